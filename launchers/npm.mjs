@@ -1,0 +1,44 @@
+// What `npm start`, `npm test` and `npm run build` run. It needs only Node: it installs the pinned packages (Bun among
+// them) and builds, each only when its inputs have changed.
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { constants } from "node:os";
+import { join } from "node:path";
+
+const root = join(import.meta.dirname, "..");
+const bun = join(root, "node_modules/@oven/bun-linux-x64/bin/bun");
+const dist = join(root, "dist/x86_64-unknown-linux-gnu");
+
+function run(program, args, options) {
+  const { status, signal, error } = spawnSync(program, args, { cwd: root, stdio: "inherit", ...options });
+  if (error) throw error;
+  if (status !== 0) process.exit(status ?? 128 + constants.signals[signal]);
+}
+
+function changedAt(path) {
+  const stat = statSync(path);
+  const children = stat.isDirectory() ? readdirSync(path).map((name) => changedAt(join(path, name))) : [];
+  return Math.max(stat.mtimeMs, ...children);
+}
+
+function isStale(output, inputs) {
+  return !existsSync(output) || inputs.some((input) => changedAt(join(root, input)) > changedAt(output));
+}
+
+const [task, ...args] = process.argv.slice(2);
+// Setting up must neither read the program's stdin nor write to its stdout.
+const aside = { stdio: ["ignore", 2, 2] };
+
+if (!existsSync(bun) || isStale(join(root, "node_modules/.package-lock.json"), ["package-lock.json"])) {
+  run("npm", ["ci", "--include=dev", "--include=optional"], aside);
+}
+if (task === "build") run(bun, ["build.ts", ...args]);
+else if (isStale(join(dist, "codex-package.json"), ["src", "build.ts", "package-lock.json"])) {
+  run(bun, ["build.ts"], aside);
+}
+if (task === "test") run(bun, ["test", ...args]);
+if (task === "start") {
+  // Ctrl+C reaches codEx too, and is for it to handle.
+  process.on("SIGINT", () => {});
+  run(join(dist, "bin/codex"), args, { cwd: process.env.INIT_CWD });
+}

@@ -1,0 +1,43 @@
+// The table of commands, and the one place where a failure becomes a message and an exit status.
+import { codeOf, messageOf, UserError } from "../host/errors.ts";
+import type { Host } from "../host/host.ts";
+import { VERSION_LINE } from "../host/identity.ts";
+import { printable } from "../host/printable.ts";
+import { defineCommand, type Flags, type FlagValues, type Subcommand, UsageError } from "./command.ts";
+import { parseCommandLine } from "./parse.ts";
+import { threadFlags } from "./shared-flags.ts";
+
+const subcommands: Record<string, Subcommand> = {};
+
+const root: Subcommand = {
+  description: "codEx, a coding agent for the terminal",
+  load: async () => defineCommand({ flags: threadFlags, subcommands }),
+};
+
+async function dispatch(args: string[], host: Host): Promise<number> {
+  const parsed = await parseCommandLine(root, args, host.cwd);
+  const { command, flags, operands } = parsed;
+  if (flags.version) {
+    console.log(VERSION_LINE);
+    return 0;
+  }
+  if (command.run && !flags.help) return command.run({ flags: flags as FlagValues<Flags>, operands, host });
+  const help = await (await import("./help.ts")).renderHelp(parsed);
+  (flags.help ? process.stdout : process.stderr).write(`${help}\n`);
+  return flags.help ? 0 : 2;
+}
+
+/** Runs a command line and returns its exit status. */
+export async function runCli(args: string[], describeHost: () => Host): Promise<number> {
+  try {
+    return await dispatch(args, describeHost());
+  } catch (error) {
+    if (error instanceof UsageError) {
+      process.stderr.write(`error: ${printable(error.message)}\nAdd --help to see the usage.\n`);
+      return 2;
+    }
+    const isBug = error instanceof Error && !(error instanceof UserError) && !codeOf(error);
+    process.stderr.write(`error: ${printable((isBug && error.stack) || messageOf(error))}\n`);
+    return 1;
+  }
+}

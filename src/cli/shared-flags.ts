@@ -1,0 +1,74 @@
+// The flags that many commands share, and the configuration that they ask for.
+import type { ConfigRequest } from "../protocol/settings.ts";
+import { type Flags, type FlagValues, UsageError } from "./command.ts";
+
+export const configFlags = {
+  config: {
+    type: "string",
+    short: "c",
+    multiple: true,
+    valueHint: "key=value",
+    description: "Set a key of config.toml for this run; the value is TOML, or else plain text",
+  },
+  enable: { type: "string", multiple: true, valueHint: "feature", description: "Turn a feature on" },
+  disable: { type: "string", multiple: true, valueHint: "feature", description: "Turn a feature off" },
+  "strict-config": { type: "boolean", description: "Fail on keys of config.toml that are not known" },
+  profile: { type: "string", short: "p", valueHint: "name", description: "Layer NAME.config.toml over config.toml" },
+  cd: { type: "string", short: "C", valueHint: "dir", description: "Work in this folder" },
+} as const satisfies Flags;
+
+export const threadFlags = {
+  ...configFlags,
+  model: { type: "string", short: "m", valueHint: "name", description: "The model to use" },
+  image: {
+    type: "string",
+    short: "i",
+    multiple: true,
+    files: true,
+    valueHint: "file",
+    description: "Attach images to the prompt",
+  },
+  sandbox: {
+    type: "string",
+    short: "s",
+    choices: ["read-only", "workspace-write", "danger-full-access"],
+    description: "What the model's commands and patches may change",
+  },
+  "add-dir": { type: "string", multiple: true, valueHint: "dir", description: "Make another folder writable" },
+  "ask-for-approval": {
+    type: "string",
+    short: "a",
+    choices: ["on-request", "never"],
+    description: "Whether the model may ask to leave the sandbox",
+  },
+  search: { type: "boolean", description: "Let the model search the live web" },
+  "dangerously-bypass-approvals-and-sandbox": {
+    type: "boolean",
+    alias: "yolo",
+    description: "Run everything unsandboxed and unasked; only for machines that are themselves a sandbox",
+  },
+} as const satisfies Flags;
+
+export function configRequest(flags: FlagValues<typeof threadFlags>): ConfigRequest {
+  const bypass = flags["dangerously-bypass-approvals-and-sandbox"];
+  if (bypass && flags["ask-for-approval"]) {
+    throw new UsageError("--ask-for-approval cannot be used with --dangerously-bypass-approvals-and-sandbox.");
+  }
+  return {
+    cwd: flags.cd,
+    profile: flags.profile,
+    strict: flags["strict-config"],
+    addDirs: flags["add-dir"],
+    overrides: [
+      ...(flags.config ?? []),
+      ...(flags.enable ?? []).map((name) => `features.${name}=true`),
+      ...(flags.disable ?? []).map((name) => `features.${name}=false`),
+    ],
+    flags: {
+      model: flags.model,
+      sandbox_mode: bypass ? "danger-full-access" : flags.sandbox,
+      approval_policy: bypass ? "never" : flags["ask-for-approval"],
+      web_search: flags.search ? "live" : undefined,
+    },
+  };
+}

@@ -1,0 +1,41 @@
+// The configuration of one thread, with every layer, default and requirement applied.
+import type { ApprovalPolicy } from "../protocol/settings.ts";
+import type { Settings } from "./schema.ts";
+
+export type Feature =
+  | "shell_tool"
+  | "unified_exec_tty"
+  | "view_image"
+  | "sleep_tool"
+  | "shell_snapshot"
+  | "fast_mode"
+  | "code_mode"
+  | "code_mode_only"
+  | "unbounded_connection_retries";
+
+/** A `prefix_rules` entry of requirements.toml. Each word of the pattern lists its alternatives. */
+export interface RequiredRule {
+  pattern: string[][];
+  decision: "prompt" | "forbidden";
+  justification?: string;
+}
+
+export interface Config {
+  /** Absolute, with links resolved. */
+  cwd: string;
+  projectRoot: string;
+  trust: "trusted" | "untrusted" | undefined;
+  /** Every path in here is absolute. For the sandbox, approvals and features, read the fields below instead. */
+  settings: Settings;
+  approvalPolicy: ApprovalPolicy;
+  /** `:read-only`, `:workspace`, `:danger-full-access`, or a key of `settings.permissions`. */
+  permissionProfile: string;
+  /** The cwd, then each `--add-dir`. */
+  workspaceRoots: string[];
+  webSearch: "disabled" | "cached" | "indexed" | "live";
+  features: Record<Feature, boolean>;
+  /** The `rules` folder beside each active layer, whether or not it exists. */
+  ruleFolders: string[];
+  requiredRules: RequiredRule[];
+  warnings: string[];
+}

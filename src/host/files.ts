@@ -1,0 +1,64 @@
+// Reading and writing codEx's own files. A write is all or nothing, and private to the user unless the file was not.
+import * as fs from "node:fs";
+import { dirname } from "node:path";
+import { isMissing, messageOf, UserError } from "./errors.ts";
+import { resolveLinks } from "./paths.ts";
+
+export const PRIVATE_FILE = 0o600;
+
+/** UTF-8, less any byte order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
+
+export function readTextIfPresent(path: string): string | undefined {
+  try {
+    // Most optional files are absent, and asking first is far cheaper than an exception.
+    return fs.statSync(path, { throwIfNoEntry: false }) && decodeText(fs.readFileSync(path));
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw new UserError(`Cannot read ${path}: ${messageOf(error)}`);
+  }
+}
+
+export function readText(path: string): string {
+  const text = readTextIfPresent(path);
+  if (text === undefined) throw new UserError(`Cannot read ${path}: there is no such file.`);
+  return text;
+}
+
+export function parseJson(text: string, path: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new UserError(`${path} is not valid JSON: ${messageOf(error)}`);
+  }
+}
+
+/** The names in a folder, sorted. A missing folder has none. */
+export function listFolder(path: string): string[] {
+  return isFolder(path) ? fs.readdirSync(path).sort() : [];
+}
+
+export function isFolder(path: string): boolean {
+  return fs.existsSync(path) && fs.statSync(path).isDirectory();
+}
+
+export function makePrivateFolder(path: string): void {
+  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** Replaces a file's content in one step. A linked file stays linked, and keeps its mode unless one is given. */
+export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
+  const target = resolveLinks(path);
+  const temporary = `${target}.${crypto.randomUUID()}.tmp`;
+  try {
+    makePrivateFolder(dirname(target));
+    fs.writeFileSync(temporary, content, { mode: PRIVATE_FILE, flag: "wx", flush: true });
+    fs.chmodSync(temporary, mode ?? fs.statSync(target, { throwIfNoEntry: false })?.mode ?? PRIVATE_FILE);
+    fs.renameSync(temporary, target);
+  } catch (error) {
+    if (fs.existsSync(temporary)) fs.rmSync(temporary);
+    throw new UserError(`Cannot write ${path}: ${messageOf(error)}`);
+  }
+}

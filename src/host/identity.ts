@@ -1,0 +1,16 @@
+// Who this program is. The version is that of the Codex release that it matches.
+import { version } from "../../package.json";
+
+interface BuildStamp {
+  /** Where releases are published, if the build knew. */
+  repository?: string;
+  /** SHA-256 of the bwrap that was packaged with this executable. */
+  bwrapDigest?: string;
+}
+
+/** Defined by build.ts, and so absent when the source runs directly. */
+declare const BUILD_STAMP: BuildStamp | undefined;
+
+export const VERSION: string = version;
+export const STAMP: BuildStamp = typeof BUILD_STAMP === "undefined" ? {} : BUILD_STAMP;
+export const VERSION_LINE: string = `codEx ${VERSION} (codEx fork${STAMP.repository ? `, ${STAMP.repository}` : ""})`;

@@ -1,0 +1,12 @@
+// Where the rest of the package lies, relative to the executable in its bin/.
+import { join } from "node:path";
+import type { Host } from "../host/host.ts";
+
+/** The folder of programs that go on the PATH of the model's commands. */
+export function bundledPathDir(host: Host): string {
+  return join(host.executable, "../../codex-path");
+}
+
+export function bundledResource(host: Host, name: string): string {
+  return join(host.executable, "../../codex-resources", name);
+}

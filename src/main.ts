@@ -1,0 +1,19 @@
+// The entry point. It loads as little as it can: each command's code is imported only when that command runs.
+import { VERSION_LINE } from "./host/identity.ts";
+
+const args = process.argv.slice(2);
+
+if (args.length === 1 && args[0] === "--version") {
+  console.log(VERSION_LINE);
+} else {
+  const [{ runCli }, { describeHost }] = await Promise.all([import("./cli/root.ts"), import("./host/host.ts")]);
+  process.exit(
+    await runCli(args, () => {
+      const { platform, env, execPath: executable } = process;
+      const host = describeHost({ platform, env, cwd: process.cwd(), executable });
+      // Bun's fetch reads its proxy from the process's own environment, and $CODEX_HOME/.env may name one.
+      for (const [name, value] of Object.entries(host.env)) if (env[name] !== value) env[name] = value;
+      return host;
+    }),
+  );
+}

@@ -1,0 +1,78 @@
+// What a tool is: a description for the model, and a function.
+import { toJsonSchema } from "@valibot/to-json-schema";
+import * as v from "valibot";
+import { UserError } from "../host/errors.ts";
+import type { Json, ToolOutput } from "../protocol/history.ts";
+import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
+
+export interface ToolResult {
+  /** What the model reads after a direct call. */
+  output: ToolOutput;
+  /** What a Code Mode script's call resolves to, where that is not `output`. */
+  value?: Json;
+}
+
+/** What every call is given. */
+export interface CallContext {
+  /** Names the call in the transcript. */
+  itemId: string;
+  /** Fires when the call must stop: on an interrupt, and at the latest when its turn ends. */
+  signal: AbortSignal;
+  /** Calls another tool by the same path as the model's own calls. It rejects with that tool's failure. */
+  callTool(tool: Tool, input: unknown, signal: AbortSignal): Promise<ToolResult>;
+  /** Gives the model more output for this call with its next request, even after the call has returned. */
+  notify(text: string): void;
+}
+
+export type ToolContext = CallContext;
+
+export interface Tool extends ToolSpec {
+  /** The TypeScript type of `ToolResult.value`, for Code Mode's declarations. */
+  returns?: string;
+  /** `input` is the text or the parsed JSON, not yet validated. A `UserError` is an answer for the model. */
+  run(input: unknown, context: ToolContext): Promise<ToolResult>;
+}
+
+interface Definition<Input> extends Omit<Tool, "input" | "run"> {
+  run(input: Input, context: ToolContext): Promise<ToolResult>;
+}
+
+/** An argument with its description. */
+export function described<Schema extends v.GenericSchema>(schema: Schema, description: string) {
+  return v.pipe(schema, v.description(description));
+}
+
+/** A tool that takes JSON arguments. Unknown ones are ignored, and `null` counts as absent. */
+export function jsonTool<Entries extends v.ObjectEntries>({
+  parameters,
+  run,
+  ...spec
+}: Definition<v.InferOutput<v.ObjectSchema<Entries, undefined>>> & { parameters: Entries }): Tool {
+  const validator = v.object(parameters);
+  const { $schema: _, ...schema } = toJsonSchema(validator);
+  return {
+    ...spec,
+    input: { kind: "json", schema: { ...(schema as JsonSchema), additionalProperties: false } },
+    async run(input, context) {
+      if (typeof input !== "object" || input === null)
+        throw new UserError(`${spec.name} takes an object of arguments.`);
+      const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+      const result = v.safeParse(validator, given);
+      if (result.success) return run(result.output, context);
+      const problems = result.issues.map((issue) => `${v.getDotPath(issue)}: ${issue.message}`);
+      throw new UserError(`Invalid arguments for ${spec.name}. ${problems.join("; ")}`);
+    },
+  };
+}
+
+/** A tool that takes free text. */
+export function textTool({ grammar, run, ...spec }: Definition<string> & { grammar: string }): Tool {
+  return {
+    ...spec,
+    input: { kind: "text", grammar },
+    async run(input, context) {
+      if (typeof input !== "string") throw new UserError(`${spec.name} takes one string.`);
+      return run(input, context);
+    },
+  };
+}
