@@ -1,0 +1,112 @@
+// A policy laid over the disk as it is now: links followed, globs matched, repositories found.
+// The sandbox's mounts and the file tools' checks both come from this map, which is why they agree.
+import { existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { messageOf, UserError } from "../host/errors.ts";
+import { isFolder, readText } from "../host/files.ts";
+import { ancestors, isInside, resolveLinks } from "../host/paths.ts";
+import type { Access, Grant } from "./profile.ts";
+
+export interface PathPolicy {
+  /** The deepest grant over a path decides, and the strictest of equals. What none covers is denied. */
+  grants: Grant[];
+  /** These only ever take access away. */
+  limits: Grant[];
+}
+
+/** What is in these runs, or steers an agent, outside the sandbox. */
+const PROTECTED_NAMES = [".git", ".codex", ".agents", ".aws"];
+const RANK: Record<Access, number> = { deny: 0, read: 1, write: 2 };
+
+/** The entry itself, even if it is a link. One that cannot be reached counts as missing. */
+export function entryAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Each link that is followed to reach `path`, which has no loop. */
+export function linksOnTheWayTo(path: string): string[] {
+  return ancestors(path)
+    .filter((step) => entryAt(step)?.isSymbolicLink())
+    .map((step) => join(resolveLinks(dirname(step)), basename(step)))
+    .flatMap((link) => [link, ...linksOnTheWayTo(resolve(dirname(link), readlinkSync(link)))]);
+}
+
+/** Where git's files are when `.git` only names them, as in a linked worktree or a submodule. */
+function gitDirsNamedIn(root: string): string[] {
+  const named = (folder: string, file: string, pattern: RegExp) => {
+    const path = join(folder, file);
+    const target = existsSync(path) && entryAt(resolveLinks(path))?.isFile() && readText(path).match(pattern)?.[1];
+    return target ? [resolve(folder, target.trim())] : [];
+  };
+  return named(root, ".git", /^gitdir: *(.+)/).flatMap((gitDir) => [gitDir, ...named(gitDir, "commondir", /(.+)/)]);
+}
+
+function protectedIn({ path: root, temporary }: Grant): string[] {
+  const paths = PROTECTED_NAMES.map((name) => join(root, name));
+  // Reserving /tmp/.git would make every temporary folder on the machine look like part of a repository.
+  if (temporary) return paths.filter((path) => entryAt(path)?.isDirectory());
+  return isFolder(root) ? [...paths, ...gitDirsNamedIn(root)] : [];
+}
+
+function matchesOf(folder: string, glob: string): string[] {
+  if (!isFolder(folder)) return [];
+  try {
+    return [...new Bun.Glob(glob).scanSync({ cwd: folder, absolute: true, dot: true, onlyFiles: false })];
+  } catch (error) {
+    throw new UserError(`Cannot search ${folder} for the denied files ${glob}: ${messageOf(error)}`);
+  }
+}
+
+export class AccessMap {
+  /** By real path. */
+  readonly rules = new Map<string, Access>();
+  /** The links that lead to those paths. Replacing one would evade its rule. */
+  readonly links = new Set<string>();
+
+  constructor({ grants, limits }: PathPolicy) {
+    // A root that is gone, or has become a link, grants nothing.
+    const roots = grants.filter(
+      ({ path, access }) => access === "write" && entryAt(path) && resolveLinks(path) === path,
+    );
+    for (const { path } of roots) this.rules.set(path, "write");
+    for (const { path, access, glob } of grants) {
+      if (access === "write" || glob) continue;
+      const real = this.#follow(path);
+      if (this.rules.get(real) !== "deny") this.rules.set(real, access);
+    }
+    for (const path of roots.flatMap(protectedIn)) {
+      if (!roots.some((root) => root.path === path)) this.#limit(path, "read");
+    }
+    for (const { path, access } of limits) this.#limit(path, access);
+    for (const { path, glob } of grants) {
+      for (const match of glob ? matchesOf(path, glob) : []) {
+        const real = this.#limit(match, "deny");
+        for (const below of this.rules.keys()) if (isInside(below, real)) this.rules.set(below, "deny");
+      }
+    }
+  }
+
+  at(realPath: string): Access {
+    for (const path of ancestors(realPath)) {
+      const access = this.rules.get(path);
+      if (access) return access;
+    }
+    return "deny";
+  }
+
+  #follow(path: string): string {
+    const real = resolveLinks(path);
+    if (real !== path) for (const link of linksOnTheWayTo(path)) this.links.add(link);
+    return real;
+  }
+
+  #limit(path: string, most: Access): string {
+    const real = this.#follow(path);
+    if (RANK[most] < RANK[this.at(real)]) this.rules.set(real, most);
+    return real;
+  }
+}

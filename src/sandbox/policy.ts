@@ -1,0 +1,81 @@
+// What a thread may read, write and reach. Commands and file tools answer to the same policy.
+import { join } from "node:path";
+import type { Config } from "../config/config.ts";
+import { UserError } from "../host/errors.ts";
+import type { Host } from "../host/host.ts";
+import { ancestors, isInside, resolveLinks } from "../host/paths.ts";
+import { AccessMap, linksOnTheWayTo, type PathPolicy } from "./access-map.ts";
+import { type Access, type Grant, resolveProfile } from "./profile.ts";
+
+export interface SandboxPolicy extends PathPolicy {
+  /** Full access: there is no sandbox at all. */
+  unrestricted: boolean;
+  network: boolean;
+  /** With links resolved. Parts of them are read-only: ask `accessTo`. */
+  writableRoots: string[];
+}
+
+/** The parts of $CODEX_HOME that commands read or run. The rest is hidden. */
+const SHARED_IN_CODEX_HOME = ["skills", "plugins", "packages", "worktrees", "AGENTS.md"];
+/** These may be links to elsewhere, such as a repository of dotfiles. */
+const SECRETS_IN_CODEX_HOME = ["auth.json", ".credentials.json", ".env"];
+const CONTROLS_IN_CODEX_HOME = ["config.toml", "hooks.json", "rules"];
+
+/** Writable roots are resolved once, so that no link made later can move them. */
+function fixWritableRoots(grants: Grant[]): Grant[] {
+  const roots = grants.filter(({ access }) => access === "write").map(({ path }) => resolveLinks(path));
+  return grants.map((grant) => {
+    if (grant.access !== "write") return grant;
+    const path = resolveLinks(grant.path);
+    const link = linksOnTheWayTo(grant.path).find((link) => roots.some((root) => isInside(link, root)));
+    if (link && !roots.some((root) => root !== path && isInside(path, root))) {
+      throw new UserError(
+        `The writable root ${grant.path} leads through ${link}, a link that commands could have made. ` +
+          `If ${path} is what you mean, name that instead.`,
+      );
+    }
+    return { ...grant, path };
+  });
+}
+
+export function sandboxPolicy(config: Config, host: Host): SandboxPolicy {
+  if (config.permissionProfile === ":danger-full-access") {
+    return { unrestricted: true, network: true, writableRoots: [], grants: [], limits: [] };
+  }
+  const profile = resolveProfile(config.permissionProfile, config, host);
+  const codexHome = resolveLinks(host.codexHome);
+  const ownPackage = resolveLinks(join(host.executable, "../.."));
+  const isOwn = (path: string) =>
+    isInside(path, ownPackage) ||
+    (isInside(path, codexHome) && !isInside(join(path, ".."), join(codexHome, "worktrees")));
+  const inCodexHome = (names: string[], access: Access) =>
+    names.map((name) => ({ path: join(codexHome, name), access }));
+  const grants: Grant[] = [
+    ...fixWritableRoots(profile.grants).filter(({ path, access }) => access !== "write" || !isOwn(path)),
+    // A command gets its own of these two, and never sees the machine's.
+    { path: "/dev", access: "deny" },
+    { path: "/proc", access: "deny" },
+    { path: ownPackage, access: "read" },
+    { path: host.codexHome, access: "deny" },
+    ...inCodexHome(SHARED_IN_CODEX_HOME, "read"),
+  ];
+  return {
+    unrestricted: false,
+    network: profile.network,
+    writableRoots: [...new Set(grants.filter(({ access }) => access === "write").map(({ path }) => path))],
+    grants,
+    limits: [...inCodexHome(SECRETS_IN_CODEX_HOME, "deny"), ...inCodexHome(CONTROLS_IN_CODEX_HOME, "read")],
+  };
+}
+
+/** What a sandboxed command could do, right now, with a path whose links are resolved. It need not exist. */
+export function accessTo(policy: SandboxPolicy, realPath: string): Access {
+  if (policy.unrestricted) return "write";
+  const matches = ({ path, glob }: Grant) => {
+    if (!glob) return false;
+    const folder = join(resolveLinks(path), "/");
+    const pattern = new Bun.Glob(glob);
+    return ancestors(realPath).some((each) => each.startsWith(folder) && pattern.match(each.slice(folder.length)));
+  };
+  return policy.grants.some(matches) ? "deny" : new AccessMap(policy).at(realPath);
+}

@@ -1,0 +1,101 @@
+// Turns a permission profile, built in or from [permissions], into grants on absolute paths.
+import { isAbsolute, join, resolve } from "node:path";
+import type { Config } from "../config/config.ts";
+import { UserError } from "../host/errors.ts";
+import type { Host } from "../host/host.ts";
+import { isInside } from "../host/paths.ts";
+
+export type Access = "write" | "read" | "deny";
+
+export interface Grant {
+  path: string;
+  access: Access;
+  /** Narrows a denial to what matches below `path`. */
+  glob?: string;
+  /** A folder for temporary files, which every program on the machine shares. */
+  temporary?: boolean;
+}
+
+export interface Profile {
+  network: boolean;
+  grants: Grant[];
+}
+
+const GLOB = /[*?[\]]/;
+const SYSTEM_FOLDERS = "/bin /sbin /usr /etc /lib /lib32 /lib64 /nix/store /run/current-system/sw";
+
+function specialPaths(config: Config, host: Host): Record<string, string[]> {
+  const { TMPDIR } = host.env;
+  return {
+    ":root": ["/"],
+    ":minimal": SYSTEM_FOLDERS.split(" "),
+    ":workspace_roots": config.workspaceRoots,
+    ":slash_tmp": ["/tmp"],
+    ":tmpdir": TMPDIR && isAbsolute(TMPDIR) ? [TMPDIR] : [],
+  };
+}
+
+/** The grants for one line of a `filesystem` table: `key`, and the path `below` it. */
+function grantsFor(key: string, below: string, access: Access, config: Config, host: Host): Grant[] {
+  const fail = (problem: string) =>
+    new UserError(`Permission profile "${config.permissionProfile}": "${below === "." ? key : below}" ${problem}.`);
+  if (isAbsolute(below) || !isInside(resolve("/base", below), "/base")) throw fail(`must be a path inside ${key}`);
+  if (key === "~" || key.startsWith("~/")) return grantsBelow([host.home], join(`.${key.slice(1)}`, below));
+  if (isAbsolute(key)) return grantsBelow(["/"], join(`.${key}`, below));
+  const special = specialPaths(config, host);
+  const folders = key.startsWith(":") && special[key];
+  if (!folders) throw fail(`must be absolute, start with ~/, or be one of ${Object.keys(special).join(", ")}`);
+  return grantsBelow(folders, below);
+
+  function grantsBelow(bases: string[], relative: string): Grant[] {
+    const names = relative.replace(/(^|\/)\*\*$/, "").split("/");
+    const firstGlob = names.findIndex((name) => GLOB.test(name));
+    const glob = firstGlob < 0 ? undefined : names.splice(firstGlob).join("/");
+    if (glob && access !== "deny") throw fail(`is a glob, which can only be "deny". Name a file or a folder`);
+    const temporary = key === ":slash_tmp" || key === ":tmpdir";
+    return bases.map((base) => ({ path: resolve(base, ...names), access, glob, temporary }));
+  }
+}
+
+function workspaceProfile(config: Config, host: Host): Profile {
+  const options = config.settings.sandbox_workspace_write;
+  const writable = [
+    ":workspace_roots",
+    ...(options.exclude_slash_tmp ? [] : [":slash_tmp"]),
+    ...(options.exclude_tmpdir_env_var ? [] : [":tmpdir"]),
+  ];
+  const grants: Grant[] = [
+    { path: "/", access: "read" },
+    ...writable.flatMap((key) => grantsFor(key, ".", "write", config, host)),
+    ...options.writable_roots.map((path): Grant => ({ path, access: "write" })),
+  ];
+  return { network: options.network_access, grants };
+}
+
+/** `heirs` are the profiles that extend this one. */
+export function resolveProfile(name: string, config: Config, host: Host, heirs: string[] = []): Profile {
+  if (name === ":read-only") return { network: false, grants: [{ path: "/", access: "read" }] };
+  if (name === ":workspace") return workspaceProfile(config, host);
+  if (heirs.includes(name)) {
+    throw new UserError(`Permission profiles extend each other in a circle: ${[...heirs, name].join(", ")}.`);
+  }
+  const { permissions } = config.settings;
+  const table = Object.hasOwn(permissions, name) && permissions[name];
+  if (!table) {
+    const choices = [":read-only", ":workspace", ...Object.keys(permissions)].join(", ");
+    const problem = heirs.length
+      ? `Permission profile "${heirs.at(-1)}" cannot extend`
+      : "No permission profile is named";
+    throw new UserError(`${problem} "${name}". Choose from: ${choices}.`);
+  }
+  const parent = table.extends ? resolveProfile(table.extends, config, host, [...heirs, name]) : undefined;
+  const own = Object.entries(table.filesystem).flatMap(([key, value]) =>
+    Object.entries(typeof value === "string" ? { ".": value } : value).flatMap(([below, access]) =>
+      grantsFor(key, below, access, config, host),
+    ),
+  );
+  const inherited = parent?.grants.filter(
+    (old) => !own.some(({ path, glob }) => path === old.path && glob === old.glob),
+  );
+  return { network: table.network.enabled ?? parent?.network ?? false, grants: [...(inherited ?? []), ...own] };
+}
