@@ -1,0 +1,75 @@
+// What stands at a path, as plain data that can be compared and written back.
+import * as fs from "node:fs";
+import { getSystemErrorMap } from "node:util";
+import { codeOf, UserError } from "../host/errors.ts";
+import type { HeldFolders } from "./folders.ts";
+import { type Metadata, readMetadata, writeMetadata } from "./metadata.ts";
+
+export const MAX_FILE_MIB = 64;
+
+export interface FileEntry {
+  type: "file";
+  bytes: Buffer;
+  /** Absent for a new file, which gets the defaults. */
+  metadata?: Metadata;
+}
+
+export type Entry = FileEntry | { type: "link"; target: string };
+
+function checkPatchable(stats: fs.Stats): void {
+  if (stats.isDirectory()) throw new UserError("it is a folder, and a patch changes only files.");
+  if (!stats.isFile()) throw new UserError("it is a pipe, socket or device, and a patch changes only regular files.");
+  if (stats.size > MAX_FILE_MIB * 2 ** 20) {
+    throw new UserError(`it is over the ${MAX_FILE_MIB} MiB that a patch can handle. Use a command instead.`);
+  }
+}
+
+export function readEntry(folders: HeldFolders, realPath: string): Entry | undefined {
+  try {
+    const path = folders.reach(realPath);
+    const named = fs.lstatSync(path, { throwIfNoEntry: false });
+    if (!named) return undefined;
+    if (named.isSymbolicLink()) return { type: "link", target: fs.readlinkSync(path) };
+    // Checked before opening, which a device may act on, and after, in case another file took its place.
+    checkPatchable(named);
+    const fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+    try {
+      const opened = fs.fstatSync(fd);
+      checkPatchable(opened);
+      return { type: "file", bytes: fs.readFileSync(fd), metadata: readMetadata(fd, opened) };
+    } finally {
+      fs.closeSync(fd);
+    }
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+/** Fails if anything stands at `path` already. */
+export function createEntry(path: string, entry: Entry): void {
+  if (entry.type === "link") {
+    fs.symlinkSync(entry.target, path);
+    return;
+  }
+  const fd = fs.openSync(path, "wx", entry.metadata ? 0o600 : 0o666);
+  try {
+    fs.writeFileSync(fd, entry.bytes);
+    if (entry.metadata) writeMetadata(fd, entry.metadata);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Runs `action`, and words its failure in terms of `path`: the system's own message would name a held folder. */
+export function atPath<T>(path: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof UserError) throw new UserError(`Cannot patch ${path}: ${error.message}`);
+    const code = codeOf(error);
+    if (!code) throw error;
+    const meaning = [...getSystemErrorMap().values()].find(([name]) => name === code)?.[1];
+    throw new UserError(`Cannot patch ${path}: ${meaning ?? "the system refused"} (${code}).`);
+  }
+}

@@ -1,0 +1,147 @@
+// Works out all that a patch would do, and does none of it. Each section sees the files as the earlier ones left them.
+import { existsSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { UserError } from "../host/errors.ts";
+import { ancestors, resolveLinks } from "../host/paths.ts";
+import type { FileChange } from "../protocol/items.ts";
+import { unifiedDiff } from "./diff.ts";
+import { applyHunks } from "./edit.ts";
+import { atPath, type Entry, type FileEntry, readEntry } from "./entry.ts";
+import { HeldFolders } from "./folders.ts";
+import type { Patch, Section } from "./parse.ts";
+
+/** The net effect on one real path. */
+export interface Step {
+  path: string;
+  before: Entry | undefined;
+  after: Entry | undefined;
+  movedFrom?: Step;
+}
+
+export interface PatchPlan {
+  /** By real path, so that a person approves what will really change. */
+  changes: FileChange[];
+  /** Every real path that would be written, created or removed. */
+  writes: string[];
+  /** A line for each section: `A path`, `M path` or `D path`. */
+  summary: string;
+  steps: Step[];
+  /** Parents first. */
+  newFolders: string[];
+}
+
+function fileAndFolder(path: string): UserError {
+  return new UserError(`${path} cannot be both a file and a folder in one patch.`);
+}
+
+/** The files as they would be after the sections so far. */
+class Draft {
+  readonly steps = new Map<string, Step>();
+
+  constructor(
+    private readonly cwd: string,
+    private readonly read: (realPath: string) => Entry | undefined,
+  ) {}
+
+  /** Returns the section's line of the summary. */
+  take(section: Section): string {
+    if (section.type === "add") {
+      const step = this.#target(section.path);
+      this.#write(step, { type: "file", bytes: Buffer.from(section.lines.map((line) => `${line}\n`).join("")) });
+      return `${step.before ? "M" : "A"} ${section.path}`;
+    }
+    if (section.type === "delete") {
+      this.#remove(section.path);
+      return `D ${section.path}`;
+    }
+    const source = this.#target(section.path);
+    if (source.after?.type !== "file") throw new UserError('there is no such file. "*** Add File:" creates one.');
+    const edited = { ...source.after, bytes: applyHunks(source.after.bytes, section.hunks) };
+    const { moveTo = section.path } = section;
+    const destination = this.#target(moveTo);
+    this.#write(destination, edited);
+    if (destination !== source) {
+      const removed = this.#remove(section.path);
+      destination.movedFrom = removed.movedFrom ?? removed;
+    }
+    return `M ${moveTo}`;
+  }
+
+  /** The real path of the name itself, even if it is a link. A `..` after a link means what it does to a shell. */
+  #nameOf(path: string): string {
+    const folder = dirname(isAbsolute(path) ? path : this.cwd + sep + path);
+    const taken = ancestors(folder).find((each) => this.steps.has(each));
+    if (taken) throw fileAndFolder(taken);
+    return join(resolveLinks(folder), basename(path));
+  }
+
+  #step(path: string): Step {
+    return this.steps.getOrInsertComputed(path, () => {
+      const before = this.read(path);
+      return { path, before, after: before };
+    });
+  }
+
+  /** Follows a link, unless the patch has removed it. */
+  #target(path: string): Step {
+    const name = this.#nameOf(path);
+    return this.#step(this.steps.has(name) ? name : resolveLinks(name));
+  }
+
+  #write(step: Step, file: FileEntry): void {
+    step.after = step.before?.type === "file" ? { ...step.before, bytes: file.bytes } : file;
+  }
+
+  #remove(path: string): Step {
+    const step = this.#step(this.#nameOf(path));
+    if (!step.after) throw new UserError("there is no such file.");
+    step.after = undefined;
+    return step;
+  }
+}
+
+function textOf(entry: Entry | undefined): string {
+  if (!entry) return "";
+  if (entry.type === "link") return `(link to ${entry.target})\n`;
+  return entry.bytes.toString();
+}
+
+/** A move onto an existing file is a deletion and an edit, so that what it overwrites is shown. */
+function changesOf(steps: Step[]): FileChange[] {
+  const moves = new Map<Step, Step>();
+  for (const step of steps) {
+    if (!step.before && step.movedFrom?.before && !step.movedFrom.after) moves.set(step.movedFrom, step);
+  }
+  const destinations = new Set(moves.values());
+  return steps
+    .filter((step) => !destinations.has(step))
+    .map((step): FileChange => {
+      const { path, before } = step;
+      const moved = moves.get(step);
+      const { after } = moved ?? step;
+      if (!before) return { path, kind: { type: "add" }, diff: textOf(after) };
+      if (!after) return { path, kind: { type: "delete" }, diff: textOf(before) };
+      const diff = unifiedDiff(textOf(before), textOf(after));
+      return { path, kind: { type: "update", move_path: moved?.path ?? null }, diff };
+    });
+}
+
+export function planPatch(patch: Patch, cwd: string, canRead: (realPath: string) => boolean): PatchPlan {
+  using folders = new HeldFolders();
+  const draft = new Draft(cwd, (path) => {
+    if (!canRead(path)) throw new UserError(`the sandbox denies access to ${path}.`);
+    return readEntry(folders, path);
+  });
+  const label = (section: Section): string =>
+    section.type === "update" && section.moveTo ? `${section.path} -> ${section.moveTo}` : section.path;
+  const summary = patch.map((section) => atPath(label(section), () => draft.take(section)));
+
+  // A file that was only read through a link, or was added and deleted again, is left alone.
+  const steps = [...draft.steps.values()].filter(({ before, after }) => before !== after);
+  const parents = steps.flatMap(({ path, before }) => (before ? [] : ancestors(dirname(path)).reverse()));
+  const newFolders = [...new Set(parents)].filter((folder) => !existsSync(folder));
+  const clash = newFolders.find((folder) => draft.steps.get(folder)?.after);
+  if (clash) throw fileAndFolder(clash);
+  const writes = [...newFolders, ...steps.map(({ path }) => path)];
+  return { changes: changesOf(steps), writes, summary: [...new Set(summary)].join("\n"), steps, newFolders };
+}

@@ -1,0 +1,65 @@
+import { expect, test } from "bun:test";
+import { parsePatch } from "../../src/patch/parse.ts";
+import { patchInScript } from "../../src/patch/shell-form.ts";
+
+const wrap = (body) => `*** Begin Patch\n${body}\n*** End Patch`;
+const EDIT = wrap("*** Update File: a b\n@@\n one\n \n-two\n+2");
+
+test("reads every kind of section", () => {
+  const body =
+    "*** Add File: a\n+x\n+\n*** Delete File: b\n*** Update File: c\n*** Move to: d\n@@ class C\n@@   def f\n-y";
+  const hunk = { anchors: ["class C", "  def f"], lines: [{ mark: "-", text: "y" }], atEndOfFile: true };
+  expect(parsePatch(wrap(`${body}\n*** End of File`))).toEqual([
+    { type: "add", path: "a", lines: ["x", ""] },
+    { type: "delete", path: "b" },
+    { type: "update", path: "c", moveTo: "d", hunks: [hunk] },
+  ]);
+});
+
+test.each([
+  ["CRLF", EDIT.replaceAll("\n", "\r\n")],
+  ["a byte order mark and outer space", `\ufeff\n  ${EDIT}  \n\n`],
+  ["no first @@", EDIT.replace("@@\n", "")],
+  ["blank context without its space", EDIT.replace("\n \n", "\n\n")],
+  ["gaps around an indented header", EDIT.replace("*** Update File: a b", "\n  *** Update File: a b \n")],
+  ["a heredoc", `<<'EOF'\n${EDIT}\nEOF\n`],
+  ["the whole command", `apply_patch <<EOF\n${EDIT}\nEOF`],
+])("forgives %s", (_, text) => {
+  expect(parsePatch(text)).toEqual(parsePatch(EDIT));
+});
+
+test.each([
+  ["", "empty"],
+  [wrap(""), "names no file"],
+  ["--- a\n+++ b", /Line 1 .*Begin Patch/],
+  ["*** Begin Patch\n*** Add File: a\n+cut", /Line 3 .*End Patch/],
+  [wrap("*** Edit File: a"), /Line 2 .*expected/],
+  [wrap("*** Add File:"), /Line 2 .*path is missing/],
+  [wrap("*** Add File: a/"), /Line 2 .*path of a file/],
+  [wrap("*** Add File: a\n+x\n\n+y"), /Line 4 .*blank ones too/],
+  [wrap("*** Delete File: a\n-x"), /Line 3 .*nothing goes/],
+  [wrap("*** Update File: a\n@@"), /Line 2 .*at least one hunk/],
+  [wrap("*** Update File: a\n-x\n@@ y"), /Line 4 .*no lines/],
+  [wrap("*** Update File: a\n@@\n-x\nstray"), /Line 5 .*"stray"/],
+  [wrap("*** Update File: a\n-x\n*** End of File\n+y"), /Line 5 .*last line/],
+])("rejects %j", (text, message) => {
+  expect(() => parsePatch(text)).toThrow(message);
+});
+
+test.each([
+  ["apply_patch <<'EOF'\n$a\n EOF\nEOF\n", { patch: "$a\n EOF" }],
+  ["\napplypatch<<X\n$a\nX", { patch: "$a" }],
+  ["apply_patch <<-X\n\ta\n\tX", { patch: "a" }],
+  [`cd 'a b'/c\\ d && apply_patch <<"X"\na\nX`, { patch: "a", workdir: "a b/c d" }],
+  ["apply_patch 'it'\\''s\n$a'", { patch: "it's\n$a" }],
+  ['apply_patch "\\"\\$a\\n"', { patch: '"$a\\n' }],
+  ['apply_patch "$(cat a)"', undefined],
+  ["cd $DIR && apply_patch <<X\na\nX", undefined],
+  ["apply_patch <<X\na\nX\nrm b", undefined],
+  ["apply_patch <<X\na\nX\nrm b\nX", undefined],
+  ["apply_patch <<X && rm b\na\nX", undefined],
+  ["apply_patches a", undefined],
+  ["echo apply_patch a", undefined],
+])("finds the patch in the script %j", (script, found) => {
+  expect(patchInScript(script)).toEqual(found);
+});
