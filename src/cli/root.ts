@@ -7,7 +7,13 @@ import { defineCommand, type Flags, type FlagValues, type Subcommand, UsageError
 import { parseCommandLine } from "./parse.ts";
 import { threadFlags } from "./shared-flags.ts";
 
-const subcommands: Record<string, Subcommand> = {};
+const subcommands: Record<string, Subcommand> = {
+  "process-helper": {
+    description: "Help to run commands",
+    hidden: true,
+    load: async () => (await import("./process-helper.ts")).processHelper,
+  },
+};
 
 const root: Subcommand = {
   description: "codEx, a coding agent for the terminal",

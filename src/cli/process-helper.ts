@@ -1,0 +1,17 @@
+// What codEx starts itself for when it runs commands. These are not for people to call.
+import { defineCommand, type Subcommand } from "./command.ts";
+
+function job(description: string, run: () => Promise<number>): Subcommand {
+  return { description, load: async () => defineCommand({ flags: {}, run }) };
+}
+
+export const processHelper = defineCommand({
+  flags: {},
+  subcommands: {
+    enter: job("Finish a sandbox from inside", async () => (await import("../sandbox/enter.ts")).enter()),
+    "clean-up": job("End the commands of a codEx that was killed", async () => {
+      await (await import("../shell/guardian.ts")).carryOutWill(await Bun.stdin.json());
+      return 0;
+    }),
+  },
+});

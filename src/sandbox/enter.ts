@@ -1,0 +1,68 @@
+// Runs inside the sandbox, ahead of the command, and does what bwrap has no option for. Any failure ends it before the
+// command begins.
+import { ptr } from "bun:ffi";
+import { closeSync, constants, openSync, readFileSync, writeSync } from "node:fs";
+import { UserError } from "../host/errors.ts";
+import { cString, libc } from "./libc.ts";
+
+export interface Entry {
+  argv: string[];
+  env: Record<string, string>;
+  /** Links to fix in place. */
+  links: string[];
+}
+
+const [ATTACHMENT_FD, REPORT_FD, ENTRY_FD] = [3, 4, 8];
+const F_SETFD = 2;
+const [SIGINT, SIGQUIT, SIGPIPE, SIGXFSZ, SIG_DFL] = [2, 3, 13, 25, 0];
+const O_PATH = 0x200000;
+const CLONE_NEWNS = 0x20000;
+const MS_BIND = 0x1000;
+const PR_CAPBSET_DROP = 24;
+const [CAP_SETPCAP, CAP_SYS_ADMIN, CAPABILITY_VERSION] = [8, 21, 0x20080522];
+
+function must(result: number, action: string): void {
+  if (result !== 0) throw new UserError(`Not permitted to ${action}.`);
+}
+
+/** Mounts each link on itself, after which it cannot be removed or replaced. */
+function pinLinks(links: string[]): void {
+  const { unshare, mount, prctl, capset } = libc();
+  must(unshare(CLONE_NEWNS), "make a mount namespace");
+  for (const link of links) {
+    const fd = openSync(link, O_PATH | constants.O_NOFOLLOW);
+    const itself = cString(`/proc/self/fd/${fd}`);
+    must(mount(itself, itself, null, MS_BIND, null), `protect the link ${link}`);
+    closeSync(fd);
+  }
+  for (const capability of [CAP_SYS_ADMIN, CAP_SETPCAP])
+    must(prctl(PR_CAPBSET_DROP, capability, 0, 0, 0), "drop privileges");
+  must(capset(new Uint32Array([CAPABILITY_VERSION, 0]), new Uint32Array(6)), "drop privileges");
+}
+
+/** `process.execve` would close the attachment. */
+function execute(program: string, argv: string[], env: Entry["env"]): void {
+  const words = argv.map(cString);
+  const variables = Object.entries(env).map(([name, value]) => cString(`${name}=${value}`));
+  const table = (strings: Buffer[]) => new BigUint64Array([...strings.map((string) => BigInt(ptr(string))), 0n]);
+  libc().execve(cString(program), table(words), table(variables));
+  // Using them here keeps them from being collected while only the tables point to them.
+  words.length = variables.length = 0;
+}
+
+/** Returns only if the command cannot be run. */
+export function enter(): number {
+  const { argv, env, links }: Entry = JSON.parse(readFileSync(ENTRY_FD, "utf8"));
+  closeSync(ENTRY_FD);
+  if (links.length > 0) pinLinks(links);
+  for (const signal of [SIGINT, SIGQUIT, SIGPIPE, SIGXFSZ]) libc().signal(signal, SIG_DFL);
+  // Bun marks every descriptor that it inherits to be closed on exec.
+  libc().fcntl(ATTACHMENT_FD, F_SETFD, 0);
+  writeSync(REPORT_FD, "\n");
+  closeSync(REPORT_FD);
+  const [name = ""] = argv;
+  const program = Bun.which(name, { PATH: env.PATH });
+  if (program) execute(program, argv, env);
+  writeSync(2, `${name}: ${program ? "cannot be run" : "not found"}\n`);
+  return program ? 126 : 127;
+}

@@ -1,0 +1,62 @@
+// The Linux calls that Bun has no API for. The library is opened at first use.
+import { dlopen } from "bun:ffi";
+import { closeSync, writeSync } from "node:fs";
+import { UserError } from "../host/errors.ts";
+
+const O_CLOEXEC = 0x80000;
+const MFD_CLOEXEC = 1;
+
+const open = () =>
+  dlopen("libc.so.6", {
+    pipe2: { args: ["ptr", "i32"], returns: "i32" },
+    fcntl: { args: ["i32", "i32", "i32"], returns: "i32" },
+    execve: { args: ["ptr", "ptr", "ptr"], returns: "i32" },
+    signal: { args: ["i32", "i64"], returns: "i64" },
+    mount: { args: ["ptr", "ptr", "ptr", "u64", "ptr"], returns: "i32" },
+    unshare: { args: ["i32"], returns: "i32" },
+    prctl: { args: ["i32", "u64", "u64", "u64", "u64"], returns: "i32" },
+    capset: { args: ["ptr", "ptr"], returns: "i32" },
+    memfd_create: { args: ["ptr", "u32"], returns: "i32" },
+  }).symbols;
+
+let symbols: ReturnType<typeof open> | undefined;
+
+export function libc(): ReturnType<typeof open> {
+  symbols ??= open();
+  return symbols;
+}
+
+export function cString(text: string): Buffer {
+  return Buffer.from(`${text}\0`);
+}
+
+function outOfFiles(): UserError {
+  return new UserError("Cannot start a command: too many files are open. Raise the limit with `ulimit -n`.");
+}
+
+/** A real pipe. Bun's "pipe" is a socket, on which a command's `> /dev/stderr` fails. */
+export function openPipe(): { reader: number; writer: number } {
+  const ends = new Int32Array(2);
+  if (libc().pipe2(ends, O_CLOEXEC) < 0) throw outOfFiles();
+  const [reader = -1, writer = -1] = ends;
+  return { reader, writer };
+}
+
+/** Reads a pipe until its last writer has gone, then closes it. */
+export async function* drainPipe(reader: number): AsyncGenerator<Uint8Array> {
+  try {
+    yield* Bun.file(reader).stream();
+  } finally {
+    closeSync(reader);
+  }
+}
+
+/** A file that has no name, so that no other command can read or change it. It is closed with `owner`. */
+export function memoryFile(owner: DisposableStack, content: string | Uint8Array = ""): number {
+  const fd = libc().memfd_create(cString("codex"), MFD_CLOEXEC);
+  if (fd < 0) throw outOfFiles();
+  owner.adopt(fd, closeSync);
+  const bytes = Buffer.from(content);
+  writeSync(fd, bytes, 0, bytes.length, 0);
+  return fd;
+}

@@ -1,0 +1,91 @@
+// Cleans up after commands however codEx ends. A tiny `sh` waits on a pipe from this process and remembers the last
+// line, the will. When the pipe closes, as it does even on kill -9, it starts codEx once more to carry the will out.
+import { closeSync, writeSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Host } from "../host/host.ts";
+import { openPipe } from "../sandbox/libc.ts";
+import { sweepPlaceholders } from "../sandbox/placeholders.ts";
+import { endTree, sendSignal, type Tree } from "./process-tree.ts";
+
+interface Will extends Tree {
+  placeholders: string[];
+}
+
+const WATCHER = `while read -r line; do will=$line; done; [ -z "$will" ] || printf %s "$will" | "$0" process-helper clean-up`;
+const PRUNE_MS = 1000;
+const SANDBOXES_END_MS = 100;
+
+export async function carryOutWill(will: Will): Promise<void> {
+  await endTree(will);
+  await sleep(SANDBOXES_END_MS);
+  sweepPlaceholders(will.placeholders);
+}
+
+export class Guardian {
+  readonly #tag = crypto.randomUUID();
+  readonly #sessions = new Set<number>();
+  readonly #placeholders = new Set<string>();
+  readonly #pipe: number;
+  #tagsIssued = 0;
+  #sawSession = false;
+  #closed = false;
+
+  constructor(host: Host) {
+    const { reader, writer } = openPipe();
+    const options = { cwd: "/", env: { CODEX_HOME: "/dev/null" }, detached: true };
+    Bun.spawn(["/bin/sh", "-c", WATCHER, host.executable], { ...options, stdio: [reader, "ignore", "ignore"] }).unref();
+    closeSync(reader);
+    this.#pipe = writer;
+    this.#updateWill();
+  }
+
+  /** A value of TREE_VARIABLE for one command. */
+  newTag(): string {
+    return `${this.#tag}.${++this.#tagsIssued}.`;
+  }
+
+  watchPlaceholder(path: string): void {
+    if (this.#placeholders.has(path)) return;
+    this.#placeholders.add(path);
+    this.#updateWill();
+  }
+
+  /** Watches the session that `leader` opened. It is forgotten once empty, since its id may then go to a stranger. */
+  watchSession(leader: Bun.Subprocess): void {
+    const prune = () => {
+      if (sendSignal(-leader.pid, 0)) return void setTimeout(prune, PRUNE_MS).unref();
+      this.#sessions.delete(leader.pid);
+      this.#updateWill();
+    };
+    this.#sawSession = true;
+    this.#sessions.add(leader.pid);
+    this.#updateWill();
+    void leader.exited.then(prune);
+  }
+
+  /** Ends the processes of the command that `leader` began. */
+  end(leader: Bun.Subprocess, tag?: string): Promise<void> {
+    return endTree({ tag, sessions: this.#sessions.has(leader.pid) ? [leader.pid] : [] });
+  }
+
+  /** Ends what finished commands left in the background, and dismisses the watcher. */
+  async close(): Promise<void> {
+    if (this.#sawSession) await endTree({ tag: this.#tag, sessions: [...this.#sessions] });
+    this.#tell("");
+    this.#closed = true;
+    closeSync(this.#pipe);
+  }
+
+  #updateWill(): void {
+    const will: Will = { tag: this.#tag, sessions: [...this.#sessions], placeholders: [...this.#placeholders] };
+    this.#tell(JSON.stringify(will));
+  }
+
+  #tell(line: string): void {
+    try {
+      if (!this.#closed) writeSync(this.#pipe, `${line}\n`);
+    } catch {
+      // Someone has killed the watcher. An orderly end still cleans up.
+    }
+  }
+}

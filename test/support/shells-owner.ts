@@ -1,0 +1,5 @@
+// A process that starts one command and waits to be killed. Its argument is JSON: { host, profile, script, tty }.
+import { openShells } from "./shells.ts";
+
+const { host, profile, script, tty } = JSON.parse(process.argv[2]);
+await (await openShells(undefined, { host, profile }).start(script, { tty })).exited;
