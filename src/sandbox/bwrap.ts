@@ -32,6 +32,8 @@ export function bwrapProgram(host: Host): string {
 
 function fixFor(complaint: string, host: Host): string {
   const setting = (name: string) => readTextIfPresent(`/proc/sys/${name.replace(".", "/")}`)?.trim();
+  if (/unknown option/i.test(complaint))
+    return "Build codEx again with bubblewrap 0.10 or later, or install a release.";
   if (complaint && !/namespace|uid map|gid map|not permitted|permission denied/i.test(complaint)) {
     return "Check that the permission profile lets commands read /bin/sh and its libraries, as :minimal does.";
   }

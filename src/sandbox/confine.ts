@@ -1,13 +1,13 @@
 // Wraps one command in bubblewrap. Nothing that the command's author chose (its environment, its folder) touches bwrap
 // itself, which runs outside the sandbox.
-import { closeSync, readFileSync } from "node:fs";
+import { closeSync, fstatSync, readFileSync } from "node:fs";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { resolveLinks } from "../host/paths.ts";
 import { AccessMap } from "./access-map.ts";
 import { bwrapProgram } from "./bwrap.ts";
 import type { Entry } from "./enter.ts";
-import { drainPipe, memoryFile, openPipe } from "./libc.ts";
+import { drainPipe, memoryFile, openEntry, openPipe } from "./libc.ts";
 import { planMounts } from "./mounts.ts";
 import { holdPlaceholder } from "./placeholders.ts";
 import type { SandboxPolicy } from "./policy.ts";
@@ -35,6 +35,9 @@ export interface Lifetimes {
   run: DisposableStack;
 }
 
+// Descriptor 3 is the caller's. Then come 4: the report that the command began, 5: bwrap's options, 6: the filter,
+// 7: bwrap's account of the sandbox, 8: the input of enter.ts, and the sources of the mounts.
+const FIRST_SOURCE_FD = 9;
 const ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL".split(" ");
 const SHELL_VARIABLE = /^[A-Za-z_]\w*$/;
 
@@ -75,10 +78,17 @@ export function confine(
   const map = new AccessMap(policy);
   const cwd = resolveLinks(program.cwd);
   if (map.at(cwd) === "deny") throw new UserError(`Cannot run a command in ${cwd}: the sandbox hides that folder.`);
-  const mounts = planMounts(map, (path) => {
+  const reserve = (path: string) => {
     announce(path);
     return holdPlaceholder(path, lifetimes.run);
-  });
+  };
+  const sources: number[] = [];
+  const hand = (path: string) => {
+    const fd = openEntry(lifetimes.spawn, path);
+    if (fstatSync(fd).isSymbolicLink()) throw new UserError(`${path} has just become a link. Try again.`);
+    return String(FIRST_SOURCE_FD + sources.push(fd) - 1);
+  };
+  const mounts = planMounts(map, reserve, hand);
   const inside = entrance(program, mounts.looseLinks, host);
   const options = [
     ...ISOLATION,
@@ -102,7 +112,7 @@ export function confine(
   const deaf = program.tty ? ["/bin/sh", "-c", 'trap "" INT QUIT; exec "$@"', "codex"] : [];
   return {
     argv: [...deaf, bwrap, "--args", "5", "--", ...inside.argv],
-    files: [lifetimes.spawn.adopt(report.writer, closeSync), ...files],
+    files: [lifetimes.spawn.adopt(report.writer, closeSync), ...files, ...sources],
     started: firstProcess(report.reader, info),
   };
 }

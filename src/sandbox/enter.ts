@@ -1,9 +1,9 @@
 // Runs inside the sandbox, ahead of the command, and does what bwrap has no option for. Any failure ends it before the
 // command begins.
 import { ptr } from "bun:ffi";
-import { closeSync, constants, openSync, readFileSync, writeSync } from "node:fs";
+import { closeSync, readFileSync, writeSync } from "node:fs";
 import { UserError } from "../host/errors.ts";
-import { cString, libc } from "./libc.ts";
+import { cString, libc, openEntry } from "./libc.ts";
 
 export interface Entry {
   argv: string[];
@@ -15,7 +15,6 @@ export interface Entry {
 const [ATTACHMENT_FD, REPORT_FD, ENTRY_FD] = [3, 4, 8];
 const F_SETFD = 2;
 const [SIGINT, SIGQUIT, SIGPIPE, SIGXFSZ, SIG_DFL] = [2, 3, 13, 25, 0];
-const O_PATH = 0x200000;
 const CLONE_NEWNS = 0x20000;
 const MS_BIND = 0x1000;
 const PR_CAPBSET_DROP = 24;
@@ -30,10 +29,9 @@ function pinLinks(links: string[]): void {
   const { unshare, mount, prctl, capset } = libc();
   must(unshare(CLONE_NEWNS), "make a mount namespace");
   for (const link of links) {
-    const fd = openSync(link, O_PATH | constants.O_NOFOLLOW);
-    const itself = cString(`/proc/self/fd/${fd}`);
+    using handles = new DisposableStack();
+    const itself = cString(`/proc/self/fd/${openEntry(handles, link)}`);
     must(mount(itself, itself, null, MS_BIND, null), `protect the link ${link}`);
-    closeSync(fd);
   }
   for (const capability of [CAP_SYS_ADMIN, CAP_SETPCAP])
     must(prctl(PR_CAPBSET_DROP, capability, 0, 0, 0), "drop privileges");

@@ -1,9 +1,10 @@
 // The Linux calls that Bun has no API for. The library is opened at first use.
 import { dlopen } from "bun:ffi";
-import { closeSync, writeSync } from "node:fs";
+import { closeSync, constants, openSync, readlinkSync, writeSync } from "node:fs";
 import { UserError } from "../host/errors.ts";
 
 const O_CLOEXEC = 0x80000;
+const O_PATH = 0x200000;
 const MFD_CLOEXEC = 1;
 
 const open = () =>
@@ -49,6 +50,13 @@ export async function* drainPipe(reader: number): AsyncGenerator<Uint8Array> {
   } finally {
     closeSync(reader);
   }
+}
+
+/** A handle on the very entry at a real path, which stays true if a running command then swaps it for a link. */
+export function openEntry(owner: DisposableStack, path: string): number {
+  const fd = owner.adopt(openSync(path, O_PATH | constants.O_NOFOLLOW), closeSync);
+  if (readlinkSync(`/proc/self/fd/${fd}`) === path) return fd;
+  throw new UserError(`${path} moved while the sandbox was starting. Try again.`);
 }
 
 /** A file that has no name, so that no other command can read or change it. It is closed with `owner`. */

@@ -32,14 +32,15 @@ function mountPoints(map: AccessMap, looseLinks: string[], reserve: (path: strin
   return points;
 }
 
-export function planMounts(map: AccessMap, reserve: (path: string) => boolean): Mounts {
+/** `hand` opens a path, and gives the descriptor that bwrap will find it on. */
+export function planMounts(map: AccessMap, reserve: (path: string) => boolean, hand: (path: string) => string): Mounts {
   const linksIn = (access: Access) => [...map.links].filter((link) => map.at(dirname(link)) === access);
   const looseLinks = linksIn("write");
   const args: string[] = [];
   const covers: string[] = [];
   for (const [path, access] of mountPoints(map, looseLinks, reserve)) {
     if (path === "/dev" || path === "/proc") args.push(`--${path.slice(1)}`, path);
-    else if (access !== "deny") args.push(access === "write" ? "--bind" : "--ro-bind", path, path);
+    else if (access !== "deny") args.push(access === "write" ? "--bind-fd" : "--ro-bind-fd", hand(path), path);
     // Devices do not open on a plain bind, so reading this fails rather than giving nothing.
     else if (!entryAt(path)?.isDirectory()) args.push("--ro-bind", "/dev/null", path);
     else {
