@@ -8,6 +8,10 @@ import { parseCommandLine } from "./parse.ts";
 import { threadFlags } from "./shared-flags.ts";
 
 const subcommands: Record<string, Subcommand> = {
+  execpolicy: {
+    description: "Check commands against .rules files",
+    load: async () => (await import("./execpolicy.ts")).execpolicy,
+  },
   "process-helper": {
     description: "Help to run commands",
     hidden: true,

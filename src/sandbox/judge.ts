@@ -1,0 +1,135 @@
+// Decides whether an action runs, waits for a person, or is refused. Nothing here acts.
+import { basename } from "node:path";
+import type { ApprovalPolicy } from "../protocol/settings.ts";
+import { accessTo, type SandboxPolicy } from "./policy.ts";
+import { prefixToOffer, runsTrustedPrograms } from "./rules/allow.ts";
+import { type Decision, isAllowed, type Rules, restricts } from "./rules/match.ts";
+import { plainCommands } from "./rules/plain.ts";
+import { visibleCommands } from "./rules/visible.ts";
+
+export type Verdict =
+  | { kind: "run"; sandboxed: boolean }
+  | {
+      kind: "ask";
+      reason: string;
+      /** How it runs once approved. */
+      sandboxed: boolean;
+      /** A rule that "always allow" may add. */
+      prefix?: string[];
+    }
+  | {
+      kind: "refuse";
+      /** For the model. */
+      reason: string;
+    };
+
+export interface Guard {
+  approvalPolicy: ApprovalPolicy;
+  sandbox: SandboxPolicy;
+  rules: Rules;
+}
+
+export interface CommandRequest {
+  script: string;
+  cwd: string;
+  usesDefaultShell: boolean;
+  /** The PATH that the script will see. */
+  path: () => Promise<string>;
+  /** The model asks to run it outside the sandbox. */
+  escalate: boolean;
+  justification?: string;
+  prefixRule?: string[];
+}
+
+/** One reason to ask. */
+interface Concern {
+  /** The switch of a granular policy that governs it. */
+  kind: "sandbox_approval" | "rules";
+  reason: string;
+  /** What the model can do if nobody may be asked. */
+  advice: string;
+}
+
+const UNTRUSTED: Concern = { kind: "sandbox_approval", reason: "This folder is not trusted.", advice: "" };
+
+const FORCED_REMOVAL: Concern = {
+  kind: "sandbox_approval",
+  reason: "The command removes files by force (rm -f).",
+  advice: "Name what should go, and remove it without -f.",
+};
+
+function decide(concerns: Concern[], sandboxed: boolean, { approvalPolicy: policy }: Guard): Verdict {
+  if (concerns.length === 0) return { kind: "run", sandboxed };
+  const barred = concerns.find(({ kind }) =>
+    typeof policy === "string" ? policy === "never" : !policy.granular[kind],
+  );
+  if (!barred) return { kind: "ask", reason: concerns.map(({ reason }) => reason).join("\n"), sandboxed };
+  const reason = `${barred.reason}\nThat needs approval, and the approval policy does not allow asking. ${barred.advice}`;
+  return { kind: "refuse", reason };
+}
+
+function removesByForce([program = "", ...args]: string[]): boolean {
+  const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  return basename(program) === "rm" && options.some((arg) => /^-[a-zA-Z]*f|^--f(o|or|orc|orce)?$/.test(arg));
+}
+
+/** Says which rule with this decision one of the commands meets, if any does. */
+function ruleMet(decision: Decision, commands: string[][], rules: Rules): string | undefined {
+  for (const rule of rules.prefixes.filter((each) => each.decision === decision)) {
+    const prefix = commands.find((words) => restricts(rule, words))?.slice(0, rule.pattern.length);
+    if (prefix) return `\`${prefix.join(" ")}\`${rule.justification ? `: ${rule.justification}` : "."}`;
+  }
+  return undefined;
+}
+
+export async function judgeCommand(command: CommandRequest, guard: Guard): Promise<Verdict> {
+  const { rules, sandbox } = guard;
+  const restricted = rules.prefixes.flatMap(({ decision, pattern }) =>
+    decision === "allow" ? [] : (pattern[0] ?? []),
+  );
+  const visible = await visibleCommands(command.script, ["rm", ...restricted]);
+  const forbidden = ruleMet("forbidden", visible, rules);
+  if (forbidden) return { kind: "refuse", reason: `The user's rules forbid ${forbidden}` };
+  const prompted = ruleMet("prompt", visible, rules);
+
+  const plain = (command.usesDefaultShell && plainCommands(command.script)) || [];
+  const rulesCanAllow = async (): Promise<boolean> =>
+    !prompted && plain.length > 0 && runsTrustedPrograms(plain, command.cwd, await command.path(), sandbox);
+  if (plain.every((words) => isAllowed(rules, words)) && (await rulesCanAllow()))
+    return { kind: "run", sandboxed: false };
+
+  const isUntrusted = guard.approvalPolicy === "untrusted";
+  const escalates = command.escalate && !sandbox.unrestricted;
+  const concerns: Concern[] = [];
+  if (prompted) {
+    concerns.push({ kind: "rules", reason: `A rule asks before ${prompted}`, advice: "Leave this step to the user." });
+  }
+  if (escalates) {
+    const reason = command.justification?.trim() || "The command would run outside the sandbox.";
+    concerns.push({ kind: "sandbox_approval", reason, advice: "Work within the sandbox, without require_escalated." });
+  }
+  const isExcused = (words: string[]): boolean => plain.length > 0 && isAllowed(rules, words);
+  if (visible.some((words) => removesByForce(words) && !isExcused(words))) concerns.push(FORCED_REMOVAL);
+  if (isUntrusted) concerns.push(UNTRUSTED);
+
+  const verdict = decide(concerns, !(sandbox.unrestricted || escalates || isUntrusted), guard);
+  if (verdict.kind !== "ask" || concerns.includes(FORCED_REMOVAL)) return verdict;
+  const prefix = prefixToOffer(plain, command.prefixRule, rules);
+  return prefix && (await rulesCanAllow()) ? { ...verdict, prefix } : verdict;
+}
+
+/** For file tools. `sandboxed` says whether every write stays where the sandbox would let a command write. */
+export function judgeWrites(realPaths: string[], guard: Guard): Verdict {
+  const outside = realPaths.filter((path) => accessTo(guard.sandbox, path) !== "write");
+  const concerns = guard.approvalPolicy === "untrusted" ? [UNTRUSTED] : [];
+  if (outside.length > 0) {
+    const reason = `The sandbox does not allow writing to ${outside.join(", ")}.`;
+    concerns.push({ kind: "sandbox_approval", reason, advice: "Tell the user if the task needs this change." });
+  }
+  return decide(concerns, !guard.sandbox.unrestricted && outside.length === 0, guard);
+}
+
+/** For a command whose sandbox cannot start. Only a person can let it run without one. */
+export function judgeUnsandboxed(reason: string, guard: Guard): Verdict {
+  return decide([{ kind: "sandbox_approval", reason, advice: "Tell the user why commands cannot run." }], false, guard);
+}

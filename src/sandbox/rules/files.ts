@@ -1,0 +1,37 @@
+// Reading the .rules files, and adding to the user's own.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Config } from "../../config/config.ts";
+import { decodeText, listFolder, readText, writeAtomically } from "../../host/files.ts";
+import type { Rules } from "./match.ts";
+
+export async function readRuleFiles(files: string[]): Promise<Rules> {
+  const rules: Rules = { prefixes: [], hostExecutables: new Map() };
+  for (const file of files) (await import("./parse.ts")).parseRules(readText(file), file, rules);
+  return rules;
+}
+
+export async function loadRules(config: Pick<Config, "ruleFolders" | "requiredRules">): Promise<Rules> {
+  const files = config.ruleFolders.flatMap((folder) =>
+    listFolder(folder)
+      // Emacs and macOS leave files of their own beside the real ones.
+      .filter((name) => name.endsWith(".rules") && !name.startsWith(".#") && !name.startsWith("._"))
+      .map((name) => join(folder, name)),
+  );
+  const rules = await readRuleFiles(files);
+  return { ...rules, prefixes: [...rules.prefixes, ...config.requiredRules] };
+}
+
+/** Appends an "always allow" rule. It counts from the next `loadRules`. */
+export async function allowPrefix(codexHome: string, words: string[]): Promise<void> {
+  const { waitForLock } = await import("../../host/lock.ts");
+  using _lock = await waitForLock(join(codexHome, "tmp", "rules.lock"), "exclusive");
+  const file = join(codexHome, "rules", "default.rules");
+  // Each of JSON's escapes means the same in Starlark.
+  const rule = `prefix_rule(pattern=[${words.map((word) => JSON.stringify(word)).join(", ")}], decision="allow")`;
+  const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
+  const lines = decodeText(bytes).split(/\r?\n/);
+  if (lines.includes(rule)) return;
+  const ending = bytes.includes("\r\n") ? "\r\n" : "\n";
+  writeAtomically(file, Buffer.concat([bytes, Buffer.from((lines.at(-1) ? ending : "") + rule + ending)]));
+}

@@ -1,0 +1,99 @@
+// Gives the calls in a .rules file their meaning. Every argument is checked, and so is every example.
+import { basename, isAbsolute } from "node:path";
+import { UserError } from "../../host/errors.ts";
+import { byProgramName, DECISIONS, type Rules, startsWith } from "./match.ts";
+import { type Call, readCalls, type Value } from "./starlark.ts";
+import { splitWords, unquote } from "./words.ts";
+
+type Arguments = Record<string, Value | undefined>;
+
+function text(value: Value | undefined, name: string): string {
+  if (typeof value !== "string" || !value.trim()) throw new UserError(`${name} must be a string that is not empty`);
+  return value;
+}
+
+function list(value: Value | undefined, name: string): Value[] {
+  if (!Array.isArray(value)) throw new UserError(`${name} must be a list`);
+  return value;
+}
+
+function strings(value: Value | undefined, name: string): string[] {
+  const items = list(value, name);
+  if (!items.every((item) => typeof item === "string")) throw new UserError(`${name} must hold only strings`);
+  return items;
+}
+
+function choice<T extends string>(value: Value | undefined, name: string, choices: readonly T[]): T {
+  const chosen = choices.find((each) => each === value);
+  if (!chosen) throw new UserError(`${name} must be one of: ${choices.join(", ")}`);
+  return chosen;
+}
+
+function prefixRule(args: Arguments, rules: Rules): void {
+  const pattern = list(args.pattern, "pattern").map((item) =>
+    typeof item === "string" ? [item] : strings(item, "a list of alternatives"),
+  );
+  if (pattern.length === 0 || pattern.some((choices) => choices.length === 0)) {
+    throw new UserError("pattern must not be, or hold, an empty list");
+  }
+  for (const name of ["match", "not_match"]) {
+    for (const example of list(args[name] ?? [], name)) {
+      const words = typeof example === "string" ? splitWords(example).map(unquote) : strings(example, "an example");
+      const matches = startsWith(words, pattern) || startsWith(byProgramName(rules, words), pattern);
+      if (matches !== (name === "match")) {
+        throw new UserError(
+          `the ${name} example "${words.join(" ")}" ${matches ? "matches" : "does not match"} the pattern`,
+        );
+      }
+    }
+  }
+  const decision = choice(args.decision ?? "allow", "decision", DECISIONS);
+  const justification = args.justification === undefined ? undefined : text(args.justification, "justification");
+  rules.prefixes.push({ pattern, decision, justification });
+}
+
+function hostExecutable(args: Arguments, rules: Rules): void {
+  const name = text(args.name, "name");
+  const paths = strings(args.paths, "paths");
+  const stray = paths.find((path) => !isAbsolute(path) || basename(path) !== name);
+  if (stray !== undefined) throw new UserError(`"${stray}" must be an absolute path that ends in /${name}`);
+  rules.hostExecutables.set(name, paths);
+}
+
+/** These steer Codex's network proxy. Without one the network is all on or all off, so they are only checked. */
+function networkRule(args: Arguments): void {
+  text(args.host, "host");
+  choice(args.protocol, "protocol", ["http", "https", "https_connect", "http-connect", "socks5_tcp", "socks5_udp"]);
+  choice(args.decision, "decision", [...DECISIONS, "deny"]);
+}
+
+const FUNCTIONS = new Map([
+  ["prefix_rule", { parameters: ["pattern", "decision", "match", "not_match", "justification"], run: prefixRule }],
+  ["host_executable", { parameters: ["name", "paths"], run: hostExecutable }],
+  ["network_rule", { parameters: ["host", "protocol", "decision", "justification"], run: networkRule }],
+]);
+
+function runCall(call: Call, rules: Rules): void {
+  const known = FUNCTIONS.get(call.name);
+  if (!known) throw new UserError(`${call.name} is not one of: ${[...FUNCTIONS.keys()].join(", ")}`);
+  const args: Arguments = {};
+  for (const [index, { keyword, value }] of call.args.entries()) {
+    if (!keyword && call.args[index - 1]?.keyword)
+      throw new UserError("an argument after a named one needs a name too");
+    const name = choice(keyword ?? known.parameters[index], `the argument ${keyword ?? index + 1}`, known.parameters);
+    if (name in args) throw new UserError(`${name} is given twice`);
+    args[name] = value;
+  }
+  known.run(args, rules);
+}
+
+/** Adds what one file says to `rules`. */
+export function parseRules(source: string, file: string, rules: Rules): void {
+  for (const call of readCalls(source, file)) {
+    try {
+      runCall(call, rules);
+    } catch (error) {
+      throw error instanceof UserError ? new UserError(`${call.place}: ${error.message}.`) : error;
+    }
+  }
+}

@@ -1,0 +1,42 @@
+// Every command that a script can be seen to run: behind redirects, substitutions, loops, wrappers and nested shells.
+// What a variable or a file holds cannot be seen; that is what the sandbox is for.
+import { basename } from "node:path";
+import type { Reading } from "./bash.ts";
+import { plainCommands } from "./plain.ts";
+import { decodeEscapes } from "./words.ts";
+import { unwrap } from "./wrappers.ts";
+
+/** False only if no spelling of any of `programs` is in the script. This is what spares most scripts the parser. */
+function mayRun(script: string, programs: string[]): boolean {
+  const names = programs.map((program) => RegExp.escape(basename(program)));
+  const mention = new RegExp(String.raw`(?<!\w)(${names.join("|")})(?!\w)`);
+  const bare = (text: string): string => text.replace(/\\\n|\$?['"]|\\/g, "");
+  return [script, bare(script), bare(decodeEscapes(script))].some((text) => mention.test(text));
+}
+
+async function read(script: string): Promise<Reading> {
+  const commands = plainCommands(script);
+  return commands ? { commands, scripts: [], inputs: [] } : (await import("./bash.ts")).readScript(script);
+}
+
+/** Each command in `script` whose program is one of `programs` is in the result. Others may be. */
+export async function visibleCommands(script: string, programs: string[]): Promise<string[][]> {
+  const found: string[][] = [];
+  // Both loops also visit what is added while they run.
+  const pending = new Set([script]);
+  for (const text of pending) {
+    if (!mayRun(text, programs)) continue;
+    const { commands, scripts, inputs } = await read(text);
+    let runsInput = false;
+    for (const words of commands) {
+      found.push(words);
+      const inner = unwrap(words);
+      commands.push(...(inner.commands ?? []));
+      scripts.push(...(inner.scripts ?? []));
+      runsInput ||= inner.runsInput ?? false;
+      if (words[0] === "echo" || words[0] === "printf") inputs.push(decodeEscapes(words.slice(1).join(" ")));
+    }
+    for (const each of runsInput ? [...scripts, ...inputs] : scripts) pending.add(each);
+  }
+  return found;
+}
