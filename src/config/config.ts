@@ -2,16 +2,7 @@
 import type { ApprovalPolicy } from "../protocol/settings.ts";
 import type { Settings } from "./schema.ts";
 
-export type Feature =
-  | "shell_tool"
-  | "unified_exec_tty"
-  | "view_image"
-  | "sleep_tool"
-  | "shell_snapshot"
-  | "fast_mode"
-  | "code_mode"
-  | "code_mode_only"
-  | "unbounded_connection_retries";
+export type Feature = keyof Settings["features"];
 
 /** A `prefix_rules` entry of requirements.toml. Each word of the pattern lists its alternatives. */
 export interface RequiredRule {

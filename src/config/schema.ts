@@ -1,22 +1,27 @@
 // The keys of config.toml that codEx acts on, with their defaults.
 import * as v from "valibot";
+import { FeaturesSchema } from "./features.ts";
+import { table, tableOf } from "./table.ts";
 
 const text = v.optional(v.string());
 const texts = v.optional(v.array(v.string()), []);
-const textMap = v.optional(v.record(v.string(), v.string()), {});
+const textMap = v.optional(tableOf(v.string()), {});
 const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const flag = (fallback: boolean) => v.optional(v.boolean(), fallback);
 const choice = <const T extends string[]>(...choices: T) => v.optional(v.picklist(choices));
 
 export const SANDBOX_MODES = ["read-only", "workspace-write", "danger-full-access"] as const;
+export const WEB_SEARCH_MODES = ["disabled", "cached", "indexed", "live"] as const;
+export const BUILT_IN_PROVIDERS = ["openai", "ollama", "lmstudio"];
 
-export const ProviderSchema = v.object({
-  name: v.string(),
+export const ProviderSchema = table({
+  /** Loading fills in the provider's key where this is empty. */
+  name: v.optional(v.string(), ""),
   base_url: text,
   env_key: text,
   env_key_instructions: text,
   experimental_bearer_token: text,
-  auth: v.optional(v.object({ command: v.string(), args: texts, cwd: text, timeout_ms: v.optional(count, 5000) })),
+  auth: v.optional(table({ command: v.string(), args: texts, cwd: text, timeout_ms: v.optional(count, 5000) })),
   wire_api: v.optional(v.picklist(["responses"]), "responses"),
   query_params: textMap,
   http_headers: textMap,
@@ -27,15 +32,25 @@ export const ProviderSchema = v.object({
   stream_idle_timeout_ms: v.optional(count, 300_000),
 });
 
-const access = v.picklist(["read", "write", "deny"]);
+const access = v.pipe(
+  v.picklist(["read", "write", "deny", "none"]),
+  v.transform((access) => (access === "none" ? "deny" : access)),
+);
 
-const PermissionProfileSchema = v.object({
+/** Codex keeps one setting among the paths. */
+const FilesystemSchema = v.pipe(
+  tableOf(v.unknown()),
+  v.transform(({ glob_scan_max_depth: _, ...paths }): unknown => paths),
+  tableOf(v.union([access, tableOf(access)])),
+);
+
+const PermissionProfileSchema = table({
   extends: text,
-  network: v.optional(v.object({ enabled: v.optional(v.boolean()) }), {}),
-  filesystem: v.optional(v.record(v.string(), v.union([access, v.record(v.string(), access)])), {}),
+  network: v.optional(table({ enabled: v.optional(v.boolean()) }), {}),
+  filesystem: v.optional(FilesystemSchema, {}),
 });
 
-const GranularApprovalSchema = v.object({
+const GranularApprovalSchema = table({
   sandbox_approval: v.boolean(),
   rules: v.boolean(),
   mcp_elicitations: v.boolean(),
@@ -46,7 +61,7 @@ const GranularApprovalSchema = v.object({
 export const SettingsSchema = v.object({
   model: text,
   model_provider: v.optional(v.string(), "openai"),
-  model_providers: v.optional(v.record(v.string(), ProviderSchema), {}),
+  model_providers: v.optional(tableOf(ProviderSchema), {}),
   openai_base_url: text,
   model_catalog_json: text,
   model_reasoning_effort: text,
@@ -55,7 +70,7 @@ export const SettingsSchema = v.object({
   model_context_window: v.optional(count),
   model_auto_compact_token_limit: v.optional(count),
   service_tier: text,
-  web_search: choice("disabled", "cached", "indexed", "live"),
+  web_search: choice(...WEB_SEARCH_MODES),
   cli_auth_credentials_store: choice("file", "keyring", "auto", "ephemeral"),
   forced_login_method: choice("chatgpt", "api"),
 
@@ -66,14 +81,14 @@ export const SettingsSchema = v.object({
   project_doc_max_bytes: v.optional(count, 32_768),
   project_doc_fallback_filenames: texts,
   project_root_markers: v.optional(v.array(v.string()), [".git"]),
-  projects: v.optional(v.record(v.string(), v.object({ trust_level: choice("trusted", "untrusted") })), {}),
+  projects: v.optional(tableOf(table({ trust_level: choice("trusted", "untrusted") })), {}),
 
   approval_policy: v.optional(
-    v.union([v.picklist(["on-request", "on-failure", "never"]), v.object({ granular: GranularApprovalSchema })]),
+    v.union([v.picklist(["on-request", "on-failure", "never"]), table({ granular: GranularApprovalSchema })]),
   ),
   sandbox_mode: v.optional(v.picklist(SANDBOX_MODES)),
   sandbox_workspace_write: v.optional(
-    v.object({
+    table({
       writable_roots: texts,
       network_access: flag(false),
       exclude_slash_tmp: flag(false),
@@ -82,28 +97,36 @@ export const SettingsSchema = v.object({
     {},
   ),
   default_permissions: text,
-  permissions: v.optional(v.record(v.string(), PermissionProfileSchema), {}),
+  permissions: v.optional(tableOf(PermissionProfileSchema), {}),
 
   allow_login_shell: flag(true),
   background_terminal_max_timeout: v.optional(count, 300_000),
   tool_output_token_limit: v.optional(count),
   shell_environment_policy: v.optional(
-    v.object({
+    table({
       inherit: v.optional(v.picklist(["all", "core", "none"]), "all"),
       ignore_default_excludes: flag(true),
       exclude: texts,
       set: textMap,
       include_only: texts,
-      filters: v.optional(v.record(v.string(), v.picklist(["include", "exclude"])), {}),
+      filters: v.optional(tableOf(v.picklist(["include", "exclude"])), {}),
     }),
     {},
   ),
-  tools: v.optional(v.object({ update_plan: v.optional(v.object({ enabled: flag(false) }), {}) }), {}),
-  features: v.optional(v.record(v.string(), v.unknown()), {}),
+  tools: v.optional(table({ update_plan: v.optional(table({ enabled: flag(false) }), {}) }), {}),
+  features: v.optional(FeaturesSchema, {}),
 
   hide_agent_reasoning: flag(false),
   show_raw_agent_reasoning: flag(false),
 });
+
+/** The keys that hold a path or a list of paths. `*` stands for any name. */
+export const PATH_KEYS = [
+  ["model_instructions_file"],
+  ["model_catalog_json"],
+  ["sandbox_workspace_write", "writable_roots"],
+  ["model_providers", "*", "auth", "cwd"],
+];
 
 export type Settings = v.InferOutput<typeof SettingsSchema>;
 export type ProviderSettings = v.InferOutput<typeof ProviderSchema>;

@@ -1,0 +1,30 @@
+// The flags in [features] that codEx acts on, with their defaults.
+import * as v from "valibot";
+import { table } from "./table.ts";
+
+/** Some of Codex's flags may be a table of options, with `enabled` among them. */
+export const FeatureValueSchema = v.pipe(
+  v.union([v.boolean(), table({ enabled: v.optional(v.boolean()) })]),
+  v.transform((value) => (typeof value === "boolean" ? value : value.enabled)),
+);
+
+const feature = (fallback: boolean) =>
+  v.optional(
+    v.pipe(
+      FeatureValueSchema,
+      v.transform((enabled) => enabled ?? fallback),
+    ),
+    fallback,
+  );
+
+export const FeaturesSchema = table({
+  shell_tool: feature(true),
+  unified_exec_tty: feature(true),
+  view_image: feature(true),
+  sleep_tool: feature(true),
+  shell_snapshot: feature(true),
+  fast_mode: feature(true),
+  code_mode: feature(false),
+  code_mode_only: feature(false),
+  unbounded_connection_retries: feature(true),
+});

@@ -1,0 +1,101 @@
+// The keys that config.toml may hold although codEx does not act on them. Most are Codex's. With the schema, they are
+// the keys that --strict-config lets pass.
+import { isTable, type KeyPath } from "./table.ts";
+
+/** By table, where `*` stands for any name. What lies below a listed key is not checked. */
+const INERT_KEYS: Record<string, string> = {
+  "": `agents allow_symlinked_codex_home approvals_reviewer apps apps_mcp_product_sku browser_use chatgpt_base_url
+    check_for_update_on_startup computer_use desktop disable_paste_burst experimental_compact_prompt_file
+    experimental_realtime_start_instructions experimental_realtime_webrtc_call_base_url
+    experimental_realtime_ws_backend_prompt experimental_realtime_ws_base_url experimental_realtime_ws_model
+    experimental_realtime_ws_startup_context experimental_thread_store experimental_thread_store_endpoint
+    experimental_use_unified_exec_tool file_opener forced_chatgpt_workspace_id hooks include_apps_instructions
+    include_collaboration_mode_instructions include_environment_context include_permissions_instructions instructions
+    js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth mcp_oauth_callback_port
+    mcp_oauth_callback_url mcp_oauth_credentials_store mcp_optional_startup_grace_ms
+    model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice notify oss_provider
+    plan_mode_reasoning_effort profiles responses_api_metadata review_model rewind_enabled rewind_max_file_mb
+    rewind_max_snapshots rewind_max_store_mb rewind_respect_gitignore sqlite_home suppress_unstable_features_warning
+    thread_unload_delay_secs tui`,
+  features: `agent_message_board analytics_plan_history api_key_model_discovery apply_patch_freeform
+    apply_patch_preserve_line_endings apply_patch_streaming_events apps apps_mcp_path_override artifact
+    auth_elicitation background_paginated_rollout_migration bedrock_setup_wizard browser_use browser_use_external
+    browser_use_full_cdp_access chronicle code_mode_buffered_exec code_mode_host code_mode_interrupt code_mode_prewarm
+    codex_apps_mcp_2026_07_28 codex_git_commit codex_hooks collab collaboration_modes compaction_image_budget
+    computer_use concurrent_reasoning_summaries connectors content_item_kinds context_management current_time_reminder
+    cwd_relative_turn_diffs daemon_auto_start default_mode_request_user_input defer_mailbox_preemption
+    deferred_executor deferred_tool_world_state elevated_windows_sandbox enable_experimental_windows_sandbox
+    enable_fanout enable_mcp_apps enable_request_compression exec_permission_approvals executed_tool_call_metadata
+    executor_capability_discovery experimental_use_unified_exec_tool experimental_windows_sandbox
+    external_agent_memory_import external_migration goals guardian_approval guardian_conversation_history_tools
+    guardian_enhanced_node_repl_transcripts guardian_ext guardian_node_repl_transcript_images
+    guardian_reuse_parent_compaction guardian_root_handoff_context guardianv2 hooks image_detail_original
+    image_generation image_resize_notice imagegenext in_app_browser in_app_chat in_app_dictation
+    in_app_local_automation in_app_updates instant_interrupt item_ids js_repl js_repl_tools_only
+    local_thread_store_compression local_thread_store_shared_compression mcp_2026_07_28 mcp_oauth_refresh_coordination
+    memories memory_tool mentions_v2 multi_agent multi_agent_mode multi_agent_v2 network_proxy
+    non_prefixed_mcp_tool_names nonfatal_clock_read_errors omit_app_server_notification_media personality plugin_hooks
+    plugin_sharing plugins powershell_shell_version prefer_mxc prevent_idle_sleep psp realtime_conversation
+    reasoning_effort_override recommended_plugins remote_compaction_v2 remote_control remote_models remote_plugin
+    request_permissions request_permissions_tool request_rule resize_all_images respect_system_proxy
+    responses_websockets responses_websockets_v2 retain_client_developer_messages rollout_budget runtime_metrics
+    search_tool secret_auth_storage send_async_message send_message_to_user_async shell_snapshot_v2 shell_zsh_fork
+    skill_env_var_dependency_prompt skill_mcp_dependency_install skill_search skip_host_skill_discovery sqlite
+    standalone_web_search steer step_model_switching system_proxy_fallback telepathy terminal_resize_reflow
+    terminal_visualization_instructions token_budget tool_call_mcp_elicitation tool_registry tool_search
+    tool_search_always_defer_mcp_tools tool_suggest transcript_v2 tui_app_server unavailable_dummy_tools undo
+    unified_exec unified_exec_zsh_fork unified_image_budget use_agent_identity use_legacy_landlock
+    use_linux_sandbox_bwrap use_xaa web_search web_search_cached web_search_request windows_sandbox_service
+    workspace_dependencies workspace_owner_usage_nudge worktrees write_stdin_approval`,
+  analytics: "enabled",
+  audio: "microphone speaker",
+  auto_review: `circuit_break_action conversation_history_max_output_tokens experimental_conversation_history_prompt
+    experimental_policy_template extra_policy policy`,
+  cloud: "skills",
+  feedback: "enabled",
+  ghost_snapshot: `disable_warnings ignore_large_untracked_dirs ignore_large_untracked_files
+    ignore_untracked_files_over_bytes large_untracked_dir_warning_threshold`,
+  goals: "max_goal_token_budget",
+  history: "max_bytes persistence",
+  "marketplaces.*": "last_revision last_updated ref source source_type sparse_paths",
+  "mcp_servers.*": `args auth bearer_token bearer_token_env_var command cwd default_tools_approval_mode disabled_tools
+    enabled enabled_tools env env_http_headers env_vars environment_id http_headers http_headers_helper name oauth
+    oauth_resource omit_tools_from required scopes startup_readiness startup_timeout_ms startup_timeout_sec
+    supports_parallel_tool_calls tool_input_schema_max_bytes tool_timeout_sec tools url`,
+  memories: `consolidation_model dedicated_tools disable_on_external_context dual_write extract_model
+    generate_memories max_raw_memories_for_consolidation max_rollout_age_days max_rollouts_per_startup max_unused_days
+    min_rate_limit_remaining_percent min_rollout_idle_hours no_memories_if_mcp_or_web_search use_memories version`,
+  "model_providers.*": `aws gateway_oauth model_catalog_url supports_standalone_web_search supports_websockets
+    websocket_connect_timeout_ms`,
+  "model_providers.*.auth": "refresh_interval_ms",
+  orchestrator: "mcp skills",
+  otel: `environment exporter log_agent_responses log_guardian_assessments log_user_prompt metrics_exporter
+    span_attributes tool_result trace_exporter tracestate`,
+  "permissions.*": "description workspace_roots",
+  "permissions.*.filesystem": "glob_scan_max_depth",
+  "permissions.*.network": `allow_local_binding allow_upstream_proxy dangerously_allow_all_unix_sockets
+    dangerously_allow_non_loopback_proxy domains enable_socks5 enable_socks5_udp mitm mode proxy_url socks_url
+    unix_sockets`,
+  "plugins.*": "enabled mcp_servers",
+  realtime: "transport type version voice",
+  shell_environment_policy: "experimental_use_profile",
+  skills: "bundled config include_instructions max_context_tokens",
+  tool_suggest: "disabled_tools discoverables",
+  tools: "experimental_request_user_input web_search",
+  windows: "agent_shell sandbox sandbox_private_desktop",
+};
+
+/** Of a key that the schema lacks: the key, or the first one below it, that is not listed here either. */
+export function findUnknownKey(path: KeyPath, value: unknown): KeyPath | undefined {
+  let holdsListedKeys = false;
+  for (const [table, names] of Object.entries(INERT_KEYS)) {
+    const steps = table ? table.split(".") : [];
+    if (!steps.every((step, index) => step === "*" || step === (path[index] ?? step))) continue;
+    if (steps.length >= path.length) holdsListedKeys = true;
+    if (steps.length === path.length - 1 && names.split(/\s+/).some((name) => name === path.at(-1))) return undefined;
+  }
+  if (!holdsListedKeys || !isTable(value)) return path;
+  return Object.entries(value)
+    .map(([name, inner]) => findUnknownKey([...path, name], inner))
+    .find(Boolean);
+}

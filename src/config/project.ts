@@ -1,0 +1,92 @@
+// Which project a folder belongs to, how far the user trusts it, and what its own files may therefore set.
+import { existsSync } from "node:fs";
+import { join, sep } from "node:path";
+import * as v from "valibot";
+import { findRepository } from "../host/git.ts";
+import type { Host } from "../host/host.ts";
+import { ancestors, isInside, resolveLinks } from "../host/paths.ts";
+import type { Config } from "./config.ts";
+import { aboutKey, type Layer, readLayer } from "./layer.ts";
+import { SettingsSchema } from "./schema.ts";
+import { isTable, valueAt } from "./table.ts";
+import { parseLayers } from "./validate.ts";
+
+/** They decide where prompts and credentials go, run a program, or reach beyond the project. */
+const NOT_FOR_PROJECTS = [
+  "model_provider",
+  "model_providers",
+  "openai_base_url",
+  "chatgpt_base_url",
+  "notify",
+  "profile",
+  "profiles",
+  "projects",
+  "otel",
+  "responses_api_metadata",
+  "apps_mcp_product_sku",
+  "experimental_realtime_ws_base_url",
+  "experimental_realtime_webrtc_call_base_url",
+  "features.respect_system_proxy",
+  "rewind_max_store_mb",
+];
+
+const TrustSchema = v.pick(SettingsSchema, ["projects", "project_root_markers"]);
+
+export interface Project {
+  root: string;
+  trust: Config["trust"];
+  /** Each trusted `.codex`, from the root down, whether or not it exists. */
+  configFolders: string[];
+  layers: Layer[];
+}
+
+/** `root`, then each folder on the way down to `cwd`. */
+export function foldersDownTo(cwd: string, root: string): string[] {
+  return ancestors(cwd)
+    .filter((folder) => isInside(folder, root))
+    .reverse();
+}
+
+function dropForbiddenKeys(layer: Layer, warnings: string[]): void {
+  for (const key of NOT_FOR_PROJECTS) {
+    const path = key.split(".");
+    const holder = valueAt(layer.values, path.slice(0, -1));
+    if (!isTable(holder) || valueAt(layer.values, path) === undefined) continue;
+    warnings.push(
+      aboutKey([layer], path, "is ignored, because a project cannot set it. Put it in your own config.toml."),
+    );
+    delete holder[path.at(-1) ?? key];
+  }
+}
+
+/** `userLayers` are all the layers that no project wrote. Only they have a say in trust. */
+export function loadProject(host: Host, cwd: string, userLayers: Layer[], warnings: string[]): Project {
+  const { projects, project_root_markers: markers } = parseLayers(TrustSchema, userLayers);
+  const repository = findRepository(cwd);
+  const isRoot = (folder: string) =>
+    markers.some((marker) => (marker === ".git" ? folder === repository?.root : existsSync(join(folder, marker))));
+  const root = ancestors(cwd).find(isRoot) ?? cwd;
+  const trustOf = (folder: string) =>
+    [folder, root, repository?.root, repository?.mainRoot]
+      .map((path) => path && (projects[path] ?? projects[path + sep])?.trust_level)
+      .find((level) => level === "trusted" || level === "untrusted");
+
+  const project: Project = { root, trust: trustOf(cwd), configFolders: [], layers: [] };
+  if (project.trust === "untrusted") return project;
+  for (const folder of foldersDownTo(cwd, root)) {
+    const configFolder = join(folder, ".codex");
+    if (existsSync(configFolder) && resolveLinks(configFolder) === resolveLinks(host.codexHome)) continue;
+    const file = join(configFolder, "config.toml");
+    if (trustOf(folder) === "trusted") {
+      project.configFolders.push(configFolder);
+      const layer = readLayer(file);
+      if (!layer) continue;
+      dropForbiddenKeys(layer, warnings);
+      project.layers.push(layer);
+    } else if (existsSync(file)) {
+      const entry = `trust_level = "trusted" under [projects.${JSON.stringify(root)}]`;
+      warnings.push(`${file} is ignored until you trust the project: set ${entry} in your own config.toml.`);
+    }
+  }
+  return project;
+}
