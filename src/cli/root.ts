@@ -12,6 +12,10 @@ const subcommands: Record<string, Subcommand> = {
     description: "Check commands against .rules files",
     load: async () => (await import("./execpolicy.ts")).execpolicy,
   },
+  sandbox: {
+    description: "Run a program in the sandbox",
+    load: async () => (await import("./sandbox.ts")).sandbox,
+  },
   "process-helper": {
     description: "Help to run commands",
     hidden: true,

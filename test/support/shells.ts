@@ -1,6 +1,7 @@
 // Running commands through the source's `Shells`, with real processes and the packaged bwrap.
-import * as v from "valibot";
-import { SettingsSchema } from "../../src/config/schema.ts";
+import { join } from "node:path";
+import { loadConfig } from "../../src/config/load.ts";
+import { writeAtomically } from "../../src/host/files.ts";
 import { sandboxPolicy } from "../../src/sandbox/policy.ts";
 import { Shells } from "../../src/shell/terminals.ts";
 import { afterTest } from "./cleanup.ts";
@@ -9,13 +10,8 @@ export const NEVER = new AbortController().signal;
 
 /** `config` is the text of config.toml. */
 export function openShells(box, { profile = ":workspace", config = "", host = box.host } = {}) {
-  const settings = v.parse(SettingsSchema, Bun.TOML.parse(config));
-  const loaded = {
-    settings,
-    permissionProfile: profile,
-    workspaceRoots: [host.cwd],
-    features: { shell_snapshot: true, ...settings.features },
-  };
+  writeAtomically(join(host.codexHome, "config.toml"), config);
+  const loaded = loadConfig(host, { flags: { default_permissions: profile } });
   const policy = sandboxPolicy(loaded, host);
   const shells = new Shells(host, loaded, { threadId: "thread-1", withheld: ["TEST_KEY"] });
   afterTest(() => shells.close());
