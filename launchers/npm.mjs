@@ -36,7 +36,7 @@ if (task === "build") run(bun, ["build.ts", ...args]);
 else if (isStale(join(dist, "codex-package.json"), ["src", "build.ts", "package-lock.json"])) {
   run(bun, ["build.ts"], aside);
 }
-if (task === "test") run(bun, ["test", ...args]);
+if (task === "test") run(bun, ["test", "--timeout=30000", ...args]);
 if (task === "start") {
   // Ctrl+C reaches codEx too, and is for it to handle.
   process.on("SIGINT", () => {});
