@@ -5,7 +5,7 @@ declare module "*.md" {
 }
 
 /** Imported `with { type: "file" }`: a path inside the executable. */
-declare module "*.wasm" {
+declare module "*wasm" {
   const path: string;
   export default path;
 }

@@ -1,0 +1,156 @@
+// One script as codEx sees it: it answers the script's tool calls, times it, and keeps its output until the model asks.
+// The cell has its child to itself, so killing that stops this script and no other.
+import { messageOf } from "../../host/errors.ts";
+import type { Tool, ToolContext } from "../tool.ts";
+import { estimateTokens } from "../truncate.ts";
+import type { Child } from "./child.ts";
+import { type Limits, LONGEST_WAIT_MS } from "./limits.ts";
+import type { FromChild, Printed, Start } from "./messages.ts";
+
+/** What a notification costs the model beyond its text. */
+const NOTIFY_OVERHEAD_TOKENS = 25;
+
+export type Outcome = { state: "completed" | "terminated" } | { state: "failed"; error: string };
+
+export interface News {
+  printed: Printed[];
+  outcome: Outcome | undefined;
+}
+
+export interface CellSetup {
+  child: Child;
+  /** By the names that scripts use. */
+  tools: Map<string, Tool>;
+  /** The thread's values, as JSON. */
+  stored: Map<string, string>;
+  context: ToolContext;
+  limits: Limits;
+  /** Takes back a child that can run another script. */
+  release(child: Child): void;
+}
+
+export class Cell {
+  /** Undefined while the script runs. */
+  outcome: Outcome | undefined;
+  readonly #setup: CellSetup;
+  readonly #calls = new AbortController();
+  readonly #pendingCalls = new Map<number, string>();
+  readonly #printed: Printed[] = [];
+  #wakeUp = Promise.withResolvers<void>();
+  #notifiedTokens = 0;
+  #computedMs = 0;
+  #busySince = 0;
+  #watchdog: Timer | undefined;
+
+  constructor(script: Pick<Start, "source" | "tools">, setup: CellSetup) {
+    this.#setup = setup;
+    const { child } = setup;
+    const stored = [...setup.stored].filter(([key, json]) => child.stored.get(key) !== json);
+    for (const [key, json] of stored) child.stored.set(key, json);
+    child.onMessage = (message) => this.#receive(message);
+    void child.send({ type: "start", ...script, stored });
+  }
+
+  /** Waits until the script ends or yields, the time is up, or `signal` fires. Returns what is new since the last time. */
+  async watch(ms: number, signal: AbortSignal): Promise<News> {
+    const { promise, resolve } = this.#wakeUp;
+    const wake = () => resolve();
+    const timer = setTimeout(wake, Math.min(ms, LONGEST_WAIT_MS));
+    signal.addEventListener("abort", wake);
+    if (!signal.aborted && !this.outcome) await promise;
+    clearTimeout(timer);
+    signal.removeEventListener("abort", wake);
+    this.#wakeUp = Promise.withResolvers();
+    return { printed: this.#printed.splice(0), outcome: this.outcome };
+  }
+
+  terminate(): void {
+    this.#end({ state: "terminated" }, false);
+  }
+
+  #receive(message: FromChild): void {
+    if (this.outcome) return;
+    const { child, stored, limits } = this.#setup;
+    switch (message.type) {
+      case "text":
+      case "image":
+        this.#printed.push(message);
+        break;
+      case "notify":
+        this.#notify(message.text);
+        break;
+      case "call":
+        void this.#call(message.id, message.name, message.input);
+        break;
+      case "store":
+        for (const values of [stored, child.stored]) values.set(message.key, message.json);
+        break;
+      case "yield":
+        this.#wakeUp.resolve();
+        break;
+      case "busy": {
+        const error = `The script was stopped after computing for ${limits.computeSeconds} seconds.`;
+        const stop = () => this.#end({ state: "failed", error }, false);
+        this.#busySince = performance.now();
+        this.#watchdog = setTimeout(stop, Math.max(limits.computeSeconds * 1000 - this.#computedMs, 0));
+        break;
+      }
+      case "idle":
+        clearTimeout(this.#watchdog);
+        this.#computedMs += performance.now() - this.#busySince;
+        break;
+      case "done": {
+        const { error, reusable } = message;
+        this.#end(error === undefined ? { state: "completed" } : { state: "failed", error }, reusable);
+        break;
+      }
+      default:
+        message satisfies never;
+    }
+  }
+
+  #notify(text: string): void {
+    const total = this.#notifiedTokens + estimateTokens(text) + NOTIFY_OVERHEAD_TOKENS;
+    if (total > this.#setup.limits.notifyTokens) {
+      this.#printed.push({ type: "text", text });
+      return;
+    }
+    this.#notifiedTokens = total;
+    this.#setup.context.notify(text);
+  }
+
+  async #call(id: number, name: string, input: unknown): Promise<void> {
+    const { child, context, tools } = this.#setup;
+    let answer: { json: string } | { error: string };
+    this.#pendingCalls.set(id, name);
+    try {
+      const tool = tools.get(name);
+      if (!tool) throw new Error(`There is no tool named ${name}.`);
+      const given = tool.input.kind === "json" ? (input ?? {}) : input;
+      const { value, output } = await context.callTool(tool, given, this.#calls.signal);
+      answer = { json: JSON.stringify(value ?? output) };
+    } catch (error) {
+      answer = { error: messageOf(error) };
+    }
+    this.#pendingCalls.delete(id);
+    if (!this.outcome) await child.send({ type: "reply", id, ...answer });
+  }
+
+  #end(outcome: Outcome, isChildReusable: boolean): void {
+    if (this.outcome) return;
+    this.outcome = outcome;
+    clearTimeout(this.#watchdog);
+    if (this.#pendingCalls.size && outcome.state !== "terminated") {
+      const names = [...new Set(this.#pendingCalls.values())].join(", ");
+      this.#printed.push({
+        type: "text",
+        text: `The script ended before these calls returned, which cancelled them: ${names}`,
+      });
+    }
+    this.#calls.abort();
+    const { child, release } = this.#setup;
+    if (isChildReusable) release(child);
+    else child.kill();
+    this.#wakeUp.resolve();
+  }
+}

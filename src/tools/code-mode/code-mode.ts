@@ -1,0 +1,132 @@
+// Code Mode: the model writes a script, and the script calls the tools. Each running cell has a child process to
+// itself, and one more stands ready. Stored values live here, where no script's end can lose them.
+import * as v from "valibot";
+import { UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import { described, jsonTool, type Tool, type ToolContext, type ToolResult, textTool } from "../tool.ts";
+import { Cell } from "./cell.ts";
+import { Child } from "./child.ts";
+import { declaration, scriptName } from "./declarations.ts";
+import execDescription from "./exec.md" with { type: "text" };
+import { LIMITS, type Limits } from "./limits.ts";
+import type { ScriptTool } from "./messages.ts";
+import { report } from "./report.ts";
+import waitDescription from "./wait.md" with { type: "text" };
+
+/** Any text: the `// @exec:` line is a comment like any other, and a syntax error is better told than prevented. */
+const GRAMMAR = String.raw`start: SCRIPT
+SCRIPT: /[\s\S]+/
+`;
+
+const DEFAULTS = { yield_time_ms: 30_000, max_output_tokens: 10_000 };
+
+const amount = v.optional(v.pipe(v.number(), v.minValue(0)));
+const OptionsSchema = v.strictObject({ yield_time_ms: amount, max_output_tokens: amount });
+
+type Options = v.InferOutput<typeof OptionsSchema>;
+
+/** The line stays in the source, so that line numbers in errors hold. */
+function optionsOf(source: string): Options {
+  const json = source.match(/^\s*\/\/\s*@exec:(.*)/)?.[1];
+  try {
+    return json === undefined ? {} : v.parse(OptionsSchema, JSON.parse(json));
+  } catch {
+    throw new UserError(
+      `The first line is not valid, so nothing ran. Its form is: // @exec: ${JSON.stringify(DEFAULTS)}`,
+    );
+  }
+}
+
+export class CodeMode {
+  readonly #host: Host;
+  readonly #limits: Limits;
+  readonly #stored = new Map<string, string>();
+  /** The cells that run, and those whose end the model has yet to see. */
+  readonly #cells = new Map<string, Cell>();
+  #spare: Child | undefined;
+  #lastCellId = 0;
+
+  constructor(host: Host, limits: Partial<Pick<Limits, "computeSeconds" | "runningCells">> = {}) {
+    this.#host = host;
+    this.#limits = { ...LIMITS, ...limits };
+  }
+
+  /** `exec` and `wait`, through which scripts reach `nested`. */
+  tools(nested: Tool[]): Tool[] {
+    const byName = new Map(nested.map((tool) => [scriptName(tool), tool]));
+    const listed = [...byName].map(([name, tool]) => ({ name, description: declaration(tool) }));
+    const declarations = listed.map(({ description }) => description).join("\n\n");
+    const exec = textTool({
+      name: "exec",
+      description: `${execDescription}\n\`\`\`ts\ndeclare const tools: {\n${declarations}\n};\n\`\`\``,
+      grammar: GRAMMAR,
+      run: (source, context) => this.#exec(source, byName, listed, context),
+    });
+    const wait = jsonTool({
+      name: "wait",
+      description: waitDescription.trim(),
+      parameters: {
+        cell_id: described(v.string(), "The N of `cell ID N`."),
+        yield_time_ms: described(amount, `How long to wait. Default ${DEFAULTS.yield_time_ms}.`),
+        max_tokens: described(amount, `The budget for the output. Default ${DEFAULTS.max_output_tokens}.`),
+        terminate: described(v.optional(v.boolean()), "True stops the cell and its pending tool calls."),
+      },
+      run: ({ cell_id, yield_time_ms, max_tokens, terminate }, { signal }) => {
+        if (terminate) this.#cells.get(cell_id)?.terminate();
+        return this.#watch(cell_id, { yield_time_ms, max_output_tokens: max_tokens }, signal);
+      },
+    });
+    return [exec, wait];
+  }
+
+  /** Starts a child ahead of need. */
+  warmUp(): void {
+    try {
+      if (!this.#spare?.isAlive) this.#spare = new Child(this.#host);
+    } catch {
+      // The next cell tries again, and has someone to tell.
+    }
+  }
+
+  close(): void {
+    for (const cell of this.#cells.values()) cell.terminate();
+    this.#spare?.kill();
+  }
+
+  #exec(source: string, tools: Map<string, Tool>, listed: ScriptTool[], context: ToolContext): Promise<ToolResult> {
+    if (!source.trim()) throw new UserError("exec takes JavaScript source, and this is empty.");
+    const options = optionsOf(source);
+    context.signal.throwIfAborted();
+    const running = [...this.#cells].filter(([, cell]) => !cell.outcome).map(([id]) => id);
+    if (running.length >= this.#limits.runningCells) {
+      throw new UserError(`Too many cells are running: ${running.join(", ")}. Wait for one, or terminate it.`);
+    }
+    const child = this.#spare?.isAlive ? this.#spare : new Child(this.#host);
+    this.#spare = undefined;
+    // The child that has run a script is the warmer of the two.
+    const release = (used: Child) => {
+      this.#spare?.kill();
+      this.#spare = used;
+    };
+    const setup = { child, tools, context, release, stored: this.#stored, limits: this.#limits };
+    const id = String(++this.#lastCellId);
+    this.#cells.set(id, new Cell({ source, tools: listed }, setup));
+    const stop = () => {
+      this.#cells.get(id)?.terminate();
+      this.#cells.delete(id);
+    };
+    context.signal.addEventListener("abort", stop, { once: true });
+    return this.#watch(id, options, context.signal);
+  }
+
+  async #watch(cellId: string, options: Options, signal: AbortSignal): Promise<ToolResult> {
+    const cell = this.#cells.get(cellId);
+    if (!cell)
+      throw new UserError(`There is no cell ${cellId}. A cell is gone once you have seen it end, or its turn is over.`);
+    const started = performance.now();
+    const news = await cell.watch(options.yield_time_ms ?? DEFAULTS.yield_time_ms, signal);
+    if (news.outcome) this.#cells.delete(cellId);
+    const progress = { ...news, cellId, elapsedMs: performance.now() - started };
+    return { output: await report(progress, options.max_output_tokens ?? DEFAULTS.max_output_tokens) };
+  }
+}

@@ -1,0 +1,111 @@
+// One QuickJS, in a WebAssembly instance of its own. A script in it reaches nothing but the functions defined here.
+// Values cross as JSON, since the library's own strings end at a NUL. A realm is dropped whole, never disposed.
+import variant from "@jitl/quickjs-wasmfile-release-sync";
+import wasmPath from "@jitl/quickjs-wasmfile-release-sync/wasm" with { type: "file" };
+import {
+  newQuickJSWASMModuleFromVariant,
+  newVariant,
+  type QuickJSContext,
+  type QuickJSHandle,
+} from "quickjs-emscripten-core";
+import { LIMITS, MB } from "./limits.ts";
+
+export type Handle = QuickJSHandle;
+
+// biome-ignore lint/suspicious/noConfusingVoidType: most of them return nothing
+type Builtin = (first: Handle, second: Handle, ...rest: Handle[]) => Handle | void;
+
+export const SCRIPT_NAME = "script.js";
+
+const WASM_PAGE_BYTES = 65_536;
+/** Evaluated inside the realm. An error's message is enumerable so that it shows in the script's own JSON. */
+const HELPERS = `{
+  const { parse, stringify } = JSON;
+  const show = (value) => (typeof value !== "object" || value instanceof Error ? String(value) : stringify(value));
+  ({
+    parse,
+    stringify,
+    show: (value) => stringify(show(value)),
+    explain: (thrown) => stringify(thrown instanceof Error ? thrown + "\\n" + (thrown.stack ?? "") : show(thrown)),
+    error: (message) => Object.assign(new Error(), { message }),
+  });
+}`;
+
+type Helper = "parse" | "stringify" | "show" | "explain" | "error";
+
+let compiled: WebAssembly.Module | undefined;
+
+export class Realm {
+  readonly vm: QuickJSContext;
+  readonly #helpers: Handle;
+
+  static async create(): Promise<Realm> {
+    compiled ??= new WebAssembly.Module(await Bun.file(wasmPath).bytes());
+    // QuickJS's own memory limit does not hold, but this one does. Pages cost nothing until they are touched.
+    const pages = (LIMITS.memoryMb * MB) / WASM_PAGE_BYTES;
+    const wasmMemory = new WebAssembly.Memory({ initial: pages, maximum: pages });
+    const quickJs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmModule: compiled, wasmMemory }));
+    return new Realm(quickJs.newRuntime({ maxStackSizeBytes: LIMITS.stackKb * 1024 }).newContext());
+  }
+
+  private constructor(vm: QuickJSContext) {
+    this.vm = vm;
+    this.#helpers = vm.evalCode(HELPERS, "helpers", { type: "global" }).unwrap();
+  }
+
+  /** Throws the handle of what the helper threw, which a defined function passes on to the script. */
+  #help(name: Helper, argument: Handle): Handle {
+    using helper = this.vm.getProp(this.#helpers, name);
+    const result = this.vm.callFunction(helper, this.vm.undefined, argument);
+    if (result.error) throw result.error;
+    return result.value;
+  }
+
+  /** Undefined for a value that JSON cannot hold. */
+  toJson(value: Handle, helper: Helper = "stringify"): string | undefined {
+    using json = this.#help(helper, value);
+    return this.vm.typeof(json) === "string" ? this.vm.getString(json) : undefined;
+  }
+
+  fromJson(json: string): Handle {
+    using text = this.vm.newString(json);
+    return this.#help("parse", text);
+  }
+
+  copyOut(value: Handle, helper?: Helper): unknown {
+    const json = this.toJson(value, helper);
+    return json && JSON.parse(json);
+  }
+
+  /** A string as it is, an object as JSON. */
+  show(value: Handle): string {
+    return String(this.copyOut(value, "show"));
+  }
+
+  /** What a script threw, with only the script's own lines in the stack. */
+  explain(thrown: Handle): string {
+    const lines = String(this.copyOut(thrown, "explain")).trimEnd().split("\n");
+    const isForeignFrame = (line: string) => /^ {4}at .*\((native|helpers:.*)\)$/.test(line);
+    // A runaway recursion repeats one frame thousands of times.
+    const isRepeat = (line: string, index: number) => line.includes(SCRIPT_NAME) && lines.indexOf(line) < index;
+    return lines.filter((line, index) => !isForeignFrame(line) && !isRepeat(line, index)).join("\n");
+  }
+
+  /** An error whose stack is where the script now stands. */
+  error(message: string): Handle {
+    using text = this.vm.newString(message);
+    return this.#help("error", text);
+  }
+
+  /** Gives the script a function. An argument that it leaves out arrives as `undefined`. */
+  define(name: string, run: Builtin, holder: Handle = this.vm.global): void {
+    using defined = this.vm.newFunction(name, (first = this.vm.undefined, second = this.vm.undefined, ...rest) => {
+      try {
+        return run(first, second, ...rest) ?? this.vm.undefined;
+      } catch (error) {
+        throw error instanceof Error ? this.error(error.message) : error;
+      }
+    });
+    this.vm.setProp(holder, name, defined);
+  }
+}

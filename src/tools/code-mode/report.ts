@@ -1,0 +1,50 @@
+// What the model reads about a cell: a header, then the output within its budget, then any error.
+import { messageOf } from "../../host/errors.ts";
+import type { ContentPart } from "../../protocol/history.ts";
+import { estimateTokens, truncateMiddle } from "../truncate.ts";
+import type { News } from "./cell.ts";
+import type { Printed } from "./messages.ts";
+
+/** The error has a budget of its own, so that no amount of output can hide it. */
+const ERROR_TOKENS = 2000;
+const MOST_PARTS = 100;
+
+const textPart = (text: string): ContentPart => ({ type: "input_text", text });
+
+async function partOf(printed: Printed): Promise<ContentPart> {
+  if (printed.type === "text") return textPart(printed.text.toWellFormed());
+  try {
+    const side = printed.detail ? 6000 : 2048;
+    const fitted = new Bun.Image(Uint8Array.fromBase64(printed.base64)).resize(side, side, {
+      fit: "inside",
+      withoutEnlargement: true,
+    });
+    return { type: "input_image", image_url: await fitted.png().dataurl(), detail: printed.detail };
+  } catch (error) {
+    return textPart(`An image is left out, because it cannot be decoded: ${messageOf(error)}`);
+  }
+}
+
+function withinBudget(printed: Printed[], maxTokens: number): Printed[] {
+  const text = printed.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+  if (printed.length <= MOST_PARTS && estimateTokens(text) <= maxTokens) return printed;
+  return [{ type: "text", text: truncateMiddle(text, maxTokens) }, ...printed.filter(({ type }) => type === "image")];
+}
+
+export interface Progress extends News {
+  cellId: string;
+  elapsedMs: number;
+}
+
+export async function report(
+  { cellId, outcome, printed, elapsedMs }: Progress,
+  maxTokens: number,
+): Promise<ContentPart[]> {
+  const state = outcome?.state ?? `running with cell ID ${cellId}`;
+  const header = textPart(`Script ${state}\nWall time ${(elapsedMs / 1000).toFixed(1)} seconds\nOutput:\n`);
+  const parts = withinBudget(printed, maxTokens);
+  if (outcome?.state === "failed") {
+    parts.push({ type: "text", text: `Script error:\n${truncateMiddle(outcome.error, ERROR_TOKENS)}` });
+  }
+  return [header, ...(await Promise.all(parts.map(partOf)))];
+}
