@@ -21,12 +21,16 @@ function place(source: string, path: string, mode: number): void {
   chmodSync(destination, mode);
 }
 
+async function servesAsBwrap(tree: string): Promise<boolean> {
+  return (await $`${join(tree, "usr/bin/bwrap")} --help`.nothrow().text()).includes("--bind-fd");
+}
+
 /** The root of a tree that holds usr/bin/bwrap: the system's own, or the distribution's package unpacked without root. */
 async function bubblewrapTree(): Promise<string> {
   const unpacked = join(root, "node_modules/.cache/bubblewrap");
-  const found = ["/", unpacked].find((tree) => existsSync(join(tree, "usr/bin/bwrap")));
-  if (found) return found;
-  if (!Bun.which("apt-get")) throw new Error("The sandbox needs /usr/bin/bwrap. Install the bubblewrap package.");
+  for (const tree of ["/", unpacked]) if (await servesAsBwrap(tree)) return tree;
+  const advice = "The sandbox needs a /usr/bin/bwrap that has --bind-fd. Install bubblewrap 0.10 or later.";
+  if (!Bun.which("apt-get")) throw new Error(advice);
   const scratch = mkdtempSync(join(tmpdir(), "bubblewrap-"));
   const apt = ["-qq", "-o", `Dir::State::Lists=${scratch}/lists`, "-o", `Dir::Cache=${scratch}/cache`];
   try {
@@ -36,7 +40,8 @@ async function bubblewrapTree(): Promise<string> {
   } finally {
     rmSync(scratch, { recursive: true });
   }
-  return unpacked;
+  if (await servesAsBwrap(unpacked)) return unpacked;
+  throw new Error(advice);
 }
 
 async function githubOrigin(): Promise<string | undefined> {
@@ -48,6 +53,7 @@ async function githubOrigin(): Promise<string | undefined> {
 const ripgrep = join(root, "node_modules/@vscode/ripgrep-linux-x64");
 place(join(ripgrep, "bin/rg"), "codex-path/rg", 0o755);
 place(join(ripgrep, "LICENSE"), "codex-resources/licenses/ripgrep", 0o644);
+place(join(root, "launchers/apply_patch"), "codex-path/apply_patch", 0o755);
 place(join(root, "LICENSE"), "codex-resources/licenses/codex", 0o644);
 
 const bubblewrap = await bubblewrapTree();

@@ -33,7 +33,7 @@ if (!existsSync(bun) || isStale(join(root, "node_modules/.package-lock.json"), [
   run("npm", ["ci", "--include=dev", "--include=optional"], aside);
 }
 if (task === "build") run(bun, ["build.ts", ...args]);
-else if (isStale(join(dist, "codex-package.json"), ["src", "build.ts", "package-lock.json"])) {
+else if (isStale(join(dist, "codex-package.json"), ["src", "launchers", "build.ts", "package-lock.json"])) {
   run(bun, ["build.ts"], aside);
 }
 if (task === "test") run(bun, ["test", "--timeout=30000", ...args]);

@@ -8,6 +8,18 @@ import { parseCommandLine } from "./parse.ts";
 import { threadFlags } from "./shared-flags.ts";
 
 const subcommands: Record<string, Subcommand> = {
+  exec: {
+    description: "Run one task without a person present",
+    alias: "e",
+    load: async () => (await import("./exec.ts")).exec,
+  },
+  login: { description: "Sign in", load: async () => (await import("./login.ts")).login },
+  logout: { description: "Remove the stored sign-in", load: async () => (await import("./login.ts")).logout },
+  "apply-patch": {
+    description: "Apply a patch",
+    hidden: true,
+    load: async () => (await import("./apply-patch.ts")).applyPatch,
+  },
   execpolicy: {
     description: "Check commands against .rules files",
     load: async () => (await import("./execpolicy.ts")).execpolicy,

@@ -1,5 +1,6 @@
 // `codex sandbox`: runs one program in the sandbox, on this process's own streams, and exits as it does.
 import { loadConfig } from "../config/load.ts";
+import { credentialVariables } from "../model/providers.ts";
 import { sandboxPolicy } from "../sandbox/policy.ts";
 import { applyPolicy, launchEnvironment } from "../shell/environment.ts";
 import { Guardian } from "../shell/guardian.ts";
@@ -31,7 +32,8 @@ export const sandbox = defineCommand({
     const modeGiven = flags.sandbox || flags.config?.some((override) => /^\s*sandbox_mode\s*=/.test(override));
     const permissionProfile = settings.default_permissions || modeGiven ? config.permissionProfile : ":read-only";
     const policy = sandboxPolicy({ ...config, permissionProfile }, host);
-    const env = applyPolicy(launchEnvironment(host, []), settings, [], host);
+    const withheld = credentialVariables(settings);
+    const env = applyPolicy(launchEnvironment(host, withheld), settings, withheld, host);
 
     const guardian = new Guardian(host);
     try {

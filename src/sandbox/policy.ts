@@ -13,6 +13,8 @@ export interface SandboxPolicy extends PathPolicy {
   network: boolean;
   /** With links resolved. Parts of them are read-only: ask `accessTo`. */
   writableRoots: string[];
+  /** codEx's own package, which no command can change, wherever it lies. */
+  ownPackage?: string;
 }
 
 /** The parts of $CODEX_HOME that commands read or run. The rest is hidden. */
@@ -63,6 +65,7 @@ export function sandboxPolicy(config: Config, host: Host): SandboxPolicy {
     unrestricted: false,
     network: profile.network,
     writableRoots: [...new Set(grants.filter(({ access }) => access === "write").map(({ path }) => path))],
+    ownPackage,
     grants,
     limits: [...inCodexHome(SECRETS_IN_CODEX_HOME, "deny"), ...inCodexHome(CONTROLS_IN_CODEX_HOME, "read")],
   };

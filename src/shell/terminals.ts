@@ -51,7 +51,7 @@ export class Shells {
   }
 
   /** The command as a person would type it. */
-  argvOf(request: CommandRequest): string[] {
+  argvOf(request: Pick<CommandRequest, "script" | "shell" | "login">): string[] {
     return [this.#shellFor(request).path, this.#isLogin(request) ? "-lc" : "-c", request.script];
   }
 
@@ -126,7 +126,7 @@ export class Shells {
     return invoke(shell, flags, shell.name === this.defaultShell.name ? prelude : "", request.script);
   }
 
-  #shellFor({ shell }: CommandRequest): Shell {
+  #shellFor({ shell }: Pick<CommandRequest, "shell">): Shell {
     return !shell || shell === this.defaultShell.name ? this.defaultShell : shellAt(shell);
   }
 

@@ -1,9 +1,13 @@
 // What a tool is: a description for the model, and a function.
 import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
+import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
+import type { Approval, TurnEvent } from "../protocol/agent.ts";
 import type { Json, ToolOutput } from "../protocol/history.ts";
 import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
+import type { Guard } from "../sandbox/judge.ts";
+import type { Shells } from "../shell/terminals.ts";
 
 export interface ToolResult {
   /** What the model reads after a direct call. */
@@ -24,11 +28,26 @@ export interface CallContext {
   notify(text: string): void;
 }
 
-export type ToolContext = CallContext;
+/** What the tools that touch the machine are given as well. */
+export interface ToolContext extends CallContext {
+  config: Config;
+  guard: Guard;
+  shells: Shells;
+  /** The most that one output may hold, in tokens. */
+  outputLimit: number;
+  report(event: TurnEvent): void;
+  /** Resolves if the person agrees, and otherwise rejects with `Declined`. */
+  approve(approval: Approval): Promise<void>;
+}
+
+/** A person or a policy said no. The message tells the model why. */
+export class Declined extends UserError {}
 
 export interface Tool extends ToolSpec {
   /** The TypeScript type of `ToolResult.value`, for Code Mode's declarations. */
   returns?: string;
+  /** Among the calls of one reply, it waits for those before it and holds back those after it. */
+  runsAlone?: boolean;
   /** `input` is the text or the parsed JSON, not yet validated. A `UserError` is an answer for the model. */
   run(input: unknown, context: ToolContext): Promise<ToolResult>;
 }

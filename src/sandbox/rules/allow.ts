@@ -16,7 +16,10 @@ function isBeyondReach(path: string, sandbox: SandboxPolicy): boolean {
   if (!isAbsolute(path) || path.split(sep).includes("..")) return false;
   try {
     const places = [resolveLinks(path), ...linksOnTheWayTo(path)];
-    return !places.some((place) => [...sandbox.writableRoots, "/proc", "/dev"].some((root) => isInside(place, root)));
+    const { ownPackage, writableRoots } = sandbox;
+    const isOwn = (place: string) => ownPackage !== undefined && isInside(place, ownPackage);
+    const reachable = [...writableRoots, "/proc", "/dev"];
+    return places.every((place) => isOwn(place) || !reachable.some((root) => isInside(place, root)));
   } catch {
     return false;
   }

@@ -1,0 +1,29 @@
+// Puts a question to the person and acts on the answer.
+import type { Approval } from "../protocol/agent.ts";
+import { allowPrefix, loadRules } from "../sandbox/rules/files.ts";
+import { Declined } from "../tools/tool.ts";
+import type { Turn } from "./turn.ts";
+
+/** What "for this session" covers: this very command, or each of these files. */
+function subjectsOf(approval: Approval): string[] {
+  if (approval.type === "command") return [JSON.stringify([approval.argv, approval.cwd, approval.sandboxed])];
+  return approval.writes;
+}
+
+export async function approve(turn: Turn, approval: Approval, signal: AbortSignal): Promise<void> {
+  const { host, frontEnd, log, approved } = turn.bench;
+  const subjects = subjectsOf(approval);
+  if (subjects.every((subject) => approved.has(subject))) return;
+
+  const answer = await frontEnd.ask({ ...approval, threadId: log.meta.id, turnId: turn.id }, signal);
+  if (answer.decision === "cancel") turn.stop();
+  if (answer.decision === "decline" || signal.aborted) {
+    const reason = answer.decision === "decline" && answer.reason ? ` They said: ${answer.reason}` : "";
+    throw new Declined(`The user did not approve this.${reason}`);
+  }
+  if (answer.decision === "acceptForSession") for (const subject of subjects) approved.add(subject);
+  if (answer.decision === "acceptPrefix" && approval.type === "command" && approval.prefix) {
+    await allowPrefix(host.codexHome, approval.prefix);
+    turn.setup.guard.rules = await loadRules(turn.setup.config);
+  }
+}

@@ -1,0 +1,84 @@
+// The one path for every tool call, whether the model makes it or a script does. Every call gets an output.
+import { messageOf, UserError } from "../host/errors.ts";
+import { newOutput } from "../model/history.ts";
+import type { ToolCall, ToolCallOutput, ToolOutput } from "../protocol/history.ts";
+import type { Tool, ToolResult } from "../tools/tool.ts";
+import { BYTES_PER_TOKEN, truncateMiddle } from "../tools/truncate.ts";
+import { approve } from "./approvals.ts";
+import type { Setup } from "./setup.ts";
+import type { Turn } from "./turn.ts";
+
+function outputLimit({ config, model }: Setup): number {
+  const { mode, limit } = model.truncation_policy;
+  return config.settings.tool_output_token_limit ?? (mode === "bytes" ? Math.ceil(limit / BYTES_PER_TOKEN) : limit);
+}
+
+/** `origin` is the model's call: this one, or the script that makes it. */
+async function runTool(
+  turn: Turn,
+  origin: ToolCall,
+  tool: Tool,
+  input: unknown,
+  signal: AbortSignal,
+): Promise<ToolResult> {
+  signal.throwIfAborted();
+  const { setup } = turn;
+  return tool.run(input, {
+    itemId: `exec-${Bun.randomUUIDv7()}`,
+    signal,
+    config: setup.config,
+    guard: setup.guard,
+    shells: turn.bench.shells,
+    outputLimit: outputLimit(setup),
+    report: (event) => turn.report(event),
+    approve: (approval) => approve(turn, approval, signal),
+    notify: (text) => turn.notices.push({ ...newOutput(origin, text), name: origin.name }),
+    callTool: (nested, given, nestedSignal) =>
+      runTool(turn, origin, nested, given, AbortSignal.any([signal, nestedSignal])),
+  });
+}
+
+function findTool({ tools }: Turn, call: ToolCall): Tool | undefined {
+  const namespace = call.namespace === "functions" ? undefined : call.namespace;
+  const named = tools.callable.filter((tool) => tool.name === call.name);
+  return named.find((tool) => tool.namespace === namespace) ?? (namespace ? undefined : named[0]);
+}
+
+function inputOf(call: ToolCall, tool: Tool): unknown {
+  if (call.type === "custom_tool_call") return call.input;
+  try {
+    const input: { input?: unknown } = JSON.parse(call.arguments || "{}");
+    // A model that can only call functions wraps free text in an object.
+    return tool.input.kind === "text" ? input.input : input;
+  } catch (error) {
+    throw new UserError(`The arguments of ${call.name} are not valid JSON: ${messageOf(error)}`);
+  }
+}
+
+async function answer(turn: Turn, call: ToolCall, tool: Tool | undefined): Promise<ToolOutput> {
+  try {
+    if (!tool) {
+      const names = turn.tools.offered.map(({ name }) => name).join(", ");
+      throw new UserError(`There is no tool named ${call.name}. The tools are: ${names}.`);
+    }
+    return (await runTool(turn, call, tool, inputOf(call, tool), turn.signal)).output;
+  } catch (error) {
+    return turn.signal.aborted ? "aborted" : truncateMiddle(messageOf(error), outputLimit(turn.setup));
+  }
+}
+
+/** The calls of one reply. Each starts as soon as it arrives, and they are answered in the order they were made. */
+export class Calls {
+  readonly outputs: Promise<ToolCallOutput>[] = [];
+  private gate: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly turn: Turn) {}
+
+  start(call: ToolCall): void {
+    const tool = findTool(this.turn, call);
+    const ready = tool?.runsAlone ? Promise.all(this.outputs) : this.gate;
+    const output = ready.then(async () => newOutput(call, await answer(this.turn, call, tool)));
+    this.outputs.push(output);
+    if (tool?.runsAlone) this.gate = output;
+  }
+}

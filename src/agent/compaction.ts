@@ -1,0 +1,128 @@
+// Makes room in the context by replacing the history with a summary. Nothing is replaced until a whole summary is in hand.
+import { describeModel, type ModelInfo } from "../model/catalog.ts";
+import { ModelFailure } from "../model/failures.ts";
+import { isToolOutput, mapParts, newMessage, textOf, textPart } from "../model/history.ts";
+import type { Prompt } from "../model/wire.ts";
+import type { HistoryItem, Message } from "../protocol/history.ts";
+import type { TokenUsage } from "../protocol/items.ts";
+import { type Conversation, compactedRecord } from "../rollout/conversation.ts";
+import { estimateTokens, truncateMiddle } from "../tools/truncate.ts";
+import { contextUpdates, isFromPerson } from "./context.ts";
+import compactPrompt from "./prompts/compact.md" with { type: "text" };
+import summaryPreface from "./prompts/summary.md" with { type: "text" };
+import { promptOf, recordUsage, retrying } from "./requests.ts";
+import type { Setup } from "./setup.ts";
+import type { Turn } from "./turn.ts";
+
+const FULL_AT = 0.9;
+const KEPT_MESSAGE_TOKENS = 20_000;
+const IMAGE_TOKENS = 1500;
+const SHORTENED_OUTPUT_TOKENS = 250;
+
+function itemTokens(item: HistoryItem): number {
+  let images = 0;
+  const textOnly = mapParts(item, (part) => (part.type === "input_image" && ++images ? textPart("") : part));
+  return estimateTokens(JSON.stringify(textOnly)) + images * IMAGE_TOKENS;
+}
+
+function tokenLimit({ config, model }: Setup): number {
+  const most = model.context_window * FULL_AT;
+  return Math.min(config.settings.model_auto_compact_token_limit ?? most, most);
+}
+
+export function isFull({ setup, bench }: Turn): boolean {
+  const { history, measured } = bench.log.conversation;
+  const tokens = history.slice(measured.items).reduce((sum, item) => sum + itemTokens(item), measured.tokens);
+  return tokens >= tokenLimit(setup);
+}
+
+/** The model of the last turn, if the present one cannot read its encrypted reasoning. */
+export function incompatiblePredecessor({ setup, bench }: Turn): ModelInfo | undefined {
+  const { model: slug } = bench.log.conversation;
+  const previous = slug ? describeModel(setup.catalog, slug) : undefined;
+  const hashes = [previous?.comp_hash, setup.model.comp_hash];
+  return hashes.every(Boolean) && hashes[0] !== hashes[1] ? previous : undefined;
+}
+
+/** The person's newest messages, within a budget. */
+function messagesToKeep(history: HistoryItem[], { summary }: Conversation, budget: number): Message[] {
+  const kept: Message[] = [];
+  for (const message of history.filter(isFromPerson).reverse()) {
+    const text = textOf(message.content);
+    if (text === summary) continue;
+    const tokens = itemTokens(message);
+    kept.unshift(tokens <= budget ? message : newMessage("user", [textPart(truncateMiddle(text, budget))]));
+    budget -= tokens;
+    if (budget <= 0) break;
+  }
+  return kept;
+}
+
+/** For a history too long even to be summarised: long outputs are cut first, and then the oldest quarter goes. */
+function shorten(history: HistoryItem[]): HistoryItem[] {
+  const isLong = (item: HistoryItem) => isToolOutput(item) && itemTokens(item) > 4 * SHORTENED_OUTPUT_TOKENS;
+  if (!history.some(isLong)) return history.slice(Math.ceil(history.length / 4));
+  return history.map((item) =>
+    isToolOutput(item) ? { ...item, output: truncateMiddle(textOf(item.output), SHORTENED_OUTPUT_TOKENS / 2) } : item,
+  );
+}
+
+async function summarise(turn: Turn, model: ModelInfo, history: HistoryItem[]): Promise<string> {
+  const request = newMessage("user", [textPart(turn.setup.config.settings.compact_prompt || compactPrompt)]);
+  const prompt: Prompt = {
+    ...promptOf(turn),
+    model,
+    history: [...history, request],
+    tools: [],
+    outputSchema: undefined,
+    purpose: "compaction",
+  };
+  try {
+    return await retrying(turn, async () => {
+      const texts: string[] = [];
+      let usage: TokenUsage | undefined;
+      for await (const event of turn.setup.client.stream(prompt, turn.signal)) {
+        if (event.type === "itemDone" && event.item.type === "message") texts.push(textOf(event.item.content));
+        if (event.type === "completed") usage = event.usage;
+      }
+      const summary = texts.join("\n").trim();
+      if (!summary) throw new ModelFailure("stream", "The model's summary of the conversation was empty");
+      if (usage) recordUsage(turn, usage);
+      return summary;
+    });
+  } catch (error) {
+    if (!(error instanceof ModelFailure)) throw error;
+    if (error.kind === "overflow" && history.length > 1) return summarise(turn, model, shorten(history));
+    // The earlier model may no longer be served.
+    if (model !== turn.setup.model) return summarise(turn, turn.setup.model, history);
+    throw error;
+  }
+}
+
+/** A message that the model has yet to answer stays out of the summary, and follows it. False if there was nothing to do. */
+export async function compact(turn: Turn, model: ModelInfo = turn.setup.model): Promise<boolean> {
+  const { setup, bench } = turn;
+  const { conversation } = bench.log;
+  const unanswered = conversation.history.slice(-1).filter(isFromPerson);
+  const earlier = conversation.history.slice(0, conversation.history.length - unanswered.length);
+  // With nothing of the model's in it, a summary could not be shorter.
+  if (earlier.every((item) => item.type === "message" && item.role !== "assistant")) return false;
+
+  const item = { type: "contextCompaction", id: Bun.randomUUIDv7() } as const;
+  turn.report({ type: "item/started", item });
+  const notes = await summarise(turn, model, earlier).catch((error: unknown) => {
+    turn.report({ type: "item/abandoned", itemId: item.id });
+    throw error;
+  });
+  const summary = `${summaryPreface}\n${notes}`;
+  bench.log.append(
+    compactedRecord(summary, [
+      ...contextUpdates([], { setup, shell: bench.shells.defaultShell.name }),
+      ...messagesToKeep(earlier, conversation, Math.min(KEPT_MESSAGE_TOKENS, Math.ceil(tokenLimit(setup) / 4))),
+      newMessage("user", [textPart(summary)]),
+      ...unanswered,
+    ]),
+  );
+  turn.report({ type: "item/completed", item });
+  return true;
+}

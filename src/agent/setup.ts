@@ -1,0 +1,60 @@
+// Everything that follows from a thread's configuration. Bad configuration fails here, before anything is stored or sent.
+import type { Config } from "../config/config.ts";
+import { loadInstructions } from "../config/instructions.ts";
+import { UserError } from "../host/errors.ts";
+import { readText } from "../host/files.ts";
+import type { Host } from "../host/host.ts";
+import { chooseModel, loadCatalog, type ModelInfo } from "../model/catalog.ts";
+import { ModelClient } from "../model/client.ts";
+import type { FrontEnd } from "../protocol/agent.ts";
+import type { Guard } from "../sandbox/judge.ts";
+import { sandboxPolicy } from "../sandbox/policy.ts";
+import { loadRules } from "../sandbox/rules/files.ts";
+import systemPrompt from "./prompts/system.md" with { type: "text" };
+
+export interface Setup {
+  config: Config;
+  catalog: ModelInfo[];
+  model: ModelInfo;
+  client: ModelClient;
+  guard: Guard;
+  /** The system prompt. */
+  instructions: string;
+  /** The AGENTS.md files, as one text. */
+  projectInstructions: string | undefined;
+  warnings: string[];
+}
+
+const TONES = {
+  none: "",
+  friendly: "\nBe warm and encouraging, and explain your thinking as you would to a teammate whom you like.\n",
+  pragmatic: "\nBe brief and matter-of-fact, and say so plainly when you think an approach is wrong.\n",
+};
+
+function baseInstructions({ settings }: Config, model: ModelInfo): string {
+  const path = settings.model_instructions_file;
+  if (!path) return (model.base_instructions || systemPrompt) + TONES[settings.personality ?? "none"];
+  const text = readText(path).replaceAll("\r\n", "\n").trim();
+  if (!text) throw new UserError(`model_instructions_file names ${path}, which is empty.`);
+  return text;
+}
+
+export async function prepare(host: Host, config: Config, frontEnd: FrontEnd): Promise<Setup> {
+  const catalog = loadCatalog(config.settings);
+  const model = chooseModel(catalog, config.settings);
+  const project = loadInstructions(host, config);
+  return {
+    config,
+    catalog,
+    model,
+    client: new ModelClient(host, config, frontEnd.originator),
+    guard: {
+      approvalPolicy: config.approvalPolicy,
+      sandbox: sandboxPolicy(config, host),
+      rules: await loadRules(config),
+    },
+    instructions: baseInstructions(config, model),
+    projectInstructions: project.text,
+    warnings: [...config.warnings, ...project.warnings],
+  };
+}

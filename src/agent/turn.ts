@@ -1,0 +1,57 @@
+// A running turn: what its parts share, and their one way to tell the front end and the log what happened.
+import type { Host } from "../host/host.ts";
+import type { FrontEnd, TurnEvent } from "../protocol/agent.ts";
+import type { JsonObject, ToolCallOutput } from "../protocol/history.ts";
+import type { ThreadLog } from "../rollout/log.ts";
+import { itemRecord } from "../rollout/transcript.ts";
+import type { Shells } from "../shell/terminals.ts";
+import type { CodeMode } from "../tools/code-mode/code-mode.ts";
+import { chooseTools, type Toolset } from "../tools/toolset.ts";
+import type { Setup } from "./setup.ts";
+
+/** What lasts as long as the thread. */
+export interface Workbench {
+  host: Host;
+  frontEnd: FrontEnd;
+  log: ThreadLog;
+  shells: Shells;
+  codeMode: CodeMode;
+  /** What the person has approved for the rest of the session. */
+  approved: Set<string>;
+}
+
+export class Turn {
+  readonly id: string = Bun.randomUUIDv7();
+  readonly tools: Toolset;
+  /** Output that running scripts have sent, for the next request. */
+  readonly notices: ToolCallOutput[] = [];
+  /** Set when something outside the turn loop has failed the turn. */
+  failure: unknown;
+  private readonly controller = new AbortController();
+  /** Fires when the turn is interrupted, fails or ends. */
+  readonly signal: AbortSignal = this.controller.signal;
+
+  constructor(
+    readonly bench: Workbench,
+    readonly setup: Setup,
+    readonly outputSchema?: JsonObject,
+  ) {
+    this.tools = chooseTools(setup.config, setup.model, bench.codeMode);
+  }
+
+  /** Never throws, since processes report from callbacks. If the log cannot be written, the turn fails. */
+  report(event: TurnEvent): void {
+    const { log, frontEnd } = this.bench;
+    try {
+      if (event.type === "item/completed") log.append(itemRecord(log.meta, this.id, event.item));
+    } catch (error) {
+      this.failure ??= error;
+      this.stop();
+    }
+    frontEnd.onEvent({ ...event, threadId: log.meta.id, turnId: this.id });
+  }
+
+  stop(): void {
+    this.controller.abort();
+  }
+}

@@ -1,0 +1,135 @@
+// `codex exec`, `exec resume` and `exec fork`. Every input is checked before the model is asked.
+import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { JsonPrinter } from "../exec/json-printer.ts";
+import { runHeadless } from "../exec/run.ts";
+import { isTerminal, readStdin, STDERR, STDIN } from "../exec/stdio.ts";
+import { TextPrinter } from "../exec/text-printer.ts";
+import { messageOf, UserError } from "../host/errors.ts";
+import { isFolder, parseJson, readText } from "../host/files.ts";
+import { findRepository } from "../host/git.ts";
+import type { Host } from "../host/host.ts";
+import { resolveLinks } from "../host/paths.ts";
+import type { Agent, ThreadInfo, ThreadOptions } from "../protocol/agent.ts";
+import type { JsonObject } from "../protocol/history.ts";
+import type { UserInput } from "../protocol/items.ts";
+import { defineCommand, type Flags, type FlagValues, type Operand, UsageError } from "./command.ts";
+import { configRequest, threadFlags } from "./shared-flags.ts";
+
+const execFlags = {
+  ...threadFlags,
+  json: { type: "boolean", alias: "experimental-json", description: "Print events to stdout, one JSON object a line" },
+  "output-last-message": { type: "string", short: "o", valueHint: "file", description: "Also save the answer here" },
+  "output-schema": { type: "string", valueHint: "file", description: "A JSON Schema that the answer must follow" },
+  ephemeral: { type: "boolean", description: "Store nothing" },
+  "skip-git-repo-check": { type: "boolean", description: "Run outside a Git repository" },
+  "ignore-user-config": { type: "boolean", description: "Do not read $CODEX_HOME/config.toml" },
+  "ignore-rules": { type: "boolean", description: "Do not read the user's and the project's .rules files" },
+  "thread-source": { type: "string", valueHint: "label", description: "Record what started the thread" },
+  color: { type: "string", choices: ["auto", "always", "never"], description: "Whether progress is coloured" },
+} as const satisfies Flags;
+
+type ExecFlags = FlagValues<typeof execFlags>;
+type Opener = (agent: Agent, options: ThreadOptions) => Promise<ThreadInfo>;
+
+async function readPrompt(given: string | undefined): Promise<string> {
+  if (given === undefined && isTerminal(STDIN)) throw new UserError("Give a prompt, as an argument or on stdin.");
+  const prompt = given === undefined || given === "-" ? await readStdin("Waiting for the prompt on stdin...") : given;
+  if (!prompt.trim()) throw new UserError("The prompt is empty. Give one as an argument or on stdin.");
+  return prompt;
+}
+
+async function withPipedInput(given: string | undefined): Promise<string | undefined> {
+  if (given === undefined || given === "-" || isTerminal(STDIN)) return given;
+  const piped = await readStdin("Waiting for stdin to close, to add it to the prompt. Add </dev/null to skip that.");
+  return piped.trim() ? `${given}\n\n<stdin>\n${piped.replace(/\r?\n$/, "")}\n</stdin>` : given;
+}
+
+function readSchema(path: string): JsonObject {
+  const schema = parseJson(readText(path), path);
+  if (typeof schema === "object" && schema !== null && !Array.isArray(schema)) return schema as JsonObject;
+  throw new UserError(`${path} is not a JSON Schema: it must hold an object.`);
+}
+
+function checkWritable(path: string): string {
+  try {
+    if (isFolder(path)) throw new Error("it is a folder");
+    accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);
+    return path;
+  } catch (error) {
+    throw new UserError(`Cannot save the answer in ${path}: ${messageOf(error)}`);
+  }
+}
+
+function checkRepository(host: Host, flags: ExecFlags): void {
+  const cwd = resolveLinks(resolve(host.cwd, flags.cd ?? "."));
+  const waived = flags["skip-git-repo-check"] || flags["dangerously-bypass-approvals-and-sandbox"];
+  if (waived || !isFolder(cwd) || findRepository(cwd)) return;
+  throw new UserError(`${cwd} is not in a Git repository. Add --skip-git-repo-check to run here all the same.`);
+}
+
+async function execute(host: Host, flags: ExecFlags, prompt: string | undefined, open: Opener): Promise<number> {
+  const at = (path: string) => resolve(host.cwd, path);
+  const config = {
+    ...configRequest(flags),
+    unattended: true,
+    ignoreUserConfig: flags["ignore-user-config"],
+    ignoreRules: flags["ignore-rules"],
+  };
+  checkRepository(host, flags);
+  const outputSchema = flags["output-schema"] ? readSchema(at(flags["output-schema"])) : undefined;
+  const answerFile = flags["output-last-message"] && checkWritable(at(flags["output-last-message"]));
+  const images = (flags.image ?? []).map((path): UserInput => ({ type: "localImage", path: at(path) }));
+  const colorByDefault = isTerminal(STDERR) && !host.env.NO_COLOR && host.env.TERM !== "dumb";
+  const color = { always: true, never: false, auto: colorByDefault }[flags.color ?? "auto"];
+
+  const { status, answer } = await runHeadless(host, {
+    input: [...images, { type: "text", text: await readPrompt(prompt) }],
+    outputSchema,
+    openThread: (agent) => open(agent, { config, ephemeral: flags.ephemeral, threadSource: flags["thread-source"] }),
+    createPrinter: (print) => (flags.json ? new JsonPrinter(print) : new TextPrinter(print, color)),
+  });
+  if (answerFile && answer !== undefined) writeFileSync(answerFile, answer);
+  return status;
+}
+
+const PROMPT: Operand = { name: "prompt", description: "What to do; read from stdin if it is - or absent" };
+const THREAD: Operand = { name: "thread", description: "The thread's id or name" };
+
+const resume = defineCommand({
+  flags: {
+    ...execFlags,
+    last: { type: "boolean", description: "Take this folder's latest thread" },
+    all: { type: "boolean", description: "With --last, look in every folder" },
+  },
+  operands: [THREAD, PROMPT],
+  run({ host, flags, operands }) {
+    if (flags.last && operands.length > 1) throw new UsageError("Name a thread or pass --last, not both.");
+    const idOrName = flags.last ? undefined : operands.shift();
+    if (!flags.last && !idOrName) throw new UsageError("Name the thread to resume, or pass --last.");
+    const thread = idOrName ? { idOrName } : ({ latest: flags.all ? "anywhere" : "here" } as const);
+    return execute(host, flags, operands[0], (agent, options) =>
+      agent.request("thread/resume", { ...options, thread }),
+    );
+  },
+});
+
+const fork = defineCommand({
+  flags: execFlags,
+  operands: [{ ...THREAD, required: true }, PROMPT],
+  run: ({ host, flags, operands: [idOrName = "", prompt] }) =>
+    execute(host, flags, prompt, (agent, options) =>
+      agent.request("thread/fork", { ...options, thread: { idOrName } }),
+    ),
+});
+
+export const exec = defineCommand({
+  flags: execFlags,
+  operands: [PROMPT],
+  subcommands: {
+    resume: { description: "Continue a stored thread", load: async () => resume },
+    fork: { description: "Continue a copy of a stored thread", load: async () => fork },
+  },
+  run: async ({ host, flags, operands: [prompt] }) =>
+    execute(host, flags, await withPipedInput(prompt), (agent, options) => agent.request("thread/start", options)),
+});

@@ -1,0 +1,65 @@
+// The headless front end: one turn, printed as it happens. A signal or a closed pipe interrupts the turn, which is
+// recorded before the process ends.
+import { constants } from "node:os";
+import { createAgent } from "../agent/agent.ts";
+import type { Host } from "../host/host.ts";
+import type { Agent, AgentEvent, ThreadInfo } from "../protocol/agent.ts";
+import type { JsonObject } from "../protocol/history.ts";
+import type { UserInput } from "../protocol/items.ts";
+import type { Print, Printer } from "./printer.ts";
+import { STDOUT, write } from "./stdio.ts";
+
+export interface Job {
+  openThread(agent: Agent): Promise<ThreadInfo>;
+  input: UserInput[];
+  outputSchema?: JsonObject;
+  createPrinter(print: Print): Printer;
+}
+
+export interface Outcome {
+  status: number;
+  /** The model's last message, if the turn completed. */
+  answer?: string;
+}
+
+export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
+  const ended = Promise.withResolvers<Extract<AgentEvent, { type: "turn/completed" }>>();
+  const stopped = Promise.withResolvers<void>();
+  let stopStatus: number | undefined;
+  const stop = (status: number) => {
+    stopStatus ??= status;
+    stopped.resolve();
+  };
+  const printer = job.createPrinter((text) => write(STDOUT, text) || stop(1));
+  let answer: string | undefined;
+  let listening = true;
+
+  const agent = createAgent(host, {
+    originator: host.env.CODEX_INTERNAL_ORIGINATOR_OVERRIDE || "codex_exec",
+    source: "exec",
+    ask: async () => ({ decision: "decline", reason: "Nobody is here to ask." }),
+    onEvent(event) {
+      if (listening) printer.event(event);
+      if (event.type === "item/completed" && event.item.type === "agentMessage") answer = event.item.text;
+      if (event.type !== "turn/completed") return;
+      listening = false;
+      ended.resolve(event);
+    },
+  });
+
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    // Only the first is caught, so that a second Ctrl+C ends codEx at once.
+    process.once(signal, () => stop(signal === "SIGINT" ? 1 : 128 + constants.signals[signal]));
+  }
+  try {
+    const thread = await job.openThread(agent);
+    printer.begin(thread);
+    await agent.request("turn/start", { threadId: thread.id, input: job.input, outputSchema: job.outputSchema });
+    void stopped.promise.then(() => listening && agent.request("turn/interrupt", { threadId: thread.id }));
+    if ((await ended.promise).status !== "completed") return { status: stopStatus ?? 1 };
+    if (answer !== undefined) printer.answer?.(answer);
+    return { status: stopStatus ?? 0, answer: answer ?? "" };
+  } finally {
+    await agent.close();
+  }
+}

@@ -1,0 +1,72 @@
+// The one way out to the network: through the user's proxy, trusting their CA, and never along a redirect.
+import { ofetch } from "ofetch";
+import { UserError } from "./errors.ts";
+import { readText } from "./files.ts";
+import type { Env } from "./host.ts";
+
+export interface HttpRequest {
+  method: "GET" | "POST";
+  headers: Record<string, string>;
+  body?: string | Uint8Array;
+  signal: AbortSignal;
+}
+
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+/** Bun reads the proxy variables itself, but would send loopback through them, and bypass a SOCKS proxy in silence. */
+function proxyFor(url: URL, env: Env): string | false | undefined {
+  if (LOOPBACK.test(url.hostname)) return false;
+  const names = [`${url.protocol.slice(0, -1)}_proxy`, "all_proxy"].flatMap((name) => [name, name.toUpperCase()]);
+  const name = names.find((candidate) => env[candidate]);
+  if (name && /^socks/i.test(env[name] ?? "")) {
+    throw new UserError(`${name} names a SOCKS proxy, and codEx can use only HTTP and HTTPS proxies.`);
+  }
+  return undefined;
+}
+
+let trustedFile: string | undefined;
+
+async function trustCustomAuthority(env: Env): Promise<void> {
+  const path = env.CODEX_CA_CERTIFICATE;
+  if (!path || path === trustedFile) return;
+  const certificates = readText(path).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+  if (!certificates) throw new UserError(`CODEX_CA_CERTIFICATE names ${path}, which holds no PEM certificate.`);
+  const tls = await import("node:tls");
+  tls.setDefaultCACertificates([...tls.getCACertificates(), ...certificates]);
+  trustedFile = path;
+}
+
+function toHeaders(given: Record<string, string>): Headers {
+  const headers = new Headers();
+  for (const [name, value] of Object.entries(given)) {
+    try {
+      headers.set(name, value);
+    } catch {
+      // The runtime's own message would quote the value, which may be a secret.
+      throw new UserError(
+        `The header "${name}" cannot be sent: its name or value holds a character that HTTP forbids.`,
+      );
+    }
+  }
+  return headers;
+}
+
+/** Resolves for any status, with the body unread. There is no time limit but the signal's. */
+export async function httpRequest(url: URL, request: HttpRequest, env: Env): Promise<Response> {
+  if (url.protocol === "https:") await trustCustomAuthority(env);
+  const bunOptions: BunFetchRequestInit = { proxy: proxyFor(url, env), timeout: false };
+  try {
+    return await ofetch.raw(url.href, {
+      ...(bunOptions as object),
+      ...request,
+      headers: toHeaders(request.headers),
+      redirect: "manual",
+      responseType: "stream",
+      ignoreResponseError: true,
+      retry: 0,
+    });
+  } catch (error) {
+    // ofetch's wrapper quotes the whole URL, whose query may hold a key.
+    throw error instanceof Error && error.cause ? error.cause : error;
+  }
+}

@@ -1,0 +1,108 @@
+// One attempt at one model request. It ends with a `completed` event or throws, and never waits without limit.
+import { createParser } from "eventsource-parser";
+import type { Config } from "../config/config.ts";
+import { codeOf, messageOf, UserError } from "../host/errors.ts";
+import type { Host } from "../host/host.ts";
+import { httpRequest } from "../host/http.ts";
+import { VERSION } from "../host/identity.ts";
+import { type Credentials, credentialsFor } from "./credentials.ts";
+import { httpFailure, ModelFailure } from "./failures.ts";
+import { chooseProvider, endpoint, type Provider, providerHeaders } from "./providers.ts";
+import { readResponsesEvent } from "./responses-events.ts";
+import { responsesBody } from "./responses-request.ts";
+import type { ModelEvent, Prompt } from "./wire.ts";
+
+/** The data of each server-sent event. `onBytes` hears of everything that arrives, keep-alive comments too. */
+async function* eventData(response: Response, onBytes: () => void): AsyncGenerator<string> {
+  const ready: string[] = [];
+  const parser = createParser({ onEvent: (event) => ready.push(event.data) });
+  const decoder = new TextDecoder();
+  for await (const chunk of response.body ?? []) {
+    onBytes();
+    parser.feed(decoder.decode(chunk, { stream: true }));
+    yield* ready.splice(0);
+  }
+}
+
+export class ModelClient {
+  readonly provider: Provider;
+  private readonly credentials: Credentials;
+
+  constructor(
+    private readonly host: Host,
+    private readonly config: Config,
+    private readonly originator: string,
+  ) {
+    this.provider = chooseProvider(config.settings, host.env);
+    this.credentials = credentialsFor(this.provider, host);
+  }
+
+  /** `onSent` is the moment to start slow work that the reply will need: the model is busy from then on. */
+  async *stream(prompt: Prompt, signal: AbortSignal, onSent?: () => void): AsyncGenerator<ModelEvent> {
+    const url = endpoint(this.provider, "responses");
+    const token = await this.credentials.token();
+    const headers = this.headers(prompt, token);
+    const body = JSON.stringify(responsesBody(prompt, this.config));
+    const idleMs = this.provider.stream_idle_timeout_ms;
+    const connection = new AbortController();
+    const idle = setTimeout(() => connection.abort(), idleMs);
+    let response: Response | undefined;
+    try {
+      const request = { headers, body, signal: AbortSignal.any([signal, connection.signal]) };
+      const pending = httpRequest(url, { method: "POST", ...request }, this.host.env);
+      if (onSent) setTimeout(onSent, 1);
+      response = await pending;
+      if (response.status === 401) this.credentials.rejected?.();
+      if (!response.ok) throw httpFailure(response, await response.text(), url);
+      for await (const data of eventData(response, () => idle.refresh())) {
+        const event = readResponsesEvent(data);
+        if (event) yield event;
+        if (event?.type === "completed") return;
+      }
+      const type = response.headers.get("content-type") ?? "";
+      const hint = type.startsWith("text/event-stream") ? "" : `; it sent ${type || "untyped data"}, so check base_url`;
+      throw new ModelFailure("stream", `${url.origin} closed the stream before the reply was complete${hint}`);
+    } catch (error) {
+      signal.throwIfAborted();
+      // Some servers echo the key that they reject.
+      if (token && error instanceof ModelFailure) error.message = error.message.replaceAll(token, "[key]");
+      if (error instanceof UserError) throw error;
+      if (connection.signal.aborted) {
+        throw new ModelFailure("stream", `${url.origin} sent nothing for ${idleMs / 1000} s (stream_idle_timeout_ms)`);
+      }
+      throw transportFailure(error, url, response !== undefined);
+    } finally {
+      clearTimeout(idle);
+      connection.abort();
+    }
+  }
+
+  private headers({ model, threadId, turnId, window, purpose }: Prompt, token?: string): Record<string, string> {
+    const ids = { session_id: threadId, thread_id: threadId, turn_id: turnId };
+    return {
+      accept: "text/event-stream",
+      "content-type": "application/json",
+      originator: this.originator,
+      "user-agent": `${this.originator}/${VERSION} (${this.host.platform}; x86_64) codEx`,
+      "session-id": threadId,
+      "thread-id": threadId,
+      "x-client-request-id": threadId,
+      "x-codex-window-id": `${threadId}:${window}`,
+      "x-codex-turn-metadata": JSON.stringify({ ...ids, request_kind: purpose }),
+      ...(model.use_responses_lite && { "x-openai-internal-codex-responses-lite": "true" }),
+      ...providerHeaders(this.provider, this.host.env),
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
+  }
+}
+
+function transportFailure(error: unknown, url: URL, wasAnswered: boolean): ModelFailure {
+  // Bun's messages end in advice for programmers, and may quote the whole URL.
+  const cause = codeOf(error) ?? messageOf(error);
+  if (/CERT|UNABLE_TO_VERIFY/.test(cause)) {
+    const advice = "If it uses a private authority, set CODEX_CA_CERTIFICATE to that authority's PEM file.";
+    return new ModelFailure("fatal", `The certificate of ${url.origin} is not trusted (${cause}). ${advice}`);
+  }
+  if (wasAnswered) return new ModelFailure("stream", `The connection to ${url.origin} broke (${cause})`);
+  return new ModelFailure("unreachable", `Cannot reach ${url.origin} (${cause})`);
+}

@@ -1,0 +1,92 @@
+// What went wrong with a model request, in words for a person, and whether trying again can help.
+import * as v from "valibot";
+import { UserError } from "../host/errors.ts";
+
+export type FailureKind =
+  | "fatal"
+  /** The conversation does not fit the model's context. */
+  | "overflow"
+  /** Nothing answered. */
+  | "unreachable"
+  /** The server answered 5xx. */
+  | "server"
+  /** Anything else that may pass: a cut stream, a rate limit. */
+  | "stream";
+
+export class ModelFailure extends UserError {
+  constructor(
+    readonly kind: FailureKind,
+    message: string,
+    /** How long the server asked us to wait. */
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}
+
+const lenientText = v.fallback(v.optional(v.string()), undefined);
+const Details = v.object({
+  message: lenientText,
+  code: lenientText,
+  type: lenientText,
+  resets_at: v.fallback(v.optional(v.number()), undefined),
+});
+type Details = v.InferOutput<typeof Details>;
+
+const SPENT = ["usage_limit_reached", "insufficient_quota", "credit_balance_exhausted", "usage_not_included"];
+const REFUSED = [
+  "invalid_prompt",
+  "cyber_policy",
+  "bio_policy",
+  "misalignment_policy_violation",
+  "server_is_overloaded",
+];
+const MAX_MESSAGE = 1000;
+
+/** Servers put the details under `error` or `detail`, or at the top, as an object or as plain text. */
+function detailsOf(body: unknown): Details {
+  if (typeof body === "string") return { message: body.trim() };
+  if (typeof body !== "object" || body === null) return {};
+  if ("error" in body && body.error) return detailsOf(body.error);
+  if ("detail" in body && body.detail) return detailsOf(body.detail);
+  const details = v.parse(Details, { ...body });
+  return { ...details, message: details.message ?? details.code ?? details.type ?? JSON.stringify(body) };
+}
+
+function waitNamedIn(message = ""): number | undefined {
+  const [, amount, unit] = message.match(/try again in ([\d.]+) *(ms|s)/i) ?? [];
+  return amount ? Number(amount) * (unit === "ms" ? 1 : 1000) : undefined;
+}
+
+function waitAskedBy(headers: Headers): number | undefined {
+  const value = headers.get("retry-after") ?? "";
+  const ms = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+}
+
+function classify(lead: string, details: Details, otherwise: FailureKind, retryAfterMs?: number): ModelFailure {
+  const is = (codes: string[]) => codes.some((code) => code === details.code || code === details.type);
+  const message = details.message ? `${lead}: ${details.message.slice(0, MAX_MESSAGE)}` : lead;
+  if (is(["context_length_exceeded"])) return new ModelFailure("overflow", message);
+  if (is(SPENT)) {
+    const resets = details.resets_at ? ` (it resets at ${new Date(details.resets_at * 1000).toString()})` : "";
+    return new ModelFailure("fatal", message + resets);
+  }
+  return new ModelFailure(is(REFUSED) ? "fatal" : otherwise, message, retryAfterMs ?? waitNamedIn(details.message));
+}
+
+/** For a `response.failed` or `error` event. */
+export function streamFailure(error: unknown): ModelFailure {
+  return classify("The model failed", detailsOf(error), "stream");
+}
+
+export function httpFailure(response: Response, body: string, url: URL): ModelFailure {
+  const { status, headers } = response;
+  const lead = `HTTP ${status} from ${url.origin}${url.pathname}`;
+  if (status >= 300 && status < 400) {
+    return new ModelFailure("fatal", `${lead}: redirects are not followed. Set base_url to the final address.`);
+  }
+  const json = v.safeParse(v.pipe(v.string(), v.parseJson()), body);
+  const kind = status >= 500 ? "server" : [401, 403, 404, 408, 429].includes(status) ? "stream" : "fatal";
+  return classify(lead, detailsOf(json.success ? json.output : body), kind, waitAskedBy(headers));
+}

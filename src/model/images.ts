@@ -1,0 +1,29 @@
+// Prepares an image for a model. It is decoded first, because a broken one in the history would fail every later request.
+import { statSync } from "node:fs";
+import { messageOf, UserError } from "../host/errors.ts";
+
+const MAX_FILE_MB = 50;
+const LONGEST_SIDE = { high: 2048, original: 6000 };
+const SENT_AS_THEY_ARE = ["png", "jpeg", "webp"];
+
+export type ImageDetail = keyof typeof LONGEST_SIDE;
+
+/** Returns a data URL. */
+export async function loadImage(path: string, detail: ImageDetail = "high"): Promise<string> {
+  try {
+    const stat = statSync(path, { throwIfNoEntry: false });
+    if (!stat?.isFile()) throw new Error(stat ? "it is not a file" : "there is no such file");
+    if (stat.size > MAX_FILE_MB * 2 ** 20) throw new Error(`it is larger than ${MAX_FILE_MB} MB`);
+    const bytes = await Bun.file(path).bytes();
+    const { width, height, format } = await new Bun.Image(bytes).metadata();
+    const side = LONGEST_SIDE[detail];
+    if (Math.max(width, height) <= side && SENT_AS_THEY_ARE.includes(format)) {
+      await new Bun.Image(bytes).resize(1, 1).png().bytes();
+      return `data:image/${format};base64,${bytes.toBase64()}`;
+    }
+    const fitted = new Bun.Image(bytes).resize(side, side, { fit: "inside", withoutEnlargement: true });
+    return await (format === "jpeg" ? fitted.jpeg({ quality: 85 }) : fitted.png()).dataurl();
+  } catch (error) {
+    throw new UserError(`Cannot use ${path} as an image: ${messageOf(error)}`);
+  }
+}

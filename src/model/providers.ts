@@ -1,0 +1,63 @@
+// Where model requests go.
+import * as v from "valibot";
+import { ProviderSchema, type ProviderSettings, type Settings } from "../config/schema.ts";
+import { UserError } from "../host/errors.ts";
+import type { Env } from "../host/host.ts";
+import { VERSION } from "../host/identity.ts";
+
+export interface Provider extends ProviderSettings {
+  id: string;
+  base_url: string;
+}
+
+const OPENAI_URL = "https://api.openai.com/v1";
+
+function builtInProviders(settings: Settings, env: Env): Record<string, v.InferInput<typeof ProviderSchema>> {
+  const local = (port: number) => env.CODEX_OSS_BASE_URL || `http://localhost:${env.CODEX_OSS_PORT || port}/v1`;
+  return {
+    openai: {
+      name: "OpenAI",
+      base_url: settings.openai_base_url,
+      requires_openai_auth: true,
+      http_headers: { version: VERSION },
+      env_http_headers: { "openai-organization": "OPENAI_ORGANIZATION", "openai-project": "OPENAI_PROJECT" },
+    },
+    ollama: { name: "Ollama", base_url: local(11434) },
+    lmstudio: { name: "LM Studio", base_url: local(1234) },
+  };
+}
+
+export function chooseProvider(settings: Settings, env: Env): Provider {
+  const id = settings.model_provider;
+  const all = { ...settings.model_providers, ...builtInProviders(settings, env) };
+  const provider = v.parse(ProviderSchema, all[id]);
+  const base_url = provider.base_url || OPENAI_URL;
+  if (!/^https?:$/.test(URL.parse(base_url)?.protocol ?? "")) {
+    throw new UserError(`The base_url of provider "${id}" must be a URL that starts with http:// or https://.`);
+  }
+  return { ...provider, id, base_url };
+}
+
+export function endpoint(provider: Provider, path: string): URL {
+  const url = new URL(provider.base_url);
+  url.pathname = `${url.pathname.replace(/\/+$/, "")}/${path}`;
+  for (const [name, value] of Object.entries(provider.query_params)) url.searchParams.set(name, value);
+  return url;
+}
+
+export function providerHeaders(provider: Provider, env: Env): Record<string, string> {
+  const fromEnv = Object.entries(provider.env_http_headers).map(([header, variable]) => [
+    header,
+    env[variable]?.trim(),
+  ]);
+  return { ...provider.http_headers, ...Object.fromEntries(fromEnv.filter(([, value]) => value)) };
+}
+
+/** Every variable that codEx may read as a credential, for any provider. Commands do not get to see them. */
+export function credentialVariables(settings: Settings): string[] {
+  const configured = Object.values(settings.model_providers).flatMap((provider) => [
+    ...(provider.env_key ? [provider.env_key] : []),
+    ...Object.values(provider.env_http_headers),
+  ]);
+  return ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", ...configured];
+}

@@ -1,0 +1,84 @@
+// Reads the events of a Responses API stream. Those that are unknown or malformed are ignored.
+import * as v from "valibot";
+import type { TokenUsage } from "../protocol/items.ts";
+import { ModelFailure, streamFailure } from "./failures.ts";
+import { readItem } from "./history.ts";
+import type { ModelEvent } from "./wire.ts";
+
+const count = v.fallback(v.number(), 0);
+const maybe = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
+
+const Usage = v.object({
+  input_tokens: count,
+  input_tokens_details: maybe(v.object({ cached_tokens: count, cache_write_tokens: count })),
+  output_tokens: count,
+  output_tokens_details: maybe(v.object({ reasoning_tokens: count })),
+  total_tokens: count,
+});
+
+const Event = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.looseObject({
+    type: v.string(),
+    delta: v.fallback(v.string(), ""),
+    summary_index: count,
+    response: maybe(
+      v.object({
+        usage: maybe(Usage),
+        end_turn: maybe(v.boolean()),
+        error: v.optional(v.unknown()),
+        incomplete_details: maybe(v.object({ reason: v.string() })),
+      }),
+    ),
+  }),
+);
+
+function toUsage(usage: v.InferOutput<typeof Usage>): TokenUsage {
+  return {
+    inputTokens: usage.input_tokens,
+    cachedInputTokens: usage.input_tokens_details?.cached_tokens ?? 0,
+    cacheWriteInputTokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
+    outputTokens: usage.output_tokens,
+    reasoningOutputTokens: usage.output_tokens_details?.reasoning_tokens ?? 0,
+    totalTokens: usage.total_tokens || usage.input_tokens + usage.output_tokens,
+  };
+}
+
+export function readResponsesEvent(data: string): ModelEvent | undefined {
+  const parsed = v.safeParse(Event, data);
+  if (!parsed.success) return undefined;
+  const { type, delta, response, item: raw, summary_index } = parsed.output;
+  switch (type) {
+    case "response.output_item.added":
+    case "response.output_item.done": {
+      const item = readItem(raw);
+      return item && { type: type.endsWith("done") ? "itemDone" : "itemAdded", item };
+    }
+    case "response.output_text.delta":
+      return { type: "delta", of: "message", delta };
+    case "response.reasoning_summary_part.added":
+      return summary_index > 0 ? { type: "delta", of: "summary", delta: "\n\n" } : undefined;
+    case "response.reasoning_summary_text.delta":
+      return { type: "delta", of: "summary", delta };
+    case "response.reasoning_text.delta":
+      return { type: "delta", of: "reasoning", delta };
+    case "response.completed":
+      return {
+        type: "completed",
+        usage: response?.usage && toUsage(response.usage),
+        endTurn: response?.end_turn ?? true,
+      };
+    case "response.incomplete":
+      throw new ModelFailure(
+        "stream",
+        `The reply was cut short (${response?.incomplete_details?.reason ?? "no reason given"})`,
+      );
+    case "response.failed":
+      throw streamFailure(response?.error);
+    case "error":
+      throw streamFailure(parsed.output);
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,118 @@
+// The body of a Responses API request, in its classic and its lite form. The same prompt always gives the same bytes.
+import type { Config } from "../config/config.ts";
+import type { ContentPart } from "../protocol/history.ts";
+import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
+import type { ModelInfo } from "./catalog.ts";
+import { mapParts, pairCalls, textPart } from "./history.ts";
+import type { Prompt } from "./wire.ts";
+
+/** How a free-text tool is offered to a model that can only call functions. */
+const TEXT_AS_JSON: JsonSchema = {
+  type: "object",
+  properties: { input: { type: "string" } },
+  required: ["input"],
+  additionalProperties: false,
+};
+
+function spellTool({ name, description, input }: ToolSpec, model: ModelInfo): object {
+  if (input.kind === "text" && model.apply_patch_tool_type === "freeform") {
+    return {
+      type: "custom",
+      name,
+      description,
+      format: { type: "grammar", syntax: "lark", definition: input.grammar },
+    };
+  }
+  const parameters = input.kind === "json" ? input.schema : TEXT_AS_JSON;
+  return { type: "function", name, description, strict: false, parameters };
+}
+
+function spellTools({ tools, model }: Prompt): object[] {
+  const byNamespace = Map.groupBy(tools, (tool) => tool.namespace ?? (model.use_responses_lite ? "functions" : ""));
+  return [...byNamespace].flatMap(([name, members]) => {
+    const spelled = members.map((tool) => spellTool(tool, model));
+    return name ? [{ type: "namespace", name, description: `The ${name} tools.`, tools: spelled }] : spelled;
+  });
+}
+
+/** The provider runs this tool itself. */
+function webSearchTool({ model, purpose }: Prompt, { webSearch }: Config): object[] {
+  if (webSearch === "disabled" || !model.web_search_tool_type || purpose !== "turn") return [];
+  return [
+    {
+      type: "web_search",
+      external_web_access: webSearch !== "cached",
+      indexed_web_access: webSearch === "indexed" || undefined,
+      search_content_types: model.web_search_tool_type === "text_and_image" ? ["text", "image"] : undefined,
+    },
+  ];
+}
+
+function fitImage(part: ContentPart, model: ModelInfo): ContentPart {
+  if (part.type !== "input_image") return part;
+  if (!model.input_modalities.includes("image")) return textPart("[An image was here, which this model cannot see.]");
+  return model.use_responses_lite ? { ...part, detail: undefined } : part;
+}
+
+export function reasoningEffort(model: ModelInfo, { settings }: Config): string | undefined {
+  return settings.model_reasoning_effort ?? model.default_reasoning_level ?? undefined;
+}
+
+function reasoning(model: ModelInfo, config: Config): object {
+  const effort = reasoningEffort(model, config);
+  const summary = config.settings.model_reasoning_summary ?? model.default_reasoning_summary;
+  return {
+    effort: effort === "ultra" ? (model.multi_agent_reasoning_effort ?? "max") : effort,
+    summary: summary === "none" ? undefined : summary,
+    context: model.use_responses_lite ? "all_turns" : undefined,
+  };
+}
+
+function textOptions({ model, outputSchema: schema }: Prompt, { settings }: Config): object | undefined {
+  const verbosity = (model.support_verbosity && (settings.model_verbosity ?? model.default_verbosity)) || undefined;
+  const format = schema && { type: "json_schema", name: "codex_output_schema", strict: true, schema };
+  return verbosity || format ? { verbosity, format } : undefined;
+}
+
+function serviceTier(model: ModelInfo, { settings, features }: Config): string | undefined {
+  const tier = settings.service_tier === "fast" ? "priority" : settings.service_tier;
+  if (tier !== "priority") return tier === "default" ? undefined : tier;
+  return features.fast_mode && model.service_tiers.some(({ id }) => id === tier) ? tier : undefined;
+}
+
+/** The lite form carries the tools and the instructions as the first two items. */
+function litePreamble(prompt: Prompt): object[] {
+  const tools = spellTools(prompt);
+  const idOf = (content: unknown) => Bun.randomUUIDv5(prompt.threadId + JSON.stringify(content), "oid");
+  const content = [textPart(prompt.instructions)];
+  return [
+    { type: "additional_tools", id: `at_${idOf(tools)}`, role: "developer", tools },
+    { type: "message", id: `msg_${idOf(content)}`, role: "developer", content },
+  ];
+}
+
+export function responsesBody(prompt: Prompt, config: Config): object {
+  const { model } = prompt;
+  const history = pairCalls(prompt.history).map((item) => mapParts(item, (part) => fitImage(part, model)));
+  const conversation = model.use_responses_lite
+    ? { input: [...litePreamble(prompt), ...history] }
+    : {
+        instructions: prompt.instructions,
+        input: history,
+        tools: [...spellTools(prompt), ...webSearchTool(prompt, config)],
+      };
+  return {
+    model: model.slug,
+    ...conversation,
+    tool_choice: "auto",
+    parallel_tool_calls: !model.use_responses_lite && prompt.tools.length > 0,
+    reasoning: reasoning(model, config),
+    store: false,
+    stream: true,
+    include: ["reasoning.encrypted_content"],
+    service_tier: serviceTier(model, config),
+    prompt_cache_key: prompt.threadId,
+    text: textOptions(prompt, config),
+    client_metadata: { session_id: prompt.threadId, thread_id: prompt.threadId, turn_id: prompt.turnId },
+  };
+}

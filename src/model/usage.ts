@@ -1,0 +1,16 @@
+import type { TokenUsage } from "../protocol/items.ts";
+
+export const NO_USAGE: TokenUsage = {
+  inputTokens: 0,
+  cachedInputTokens: 0,
+  cacheWriteInputTokens: 0,
+  outputTokens: 0,
+  reasoningOutputTokens: 0,
+  totalTokens: 0,
+};
+
+export function addUsage(a: TokenUsage, b: TokenUsage): TokenUsage {
+  const sum = { ...a };
+  for (const key of Object.keys(sum) as (keyof TokenUsage)[]) sum[key] += b[key];
+  return sum;
+}

@@ -1,0 +1,24 @@
+// What the agent says to a model and hears back, whatever the API in between.
+import type { HistoryItem, JsonObject } from "../protocol/history.ts";
+import type { TokenUsage } from "../protocol/items.ts";
+import type { ToolSpec } from "../protocol/tool.ts";
+import type { ModelInfo } from "./catalog.ts";
+
+export interface Prompt {
+  model: ModelInfo;
+  instructions: string;
+  history: HistoryItem[];
+  tools: ToolSpec[];
+  outputSchema?: JsonObject;
+  purpose: "turn" | "compaction";
+  threadId: string;
+  turnId: string;
+  /** How often the thread has been compacted. */
+  window: number;
+}
+
+export type ModelEvent =
+  | { type: "itemAdded" | "itemDone"; item: HistoryItem }
+  | { type: "delta"; of: "message" | "summary" | "reasoning"; delta: string }
+  /** `endTurn` is false when the model wants to be asked again even though it called no tool. */
+  | { type: "completed"; usage: TokenUsage | undefined; endTurn: boolean };

@@ -1,0 +1,82 @@
+// The first fold over a rollout: what the model sees.
+import * as v from "valibot";
+import { readItem } from "../model/history.ts";
+import type { HistoryItem } from "../protocol/history.ts";
+import type { ThreadUsage } from "../protocol/items.ts";
+import { event, kindOf, type RolloutRecord, StoredUsage, storedUsage } from "./records.ts";
+
+export interface Conversation {
+  history: HistoryItem[];
+  usage: ThreadUsage | null;
+  /** The size of the context when the provider last told it, and how many items of the history that covers. */
+  measured: { tokens: number; items: number };
+  /** The model of the latest turn. */
+  model: string | undefined;
+  compactions: number;
+  /** The text of the latest compaction's summary. */
+  summary: string | undefined;
+}
+
+const TokenInfo = v.object({
+  total_token_usage: StoredUsage,
+  last_token_usage: StoredUsage,
+  model_context_window: v.nullish(v.number(), null),
+});
+
+const Compacted = v.object({ message: v.string(), replacement_history: v.nullish(v.array(v.unknown())) });
+
+export function usageRecord({ total, last, modelContextWindow }: ThreadUsage): RolloutRecord {
+  const info = {
+    total_token_usage: storedUsage(total),
+    last_token_usage: storedUsage(last),
+    model_context_window: modelContextWindow,
+  };
+  return event("token_count", { info, rate_limits: null });
+}
+
+export function compactedRecord(summary: string, history: HistoryItem[]): RolloutRecord {
+  return { type: "compacted", payload: { message: summary, replacement_history: history } };
+}
+
+export function advance(conversation: Conversation, record: RolloutRecord): void {
+  const { payload } = record;
+  switch (kindOf(record)) {
+    case "response_item": {
+      const item = readItem(payload);
+      if (item) conversation.history.push(item);
+      break;
+    }
+    case "compacted":
+      // Without a replacement, the longer history is still a true one.
+      if (!v.is(Compacted, payload) || !payload.replacement_history) break;
+      conversation.history = payload.replacement_history.flatMap((raw) => readItem(raw) ?? []);
+      conversation.measured = { tokens: 0, items: 0 };
+      conversation.summary = payload.message || conversation.summary;
+      conversation.compactions++;
+      break;
+    case "token_count": {
+      const info = v.safeParse(TokenInfo, payload.info);
+      if (!info.success) break;
+      const { total_token_usage: total, last_token_usage: last, model_context_window } = info.output;
+      conversation.usage = { total, last, modelContextWindow: model_context_window ?? null };
+      conversation.measured = { tokens: last.totalTokens, items: conversation.history.length };
+      break;
+    }
+    case "turn_context":
+      if (typeof payload.model === "string") conversation.model = payload.model;
+      break;
+  }
+}
+
+export function conversationOf(records: RolloutRecord[]): Conversation {
+  const conversation: Conversation = {
+    history: [],
+    usage: null,
+    measured: { tokens: 0, items: 0 },
+    model: undefined,
+    compactions: 0,
+    summary: undefined,
+  };
+  for (const record of records) advance(conversation, record);
+  return conversation;
+}

@@ -1,0 +1,63 @@
+// Where rollouts lie, and which one a person means.
+import { statSync } from "node:fs";
+import { basename, join } from "node:path";
+import * as v from "valibot";
+import { isFolder, listFolder, readTextIfPresent } from "../host/files.ts";
+
+export interface RolloutFile {
+  path: string;
+  threadId: string;
+  /** Codex starts a new file when it reverts a thread. This is the last id in the name, by which files refer to it. */
+  segmentId: string;
+  archived: boolean;
+}
+
+const UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+const FILE_NAME = new RegExp(`^rollout-[\\dT-]{19}-(${UUID})(?:_(${UUID}))?\\.jsonl$`);
+
+export function newRolloutPath(codexHome: string, threadId: string, now: Date): string {
+  const localTime = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
+  const name = `rollout-${localTime.replaceAll(":", "-")}-${threadId}.jsonl`;
+  return join(codexHome, "sessions", ...localTime.slice(0, 10).split("-"), name);
+}
+
+export function rolloutFileAt(path: string, archived: boolean): RolloutFile | undefined {
+  const [, threadId, segmentId] = basename(path).match(FILE_NAME) ?? [];
+  return threadId ? { path, threadId, segmentId: segmentId ?? threadId, archived } : undefined;
+}
+
+function filesUnder(folder: string, archived: boolean): RolloutFile[] {
+  return listFolder(folder).flatMap((name) => {
+    const path = join(folder, name);
+    return rolloutFileAt(path, archived) ?? (/^\d+$/.test(name) && isFolder(path) ? filesUnder(path, archived) : []);
+  });
+}
+
+export function rolloutFiles(codexHome: string): RolloutFile[] {
+  return [...filesUnder(join(codexHome, "archived_sessions"), true), ...filesUnder(join(codexHome, "sessions"), false)];
+}
+
+/** Each thread's current file, by thread id. Ids rise with time, so it is the one with the greatest. */
+export function currentFiles(files: RolloutFile[]): Map<string, RolloutFile> {
+  const age = (file: RolloutFile) => (file.segmentId === file.threadId ? "" : file.segmentId);
+  const current = new Map<string, RolloutFile>();
+  for (const file of files) {
+    const rival = current.get(file.threadId);
+    if (!rival || age(file) >= age(rival)) current.set(file.threadId, file);
+  }
+  return current;
+}
+
+export function latestFirst(files: Iterable<RolloutFile>): RolloutFile[] {
+  const timed = [...files].map((file) => ({ file, at: statSync(file.path, { throwIfNoEntry: false })?.mtimeMs ?? 0 }));
+  return timed.sort((a, b) => b.at - a.at || b.file.threadId.localeCompare(a.file.threadId)).map(({ file }) => file);
+}
+
+const NameEntry = v.pipe(v.string(), v.parseJson(), v.object({ id: v.string(), thread_name: v.string() }));
+
+/** Thread names by id. The index is only ever appended to, so a thread's last entry wins. */
+export function threadNames(codexHome: string): Map<string, string> {
+  const lines = readTextIfPresent(join(codexHome, "session_index.jsonl"))?.split("\n") ?? [];
+  const entries = lines.map((line) => v.safeParse(NameEntry, line)).filter((entry) => entry.success);
+  return new Map(entries.map(({ output }) => [output.id, output.thread_name]));
+}

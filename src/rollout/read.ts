@@ -1,0 +1,105 @@
+// Reads a stored thread. A damaged line costs that line and a warning, never the thread.
+import { closeSync, openSync, readSync } from "node:fs";
+import * as v from "valibot";
+import { UserError } from "../host/errors.ts";
+import { type RolloutFile, rolloutFiles } from "./files.ts";
+import { FORMAT_VERSION, type Meta, MetaSchema, type RolloutRecord } from "./records.ts";
+
+export interface StoredThread {
+  meta: Meta;
+  /** Everything but the meta lines, from the start of the chain of files. */
+  records: RolloutRecord[];
+  nextOrdinal: number;
+  warnings: string[];
+}
+
+const CHUNK_BYTES = 64 * 1024;
+
+/** The file's lines, read only as far as they are wanted. */
+function* linesOf(path: string): Generator<string> {
+  const fd = openSync(path, "r");
+  try {
+    const decoder = new TextDecoder();
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    let rest = "";
+    for (let size = readSync(fd, chunk); size > 0; size = readSync(fd, chunk)) {
+      const lines = decoder.decode(chunk.subarray(0, size), { stream: true }).split("\n");
+      lines[0] = rest + lines[0];
+      rest = lines.pop() ?? "";
+      yield* lines;
+    }
+    yield rest;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function parseRecord(line: string): RolloutRecord | undefined {
+  try {
+    const record: Partial<RolloutRecord> = JSON.parse(line);
+    const isWhole = typeof record.type === "string" && typeof record.payload === "object" && record.payload !== null;
+    return isWhole ? (record as RolloutRecord) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where a thread began and who began it. If the meta line is damaged, the first turn tells. */
+export function readOrigin(file: RolloutFile): { cwd: unknown; isSubAgent: boolean } {
+  for (const line of linesOf(file.path)) {
+    const { type, payload } = parseRecord(line) ?? {};
+    if (type !== "session_meta" && type !== "turn_context") continue;
+    return { cwd: payload?.cwd, isSubAgent: v.is(v.object({ subagent: v.unknown() }), payload?.source) };
+  }
+  return { cwd: undefined, isSubAgent: false };
+}
+
+function readFile({ path, threadId }: RolloutFile, endOrdinal: number): StoredThread {
+  let meta: Meta | undefined;
+  const records: RolloutRecord[] = [];
+  const damaged: number[] = [];
+  let nextOrdinal = 0;
+  let number = 0;
+  for (const line of linesOf(path)) {
+    number++;
+    const record = parseRecord(line);
+    if (!record) {
+      if (line.trim()) damaged.push(number);
+      continue;
+    }
+    if ((record.ordinal ?? -1) >= endOrdinal) break;
+    nextOrdinal = Math.max(nextOrdinal, (record.ordinal ?? -1) + 1);
+    if (record.type !== "session_meta") records.push(record);
+    else if (!meta && v.is(MetaSchema, record.payload)) meta = v.parse(MetaSchema, record.payload);
+    else if (!meta) damaged.push(number);
+  }
+  if ((meta?.format_version ?? 0) > FORMAT_VERSION) {
+    throw new UserError(`${path} was written by a newer codEx. Update codEx to open it.`);
+  }
+  if (!meta && records.length === 0) throw new UserError(`${path} holds nothing that can be read as a thread.`);
+  meta ??= { id: threadId, timestamp: "", cwd: "", history_mode: nextOrdinal > 0 ? "paginated" : undefined };
+  const where = `${damaged.length > 1 ? "lines" : "line"} ${damaged.slice(0, 10).join(", ")}${damaged.length > 10 ? "…" : ""}`;
+  const warnings = damaged.length > 0 ? [`Skipped damaged ${where} of ${path}.`] : [];
+  return { meta: { ...meta, id: threadId }, records, nextOrdinal, warnings };
+}
+
+export function readThread(codexHome: string, file: RolloutFile): StoredThread {
+  const thread = readFile(file, Number.POSITIVE_INFINITY);
+  const seen = new Set([file.segmentId]);
+  let files: RolloutFile[] | undefined;
+  for (let base = thread.meta.history_base; base; ) {
+    const { thread_id: id, end_ordinal_exclusive: end } = base;
+    files ??= rolloutFiles(codexHome);
+    const baseFile = seen.has(id) ? undefined : files.find(({ segmentId }) => segmentId === id);
+    if (!baseFile) {
+      thread.warnings.push(`The start of this thread is missing: it lay in the rollout ${id}, which is gone.`);
+      break;
+    }
+    seen.add(id);
+    const earlier = readFile(baseFile, end);
+    thread.records = [...earlier.records, ...thread.records];
+    thread.warnings.push(...earlier.warnings);
+    base = earlier.meta.history_base;
+  }
+  return thread;
+}

@@ -1,0 +1,31 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as v from "valibot";
+import { described, jsonTool, type Tool } from "./tool.ts";
+
+const LONGEST_SLEEP_MS = 12 * 3600 * 1000;
+
+export const sleepTool: Tool = jsonTool({
+  namespace: "clock",
+  name: "sleep",
+  description: "Waits for something outside this machine. To wait for a command, use its session instead.",
+  parameters: {
+    duration_ms: described(v.pipe(v.number(), v.minValue(0), v.maxValue(LONGEST_SLEEP_MS)), "Up to 12 hours."),
+  },
+  async run({ duration_ms }, { signal }) {
+    const startedAt = performance.now();
+    await sleep(duration_ms, undefined, { signal });
+    return { output: `Wall time: ${((performance.now() - startedAt) / 1000).toFixed(4)} seconds\nSleep completed.` };
+  },
+});
+
+export const currentTimeTool: Tool = jsonTool({
+  namespace: "clock",
+  name: "curr_time",
+  description: "Tells the time in UTC.",
+  returns: "{ current_time: string }",
+  parameters: {},
+  async run() {
+    const now = new Date().toISOString();
+    return { output: now, value: { current_time: now } };
+  },
+});

@@ -1,0 +1,133 @@
+// The exec_command and write_stdin tools.
+import { resolve } from "node:path";
+import * as v from "valibot";
+import { UserError } from "../host/errors.ts";
+import { isFolder } from "../host/files.ts";
+import { patchInScript } from "../patch/shell-form.ts";
+import type { Session } from "../shell/terminals.ts";
+import { applyPatch } from "./apply-patch.ts";
+import execCommandDescription from "./descriptions/exec-command.md" with { type: "text" };
+import { launch } from "./launch.ts";
+import { described, jsonTool, type Tool, type ToolContext, type ToolResult } from "./tool.ts";
+import { BYTES_PER_TOKEN, estimateTokens, truncateMiddle } from "./truncate.ts";
+
+const SHORTEST_WAIT_MS = 250;
+const LONGEST_WAIT_MS = 30_000;
+const SHORTEST_POLL_MS = 5000;
+
+const RETURNS = `{ output: string; exit_code?: number; session_id?: number /* while it runs */; wall_time_seconds: number; original_token_count: number; chunk_id: string }`;
+
+const maxOutputTokens = v.optional(described(v.number(), "Cuts the middle out of longer output. Default 10000."));
+
+type Progress = { output: string; original_token_count: number; exit_code?: number; session_id?: number };
+
+function present(progress: Progress, startedAt: number): ToolResult {
+  const seconds = (performance.now() - startedAt) / 1000;
+  const value = {
+    chunk_id: crypto.randomUUID().slice(0, 6),
+    wall_time_seconds: Number(seconds.toFixed(4)),
+    ...progress,
+  };
+  const lines = [
+    `Chunk ID: ${value.chunk_id}`,
+    `Wall time: ${seconds.toFixed(4)} seconds`,
+    value.exit_code === undefined
+      ? `Process running with session ID ${value.session_id}`
+      : `Process exited with code ${value.exit_code}`,
+    `Original token count: ${value.original_token_count}`,
+    "Output:",
+    value.output,
+  ];
+  return { output: lines.join("\n"), value };
+}
+
+const clamp = (value: number, least: number, most: number): number => Math.min(Math.max(value, least), most);
+
+async function collect(
+  session: Session,
+  waitMs: number,
+  maxTokens: number | undefined,
+  context: ToolContext,
+): Promise<ToolResult> {
+  const startedAt = performance.now();
+  const { text, totalBytes, exitCode } = await session.read(waitMs, context.signal);
+  const tokens = Math.ceil(totalBytes / BYTES_PER_TOKEN);
+  const budget = clamp(maxTokens ?? context.outputLimit, 0, context.outputLimit);
+  const state = exitCode === undefined ? { session_id: session.id } : { exit_code: exitCode };
+  return present({ ...state, original_token_count: tokens, output: truncateMiddle(text, budget, tokens) }, startedAt);
+}
+
+export const execCommandTool: Tool = jsonTool({
+  name: "exec_command",
+  description: execCommandDescription.trim(),
+  returns: RETURNS,
+  parameters: {
+    cmd: described(v.string(), "The script to run."),
+    workdir: v.optional(described(v.string(), "Where to run it. Default: the working directory.")),
+    shell: v.optional(described(v.string(), "Another shell than the user's.")),
+    login: v.optional(described(v.boolean(), "Use the login shell's environment. Default true.")),
+    tty: v.optional(described(v.boolean(), "Give it a terminal, which it needs to take input. Default false.")),
+    yield_time_ms: v.optional(described(v.number(), "How long to wait for it to end: 250 to 30000. Default 10000.")),
+    max_output_tokens: maxOutputTokens,
+    sandbox_permissions: v.optional(
+      described(v.picklist(["use_default", "require_escalated"]), "require_escalated asks to run outside the sandbox."),
+    ),
+    justification: v.optional(described(v.string(), "With require_escalated: one short question for the user.")),
+    prefix_rule: v.optional(
+      described(v.array(v.string()), 'With require_escalated: a narrow prefix to allow for good, as ["npm", "test"].'),
+    ),
+  },
+  async run(input, context) {
+    const cwd = resolve(context.config.cwd, input.workdir ?? ".");
+    if (!isFolder(cwd)) throw new UserError(`The workdir ${cwd} is not a folder.`);
+    if (input.tty && !context.config.features.unified_exec_tty)
+      throw new UserError("Terminals are off: leave out tty.");
+
+    const inline = patchInScript(input.cmd);
+    if (inline) {
+      const startedAt = performance.now();
+      const output = await applyPatch(inline.patch, resolve(cwd, inline.workdir ?? "."), context);
+      return present({ exit_code: 0, original_token_count: estimateTokens(output), output }, startedAt);
+    }
+
+    const session = await launch(
+      {
+        command: { script: input.cmd, cwd, shell: input.shell, login: input.login, tty: input.tty ?? false },
+        escalate: input.sandbox_permissions === "require_escalated",
+        justification: input.justification,
+        prefixRule: input.prefix_rule,
+      },
+      context,
+    );
+    const waitMs = clamp(input.yield_time_ms ?? 10_000, SHORTEST_WAIT_MS, LONGEST_WAIT_MS);
+    const result = await collect(session, waitMs, input.max_output_tokens, context);
+    // Nobody has learnt this session's ID, so nobody could stop it later.
+    if (context.signal.aborted) await session.kill();
+    context.signal.throwIfAborted();
+    return result;
+  },
+});
+
+export const writeStdinTool: Tool = jsonTool({
+  name: "write_stdin",
+  description:
+    "Types into a running session, or just waits on it, and returns the output that is new since your last look.",
+  returns: RETURNS,
+  parameters: {
+    session_id: described(v.number(), "From exec_command."),
+    chars: v.optional(described(v.string(), "What to type; \\u0003 is Ctrl+C. Leave it out to wait.")),
+    yield_time_ms: v.optional(
+      described(v.number(), "How long to wait for it to end: 250 to 30000 after typing, else 5000 to 300000."),
+    ),
+    max_output_tokens: maxOutputTokens,
+  },
+  async run({ session_id: id, chars, yield_time_ms: wanted = 0, max_output_tokens: maxTokens }, context) {
+    const session = context.shells.session(id);
+    if (!session) throw new UserError(`There is no session ${id}. It has ended, or belonged to an earlier run.`);
+    if (chars) session.write(chars);
+    const waitMs = chars
+      ? clamp(wanted, SHORTEST_WAIT_MS, LONGEST_WAIT_MS)
+      : clamp(wanted, SHORTEST_POLL_MS, context.config.settings.background_terminal_max_timeout);
+    return collect(session, waitMs, maxTokens, context);
+  },
+});

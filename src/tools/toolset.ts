@@ -1,0 +1,50 @@
+// The table of tools, and which of them a model is offered.
+import type { Config } from "../config/config.ts";
+import type { ModelInfo } from "../model/catalog.ts";
+import { applyPatchTool } from "./apply-patch.ts";
+import { currentTimeTool, sleepTool } from "./clock.ts";
+import type { CodeMode } from "./code-mode/code-mode.ts";
+import { execCommandTool, writeStdinTool } from "./shell.ts";
+import type { Tool } from "./tool.ts";
+import { updatePlanTool } from "./update-plan.ts";
+import { viewImageTool } from "./view-image.ts";
+
+interface Entry {
+  tool: Tool;
+  when?(config: Config, model: ModelInfo): boolean;
+  /** The model calls it directly even in Code Mode. */
+  direct?: boolean;
+}
+
+const hasClock = (model: ModelInfo): boolean => model.experimental_supported_tools.includes("clock");
+
+const TABLE: Entry[] = [
+  { tool: execCommandTool, when: ({ features }) => features.shell_tool },
+  { tool: writeStdinTool, when: ({ features }) => features.shell_tool },
+  { tool: applyPatchTool },
+  {
+    tool: viewImageTool,
+    when: ({ features }, model) => features.view_image && model.input_modalities.includes("image"),
+  },
+  { tool: updatePlanTool, when: ({ settings }) => settings.tools.update_plan.enabled },
+  { tool: currentTimeTool, when: (_, model) => hasClock(model) },
+  { tool: sleepTool, when: ({ features }, model) => features.sleep_tool && hasClock(model), direct: true },
+];
+
+export interface Toolset {
+  /** What the model is told of. */
+  offered: Tool[];
+  /** What it may call. A model that calls a script's tool directly is obeyed too. */
+  callable: Tool[];
+  usesCodeMode: boolean;
+}
+
+export function chooseTools(config: Config, model: ModelInfo, codeMode: CodeMode): Toolset {
+  const entries = TABLE.filter((entry) => entry.when?.(config, model) ?? true);
+  const all = entries.map((entry) => entry.tool);
+  const scriptsOnly = model.tool_mode === "code_mode_only" || config.features.code_mode_only;
+  const usesCodeMode = scriptsOnly || model.tool_mode === "code_mode" || config.features.code_mode;
+  const direct = entries.filter((entry) => entry.direct).map((entry) => entry.tool);
+  const scripting = usesCodeMode ? codeMode.tools(all.filter((tool) => !direct.includes(tool))) : [];
+  return { offered: [...scripting, ...(scriptsOnly ? direct : all)], callable: [...scripting, ...all], usesCodeMode };
+}

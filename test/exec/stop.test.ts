@@ -1,0 +1,40 @@
+import { expect, test } from "bun:test";
+import { Box, EXECUTABLE, until } from "../support/box.ts";
+import { js, say, sh } from "../support/model.ts";
+
+const LONG = "touch started; sleep 600";
+
+test.each([
+  ["SIGINT", 1, "gpt-5.5", sh(LONG, { yield_time_ms: 30_000 })],
+  ["SIGTERM", 143, null, js(`await tools.exec_command({ cmd: "${LONG}", yield_time_ms: 30000 })`)],
+])("%s during a command is recorded, and the thread resumes", async (signal, status, model, call) => {
+  const box = new Box({ model });
+  box.model.replies = [[call]];
+  const child = box.start(["exec", "-s", "workspace-write", "go"]);
+  await until(() => box.has("started"));
+  child.kill(signal);
+  expect([await child.exited, await child.stdout.text()]).toEqual([status, ""]);
+  await box.nextTurn();
+  expect(box.outputs).toHaveLength(1);
+  expect(box.request.raw).toContain("<turn_aborted>");
+});
+
+test("Ctrl+C ends a stalled stream", async () => {
+  const box = new Box();
+  box.model.replies = [{ items: [say("thinking aloud")], stallAfter: 3 }];
+  const child = box.start(["exec", "go"]);
+  await until(() => box.request);
+  child.kill("SIGINT");
+  expect(await child.exited).toBe(1);
+  expect(await child.stderr.text()).toEndWith("interrupted\n");
+});
+
+test("a closed pipe ends the turn", async () => {
+  const box = new Box();
+  box.model.replies = [
+    async () => until(() => box.has("closed")).then(() => [sh("sleep 600", { yield_time_ms: 30_000 })]),
+  ];
+  const script = 'set -o pipefail; "$0" exec --json go | { head -n 2; exec <&-; touch closed; }';
+  const child = Bun.spawn(["bash", "-c", script, EXECUTABLE], { cwd: box.workspace, env: box.env, stderr: "pipe" });
+  expect([await child.exited, await child.stderr.text(), box.model.requests.length]).toEqual([1, "", 1]);
+});

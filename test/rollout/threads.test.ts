@@ -1,0 +1,125 @@
+import { expect, test } from "bun:test";
+import { appendFileSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { TestFrontEnd } from "../support/agent.ts";
+import { Box, jsonLines, until } from "../support/box.ts";
+import { httpError, patch, say, sh, think } from "../support/model.ts";
+import { dialogueIn, rolloutsIn } from "../support/rollouts.ts";
+
+async function start(box, prompt, options) {
+  await box.turn([[say(prompt.toLowerCase())]], { prompt, ...options });
+  return box.request.body.prompt_cache_key;
+}
+
+test("a thread is resumed by id, by name, or as the folder's latest", async () => {
+  const box = new Box();
+  const first = await start(box, "A");
+  await start(box, "B");
+  await start(box, "C", { cwd: dirname(box.write("sub/file", "")) });
+  await box.turn([], { args: ["resume", "--last", "--all"] });
+  expect(dialogueIn(box)).toEqual(["C", "c", "go"]);
+  await box.nextTurn();
+  expect(dialogueIn(box)).toEqual(["B", "b", "again"]);
+  await box.turn([], { args: ["resume", first] });
+  box.write(`${box.codexHome}/session_index.jsonl`, `${JSON.stringify({ id: first, thread_name: "my name" })}\r\n`);
+  await box.turn([], { args: ["resume", "my name"] });
+  expect(dialogueIn(box)).toEqual(["A", "a", "go", "done", "go"]);
+  expect(rolloutsIn(box)).toHaveLength(3);
+});
+
+test("a fork leaves its parent alone and outlives it", async () => {
+  const box = new Box();
+  const parent = await start(box, "A");
+  const [path] = rolloutsIn(box);
+  const before = box.read(path);
+  await box.turn([], { args: ["fork", parent], prompt: "B" });
+  expect(box.read(path)).toBe(before);
+  rmSync(path);
+  await box.nextTurn();
+  expect(dialogueIn(box)).toEqual(["A", "a", "B", "done", "again"]);
+  expect(jsonLines(box.read(rolloutsIn(box)[0]))[0].payload).toMatchObject({
+    forked_from_id: parent,
+    format_version: 1,
+  });
+});
+
+test("rollouts are private, and --ephemeral adds nothing to them", async () => {
+  const box = new Box();
+  await start(box, "A");
+  const [path] = rolloutsIn(box);
+  const before = box.read(path);
+  await box.turn([], { args: ["--ephemeral"] });
+  await box.nextTurn([], { args: ["--ephemeral"] });
+  expect([rolloutsIn(box), box.read(path)]).toEqual([[path], before]);
+  expect([statSync(path).mode & 0o777, statSync(dirname(path)).mode & 0o777]).toEqual([0o600, 0o700]);
+});
+
+test("a thread has one writer, and a killed writer frees it", async () => {
+  const box = new Box();
+  box.model.replies = [[sh("touch started; sleep 600", { yield_time_ms: 30_000 })]];
+  const writer = box.start(["exec", "-s", "workspace-write", "A"]);
+  await until(() => box.has("started"));
+  expect((await box.nextTurn([], { status: 1 })).stderr).toContain("open in another process");
+  writer.kill("SIGKILL");
+  await writer.exited;
+  await box.nextTurn();
+  expect([dialogueIn(box), box.outputs]).toEqual([["A", "again"], ["aborted"]]);
+});
+
+test("a rollout cut at any line, or inside one, resumes with every call answered", async () => {
+  const box = new Box();
+  await box.turn([[think("t"), sh("echo 1"), patch("*** Add File: a", "+x")]], { prompt: "A" });
+  const [path] = rolloutsIn(box);
+  const whole = box.read(path);
+  const ends = [...whole.matchAll(/\n/g)].map((match) => match.index);
+  for (const cut of ends.slice(1).flatMap((end) => [end - 9, end])) {
+    box.write(path, whole.slice(0, cut));
+    await box.nextTurn();
+    const ids = (suffix) =>
+      box.request.body.input.filter((item) => item.type.endsWith(suffix)).map((item) => item.call_id);
+    expect(ids("_output").sort()).toEqual(ids("_call").sort());
+    expect(box.read(path)).toStartWith(`${whole.slice(0, cut)}\n`);
+  }
+});
+
+test("a BOM, CRLF and blank lines change nothing; damaged lines are skipped and named", async () => {
+  const box = new Box();
+  await start(box, "A");
+  const [path] = rolloutsIn(box);
+  box.write(path, `\ufeff${box.read(path).replaceAll("\n", "\r\n\r\n")}`);
+  expect((await box.nextTurn([], { prompt: "B" })).stderr).not.toContain("warning");
+  box.write(path, `damaged${box.read(path)}`);
+  appendFileSync(path, "null\n");
+  expect((await box.nextTurn()).stderr).toMatch(/warning: Skipped damaged lines 1, \d+ of/);
+  expect(dialogueIn(box)).toEqual(["A", "a", "B", "done", "again"]);
+});
+
+test("a rollout of a later format is refused untouched", async () => {
+  const box = new Box();
+  await start(box, "A");
+  const [path] = rolloutsIn(box);
+  const later = box.read(path).replace('"format_version":1', '"format_version":2');
+  box.write(path, later);
+  expect((await box.nextTurn([], { status: 1 })).stderr).toContain("newer codEx");
+  expect(box.read(path)).toBe(later);
+});
+
+test("a thread that cannot be stored fails before the model is asked", async () => {
+  const box = new Box();
+  box.write(`${box.codexHome}/sessions`, "in the way");
+  expect((await box.turn([], { status: 1 })).stderr).toContain("Cannot store the thread");
+  expect(box.model.requests).toEqual([]);
+});
+
+test("the stored transcript is the one that was shown live", async () => {
+  const box = new Box();
+  const live = await new TestFrontEnd(box).open();
+  await live.turn([[think("hm"), say("looking"), sh("echo hi; exit 3")], [patch("*** Add File: a", "+x")]]);
+  await live.turn([httpError(400, { message: "no" })]);
+  await live.agent.close();
+  const resumed = await new TestFrontEnd(box).open("thread/resume", { thread: { latest: "here" } });
+  const turns = await resumed.request("thread/turns/list");
+  const withoutIds = (items) => items.map(({ id, ...item }) => item);
+  expect(turns.map((turn) => turn.status)).toEqual(["completed", "failed"]);
+  expect(withoutIds(turns.flatMap((turn) => turn.items))).toEqual(withoutIds(live.items));
+});
