@@ -63,6 +63,14 @@ function checkKeys(layers: Layer[], settings: Settings, strict: boolean, warning
   }
 }
 
+/** Unlike other flags that codEx passes over, this one is a restriction that its user counts on. */
+function warnOfNetworkProxy(layers: Layer[], warnings: string[]): void {
+  const path = ["features", "network_proxy"];
+  const value = layers.map(({ values }) => valueAt(values, path)).findLast((value) => value !== undefined);
+  if (value !== true && valueAt(value, ["enabled"]) !== true) return;
+  warnings.push(aboutKey(layers, path, "has no effect in codEx: a command that may use the network reaches any host."));
+}
+
 function approvalPolicyOf({ approval_policy: policy }: Settings, trust: Config["trust"]): ApprovalPolicy {
   if (policy === undefined) return trust === "untrusted" ? "untrusted" : "on-request";
   return policy === "on-failure" ? "on-request" : policy;
@@ -93,19 +101,21 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
   const settings = parseLayers(SettingsSchema, layers);
   checkKeys(layers, settings, request.strict ?? false, warnings);
   checkProviders(layers, settings);
+  warnOfNetworkProxy(layers, warnings);
 
   const addDirs = (request.addDirs ?? []).map((folder) => resolve(host.cwd, folder));
   for (const folder of addDirs) if (!isFolder(folder)) warnings.push(`--add-dir ${folder}: there is no such folder.`);
   const ruleHomes = request.ignoreRules ? [systemConfigDir] : [systemConfigDir, codexHome, ...project.configFolders];
+  const permissionProfile = chooseProfile(layers, settings, project.trust);
   const config: Config = {
     cwd,
     projectRoot: project.root,
     trust: project.trust,
     settings,
     approvalPolicy: request.unattended ? "never" : approvalPolicyOf(settings, project.trust),
-    permissionProfile: chooseProfile(layers, settings, project.trust),
+    permissionProfile,
     workspaceRoots: [...new Set([cwd, ...addDirs])],
-    webSearch: settings.web_search ?? "cached",
+    webSearch: settings.web_search ?? (permissionProfile === ":danger-full-access" ? "live" : "cached"),
     features: { ...settings.features },
     ruleFolders: ruleHomes.map((folder) => join(folder, "rules")),
     requiredRules: [],

@@ -59,7 +59,7 @@ export function enforceRequirements(config: Config, layer: Layer): void {
     return fallback;
   }
 
-  const { approvalPolicy, permissionProfile, webSearch } = config;
+  const { approvalPolicy, permissionProfile } = config;
   const policyName = typeof approvalPolicy === "string" ? approvalPolicy : "granular";
   const policies = requirements.allowed_approval_policies?.flatMap((name): Config["approvalPolicy"][] => {
     if (name === "granular") return policyName === name ? [approvalPolicy] : [];
@@ -70,6 +70,9 @@ export function enforceRequirements(config: Config, layer: Layer): void {
   const profiles = allowedProfiles(config, requirements);
   config.permissionProfile = limit("permission profile", permissionProfile, permissionProfile, profiles);
 
+  // Live search is a default only along with full access.
+  if (config.permissionProfile !== permissionProfile) config.webSearch = config.settings.web_search ?? "cached";
+  const { webSearch } = config;
   // Turning search off is always allowed, and is the last resort.
   const searchModes = requirements.allowed_web_search_modes;
   const searches = searchModes && [

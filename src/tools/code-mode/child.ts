@@ -29,7 +29,7 @@ export class Child {
     this.#process = Bun.spawn([ownExecutable(host), "code-mode-host"], {
       argv0: "codex",
       cwd: parse(host.cwd).root,
-      env: { ...ENVIRONMENT, SystemRoot: host.env.SystemRoot },
+      env: { ...ENVIRONMENT, TZ: host.env.TZ, SystemRoot: host.env.SystemRoot },
       stdio: ["pipe", "pipe", "ignore"],
       // In a session of its own, the terminal's Ctrl+C does not reach it.
       detached: true,

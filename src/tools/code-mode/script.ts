@@ -7,8 +7,6 @@ import type { Reply, Start } from "./messages.ts";
 import { type Handle, type Realm, SCRIPT_NAME } from "./realm.ts";
 import { defineOutput, defineStore, type Send } from "./script-globals.ts";
 
-const OUT_OF_MEMORY = `The script ran out of memory. A cell may use ${LIMITS.memoryMb} MB.`;
-
 interface Call {
   promise: QuickJSDeferredPromise;
   /** Made when the call was, so that its stack names that line. */
@@ -153,7 +151,8 @@ export class Script {
     try {
       const text = this.#realm.explain(thrown as Handle);
       // With no room left for an error, QuickJS throws null.
-      return text === "null" ? OUT_OF_MEMORY : text.replace(/^InternalError: out of memory/, OUT_OF_MEMORY);
+      if (text === "null") return `The script threw null, or ran out of its ${LIMITS.memoryMb} MB of memory.`;
+      return text.replace(/^InternalError: out of memory/, `$&. A cell may use ${LIMITS.memoryMb} MB.`);
     } catch {
       return `The script threw a value that cannot be shown, or ran out of its ${LIMITS.memoryMb} MB of memory.`;
     }
