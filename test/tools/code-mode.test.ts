@@ -43,6 +43,7 @@ function setUp(limits = {}, box = new Box()) {
   ];
   const context = {
     signal: turn.signal,
+    outputLimit: 10_000,
     callTool: (tool, input, signal) => tool.run(input, { ...context, signal }),
     notify: (text) => notes.push(text),
   };

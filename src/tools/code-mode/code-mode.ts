@@ -71,9 +71,9 @@ export class CodeMode {
         max_tokens: described(amount, `The budget for the output. Default ${DEFAULTS.max_output_tokens}.`),
         terminate: described(v.optional(v.boolean()), "True stops the cell and its pending tool calls."),
       },
-      run: ({ cell_id, yield_time_ms, max_tokens, terminate }, { signal }) => {
+      run: ({ cell_id, yield_time_ms, max_tokens, terminate }, context) => {
         if (terminate) this.#cells.get(cell_id)?.terminate();
-        return this.#watch(cell_id, { yield_time_ms, max_output_tokens: max_tokens }, signal);
+        return this.#watch(cell_id, { yield_time_ms, max_output_tokens: max_tokens }, context);
       },
     });
     return [exec, wait];
@@ -116,10 +116,10 @@ export class CodeMode {
       this.#cells.delete(id);
     };
     context.signal.addEventListener("abort", stop, { once: true });
-    return this.#watch(id, options, context.signal);
+    return this.#watch(id, options, context);
   }
 
-  async #watch(cellId: string, options: Options, signal: AbortSignal): Promise<ToolResult> {
+  async #watch(cellId: string, options: Options, { signal, outputLimit }: ToolContext): Promise<ToolResult> {
     const cell = this.#cells.get(cellId);
     if (!cell)
       throw new UserError(`There is no cell ${cellId}. A cell is gone once you have seen it end, or its turn is over.`);
@@ -127,6 +127,7 @@ export class CodeMode {
     const news = await cell.watch(options.yield_time_ms ?? DEFAULTS.yield_time_ms, signal);
     if (news.outcome) this.#cells.delete(cellId);
     const progress = { ...news, cellId, elapsedMs: performance.now() - started };
-    return { output: await report(progress, options.max_output_tokens ?? DEFAULTS.max_output_tokens) };
+    const budget = Math.min(options.max_output_tokens ?? DEFAULTS.max_output_tokens, outputLimit);
+    return { output: await report(progress, budget) };
   }
 }
