@@ -73,7 +73,9 @@ const flags = [
   ...["--no-compile-autoload-bunfig", "--no-compile-autoload-dotenv"],
   ...["--define", `BUILD_STAMP=${JSON.stringify(stamp)}`],
 ];
-await $`${process.execPath} build ${flags} src/main.ts --outfile ${join(out, "bin/codex")}`.cwd(root).quiet();
+await $`${process.execPath} build ${flags} src/main.ts src/rewind/worker.ts --outfile ${join(out, "bin/codex")}`
+  .cwd(root)
+  .quiet();
 
 // Written last, so that it marks a finished build.
 const manifest = {

@@ -7,6 +7,8 @@ type Handlers = {
   [M in keyof Requests]: (threads: Threads, params: Requests[M]["params"]) => Promise<Requests[M]["result"]>;
 };
 
+const rewind = () => import("./rewind.ts");
+
 const HANDLERS: Handlers = {
   "thread/start": async (threads, params) => (await threads.start(params)).info(),
   "thread/resume": async (threads, params) => (await threads.resume(params.thread, params)).info(),
@@ -19,6 +21,12 @@ const HANDLERS: Handlers = {
     await threads.get(threadId).interrupt();
     return null;
   },
+  "rewind/list": async (threads, params) => (await rewind()).listPoints(threads, params),
+  "rewind/preview": async (threads, params) => (await rewind()).previewRestore(threads, params),
+  "rewind/restore": async (threads, params) => (await rewind()).restore(threads, params),
+  "rewind/undo/preview": async (threads, params) => (await rewind()).previewUndo(threads, params),
+  "rewind/undo": async (threads, params) => (await rewind()).undo(threads, params),
+  "rewind/export": async (threads, params) => (await rewind()).exportPoint(threads, params),
 };
 
 export function createAgent(host: Host, frontEnd: FrontEnd): Agent {

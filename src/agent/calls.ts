@@ -21,11 +21,13 @@ async function runTool(
   input: unknown,
   signal: AbortSignal,
 ): Promise<ToolResult> {
+  const activity = await turn.snapshots.ready;
   signal.throwIfAborted();
   const { setup } = turn;
   return tool.run(input, {
     itemId: `exec-${Bun.randomUUIDv7()}`,
     signal,
+    activity,
     config: setup.config,
     guard: setup.guard,
     shells: turn.bench.shells,

@@ -20,6 +20,7 @@ export type Ending = Omit<Extract<TurnEvent, { type: "turn/completed" }>, "type"
 async function converse(turn: Turn, submission: Submission): Promise<void> {
   const predecessor = incompatiblePredecessor(turn);
   recordStart(turn, submission);
+  turn.snapshots.open(submission.input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"));
   if (predecessor) await compact(turn, predecessor);
   do {
     if (isFull(turn)) await compact(turn);
@@ -76,7 +77,10 @@ export async function runTurn(turn: Turn, submission: Submission): Promise<Endin
   } catch (error) {
     ending = turn.signal.aborted ? { status: "interrupted", error: null } : failed(error);
   }
+  // Stopping the turn would call off a first snapshot that is still being taken.
+  await turn.snapshots.ready;
   turn.stop();
+  await turn.snapshots.close();
   if (turn.failure) ending = failed(turn.failure);
   try {
     recordEnd(turn, ending);

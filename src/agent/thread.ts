@@ -18,16 +18,46 @@ import { Turn, type Workbench } from "./turn.ts";
 export class Thread {
   private readonly bench: Workbench;
   private running: { turn: Turn; done: Promise<void> } | undefined;
+  private hold: Promise<void> | undefined;
 
   constructor(
     host: Host,
     frontEnd: FrontEnd,
     log: ThreadLog,
-    private readonly setup: Setup,
+    readonly setup: Setup,
   ) {
     const withheld = credentialVariables(setup.config.settings);
     const shells = new Shells(host, setup.config, { threadId: log.meta.id, withheld });
-    this.bench = { host, frontEnd, log, shells, codeMode: new CodeMode(host), approved: new Set() };
+    this.bench = {
+      host,
+      frontEnd,
+      log,
+      shells,
+      codeMode: new CodeMode(host),
+      approved: new Set(),
+      uncapturable: new Set(),
+    };
+  }
+
+  get log(): ThreadLog {
+    return this.bench.log;
+  }
+
+  get shells(): Shells {
+    return this.bench.shells;
+  }
+
+  /** New turns wait until the result is disposed of. */
+  holdIdle(): Disposable {
+    if (this.running || this.hold) throw new UserError("The thread is busy. Try again when its turn has ended.");
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.hold = promise;
+    return {
+      [Symbol.dispose]: () => {
+        this.hold = undefined;
+        resolve();
+      },
+    };
   }
 
   info(): ThreadInfo {
@@ -58,6 +88,7 @@ export class Thread {
 
   async startTurn(input: UserInput[], outputSchema?: JsonObject): Promise<string> {
     const submission = await readSubmission(input, this.setup.config.cwd);
+    while (this.hold) await this.hold;
     if (this.running) throw new UserError("A turn is already running in this thread.");
     const turn = new Turn(this.bench, this.setup, outputSchema);
     turn.report({ type: "turn/started" });
@@ -77,6 +108,7 @@ export class Thread {
 
   async close(): Promise<void> {
     await this.interrupt();
+    await this.hold;
     this.bench.codeMode.close();
     await this.bench.shells.close();
     this.bench.log.close();

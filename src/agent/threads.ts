@@ -9,6 +9,7 @@ import { findThread } from "../rollout/find.ts";
 import { type Origin, ThreadLog } from "../rollout/log.ts";
 import { readThread } from "../rollout/read.ts";
 import { prepare } from "./setup.ts";
+import { inheritPoints } from "./snapshots.ts";
 import { Thread } from "./thread.ts";
 
 export class Threads {
@@ -19,8 +20,12 @@ export class Threads {
     readonly frontEnd: FrontEnd,
   ) {}
 
+  find(id: string): Thread | undefined {
+    return this.loaded.get(id);
+  }
+
   get(id: string): Thread {
-    const thread = this.loaded.get(id);
+    const thread = this.find(id);
     if (!thread) throw new UserError(`Thread ${id} is not loaded. Resume it first.`);
     return thread;
   }
@@ -41,12 +46,14 @@ export class Threads {
     });
   }
 
-  fork(choice: ThreadChoice, options: ThreadOptions): Promise<Thread> {
+  async fork(choice: ThreadChoice, options: ThreadOptions): Promise<Thread> {
     const { codexHome } = this.host;
-    return this.load(options, (config) => {
+    const fork = await this.load(options, (config) => {
       const parent = readThread(codexHome, findThread(codexHome, choice, config.cwd));
       return ThreadLog.create(codexHome, this.origin(config, options), options.ephemeral ?? false, parent);
     });
+    await inheritPoints(this.host, fork.setup.config, fork.log);
+    return fork;
   }
 
   async closeAll(): Promise<void> {

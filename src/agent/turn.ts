@@ -8,6 +8,7 @@ import type { Shells } from "../shell/terminals.ts";
 import type { CodeMode } from "../tools/code-mode/code-mode.ts";
 import { chooseTools, type Toolset } from "../tools/toolset.ts";
 import type { Setup } from "./setup.ts";
+import { TurnSnapshots } from "./snapshots.ts";
 
 /** What lasts as long as the thread. */
 export interface Workbench {
@@ -18,11 +19,14 @@ export interface Workbench {
   codeMode: CodeMode;
   /** What the person has approved for the rest of the session. */
   approved: Set<string>;
+  /** Folders that rewind has said it will not take on. */
+  uncapturable: Set<string>;
 }
 
 export class Turn {
   readonly id: string = Bun.randomUUIDv7();
   readonly tools: Toolset;
+  readonly snapshots: TurnSnapshots;
   /** Output that running scripts have sent, for the next request. */
   readonly notices: ToolCallOutput[] = [];
   /** Set when something outside the turn loop has failed the turn. */
@@ -37,6 +41,7 @@ export class Turn {
     readonly outputSchema?: JsonObject,
   ) {
     this.tools = chooseTools(setup.config, setup.model, bench.codeMode);
+    this.snapshots = new TurnSnapshots(this);
   }
 
   /** Never throws, since processes report from callbacks. If the log cannot be written, the turn fails. */

@@ -13,6 +13,10 @@ const subcommands: Record<string, Subcommand> = {
     alias: "e",
     load: async () => (await import("./exec.ts")).exec,
   },
+  rewind: {
+    description: "Undo turns and their changes to files",
+    load: async () => (await import("./rewind/index.ts")).rewind,
+  },
   login: { description: "Sign in", load: async () => (await import("./login.ts")).login },
   logout: { description: "Remove the stored sign-in", load: async () => (await import("./login.ts")).logout },
   "apply-patch": {

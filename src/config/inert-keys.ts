@@ -14,8 +14,8 @@ const INERT_KEYS: Record<string, string> = {
     js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth mcp_oauth_callback_port
     mcp_oauth_callback_url mcp_oauth_credentials_store mcp_optional_startup_grace_ms
     model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice notify oss_provider
-    plan_mode_reasoning_effort profiles responses_api_metadata review_model rewind_enabled rewind_max_file_mb
-    rewind_max_snapshots rewind_max_store_mb rewind_respect_gitignore sqlite_home suppress_unstable_features_warning
+    plan_mode_reasoning_effort profiles responses_api_metadata review_model
+    sqlite_home suppress_unstable_features_warning
     thread_unload_delay_secs tui`,
   features: `agent_message_board analytics_plan_history api_key_model_discovery apply_patch_freeform
     apply_patch_preserve_line_endings apply_patch_streaming_events apps apps_mcp_path_override artifact

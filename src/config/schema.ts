@@ -7,6 +7,7 @@ const text = v.optional(v.string());
 const texts = v.optional(v.array(v.string()), []);
 const textMap = v.optional(tableOf(v.string()), {});
 const count = v.pipe(v.number(), v.integer(), v.minValue(0));
+const positive = v.pipe(v.number(), v.integer(), v.minValue(1));
 const flag = (fallback: boolean) => v.optional(v.boolean(), fallback);
 const choice = <const T extends string[]>(...choices: T) => v.optional(v.picklist(choices));
 
@@ -115,6 +116,12 @@ export const SettingsSchema = v.object({
   ),
   tools: v.optional(table({ update_plan: v.optional(table({ enabled: flag(false) }), {}) }), {}),
   features: v.optional(FeaturesSchema, {}),
+
+  rewind_enabled: flag(true),
+  rewind_respect_gitignore: flag(true),
+  rewind_max_snapshots: v.optional(v.pipe(positive, v.maxValue(10_000)), 100),
+  rewind_max_file_mb: v.optional(positive, 100),
+  rewind_max_store_mb: v.optional(positive, 10_240),
 
   hide_agent_reasoning: flag(false),
   show_raw_agent_reasoning: flag(false),

@@ -73,6 +73,9 @@ export class TextPrinter implements Printer {
         if (event.explanation) this.line(event.explanation, "dim");
         for (const { step, status } of event.plan) this.line(`${MARKS[status]} ${step}`);
         break;
+      case "snapshot/progress":
+        if (this.latestId !== event.type) this.heading(`taking a snapshot of ${event.total} files`, event.type);
+        break;
       case "usage/updated":
         this.tokens += event.usage.last.totalTokens;
         break;

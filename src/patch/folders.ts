@@ -9,6 +9,9 @@ const O_PATH = 0o10000000;
 export class HeldFolders implements Disposable {
   readonly #descriptors = new Map<string, number>();
 
+  /** `spell` gives a path as system calls take it, for callers that keep names in another form. */
+  constructor(private readonly spell: (path: string) => string | Buffer = (path) => path) {}
+
   /** A path for system calls that stands for `realPath`. Its last name must not be followed either. */
   reach(realPath: string): string {
     const folder = dirname(realPath);
@@ -29,7 +32,7 @@ export class HeldFolders implements Disposable {
   #hold(folder: string): number {
     return this.#descriptors.getOrInsertComputed(folder, () => {
       try {
-        return openSync(this.reach(folder), O_PATH | constants.O_DIRECTORY | constants.O_NOFOLLOW);
+        return openSync(this.spell(this.reach(folder)), O_PATH | constants.O_DIRECTORY | constants.O_NOFOLLOW);
       } catch (error) {
         throw codeOf(error) === "ENOTDIR" ? new UserError(`${folder} is not a folder.`) : error;
       }

@@ -1,6 +1,7 @@
 // The one seam between the agent and a front end: requests go in, events and questions come out. All of it is JSON.
 import type { JsonObject } from "./history.ts";
 import type { FileChange, PlanStep, ThreadItem, ThreadUsage, Turn, UserInput } from "./items.ts";
+import type { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
 import type { ApprovalPolicy, ConfigRequest } from "./settings.ts";
 
 /** A loaded thread, and the settings that its next turn will run under. */
@@ -45,6 +46,15 @@ export interface Requests {
   /** Answers once the turn has begun; `turn/completed` tells how it ended. */
   "turn/start": Method<{ threadId: string; input: UserInput[]; outputSchema?: JsonObject }, { turnId: string }>;
   "turn/interrupt": Method<{ threadId: string }>;
+
+  /** The points that have a snapshot, oldest first. */
+  "rewind/list": Method<RewindPlace & { everyThread?: boolean }, RewindPoint[]>;
+  "rewind/preview": Method<RewindPlace & RestoreChoice & { diff?: boolean }, RewindPreview>;
+  "rewind/restore": Method<RewindPlace & RestoreChoice & Consent, RewindResult>;
+  /** Null if there is nothing to undo. Without a thread, the undo is of the workspace's last restore. */
+  "rewind/undo/preview": Method<RewindPlace & { diff?: boolean }, RewindPreview | null>;
+  "rewind/undo": Method<RewindPlace & Consent, RewindResult>;
+  "rewind/export": Method<RewindPlace & { number: number; folder: string }>;
 }
 
 export type TurnEvent =
@@ -58,7 +68,10 @@ export type TurnEvent =
   | { type: "usage/updated"; usage: ThreadUsage }
   | { type: "retrying" | "warning"; message: string };
 
-export type AgentEvent = TurnEvent & { threadId: string; turnId: string };
+export type AgentEvent =
+  | (TurnEvent & { threadId: string; turnId: string })
+  /** In files. Only a snapshot or a restore that takes a while reports. */
+  | { type: "snapshot/progress"; done: number; total: number };
 
 export type Approval = { itemId: string; reason: string } & (
   | { type: "command"; argv: string[]; cwd: string; sandboxed: boolean; prefix?: string[] }

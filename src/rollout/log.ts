@@ -5,15 +5,15 @@ import type { HistoryItem } from "../protocol/history.ts";
 import { advance, type Conversation, conversationOf } from "./conversation.ts";
 import { newRolloutPath, type RolloutFile } from "./files.ts";
 import { readThread, type StoredThread } from "./read.ts";
-import { FORMAT_VERSION, isPaginated, kindOf, type Meta, type RolloutRecord } from "./records.ts";
-import { applyRecord } from "./turns.ts";
+import { FORMAT_VERSION, isPaginated, type Meta, type RolloutRecord } from "./records.ts";
+import { applyRecord, type LiveRecords } from "./turns.ts";
 import { lockThread, RolloutWriter } from "./writer.ts";
 
 export type Origin = Pick<Meta, "cwd" | "originator" | "source" | "thread_source" | "model_provider" | "git">;
 
-export class ThreadLog {
-  /** The records that count: those that no rollback has removed. */
-  readonly records: RolloutRecord[] = [];
+export class ThreadLog implements LiveRecords {
+  records: RolloutRecord[] = [];
+  readonly rewinds: LiveRecords["rewinds"] = new Map();
   conversation: Conversation;
 
   /** `unwritten` waits for the first append, so that a thread in which nothing was said leaves no file. */
@@ -24,7 +24,7 @@ export class ThreadLog {
     private readonly writer: RolloutWriter | undefined,
     private unwritten: RolloutRecord[] = [],
   ) {
-    for (const record of records) applyRecord(this.records, record);
+    for (const record of records) applyRecord(this, record);
     this.conversation = conversationOf(this.records);
   }
 
@@ -67,9 +67,8 @@ export class ThreadLog {
     this.writer?.append([...this.unwritten, ...records]);
     this.unwritten = [];
     for (const record of records) {
-      applyRecord(this.records, record);
-      if (kindOf(record) === "thread_rolled_back") this.conversation = conversationOf(this.records);
-      else advance(this.conversation, record);
+      if (applyRecord(this, record)) advance(this.conversation, record);
+      else this.conversation = conversationOf(this.records);
     }
   }
 

@@ -51,6 +51,11 @@ function itemOf(record: RolloutRecord, id: string): ThreadItem | undefined {
   return { type: "userMessage", id, content };
 }
 
+function turnIdAt(records: RolloutRecord[], start: number): string {
+  const id = records[start]?.payload.turn_id;
+  return typeof id === "string" ? id : `turn-${start}`;
+}
+
 /** A turn that was opened and never closed was cut off, unless it is the one named as running. */
 export function transcriptOf(records: RolloutRecord[], runningTurnId?: string): Turn[] {
   const turns = new Map<unknown, Turn>();
@@ -60,7 +65,7 @@ export function transcriptOf(records: RolloutRecord[], runningTurnId?: string): 
     const kind = kindOf(record);
     const { turn_id: turnId, error } = record.payload;
     if (kind === "task_started" || starts.has(index)) {
-      const id = typeof turnId === "string" ? turnId : `turn-${index}`;
+      const id = turnIdAt(records, index);
       const unclosed = id === runningTurnId ? "inProgress" : "interrupted";
       latest = { id, status: kind === "task_started" ? unclosed : "completed", error: null, items: [] };
       turns.set(id, latest);
@@ -76,4 +81,18 @@ export function transcriptOf(records: RolloutRecord[], runningTurnId?: string): 
     if (item) turn.items.push(item);
   });
   return [...turns.values()];
+}
+
+export interface UserTurn {
+  id: string;
+  message: UserInput[];
+}
+
+/** The turns that a message from the user began. Their places in this list number the rewind points. */
+export function userTurns(records: RolloutRecord[]): UserTurn[] {
+  return userTurnStarts(records).map((start, index, starts) => {
+    const own = records.slice(start, starts[index + 1]).values();
+    const item = own.map((record) => itemOf(record, "")).find((each) => each?.type === "userMessage");
+    return { id: turnIdAt(records, start), message: item?.content ?? [] };
+  });
 }

@@ -23,12 +23,26 @@ export function userTurnStarts(records: RolloutRecord[]): number[] {
   return starts;
 }
 
-/** Adds a record to those that count. A rollback instead removes whole turns, with any compaction inside them. */
-export function applyRecord(live: RolloutRecord[], record: RolloutRecord): void {
-  if (kindOf(record) !== "thread_rolled_back") {
-    live.push(record);
-    return;
-  }
-  const turns = Number(record.payload.num_turns);
-  if (turns > 0) live.length = userTurnStarts(live).slice(-turns)[0] ?? live.length;
+export interface LiveRecords {
+  /** The records that count: those that no rollback has removed. */
+  records: RolloutRecord[];
+  /** What each rewind that is still in force removed, and from where. */
+  rewinds: Map<string, { at: number; removed: RolloutRecord[] }>;
+}
+
+/** A rollback removes whole turns, with any compaction inside them. True if the record was simply added. */
+export function applyRecord(live: LiveRecords, record: RolloutRecord): boolean {
+  const { num_turns: turns, rewind_id: id, for_codex: isForCodex } = record.payload;
+  const kind = kindOf(record);
+  if (kind === "thread_rolled_back") {
+    const at =
+      (Number(turns) > 0 ? userTurnStarts(live.records).slice(-Number(turns))[0] : undefined) ?? live.records.length;
+    const removed = live.records.splice(at);
+    if (typeof id === "string") live.rewinds.set(id, { at, removed });
+  } else if (kind === "rewind_undone") {
+    const { at = 0, removed = [] } = live.rewinds.get(String(id)) ?? {};
+    live.records = [...live.records.slice(0, at), ...removed, ...live.records.slice(at)];
+    live.rewinds.delete(String(id));
+  } else if (!isForCodex) return live.records.push(record) > 0;
+  return false;
 }

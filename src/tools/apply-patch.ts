@@ -22,7 +22,8 @@ export async function applyPatch(text: string, cwd: string, context: ToolContext
       const { changes, writes } = plan;
       await context.approve({ type: "fileChange", itemId, reason: verdict.reason, changes, writes });
     }
-    applyPlan(plan);
+    if (context.activity) context.activity.patch(plan.writes, () => applyPlan(plan));
+    else applyPlan(plan);
   } catch (error) {
     const status = error instanceof Declined ? "declined" : "failed";
     context.report({ type: "item/completed", item: { ...item, status } });

@@ -33,9 +33,12 @@ async function start({ command, ...wish }: Wish, item: CommandItem, context: Too
       });
     }
     context.signal.throwIfAborted();
-    return shells.start({ ...command, sandbox: sandboxed ? guard.sandbox : undefined }, (delta) =>
-      context.report({ type: "item/delta", itemId, of: "output", delta }),
-    );
+    const running = context.activity?.running();
+    const onOutput = (delta: string) => context.report({ type: "item/delta", itemId, of: "output", delta });
+    const starting = shells.start({ ...command, sandbox: sandboxed ? guard.sandbox : undefined }, onOutput);
+    const ended = () => running?.[Symbol.dispose]();
+    starting.then((session) => session.exited.then(ended)).catch(ended);
+    return starting;
   }
 
   const usesDefaultShell = argv[0] === shells.defaultShell.path;

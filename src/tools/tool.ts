@@ -6,6 +6,7 @@ import { UserError } from "../host/errors.ts";
 import type { Approval, TurnEvent } from "../protocol/agent.ts";
 import type { Json, ToolOutput } from "../protocol/history.ts";
 import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
+import type { ActivityLog } from "../rewind/activity.ts";
 import type { Guard } from "../sandbox/judge.ts";
 import type { Shells } from "../shell/terminals.ts";
 
@@ -33,6 +34,8 @@ export interface ToolContext extends CallContext {
   config: Config;
   guard: Guard;
   shells: Shells;
+  /** Whatever may write to the workspace says so here, so that rewind can tell the turn's work from the person's. */
+  activity: ActivityLog | undefined;
   /** The most that one output may hold, in tokens. */
   outputLimit: number;
   report(event: TurnEvent): void;

@@ -1,0 +1,40 @@
+// What the rewind commands have in common: their flags, and how they print.
+import { isTerminal, STDERR, STDOUT, write } from "../../exec/stdio.ts";
+import { printable } from "../../host/printable.ts";
+import type { OnProgress } from "../../rewind/progress.ts";
+import type { Flags, Invocation } from "../command.ts";
+import { configFlags } from "../shared-flags.ts";
+
+export const rewindFlags = {
+  thread: {
+    type: "string",
+    valueHint: "id",
+    description: "The conversation, or manual; by default this folder's latest",
+  },
+  json: { type: "boolean", description: "Print JSON" },
+  ...configFlags,
+} as const satisfies Flags;
+
+export type RewindCall = Invocation<typeof rewindFlags>;
+
+export function print({ flags }: RewindCall, json: unknown, lines: string[]): void {
+  write(STDOUT, `${flags.json ? JSON.stringify(json) : printable(lines.join("\n"))}\n`);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A line on the terminal that counts files, and is wiped when the work is done. */
+export function progressLine(): { update: OnProgress } & Disposable {
+  let isShown = false;
+  return {
+    update(done, total) {
+      isShown = isTerminal(STDERR) && write(STDERR, `\r${done} of ${total} files\x1b[K`);
+    },
+    [Symbol.dispose]() {
+      if (isShown) write(STDERR, "\r\x1b[K");
+      isShown = false;
+    },
+  };
+}

@@ -1,0 +1,137 @@
+// When a turn's tools ran and what its patches wrote, kept on disk as it happens. People save files while a turn runs,
+// and this is how their work is told from the turn's, even after a crash.
+import * as fs from "node:fs";
+import { join } from "node:path";
+import * as v from "valibot";
+import { makePrivateFolder, PRIVATE_FILE, readTextIfPresent } from "../host/files.ts";
+import { fileClock } from "./store.ts";
+
+const HEARTBEAT_MS = 250;
+const COARSEST_TICK_MS = 2000;
+
+/** A copy of a file, kept beside the log until the turn closes. */
+const Copy = v.object({ name: v.pipe(v.string(), v.digits()), mode: v.number(), mtime: v.number() });
+export type Copy = v.InferOutput<typeof Copy>;
+
+const Line = v.variant("type", [
+  v.object({ type: v.literal("start"), at: v.number(), by: v.picklist(["command", "patch"]) }),
+  v.object({ type: v.literal("end"), at: v.number() }),
+  /** `found` is what a person had just saved there. `left` is null where the patch left no file. */
+  v.object({ type: v.literal("patch"), path: v.string(), found: v.optional(Copy), left: v.nullable(Copy) }),
+]);
+type Line = v.InferOutput<typeof Line>;
+
+export class Activity {
+  readonly patches: Extract<Line, { type: "patch" }>[] = [];
+  readonly windows: { start: number; end: number }[] = [];
+  ranCommands = false;
+  running = 0;
+
+  constructor(private readonly turnStart: number) {}
+
+  take(line: Line): void {
+    if (line.type === "patch") this.patches.push(line);
+    else if (line.type === "start") {
+      this.ranCommands ||= line.by === "command";
+      if (this.running++ === 0) this.windows.push({ start: line.at, end: Number.POSITIVE_INFINITY });
+    } else if (--this.running === 0) this.endAt(line.at);
+  }
+
+  endAt(time: number): void {
+    const last = this.windows.at(-1);
+    if (last) last.end = Math.min(last.end, time);
+  }
+
+  /** True if a write at this time came during the turn, but while none of its tools ran. */
+  isOutside(ctime: number): boolean {
+    const slack = ctime % 1000 === 0 ? COARSEST_TICK_MS : 0;
+    return (
+      ctime + slack >= this.turnStart && !this.windows.some(({ start, end }) => ctime + slack >= start && ctime <= end)
+    );
+  }
+}
+
+export function activityFolder(entryFolder: string): string {
+  return join(entryFolder, "activity");
+}
+
+export function readActivity(folder: string, turnStart: number): Activity {
+  const activity = new Activity(turnStart);
+  const text = readTextIfPresent(join(folder, "log"));
+  for (const line of text?.split("\n") ?? []) {
+    const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), Line), line);
+    if (parsed.success) activity.take(parsed.output);
+  }
+  // Tools that never reported their end died with codEx, soon after its last heartbeat.
+  if (activity.running > 0) activity.endAt(fs.statSync(join(folder, "log")).ctimeMs + 2 * HEARTBEAT_MS);
+  return activity;
+}
+
+export class ActivityLog {
+  private readonly activity: Activity;
+  private readonly heartbeat: Timer;
+  private fd: number | undefined;
+  private copies = 0;
+
+  /** A failure to log must not fail the tool. It goes to `onFailure`, and the change then counts as the person's. */
+  constructor(
+    private readonly folder: string,
+    turnStart: number,
+    private readonly onFailure: (error: unknown) => void,
+  ) {
+    this.activity = new Activity(turnStart);
+    makePrivateFolder(folder);
+    this.fd = fs.openSync(join(folder, "log"), "a", PRIVATE_FILE);
+    this.heartbeat = setInterval(() => this.activity.running > 0 && this.attempt(fileClock), HEARTBEAT_MS).unref();
+  }
+
+  /** Whatever changes until the result is disposed of is the turn's doing. */
+  running(by: "command" | "patch" = "command"): Disposable {
+    this.log((fd) => ({ type: "start", at: fileClock(fd), by }));
+    return { [Symbol.dispose]: () => this.log((fd) => ({ type: "end", at: fileClock(fd) })) };
+  }
+
+  patch(paths: string[], apply: () => void): void {
+    const found = paths.map((path) => this.attempt(() => this.copy(path, (ctime) => this.activity.isOutside(ctime))));
+    using _ = this.running("patch");
+    apply();
+    paths.forEach((path, index) => {
+      this.log(() => ({ type: "patch", path, found: found[index], left: this.copy(path, () => true) ?? null }));
+    });
+  }
+
+  close(): void {
+    while (this.fd !== undefined && this.activity.running > 0) this.log((fd) => ({ type: "end", at: fileClock(fd) }));
+    clearInterval(this.heartbeat);
+    if (this.fd !== undefined) fs.closeSync(this.fd);
+    this.fd = undefined;
+  }
+
+  private copy(path: string, wanted: (ctime: number) => boolean): Copy | undefined {
+    const stats = fs.lstatSync(path, { throwIfNoEntry: false });
+    if (!stats?.isFile() || !wanted(stats.ctimeMs)) return undefined;
+    const name = String(++this.copies);
+    fs.copyFileSync(path, join(this.folder, name), fs.constants.COPYFILE_FICLONE);
+    return { name, mode: stats.mode & 0o7777, mtime: stats.mtimeMs };
+  }
+
+  private log(line: (fd: number) => Line): void {
+    this.attempt((fd) => {
+      const entry = line(fd);
+      this.activity.take(entry);
+      fs.writeFileSync(fd, `${JSON.stringify(entry)}\n`);
+    });
+  }
+
+  private attempt<T>(action: (fd: number) => T): T | undefined {
+    const { fd } = this;
+    try {
+      return fd === undefined ? undefined : action(fd);
+    } catch (error) {
+      if (fd !== undefined) fs.closeSync(fd);
+      this.fd = undefined;
+      this.onFailure(error);
+      return undefined;
+    }
+  }
+}

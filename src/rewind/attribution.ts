@@ -1,0 +1,75 @@
+// Which of the changes between a turn's two snapshots were the turn's own.
+import { lstatSync } from "node:fs";
+import { join, relative } from "node:path";
+import { isInside } from "../host/paths.ts";
+import type { Activity, Copy } from "./activity.ts";
+import { shownPath, systemPath, toBytePath } from "./names.ts";
+import { type Change, isLeaf, type Node, same } from "./nodes.ts";
+import { withFile } from "./objects.ts";
+import type { Steps, Trees } from "./trees.ts";
+
+export interface Attribution {
+  /** The paths where the turn's work is not simply the difference between the snapshots. */
+  exceptions: Steps;
+  /** How many files the turn changed. */
+  changed: number;
+  unprotected: string[];
+}
+
+export interface ClosedTurn {
+  root: string;
+  before: string;
+  after: string;
+  activity: Activity;
+  /** Where the activity's copies lie. */
+  copies: string;
+}
+
+export function attribute(trees: Trees, { root, before, after, activity, copies }: ClosedTurn): Attribution {
+  const changes = trees.diff(before, after);
+  const inWorkspace = activity.patches.filter(({ path }) => isInside(path, root));
+  const patches = Map.groupBy(inWorkspace, ({ path }) => toBytePath(relative(root, path)));
+  const unprotected = activity.patches
+    .filter(({ path, left }) => left && !isInside(path, root))
+    .map(({ path }) => path);
+
+  function keep(copy: Copy | null): Node | undefined {
+    if (!copy) return undefined;
+    const { id, size } = withFile(join(copies, copy.name), "r", (fd) => trees.objects.putStreaming(fd));
+    return { kind: "file", object: id, size, mode: copy.mode, mtime: copy.mtime, inode: 0, born: Date.now() };
+  }
+
+  function personWroteLast(path: string, now: Node | undefined): boolean {
+    if (!activity.ranCommands && !patches.has(path)) return true;
+    const stats = now && lstatSync(systemPath(`${toBytePath(root)}/${path}`), { throwIfNoEntry: false });
+    return stats !== undefined && activity.isOutside(stats.ctimeMs);
+  }
+
+  /** Each time that a person saved the file, one stretch of the turn's work ends and another may begin. */
+  function ownSteps(path: string, { from, to }: Change): Change[] {
+    const steps: Change[] = [];
+    let left: Copy | null | undefined;
+    for (const patch of patches.get(path) ?? []) {
+      if (patch.found && left !== undefined) steps.push({ from, to: keep(left) });
+      if (patch.found) from = keep(patch.found);
+      left = patch.left;
+    }
+    if (!personWroteLast(path, to)) steps.push({ from, to });
+    else if (left !== undefined) steps.push({ from, to: to?.kind === "folder" ? to : keep(left) });
+    return steps.filter((step) => !same(step.from, step.to));
+  }
+
+  const exceptions: Steps = new Map();
+  let changed = 0;
+  for (const path of new Set([...changes.keys(), ...patches.keys()])) {
+    const change = changes.get(path) ?? { from: trees.at(before, path), to: trees.at(after, path) };
+    const isUnseen = change.from?.kind === "unseen" || change.to?.kind === "unseen";
+    const isLost = patches.has(path) || (change.from?.kind === "unseen" && !change.to && activity.ranCommands);
+    if (isUnseen && isLost) unprotected.push(shownPath(path));
+    if (isUnseen) continue;
+    const steps = ownSteps(path, change);
+    if (steps.some(({ from, to }) => isLeaf(from) || isLeaf(to))) changed++;
+    if (!Bun.deepEquals(steps, [change])) exceptions.set(path, steps);
+  }
+  return { exceptions, changed, unprotected: [...new Set(unprotected)] };
+}

@@ -1,0 +1,37 @@
+// A file's name is bytes, and need not be UTF-8. Inside rewind, a path is a string with one character for each byte,
+// relative to the workspace and joined by slashes.
+
+const NOT_ASCII = /[^ -~]/;
+
+export function toBytePath(path: string): string {
+  return Buffer.from(path).toString("latin1");
+}
+
+/** For people to read. */
+export function shownPath(path: string): string {
+  return Buffer.from(path, "latin1").toString();
+}
+
+/** For system calls. */
+export function systemPath(path: string): string | Buffer {
+  return NOT_ASCII.test(path) ? Buffer.from(path, "latin1") : path;
+}
+
+export function childOf(folder: string, name: string): string {
+  return folder ? `${folder}/${name}` : name;
+}
+
+export function parentOf(path: string): string {
+  return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
+}
+
+/** The folders above a path, outermost first, without the workspace itself. */
+export function foldersAbove(path: string): string[] {
+  const parent = parentOf(path);
+  return parent ? [...foldersAbove(parent), parent] : [];
+}
+
+/** False for a name that could lead out of its folder. Stores can be edited by hand. */
+export function isSafeName(name: string): boolean {
+  return name !== "" && name !== "." && name !== ".." && !/[/\0\u0100-\uffff]/.test(name);
+}

@@ -1,0 +1,50 @@
+// What a snapshot saw at a path.
+
+export interface FileNode {
+  kind: "file";
+  object: string;
+  size: number;
+  mode: number;
+  mtime: number;
+  /** With `born`, tells a file that was moved here from one that was made here. */
+  inode: number;
+  born: number;
+}
+
+/** Something was there, but the snapshot does not hold it. Such a path is never restored over or deleted. */
+export interface UnseenNode {
+  kind: "unseen";
+  why: "ignored" | "special" | "unreadable" | "large";
+}
+
+export type Node =
+  FileNode | UnseenNode | { kind: "link"; target: string } | { kind: "folder"; object: string; mode: number };
+
+/** What happened at one path. An absent side means that nothing was there. */
+export interface Change {
+  from?: Node;
+  to?: Node;
+}
+
+/** True for a file or a link: what people count when they count files. */
+export function isLeaf(node: Node | undefined): boolean {
+  return node?.kind === "file" || node?.kind === "link";
+}
+
+/** Equal for nodes that need no restoring. Times do not count, and nor does what is inside a folder. */
+export function signature(node: Node | undefined): string {
+  switch (node?.kind) {
+    case "file":
+      return `file ${node.mode} ${node.object}`;
+    case "link":
+      return `link ${node.target}`;
+    case "folder":
+      return `folder ${node.mode}`;
+    default:
+      return node?.kind ?? "absent";
+  }
+}
+
+export function same(a: Node | undefined, b: Node | undefined): boolean {
+  return signature(a) === signature(b);
+}

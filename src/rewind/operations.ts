@@ -1,0 +1,95 @@
+// All that can be asked of a workspace's snapshots. Each operation holds the store's lock, and takes and gives only
+// plain data, so that it can run on another thread. What only some of them need is loaded by those.
+import { existsSync, mkdirSync } from "node:fs";
+import { UserError } from "../host/errors.ts";
+import { listFolder } from "../host/files.ts";
+import { resolveLinks } from "../host/paths.ts";
+import { applyChanges } from "./apply.ts";
+import { type Entry, Journal, MANUAL, threadsIn } from "./journal.ts";
+import type { Change } from "./nodes.ts";
+import { addManualPoint, openTurn, settle } from "./points.ts";
+import { collectGarbage, keepWithinLimits, totalBytes, trimJournal } from "./prune.ts";
+import { verify } from "./reachable.ts";
+import type { Goal, Order } from "./restore.ts";
+import { type Job, Store } from "./store.ts";
+import type { Workspace } from "./workspace.ts";
+
+function exportPoint(store: Store, job: Job, thread: string, sequence: number, folder: string): void {
+  const entry = new Journal(store, thread).read(sequence);
+  if (typeof entry !== "object" || !entry.before) throw new UserError("That snapshot has been pruned.");
+  if (existsSync(folder) && listFolder(folder).length > 0)
+    throw new UserError(`${folder} is not empty. Name a new folder.`);
+  const held = [...store.trees.walk(entry.before)].filter(([, node]) => node.kind !== "unseen");
+  for (const [, node] of held) if (node.kind === "file") store.objects.check(node.object);
+  mkdirSync(folder, { recursive: true });
+  const changes = new Map(held.map(([path, to]): [string, Change] => [path, { to }]));
+  applyChanges(store.objects, resolveLinks(folder), changes, [], job);
+}
+
+const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
+  openTurn: (thread: string, turnId: string, prompt: string) => openTurn(store, workspace, job, thread, turnId, prompt),
+
+  /** Returns a warning, if there is one. */
+  async closeTurn(thread: string) {
+    await settle(store, workspace, job, thread);
+    return keepWithinLimits(store, workspace, thread);
+  },
+
+  async snapshot(label: string) {
+    const entry = await addManualPoint(store, workspace, job, label);
+    return { entry, warning: keepWithinLimits(store, workspace, MANUAL) };
+  },
+
+  threads: async () => threadsIn(store),
+
+  /** One thread's entries, or every thread's. */
+  async entries(thread?: string): Promise<Entry[]> {
+    await settle(store, workspace, job);
+    return (thread ? [thread] : threadsIn(store)).flatMap((each) => new Journal(store, each).entries());
+  },
+
+  /** The fork gets its own copies, so that it keeps what it needs whatever becomes of its parent. */
+  async inherit(parent: string, fork: string) {
+    await settle(store, workspace, job);
+    const journal = new Journal(store, fork);
+    for (const entry of new Journal(store, parent).entries()) {
+      // What the parent restored is a change like any other to the fork, which cannot undo it.
+      const kind = entry.kind === "restore" ? "undo" : entry.kind;
+      if (entry.state !== "open")
+        journal.save({ ...entry, kind, thread: fork, undoes: undefined, rewindId: undefined });
+    }
+  },
+
+  preview: async (goal: Goal, withDiff: boolean) =>
+    (await import("./restore.ts")).preview(store, workspace, job, goal, withDiff),
+  restore: async (order: Order) => (await import("./restore.ts")).restore(store, workspace, job, order),
+  export: async (thread: string, sequence: number, folder: string) => exportPoint(store, job, thread, sequence, folder),
+  verify: async () => verify(store, job),
+
+  async gc() {
+    await settle(store, workspace, job);
+    const before = store.info.bytes + store.objects.added;
+    for (const thread of threadsIn(store)) trimJournal(store, thread, workspace.maxPoints);
+    collectGarbage(store);
+    const warning = keepWithinLimits(store, workspace, MANUAL);
+    const { bytes } = store.info;
+    const limitBytes = workspace.maxStoreBytes;
+    return { freedBytes: Math.max(before - bytes, 0), bytes, totalBytes: totalBytes(workspace), limitBytes, warning };
+  },
+});
+
+type Operations = ReturnType<typeof operationsOn>;
+export type OperationName = keyof Operations;
+export type Arguments<Name extends OperationName> = Parameters<Operations[Name]>;
+export type Outcome<Name extends OperationName> = Awaited<ReturnType<Operations[Name]>>;
+
+/** A way to run operations on one workspace: here, or on another thread. */
+export type Snapshots = <Name extends OperationName>(name: Name, ...args: Arguments<Name>) => Promise<Outcome<Name>>;
+
+export function snapshotsOf(workspace: Workspace, job: Job): Snapshots {
+  return async <Name extends OperationName>(name: Name, ...args: Arguments<Name>): Promise<Outcome<Name>> => {
+    using store = await Store.open(workspace, job);
+    const operation = operationsOn(store, workspace, job)[name] as (...args: Arguments<Name>) => Promise<Outcome<Name>>;
+    return await operation(...args);
+  };
+}

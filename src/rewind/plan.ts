@@ -1,0 +1,123 @@
+// Works out what a restore would do from listings alone. It touches nothing in the workspace.
+import type { Entry } from "./journal.ts";
+import { unmerge } from "./merge.ts";
+import { childOf, foldersAbove } from "./names.ts";
+import { type Change, isLeaf, type Node, same } from "./nodes.ts";
+import type { Steps, Trees } from "./trees.ts";
+
+export interface Plan {
+  /** From the present to what the restore leaves. */
+  changes: Map<string, Change>;
+  /** Files that will differ from the point because of changes from outside. */
+  kept: string[];
+  /** Files that are left alone because a change from outside clashes with taking the conversation's back. */
+  conflicts: string[];
+}
+
+export interface PlanInput {
+  trees: Trees;
+  /** The root listings of the point and of the workspace now. */
+  point: string;
+  present: string;
+  /** What is to be taken back, oldest first. */
+  revert: Pick<Entry, "kind" | "time" | "before" | "after" | "steps">[];
+  wasIgnored(path: string, isFolder: boolean): boolean;
+}
+
+const CLASH = Symbol("clash");
+
+/** A file that is older than the entry, yet nowhere in its snapshot, was moved in from where no snapshot looks. */
+function movedInTest(trees: Trees, before: string, time: number): (change: Change) => boolean {
+  let inodes: Set<number> | undefined;
+  return ({ from, to }) => {
+    if (from || to?.kind !== "file" || to.born >= time) return false;
+    inodes ??= new Set(trees.walk(before).flatMap(([, node]) => (node.kind === "file" ? [node.inode] : [])));
+    return !inodes.has(to.inode);
+  };
+}
+
+/** Each path's changes. Those that follow on one another are joined, so that one which was taken back leaves nothing. */
+function collectSteps({ trees, revert }: PlanInput): Steps {
+  const all: Steps = new Map();
+  for (const { kind, time, before, after, steps } of revert) {
+    if (!before || !after) continue;
+    const isRestore = kind === "restore" || kind === "undo";
+    const seen = isRestore ? [] : [...trees.diff(before, after)].map(([path, change]) => [path, [change]] as const);
+    const isMovedIn = movedInTest(trees, before, isRestore ? 0 : time);
+    for (const [path, changes] of new Map<string, readonly Change[]>([...seen, ...(steps ? trees.steps(steps) : [])])) {
+      const chain = all.getOrInsert(path, []);
+      for (const change of changes.filter((each) => !isMovedIn(each))) {
+        const from = chain.length > 0 && same(chain.at(-1)?.to, change.from) ? chain.pop()?.from : change.from;
+        if (!same(from, change.to)) chain.push({ from, to: change.to });
+      }
+    }
+  }
+  return all;
+}
+
+function takeBack(trees: Trees, present: Node | undefined, { from, to }: Change): Node | undefined | typeof CLASH {
+  if (from?.kind === "unseen" || same(present, from)) return present;
+  if (present?.kind === "unseen" || to?.kind === "unseen") return isLeaf(from) ? CLASH : present;
+  if (same(present, to)) return from;
+  if (present?.kind === "folder" && from?.kind === "folder") return present;
+  if (present?.kind === "folder" && to?.kind === "folder") return from;
+  if (present?.kind === "file" && from?.kind === "file" && to?.kind === "file") {
+    return unmerge(trees.objects, present, from, to) ?? CLASH;
+  }
+  return CLASH;
+}
+
+/** A folder goes only if nothing stays in it, and whatever comes back needs folders above it. */
+function fitTogether({ trees, point, present }: PlanInput, changes: Map<string, Change>, conflicts: Set<string>): void {
+  const result = (path: string) => (changes.has(path) ? changes.get(path)?.to : trees.at(present, path));
+  const abandon = (path: string) => {
+    if (isLeaf(result(path))) conflicts.add(path);
+    changes.delete(path);
+  };
+  const paths = [...changes.keys()].sort();
+  for (const path of paths.toReversed()) {
+    const { from, to } = changes.get(path) ?? {};
+    if (from?.kind !== "folder" || to?.kind === "folder") continue;
+    if ([...trees.listing(from.object).keys()].some((name) => result(childOf(path, name)))) abandon(path);
+  }
+  for (const path of paths.filter((each) => changes.get(each)?.to)) {
+    const folders = foldersAbove(path);
+    if (folders.some((folder) => result(folder) && result(folder)?.kind !== "folder")) abandon(path);
+    else {
+      for (const folder of folders.filter((each) => !result(each))) {
+        const [from, was] = [trees.at(present, folder), trees.at(point, folder)];
+        if (from?.kind === "folder") changes.delete(folder);
+        else
+          changes.set(folder, {
+            from,
+            to: was?.kind === "folder" ? was : { kind: "folder", object: point, mode: 0o755 },
+          });
+      }
+    }
+  }
+}
+
+export function planRestore(input: PlanInput): Plan {
+  const { trees, point, present } = input;
+  const changes = new Map<string, Change>();
+  const conflicts = new Set<string>();
+  for (const [path, steps] of collectSteps(input)) {
+    const from = trees.at(present, path);
+    const to = steps.reduceRight<ReturnType<typeof takeBack>>(
+      (node, step) => (node === CLASH ? CLASH : takeBack(trees, node, step)),
+      from,
+    );
+    if (to === CLASH) conflicts.add(path);
+    else if (!same(from, to) && (to || !input.wasIgnored(path, from?.kind === "folder")))
+      changes.set(path, { from, to });
+  }
+  fitTogether(input, changes, conflicts);
+
+  const kept = [...new Set([...trees.diff(point, present).keys(), ...changes.keys()])].filter((path) => {
+    const was = trees.at(point, path);
+    const result = changes.has(path) ? changes.get(path)?.to : trees.at(present, path);
+    if (conflicts.has(path) || same(was, result) || was?.kind === "unseen") return false;
+    return isLeaf(was) || isLeaf(result) || (result?.kind === "unseen" && result.why === "large");
+  });
+  return { changes, kept, conflicts: [...conflicts] };
+}

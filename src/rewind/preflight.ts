@@ -1,0 +1,80 @@
+// Everything that can be known to go wrong with a restore is found here, before anything has changed.
+import * as fs from "node:fs";
+import { codeOf, messageOf, UserError } from "../host/errors.ts";
+import { isInside } from "../host/paths.ts";
+import { at, isStill, type Unlocked } from "./apply.ts";
+import { inParallel, OPEN_PLAIN_FILE } from "./capture.ts";
+import { parentOf, shownPath } from "./names.ts";
+import type { Change, FileNode } from "./nodes.ts";
+import { DamagedStore, hashFile, type Objects, withFile } from "./objects.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Makes sure that the store holds these very bytes, storing them again if its copy has been damaged. */
+function secure(objects: Objects, place: string | Buffer, file: FileNode): void {
+  withFile(place, OPEN_PLAIN_FILE, (fd) => {
+    if (hashFile(fd).id !== file.object) throw new UserError("it changed just now");
+    try {
+      objects.check(file.object);
+    } catch (error) {
+      if (!(error instanceof DamagedStore)) throw error;
+      fs.rmSync(objects.pathOf(file.object), { force: true });
+      objects.putStreaming(fd);
+    }
+  });
+}
+
+/** The mode of a folder that must be made writable first, or undefined if it is writable or is yet to be made. */
+function lockedMode(place: string | Buffer): number | undefined {
+  try {
+    fs.accessSync(place, fs.constants.W_OK | fs.constants.X_OK);
+    return undefined;
+  } catch (error) {
+    const { uid, mode } = fs.lstatSync(place);
+    if (codeOf(error) === "EACCES" && uid === process.geteuid?.()) return mode & 0o7777;
+    throw new UserError(`you may not write to it (${codeOf(error)})`);
+  }
+}
+
+/** Returns the read-only folders that the restore has to unlock. */
+export async function preflight(
+  objects: Objects,
+  workspace: Workspace,
+  changes: Map<string, Change>,
+): Promise<Unlocked> {
+  const { root, codexHome } = workspace;
+  const exists = (folder: string) => !changes.has(folder) || changes.get(folder)?.from?.kind === "folder";
+  const check = <T>(path: string, action: (place: string | Buffer) => T): T => {
+    try {
+      return at(root, path, action);
+    } catch (error) {
+      throw new UserError(`Cannot restore ${shownPath(path) || root}: ${messageOf(error)}. Nothing was changed.`);
+    }
+  };
+
+  for (const [path, { from, to }] of changes) {
+    const isCodexOwn = isInside(`${root}/${shownPath(path)}`, codexHome) && !isInside(root, codexHome);
+    if (isCodexOwn || path.split("/").includes(".git")) {
+      throw new DamagedStore(`The snapshot names ${shownPath(path)}, which rewind never touches. Nothing was changed.`);
+    }
+    if (to?.kind === "file") objects.check(to.object);
+    if (!exists(parentOf(path))) continue;
+    check(path, (place) => {
+      if (!isStill(place, from)) throw new UserError("it changed just now");
+      if (from?.kind === "file") secure(objects, place, from);
+    });
+  }
+
+  const folders = [...new Set([...changes.keys()].map(parentOf))].filter(exists).sort();
+  const unlocked = folders.flatMap((folder): Unlocked => {
+    const mode = check(folder, lockedMode);
+    return mode === undefined ? [] : [[folder, mode]];
+  });
+
+  // What is about to be overwritten must outlast a power cut.
+  const doomed = [...changes.values()].flatMap(({ from }) => (from?.kind === "file" ? from.object : []));
+  await inParallel([...new Set(doomed)], async (id) => {
+    await using handle = await fs.promises.open(objects.pathOf(id), "r+");
+    await handle.datasync();
+  });
+  return unlocked;
+}

@@ -1,0 +1,115 @@
+// Restoring and undoing. The present is captured first, and the journal holds the whole plan before any file changes,
+// so that even a restore that is killed halfway can be finished or taken back.
+import { messageOf, UserError } from "../host/errors.ts";
+import type { FilesPreview } from "../protocol/rewind.ts";
+import { applyChanges } from "./apply.ts";
+import { capture } from "./capture.ts";
+import { ignoredIn, outerRules } from "./ignore.ts";
+import { type Entry, Journal } from "./journal.ts";
+import { OPEN_FOLDER, unmark } from "./locks.ts";
+import { DamagedStore } from "./objects.ts";
+import { type Plan, type PlanInput, planRestore } from "./plan.ts";
+import { closeRestore, now, settle } from "./points.ts";
+import { preflight } from "./preflight.ts";
+import { diffOf, previewOf } from "./preview.ts";
+import type { Job, Store } from "./store.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Back to the state before one entry, or else without some entries. With `exact`, changes from outside go too. */
+export type Goal = { thread: string } & ({ to: number; exact: boolean } | { without: number[] });
+
+interface Prepared {
+  plan: Plan;
+  preview: FilesPreview;
+  present: string;
+}
+
+async function prepare(store: Store, workspace: Workspace, job: Job, goal: Goal): Promise<Prepared> {
+  await settle(store, workspace, job);
+  const journal = new Journal(store, goal.thread);
+  const entries = journal
+    .entries()
+    .filter(({ sequence }) => ("to" in goal ? sequence >= goal.to : goal.without.includes(sequence)));
+  const [first] = entries;
+  if (!first?.before || ("to" in goal && first.sequence !== goal.to))
+    throw new UserError("That snapshot has been pruned.");
+  const exact = "to" in goal && (goal.exact || first.kind === "manual");
+  const damaged = journal.damaged().find((sequence) => sequence > first.sequence);
+  if (damaged && "to" in goal && !exact) {
+    throw new DamagedStore(
+      `${journal.manifestOf(damaged)} is damaged, so the conversation's changes cannot be told from others. Add --all to restore the exact snapshot.`,
+    );
+  }
+
+  const { trees } = store;
+  const point = first.before;
+  const { root: present } = await capture(store, workspace, job, point);
+  const revert: PlanInput["revert"] = exact
+    ? [{ kind: "turn", time: first.time, before: point, after: present }]
+    : entries;
+  const obeysRules = first.respectGitignore && "to" in goal;
+  const wasIgnored = obeysRules ? ignoredIn(trees, point, outerRules(workspace)) : () => false;
+  const plan = planRestore({ trees, point, present, revert, wasIgnored });
+  return {
+    plan,
+    present,
+    preview: previewOf(
+      plan,
+      entries.flatMap((entry) => entry.unprotected ?? []),
+    ),
+  };
+}
+
+export async function preview(
+  store: Store,
+  workspace: Workspace,
+  job: Job,
+  goal: Goal,
+  withDiff: boolean,
+): Promise<FilesPreview> {
+  const prepared = await prepare(store, workspace, job, goal);
+  return { ...prepared.preview, diff: withDiff ? diffOf(store.objects, prepared.plan) : undefined };
+}
+
+export interface Order {
+  thread: string;
+  /** Absent when only the conversation is rewound, which still takes an entry, so that it can be undone. */
+  goal?: Goal;
+  /** The digest of the preview that the person agreed to. If the plan is no longer that one, nothing is done. */
+  digest?: string;
+  facts: Pick<Entry, "kind" | "rewindId" | "undoes">;
+}
+
+export async function restore(
+  store: Store,
+  workspace: Workspace,
+  job: Job,
+  { thread, goal, digest, facts }: Order,
+): Promise<{ applied: boolean; files: FilesPreview | null }> {
+  const journal = new Journal(store, thread);
+  const common = { ...facts, time: now(store), respectGitignore: workspace.respectGitignore };
+  if (!goal) {
+    await settle(store, workspace, job);
+    journal.add({ ...common, state: "closed" });
+    return { applied: true, files: null };
+  }
+  const { plan, preview: files, present } = await prepare(store, workspace, job, goal);
+  if (digest && digest !== files.digest) return { applied: false, files };
+  const unlocked = await preflight(store.objects, workspace, plan.changes);
+
+  const steps = store.trees.writeSteps(new Map([...plan.changes].map(([path, change]) => [path, [change]])));
+  store.write(store.path(OPEN_FOLDER, thread), "");
+  const entry = journal.add({ ...common, state: "open", before: present, steps, unlocked });
+  try {
+    applyChanges(store.objects, workspace.root, plan.changes, unlocked, job);
+  } catch (error) {
+    // If the disk is too full even for this, the next use of the store does it.
+    await settle(store, workspace, job).catch(() => {});
+    throw new UserError(
+      `${messageOf(error)} The ${facts.kind} stopped partway. Run it again to finish${facts.kind === "restore" ? ", or `codex rewind undo` to go back" : ""}.`,
+    );
+  }
+  await closeRestore(store, workspace, job, entry, "closed");
+  unmark(workspace, thread);
+  return { applied: true, files };
+}

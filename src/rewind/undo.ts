@@ -1,0 +1,23 @@
+// Which restore an undo takes back.
+import type { Entry } from "./journal.ts";
+
+/** The restores that no undo has finished taking back, oldest first. */
+export function restoresInForce(entries: Entry[]): Entry[] {
+  const undone = new Set(entries.flatMap(({ state, undoes }) => (state === "closed" && undoes) || []));
+  return entries.filter(({ kind, sequence }) => kind === "restore" && !undone.has(sequence));
+}
+
+/**
+ * The last restore, after any attempts at it that were cut short. `rewound` names the rewinds that are in force in the
+ * conversation: if an undo was killed between the files and the conversation, that half is still to do.
+ */
+export function lastRestore(entries: Entry[], rewound: string[]): Entry[] {
+  const inForce = restoresInForce(entries);
+  const last = entries.findLast(
+    (entry) => inForce.includes(entry) || (entry.kind === "restore" && rewound.includes(entry.rewindId ?? "")),
+  );
+  if (!last) return [];
+  const earlier = entries.slice(0, entries.indexOf(last));
+  const start = earlier.findLastIndex((entry) => entry.state !== "cut" || !inForce.includes(entry)) + 1;
+  return [...earlier.slice(start), last];
+}

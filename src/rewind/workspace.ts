@@ -1,0 +1,52 @@
+// The folder that rewind looks after, and how. It is plain data, so that it can be sent to another thread.
+import { dirname, join } from "node:path";
+import type { Config } from "../config/config.ts";
+import { UserError } from "../host/errors.ts";
+import type { Host } from "../host/host.ts";
+import { isInside, resolveLinks } from "../host/paths.ts";
+
+export interface Workspace {
+  root: string;
+  projectRoot: string;
+  home: string;
+  /** The user's folder of settings, where Git keeps its global ignore file. */
+  configHome: string;
+  codexHome: string;
+  storeDir: string;
+  respectGitignore: boolean;
+  maxPoints: number;
+  maxFileBytes: number;
+  maxStoreBytes: number;
+}
+
+export const MB = 2 ** 20;
+/** Stores named by a bare hash belong to the Rust codEx, and are left alone. */
+export const STORE_PREFIX = "ws-";
+
+export function workspaceOf(host: Host, { cwd, projectRoot, settings }: Config): Workspace {
+  const codexHome = resolveLinks(host.codexHome);
+  return {
+    root: cwd,
+    projectRoot,
+    home: resolveLinks(host.home),
+    configHome: host.env.XDG_CONFIG_HOME || join(host.home, ".config"),
+    codexHome,
+    storeDir: join(codexHome, "snapshots", STORE_PREFIX + Bun.SHA256.hash(cwd, "hex").slice(0, 16)),
+    respectGitignore: settings.rewind_respect_gitignore,
+    maxPoints: settings.rewind_max_snapshots,
+    maxFileBytes: settings.rewind_max_file_mb * MB,
+    maxStoreBytes: settings.rewind_max_store_mb * MB,
+  };
+}
+
+/** Why this folder is never captured, if it is not. */
+export function refusalFor({ root, home, codexHome }: Workspace): string | undefined {
+  if (dirname(root) === root) return `${root} is the root of a drive`;
+  if (root === home) return `${root} is your home folder`;
+  const isCodexOwn = isInside(root, codexHome) && !isInside(dirname(root), join(codexHome, "worktrees"));
+  return isCodexOwn ? `${root} belongs to codEx itself` : undefined;
+}
+
+export function requireEnabled({ settings }: Config): void {
+  if (!settings.rewind_enabled) throw new UserError("Snapshots are off. Set rewind_enabled = true in config.toml.");
+}
