@@ -9,7 +9,7 @@ type Handlers = {
 
 const rewind = () => import("./rewind.ts");
 
-const HANDLERS: Handlers = {
+const HANDLERS: Partial<Handlers> = {
   "thread/start": async (threads, params) => (await threads.start(params)).info(),
   "thread/resume": async (threads, params) => (await threads.resume(params.thread, params)).info(),
   "thread/fork": async (threads, params) => (await threads.fork(params.thread, params)).info(),
@@ -32,7 +32,11 @@ const HANDLERS: Handlers = {
 export function createAgent(host: Host, frontEnd: FrontEnd): Agent {
   const threads = new Threads(host, frontEnd);
   return {
-    request: (method, params) => HANDLERS[method](threads, params),
+    request: async (method, params) => {
+      const handler = HANDLERS[method];
+      if (!handler) throw new Error(`The agent cannot answer ${method}.`);
+      return handler(threads, params);
+    },
     close: () => threads.closeAll(),
   };
 }

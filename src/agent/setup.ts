@@ -22,6 +22,7 @@ export interface Setup {
   instructions: string;
   /** The AGENTS.md files, as one text. */
   projectInstructions: string | undefined;
+  instructionFiles: string[];
   warnings: string[];
 }
 
@@ -55,6 +56,7 @@ export async function prepare(host: Host, config: Config, frontEnd: FrontEnd): P
     },
     instructions: baseInstructions(config, model),
     projectInstructions: project.text,
+    instructionFiles: project.files,
     warnings: [...config.warnings, ...project.warnings],
   };
 }

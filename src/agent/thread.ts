@@ -1,11 +1,14 @@
 // A loaded thread. It runs one turn at a time, and owns the processes that its turns start.
 import { UserError } from "../host/errors.ts";
+import { currentBranch, findRepository } from "../host/git.ts";
 import type { Host } from "../host/host.ts";
+import { usableContext } from "../model/catalog.ts";
 import { credentialVariables } from "../model/providers.ts";
-import { reasoningEffort } from "../model/responses-request.ts";
+import { reasoningEffort, serviceTier } from "../model/responses-request.ts";
 import type { FrontEnd, ThreadInfo } from "../protocol/agent.ts";
 import type { JsonObject } from "../protocol/history.ts";
 import type { Turn as TranscriptTurn, UserInput } from "../protocol/items.ts";
+import { threadNames } from "../rollout/files.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import { transcriptOf } from "../rollout/transcript.ts";
 import { Shells } from "../shell/terminals.ts";
@@ -64,12 +67,21 @@ export class Thread {
     const { log } = this.bench;
     const { config, model, client, guard, warnings } = this.setup;
     const { hide_agent_reasoning: hide, show_raw_agent_reasoning: raw } = config.settings;
+    const repository = findRepository(config.cwd);
     return {
       id: log.meta.id,
       path: log.path,
       forkedFromId: log.meta.forked_from_id ?? null,
+      name: threadNames(this.bench.host.codexHome).get(log.meta.id) ?? null,
       cwd: config.cwd,
+      projectRoot: config.projectRoot,
+      branch: (repository && currentBranch(repository)) ?? null,
+      mode: "default",
       model: model.slug,
+      modelDisplayName: model.display_name ?? model.slug,
+      serviceTier: serviceTier(model, config) ?? null,
+      contextWindow: usableContext(model),
+      instructionFiles: this.setup.instructionFiles,
       modelProvider: client.provider.id,
       reasoningEffort: reasoningEffort(model, config) ?? null,
       approvalPolicy: config.approvalPolicy,

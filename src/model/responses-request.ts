@@ -74,7 +74,7 @@ function textOptions({ model, outputSchema: schema }: Prompt, { settings }: Conf
   return verbosity || format ? { verbosity, format } : undefined;
 }
 
-function serviceTier(model: ModelInfo, { settings, features }: Config): string | undefined {
+export function serviceTier(model: ModelInfo, { settings, features }: Config): string | undefined {
   const tier = settings.service_tier === "fast" ? "priority" : settings.service_tier;
   if (tier !== "priority") return tier === "default" ? undefined : tier;
   return features.fast_mode && model.service_tiers.some(({ id }) => id === tier) ? tier : undefined;

@@ -1,8 +1,11 @@
 // The one seam between the agent and a front end: requests go in, events and questions come out. All of it is JSON.
+import type { AccountStatus, ModelOffer, SignIn } from "./account.ts";
 import type { JsonObject } from "./history.ts";
 import type { FileChange, PlanStep, ThreadItem, ThreadUsage, Turn, UserInput } from "./items.ts";
 import type { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
-import type { ApprovalPolicy, ConfigRequest } from "./settings.ts";
+import type { ApprovalPolicy, CollaborationMode, ConfigEdit, ConfigRequest, ConfigView } from "./settings.ts";
+import type { ThreadPage, ThreadQuery, ThreadSummary } from "./threads.ts";
+import type { BackgroundCommand, FileMatch, UncommittedChanges } from "./workspace.ts";
 
 /** A loaded thread, and the settings that its next turn will run under. */
 export interface ThreadInfo {
@@ -10,10 +13,21 @@ export interface ThreadInfo {
   /** Its rollout; null when it is ephemeral. */
   path: string | null;
   forkedFromId: string | null;
+  name: string | null;
   cwd: string;
+  projectRoot: string;
+  branch: string | null;
+  mode: CollaborationMode;
   model: string;
+  modelDisplayName: string;
   modelProvider: string;
   reasoningEffort: string | null;
+  /** As it is sent: `priority` is Fast mode. */
+  serviceTier: string | null;
+  /** How many tokens of the model's context a conversation can use. */
+  contextWindow: number;
+  /** The AGENTS.md files that the model is given. */
+  instructionFiles: string[];
   approvalPolicy: ApprovalPolicy;
   permissionProfile: string;
   writableRoots: string[];
@@ -37,15 +51,68 @@ export interface ThreadOptions {
 export type ThreadChoice = { idOrName: string } | { latest: "here" | "anywhere" };
 
 type Method<Params, Result = null> = { params: Params; result: Result };
+type OfThread = { threadId: string };
+type Configured = { config: ConfigRequest };
 
 export interface Requests {
   "thread/start": Method<ThreadOptions, ThreadInfo>;
   "thread/resume": Method<ThreadOptions & { thread: ThreadChoice }, ThreadInfo>;
-  "thread/fork": Method<ThreadOptions & { thread: ThreadChoice }, ThreadInfo>;
-  "thread/turns/list": Method<{ threadId: string }, Turn[]>;
+  /** A loaded thread is forked as it stands, even in mid-turn. `side` makes an ephemeral aside with an empty transcript. */
+  "thread/fork": Method<ThreadOptions & { thread: ThreadChoice; side?: boolean }, ThreadInfo>;
+  "thread/info": Method<OfThread, ThreadInfo>;
+  "thread/turns/list": Method<OfThread, Turn[]>;
+  /** Holds from the next turn on. `config` replaces the thread's whole request, and the files are read again. */
+  "thread/settings/update": Method<OfThread & { config?: ConfigRequest; mode?: CollaborationMode }, ThreadInfo>;
+  /** Interrupts the thread's turn, ends its commands and unloads it. */
+  "thread/unsubscribe": Method<OfThread>;
+  /** Runs as a turn of its own. */
+  "thread/compact/start": Method<OfThread, { turnId: string }>;
+  /** The person's own command, outside the sandbox. It is an item of the running turn, or else a turn of its own. */
+  "thread/shellCommand": Method<OfThread & { command: string }, { turnId: string }>;
+  "thread/backgroundTerminals/list": Method<OfThread, BackgroundCommand[]>;
+  /** Stops them all. */
+  "thread/backgroundTerminals/clean": Method<OfThread>;
+
+  "thread/list": Method<ThreadQuery, ThreadPage>;
+  /** A stored thread, which need not be loaded. `cwd` is where "here" is. */
+  "thread/read": Method<
+    { thread: ThreadChoice; cwd?: string; includeTurns?: boolean },
+    ThreadSummary & { turns: Turn[] }
+  >;
+  "thread/name/set": Method<OfThread & { name: string }>;
+  /** A loaded thread is unloaded first, as it is by `thread/delete`. */
+  "thread/archive": Method<OfThread>;
+  "thread/unarchive": Method<OfThread>;
+  "thread/delete": Method<OfThread>;
+
   /** Answers once the turn has begun; `turn/completed` tells how it ended. */
-  "turn/start": Method<{ threadId: string; input: UserInput[]; outputSchema?: JsonObject }, { turnId: string }>;
-  "turn/interrupt": Method<{ threadId: string }>;
+  "turn/start": Method<OfThread & { input: UserInput[]; outputSchema?: JsonObject }, { turnId: string }>;
+  /**
+   * Adds to the running turn. Steers are taken in after its current step, in order, and each then completes as a
+   * `userMessage` item. Any that it never takes in come back with `turn/completed`. Null if no turn is running.
+   */
+  "turn/steer": Method<OfThread & { input: UserInput[] }, { turnId: string | null }>;
+  "turn/interrupt": Method<OfThread>;
+
+  "config/read": Method<Configured, ConfigView>;
+  /** All or nothing. Loaded threads see the edits after `thread/settings/update`. */
+  "config/batchWrite": Method<{ edits: ConfigEdit[] }>;
+  /** Trusts the folder's project. Only a person's answer may lead here. */
+  "config/trust": Method<Configured>;
+  "account/read": Method<Configured, AccountStatus>;
+  "account/login/start": Method<Configured & SignIn>;
+  "account/logout": Method<Record<string, never>>;
+  "model/list": Method<Configured, ModelOffer[]>;
+
+  /** Best first. An empty query lists the top of the folder. */
+  fuzzyFileSearch: Method<{ cwd: string; query: string; limit?: number }, FileMatch[]>;
+  /** What the person has typed in any thread, oldest first. */
+  "history/list": Method<Record<string, never>, string[]>;
+  "history/append": Method<OfThread & { text: string }>;
+  /** Null outside a Git repository. */
+  "diff/uncommitted": Method<OfThread, UncommittedChanges | null>;
+  /** What the thread's last turn changed, as a unified diff. Null if it has no snapshot. */
+  "diff/lastTurn": Method<OfThread, string | null>;
 
   /** The points that have a snapshot, oldest first. */
   "rewind/list": Method<RewindPlace & { everyThread?: boolean }, RewindPoint[]>;
@@ -59,7 +126,12 @@ export interface Requests {
 
 export type TurnEvent =
   | { type: "turn/started" }
-  | { type: "turn/completed"; status: Exclude<Turn["status"], "inProgress">; error: Turn["error"] }
+  | {
+      type: "turn/completed";
+      status: Exclude<Turn["status"], "inProgress">;
+      error: Turn["error"];
+      unsentSteers?: UserInput[][];
+    }
   | { type: "turn/plan/updated"; explanation: string | null; plan: PlanStep[] }
   | { type: "item/started" | "item/completed"; item: ThreadItem }
   | { type: "item/delta"; itemId: string; of: "message" | "summary" | "reasoning" | "output"; delta: string }
@@ -70,6 +142,8 @@ export type TurnEvent =
 
 export type AgentEvent =
   | (TurnEvent & { threadId: string; turnId: string })
+  /** By the person, or by the model after the first message. */
+  | { type: "thread/name/updated"; threadId: string; name: string }
   /** In files. Only a snapshot or a restore that takes a while reports. */
   | { type: "snapshot/progress"; done: number; total: number };
 
@@ -85,6 +159,24 @@ export type Question = Approval & { threadId: string; turnId: string };
 export type Answer =
   { decision: "accept" | "acceptForSession" | "acceptPrefix" | "cancel" } | { decision: "decline"; reason?: string };
 
+export interface UserQuestion {
+  id: string;
+  /** A word or two. */
+  header: string;
+  question: string;
+  options: { label: string; description: string }[];
+}
+
+export interface UserInputRequest {
+  threadId: string;
+  turnId: string;
+  itemId: string;
+  questions: UserQuestion[];
+}
+
+/** By question id: the chosen label, then any note as `user_note: TEXT`. A skipped question has none. */
+export type UserAnswers = Record<string, { answers: string[] }>;
+
 export interface FrontEnd {
   /** What the provider is told, such as `codex_exec`. */
   originator: string;
@@ -93,6 +185,10 @@ export interface FrontEnd {
   onEvent(event: AgentEvent): void;
   /** `withdrawn` fires when the answer is no longer wanted. */
   ask(question: Question, withdrawn: AbortSignal): Promise<Answer>;
+  /** The model's own questions. Without this it cannot ask any. To refuse them, interrupt the turn. */
+  requestUserInput?(request: UserInputRequest, withdrawn: AbortSignal): Promise<UserAnswers>;
+  /** Have the model name each new thread. */
+  wantsTitles?: boolean;
 }
 
 export interface Agent {

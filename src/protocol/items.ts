@@ -23,6 +23,8 @@ export interface CommandItem {
   aggregatedOutput: string;
   exitCode: number | null;
   durationMs: number | null;
+  /** The person ran it, with `!`. */
+  source?: "userShell";
 }
 
 export interface FileChangeItem {

@@ -1,5 +1,5 @@
-// How a front end asks for a configuration.
-import type { JsonObject } from "./history.ts";
+// How a front end asks for a configuration, and what it is told of one.
+import type { Json, JsonObject } from "./history.ts";
 
 export type SandboxMode = "read-only" | "workspace-write" | "danger-full-access";
 
@@ -29,4 +29,53 @@ export interface ConfigRequest {
   strict?: boolean;
   ignoreUserConfig?: boolean;
   ignoreRules?: boolean;
+}
+
+/** In `plan` the model explores, asks and proposes, and changes nothing. */
+export type CollaborationMode = "default" | "plan";
+
+/** The `[tui]` table, with its defaults filled in. Where a key may be absent, the terminal UI has the default. */
+export interface TuiSettings {
+  fullscreen_transcript: boolean;
+  alternate_screen: "auto" | "always" | "never";
+  animations: boolean;
+  show_tooltips: boolean;
+  raw_output_mode: boolean;
+  copy_on_select: "auto" | "always" | "never";
+  right_click_paste: "auto" | "on" | "off";
+  theme?: string;
+  status_line?: string[];
+  status_line_use_colors: boolean;
+  terminal_title?: string[];
+  notifications: boolean | string[];
+  notification_method: "auto" | "osc9" | "bel";
+  notification_condition: "unfocused" | "always";
+  vim_mode_default: boolean;
+  disable_paste_burst: boolean;
+  /** As written: by context, then by action. */
+  keymap: JsonObject;
+  session_picker_view: "dense" | "comfortable";
+  resume_cwd?: "current" | "session";
+}
+
+export interface ConfigView {
+  cwd: string;
+  projectRoot: string;
+  isRepository: boolean;
+  trust: "trusted" | "untrusted" | null;
+  /** The model that is configured by name, if one is. */
+  model: string | null;
+  tui: TuiSettings;
+  history: { persistence: "save-all" | "none"; max_bytes?: number };
+  /** Which notices the person has seen. */
+  notice: { model_migrations: Record<string, string>; hide_full_access_warning: boolean };
+  features: Record<string, boolean>;
+  /** Lowest first, with the keys that each sets. Values are left out, since any could be a secret. */
+  layers: { source: string; keys: string[] }[];
+}
+
+/** Sets one key of the user's config.toml, or with `null` removes it. */
+export interface ConfigEdit {
+  keyPath: string[];
+  value: Json;
 }

@@ -1,0 +1,32 @@
+// Stored threads, as a front end lists and manages them.
+
+export interface ThreadSummary {
+  id: string;
+  name: string | null;
+  /** The start of the first message. */
+  preview: string;
+  cwd: string;
+  branch: string | null;
+  /** In seconds since 1970. */
+  createdAt: number;
+  updatedAt: number;
+  archived: boolean;
+}
+
+export interface ThreadQuery {
+  /** The `nextCursor` of the page before. */
+  cursor?: string;
+  limit?: number;
+  /** Only the threads that began in this folder. */
+  cwd?: string;
+  archived?: boolean;
+  /** Sought in the name, the first message, the branch and the id. */
+  searchTerm?: string;
+  sortKey?: "updated_at" | "created_at";
+}
+
+/** Newest first. A page may be short, or even empty, and still have a next one. */
+export interface ThreadPage {
+  data: ThreadSummary[];
+  nextCursor: string | null;
+}

@@ -1,0 +1,25 @@
+// What a front end can learn of the folder that a thread works in.
+
+export interface FileMatch {
+  /** Relative to the folder that was searched, with `/` between names. */
+  path: string;
+  isFolder: boolean;
+  /** The places in `path` that matched. */
+  indices: number[];
+}
+
+/** Unified diffs, each empty when nothing changed. */
+export interface UncommittedChanges {
+  staged: string;
+  unstaged: string;
+  untracked: string;
+}
+
+/** A command of the model's that is still running. */
+export interface BackgroundCommand {
+  id: number;
+  command: string;
+  cwd: string;
+  /** The head and tail of its output so far. */
+  output: string;
+}
