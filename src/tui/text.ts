@@ -1,0 +1,62 @@
+// Laying out styled text in rows. Text from outside goes through `clean` or `oneLine` before it is styled.
+import { homedir } from "node:os";
+import { relative, sep } from "node:path";
+import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { isInside } from "../host/paths.ts";
+import { printable } from "../host/printable.ts";
+import { type Style, style } from "./theme.ts";
+
+export const widthOf = (text: string): number => Bun.stringWidth(text);
+
+export const clean = (text: string): string => printable(text).replaceAll("\t", "    ");
+
+export const oneLine = (text: string): string => clean(text).replaceAll("\n", "\\n");
+
+/** Cuts a row that is too wide, and marks the cut. */
+export function fit(row: string, width: number): string {
+  return widthOf(row) <= width ? row : Bun.sliceAnsi(row, 0, Math.max(0, width), "…");
+}
+
+export const pad = (row: string, width: number): string => row + " ".repeat(Math.max(0, width - widthOf(row)));
+
+/** Breaks between words where it can. Every character stays, but for the space at a break. */
+export function wrap(text: string, width: number): string[] {
+  const room = Math.max(2, width);
+  if (!text.includes("\n") && widthOf(text) <= room) return [text];
+  return wrapTextWithAnsi(text, room);
+}
+
+/** Puts `first` before the first row, and `rest` before the others. */
+export function indent(rows: readonly string[], first: string, rest = " ".repeat(widthOf(first))): string[] {
+  return rows.map((row, index) => (index === 0 ? first : rest) + row);
+}
+
+/** Wraps text behind a marker, such as a bullet. */
+export function hang(marker: string, text: string, width: number, rest?: string): string[] {
+  return indent(wrap(text, width - widthOf(marker)), marker, rest);
+}
+
+/** Rows on a background that spans the width. */
+export function band(rows: readonly string[], width: number, background: Style = style.surface): string[] {
+  return rows.map((row) => background(pad(fit(row, width), width)));
+}
+
+/** One row with text at both ends. The left gives way first. */
+export function spread(left: string, right: string, width: number): string {
+  const room = width - widthOf(right);
+  return right && room > 8 ? pad(fit(left, room - 2), room) + right : fit(left, width);
+}
+
+/** `enter select · esc back`. A hint whose key is unbound is left out. */
+export function hints(...pairs: [key: string | undefined, does: string][]): string {
+  return pairs.flatMap(([key, does]) => (key ? [`${key} ${style.dim(does)}`] : [])).join(style.dim(" · "));
+}
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A path as a person would write it: from `cwd` if it is inside, else from their home. */
+export function shortPath(path: string, cwd?: string): string {
+  if (cwd && isInside(path, cwd)) return oneLine(relative(cwd, path) || ".");
+  const home = homedir();
+  return oneLine(home !== sep && isInside(path, home) ? `~${path.slice(home.length)}` : path);
+}
