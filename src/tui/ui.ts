@@ -1,7 +1,8 @@
 // What slash commands and screens are handed. They reach the agent and the terminal through this alone.
 import type { Agent, ThreadInfo } from "../protocol/agent.ts";
 import type { ThreadItem, UserInput } from "../protocol/items.ts";
-import type { ConfigRequest } from "../protocol/settings.ts";
+import type { ConfigRequest, TuiSettings } from "../protocol/settings.ts";
+import type { Keymap } from "./keys/keymap.ts";
 
 /** Something that takes the keys for a while. The screen is drawn again after each key. */
 export interface View {
@@ -23,6 +24,8 @@ export interface Screen {
   readonly agent: Agent;
   /** What the current thread was asked for with. Threads that start from it take the same. */
   readonly config: ConfigRequest;
+  readonly keymap: Keymap;
+  readonly settings: TuiSettings;
   /** Views stack. The result is undefined if the person backed out, or if `signal` fired. */
   show<T>(create: ViewFactory<T>, signal?: AbortSignal): Promise<T | undefined>;
   /** Needed only after a change that no key caused. */
@@ -33,8 +36,8 @@ export interface Screen {
   copy(text: string): Promise<void>;
   /** Gives the terminal to another program, such as an editor, until `use` ends. */
   lend<T>(use: () => Promise<T>): Promise<T>;
-  /** Reads the `[tui]` keys again, after config.toml was edited. */
-  reloadSettings(): Promise<void>;
+  /** Changes `[tui]` keys for this run, at once. Saving them is a request to the agent. */
+  configure(change: Partial<TuiSettings>): void;
   /** Ends the program. `message` is printed once the terminal is given back, in place of the way to resume. */
   quit(message?: string): void;
 }
@@ -56,6 +59,8 @@ export interface Ui extends Screen {
   readonly transcript: TranscriptAccess;
   /** Every warning of this run, oldest first. */
   readonly warnings: readonly string[];
+  /** The status line as these items would draw it. */
+  statusLine(items: string[]): string;
   /** Adds plain text to the transcript. */
   notice(text: string, kind?: "info" | "warning" | "error"): void;
   /** Adds styled rows to the transcript. They are asked for again when the width or the theme changes. */

@@ -1,0 +1,140 @@
+// What the status line and the terminal's title can show. An item with nothing to say is left out.
+import { hostname } from "node:os";
+import { basename } from "node:path";
+import { VERSION } from "../host/identity.ts";
+import type { ThreadInfo } from "../protocol/agent.ts";
+import type { PlanStep } from "../protocol/items.ts";
+import type { Role } from "./syntax-themes.ts";
+import { oneLine, shortPath } from "./text.ts";
+import { style } from "./theme.ts";
+
+export interface Status {
+  thread: ThreadInfo;
+  state: "Ready" | "Working" | "Waiting";
+  plan: PlanStep[];
+  raw: boolean;
+  /** The spinner's present frame. */
+  spinner: string;
+}
+
+interface StatusItem {
+  description: string;
+  color?: Role;
+  text(status: Status): string | null | undefined | false;
+}
+
+const PERMISSIONS: Record<string, string> = {
+  ":read-only": "Read only",
+  ":workspace": "Workspace",
+  ":danger-full-access": "Full access",
+};
+
+/** `950`, `12.3K`, `1.2M` */
+export function compactNumber(count: number): string {
+  const [unit, suffix] = count >= 1e6 ? [1e6, "M"] : count >= 1e3 ? [1e3, "K"] : [1, ""];
+  return `${Number((count / unit).toPrecision(3))}${suffix}`;
+}
+
+export function percentOfContextUsed({ usage, contextWindow }: ThreadInfo): number {
+  return Math.min(100, Math.round((100 * (usage?.last.totalTokens ?? 0)) / contextWindow));
+}
+
+const tokens = (count: number | undefined, label: string) => !!count && `${compactNumber(count)} ${label}`;
+const fast = (thread: ThreadInfo) => thread.serviceTier === "priority" && "fast";
+
+export const STATUS_ITEMS: Record<string, StatusItem> = {
+  "model-with-reasoning": {
+    description: "The model, its effort and its speed",
+    color: "type",
+    text: ({ thread }) => [thread.modelDisplayName, thread.reasoningEffort, fast(thread)].filter(Boolean).join(" "),
+  },
+  model: { description: "The model", color: "type", text: ({ thread }) => thread.modelDisplayName },
+  reasoning: { description: "The reasoning effort", color: "type", text: ({ thread }) => thread.reasoningEffort },
+  "fast-mode": { description: "Shown in Fast mode", color: "type", text: ({ thread }) => fast(thread) },
+  "current-dir": { description: "The folder", color: "string", text: ({ thread }) => shortPath(thread.cwd) },
+  "project-name": { description: "The project", color: "string", text: ({ thread }) => basename(thread.projectRoot) },
+  hostname: { description: "This machine", color: "string", text: () => hostname() },
+  "git-branch": { description: "The Git branch", color: "function", text: ({ thread }) => thread.branch },
+  permissions: {
+    description: "What commands may change",
+    color: "number",
+    text: ({ thread }) => PERMISSIONS[thread.permissionProfile] ?? thread.permissionProfile,
+  },
+  "approval-mode": {
+    description: "When you are asked",
+    color: "number",
+    text: ({ thread }) => (typeof thread.approvalPolicy === "string" ? thread.approvalPolicy : "granular"),
+  },
+  "context-remaining": {
+    description: "How much of the context is left",
+    color: "operator",
+    text: ({ thread }) => `${100 - percentOfContextUsed(thread)}% context left`,
+  },
+  "context-used": {
+    description: "How much of the context is used",
+    color: "operator",
+    text: ({ thread }) => `${percentOfContextUsed(thread)}% context used`,
+  },
+  "context-window-size": {
+    description: "The size of the context",
+    color: "operator",
+    text: ({ thread }) => tokens(thread.contextWindow, "window"),
+  },
+  "used-tokens": { description: "Tokens used", text: ({ thread }) => tokens(thread.usage?.total.totalTokens, "used") },
+  "total-input-tokens": {
+    description: "Tokens sent",
+    text: ({ thread }) => tokens(thread.usage?.total.inputTokens, "in"),
+  },
+  "total-output-tokens": {
+    description: "Tokens received",
+    text: ({ thread }) => tokens(thread.usage?.total.outputTokens, "out"),
+  },
+  "thread-name": { description: "The thread's name", color: "keyword", text: ({ thread }) => thread.name },
+  "thread-title": {
+    description: "The thread's name, or else its id",
+    color: "keyword",
+    text: ({ thread }) => thread.name ?? thread.id,
+  },
+  "thread-id": { description: "The thread's id", text: ({ thread }) => thread.id },
+  "run-state": { description: "Ready, Working or Waiting", text: ({ state }) => state },
+  "task-progress": {
+    description: "How far the model's plan has come",
+    text: ({ plan }) =>
+      plan.length > 0 && `Tasks ${plan.filter(({ status }) => status === "completed").length}/${plan.length}`,
+  },
+  "raw-output": { description: "Shown while output is raw", text: ({ raw }) => raw && "raw output" },
+  "codex-version": { description: "The version of codEx", text: () => VERSION },
+};
+
+export const TITLE_ITEMS: Record<string, StatusItem> = {
+  activity: {
+    description: "A spinner while a turn runs, and a call when it needs you",
+    text: ({ state, spinner }) => ({ Ready: "", Working: spinner, Waiting: "[ ! ] Action Required" })[state],
+  },
+  "app-name": { description: "codEx", text: () => "codEx" },
+  ...STATUS_ITEMS,
+};
+
+export const DEFAULT_STATUS_LINE = [
+  "model-with-reasoning",
+  "context-remaining",
+  "permissions",
+  "current-dir",
+  "git-branch",
+  "thread-name",
+];
+export const DEFAULT_TITLE = ["activity", "thread-name", "project-name"];
+
+export function statusLine(names: string[], status: Status, colored: boolean): string {
+  const parts = names.flatMap((name) => {
+    const item = STATUS_ITEMS[name];
+    const text = item?.text?.(status);
+    return text ? (colored && item?.color ? style.syntax[item.color] : style.dim)(oneLine(text)) : [];
+  });
+  return parts.join(style.dim(" · "));
+}
+
+export function title(names: string[], status: Status): string {
+  const parts = names.flatMap((name) => TITLE_ITEMS[name]?.text?.(status) || []);
+  return oneLine(parts.join(" | ").replace(`${status.spinner} | `, `${status.spinner} `));
+}

@@ -1,0 +1,144 @@
+// A numbered list to pick from, in place of the composer. All of its text is plain, and is cleaned here.
+import type { Keymap } from "../keys/keymap.ts";
+import { typedText } from "../keys/stroke.ts";
+import { band, clean, hang, hints, indent, pad, widthOf, wrap } from "../text.ts";
+import { style } from "../theme.ts";
+import type { Screen, View } from "../ui.ts";
+
+export interface Choice<T> {
+  label: string;
+  value: T;
+  description?: string;
+  /** Marked `(current)`, and where the cursor starts. */
+  current?: boolean;
+  /** The name of a key that picks it, for show. `onKey` does the picking. */
+  key?: string;
+}
+
+export interface MenuOptions<T> {
+  title: string;
+  subtitle?: string;
+  /** Styled rows above the choices. `room` is how many fit. */
+  body?(width: number, room: number): string[];
+  choices: Choice<T>[];
+  /** The index where the cursor starts. */
+  selected?: number;
+  /** Shown between `enter select` and `esc back`. */
+  hints?: [key: string, does: string][];
+  /** What Esc does, if not `back`. */
+  cancelLabel?: string;
+  /** Sees each key first, and returns true if it took it. */
+  onKey?(data: string, highlighted: T, close: (result?: T) => void): boolean;
+  onHighlight?(value: T): void;
+}
+
+const MAX_SHOWN = 10;
+const NARROWEST_DESCRIPTION = 24;
+
+export class Menu<T> implements View {
+  index: number;
+  private first = 0;
+
+  constructor(
+    private readonly keymap: Keymap,
+    private readonly options: MenuOptions<T>,
+    private readonly close: (result?: T) => void,
+  ) {
+    const current = options.choices.findIndex((choice) => choice.current);
+    this.index = options.selected ?? Math.max(0, current);
+  }
+
+  handleInput(data: string): void {
+    const { choices, onKey } = this.options;
+    const highlighted = choices[this.index];
+    if (highlighted && onKey?.(data, highlighted.value, this.close)) return;
+    const digit = typedText(data) ?? "";
+    const numbered = /^[1-9]$/.test(digit) ? choices[Number(digit) - 1] : undefined;
+    const action = this.keymap.action("list", data);
+    if (numbered) this.close(numbered.value);
+    else if (action === "accept") this.close(highlighted?.value);
+    else if (action === "cancel") this.close();
+    else if (action) this.move(action);
+  }
+
+  render(width: number, height: number): string[] {
+    const { title, subtitle, body, hints: more = [], cancelLabel = "back" } = this.options;
+    const heading = wrap(style.bold(clean(title)), width - 4);
+    if (subtitle) heading.push(...wrap(style.dim(clean(subtitle)), width - 4));
+    const keys = hints([this.keymap.label("list", "accept"), "select"], ...more, [
+      this.keymap.label("list", "cancel"),
+      cancelLabel,
+    ]);
+    const footer = hang("  ", keys, width);
+    const frame = heading.length + footer.length + 3;
+    const list = this.renderChoices(width, height - frame);
+    const middle = body?.(width - 4, Math.max(1, height - frame - list.length - 1)) ?? [];
+    const top = indent([...heading, "", ...middle, ...(middle.length > 0 ? [""] : [])], "  ");
+    return [...band(["", ...top, ...list, ""], width), ...footer];
+  }
+
+  /** The choices around the cursor, in at most `room` rows where that can be done. */
+  renderChoices(width: number, room: number): string[] {
+    const { choices } = this.options;
+    const labels = choices.map(({ label, current, key }) => {
+      return clean(label) + (current ? " (current)" : "") + (key ? style.dim(` (${key})`) : "");
+    });
+    const digits = String(choices.length).length;
+    const column = labels.reduce((widest, label) => Math.max(widest, widthOf(label)), 0) + digits + 6;
+    const draw = (index: number): string[] => {
+      const isSelected = index === this.index;
+      const marker = `${isSelected ? "›" : " "} ${String(index + 1).padStart(digits)}. `;
+      const name = hang(marker, labels[index] ?? "", width - 2).map((row) =>
+        isSelected ? style.accent(style.bold(row)) : row,
+      );
+      const description = (isSelected ? style.accent : style.dim)(clean(choices[index]?.description ?? ""));
+      if (!description) return name;
+      if (width - column >= NARROWEST_DESCRIPTION) return hang(pad(name.join(""), column), description, width - 2);
+      return [...name, ...hang(" ".repeat(digits + 4), description, width - 2)];
+    };
+    for (let count = Math.min(MAX_SHOWN, choices.length); ; count--) {
+      this.first = Math.min(Math.max(this.first, this.index - count + 1), this.index, choices.length - count);
+      const rows = Array.from({ length: count }, (_, offset) => draw(this.first + offset)).flat();
+      if (count < choices.length) rows.push(style.dim(`  ${this.index + 1} of ${choices.length}`));
+      if (rows.length <= room || count <= 1) return rows;
+    }
+  }
+
+  private move(action: string): void {
+    const { choices, onHighlight } = this.options;
+    const last = choices.length - 1;
+    const targets: Record<string, number> = {
+      move_up: this.index === 0 ? last : this.index - 1,
+      move_down: this.index === last ? 0 : this.index + 1,
+      page_up: Math.max(0, this.index - MAX_SHOWN),
+      page_down: Math.min(last, this.index + MAX_SHOWN),
+      jump_top: 0,
+      jump_bottom: last,
+    };
+    const target = targets[action] ?? -1;
+    const choice = choices[target];
+    if (!choice) return;
+    this.index = target;
+    onHighlight?.(choice.value);
+  }
+}
+
+export function choose<T>(screen: Screen, options: MenuOptions<T>): Promise<T | undefined> {
+  return screen.show<T>((close) => new Menu(screen.keymap, options, close));
+}
+
+/** Asks before something that is hard to take back. The cursor starts on No. */
+export async function confirm(
+  screen: Screen,
+  {
+    yes,
+    no = "No, go back",
+    ...rest
+  }: Pick<MenuOptions<boolean>, "title" | "subtitle" | "body"> & { yes: string; no?: string },
+): Promise<boolean> {
+  const choices = [
+    { label: no, value: false },
+    { label: yes, value: true },
+  ];
+  return (await choose(screen, { ...rest, choices })) ?? false;
+}
