@@ -12,6 +12,9 @@ import { readResponsesEvent } from "./responses-events.ts";
 import { responsesBody } from "./responses-request.ts";
 import type { ModelEvent, Prompt } from "./wire.ts";
 
+/** Anything shorter is a stand-in for a server that wants no key, such as `x` or `none`. */
+const SHORTEST_SECRET = 8;
+
 /** The data of each server-sent event. `onBytes` hears of everything that arrives, keep-alive comments too. */
 async function* eventData(response: Response, onBytes: () => void): AsyncGenerator<string> {
   const ready: string[] = [];
@@ -22,6 +25,9 @@ async function* eventData(response: Response, onBytes: () => void): AsyncGenerat
     parser.feed(decoder.decode(chunk, { stream: true }));
     yield* ready.splice(0);
   }
+  // Some servers close without ending their last event. One that was cut is not JSON, and is ignored.
+  parser.feed("\n\n");
+  yield* ready;
 }
 
 export class ModelClient {
@@ -65,7 +71,9 @@ export class ModelClient {
     } catch (error) {
       signal.throwIfAborted();
       // Some servers echo the key that they reject.
-      if (token && error instanceof ModelFailure) error.message = error.message.replaceAll(token, "[key]");
+      if (token && token.length >= SHORTEST_SECRET && error instanceof ModelFailure) {
+        error.message = error.message.replaceAll(token, "[key]");
+      }
       if (error instanceof UserError) throw error;
       if (connection.signal.aborted) {
         throw new ModelFailure("stream", `${url.origin} sent nothing for ${idleMs / 1000} s (stream_idle_timeout_ms)`);

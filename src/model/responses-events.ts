@@ -1,4 +1,4 @@
-// Reads the events of a Responses API stream. Those that are unknown or malformed are ignored.
+// Reads the events of a Responses API stream. Those of unknown kinds are ignored.
 import * as v from "valibot";
 import type { TokenUsage } from "../protocol/items.ts";
 import { ModelFailure, streamFailure } from "./failures.ts";
@@ -20,7 +20,7 @@ const Event = v.pipe(
   v.string(),
   v.parseJson(),
   v.looseObject({
-    type: v.string(),
+    type: v.optional(v.string()),
     delta: v.fallback(v.string(), ""),
     summary_index: count,
     response: maybe(
@@ -33,6 +33,9 @@ const Event = v.pipe(
     ),
   }),
 );
+
+/** Without one of these, a reply would pass for a finished one that says something else. */
+const Essential = v.object({ type: v.picklist(["message", "function_call", "custom_tool_call"]) });
 
 function toUsage(usage: v.InferOutput<typeof Usage>): TokenUsage {
   return {
@@ -50,10 +53,15 @@ export function readResponsesEvent(data: string): ModelEvent | undefined {
   if (!parsed.success) return undefined;
   const { type, delta, response, item: raw, summary_index } = parsed.output;
   switch (type) {
-    case "response.output_item.added":
+    case "response.output_item.added": {
+      const item = readItem(raw);
+      return item && { type: "itemAdded", item };
+    }
     case "response.output_item.done": {
       const item = readItem(raw);
-      return item && { type: type.endsWith("done") ? "itemDone" : "itemAdded", item };
+      if (item) return { type: "itemDone", item };
+      if (v.is(Essential, raw)) throw new ModelFailure("stream", `The provider sent a malformed ${raw.type}`);
+      return undefined;
     }
     case "response.output_text.delta":
       return { type: "delta", of: "message", delta };
@@ -79,6 +87,8 @@ export function readResponsesEvent(data: string): ModelEvent | undefined {
     case "error":
       throw streamFailure(parsed.output);
     default:
+      // Gateways report a failure as a bare `{ error }`.
+      if (!type && parsed.output.error) throw streamFailure(parsed.output);
       return undefined;
   }
 }

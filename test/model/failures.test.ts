@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { Box } from "../support/box.ts";
-import { httpError, say, sh } from "../support/model.ts";
+import { call, httpError, say, sh } from "../support/model.ts";
 
 const failed = (error) => ({ end: { type: "response.failed", response: { error } } });
 
@@ -10,6 +10,12 @@ test.each([
   ["a rate limit in the stream", () => failed({ code: "slow_down", message: "Try again in 100ms." }), "in 0.1 s"],
   ["a cut stream", () => ({ items: [say("x".repeat(99))], cutAfter: 4 }), "closed the stream"],
   ["an incomplete reply", () => ({ end: { type: "response.incomplete" } }), "cut short"],
+  [
+    "a gateway's bare error",
+    () => ({ end: { error: { message: "upstream is down", code: 502 } } }),
+    "upstream is down",
+  ],
+  ["a malformed call", () => [call("exec_command", {}, { arguments: 5 })], "malformed function_call"],
   ["a silent stream", () => ({ stallAfter: 1 }), "sent nothing for 2 s"],
 ])("%s is announced and retried", async (_, reply, notice) => {
   const box = new Box({ provider: "stream_idle_timeout_ms = 2000" });
@@ -52,4 +58,17 @@ test("a command runs once though the stream breaks after it", async () => {
   const box = new Box();
   await box.turn([{ items: [sh("echo once >> count")], cutAfter: 2 }]);
   expect([box.read("count"), box.outputs.length]).toEqual(["once\n", 1]);
+});
+
+test.each(["\r\n", ""])("a stream that ends in %j instead of a blank line is complete", async (ending) => {
+  const box = new Box();
+  const events = [{ type: "response.output_item.done", item: say("whole") }, { type: "response.completed" }];
+  const stream = events.map((event) => `data: ${JSON.stringify(event)}`).join("\r\n\r\n") + ending;
+  expect((await box.turn([new Response(stream)])).stdout).toBe("whole\n");
+});
+
+test("a stand-in key does not garble the server's message", async () => {
+  const box = new Box();
+  const options = { env: { ...box.env, TEST_KEY: "x" }, status: 1 };
+  expect((await box.turn([httpError(400, { message: "max exceeded" })], options)).stderr).toContain("max exceeded");
 });
