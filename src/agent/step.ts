@@ -1,7 +1,7 @@
 // One step of a turn: a request to the model, and the tool calls in its reply. If the stream breaks, the items that
 // were finished stay and their calls run, so a retry never repeats a command.
 import * as v from "valibot";
-import { isToolCall, textOf } from "../model/history.ts";
+import { isToolCall, textOf, withOwnIds } from "../model/history.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import type { ThreadItem } from "../protocol/items.ts";
 import { Calls } from "./calls.ts";
@@ -35,6 +35,8 @@ function warmUp({ bench, tools }: Turn): void {
 export async function step(turn: Turn): Promise<boolean> {
   const { log } = turn.bench;
   const calls = new Calls(turn);
+  // Reasoning is held until what it led to has arrived, so that a broken stream does not strand it in the history.
+  const held: HistoryItem[] = [];
   let streamingId: string | undefined;
   let endTurn = true;
   log.remember(...turn.notices.splice(0));
@@ -52,15 +54,18 @@ export async function step(turn: Turn): Promise<boolean> {
           if (streamingId) turn.report({ type: "item/delta", itemId: streamingId, of: event.of, delta: event.delta });
           break;
         case "itemDone": {
-          log.remember(event.item);
-          if (isToolCall(event.item)) calls.start(event.item);
-          const item = shown(event.item, streamingId ?? Bun.randomUUIDv7());
+          const done = withOwnIds(event.item, log.conversation.history);
+          if (done.type === "reasoning") held.push(done);
+          else log.remember(...held.splice(0), done);
+          if (isToolCall(done)) calls.start(done);
+          const item = shown(done, streamingId ?? Bun.randomUUIDv7());
           if (!item) break;
           streamingId = undefined;
           turn.report({ type: "item/completed", item });
           break;
         }
         case "completed":
+          log.remember(...held);
           if (event.usage) recordUsage(turn, event.usage);
           endTurn = event.endTurn;
           break;

@@ -24,7 +24,7 @@ const Parts = v.pipe(
   ),
 );
 const Thoughts = v.array(v.object({ type: text, text }));
-const call = { id, call_id: text, name: text, namespace: optionalText };
+const call = { id, call_id: v.nullish(text, ""), name: text, namespace: optionalText };
 
 const Item = v.variant("type", [
   v.object({
@@ -97,6 +97,24 @@ export function pairCalls(history: HistoryItem[]): HistoryItem[] {
     if (!isToolCall(item) || answered.has(item.call_id)) return [item];
     return [item, { type: `${item.type}_output`, call_id: item.call_id, output: "aborted" }];
   });
+}
+
+/** The API refuses reasoning without the message or call that it led to. An interrupted Codex leaves such items. */
+export function dropStrandedReasoning(history: HistoryItem[]): HistoryItem[] {
+  return history.filter((item, index) => {
+    if (item.type !== "reasoning") return true;
+    let next = history[++index];
+    while (next?.type === "reasoning") next = history[++index];
+    return !next || (next.type === "message" ? next.role === "assistant" : !isToolOutput(next));
+  });
+}
+
+/** Some servers leave ids out, or count from zero in every reply. A call needs its own, to be paired with its output. */
+export function withOwnIds(item: HistoryItem, history: HistoryItem[]): HistoryItem {
+  const own = item.id && history.some(({ id }) => id === item.id) ? { ...item, id: undefined } : item;
+  if (!isToolCall(own)) return own;
+  const isTaken = !own.call_id || history.some((earlier) => isToolCall(earlier) && earlier.call_id === own.call_id);
+  return isTaken ? { ...own, call_id: `call_${Bun.randomUUIDv7("base64url")}` } : own;
 }
 
 export function mapParts(item: HistoryItem, change: (part: ContentPart) => ContentPart): HistoryItem {

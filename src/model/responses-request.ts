@@ -3,7 +3,7 @@ import type { Config } from "../config/config.ts";
 import type { ContentPart } from "../protocol/history.ts";
 import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
 import type { ModelInfo } from "./catalog.ts";
-import { mapParts, pairCalls, textPart } from "./history.ts";
+import { dropStrandedReasoning, mapParts, pairCalls, textPart } from "./history.ts";
 import type { Prompt } from "./wire.ts";
 
 /** How a free-text tool is offered to a model that can only call functions. */
@@ -51,7 +51,8 @@ function webSearchTool({ model, purpose }: Prompt, { webSearch }: Config): objec
 function fitImage(part: ContentPart, model: ModelInfo): ContentPart {
   if (part.type !== "input_image") return part;
   if (!model.input_modalities.includes("image")) return textPart("[An image was here, which this model cannot see.]");
-  return model.use_responses_lite ? { ...part, detail: undefined } : part;
+  if (model.use_responses_lite) return { ...part, detail: undefined };
+  return part.detail === "original" && !model.supports_image_detail_original ? { ...part, detail: "high" } : part;
 }
 
 export function reasoningEffort(model: ModelInfo, { settings }: Config): string | undefined {
@@ -93,7 +94,8 @@ function litePreamble(prompt: Prompt): object[] {
 
 export function responsesBody(prompt: Prompt, config: Config): object {
   const { model } = prompt;
-  const history = pairCalls(prompt.history).map((item) => mapParts(item, (part) => fitImage(part, model)));
+  const acceptable = pairCalls(dropStrandedReasoning(prompt.history));
+  const history = acceptable.map((item) => mapParts(item, (part) => fitImage(part, model)));
   const conversation = model.use_responses_lite
     ? { input: [...litePreamble(prompt), ...history] }
     : {
