@@ -2,7 +2,7 @@
 import { messageOf, UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { readLogin } from "./login.ts";
-import type { Provider } from "./providers.ts";
+import { OPENAI_URL, type Provider } from "./providers.ts";
 
 export interface Credentials {
   /** The bearer token, if the provider needs one. */
@@ -45,13 +45,15 @@ function fromCommand(auth: NonNullable<Provider["auth"]>, host: Host): Credentia
 }
 
 /** Reads auth.json for each request, so that a sign-in from another window takes effect at once. */
-function fromLogin(host: Host): Credentials {
+function fromLogin(provider: Provider, host: Host): Credentials {
   return {
     async token() {
       const fromEnv = host.env.CODEX_API_KEY?.trim();
       if (fromEnv) return fromEnv;
       const login = readLogin(host);
       if (login?.mode === "apikey") return login.key;
+      // A gateway that stands in for OpenAI may hold the key itself.
+      if (provider.base_url !== OPENAI_URL) return undefined;
       const cause = login ? "codEx cannot use a ChatGPT sign-in." : "You are not signed in.";
       throw new UserError(`${cause} Set CODEX_API_KEY, or run: printenv OPENAI_API_KEY | codex login --with-api-key`);
     },
@@ -61,6 +63,6 @@ function fromLogin(host: Host): Credentials {
 export function credentialsFor(provider: Provider, host: Host): Credentials {
   if (provider.env_key) return fromVariable(provider.env_key, provider, host);
   if (provider.auth) return fromCommand(provider.auth, host);
-  if (provider.requires_openai_auth && !provider.experimental_bearer_token) return fromLogin(host);
+  if (provider.requires_openai_auth && !provider.experimental_bearer_token) return fromLogin(provider, host);
   return { token: async () => provider.experimental_bearer_token };
 }

@@ -10,7 +10,7 @@ export interface Provider extends ProviderSettings {
   base_url: string;
 }
 
-const OPENAI_URL = "https://api.openai.com/v1";
+export const OPENAI_URL = "https://api.openai.com/v1";
 
 function builtInProviders(settings: Settings, env: Env): Record<string, v.InferInput<typeof ProviderSchema>> {
   const local = (port: number) => env.CODEX_OSS_BASE_URL || `http://localhost:${env.CODEX_OSS_PORT || port}/v1`;

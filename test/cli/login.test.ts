@@ -1,5 +1,7 @@
 import { expect, test } from "bun:test";
 import { statSync } from "node:fs";
+import { credentialsFor } from "../../src/model/credentials.ts";
+import { chooseProvider } from "../../src/model/providers.ts";
 import { Box } from "../support/box.ts";
 
 const KEY = "sk-proj-0123456789abcdefghijklmnop";
@@ -22,7 +24,15 @@ test("a stored key is private, masked, used, overridden by CODEX_API_KEY and rem
   await box.turn([], { env: { ...box.env, CODEX_API_KEY: "sk-other" } });
   expect(box.request.headers.authorization).toBe("Bearer sk-other");
   await box.run(["logout"]);
-  expect((await box.turn([], { status: 1 })).stderr).toContain("codex login");
+  await box.run(["login", "status"], { status: 1 });
+});
+
+test("without a sign-in, a gateway is asked with no key, and OpenAI is not asked", async () => {
+  const box = openAiBox();
+  await box.turn();
+  expect(box.request.headers).not.toHaveProperty("authorization");
+  const credentials = credentialsFor(chooseProvider({ model_provider: "openai" }, {}), box.host);
+  await expect(credentials.token()).rejects.toThrow("codex login");
 });
 
 test("the stored key goes to no other provider", async () => {
