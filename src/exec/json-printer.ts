@@ -86,9 +86,11 @@ export class JsonPrinter implements Printer {
         break;
       case "turn/completed":
         this.item("item.completed", "plan", this.plan);
-        if (event.error) this.line({ type: "error", ...event.error });
         if (event.status === "completed") this.line({ type: "turn.completed", usage: spellUsage(this.usage) });
-        else this.line({ type: "turn.failed", error: event.error ?? { message: "The turn was interrupted." } });
+        // An interrupted turn has no last event: the SDK would throw that in place of its caller's AbortError.
+        if (!event.error) break;
+        this.line({ type: "error", ...event.error });
+        this.line({ type: "turn.failed", error: event.error });
         break;
     }
   }
@@ -105,6 +107,7 @@ export class JsonPrinter implements Printer {
   }
 
   private line(event: object): void {
-    this.print(`${JSON.stringify(event)}\n`);
+    // Some readers end a line at Unicode's separators too.
+    this.print(`${JSON.stringify(event).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`);
   }
 }

@@ -102,3 +102,8 @@ test("a long answer reaches a pipe whole", async () => {
   const text = "0123456789".repeat(30_000);
   expect((await new Box().turn([[say(text)]])).stdout).toBe(`${text}\n`);
 });
+
+test("an event is one line, by any reader's idea of a line", async () => {
+  const { stdout } = await new Box().turn([[say("a\u2028b\u2029c")]], { args: ["--json"] });
+  expect(stdout).toContain(String.raw`"text":"a\u2028b\u2029c"`);
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { Box, EXECUTABLE, until } from "../support/box.ts";
+import { Box, EXECUTABLE, jsonLines, until } from "../support/box.ts";
 import { js, say, sh } from "../support/model.ts";
 
 const LONG = "touch started; sleep 600";
@@ -37,4 +37,13 @@ test("a closed pipe ends the turn", async () => {
   const script = 'set -o pipefail; "$0" exec --json go | { head -n 2; exec <&-; touch closed; }';
   const child = Bun.spawn(["bash", "-c", script, EXECUTABLE], { cwd: box.workspace, env: box.env, stderr: "pipe" });
   expect([await child.exited, await child.stderr.text(), box.model.requests.length]).toEqual([1, "", 1]);
+});
+
+test("a stopped turn is not reported as a failed one", async () => {
+  const box = new Box();
+  box.model.replies = [{ stallAfter: 1 }];
+  const child = box.start(["exec", "--json", "go"]);
+  await until(() => box.request);
+  child.kill("SIGTERM");
+  expect(jsonLines(await child.stdout.text()).map(({ type }) => type)).toEqual(["thread.started", "turn.started"]);
 });
