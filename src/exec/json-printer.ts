@@ -3,6 +3,7 @@ import { shellJoin } from "../host/quote.ts";
 import type { AgentEvent, ThreadInfo } from "../protocol/agent.ts";
 import type { ItemStatus, ThreadItem, TokenUsage } from "../protocol/items.ts";
 import type { Print, Printer } from "./printer.ts";
+import { STDOUT } from "./stdio.ts";
 
 const spellStatus = (status: ItemStatus): string => (status === "inProgress" ? "in_progress" : status);
 
@@ -108,6 +109,6 @@ export class JsonPrinter implements Printer {
 
   private line(event: object): void {
     // Some readers end a line at Unicode's separators too.
-    this.print(`${JSON.stringify(event).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`);
+    this.print(STDOUT, `${JSON.stringify(event).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`);
   }
 }

@@ -8,5 +8,4 @@ export interface Printer {
   answer?(text: string): void;
 }
 
-/** Writes to stdout. */
-export type Print = (text: string) => void;
+export type Print = (fd: number, text: string) => void;

@@ -6,8 +6,12 @@ import type { Host } from "../host/host.ts";
 import type { Agent, AgentEvent, ThreadInfo } from "../protocol/agent.ts";
 import type { JsonObject } from "../protocol/history.ts";
 import type { UserInput } from "../protocol/items.ts";
+import { Outbox } from "./outbox.ts";
 import type { Print, Printer } from "./printer.ts";
-import { STDOUT, write } from "./stdio.ts";
+import { STDOUT } from "./stdio.ts";
+
+/** How long a stopped run waits for its last output to be read. */
+const PARTING_MS = 1000;
 
 export interface Job {
   openThread(agent: Agent): Promise<ThreadInfo>;
@@ -30,7 +34,8 @@ export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
     stopStatus ??= status;
     stopped.resolve();
   };
-  const printer = job.createPrinter((text) => write(STDOUT, text) || stop(1));
+  const outbox = new Outbox((fd) => fd === STDOUT && stop(1));
+  const printer = job.createPrinter((fd, text) => outbox.send(fd, text));
   let answer: string | undefined;
   let listening = true;
 
@@ -51,15 +56,17 @@ export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
     // Only the first is caught, so that a second Ctrl+C ends codEx at once.
     process.once(signal, () => stop(signal === "SIGINT" ? 1 : 128 + constants.signals[signal]));
   }
+  let completed = false;
   try {
     const thread = await job.openThread(agent);
     printer.begin(thread);
     await agent.request("turn/start", { threadId: thread.id, input: job.input, outputSchema: job.outputSchema });
     void stopped.promise.then(() => listening && agent.request("turn/interrupt", { threadId: thread.id }));
-    if ((await ended.promise).status !== "completed") return { status: stopStatus ?? 1 };
-    if (answer !== undefined) printer.answer?.(answer);
-    return { status: stopStatus ?? 0, answer: answer ?? "" };
+    completed = (await ended.promise).status === "completed";
+    if (completed && answer !== undefined) printer.answer?.(answer);
   } finally {
     await agent.close();
+    await Promise.race([outbox.drained, stopped.promise.then(() => Bun.sleep(PARTING_MS))]);
   }
+  return completed ? { status: stopStatus ?? 0, answer: answer ?? "" } : { status: stopStatus ?? 1 };
 }

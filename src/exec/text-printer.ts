@@ -6,7 +6,7 @@ import { printable } from "../host/printable.ts";
 import type { AgentEvent, ThreadInfo } from "../protocol/agent.ts";
 import type { CommandItem, FileChange, FileChangeItem, ThreadItem } from "../protocol/items.ts";
 import type { Print, Printer } from "./printer.ts";
-import { isTerminal, STDERR, STDOUT, write } from "./stdio.ts";
+import { isTerminal, STDERR, STDOUT } from "./stdio.ts";
 
 const STYLES = { plain: 0, bold: 1, dim: 2, red: 31, green: 32, yellow: 33, magenta: 35, cyan: 36 };
 type Style = keyof typeof STYLES;
@@ -94,9 +94,9 @@ export class TextPrinter implements Printer {
   }
 
   answer(text: string): void {
-    if (!isTerminal(STDOUT)) this.print(`${text}\n`);
+    if (!isTerminal(STDOUT)) this.print(STDOUT, `${text}\n`);
     // When both streams are the terminal, the answer is already on it.
-    else if (!isTerminal(STDERR)) this.print(`${printable(text)}\n`);
+    else if (!isTerminal(STDERR)) this.print(STDOUT, `${printable(text)}\n`);
   }
 
   private completed(item: ThreadItem): void {
@@ -169,11 +169,11 @@ export class TextPrinter implements Printer {
   private line(text: string, style: Style = "plain"): void {
     if (this.midLine) this.text("\n");
     const shown = printable(text);
-    write(STDERR, this.color && style !== "plain" ? `\x1b[${STYLES[style]}m${shown}\x1b[0m\n` : `${shown}\n`);
+    this.print(STDERR, this.color && style !== "plain" ? `\x1b[${STYLES[style]}m${shown}\x1b[0m\n` : `${shown}\n`);
   }
 
   private text(text: string): void {
     if (text) this.midLine = !text.endsWith("\n");
-    write(STDERR, printable(text));
+    this.print(STDERR, printable(text));
   }
 }

@@ -1,5 +1,8 @@
 import { expect, test } from "bun:test";
+import { closeSync, constants, openSync } from "node:fs";
+import { $ } from "bun";
 import { Box, EXECUTABLE, jsonLines, until } from "../support/box.ts";
+import { afterTest } from "../support/cleanup.ts";
 import { js, say, sh } from "../support/model.ts";
 
 const LONG = "touch started; sleep 600";
@@ -46,4 +49,16 @@ test("a stopped turn is not reported as a failed one", async () => {
   await until(() => box.request);
   child.kill("SIGTERM");
   expect(jsonLines(await child.stdout.text()).map(({ type }) => type)).toEqual(["thread.started", "turn.started"]);
+});
+
+test("a reader that has stopped reading holds up neither the turn nor a signal", async () => {
+  const box = new Box();
+  await $`mkfifo ${box.path("pipe")}`;
+  const stdout = openSync(box.path("pipe"), constants.O_RDWR);
+  afterTest(() => closeSync(stdout));
+  box.model.replies = [[say("x".repeat(200_000)), sh(LONG, { yield_time_ms: 30_000 })]];
+  const child = box.start(["exec", "--json", "-s", "workspace-write", "go"], { stdout });
+  await until(() => box.has("started"));
+  child.kill("SIGTERM");
+  expect(await child.exited).toBe(143);
 });
