@@ -21,6 +21,11 @@ function excerpt(text: string, most: number): string[] {
   return [...lines.slice(0, most / 2), `… ${lines.length - most} more lines`, ...lines.slice(-most / 2)];
 }
 
+/** Without colours, and with each redrawing of a progress bar as a line. */
+function plainOutput({ aggregatedOutput }: CommandItem): string {
+  return Bun.stripANSI(aggregatedOutput).replace(/\r+\n?/g, "\n");
+}
+
 function diffOf({ kind, diff }: FileChange): string {
   return kind.type === "update" ? diff : diff.replace(/^(?=.|\n)/gm, kind.type === "add" ? "+" : "-");
 }
@@ -121,7 +126,7 @@ export class TextPrinter implements Printer {
       }
       case "commandExecution":
         if (this.latestId !== item.id) this.command(item);
-        for (const line of excerpt(Bun.stripANSI(item.aggregatedOutput), OUTPUT_LINES)) this.line(`  ${line}`, "dim");
+        for (const line of excerpt(plainOutput(item), OUTPUT_LINES)) this.line(`  ${line}`, "dim");
         if (item.exitCode === null) this.line(item.status, "red");
         else this.line(`exited ${item.exitCode} in ${item.durationMs} ms`, item.exitCode === 0 ? "green" : "red");
         break;

@@ -107,3 +107,8 @@ test("an event is one line, by any reader's idea of a line", async () => {
   const { stdout } = await new Box().turn([[say("a\u2028b\u2029c")]], { args: ["--json"] });
   expect(stdout).toContain(String.raw`"text":"a\u2028b\u2029c"`);
 });
+
+test("a progress bar takes no more room than other output", async () => {
+  const { stderr } = await new Box().turn([[sh(String.raw`printf '%s%%\r' $(seq 100)`)]]);
+  expect(stderr).toMatch(/ 10%\n {2}… 80 more lines\n {2}91%\n/);
+});
