@@ -71,7 +71,11 @@ function readWords(parsed: Parsed, args: string[], cwd: string): [string, Subcom
       break;
     } else {
       const subcommand = operands.length === 0 && lookUp(command.subcommands ?? {}, token.value);
-      if (subcommand) return [...subcommand, args.slice(token.index + 1)];
+      const rest = args.slice(token.index + 1);
+      if (subcommand) return [...subcommand, rest];
+      if (token.value === "help" && command.subcommands && operands.length === 0) {
+        return readWords(parsed, ["--help", ...rest], cwd);
+      }
       if (!token.value || !existsSync(resolve(cwd, token.value))) files = undefined;
       (files ?? operands).push(token.value);
     }

@@ -63,3 +63,13 @@ test.each([
   expect((await box.run(args, { status: 2 })).stderr).toContain(message);
   expect(box.model.requests).toEqual([]);
 });
+
+test("help is a command too, and never a prompt", async () => {
+  const box = new Box();
+  const { stdout } = await box.run(["exec", "--help"]);
+  for (const args of [
+    ["help", "exec"],
+    ["exec", "help"],
+  ])
+    expect((await box.run(args)).stdout).toBe(stdout);
+});
