@@ -50,7 +50,10 @@ export class Threads {
     const { codexHome } = this.host;
     const fork = await this.load(options, (config) => {
       const parent = readThread(codexHome, findThread(codexHome, choice, config.cwd));
-      return ThreadLog.create(codexHome, this.origin(config, options), options.ephemeral ?? false, parent);
+      const log = ThreadLog.create(codexHome, this.origin(config, options), options.ephemeral ?? false, parent);
+      // A fork is stored even if nothing is said in it.
+      log.append();
+      return log;
     });
     await inheritPoints(this.host, fork.setup.config, fork.log);
     return fork;

@@ -68,7 +68,8 @@ function checkRepository(host: Host, flags: ExecFlags): void {
   throw new UserError(`${cwd} is not in a Git repository. Add --skip-git-repo-check to run here all the same.`);
 }
 
-async function execute(host: Host, flags: ExecFlags, prompt: string | undefined, open: Opener): Promise<number> {
+/** A `prompt` of null runs no turn. */
+async function execute(host: Host, flags: ExecFlags, prompt: string | undefined | null, open: Opener): Promise<number> {
   const at = (path: string) => resolve(host.cwd, path);
   const config = {
     ...configRequest(flags),
@@ -84,7 +85,7 @@ async function execute(host: Host, flags: ExecFlags, prompt: string | undefined,
   const color = { always: true, never: false, auto: colorByDefault }[flags.color ?? "auto"];
 
   const { status, answer } = await runHeadless(host, {
-    input: [...images, { type: "text", text: await readPrompt(prompt) }],
+    input: prompt === null ? undefined : [...images, { type: "text", text: await readPrompt(prompt) }],
     outputSchema,
     openThread: (agent) => open(agent, { config, ephemeral: flags.ephemeral, threadSource: flags["thread-source"] }),
     createPrinter: (print) => (flags.json ? new JsonPrinter(print) : new TextPrinter(print, color)),
@@ -116,8 +117,11 @@ const resume = defineCommand({
 
 const fork = defineCommand({
   flags: execFlags,
-  operands: [{ ...THREAD, required: true }, PROMPT],
-  run: ({ host, flags, operands: [idOrName = "", prompt] }) =>
+  operands: [
+    { ...THREAD, required: true },
+    { ...PROMPT, description: "What to do in the copy, if anything; - reads it from stdin" },
+  ],
+  run: ({ host, flags, operands: [idOrName = "", prompt = null] }) =>
     execute(host, flags, prompt, (agent, options) =>
       agent.request("thread/fork", { ...options, thread: { idOrName } }),
     ),

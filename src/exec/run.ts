@@ -15,7 +15,8 @@ const PARTING_MS = 1000;
 
 export interface Job {
   openThread(agent: Agent): Promise<ThreadInfo>;
-  input: UserInput[];
+  /** Without it, the thread is only opened. */
+  input?: UserInput[];
   outputSchema?: JsonObject;
   createPrinter(print: Print): Printer;
 }
@@ -60,6 +61,7 @@ export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
   try {
     const thread = await job.openThread(agent);
     printer.begin(thread);
+    if (!job.input) return { status: 0 };
     await agent.request("turn/start", { threadId: thread.id, input: job.input, outputSchema: job.outputSchema });
     void stopped.promise.then(() => listening && agent.request("turn/interrupt", { threadId: thread.id }));
     completed = (await ended.promise).status === "completed";

@@ -43,6 +43,14 @@ test("a fork leaves its parent alone and outlives it", async () => {
   });
 });
 
+test("a fork without a prompt is stored, and asks the model nothing", async () => {
+  const box = new Box();
+  const { stdout } = await box.run(["exec", "--json", "fork", await start(box, "A")]);
+  expect([box.model.requests.length, rolloutsIn(box).length]).toEqual([1, 2]);
+  await box.turn([], { args: ["resume", JSON.parse(stdout).thread_id] });
+  expect(dialogueIn(box)).toEqual(["A", "a", "go"]);
+});
+
 test("rollouts are private, and --ephemeral adds nothing to them", async () => {
   const box = new Box();
   await start(box, "A");
