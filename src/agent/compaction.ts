@@ -17,7 +17,8 @@ import type { Turn } from "./turn.ts";
 const FULL_AT = 0.9;
 const KEPT_MESSAGE_TOKENS = 20_000;
 const IMAGE_TOKENS = 1500;
-const SHORTENED_OUTPUT_TOKENS = 250;
+const LONG_ITEM_TOKENS = 1000;
+const SHORTENED_OUTPUT_TOKENS = 125;
 
 function itemTokens(item: HistoryItem): number {
   let images = 0;
@@ -58,12 +59,21 @@ function messagesToKeep(history: HistoryItem[], { summary }: Conversation, budge
   return kept;
 }
 
-/** For a history too long even to be summarised: long outputs are cut first, and then the oldest quarter goes. */
+/** A message that outweighs all the rest, such as a pasted log, is halved. Otherwise the oldest quarter goes. */
+function shed(history: HistoryItem[]): HistoryItem[] {
+  const half = history.reduce((sum, item) => sum + itemTokens(item), 0) / 2;
+  const huge = history.filter(isFromPerson).find((item) => itemTokens(item) > Math.max(half, LONG_ITEM_TOKENS));
+  if (!huge) return history.slice(Math.ceil(history.length / 4));
+  const halved = truncateMiddle(textOf(huge.content), Math.floor(estimateTokens(textOf(huge.content)) / 2));
+  return history.with(history.indexOf(huge), newMessage("user", [textPart(halved)]));
+}
+
+/** For a history too long even to be summarised. Long outputs are cut first. */
 function shorten(history: HistoryItem[]): HistoryItem[] {
-  const isLong = (item: HistoryItem) => isToolOutput(item) && itemTokens(item) > 4 * SHORTENED_OUTPUT_TOKENS;
-  if (!history.some(isLong)) return history.slice(Math.ceil(history.length / 4));
+  const isLong = (item: HistoryItem) => isToolOutput(item) && itemTokens(item) > LONG_ITEM_TOKENS;
+  if (!history.some(isLong)) return shed(history);
   return history.map((item) =>
-    isToolOutput(item) ? { ...item, output: truncateMiddle(textOf(item.output), SHORTENED_OUTPUT_TOKENS / 2) } : item,
+    isToolOutput(item) ? { ...item, output: truncateMiddle(textOf(item.output), SHORTENED_OUTPUT_TOKENS) } : item,
   );
 }
 
@@ -105,8 +115,11 @@ export async function compact(turn: Turn, model: ModelInfo = turn.setup.model): 
   const { conversation } = bench.log;
   const unanswered = conversation.history.slice(-1).filter(isFromPerson);
   const earlier = conversation.history.slice(0, conversation.history.length - unanswered.length);
-  // With nothing of the model's in it, a summary could not be shorter.
-  if (earlier.every((item) => item.type === "message" && item.role !== "assistant")) return false;
+  // With nothing of the model's in it and no message to cut, a summary could not be shorter.
+  const budget = Math.min(KEPT_MESSAGE_TOKENS, Math.ceil(tokenLimit(setup) / 4));
+  const wouldStay = (item: HistoryItem) =>
+    item.type === "message" && item.role !== "assistant" && (!isFromPerson(item) || itemTokens(item) < 2 * budget);
+  if (earlier.every(wouldStay)) return false;
 
   const item = { type: "contextCompaction", id: Bun.randomUUIDv7() } as const;
   turn.report({ type: "item/started", item });
@@ -118,7 +131,7 @@ export async function compact(turn: Turn, model: ModelInfo = turn.setup.model): 
   bench.log.append(
     compactedRecord(summary, [
       ...contextUpdates([], { setup, shell: bench.shells.defaultShell.name }),
-      ...messagesToKeep(earlier, conversation, Math.min(KEPT_MESSAGE_TOKENS, Math.ceil(tokenLimit(setup) / 4))),
+      ...messagesToKeep(earlier, conversation, budget),
       newMessage("user", [textPart(summary)]),
       ...unanswered,
     ]),

@@ -59,7 +59,9 @@ export function advance(conversation: Conversation, record: RolloutRecord): void
       if (!info.success) break;
       const { total_token_usage: total, last_token_usage: last, model_context_window } = info.output;
       conversation.usage = { total, last, modelContextWindow: model_context_window ?? null };
-      conversation.measured = { tokens: last.totalTokens, items: conversation.history.length };
+      // A server that does not count reports zeros.
+      if (last.totalTokens > 0)
+        conversation.measured = { tokens: last.totalTokens, items: conversation.history.length };
       break;
     }
     case "turn_context":

@@ -49,3 +49,21 @@ test("a model that cannot read its predecessor's reasoning starts from that mode
   await box.nextTurn([], { args: ["-m", "gpt-6-luna"] });
   expect(box.model.requests.map(({ body }) => body.model)).toEqual(["gpt-5.5", "gpt-5.5", "gpt-6-sol", "gpt-6-luna"]);
 });
+
+test("a message too long for the model fails its own turn, and not the next", async () => {
+  const box = new Box();
+  await box.turn([[say("EARLIER-WORK")]]);
+  const fits = (body) => JSON.stringify(body).length < 200_000;
+  const replies = Array(30).fill((body) => (fits(body) ? [say("EARLIER-WORK")] : overflow()));
+  await box.nextTurn(replies, { prompt: "-", stdin: "log ".repeat(150_000), status: 1 });
+  await box.nextTurn(replies);
+  expect(box.model.requests.at(-2).raw).toContain("EARLIER-WORK");
+  expect(lastWords(box).slice(-2)).toEqual(["EARLIER-WORK", "again"]);
+});
+
+test("the context is estimated when the server counts nothing", async () => {
+  const box = new Box({ config: "model_auto_compact_token_limit = 10000" });
+  const step = { items: [sh("seq 5000")], completed: { usage: { input_tokens: 0, output_tokens: 0 } } };
+  await box.turn([step, step, [say("SUMMARY")]]);
+  expect(box.request.headers["x-codex-window-id"]).toEndWith(":1");
+});
