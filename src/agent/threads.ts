@@ -67,6 +67,10 @@ export class Threads {
   private async load(options: ThreadOptions, openLog: (config: Config) => ThreadLog): Promise<Thread> {
     const setup = await prepare(this.host, loadConfig(this.host, options.config), this.frontEnd);
     const log = openLog(setup.config);
+    const { model } = log.conversation;
+    if (model && model !== setup.model.slug) {
+      log.warnings.push(`This thread last ran on ${model}, and now runs on ${setup.model.slug}.`);
+    }
     const thread = new Thread(this.host, this.frontEnd, log, setup);
     this.loaded.set(log.meta.id, thread);
     return thread;

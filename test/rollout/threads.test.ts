@@ -51,6 +51,13 @@ test("a fork without a prompt is stored, and asks the model nothing", async () =
   expect(dialogueIn(box)).toEqual(["A", "a", "go"]);
 });
 
+test("resuming on another model is pointed out", async () => {
+  const box = new Box();
+  await start(box, "A", { args: ["-m", "local"] });
+  expect((await box.nextTurn()).stderr).toContain("warning: This thread last ran on local, and now runs on gpt-5.5.");
+  expect((await box.nextTurn()).stderr).not.toContain("warning");
+});
+
 test("rollouts are private, and --ephemeral adds nothing to them", async () => {
   const box = new Box();
   await start(box, "A");
