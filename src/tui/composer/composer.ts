@@ -1,0 +1,226 @@
+// Where the person types. Each key goes to the first that wants it: a search, the popup, vim, an action, the text.
+import { messageOf } from "../../host/errors.ts";
+import type { UserInput } from "../../protocol/items.ts";
+import { pastedText, strokeOf, typedText } from "../keys/stroke.ts";
+import { band, hints } from "../text.ts";
+import { style } from "../theme.ts";
+import { Field } from "./field.ts";
+import { History } from "./history.ts";
+import { HistorySearch } from "./history-search.ts";
+import { clipboardImage, imageNamed } from "./images.ts";
+import type { ComposerOptions } from "./options.ts";
+import { Popup } from "./popup.ts";
+import { renderShortcuts } from "./shortcuts.ts";
+import { submissionOf } from "./submission.ts";
+import { Vim } from "./vim/vim.ts";
+
+export class Composer {
+  placeholder = "Ask codEx to do anything";
+  private readonly field = new Field();
+  private readonly history: History;
+  private readonly popup: Popup;
+  private search: HistorySearch | undefined;
+  private vimState: Vim | undefined;
+  private showsShortcuts = false;
+  private wasTyping = false;
+
+  constructor(private readonly options: ComposerOptions) {
+    this.history = new History(options.history);
+    this.popup = new Popup(options);
+  }
+
+  get isEmpty(): boolean {
+    return this.field.isEmpty && !this.search;
+  }
+
+  private get vim(): Vim | undefined {
+    this.vimState = this.options.usesVim()
+      ? (this.vimState ?? new Vim(this.field.buffer, this.options.keys))
+      : undefined;
+    return this.vimState;
+  }
+
+  /** For the footer: `hint` takes the place of its own, and `mode` goes on the right. Both are styled, or empty. */
+  get footer(): { hint: string; mode: string } {
+    const { keys } = this.options;
+    const closing = this.showsShortcuts ? hints([`${keys.label("composer", "toggle_shortcuts")} / esc`, "close"]) : "";
+    const hint = this.search?.hint() ?? (this.vim?.prompt || closing);
+    const modes = [this.field.isShell && style.error("Shell mode"), this.vim && style.mode(`Vim: ${this.vim.mode}`)];
+    return { hint, mode: modes.filter(Boolean).join("  ") };
+  }
+
+  /** Replaces the draft, which stays in the history. The cursor goes to the end. */
+  setDraft(input: UserInput[]): void {
+    this.clear();
+    this.restore(input);
+  }
+
+  /** Puts a message that was not sent back, above whatever has been typed since. */
+  restore(input: UserInput[]): void {
+    const { field } = this;
+    if (field.isShell) this.clear();
+    field.set({ text: [field.attachments.toDraft(input), field.text].filter(Boolean).join("\n"), isShell: false });
+    this.vim?.restart(field.text ? "Insert" : undefined);
+    this.popup.follow(field.buffer, false);
+  }
+
+  /** False leaves the key to the screen: Esc, Ctrl+C, Ctrl+D and Enter with nothing to act on, and any other shortcut. */
+  handleKey(data: string): boolean {
+    const isTyping = typedText(data) !== undefined;
+    if (!this.vim?.isInserting && !(isTyping && this.wasTyping)) this.field.buffer.seal();
+    this.wasTyping = isTyping;
+    const taken = this.inOverlay(data) || this.inPopup(data) || this.inVim(data) || this.act(data) || this.edit(data);
+    if (this.search || (this.vim && !this.vim.isInserting)) this.popup.dismiss(this.field.buffer);
+    else this.popup.follow(this.field.buffer, this.field.isShell);
+    return taken;
+  }
+
+  /** At most `height` rows, where three fit: the popup or the shortcuts, then the draft between two empty rows. */
+  render(width: number, height: number): string[] {
+    const { field, search } = this;
+    const { text, isShell } = search?.match ?? field;
+    const selection = search ? search.found : this.vim?.selection;
+    const cursor = search?.match ? (selection?.to ?? 0) : field.buffer.cursor;
+    const rows = field.render(width, Math.max(1, Math.floor(height * 0.6) - 2), { text, isShell, cursor, selection });
+    if (text === "" && !isShell) rows[0] += style.dim(this.placeholder);
+    const room = Math.max(0, height - rows.length - 2);
+    const above = this.showsShortcuts ? renderShortcuts(this.options.keys, width) : this.popup.render(width, room);
+    return [...above.slice(0, room), ...band(["", ...rows, ""], width)];
+  }
+
+  private inOverlay(data: string): boolean {
+    if (this.search) {
+      const outcome = this.search.handleKey(data);
+      if (outcome === "accept") this.setDraftFrom(this.search);
+      if (outcome) this.search = undefined;
+      return true;
+    }
+    if (!this.showsShortcuts) return false;
+    this.showsShortcuts = false;
+    return (
+      /^(esc|ctrl-c)$/.test(strokeOf(data) ?? "") || this.options.keys.action("composer", data) === "toggle_shortcuts"
+    );
+  }
+
+  private setDraftFrom({ match }: HistorySearch): void {
+    if (!match) return;
+    this.clear();
+    this.field.set(match);
+    this.popup.dismiss(this.field.buffer);
+  }
+
+  private inPopup(data: string): boolean {
+    const { popup, field, options } = this;
+    const { token, selected } = popup;
+    if (!token) return false;
+    const stroke = strokeOf(data);
+    const move = options.keys.action("editor", data);
+    if (stroke === "esc") popup.dismiss(field.buffer);
+    else if (!selected) return false;
+    else if (move === "move_up" || move === "move_down") popup.move(move === "move_up" ? -1 : 1);
+    else if (stroke !== "tab" && stroke !== "enter") return false;
+    else {
+      const image = token.sigil === "@" && !field.isShell && imageNamed(selected, options.cwd(), options.host);
+      const text = image ? field.attachments.attach(image) : field.quote(selected);
+      field.buffer.replace(token.from, token.to + (field.text[token.to] === " " ? 1 : 0), `${text} `);
+      if (token.sigil === "/" && stroke === "enter") this.send(false);
+    }
+    return true;
+  }
+
+  private inVim(data: string): boolean {
+    const outcome = this.vim?.handleKey(data);
+    if (outcome === "older" || outcome === "newer") this.recall(outcome === "older" ? 1 : -1);
+    return outcome !== undefined;
+  }
+
+  private act(data: string): boolean {
+    const { field, options } = this;
+    const stroke = strokeOf(data);
+    const action = options.keys.action("composer", data) ?? options.keys.action("global", data);
+    if (action === "submit" || action === "queue") return this.send(action === "queue");
+    if (action === "toggle_shortcuts" && (field.isEmpty || !typedText(data))) this.showsShortcuts = true;
+    else if (action === "history_search_previous") this.startSearch();
+    else if (action === "open_external_editor") this.later(this.editOutside());
+    else if (stroke === "ctrl-v" || stroke === "ctrl-alt-v") this.later(this.pasteImage());
+    else if (stroke === "ctrl-c" && !field.isEmpty) this.clear();
+    else if (stroke === "esc" && field.isShell) field.isShell = field.text !== "";
+    else return action === "chord";
+    return true;
+  }
+
+  private edit(data: string): boolean {
+    const { field, options } = this;
+    const [pasted, typed, stroke] = [pastedText(data), typedText(data), strokeOf(data)];
+    const action = options.keys.action("editor", data);
+    if (pasted !== undefined) {
+      const image = !field.isShell && imageNamed(pasted, options.cwd(), options.host);
+      if (image) field.buffer.insert(`${field.attachments.attach(image)} `);
+      else field.paste(pasted);
+    } else if (action === "move_up" || action === "move_down") this.recall(action === "move_up" ? 1 : -1);
+    else if (options.keys.action("composer", data) === "submit" || (stroke === "ctrl-d" && field.isEmpty)) return false;
+    else if (action && action !== "chord") field.edit(action, stroke);
+    else if (typed) field.type(typed);
+    return Boolean(pasted ?? action ?? typed);
+  }
+
+  /** Steps through the history from either end of a recalled draft, and otherwise through the draft's rows. */
+  private recall(by: 1 | -1): void {
+    const { field, history } = this;
+    if (field.isEmpty && !history.isLoaded) {
+      this.later(history.load().then(() => this.recall(by)));
+      return;
+    }
+    const isAtEdge = field.buffer.cursor === 0 || field.buffer.cursor === field.text.length;
+    const draft = isAtEdge || this.vim?.isInserting === false ? history.step(by, field) : undefined;
+    if (draft) field.set(draft);
+    else if (this.vim?.isInserting !== false) field.moveByRow(by === 1 ? -1 : 1);
+    this.vim?.restart();
+    this.popup.dismiss(field.buffer);
+  }
+
+  private startSearch(): void {
+    this.search = new HistorySearch(this.history, this.options.keys);
+    this.later(this.history.load());
+  }
+
+  private send(queue: boolean): boolean {
+    const { field, options } = this;
+    try {
+      const submission = submissionOf(field, options.commands());
+      if (!submission) return false;
+      if (submission.type !== "command" || submission.args) this.later(options.history.append(field.entry.plain));
+      this.clear();
+      field.buffer.reset();
+      options.submit(submission, queue);
+    } catch (error) {
+      options.complain(messageOf(error));
+    }
+    return true;
+  }
+
+  private clear(): void {
+    const { field } = this;
+    if (field.text.trim()) this.history.remember(field.entry);
+    field.set({ text: "", isShell: false });
+    this.search = undefined;
+  }
+
+  private async editOutside(): Promise<void> {
+    const { buffer, attachments } = this.field;
+    const { editOutside } = await import("./external-editor.ts");
+    const images = attachments.toInput(buffer.text).filter(({ type }) => type !== "text");
+    const text = await editOutside(attachments.expand(buffer.text), this.options);
+    buffer.set(attachments.toDraft([...images, { type: "text", text }], { dropUnnamed: true }));
+    this.vim?.restart();
+  }
+
+  private async pasteImage(): Promise<void> {
+    const image = await clipboardImage(this.options.host);
+    this.field.buffer.insert(`${this.field.attachments.attach(image)} `);
+  }
+
+  private later(work: Promise<unknown>): void {
+    void work.catch((error) => this.options.complain(messageOf(error))).then(() => this.options.requestRender());
+  }
+}

@@ -1,0 +1,95 @@
+// The draft as an editable field: its text, its attachments, and the rows in which it is drawn.
+import { shellJoin } from "../../host/quote.ts";
+import { style } from "../theme.ts";
+import { Attachments } from "./attachments.ts";
+import { TextBuffer } from "./buffer.ts";
+import { EDITS, ONWARD } from "./editing.ts";
+import type { Draft, Entry } from "./history.ts";
+import { Layout, type Range } from "./layout.ts";
+
+/** The marker before the text, and the column after it that holds the cursor. */
+const MARGINS = 3;
+
+export class Field implements Draft {
+  readonly buffer = new TextBuffer();
+  readonly attachments = new Attachments();
+  /** The `!` is no part of the text, so no edit can turn a message into a command unseen. */
+  isShell = false;
+  private readonly layout = new Layout();
+  private width = 80;
+  private top = 0;
+  /** The column that a run of moves up and down tries to keep. */
+  private aim: { cursor: number; column: number } | undefined;
+
+  get text(): string {
+    return this.buffer.text;
+  }
+
+  get isEmpty(): boolean {
+    return this.text === "" && !this.isShell;
+  }
+
+  get entry(): Entry {
+    const { text, isShell } = this;
+    return { text, isShell, plain: (isShell ? "!" : "") + this.attachments.expand(text) };
+  }
+
+  set({ text, isShell }: Draft): void {
+    this.buffer.set(text);
+    this.isShell = isShell;
+  }
+
+  type(text: string): void {
+    if (text === "!" && this.buffer.cursor === 0 && !this.isShell) this.isShell = true;
+    else this.buffer.insert(text);
+    if (text === " ") this.buffer.seal();
+  }
+
+  /** A paste makes a shell command only when all of it is then in sight. */
+  paste(text: string): void {
+    const isCommand = this.isEmpty && /^![^[\n].{0,500}$/.test(text);
+    this.isShell ||= isCommand;
+    this.buffer.insert(this.attachments.fold(isCommand ? text.slice(1) : text));
+  }
+
+  /** A path as one word. In a shell command, nothing in it can run. */
+  quote(path: string): string {
+    return this.isShell ? shellJoin([path]) : /\s/.test(path) ? JSON.stringify(path) : path;
+  }
+
+  edit(action: keyof typeof EDITS, stroke: string | undefined): void {
+    if (action === "delete_backward" && this.buffer.cursor === 0) this.isShell = false;
+    (ONWARD[`${action} ${stroke}`] ?? EDITS[action])(this.buffer);
+  }
+
+  /** Past the first or last row, the cursor goes to that end of the text. */
+  moveByRow(by: 1 | -1): void {
+    const { buffer } = this;
+    const layout = this.layOut(this.text);
+    const column = this.aim?.cursor === buffer.cursor ? this.aim.column : layout.columnAt(buffer.cursor);
+    const row = layout.rowAt(buffer.cursor) + by;
+    buffer.cursor = layout.rows[row] ? layout.offsetAt(row, column) : by < 0 ? 0 : this.text.length;
+    this.aim = { cursor: buffer.cursor, column };
+  }
+
+  /** The rows around the cursor. `shown` is the draft itself, or what stands in its place. */
+  render(width: number, height: number, shown: Draft & { cursor: number; selection?: Range }): string[] {
+    this.width = Math.max(2, width - MARGINS);
+    const layout = this.layOut(shown.text);
+    const at = layout.rowAt(shown.cursor);
+    this.top = Math.max(0, at - height + 1, Math.min(this.top, at, layout.rows.length - height));
+    const marker = style.bold(shown.isShell ? style.error("! ") : "› ");
+    return layout.rows.slice(this.top, this.top + height).map((row, index) => {
+      const number = this.top + index;
+      const isCut = (index === 0 && number > 0) || (index === height - 1 && number < layout.rows.length - 1);
+      const margin =
+        index === 0 && (number === 0 || shown.isShell) ? marker : isCut ? style.dim(index === 0 ? "↑ " : "↓ ") : "  ";
+      return margin + layout.draw(row, number === at ? shown.cursor : undefined, shown.selection);
+    });
+  }
+
+  private layOut(text: string): Layout {
+    this.layout.update(text, this.attachments.labels(text), this.width);
+    return this.layout;
+  }
+}

@@ -1,0 +1,55 @@
+// What was typed before. The stored part is read on first use; cleared drafts are kept in memory only.
+import type { ComposerOptions } from "./options.ts";
+
+export interface Draft {
+  text: string;
+  isShell: boolean;
+}
+
+export interface Entry extends Draft {
+  /** As it is stored and searched: pastes written out, and `!` before a shell command. */
+  plain: string;
+}
+
+export class History {
+  /** Newest first. */
+  entries: Entry[] = [];
+  /** The entry that the composer shows; -1 for none. */
+  position = -1;
+  isLoaded = false;
+  private loading: Promise<void> | undefined;
+
+  constructor(private readonly store: ComposerOptions["history"]) {}
+
+  load(): Promise<void> {
+    this.loading ??= this.store
+      .list()
+      .then((stored) => {
+        const own = new Set(this.entries.map(({ plain }) => plain));
+        const older = [...new Set(stored.toReversed())].filter((plain) => !own.has(plain));
+        const entries = older.map((plain) => ({ plain, text: plain.replace(/^!/, ""), isShell: plain[0] === "!" }));
+        this.entries = this.entries.concat(entries);
+      })
+      .finally(() => {
+        this.isLoaded = true;
+      });
+    return this.loading;
+  }
+
+  remember(entry: Entry): void {
+    this.entries = [entry, ...this.entries.filter(({ plain }) => plain !== entry.plain)];
+    this.position = -1;
+  }
+
+  /** Undefined if there is no further entry, or if the draft is the person's own work, which a step would replace. */
+  step(by: 1 | -1, draft: Draft): Draft | undefined {
+    if (draft.text !== this.entries[this.position]?.text) {
+      if (draft.text !== "") return undefined;
+      this.position = -1;
+    }
+    const next = this.position + by;
+    if (next < -1 || next >= this.entries.length) return undefined;
+    this.position = next;
+    return this.entries[next] ?? { text: "", isShell: false };
+  }
+}

@@ -1,0 +1,115 @@
+// The list that opens above the draft while the cursor is in a `/command` or an `@file`.
+import { messageOf } from "../../host/errors.ts";
+import type { FileMatch } from "../../protocol/workspace.ts";
+import { fit, hints, oneLine, pad, widthOf } from "../text.ts";
+import { style } from "../theme.ts";
+import type { TextBuffer } from "./buffer.ts";
+import type { Range } from "./layout.ts";
+import type { CommandName, ComposerOptions } from "./options.ts";
+
+export interface Token extends Range {
+  sigil: "/" | "@";
+  query: string;
+}
+
+interface Suggestion {
+  /** What takes the token's place. */
+  value: string;
+  name: string;
+  detail: string;
+}
+
+const MAX_ROWS = 8;
+const LONGEST_TOKEN = 300;
+
+function tokenAt({ text, cursor }: TextBuffer): Token | undefined {
+  const command = /^\/([\w-]*)(?=\s|$)/.exec(text);
+  if (command && cursor > 0 && cursor <= command[0].length) {
+    return { sigil: "/", query: command[1] ?? "", from: 0, to: command[0].length };
+  }
+  const head = /(?<=^|\s)@\S*$/.exec(text.slice(Math.max(0, cursor - LONGEST_TOKEN), cursor))?.[0];
+  if (!head) return undefined;
+  const tail = /^\S*/.exec(text.slice(cursor, cursor + LONGEST_TOKEN))?.[0] ?? "";
+  return { sigil: "@", query: head.slice(1) + tail, from: cursor - head.length, to: cursor + tail.length };
+}
+
+function matchingCommands(commands: CommandName[], query: string): Suggestion[] {
+  const exact = commands.filter(({ name }) => name === query);
+  const longer = commands.filter(({ name, hidden }) => !hidden && name !== query && name.startsWith(query));
+  return [...exact, ...longer].map(({ name, description }) => ({
+    value: `/${name}`,
+    name: `/${name}`,
+    detail: description,
+  }));
+}
+
+function fileSuggestion({ path, isFolder }: FileMatch): Suggestion {
+  const start = path.lastIndexOf("/") + 1;
+  return { value: path, name: path.slice(start) + (isFolder ? "/" : ""), detail: path.slice(0, start) };
+}
+
+export class Popup {
+  token: Token | undefined;
+  private suggestions: Suggestion[] = [];
+  private index = 0;
+  private first = 0;
+  private status = "";
+  /** It stays shut for this token, until the token changes. */
+  private dismissed: Token | undefined;
+
+  constructor(private readonly options: ComposerOptions) {}
+
+  get selected(): string | undefined {
+    return this.token && this.suggestions[this.index]?.value;
+  }
+
+  /** Opens, follows or closes, by where the cursor now is. */
+  follow(buffer: TextBuffer, isShell: boolean): void {
+    const found = tokenAt(buffer);
+    if (!Bun.deepEquals(found, this.dismissed)) this.dismissed = undefined;
+    const token = this.dismissed || (isShell && found?.sigil === "/") ? undefined : found;
+    if (Bun.deepEquals(token, this.token)) return;
+    // The last query's files stay up until the next arrive, so the list does not flicker.
+    if (token?.sigil !== this.token?.sigil) this.offer([], "searching…");
+    this.token = token;
+    if (token?.sigil === "/") this.offer(matchingCommands(this.options.commands(), token.query.toLowerCase()));
+    if (token?.sigil === "@") void this.search(token);
+  }
+
+  dismiss(buffer: TextBuffer): void {
+    this.dismissed = tokenAt(buffer);
+    this.token = undefined;
+  }
+
+  move(by: number): void {
+    this.index = (this.index + by + this.suggestions.length) % this.suggestions.length || 0;
+  }
+
+  render(width: number, height: number): string[] {
+    if (!this.token) return [];
+    const help =
+      this.token.sigil === "@" ? [`  ${hints(["enter/tab", "insert"], ["esc", "close"], ["↑/↓", "select"])}`] : [];
+    if (this.suggestions.length === 0) return [`  ${style.dim(oneLine(this.status))}`, ...help];
+    const count = Math.max(1, Math.min(MAX_ROWS, height - help.length));
+    this.first = Math.min(Math.max(this.first, this.index - count + 1), this.index);
+    const column = Math.min(width / 2, Math.max(...this.suggestions.map(({ name }) => widthOf(oneLine(name))))) + 2;
+    const rows = this.suggestions.slice(this.first, this.first + count).map(({ name, detail }, offset) => {
+      const label = pad(`${oneLine(name)}  `, Math.floor(column));
+      if (this.first + offset !== this.index) return `  ${label}${style.dim(oneLine(detail))}`;
+      return style.accent(style.bold(`› ${label}`) + oneLine(detail));
+    });
+    return [...rows, ...help].map((row) => fit(row, width));
+  }
+
+  private offer(suggestions: Suggestion[], status = "no matches"): void {
+    Object.assign(this, { suggestions, status, index: 0, first: 0 });
+  }
+
+  private async search(token: Token): Promise<void> {
+    const found = await this.options.searchFiles(token.query).catch(messageOf);
+    if (this.token !== token) return;
+    if (typeof found === "string") this.offer([], found);
+    else this.offer(found.map(fileSuggestion));
+    this.options.requestRender();
+  }
+}

@@ -1,0 +1,18 @@
+// What a draft means when it is sent.
+import { UserError } from "../../host/errors.ts";
+import type { Field } from "./field.ts";
+import type { CommandName, Submission } from "./options.ts";
+
+/** Undefined if there is nothing to send. A path such as `/usr/bin/x`, or a space in front, makes plain text. */
+export function submissionOf({ text, isShell, attachments }: Field, commands: CommandName[]): Submission | undefined {
+  if (attachments.expand(text).trim() === "") return undefined;
+  if (isShell) return { type: "shell", command: attachments.expand(text).trim() };
+  const [typed, word] = /^\/([\w-]+)(?:\s+|$)/.exec(text) ?? [];
+  if (!typed || !word) return { type: "prompt", input: attachments.toInput(text) };
+  const name = word.toLowerCase();
+  if (!commands.some((command) => command.name === name)) {
+    throw new UserError(`There is no command /${word}. Type / to list them, or start with a space to send it as text.`);
+  }
+  const rest = text.slice(typed.length);
+  return { type: "command", name, args: attachments.expand(rest).trim(), input: attachments.toInput(rest) };
+}

@@ -1,0 +1,101 @@
+// Vim's mode and register, and the changes that its commands are made of.
+import type { TextBuffer } from "../buffer.ts";
+import { after, before, graphemes, lineEnd, lineStart } from "../positions.ts";
+import { type Find, firstNonBlank, type Span, spanTo } from "./motions.ts";
+
+export type Mode = "Normal" | "Insert" | "Replace" | "Visual" | "Visual Line";
+export type Operator = "delete" | "change" | "yank" | "toggle_case";
+
+const flipCase = (letter: string): string =>
+  letter === letter.toLowerCase() ? letter.toUpperCase() : letter.toLowerCase();
+
+export class VimState {
+  mode: Mode = "Normal";
+  /** Where the selection, or the inserted text, began. */
+  anchor = 0;
+  lastFind: Find | undefined;
+  lastSearch: { query: string; isForward: boolean } | undefined;
+  /** The search that is being typed, with its `/` or `?`. */
+  typedSearch = "";
+  private register = { text: "", isLines: false };
+
+  constructor(readonly buffer: TextBuffer) {}
+
+  get selection(): Span | undefined {
+    if (!this.mode.startsWith("Visual")) return undefined;
+    const { text, cursor } = this.buffer;
+    return spanTo(text, this.anchor, { at: cursor, reach: this.mode === "Visual" ? "inclusive" : "lines" });
+  }
+
+  enter(mode: Mode, at = this.buffer.cursor): void {
+    this.mode = mode;
+    this.anchor = at;
+    this.buffer.cursor = at;
+  }
+
+  /** Outside insert mode the cursor is on a character, never after the line's last. */
+  settle(): void {
+    const { text, cursor } = this.buffer;
+    const isPastEnd = cursor === lineEnd(text, cursor) && cursor > lineStart(text, cursor);
+    if (isPastEnd && this.mode !== "Insert" && this.mode !== "Replace") this.buffer.cursor = before(text, cursor);
+  }
+
+  operate(operator: Operator, { from, to, isLines = false }: Span): void {
+    const { buffer } = this;
+    const taken = buffer.text.slice(from, to);
+    let cursor = from;
+    if (operator === "toggle_case") buffer.replace(from, to, taken.replace(/\p{L}/gu, flipCase));
+    else if (taken || isLines) this.register = { text: taken, isLines };
+    if (operator === "yank" && isLines && lineStart(buffer.text, buffer.cursor) === from) cursor = buffer.cursor;
+    else if (operator === "delete" && isLines) {
+      // One of the line breaks goes too: the one after, unless these were the last lines.
+      buffer.replace(to < buffer.text.length ? from : Math.max(0, from - 1), to + 1, "");
+      cursor = firstNonBlank(buffer.text, buffer.cursor);
+    } else if (operator === "delete" || operator === "change") buffer.replace(from, to, "");
+    this.enter(operator === "change" ? "Insert" : "Normal", cursor);
+  }
+
+  /** Over the selection, if there is one. */
+  paste(isAfter: boolean, count: number): void {
+    const { buffer, selection } = this;
+    const { text, cursor } = buffer;
+    const { isLines } = this.register;
+    const copies = Array(Math.min(count, 1 + Math.floor(2 ** 20 / (this.register.text.length + 1))))
+      .fill(this.register.text)
+      .join(isLines ? "\n" : "");
+    if (isLines && !selection) {
+      const at = (isAfter ? lineEnd : lineStart)(text, cursor);
+      buffer.replace(at, at, isAfter ? `\n${copies}` : `${copies}\n`);
+      this.enter("Normal", firstNonBlank(buffer.text, isAfter ? at + 1 : at));
+    } else if (copies) {
+      const at = isAfter ? Math.min(after(text, cursor), lineEnd(text, cursor)) : cursor;
+      buffer.replace(selection?.from ?? at, selection?.to ?? at, copies);
+      this.enter("Normal", before(buffer.text, buffer.cursor));
+    }
+  }
+
+  /** Every character of the span but its line breaks. */
+  overwrite({ from, to }: Span, character: string): void {
+    const old = graphemes(this.buffer.text.slice(from, to));
+    this.buffer.replace(from, to, Array.from(old, ({ segment }) => (segment === "\n" ? segment : character)).join(""));
+    this.enter("Normal", this.selection ? from : Math.max(from, before(this.buffer.text, this.buffer.cursor)));
+  }
+
+  openLine(isBelow: boolean): void {
+    const at = (isBelow ? lineEnd : lineStart)(this.buffer.text, this.buffer.cursor);
+    this.buffer.replace(at, at, "\n");
+    this.enter("Insert", isBelow ? at + 1 : at);
+  }
+
+  joinLines(joins: number): void {
+    const { buffer } = this;
+    for (let done = 0; done < joins; done++) {
+      const end = lineEnd(buffer.text, buffer.cursor);
+      if (end === buffer.text.length) return;
+      const next = firstNonBlank(buffer.text, end + 1);
+      const needsSpace = /\S/.test(buffer.text[end - 1] ?? "") && /\S/.test(buffer.text[next] ?? "");
+      buffer.replace(end, next, needsSpace ? " " : "");
+      this.enter("Normal", end);
+    }
+  }
+}

@@ -1,0 +1,121 @@
+// Vim editing over the draft. In insert mode the composer's own keys apply, and only Esc belongs to vim.
+import type { Keymap } from "../../keys/keymap.ts";
+import { pastedText, strokeOf, typedText } from "../../keys/stroke.ts";
+import { oneLine } from "../../text.ts";
+import type { TextBuffer } from "../buffer.ts";
+import { after, before, graphemes, lineEnd, lineStart } from "../positions.ts";
+import { type Outcome, type Reading, readCommand } from "./grammar.ts";
+import { VimState } from "./state.ts";
+
+/** What `.` does again: a command's keys, and the text that was typed after it. */
+interface Change {
+  keys: string[];
+  inserted: string;
+}
+
+export class Vim extends VimState {
+  private reading: Reading<Outcome> | undefined;
+  /** The keys since normal mode was last at rest. */
+  private typed: string[] = [];
+  private textAtRest = "";
+  private lastChange: Change | undefined;
+
+  constructor(
+    buffer: TextBuffer,
+    private readonly keys: Keymap,
+  ) {
+    super(buffer);
+  }
+
+  get isInserting(): boolean {
+    return this.mode === "Insert" || this.mode === "Replace";
+  }
+
+  get prompt(): string {
+    return oneLine(this.typedSearch);
+  }
+
+  /** Drops a half-typed command, since the draft under it is another. */
+  restart(mode = this.isInserting ? this.mode : "Normal"): void {
+    Object.assign(this, { reading: undefined, typed: [], typedSearch: "" });
+    this.enter(mode);
+    this.settle();
+  }
+
+  /** Undefined leaves the key to the composer. `older` and `newer` are moves past the draft's first and last line. */
+  handleKey(data: string): "taken" | "older" | "newer" | undefined {
+    if (this.isInserting) return this.inInsert(data) ? "taken" : undefined;
+    if (strokeOf(data) === "ctrl-c") this.restart();
+    if (!this.reading && !this.begins(data)) return undefined;
+    if (this.typed.length === 0) this.textAtRest = this.buffer.text;
+    const outcome = this.feed(data);
+    // The first stroke of a chord comes again, within the whole chord.
+    if (!this.keys.held) this.typed.push(data);
+    if (typeof outcome === "object") this.repeat(outcome.repeat);
+    if (!this.reading && this.mode === "Normal") this.rest("", !outcome);
+    return outcome === "older" || outcome === "newer" ? outcome : "taken";
+  }
+
+  /** Whether a key starts a command. In an empty draft `/`, `!` and `?` keep their meaning in the composer. */
+  private begins(data: string): boolean {
+    const text = typedText(data);
+    if (this.buffer.text === "" && /^[/!?]$/.test(text ?? "")) {
+      if (text !== "?") this.restart("Insert");
+      return false;
+    }
+    if (pastedText(data) !== undefined) this.restart("Insert");
+    if (strokeOf(data) === "esc") return this.mode !== "Normal";
+    return Boolean(text ?? this.keys.action("vim_normal", data));
+  }
+
+  private feed(data: string): Outcome {
+    if (!this.reading) {
+      this.reading = readCommand(this, this.keys);
+      this.reading.next();
+    }
+    const step = this.reading.next(data);
+    if (!step.done) return undefined;
+    this.reading = undefined;
+    this.settle();
+    return step.value;
+  }
+
+  private inInsert(data: string): boolean {
+    const text = typedText(data);
+    if (strokeOf(data) === "esc") {
+      this.rest(this.buffer.text.slice(this.anchor, this.buffer.cursor), this.typed.length > 0);
+      this.leaveInsert();
+    } else if (text && this.mode === "Replace") this.type(text);
+    else return false;
+    return true;
+  }
+
+  private type(typed: string): void {
+    const { text, cursor } = this.buffer;
+    let to = cursor;
+    if (this.mode === "Replace")
+      for (const _ of graphemes(typed)) to = Math.min(after(text, to), lineEnd(text, cursor));
+    this.buffer.replace(cursor, to, typed);
+  }
+
+  private leaveInsert(): void {
+    const { text, cursor } = this.buffer;
+    this.enter("Normal", Math.max(lineStart(text, cursor), before(text, cursor)));
+  }
+
+  private rest(inserted: string, isRepeatable: boolean): void {
+    if (isRepeatable && this.buffer.text !== this.textAtRest) this.lastChange = { keys: this.typed, inserted };
+    this.typed = [];
+  }
+
+  /** A count takes the place of the change's own. */
+  private repeat(count: number | undefined): void {
+    if (!this.lastChange) return;
+    const { keys, inserted } = this.lastChange;
+    const uncounted = keys.slice(keys.findIndex((key) => !/^\d$/.test(key)));
+    for (const key of count ? [...String(count), ...uncounted] : keys) this.feed(key);
+    if (!this.isInserting) return;
+    this.type(inserted);
+    this.leaveInsert();
+  }
+}
