@@ -3,24 +3,64 @@ import type { Host } from "../host/host.ts";
 import type { Agent, FrontEnd, Requests } from "../protocol/agent.ts";
 import { Threads } from "./threads.ts";
 
-type Handlers = {
-  [M in keyof Requests]: (threads: Threads, params: Requests[M]["params"]) => Promise<Requests[M]["result"]>;
-};
+/** A handler with nothing to say is answered `null`. */
+type Result<M extends keyof Requests> = Requests[M]["result"] extends null ? unknown : Requests[M]["result"];
+type Handlers = { [M in keyof Requests]: (threads: Threads, params: Requests[M]["params"]) => Promise<Result<M>> };
 
+const diffs = () => import("./diffs.ts");
+const fileSearch = () => import("./file-search.ts");
+const personCommands = () => import("./person-commands.ts");
+const promptHistory = () => import("./prompt-history.ts");
 const rewind = () => import("./rewind.ts");
+const settings = () => import("./settings.ts");
+const stored = () => import("./stored.ts");
 
-const HANDLERS: Partial<Handlers> = {
+const HANDLERS: Handlers = {
   "thread/start": async (threads, params) => (await threads.start(params)).info(),
   "thread/resume": async (threads, params) => (await threads.resume(params.thread, params)).info(),
-  "thread/fork": async (threads, params) => (await threads.fork(params.thread, params)).info(),
+  "thread/fork": async (threads, params) =>
+    (await threads[params.side ? "startSide" : "fork"](params.thread, params)).info(),
+  "thread/info": async (threads, { threadId }) => threads.get(threadId).info(),
   "thread/turns/list": async (threads, { threadId }) => threads.get(threadId).transcript(),
+  "thread/settings/update": async (threads, { threadId, config, mode }) => threads.get(threadId).update(config, mode),
+  "thread/unsubscribe": (threads, { threadId }) => threads.close(threadId),
+  "thread/compact/start": async (threads, { threadId }) => ({ turnId: await threads.get(threadId).compact() }),
+  "thread/shellCommand": async (threads, { threadId, command }) => ({
+    turnId: await (await personCommands()).runPersonCommand(threads.get(threadId), command),
+  }),
+  "thread/backgroundTerminals/list": async (threads, { threadId }) => threads.get(threadId).backgroundCommands(),
+  "thread/backgroundTerminals/clean": async (threads, { threadId }) => threads.get(threadId).stopCommands(),
+
+  "thread/list": async (threads, query) => (await stored()).list(threads, query),
+  "thread/read": async (threads, params) => (await stored()).read(threads, params),
+  "thread/name/set": async (threads, { threadId, name }) => (await stored()).rename(threads, threadId, name),
+  "thread/archive": async (threads, { threadId }) => (await stored()).archive(threads, threadId, true),
+  "thread/unarchive": async (threads, { threadId }) => (await stored()).archive(threads, threadId, false),
+  "thread/delete": async (threads, { threadId }) => (await stored()).remove(threads, threadId),
+
   "turn/start": async (threads, { threadId, input, outputSchema }) => ({
     turnId: await threads.get(threadId).startTurn(input, outputSchema),
   }),
-  "turn/interrupt": async (threads, { threadId }) => {
-    await threads.get(threadId).interrupt();
-    return null;
+  "turn/steer": async (threads, { threadId, input }) => ({ turnId: await threads.get(threadId).steer(input) }),
+  "turn/interrupt": async (threads, { threadId }) => threads.get(threadId).interrupt(),
+
+  "config/read": async ({ host }, { config }) => (await settings()).readConfig(host, config),
+  "config/batchWrite": async ({ host }, { edits }) => (await settings()).writeConfig(host, edits),
+  "config/trust": async ({ host }, { config }) => (await settings()).trust(host, config),
+  "account/read": async ({ host }, { config }) => (await settings()).readAccount(host, config),
+  "account/login/start": async ({ host }, params) => (await settings()).signIn(host, params.config, params),
+  "account/logout": async ({ host }) => (await settings()).signOut(host),
+  "model/list": async ({ host }, { config }) => (await settings()).listModels(host, config),
+
+  fuzzyFileSearch: async ({ host }, params) => (await fileSearch()).searchFiles(host, params),
+  "history/list": async ({ host }) => (await promptHistory()).listPrompts(host),
+  "history/append": async (threads, { threadId, text }) => {
+    const thread = threads.get(threadId);
+    await (await promptHistory()).appendPrompt(threads.host, thread, text);
   },
+  "diff/uncommitted": async (threads, { threadId }) => (await diffs()).uncommitted(threads.host, threads.get(threadId)),
+  "diff/lastTurn": async (threads, { threadId }) => (await diffs()).lastTurn(threads.host, threads.get(threadId)),
+
   "rewind/list": async (threads, params) => (await rewind()).listPoints(threads, params),
   "rewind/preview": async (threads, params) => (await rewind()).previewRestore(threads, params),
   "rewind/restore": async (threads, params) => (await rewind()).restore(threads, params),
@@ -32,11 +72,8 @@ const HANDLERS: Partial<Handlers> = {
 export function createAgent(host: Host, frontEnd: FrontEnd): Agent {
   const threads = new Threads(host, frontEnd);
   return {
-    request: async (method, params) => {
-      const handler = HANDLERS[method];
-      if (!handler) throw new Error(`The agent cannot answer ${method}.`);
-      return handler(threads, params);
-    },
+    request: async <M extends keyof Requests>(method: M, params: Requests[M]["params"]) =>
+      ((await HANDLERS[method](threads, params)) ?? null) as Requests[M]["result"],
     close: () => threads.closeAll(),
   };
 }

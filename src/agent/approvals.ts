@@ -1,5 +1,5 @@
 // Puts a question to the person and acts on the answer.
-import type { Approval } from "../protocol/agent.ts";
+import type { Approval, UserAnswers, UserQuestion } from "../protocol/agent.ts";
 import { allowPrefix, loadRules } from "../sandbox/rules/files.ts";
 import { Declined } from "../tools/tool.ts";
 import type { Turn } from "./turn.ts";
@@ -26,4 +26,19 @@ export async function approve(turn: Turn, approval: Approval, signal: AbortSigna
     await allowPrefix(host.codexHome, approval.prefix);
     turn.setup.guard.rules = await loadRules(turn.setup.config);
   }
+}
+
+export async function askUser(
+  turn: Turn,
+  itemId: string,
+  questions: UserQuestion[],
+  signal: AbortSignal,
+): Promise<UserAnswers> {
+  const { frontEnd, log } = turn.bench;
+  const answers = await frontEnd.requestUserInput?.(
+    { threadId: log.meta.id, turnId: turn.id, itemId, questions },
+    signal,
+  );
+  signal.throwIfAborted();
+  return answers ?? {};
 }

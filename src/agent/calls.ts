@@ -4,11 +4,11 @@ import { newOutput } from "../model/history.ts";
 import type { ToolCall, ToolCallOutput, ToolOutput } from "../protocol/history.ts";
 import type { Tool, ToolResult } from "../tools/tool.ts";
 import { BYTES_PER_TOKEN, truncateMiddle } from "../tools/truncate.ts";
-import { approve } from "./approvals.ts";
+import { approve, askUser } from "./approvals.ts";
 import type { Setup } from "./setup.ts";
 import type { Turn } from "./turn.ts";
 
-function outputLimit({ config, model }: Setup): number {
+export function outputLimit({ config, model }: Setup): number {
   const { mode, limit } = model.truncation_policy;
   return config.settings.tool_output_token_limit ?? (mode === "bytes" ? Math.ceil(limit / BYTES_PER_TOKEN) : limit);
 }
@@ -24,8 +24,9 @@ async function runTool(
   const activity = await turn.snapshots.ready;
   signal.throwIfAborted();
   const { setup } = turn;
+  const itemId = `exec-${Bun.randomUUIDv7()}`;
   return tool.run(input, {
-    itemId: `exec-${Bun.randomUUIDv7()}`,
+    itemId,
     signal,
     activity,
     config: setup.config,
@@ -34,6 +35,7 @@ async function runTool(
     outputLimit: outputLimit(setup),
     report: (event) => turn.report(event),
     approve: (approval) => approve(turn, approval, signal),
+    askUser: (questions) => askUser(turn, itemId, questions, signal),
     notify: (text) => turn.notices.push({ ...newOutput(origin, text), name: origin.name }),
     callTool: (nested, given, nestedSignal) =>
       runTool(turn, origin, nested, given, AbortSignal.any([signal, nestedSignal])),

@@ -3,6 +3,7 @@
 import { newMessage, textOf, textPart } from "../model/history.ts";
 import type { HistoryItem, Message } from "../protocol/history.ts";
 import type { Guard } from "../sandbox/judge.ts";
+import planMode from "./prompts/plan-mode.md" with { type: "text" };
 import type { Setup } from "./setup.ts";
 
 export interface Situation {
@@ -15,6 +16,8 @@ interface Block {
   /** How its text begins, by which it is found again. Codex knows its own blocks by the same words. */
   opening: string;
   text(situation: Situation): string | undefined;
+  /** What is said once there is no longer any text. */
+  ended?: string;
 }
 
 function tagged(role: Block["role"], tag: string, body: Block["text"]): Block {
@@ -65,6 +68,10 @@ const BLOCKS: Block[] = [
     "permissions instructions",
     ({ setup }) => `${describeSandbox(setup.guard)}\n${describeApprovals(setup.guard)}`,
   ),
+  {
+    ...tagged("developer", "collaboration_mode", ({ setup }) => (setup.mode === "plan" ? planMode.trim() : undefined)),
+    ended: "You are in Default mode, so Plan mode's limits do not apply.\n</collaboration_mode>",
+  },
   { role: "user", opening: "# AGENTS.md instructions", text: ({ setup }) => setup.projectInstructions },
   tagged("user", "environment_context", describeEnvironment),
 ];
@@ -79,7 +86,8 @@ export function contextUpdates(history: HistoryItem[], situation: Situation): Me
   return (["developer", "user"] as const).flatMap((role) => {
     const changed = BLOCKS.filter((block) => block.role === role).flatMap((block) => {
       const told = lastTold(history, block);
-      const text = block.text(situation) || (told && `${block.opening}\nThose given earlier no longer apply.`);
+      const { opening, ended = "Those given earlier no longer apply." } = block;
+      const text = block.text(situation) || (told && `${opening}\n${ended}`);
       return text && text !== told ? [textPart(text)] : [];
     });
     return changed.length > 0 ? [newMessage(role, changed)] : [];
@@ -90,5 +98,6 @@ export function contextUpdates(history: HistoryItem[], situation: Situation): Me
 export function isFromPerson(item: HistoryItem): item is Message {
   if (item.type !== "message" || item.role !== "user") return false;
   const text = textOf(item.content);
-  return !text.startsWith("<turn_aborted>") && !BLOCKS.some((block) => text.startsWith(block.opening));
+  const openings = ["<turn_aborted>", "<user_shell_command>", ...BLOCKS.map((block) => block.opening)];
+  return !openings.some((opening) => text.startsWith(opening));
 }

@@ -10,6 +10,8 @@ const MAX_CHARACTERS = 2 ** 20;
 
 export interface Submission {
   input: UserInput[];
+  /** Its words, without the images. */
+  text: string;
   message: Message;
 }
 
@@ -31,5 +33,6 @@ export async function readSubmission(input: UserInput[], cwd: string): Promise<S
     parts.push(textPart(`<image name=[Image #${++images}]${path}>`), image, textPart("</image>"));
   }
   if (parts.length === 0) throw new UserError("The message is empty.");
-  return { input, message: newMessage("user", parts) };
+  const text = input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+  return { input, text, message: newMessage("user", parts) };
 }

@@ -17,14 +17,26 @@ import type { Turn } from "./turn.ts";
 
 export type Ending = Omit<Extract<TurnEvent, { type: "turn/completed" }>, "type">;
 
-async function converse(turn: Turn, submission: Submission): Promise<void> {
+/** What a turn is for: mostly to converse, but also to compact, or to run the person's own command. */
+export type Work = (turn: Turn) => Promise<void>;
+
+export async function converse(turn: Turn, submission: Submission): Promise<void> {
   const predecessor = incompatiblePredecessor(turn);
-  recordStart(turn, submission);
-  turn.snapshots.open(submission.input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"));
+  recordSituation(turn);
+  recordMessage(turn, submission);
+  turn.snapshots.open(submission.text);
   if (predecessor) await compact(turn, predecessor);
   do {
+    takeIn(turn);
     if (isFull(turn)) await compact(turn);
-  } while (await stepWithinContext(turn));
+  } while ((await stepWithinContext(turn)) || turn.steers.length > 0);
+}
+
+/** What the person did during the last step. After an interrupt, their steers are left to be given back. */
+function takeIn(turn: Turn): void {
+  turn.signal.throwIfAborted();
+  turn.bench.log.remember(...turn.bench.asides.splice(0));
+  for (const steer of turn.steers.splice(0)) recordMessage(turn, steer);
 }
 
 /** The size of the context is partly an estimate, so the provider has the last word on when it is full. */
@@ -38,7 +50,7 @@ async function stepWithinContext(turn: Turn): Promise<boolean> {
   }
 }
 
-function recordStart(turn: Turn, { input, message }: Submission): void {
+function recordSituation(turn: Turn): void {
   const { log, shells } = turn.bench;
   const { config, model, guard } = turn.setup;
   const writes = guard.sandbox.writableRoots.length > 0 ? "workspace-write" : "read-only";
@@ -51,18 +63,17 @@ function recordStart(turn: Turn, { input, message }: Submission): void {
     effort: reasoningEffort(model, config),
     summary: "auto",
   };
-  log.append(event("task_started", { turn_id: turn.id, model_context_window: usableContext(model) }), {
-    type: "turn_context",
-    payload: settings,
-  });
-  log.remember(
-    ...contextUpdates(log.conversation.history, { setup: turn.setup, shell: shells.defaultShell.name }),
-    message,
-  );
+  log.append({ type: "turn_context", payload: settings });
+  log.remember(...contextUpdates(log.conversation.history, { setup: turn.setup, shell: shells.defaultShell.name }));
+}
+
+function recordMessage(turn: Turn, { input, message }: Submission): void {
+  turn.bench.log.remember(message);
   turn.report({ type: "item/completed", item: { type: "userMessage", id: Bun.randomUUIDv7(), content: input } });
 }
 
-function recordEnd({ id, bench: { log } }: Turn, ending: Ending): void {
+function recordEnd({ id, bench: { log, asides } }: Turn, ending: Ending): void {
+  log.remember(...asides.splice(0));
   if (ending.status === "interrupted") log.remember(newMessage("user", [textPart(interruptedNote.trim())]));
   log.append(turnEndRecord({ id, ...ending }));
   log.sync();
@@ -70,10 +81,12 @@ function recordEnd({ id, bench: { log } }: Turn, ending: Ending): void {
 
 const failed = (error: unknown): Ending => ({ status: "failed", error: { message: messageOf(error) } });
 
-export async function runTurn(turn: Turn, submission: Submission): Promise<Ending> {
+export async function runTurn(turn: Turn, work: Work): Promise<Ending> {
   let ending: Ending = { status: "completed", error: null };
   try {
-    await converse(turn, submission);
+    const window = usableContext(turn.setup.model);
+    turn.bench.log.append(event("task_started", { turn_id: turn.id, model_context_window: window }));
+    await work(turn);
   } catch (error) {
     ending = turn.signal.aborted ? { status: "interrupted", error: null } : failed(error);
   }

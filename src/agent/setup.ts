@@ -1,18 +1,22 @@
 // Everything that follows from a thread's configuration. Bad configuration fails here, before anything is stored or sent.
 import type { Config } from "../config/config.ts";
 import { loadInstructions } from "../config/instructions.ts";
+import { loadConfig } from "../config/load.ts";
 import { UserError } from "../host/errors.ts";
 import { readText } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { chooseModel, loadCatalog, type ModelInfo } from "../model/catalog.ts";
 import { ModelClient } from "../model/client.ts";
 import type { FrontEnd } from "../protocol/agent.ts";
+import type { CollaborationMode, ConfigRequest } from "../protocol/settings.ts";
 import type { Guard } from "../sandbox/judge.ts";
 import { sandboxPolicy } from "../sandbox/policy.ts";
 import { loadRules } from "../sandbox/rules/files.ts";
 import systemPrompt from "./prompts/system.md" with { type: "text" };
 
 export interface Setup {
+  request: ConfigRequest;
+  mode: CollaborationMode;
   config: Config;
   catalog: ModelInfo[];
   model: ModelInfo;
@@ -40,11 +44,21 @@ function baseInstructions({ settings }: Config, model: ModelInfo): string {
   return text;
 }
 
-export async function prepare(host: Host, config: Config, frontEnd: FrontEnd): Promise<Setup> {
+export async function prepare(
+  host: Host,
+  frontEnd: FrontEnd,
+  request: ConfigRequest,
+  mode: CollaborationMode = "default",
+): Promise<Setup> {
+  const config = loadConfig(host, request);
+  const { plan_mode_reasoning_effort: planEffort } = config.settings;
+  if (mode === "plan" && planEffort) config.settings.model_reasoning_effort = planEffort;
   const catalog = loadCatalog(config.settings);
   const model = chooseModel(catalog, config.settings);
   const project = loadInstructions(host, config);
   return {
+    request,
+    mode,
     config,
     catalog,
     model,

@@ -1,53 +1,82 @@
 // A loaded thread. It runs one turn at a time, and owns the processes that its turns start.
 import { UserError } from "../host/errors.ts";
-import { currentBranch, findRepository } from "../host/git.ts";
 import type { Host } from "../host/host.ts";
-import { usableContext } from "../model/catalog.ts";
 import { credentialVariables } from "../model/providers.ts";
-import { reasoningEffort, serviceTier } from "../model/responses-request.ts";
 import type { FrontEnd, ThreadInfo } from "../protocol/agent.ts";
 import type { JsonObject } from "../protocol/history.ts";
 import type { Turn as TranscriptTurn, UserInput } from "../protocol/items.ts";
-import { threadNames } from "../rollout/files.ts";
+import type { CollaborationMode, ConfigRequest } from "../protocol/settings.ts";
+import type { BackgroundCommand } from "../protocol/workspace.ts";
 import type { ThreadLog } from "../rollout/log.ts";
+import { storeName, tidyName } from "../rollout/names.ts";
 import { transcriptOf } from "../rollout/transcript.ts";
+import { userTurnStarts } from "../rollout/turns.ts";
 import { Shells } from "../shell/terminals.ts";
 import { CodeMode } from "../tools/code-mode/code-mode.ts";
+import { compact } from "./compaction.ts";
 import { readSubmission } from "./input.ts";
-import { runTurn } from "./loop.ts";
-import type { Setup } from "./setup.ts";
+import { converse, runTurn, type Work } from "./loop.ts";
+import { prepare, type Setup } from "./setup.ts";
+import { describeThread } from "./thread-info.ts";
 import { Turn, type Workbench } from "./turn.ts";
 
 export class Thread {
+  name: string | undefined;
   private readonly bench: Workbench;
   private running: { turn: Turn; done: Promise<void> } | undefined;
   private hold: Promise<void> | undefined;
+  /** Settings change in the order that they were asked for, and a new turn waits for them. */
+  private updated: Promise<unknown> = Promise.resolve();
+  private readonly closing = new AbortController();
 
   constructor(
     host: Host,
     frontEnd: FrontEnd,
-    log: ThreadLog,
-    readonly setup: Setup,
+    readonly log: ThreadLog,
+    /** What the next turn will run under. */
+    public setup: Setup,
   ) {
     const withheld = credentialVariables(setup.config.settings);
     const shells = new Shells(host, setup.config, { threadId: log.meta.id, withheld });
-    this.bench = {
-      host,
-      frontEnd,
-      log,
-      shells,
-      codeMode: new CodeMode(host),
-      approved: new Set(),
-      uncapturable: new Set(),
-    };
-  }
-
-  get log(): ThreadLog {
-    return this.bench.log;
+    const codeMode = new CodeMode(host);
+    this.bench = { host, frontEnd, log, shells, codeMode, approved: new Set(), uncapturable: new Set(), asides: [] };
   }
 
   get shells(): Shells {
     return this.bench.shells;
+  }
+
+  /** The one that is running. */
+  get turn(): Turn | undefined {
+    return this.running?.turn;
+  }
+
+  info(): ThreadInfo {
+    return describeThread(this.log, this.setup, this.name);
+  }
+
+  transcript(): TranscriptTurn[] {
+    return transcriptOf(this.log.records, this.turn?.id);
+  }
+
+  /** If the new settings are bad, the old ones stay. */
+  update(request?: ConfigRequest, mode?: CollaborationMode): Promise<ThreadInfo> {
+    const { host, frontEnd } = this.bench;
+    const updating = this.updated.then(async () => {
+      this.setup = await prepare(host, frontEnd, request ?? this.setup.request, mode ?? this.setup.mode);
+      this.shells.reconfigure(this.setup.config, credentialVariables(this.setup.config.settings));
+      return this.info();
+    });
+    this.updated = updating.catch(() => {});
+    return updating;
+  }
+
+  async rename(given: string): Promise<void> {
+    const { host, frontEnd } = this.bench;
+    const [threadId, name] = [this.log.meta.id, tidyName(given)];
+    this.name = name;
+    if (this.log.path) await storeName(host.codexHome, threadId, name);
+    frontEnd.onEvent({ type: "thread/name/updated", threadId, name });
   }
 
   /** New turns wait until the result is disposed of. */
@@ -63,66 +92,86 @@ export class Thread {
     };
   }
 
-  info(): ThreadInfo {
-    const { log } = this.bench;
-    const { config, model, client, guard, warnings } = this.setup;
-    const { hide_agent_reasoning: hide, show_raw_agent_reasoning: raw } = config.settings;
-    const repository = findRepository(config.cwd);
-    return {
-      id: log.meta.id,
-      path: log.path,
-      forkedFromId: log.meta.forked_from_id ?? null,
-      name: threadNames(this.bench.host.codexHome).get(log.meta.id) ?? null,
-      cwd: config.cwd,
-      projectRoot: config.projectRoot,
-      branch: (repository && currentBranch(repository)) ?? null,
-      mode: "default",
-      model: model.slug,
-      modelDisplayName: model.display_name ?? model.slug,
-      serviceTier: serviceTier(model, config) ?? null,
-      contextWindow: usableContext(model),
-      instructionFiles: this.setup.instructionFiles,
-      modelProvider: client.provider.id,
-      reasoningEffort: reasoningEffort(model, config) ?? null,
-      approvalPolicy: config.approvalPolicy,
-      permissionProfile: config.permissionProfile,
-      writableRoots: guard.sandbox.writableRoots,
-      networkAccess: guard.sandbox.network,
-      showReasoning: hide ? "none" : raw ? "raw" : "summary",
-      usage: log.conversation.usage,
-      warnings: [...warnings, ...log.warnings],
-    };
-  }
-
-  transcript(): TranscriptTurn[] {
-    return transcriptOf(this.bench.log.records, this.running?.turn.id);
-  }
-
-  async startTurn(input: UserInput[], outputSchema?: JsonObject): Promise<string> {
-    const submission = await readSubmission(input, this.setup.config.cwd);
+  /** Begins a turn, and resolves to its id. */
+  async run(work: Work, outputSchema?: JsonObject): Promise<string> {
+    await this.updated;
     while (this.hold) await this.hold;
+    if (this.closing.signal.aborted) throw new UserError("The thread has been closed.");
     if (this.running) throw new UserError("A turn is already running in this thread.");
     const turn = new Turn(this.bench, this.setup, outputSchema);
     turn.report({ type: "turn/started" });
-    const done = runTurn(turn, submission).then((ending) => {
+    const done = runTurn(turn, work).then((ending) => {
       this.running = undefined;
-      turn.report({ type: "turn/completed", ...ending });
+      const unsentSteers = turn.steers.length > 0 ? turn.steers.map(({ input }) => input) : undefined;
+      turn.report({ type: "turn/completed", ...ending, unsentSteers });
     });
     this.running = { turn, done };
     return turn.id;
   }
 
+  async startTurn(input: UserInput[], outputSchema?: JsonObject): Promise<string> {
+    const submission = await readSubmission(input, this.setup.config.cwd);
+    return this.run((turn) => {
+      // A thread without a title loses nothing, so a failure to get one is not reported.
+      this.nameAfter(turn, submission.text).catch(() => {});
+      return converse(turn, submission);
+    }, outputSchema);
+  }
+
+  async steer(input: UserInput[]): Promise<string | null> {
+    const submission = await readSubmission(input, this.setup.config.cwd);
+    this.turn?.steers.push(submission);
+    return this.turn?.id ?? null;
+  }
+
+  compact(): Promise<string> {
+    return this.run(async (turn) => {
+      if (!(await compact(turn))) turn.report({ type: "warning", message: "There is nothing to compact yet." });
+    });
+  }
+
+  /** A running turn takes them in by itself. */
+  storeAsides(): void {
+    const { asides } = this.bench;
+    if (this.running || this.closing.signal.aborted || asides.length === 0) return;
+    try {
+      this.log.remember(...asides);
+      asides.length = 0;
+    } catch {
+      // They wait for the next turn, which reports what is wrong with the log.
+    }
+  }
+
+  backgroundCommands(): BackgroundCommand[] {
+    return this.shells.running().map((session) => {
+      const { script: command, cwd } = session.request;
+      return { id: session.id, command, cwd, output: session.transcript() };
+    });
+  }
+
+  async stopCommands(): Promise<void> {
+    await Promise.all(this.shells.running().map((session) => session.kill()));
+  }
+
   /** Resolves once the turn has ended. */
   async interrupt(): Promise<void> {
-    this.running?.turn.stop();
+    this.turn?.stop();
     await this.running?.done;
   }
 
   async close(): Promise<void> {
+    this.closing.abort();
     await this.interrupt();
     await this.hold;
     this.bench.codeMode.close();
-    await this.bench.shells.close();
-    this.bench.log.close();
+    await this.shells.close();
+    this.log.close();
+  }
+
+  private async nameAfter(turn: Turn, message: string): Promise<void> {
+    const isWanted = this.bench.frontEnd.wantsTitles && this.log.path && !this.name && message.trim();
+    if (!isWanted || userTurnStarts(this.log.records).length > 0) return;
+    const title = await (await import("./title.ts")).suggestTitle(turn, message, this.closing.signal);
+    if (title && !this.name) await this.rename(title);
   }
 }

@@ -1,13 +1,16 @@
 // The threads that one agent has loaded.
 import type { Config } from "../config/config.ts";
-import { loadConfig } from "../config/load.ts";
 import { UserError } from "../host/errors.ts";
 import { currentBranch, findRepository } from "../host/git.ts";
 import type { Host } from "../host/host.ts";
+import { newMessage, textPart } from "../model/history.ts";
 import type { FrontEnd, ThreadChoice, ThreadOptions } from "../protocol/agent.ts";
 import { findThread } from "../rollout/find.ts";
-import { type Origin, ThreadLog } from "../rollout/log.ts";
+import { type Origin, type Parent, ThreadLog } from "../rollout/log.ts";
+import { threadNames } from "../rollout/names.ts";
 import { readThread } from "../rollout/read.ts";
+import { kindOf } from "../rollout/records.ts";
+import sideNote from "./prompts/side.md" with { type: "text" };
 import { prepare } from "./setup.ts";
 import { inheritPoints } from "./snapshots.ts";
 import { Thread } from "./thread.ts";
@@ -37,19 +40,22 @@ export class Threads {
     );
   }
 
-  resume(choice: ThreadChoice, options: ThreadOptions): Promise<Thread> {
+  async resume(choice: ThreadChoice, options: ThreadOptions): Promise<Thread> {
     const { codexHome } = this.host;
-    return this.load(options, (config) => {
+    const thread = await this.load(options, (config) => {
       const file = findThread(codexHome, choice, config.cwd);
+      if (this.find(file.threadId)) throw new UserError(`Thread ${file.threadId} is already open here.`);
       if (file.archived) throw new UserError(`Thread ${file.threadId} is archived. Unarchive it, or fork it.`);
       return ThreadLog.open(codexHome, file, options.ephemeral ?? false);
     });
+    thread.name = threadNames(codexHome).get(thread.log.meta.id);
+    return thread;
   }
 
   async fork(choice: ThreadChoice, options: ThreadOptions): Promise<Thread> {
     const { codexHome } = this.host;
     const fork = await this.load(options, (config) => {
-      const parent = readThread(codexHome, findThread(codexHome, choice, config.cwd));
+      const parent = this.parent(choice, config);
       const log = ThreadLog.create(codexHome, this.origin(config, options), options.ephemeral ?? false, parent);
       // A fork is stored even if nothing is said in it.
       log.append();
@@ -59,13 +65,30 @@ export class Threads {
     return fork;
   }
 
+  /** The model knows all that the parent did, and the person sees none of it. Nothing is stored. */
+  startSide(choice: ThreadChoice, options: ThreadOptions): Promise<Thread> {
+    return this.load(options, (config) => {
+      const parent = this.parent(choice, config);
+      const log = ThreadLog.create(this.host.codexHome, this.origin(config, options), true, parent);
+      log.records = log.records.filter((record) => record.type !== "event_msg" || kindOf(record) === "token_count");
+      log.remember(newMessage("developer", [textPart(sideNote.trim())]));
+      return log;
+    });
+  }
+
+  async close(id: string): Promise<void> {
+    const thread = this.find(id);
+    await thread?.close();
+    if (this.find(id) === thread) this.loaded.delete(id);
+  }
+
   async closeAll(): Promise<void> {
     await Promise.all(this.loaded.values().map((thread) => thread.close()));
     this.loaded.clear();
   }
 
   private async load(options: ThreadOptions, openLog: (config: Config) => ThreadLog): Promise<Thread> {
-    const setup = await prepare(this.host, loadConfig(this.host, options.config), this.frontEnd);
+    const setup = await prepare(this.host, this.frontEnd, options.config);
     const log = openLog(setup.config);
     const { model } = log.conversation;
     if (model && model !== setup.model.slug) {
@@ -74,6 +97,13 @@ export class Threads {
     const thread = new Thread(this.host, this.frontEnd, log, setup);
     this.loaded.set(log.meta.id, thread);
     return thread;
+  }
+
+  private parent(choice: ThreadChoice, { cwd }: Config): Parent {
+    const { codexHome } = this.host;
+    const loaded = "idOrName" in choice ? this.find(choice.idOrName)?.log : undefined;
+    if (loaded) return { meta: loaded.meta, records: loaded.records, warnings: [] };
+    return readThread(codexHome, findThread(codexHome, choice, cwd));
   }
 
   private origin({ cwd, settings }: Config, { threadSource }: ThreadOptions): Origin {

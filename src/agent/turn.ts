@@ -1,12 +1,13 @@
 // A running turn: what its parts share, and their one way to tell the front end and the log what happened.
 import type { Host } from "../host/host.ts";
 import type { FrontEnd, TurnEvent } from "../protocol/agent.ts";
-import type { JsonObject, ToolCallOutput } from "../protocol/history.ts";
+import type { JsonObject, Message, ToolCallOutput } from "../protocol/history.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import { itemRecord } from "../rollout/transcript.ts";
 import type { Shells } from "../shell/terminals.ts";
 import type { CodeMode } from "../tools/code-mode/code-mode.ts";
 import { chooseTools, type Toolset } from "../tools/toolset.ts";
+import type { Submission } from "./input.ts";
 import type { Setup } from "./setup.ts";
 import { TurnSnapshots } from "./snapshots.ts";
 
@@ -21,6 +22,8 @@ export interface Workbench {
   approved: Set<string>;
   /** Folders that rewind has said it will not take on. */
   uncapturable: Set<string>;
+  /** Accounts of the person's own commands, which wait for a place between two steps. */
+  asides: Message[];
 }
 
 export class Turn {
@@ -29,6 +32,8 @@ export class Turn {
   readonly snapshots: TurnSnapshots;
   /** Output that running scripts have sent, for the next request. */
   readonly notices: ToolCallOutput[] = [];
+  /** What the person has said since the last step began. */
+  readonly steers: Submission[] = [];
   /** Set when something outside the turn loop has failed the turn. */
   failure: unknown;
   private readonly controller = new AbortController();
@@ -40,7 +45,9 @@ export class Turn {
     readonly setup: Setup,
     readonly outputSchema?: JsonObject,
   ) {
-    this.tools = chooseTools(setup.config, setup.model, bench.codeMode);
+    const mayAsk = setup.mode === "plan" || setup.config.features.default_mode_request_user_input;
+    const canAsk = mayAsk && bench.frontEnd.requestUserInput !== undefined;
+    this.tools = chooseTools(setup.config, setup.model, bench.codeMode, canAsk);
     this.snapshots = new TurnSnapshots(this);
   }
 

@@ -1,5 +1,6 @@
 // The configuration of one thread, with every layer, default and requirement applied.
 import type { ApprovalPolicy } from "../protocol/settings.ts";
+import type { Layer } from "./layer.ts";
 import type { Settings } from "./schema.ts";
 
 export type Feature = keyof Settings["features"];
@@ -28,5 +29,7 @@ export interface Config {
   /** The `rules` folder beside each active layer, whether or not it exists. */
   ruleFolders: string[];
   requiredRules: RequiredRule[];
+  /** Lowest first. */
+  layers: Layer[];
   warnings: string[];
 }

@@ -26,5 +26,6 @@ export const FeaturesSchema = table({
   fast_mode: feature(true),
   code_mode: feature(false),
   code_mode_only: feature(false),
+  default_mode_request_user_input: feature(false),
   unbounded_connection_retries: feature(true),
 });

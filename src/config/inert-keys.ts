@@ -14,7 +14,7 @@ const INERT_KEYS: Record<string, string> = {
     js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth mcp_oauth_callback_port
     mcp_oauth_callback_url mcp_oauth_credentials_store mcp_optional_startup_grace_ms
     model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice notify oss_provider
-    plan_mode_reasoning_effort profiles responses_api_metadata review_model
+    profiles responses_api_metadata review_model
     sqlite_home suppress_unstable_features_warning
     thread_unload_delay_secs tui`,
   features: `agent_message_board analytics_plan_history api_key_model_discovery apply_patch_freeform
@@ -23,7 +23,7 @@ const INERT_KEYS: Record<string, string> = {
     browser_use_full_cdp_access chronicle code_mode_buffered_exec code_mode_host code_mode_interrupt code_mode_prewarm
     codex_apps_mcp_2026_07_28 codex_git_commit codex_hooks collab collaboration_modes compaction_image_budget
     computer_use concurrent_reasoning_summaries connectors content_item_kinds context_management current_time_reminder
-    cwd_relative_turn_diffs daemon_auto_start default_mode_request_user_input defer_mailbox_preemption
+    cwd_relative_turn_diffs daemon_auto_start defer_mailbox_preemption
     deferred_executor deferred_tool_world_state elevated_windows_sandbox enable_experimental_windows_sandbox
     enable_fanout enable_mcp_apps enable_request_compression exec_permission_approvals executed_tool_call_metadata
     executor_capability_discovery experimental_use_unified_exec_tool experimental_windows_sandbox
@@ -56,7 +56,6 @@ const INERT_KEYS: Record<string, string> = {
   ghost_snapshot: `disable_warnings ignore_large_untracked_dirs ignore_large_untracked_files
     ignore_untracked_files_over_bytes large_untracked_dir_warning_threshold`,
   goals: "max_goal_token_budget",
-  history: "max_bytes persistence",
   "marketplaces.*": "last_revision last_updated ref source source_type sparse_paths",
   "mcp_servers.*": `args auth bearer_token bearer_token_env_var command cwd default_tools_approval_mode disabled_tools
     enabled enabled_tools env env_http_headers env_vars environment_id http_headers http_headers_helper name oauth

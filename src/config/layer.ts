@@ -28,7 +28,7 @@ export function readLayer(path: string): Layer | undefined {
   }
 }
 
-function tryParse(text: string): Table | undefined {
+export function tryParse(text: string): Table | undefined {
   try {
     return parseTOML<Table>(text);
   } catch {

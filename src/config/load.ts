@@ -119,6 +119,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     features: { ...settings.features },
     ruleFolders: ruleHomes.map((folder) => join(folder, "rules")),
     requiredRules: [],
+    layers,
     warnings,
   };
   const requirements = readLayer(join(systemConfigDir, "requirements.toml"));

@@ -66,6 +66,7 @@ export const SettingsSchema = v.object({
   openai_base_url: text,
   model_catalog_json: text,
   model_reasoning_effort: text,
+  plan_mode_reasoning_effort: text,
   model_reasoning_summary: choice("auto", "concise", "detailed", "none"),
   model_verbosity: choice("low", "medium", "high"),
   model_context_window: v.optional(count),
@@ -123,6 +124,10 @@ export const SettingsSchema = v.object({
   rewind_max_file_mb: v.optional(positive, 100),
   rewind_max_store_mb: v.optional(positive, 10_240),
 
+  history: v.optional(
+    table({ persistence: v.optional(v.picklist(["save-all", "none"]), "save-all"), max_bytes: v.optional(count) }),
+    {},
+  ),
   hide_agent_reasoning: flag(false),
   show_raw_agent_reasoning: flag(false),
 });

@@ -62,3 +62,9 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
     throw new UserError(`Cannot write ${path}: ${messageOf(error)}`);
   }
 }
+
+export function endsMidLine(fd: number): boolean {
+  const { size } = fs.fstatSync(fd);
+  const last = Buffer.alloc(1);
+  return size > 0 && fs.readSync(fd, last, 0, 1, size - 1) === 1 && last.toString() !== "\n";
+}

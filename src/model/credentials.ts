@@ -60,9 +60,13 @@ function fromLogin(provider: Provider, host: Host): Credentials {
   };
 }
 
+export function usesLogin(provider: Provider): boolean {
+  return provider.requires_openai_auth && !(provider.env_key || provider.auth || provider.experimental_bearer_token);
+}
+
 export function credentialsFor(provider: Provider, host: Host): Credentials {
   if (provider.env_key) return fromVariable(provider.env_key, provider, host);
   if (provider.auth) return fromCommand(provider.auth, host);
-  if (provider.requires_openai_auth && !provider.experimental_bearer_token) return fromLogin(provider, host);
+  if (usesLogin(provider)) return fromLogin(provider, host);
   return { token: async () => provider.experimental_bearer_token };
 }

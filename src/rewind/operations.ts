@@ -1,11 +1,12 @@
 // All that can be asked of a workspace's snapshots. Each operation holds the store's lock, and takes and gives only
 // plain data, so that it can run on another thread. What only some of them need is loaded by those.
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { UserError } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
 import { resolveLinks } from "../host/paths.ts";
 import { applyChanges } from "./apply.ts";
 import { type Entry, Journal, MANUAL, threadsIn } from "./journal.ts";
+import { OPEN_FOLDER } from "./locks.ts";
 import type { Change } from "./nodes.ts";
 import { addManualPoint, openTurn, settle } from "./points.ts";
 import { collectGarbage, keepWithinLimits, totalBytes, trimJournal } from "./prune.ts";
@@ -58,6 +59,26 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
       if (entry.state !== "open")
         journal.save({ ...entry, kind, thread: fork, undoes: undefined, rewindId: undefined });
     }
+  },
+
+  async forget(thread: string) {
+    rmSync(store.path("threads", thread), { recursive: true, force: true });
+    rmSync(store.path(OPEN_FOLDER, thread), { force: true });
+    collectGarbage(store);
+  },
+
+  /** The turn's own changes, as a unified diff. Null if it has no snapshot. */
+  async turnDiff(thread: string, turnId: string) {
+    await settle(store, workspace, job);
+    const { before, after, steps } =
+      new Journal(store, thread).entries().find((entry) => entry.turnId === turnId) ?? {};
+    if (!before || !after) return null;
+    const changes = store.trees.diff(before, after);
+    for (const [path, own] of steps ? store.trees.steps(steps) : [])
+      changes.set(path, { from: own[0]?.from, to: own.at(-1)?.to });
+    for (const [path, { from, to }] of changes)
+      if (from?.kind === "unseen" || to?.kind === "unseen") changes.delete(path);
+    return (await import("./preview.ts")).diffOf(store.objects, { changes, kept: [], conflicts: [] });
   },
 
   preview: async (goal: Goal, withDiff: boolean) =>

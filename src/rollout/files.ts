@@ -1,8 +1,7 @@
 // Where rollouts lie, and which one a person means.
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
-import * as v from "valibot";
-import { isFolder, listFolder, readTextIfPresent } from "../host/files.ts";
+import { isFolder, listFolder } from "../host/files.ts";
 
 export interface RolloutFile {
   path: string;
@@ -51,13 +50,4 @@ export function currentFiles(files: RolloutFile[]): Map<string, RolloutFile> {
 export function latestFirst(files: Iterable<RolloutFile>): RolloutFile[] {
   const timed = [...files].map((file) => ({ file, at: statSync(file.path, { throwIfNoEntry: false })?.mtimeMs ?? 0 }));
   return timed.sort((a, b) => b.at - a.at || b.file.threadId.localeCompare(a.file.threadId)).map(({ file }) => file);
-}
-
-const NameEntry = v.pipe(v.string(), v.parseJson(), v.object({ id: v.string(), thread_name: v.string() }));
-
-/** Thread names by id. The index is only ever appended to, so a thread's last entry wins. */
-export function threadNames(codexHome: string): Map<string, string> {
-  const lines = readTextIfPresent(join(codexHome, "session_index.jsonl"))?.split("\n") ?? [];
-  const entries = lines.map((line) => v.safeParse(NameEntry, line)).filter((entry) => entry.success);
-  return new Map(entries.map(({ output }) => [output.id, output.thread_name]));
 }

@@ -1,6 +1,7 @@
 import { UserError } from "../host/errors.ts";
 import type { ThreadChoice } from "../protocol/agent.ts";
-import { currentFiles, latestFirst, type RolloutFile, rolloutFiles, threadNames } from "./files.ts";
+import { currentFiles, latestFirst, type RolloutFile, rolloutFiles } from "./files.ts";
+import { threadNames } from "./names.ts";
 import { readOrigin } from "./read.ts";
 
 /** The stored thread that a choice means. It throws rather than let anyone start afresh unawares. */

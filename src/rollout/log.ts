@@ -10,6 +10,7 @@ import { applyRecord, type LiveRecords } from "./turns.ts";
 import { lockThread, RolloutWriter } from "./writer.ts";
 
 export type Origin = Pick<Meta, "cwd" | "originator" | "source" | "thread_source" | "model_provider" | "git">;
+export type Parent = Omit<StoredThread, "nextOrdinal">;
 
 export class ThreadLog implements LiveRecords {
   records: RolloutRecord[] = [];
@@ -29,7 +30,7 @@ export class ThreadLog implements LiveRecords {
   }
 
   /** A fork copies its parent's records, and so stays whole whatever becomes of the parent. */
-  static create(codexHome: string, origin: Origin, ephemeral: boolean, parent?: StoredThread): ThreadLog {
+  static create(codexHome: string, origin: Origin, ephemeral: boolean, parent?: Parent): ThreadLog {
     const now = new Date();
     const meta: Meta = {
       id: Bun.randomUUIDv7(),

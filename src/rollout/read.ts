@@ -44,12 +44,19 @@ function parseRecord(line: string): RolloutRecord | undefined {
   }
 }
 
+/** The file's whole records, read only as far as they are wanted. */
+export function* recordsOf(path: string): Generator<RolloutRecord> {
+  for (const line of linesOf(path)) {
+    const record = parseRecord(line);
+    if (record) yield record;
+  }
+}
+
 /** Where a thread began and who began it. If the meta line is damaged, the first turn tells. */
 export function readOrigin(file: RolloutFile): { cwd: unknown; isSubAgent: boolean } {
-  for (const line of linesOf(file.path)) {
-    const { type, payload } = parseRecord(line) ?? {};
+  for (const { type, payload } of recordsOf(file.path)) {
     if (type !== "session_meta" && type !== "turn_context") continue;
-    return { cwd: payload?.cwd, isSubAgent: v.is(v.object({ subagent: v.unknown() }), payload?.source) };
+    return { cwd: payload.cwd, isSubAgent: v.is(v.object({ subagent: v.unknown() }), payload.source) };
   }
   return { cwd: undefined, isSubAgent: false };
 }

@@ -32,6 +32,7 @@ const StoredItem = v.variant("type", [
     id: text,
     command: v.array(text),
     cwd: path,
+    source: v.nullish(text),
     status,
     aggregated_output: v.nullish(text, ""),
     exit_code: v.nullish(v.number()),
@@ -90,6 +91,7 @@ export function loadItem(raw: unknown): ThreadItem | undefined {
         status: item.status,
         aggregatedOutput: item.aggregated_output,
         exitCode: item.exit_code ?? null,
+        source: item.source === "user_shell" ? "userShell" : undefined,
         durationMs: item.duration ? item.duration.secs * 1000 + Math.round(item.duration.nanos / 1e6) : null,
       };
     case "FileChange":
@@ -120,7 +122,7 @@ export function storeItem(item: ThreadItem): object {
         command: item.argv,
         cwd: pathToFileURL(item.cwd).href,
         parsed_cmd: [{ type: "unknown", cmd: item.argv.at(-1) }],
-        source: "unified_exec_startup",
+        source: item.source === "userShell" ? "user_shell" : "unified_exec_startup",
         status: item.status,
         aggregated_output: item.aggregatedOutput,
         exit_code: item.exitCode,

@@ -35,7 +35,7 @@ export function turnEndRecord({ id, status, error }: Omit<Turn, "items">): Rollo
   return event("task_complete", { turn_id: id, last_agent_message: null, error: error ?? undefined });
 }
 
-function itemOf(record: RolloutRecord, id: string): ThreadItem | undefined {
+export function itemOf(record: RolloutRecord, id: string): ThreadItem | undefined {
   const kind = kindOf(record);
   const { payload } = record;
   if (kind === "item_completed") return loadItem(payload.item);

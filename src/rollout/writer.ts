@@ -3,7 +3,7 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, UserError } from "../host/errors.ts";
-import { makePrivateFolder, PRIVATE_FILE } from "../host/files.ts";
+import { endsMidLine, makePrivateFolder, PRIVATE_FILE } from "../host/files.ts";
 import { tryLock } from "../host/lock.ts";
 import type { RolloutRecord } from "./records.ts";
 
@@ -12,12 +12,6 @@ export function lockThread(codexHome: string, threadId: string): Disposable {
   const lock = tryLock(join(codexHome, "thread-writer-locks", `${threadId}.lock`));
   if (!lock) throw new UserError(`Thread ${threadId} is open in another process. Close it there, or fork it.`);
   return lock;
-}
-
-function endsMidLine(fd: number): boolean {
-  const { size } = fs.fstatSync(fd);
-  const last = Buffer.alloc(1);
-  return size > 0 && fs.readSync(fd, last, 0, 1, size - 1) === 1 && last.toString() !== "\n";
 }
 
 export class RolloutWriter {

@@ -23,8 +23,8 @@ export interface ShellsOptions {
 
 export class Shells {
   readonly #host: Host;
-  readonly #config: Config;
-  readonly #options: ShellsOptions;
+  #config: Config;
+  #options: ShellsOptions;
   readonly #sessions = new Map<number, Session>();
   readonly #starting = new Set<Promise<unknown>>();
   // A resumed thread's history names old sessions, which must not be taken for new ones.
@@ -38,6 +38,12 @@ export class Shells {
     this.#host = host;
     this.#config = config;
     this.#options = options;
+  }
+
+  /** For the commands that start from now on. */
+  reconfigure(config: Config, withheld: string[]): void {
+    this.#config = config;
+    this.#options = { ...this.#options, withheld };
   }
 
   get defaultShell(): Shell {

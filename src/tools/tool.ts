@@ -3,7 +3,7 @@ import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
-import type { Approval, TurnEvent } from "../protocol/agent.ts";
+import type { Approval, TurnEvent, UserAnswers, UserQuestion } from "../protocol/agent.ts";
 import type { Json, ToolOutput } from "../protocol/history.ts";
 import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
 import type { ActivityLog } from "../rewind/activity.ts";
@@ -41,6 +41,7 @@ export interface ToolContext extends CallContext {
   report(event: TurnEvent): void;
   /** Resolves if the person agrees, and otherwise rejects with `Declined`. */
   approve(approval: Approval): Promise<void>;
+  askUser(questions: UserQuestion[]): Promise<UserAnswers>;
 }
 
 /** A person or a policy said no. The message tells the model why. */

@@ -4,6 +4,7 @@ import type { ModelInfo } from "../model/catalog.ts";
 import { applyPatchTool } from "./apply-patch.ts";
 import { currentTimeTool, sleepTool } from "./clock.ts";
 import type { CodeMode } from "./code-mode/code-mode.ts";
+import { requestUserInputTool } from "./request-user-input.ts";
 import { execCommandTool, writeStdinTool } from "./shell.ts";
 import type { Tool } from "./tool.ts";
 import { updatePlanTool } from "./update-plan.ts";
@@ -11,7 +12,7 @@ import { viewImageTool } from "./view-image.ts";
 
 interface Entry {
   tool: Tool;
-  when?(config: Config, model: ModelInfo): boolean;
+  when?(config: Config, model: ModelInfo, canAsk: boolean): boolean;
   /** The model calls it directly even in Code Mode. */
   direct?: boolean;
 }
@@ -27,6 +28,7 @@ const TABLE: Entry[] = [
     when: ({ features }, model) => features.view_image && model.input_modalities.includes("image"),
   },
   { tool: updatePlanTool, when: ({ settings }) => settings.tools.update_plan.enabled },
+  { tool: requestUserInputTool, when: (_config, _model, canAsk) => canAsk, direct: true },
   { tool: currentTimeTool, when: (_, model) => hasClock(model) },
   { tool: sleepTool, when: ({ features }, model) => features.sleep_tool && hasClock(model), direct: true },
 ];
@@ -39,8 +41,8 @@ export interface Toolset {
   usesCodeMode: boolean;
 }
 
-export function chooseTools(config: Config, model: ModelInfo, codeMode: CodeMode): Toolset {
-  const entries = TABLE.filter((entry) => entry.when?.(config, model) ?? true);
+export function chooseTools(config: Config, model: ModelInfo, codeMode: CodeMode, canAsk: boolean): Toolset {
+  const entries = TABLE.filter((entry) => entry.when?.(config, model, canAsk) ?? true);
   const all = entries.map((entry) => entry.tool);
   const scriptsOnly = model.tool_mode === "code_mode_only" || config.features.code_mode_only;
   const usesCodeMode = scriptsOnly || model.tool_mode === "code_mode" || config.features.code_mode;

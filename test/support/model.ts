@@ -61,6 +61,9 @@ function respond(reply) {
 export class ScriptedModel {
   replies = [];
   requests = [];
+  /** Requests for a thread's title are kept apart, and use up no reply. Without a `title`, they get none. */
+  titleRequests = [];
+  title = undefined;
 
   constructor(options = {}) {
     this.server = Bun.serve({
@@ -77,6 +80,10 @@ export class ScriptedModel {
   async answer(request) {
     const raw = await request.text();
     const body = JSON.parse(raw);
+    if (body.text?.format?.schema?.properties?.title?.maxLength) {
+      this.titleRequests.push(body);
+      return respond({ items: [say(JSON.stringify({ title: this.title }))] });
+    }
     this.requests.push({ url: request.url, headers: request.headers.toJSON(), raw, body });
     let reply = this.replies.shift() ?? [say("done")];
     if (typeof reply === "function") reply = await reply(body);

@@ -1,0 +1,72 @@
+// What has changed in a thread's folder. A repository's config can make Git run the repository's programs, so Git runs
+// in a read-only sandbox, whatever the thread itself may do.
+import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import { UserError } from "../host/errors.ts";
+import { findRepository } from "../host/git.ts";
+import type { Host } from "../host/host.ts";
+import { unifiedDiff } from "../patch/diff.ts";
+import type { UncommittedChanges } from "../protocol/workspace.ts";
+import { Background } from "../rewind/background.ts";
+import { workspaceOf } from "../rewind/workspace.ts";
+import { userTurns } from "../rollout/transcript.ts";
+import { sandboxPolicy } from "../sandbox/policy.ts";
+import type { Thread } from "./thread.ts";
+
+const GIT = "git --no-optional-locks -c core.fsmonitor=false -c core.quotePath=false";
+const DIFF = "diff --no-color --no-ext-diff --no-textconv --src-prefix=a/ --dst-prefix=b/";
+const TIME_LIMIT_MS = 60_000;
+const UNTRACKED_BYTES = 2 ** 20;
+
+async function git(host: Host, { shells, setup }: Thread, cwd: string, words: string): Promise<string> {
+  const sandbox = sandboxPolicy({ ...setup.config, permissionProfile: ":read-only" }, host);
+  // A command's two streams arrive as one, so Git's complaints are held back unless it fails.
+  const script = `{ complaints=$(${GIT} ${words} 2>&1 >&3) || { echo "$complaints"; exit 1; }; } 3>&1`;
+  const session = await shells.start({ script, cwd, tty: false, sandbox }, () => {});
+  const { text, exitCode } = await session.read(TIME_LIMIT_MS, new AbortController().signal);
+  if (exitCode === 0) return text;
+  await session.kill();
+  throw new UserError(exitCode === undefined ? "Git gave no answer within a minute." : `Git failed: ${text.trim()}`);
+}
+
+/** Past the budget, files are only named. */
+function asAdded(root: string, paths: string[]): string {
+  let room = UNTRACKED_BYTES;
+  function contentOf(path: string): string {
+    const stats = lstatSync(path);
+    if (stats.isSymbolicLink()) return `Link to ${JSON.stringify(readlinkSync(path))}\n`;
+    if (!stats.isFile()) return "Not a regular file\n";
+    if (stats.size > room) return `Not shown: ${stats.size} bytes\n`;
+    room -= stats.size;
+    const content = readFileSync(path);
+    return content.includes(0) ? "Binary file\n" : unifiedDiff("", content.toString());
+  }
+  const diffs = paths.map((path) => {
+    const header = `--- /dev/null\n+++ ${/["\\\p{Cc}]/u.test(path) ? JSON.stringify(`b/${path}`) : `b/${path}`}\n`;
+    try {
+      return header + contentOf(join(root, path));
+    } catch {
+      return `${header}Cannot be read\n`;
+    }
+  });
+  return diffs.join("");
+}
+
+export async function uncommitted(host: Host, thread: Thread): Promise<UncommittedChanges | null> {
+  const root = findRepository(thread.setup.config.cwd)?.root;
+  if (!root) return null;
+  const [staged, unstaged, others] = await Promise.all([
+    git(host, thread, root, `${DIFF} --cached`),
+    git(host, thread, root, DIFF),
+    git(host, thread, root, "ls-files -z --others --exclude-standard"),
+  ]);
+  return { staged, unstaged, untracked: asAdded(root, others.split("\0").filter(Boolean)) };
+}
+
+/** Of the last turn that has ended. */
+export async function lastTurn(host: Host, { log, setup, turn }: Thread): Promise<string | null> {
+  const last = userTurns(log.records).findLast(({ id }) => id !== turn?.id);
+  if (!last || !log.path || !setup.config.settings.rewind_enabled) return null;
+  using background = new Background(workspaceOf(host, setup.config), () => {});
+  return await background.run("turnDiff", log.meta.id, last.id);
+}

@@ -1,0 +1,34 @@
+// What the person has typed, in $CODEX_HOME/history.jsonl. Codex shares the file, and its lock.
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import * as v from "valibot";
+import { writeAtomically } from "../host/files.ts";
+import type { Host } from "../host/host.ts";
+import { appendJsonLine, readJsonLines } from "../host/json-lines.ts";
+import { waitForLock } from "../host/lock.ts";
+import type { Thread } from "./thread.ts";
+
+/** Trimming leaves room, so that the next prompt need not trim again. */
+const KEPT_SHARE = 0.8;
+
+const historyPath = (host: Host): string => join(host.codexHome, "history.jsonl");
+
+export function listPrompts(host: Host): string[] {
+  return readJsonLines(historyPath(host), v.object({ text: v.string() })).map(({ text }) => text);
+}
+
+/** Drops the oldest lines, but never the newest. */
+function trim(path: string, keptBytes: number): void {
+  const content = readFileSync(path);
+  const newest = content.lastIndexOf("\n", -2) + 1;
+  writeAtomically(path, content.subarray(Math.min(content.indexOf("\n", content.length - keptBytes - 1) + 1, newest)));
+}
+
+export async function appendPrompt(host: Host, thread: Thread, text: string): Promise<void> {
+  const { persistence, max_bytes: maxBytes } = thread.setup.config.settings.history;
+  if (persistence === "none" || !text.trim()) return;
+  const path = historyPath(host);
+  using _ = await waitForLock(path, "exclusive");
+  appendJsonLine(path, { session_id: thread.log.meta.id, ts: Math.floor(Date.now() / 1000), text });
+  if (maxBytes && statSync(path).size > maxBytes) trim(path, Math.floor(maxBytes * KEPT_SHARE));
+}
