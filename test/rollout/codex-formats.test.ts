@@ -69,3 +69,21 @@ test("a rollback takes a compaction with it", async () => {
   await box.nextTurn();
   expect(dialogueIn(box)).toEqual(["A", "C", "again"]);
 });
+
+test("a chain is listed by its first message, moves whole, and cannot lose its base", async () => {
+  const box = new Box();
+  const day = "sessions/2026/01/02";
+  const parent = store(box, day, PARENT, turn("A"));
+  const child = store(box, day, CHILD, turn("B"), { thread_id: PARENT, end_ordinal_exclusive: 6 });
+  const segment = store(box, day, `${CHILD}_${SEGMENT}`, [], { thread_id: CHILD, end_ordinal_exclusive: 12 });
+  const { agent } = new TestFrontEnd(box);
+  await agent.request("thread/archive", { threadId: CHILD });
+  expect([parent, child, segment].map((path) => box.has(path))).toEqual([true, false, false]);
+  expect((await agent.request("thread/list", { archived: true })).data).toMatchObject([{ id: CHILD, preview: "A" }]);
+
+  await expect(agent.request("thread/delete", { threadId: PARENT })).rejects.toThrow(`Thread ${CHILD}, a fork`);
+  await agent.request("thread/unarchive", { threadId: CHILD });
+  expect([parent, child, segment].map((path) => box.has(path))).toEqual([true, true, true]);
+  for (const threadId of [CHILD, PARENT]) await agent.request("thread/delete", { threadId });
+  expect([parent, child, segment].map((path) => box.has(path))).toEqual([false, false, false]);
+});

@@ -37,13 +37,21 @@ export class TestFrontEnd {
     return this.agent.request(method, { threadId: this.thread.id, ...params });
   }
 
-  /** Runs a turn and returns its `turn/completed` event. */
-  async turn(replies = [], text = "go") {
+  /** Begins a turn and returns its id. */
+  async start(replies = [], text = "go") {
     this.box.model.replies = [...replies];
-    const { turnId } = await this.request("turn/start", { input: [{ type: "text", text }] });
+    return (await this.request("turn/start", { input: [{ type: "text", text }] })).turnId;
+  }
+
+  /** Waits for a turn's `turn/completed` event. */
+  async end(turnId) {
     const end = () => this.events.find((event) => event.type === "turn/completed" && event.turnId === turnId);
     await until(end);
     return end();
+  }
+
+  async turn(replies, text) {
+    return this.end(await this.start(replies, text));
   }
 
   get items() {
