@@ -69,6 +69,8 @@ const stamp = {
 };
 const flags = [
   ...["--compile", "--minify", "--bytecode", "--format=esm", "--splitting"],
+  // Most runs are over before compiled code would repay its compiling.
+  "--compile-jit-policy=8",
   // Without these the executable would run a repository's bunfig.toml preload and load its .env.
   ...["--no-compile-autoload-bunfig", "--no-compile-autoload-dotenv"],
   ...["--define", `BUILD_STAMP=${JSON.stringify(stamp)}`],

@@ -32,6 +32,8 @@ const ManifestSchema = v.object({
   changed: v.optional(v.number()),
   /** Files that the turn changed and that no snapshot holds. */
   unprotected: v.optional(v.array(v.string())),
+  /** The entry that a restore went back to. */
+  point: v.optional(v.number()),
   /** Names the record in the rollout that rewound the conversation. */
   rewindId: v.optional(v.string()),
   /** The entries that an undo takes back. */

@@ -1,6 +1,5 @@
 // What the last capture knew, by which the next one avoids reading files that have not changed. It is only a cache:
 // if it is lost or damaged, the next capture reads everything.
-import { deserialize, serialize } from "bun:jsc";
 import { existsSync, readFileSync, rmSync, type Stats } from "node:fs";
 import type { Store } from "./store.ts";
 
@@ -42,18 +41,39 @@ export function matchesStamp(stamps: Float64Array, index: number, stats: Stats):
   );
 }
 
+type StoredFolder = [path: string, listing: string, rules: string, names: string, stampCount: number];
+
+/** The file holds a checksum, the length of the stamps, the stamps, and then the rest as JSON. */
+const HEADER_BYTES = 8;
+
 export function loadMemo(store: Store): Memo {
-  try {
-    const memo: Memo = deserialize(readFileSync(store.path(FILE)));
-    const root = memo.get("")?.listing;
-    return root && existsSync(store.objects.pathOf(root)) ? memo : new Map();
-  } catch {
-    return new Map();
+  const memo: Memo = new Map();
+  if (!existsSync(store.path(FILE))) return memo;
+  const file = readFileSync(store.path(FILE));
+  if (file.length < HEADER_BYTES || file.readUInt32LE(0) !== Bun.hash.crc32(file.subarray(4))) return memo;
+  const jsonStart = HEADER_BYTES + file.readUInt32LE(4);
+  const stamps = new Float64Array(file.buffer.slice(file.byteOffset + HEADER_BYTES, file.byteOffset + jsonStart));
+  const folders: StoredFolder[] = JSON.parse(file.toString("latin1", jsonStart));
+  let at = 0;
+  for (const [path, listing, rules, names, stampCount] of folders) {
+    memo.set(path, { listing, rules, names, stamps: stamps.subarray(at, at + stampCount) });
+    at += stampCount;
   }
+  return existsSync(store.objects.pathOf(memo.get("")?.listing ?? "none")) ? memo : new Map();
 }
 
 export function saveMemo(store: Store, memo: Memo): void {
-  store.write(store.path(FILE), serialize(memo, { binaryType: "nodebuffer" }));
+  const folders = [...memo].map(
+    ([path, { listing, rules, names, stamps }]): StoredFolder => [path, listing, rules, names, stamps.length],
+  );
+  const json = Buffer.from(JSON.stringify(folders), "latin1");
+  const parts = [new Uint8Array(HEADER_BYTES), ...memo.values().map(({ stamps }) => stamps), json];
+  const file = Buffer.from(Bun.concatArrayBuffers(parts));
+  file.writeUInt32LE(file.length - HEADER_BYTES - json.length, 4);
+  file.writeUInt32LE(Bun.hash.crc32(file.subarray(4)), 0);
+  // Renaming over a file makes ext4 start writing to the disk, which a cache is not worth.
+  forgetMemo(store);
+  store.write(store.path(FILE), file);
 }
 
 export function forgetMemo(store: Store): void {

@@ -1,7 +1,9 @@
 // A file's name is bytes, and need not be UTF-8. Inside rewind, a path is a string with one character for each byte,
 // relative to the workspace and joined by slashes.
 
-const NOT_ASCII = /[^ -~]/;
+export function isAscii(path: string): boolean {
+  return !/[\x80-\xff]/.test(path);
+}
 
 export function toBytePath(path: string): string {
   return Buffer.from(path).toString("latin1");
@@ -14,7 +16,7 @@ export function shownPath(path: string): string {
 
 /** For system calls. */
 export function systemPath(path: string): string | Buffer {
-  return NOT_ASCII.test(path) ? Buffer.from(path, "latin1") : path;
+  return isAscii(path) ? path : Buffer.from(path, "latin1");
 }
 
 export function childOf(folder: string, name: string): string {

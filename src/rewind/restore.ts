@@ -99,7 +99,8 @@ export async function restore(
 
   const steps = store.trees.writeSteps(new Map([...plan.changes].map(([path, change]) => [path, [change]])));
   store.write(store.path(OPEN_FOLDER, thread), "");
-  const entry = journal.add({ ...common, state: "open", before: present, steps, unlocked });
+  const extent = { point: "to" in goal ? goal.to : undefined, changed: plan.changes.size };
+  const entry = journal.add({ ...common, ...extent, state: "open", before: present, steps, unlocked });
   try {
     applyChanges(store.objects, workspace.root, plan.changes, unlocked, job);
   } catch (error) {

@@ -4,8 +4,8 @@ import * as fs from "node:fs";
 import { isMissing, UserError } from "../host/errors.ts";
 import { isPlaceholder } from "../sandbox/placeholders.ts";
 import { IGNORE_FILE, type IgnoreRules, outerRules, readIgnoreFile } from "./ignore.ts";
-import { type FolderMemo, IGNORED, type Memo, matchesStamp, STAMP_LENGTH, stamp, UNKNOWN } from "./memo.ts";
-import { childOf, shownPath, systemPath, toBytePath } from "./names.ts";
+import { IGNORED, type Memo, matchesStamp, STAMP_LENGTH, stamp, UNKNOWN } from "./memo.ts";
+import { childOf, isAscii, shownPath, systemPath, toBytePath } from "./names.ts";
 import type { Node, UnseenNode } from "./nodes.ts";
 import type { Listing, Trees } from "./trees.ts";
 import type { Workspace } from "./workspace.ts";
@@ -35,9 +35,17 @@ export interface UnstoredFile {
 }
 
 const unseen = (why: UnseenNode["why"]): UnseenNode => ({ kind: "unseen", why });
-const UNCHANGED = Symbol("unchanged");
-const UNSTORED = Symbol("unstored");
-type Finding = Node | Draft | typeof UNCHANGED | typeof UNSTORED | undefined;
+
+/** What is at a name that has changed. `stats` is given if it may be remembered. */
+type Finding = { node?: Node | Draft; stats?: fs.Stats } | "unstored";
+
+/** What the last capture knew of a folder's entries, in the order of its present names. */
+interface Knowledge {
+  names: string[];
+  stamps: Float64Array;
+  /** The folder has the very names that it had. */
+  isCurrent: boolean;
+}
 
 export class Scan {
   /** Holds the unchanged folders. The drafts join them once they are written. */
@@ -68,89 +76,128 @@ export class Scan {
   }
 
   private folder(path: string, own: fs.Stats, outer: IgnoreRules | undefined): Draft | string {
-    const dir = path ? `${this.root}/${path}` : this.root;
+    const dir = path ? `${this.root}/${path}/` : `${this.root}/`;
     const memo = this.known.get(path);
-    const knownNames = memo?.names ? memo.names.split("/") : [];
-    const sameNames = memo !== undefined && matchesStamp(memo.stamps, knownNames.length, own);
-    const names = sameNames ? knownNames : fs.readdirSync(systemPath(dir), "latin1").sort();
-    const rules = names.includes(IGNORE_FILE)
-      ? outer?.and(path, readIgnoreFile(systemPath(`${dir}/${IGNORE_FILE}`)))
-      : outer;
+    const known = this.recall(path, dir, own);
+    const { names } = known;
+    const rules = names.includes(IGNORE_FILE) ? outer?.and(path, readIgnoreFile(systemPath(dir + IGNORE_FILE))) : outer;
     const rulesKey = rules?.key ?? "";
-    const sameVerdicts = sameNames && memo.rules === rulesKey && !this.forced;
-    const knownIndex = sameNames ? undefined : new Map(knownNames.map((name, index) => [name, index]));
-
-    const stats: (fs.Stats | undefined)[] = [];
-    let changed = !sameVerdicts;
-    const findings = names.map((name, index): Finding => {
-      if (sameVerdicts && memo.stamps[index * STAMP_LENGTH] === IGNORED) return unseen("ignored");
-      const child = childOf(path, name);
-      let finding: Finding;
-      try {
-        const entry = fs.lstatSync(systemPath(`${dir}/${name}`));
-        const isIgnored = !sameVerdicts && rules?.ignores(child, entry.isDirectory()) && !this.forced?.has(child);
-        if (isIgnored) return unseen("ignored");
-        stats[index] = entry;
-        const at = knownIndex ? knownIndex.get(name) : index;
-        const isSame = memo !== undefined && at !== undefined && matchesStamp(memo.stamps, at, entry);
-        finding = this.entry(child, name, entry, isSame, rules);
-      } catch (error) {
-        if (error instanceof UserError) throw error;
-        finding = isMissing(error) ? undefined : unseen("unreadable");
-      }
-      changed ||= finding !== UNCHANGED;
-      return finding;
-    });
-
-    if (memo && !changed) {
+    const sameVerdicts = known.isCurrent && memo?.rules === rulesKey && !this.forced;
+    const findings = this.compare(
+      path,
+      dir,
+      known,
+      rules,
+      sameVerdicts,
+      sameVerdicts && isAscii(dir) && isAscii(memo.names),
+    );
+    if (sameVerdicts && findings.size === 0) {
       this.memo.set(path, memo);
       return memo.listing;
     }
-    const stamps = new Float64Array((names.length + 1) * STAMP_LENGTH).fill(UNKNOWN);
+    const stamps = known.stamps.slice();
     const draft: Draft = { kind: "draft", path, mode: own.mode & 0o7777, names, nodes: [], stamps, rules: rulesKey };
     stamp(stamps, names.length, own, this.startedAt);
-    const previous = this.previousListing(memo);
-    findings.forEach((finding, index) => {
-      this.fill(draft, index, finding, stats[index], previous);
-    });
+    this.fill(draft, findings, memo ? this.trees.unvalidated(memo.listing) : new Map());
     return draft;
   }
 
-  private entry(path: string, name: string, stats: fs.Stats, isSame: boolean, rules: IgnoreRules | undefined): Finding {
-    if (++this.files > MAX_FILES) throw new TooLarge(`${this.workspace.root} holds over ${MAX_FILES} files`);
-    if (stats.isFile() && name !== ".git") {
-      if (stats.size > this.workspace.maxFileBytes) return unseen("large");
-      this.bytes += stats.size;
-      return isSame ? UNCHANGED : UNSTORED;
+  private recall(path: string, dir: string, own: fs.Stats): Knowledge {
+    const memo = this.known.get(path);
+    const before = memo?.names ? memo.names.split("/") : [];
+    if (memo && matchesStamp(memo.stamps, before.length, own))
+      return { names: before, stamps: memo.stamps, isCurrent: true };
+    const names = fs.readdirSync(systemPath(dir), "latin1").sort();
+    const stamps = new Float64Array((names.length + 1) * STAMP_LENGTH).fill(UNKNOWN);
+    const places = new Map(names.map((name, index) => [name, index * STAMP_LENGTH]));
+    before.forEach((name, index) => {
+      const place = places.get(name);
+      if (memo && place !== undefined)
+        stamps.set(memo.stamps.subarray(index * STAMP_LENGTH, (index + 1) * STAMP_LENGTH), place);
+    });
+    return { names, stamps, isCurrent: false };
+  }
+
+  /** The entries that have changed, by index. This loop runs for every file of the workspace. */
+  private compare(
+    path: string,
+    dir: string,
+    { names, stamps }: Knowledge,
+    rules: IgnoreRules | undefined,
+    sameVerdicts: boolean,
+    isPlain: boolean,
+  ): Map<number, Finding> {
+    const findings = new Map<number, Finding>();
+    const { maxFileBytes } = this.workspace;
+    for (let index = 0; index < names.length; index++) {
+      if (sameVerdicts && stamps[index * STAMP_LENGTH] === IGNORED) continue;
+      const name = names[index] ?? "";
+      try {
+        const stats = fs.lstatSync(isPlain ? dir + name : systemPath(dir + name));
+        if (
+          !sameVerdicts &&
+          rules?.ignores(childOf(path, name), stats.isDirectory()) &&
+          !this.forced?.has(childOf(path, name))
+        ) {
+          findings.set(index, { node: unseen("ignored") });
+          continue;
+        }
+        if (++this.files > MAX_FILES) throw new TooLarge(`${this.workspace.root} holds over ${MAX_FILES} files`);
+        const isSame = matchesStamp(stamps, index, stats);
+        if (!stats.isFile() || name === ".git") {
+          const node = this.other(childOf(path, name), name, stats, isSame, rules);
+          if (node !== "unchanged") findings.set(index, { node, stats: node && stats });
+        } else if (stats.size > maxFileBytes) findings.set(index, { node: unseen("large") });
+        else {
+          this.bytes += stats.size;
+          if (!isSame) findings.set(index, "unstored");
+        }
+      } catch (error) {
+        if (error instanceof UserError) throw error;
+        findings.set(index, { node: isMissing(error) ? undefined : unseen("unreadable") });
+      }
     }
+    return findings;
+  }
+
+  /** Anything but a plain file. */
+  private other(
+    path: string,
+    name: string,
+    stats: fs.Stats,
+    isSame: boolean,
+    rules: IgnoreRules | undefined,
+  ): Node | Draft | "unchanged" | undefined {
     const absolute = `${this.root}/${path}`;
     if (stats.mode & STICKY && isPlaceholder(shownPath(absolute))) return undefined;
-    if (name === ".git" || absolute === this.codexHome || !(stats.isDirectory() || stats.isSymbolicLink())) {
-      return isSame ? UNCHANGED : unseen("special");
+    const isOffLimits = name === ".git" || absolute === this.codexHome;
+    if (stats.isDirectory() && !isOffLimits) {
+      const inside = this.folder(path, stats, rules);
+      if (typeof inside !== "string") return inside;
+      return isSame ? "unchanged" : { kind: "folder", object: inside, mode: stats.mode & 0o7777 };
     }
-    if (stats.isSymbolicLink()) {
-      return isSame ? UNCHANGED : { kind: "link", target: fs.readlinkSync(systemPath(absolute), "latin1") };
-    }
-    const inside = this.folder(path, stats, rules);
-    if (typeof inside !== "string") return inside;
-    return isSame ? UNCHANGED : { kind: "folder", object: inside, mode: stats.mode & 0o7777 };
+    if (isSame) return "unchanged";
+    if (!stats.isSymbolicLink() || isOffLimits) return unseen("special");
+    return { kind: "link", target: fs.readlinkSync(systemPath(absolute), "latin1") };
   }
 
-  private fill(draft: Draft, index: number, finding: Finding, stats: fs.Stats | undefined, previous: Listing): void {
-    const name = draft.names[index] ?? "";
-    const node = finding === UNCHANGED ? previous.get(name) : finding;
-    if (node === UNSTORED) {
-      this.unstored.push({ folder: draft, index, path: childOf(draft.path, name) });
-      return;
-    }
-    draft.nodes[index] = node;
-    const why = node?.kind === "unseen" ? node.why : undefined;
-    if (why === "ignored") draft.stamps[index * STAMP_LENGTH] = IGNORED;
-    // What was skipped keeps no stamp, so that it is tried, and reported, by every capture.
-    else if (node && stats && (!why || why === "special")) stamp(draft.stamps, index, stats, this.startedAt);
-  }
-
-  private previousListing(memo: FolderMemo | undefined): Listing {
-    return memo ? this.trees.listing(memo.listing) : new Map();
+  /** What was skipped keeps no stamp, so that every capture tries it, and reports it, again. */
+  private fill(draft: Draft, findings: Map<number, Finding>, previous: Listing): void {
+    draft.names.forEach((name, index) => {
+      const finding = findings.get(index);
+      if (!finding) {
+        draft.nodes[index] = previous.get(name);
+        return;
+      }
+      draft.stamps[index * STAMP_LENGTH] = UNKNOWN;
+      if (finding === "unstored") {
+        this.unstored.push({ folder: draft, index, path: childOf(draft.path, name) });
+        return;
+      }
+      const { node, stats } = finding;
+      draft.nodes[index] = node;
+      if (stats) stamp(draft.stamps, index, stats, this.startedAt);
+      else if (node?.kind === "unseen" && node.why === "ignored") draft.stamps[index * STAMP_LENGTH] = IGNORED;
+    });
   }
 }

@@ -33,6 +33,7 @@ const StoredListing = v.object({
   entries: v.optional(v.array(v.tuple([v.pipe(v.string(), v.check(isSafeName)), StoredNode])), []),
   parts: v.optional(v.array(id), []),
 });
+type StoredListing = v.InferOutput<typeof StoredListing>;
 const safePath = v.pipe(
   v.string(),
   v.check((path) => path.split("/").every(isSafeName)),
@@ -57,7 +58,7 @@ export class Trees {
   }
 
   /** One object of a listing, with its parts unread. */
-  stored(id: string): v.InferOutput<typeof StoredListing> {
+  stored(id: string): StoredListing {
     return this.parse(id, StoredListing);
   }
 
@@ -66,6 +67,12 @@ export class Trees {
       const { entries, parts } = this.stored(id);
       return new Map([...entries, ...parts.flatMap((part) => this.stored(part).entries)]);
     });
+  }
+
+  /** For a listing that only feeds the next one. Validating it would cost as much as the rest of a small capture. */
+  unvalidated(id: string): Listing {
+    const { entries = [], parts = [] }: Partial<StoredListing> = JSON.parse(this.objects.read(id).toString());
+    return new Map([...entries, ...parts.flatMap((part) => [...this.unvalidated(part)])]);
   }
 
   writeSteps(steps: Steps): string {

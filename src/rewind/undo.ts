@@ -8,7 +8,7 @@ export function restoresInForce(entries: Entry[]): Entry[] {
 }
 
 /**
- * The last restore, after any attempts at it that were cut short. `rewound` names the rewinds that are in force in the
+ * The last restore, after any attempts at it that were cut short or left it nothing to do. `rewound` names the rewinds that are in force in the
  * conversation: if an undo was killed between the files and the conversation, that half is still to do.
  */
 export function lastRestore(entries: Entry[], rewound: string[]): Entry[] {
@@ -17,7 +17,11 @@ export function lastRestore(entries: Entry[], rewound: string[]): Entry[] {
     (entry) => inForce.includes(entry) || (entry.kind === "restore" && rewound.includes(entry.rewindId ?? "")),
   );
   if (!last) return [];
-  const earlier = entries.slice(0, entries.indexOf(last));
-  const start = earlier.findLastIndex((entry) => entry.state !== "cut" || !inForce.includes(entry)) + 1;
-  return [...earlier.slice(start), last];
+  const attempts = [last];
+  for (const entry of entries.slice(0, entries.indexOf(last)).reverse()) {
+    const isRepeated = last.changed === 0 && entry.point === last.point && !entry.rewindId === !last.rewindId;
+    if (!inForce.includes(entry) || !(entry.state === "cut" || isRepeated)) break;
+    attempts.unshift(entry);
+  }
+  return attempts;
 }

@@ -1,0 +1,55 @@
+import * as fs from "node:fs";
+import { loadConfig } from "../../src/config/load.ts";
+import { ActivityLog } from "../../src/rewind/activity.ts";
+import { snapshotsOf } from "../../src/rewind/operations.ts";
+import { workspaceOf } from "../../src/rewind/workspace.ts";
+
+/** Every path under `root` but .git, with its mode and content. Names and content are one character for each byte. */
+export function treeOf(root, folder = "") {
+  const tree = {};
+  const at = (path) => Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, "latin1")]);
+  for (const name of fs.readdirSync(at(folder), "latin1").filter((each) => each !== ".git")) {
+    const path = folder + name;
+    const stats = fs.lstatSync(at(path));
+    const mode = (stats.mode & 0o777).toString(8);
+    if (stats.isSymbolicLink()) tree[path] = `link ${fs.readlinkSync(at(path), "latin1")}`;
+    else if (stats.isFile()) tree[path] = `file ${mode} ${fs.readFileSync(at(path), "latin1")}`;
+    else if (stats.isDirectory()) Object.assign(tree, { [path]: `folder ${mode}` }, treeOf(root, `${path}/`));
+  }
+  return tree;
+}
+
+/** Runs `codex rewind … --json` and returns what it printed. */
+export async function rewind(box, ...args) {
+  return JSON.parse((await box.run(["rewind", ...args.map(String), "--json"])).stdout);
+}
+
+export const restore = (box, number, ...args) => rewind(box, "restore", number, "--yes", ...args);
+export const outcome = (lists) => ({ restored: [], deleted: [], kept: [], conflicts: [], ...lists });
+export const storeFiles = (box, pattern = "**") =>
+  [...new Bun.Glob(`snapshots/*/${pattern}`).scanSync({ cwd: box.codexHome, absolute: true })].sort();
+export const objectPath = (box, content) => {
+  const id = Bun.SHA256.hash(content, "hex");
+  return storeFiles(box, `objects/${id.slice(0, 2)}/${id.slice(2)}`)[0];
+};
+
+/** The snapshot engine in this process, for tests that need many turns. */
+export class Engine {
+  constructor(box, job = {}) {
+    this.workspace = workspaceOf(box.host, loadConfig(box.host, {}));
+    this.run = snapshotsOf(this.workspace, job);
+  }
+
+  /** A turn whose one command is `work`. Returns its entry's number. */
+  async turn(work, thread = "thread") {
+    const { activityFolder, time } = await this.run("openTurn", thread, crypto.randomUUID(), "prompt");
+    const activity = new ActivityLog(activityFolder, time, (error) => {
+      throw error;
+    });
+    activity.running();
+    await work();
+    activity.close();
+    await this.run("closeTurn", thread);
+    return (await this.run("entries", thread)).at(-1).sequence;
+  }
+}
