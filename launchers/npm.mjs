@@ -1,4 +1,4 @@
-// What `npm start`, `npm test` and `npm run build` run. It needs only Node: it installs the pinned packages (Bun among
+// What the scripts in package.json run. It needs only Node: it installs the pinned packages (Bun among
 // them) and builds, each only when its inputs have changed.
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
@@ -37,6 +37,7 @@ else if (isStale(join(dist, "codex-package.json"), ["src", "launchers", "build.t
   run(bun, ["build.ts"], aside);
 }
 if (task === "test") run(bun, ["test", "--timeout=30000", ...args]);
+if (task === "bench") run(bun, [`test/bench/${args[0]}.ts`, ...args.slice(1)]);
 if (task === "start") {
   // Ctrl+C reaches codEx too, and is for it to handle.
   process.on("SIGINT", () => {});

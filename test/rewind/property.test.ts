@@ -119,7 +119,8 @@ async function play(start, actions) {
       const untouched = point.others.filter((key) => isLeaf(before[key]) && !point.own.includes(key));
       for (const key of step.exact ? [] : untouched) expect(after[key]).toBe(before[key]);
       note("own", before);
-      justRestoredFrom = before;
+      // One that changes nothing may count as a repeat of the restore before it.
+      justRestoredFrom = differing(before, after).length > 0 ? before : null;
       continue;
     } else if (step.type === "undo") {
       const undoes = lastRestore(await engine.run("entries", thread), []).map((entry) => entry.sequence);
