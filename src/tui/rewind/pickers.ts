@@ -1,0 +1,83 @@
+// The two ways to pick a point: a message in the transcript, or a snapshot from a list.
+import type { UserInput } from "../../protocol/items.ts";
+import type { RewindPoint } from "../../protocol/rewind.ts";
+import { band, clean, fit, hang, hints, plural, spread } from "../text.ts";
+import { style } from "../theme.ts";
+import type { Ui } from "../ui.ts";
+import { choose } from "../views/menu.ts";
+
+export interface Message {
+  content: UserInput[];
+  /** In the transcript on show; undefined if it has been cleared from there. */
+  itemId: string | undefined;
+}
+
+/** The messages that began a turn. Message N is point N. */
+export async function messagesOf(ui: Ui): Promise<Message[]> {
+  const turns = await ui.agent.request("thread/turns/list", { threadId: ui.thread.id });
+  const stored = turns.flatMap(({ items }) =>
+    items.filter((item) => item.type === "userMessage").map(({ content }, index) => ({ content, isSteer: index > 0 })),
+  );
+  // A rollout does not keep the ids of messages, but both lists end with the same one.
+  const shown = ui.transcript.items().filter(({ type }) => type === "userMessage");
+  return stored.flatMap(({ content, isSteer }, index) => {
+    return isSteer ? [] : { content, itemId: shown[shown.length - stored.length + index]?.id };
+  });
+}
+
+const excerpt = (text: string): string => clean(text.slice(0, 300).replace(/\s+/g, " ").trim());
+
+/** Resolves to the message's number. `points` is undefined when the files are not to be rewound. */
+export function pickMessage(
+  ui: Ui,
+  messages: Message[],
+  start: number,
+  points?: RewindPoint[],
+): Promise<number | undefined> {
+  const { keymap } = ui;
+  let number = start;
+  const go = (to: number) => {
+    number = Math.max(1, Math.min(messages.length, to));
+    ui.transcript.highlight(messages[number - 1]?.itemId);
+  };
+  go(start);
+  return ui.show<number>((close) => ({
+    handleInput(data) {
+      const action = keymap.action("list", data);
+      if (action === "accept") close(number);
+      else if (action === "cancel") close();
+      else if (action === "move_left" || action === "move_up") go(number - 1);
+      else if (action === "move_right" || action === "move_down") go(number + 1);
+      else if (action === "jump_top" || action === "jump_bottom") go(action === "jump_top" ? 1 : messages.length);
+    },
+    render(width) {
+      const point = points?.find((each) => each.number === number);
+      const files = point ? `its turn changed ${plural(point.changed, "file")}` : points ? "no snapshot" : "files stay";
+      const title = style.bold(`  Go back to before message ${number} of ${messages.length}`);
+      const text = messages[number - 1]?.content.map((part) => (part.type === "text" ? part.text : "[Image]")) ?? [];
+      const keys = hints(
+        [keymap.label("list", "move_left"), "older"],
+        [keymap.label("list", "move_right"), "newer"],
+        [keymap.label("list", "accept"), "rewind"],
+        [keymap.label("list", "cancel"), "cancel"],
+      );
+      const rows = [spread(title, style.dim(files), width - 2), style.accent(`› ${excerpt(text.join(" "))}`)];
+      return [...band(["", ...rows, ""], width), ...hang("  ", keys, width)];
+    },
+  }));
+}
+
+export function pickSnapshot(ui: Ui, points: RewindPoint[], start: RewindPoint): Promise<RewindPoint | undefined> {
+  // The start of an id is its time, which conversations of the same minute share.
+  const owner = (thread: string) => (thread === ui.thread.id ? "this one" : thread.slice(-8));
+  return choose(ui, {
+    title: "Restore the files",
+    subtitle: "Each snapshot is the folder just before a message. Newest first.",
+    selected: points.indexOf(start),
+    choices: points.map((point) => ({
+      value: point,
+      label: `${`#${point.number}`.padEnd(4)} ${owner(point.thread).padEnd(8)}  ${fit(excerpt(point.prompt), 32)}`,
+      description: `${plural(point.changed, "file")} changed`,
+    })),
+  });
+}
