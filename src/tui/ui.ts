@@ -23,7 +23,7 @@ export type ViewFactory<T> = (close: (result?: T) => void) => View;
 export interface Screen {
   readonly agent: Agent;
   /** What the current thread was asked for with. Threads that start from it take the same. */
-  readonly config: ConfigRequest;
+  config: ConfigRequest;
   readonly keymap: Keymap;
   readonly settings: TuiSettings;
   /** Views stack. The result is undefined if the person backed out, or if `signal` fired. */

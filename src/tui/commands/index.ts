@@ -1,7 +1,25 @@
 // The slash commands, in the order of the popup.
 import type { SlashCommand } from "../ui.ts";
+import initPrompt from "./init.md" with { type: "text" };
+
+const diff = () => import("./diff.ts");
+const model = () => import("./model.ts");
+const permissions = () => import("./permissions.ts");
+const preferences = () => import("./preferences.ts");
+const reports = () => import("./reports.ts");
+const threads = () => import("./threads.ts");
 
 export const COMMANDS: Record<string, SlashCommand> = {
+  model: {
+    description: "Choose the model and its effort",
+    takesText: true,
+    run: async (ui, text) => (await model()).chooseModel(ui, text),
+  },
+  fast: { description: "Turn Fast mode on or off", run: async (ui) => (await model()).toggleFast(ui) },
+  permissions: {
+    description: "Choose what the model may do",
+    run: async (ui) => (await permissions()).choosePermissions(ui),
+  },
   keymap: {
     description: "Change keyboard shortcuts",
     inSide: true,
@@ -12,12 +30,115 @@ export const COMMANDS: Record<string, SlashCommand> = {
     inSide: true,
     run: (ui) => ui.configure({ vim_mode_default: !ui.settings.vim_mode_default }),
   },
+  experimental: {
+    description: "Turn experimental features on or off",
+    run: async (ui) => (await preferences()).editExperiments(ui),
+  },
   rewind: {
     description: "Take back turns, their file changes, or both",
     needsIdle: true,
     run: async (ui) => (await import("../rewind/rewind.ts")).rewind(ui),
   },
+  rename: {
+    description: "Name this thread",
+    takesText: true,
+    run: async (ui, text) => (await threads()).rename(ui, text),
+  },
+  "new": {
+    description: "Start a new thread",
+    needsIdle: true,
+    run: async (ui) => (await threads()).startAfresh(ui, false),
+  },
+  archive: {
+    description: "Archive this thread and exit",
+    needsIdle: true,
+    run: async (ui) => (await threads()).archive(ui),
+  },
+  delete: {
+    description: "Delete this thread and exit",
+    needsIdle: true,
+    run: async (ui) => (await threads()).remove(ui),
+  },
+  resume: {
+    description: "Go back to a stored thread",
+    takesText: true,
+    needsIdle: true,
+    run: async (ui, text) => (await threads()).resume(ui, text),
+  },
+  fork: {
+    description: "Go on in a copy of this thread",
+    needsIdle: true,
+    run: async (ui) => (await threads()).fork(ui),
+  },
+  init: {
+    description: "Have the model write AGENTS.md",
+    needsIdle: true,
+    run: (ui) => ui.submit([{ type: "text", text: initPrompt.trim() }]),
+  },
+  compact: {
+    description: "Summarise the thread to make room",
+    needsIdle: true,
+    run: async (ui) => (await threads()).compact(ui),
+  },
+  tui: {
+    description: "Choose fullscreen or scrollback",
+    run: async (ui) => (await preferences()).chooseScreenMode(ui),
+  },
+  diff: {
+    description: "Show uncommitted changes, or the last turn's",
+    takesText: true,
+    inSide: true,
+    run: async (ui, text) => (await diff()).showDiff(ui, text),
+  },
   mention: { description: "Mention a file", inSide: true, run: (ui) => ui.setDraft([{ type: "text", text: "@" }]) },
+  status: { description: "Show settings and token use", inSide: true, run: async (ui) => (await reports()).status(ui) },
+  "debug-config": {
+    description: "Show the layers of configuration",
+    unlisted: true,
+    inSide: true,
+    run: async (ui) => (await reports()).debugConfig(ui),
+  },
+  warnings: {
+    description: "Show this run's warnings",
+    inSide: true,
+    run: async (ui) => (await reports()).warnings(ui),
+  },
+  cd: {
+    description: "Change the working folder",
+    takesText: true,
+    needsIdle: true,
+    run: async (ui, text) => (await threads()).changeFolder(ui, text),
+  },
+  pwd: { description: "Show the working folder", inSide: true, run: (ui) => ui.notice(ui.thread.cwd) },
+  title: {
+    description: "Choose what the terminal's title shows",
+    run: async (ui) => (await preferences()).editTitle(ui),
+  },
+  statusline: {
+    description: "Choose what the status line shows",
+    run: async (ui) => (await preferences()).editStatusLine(ui),
+  },
+  theme: { description: "Choose the colours of code", run: async (ui) => (await preferences()).chooseTheme(ui) },
+  logout: {
+    description: "Remove the stored sign-in and exit",
+    needsIdle: true,
+    run: async (ui) => (await threads()).logout(ui),
+  },
   exit: { description: "Leave codEx", inSide: true, run: (ui) => ui.quit() },
   quit: { description: "Leave codEx", inSide: true, run: (ui) => ui.quit() },
+  ps: {
+    description: "List the commands that are still running",
+    inSide: true,
+    run: async (ui) => (await reports()).listCommands(ui),
+  },
+  stop: {
+    description: "Stop the commands that are still running",
+    inSide: true,
+    run: async (ui) => (await reports()).stopCommands(ui),
+  },
+  clear: {
+    description: "Clear the screen and start a new thread",
+    needsIdle: true,
+    run: async (ui) => (await threads()).startAfresh(ui, true),
+  },
 };

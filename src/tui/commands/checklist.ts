@@ -1,0 +1,72 @@
+// A list of things to turn on and off, and perhaps to put in order.
+import { typedText } from "../keys/stroke.ts";
+import { band, fit, hang, hints, oneLine, pad } from "../text.ts";
+import { style } from "../theme.ts";
+import type { Screen } from "../ui.ts";
+
+export interface Checklist {
+  title: string;
+  items: Record<string, { description: string }>;
+  /** In order. */
+  checked: readonly string[];
+  /** With a preview, the order matters too. */
+  preview?(checked: string[]): string;
+}
+
+const MAX_SHOWN = 8;
+
+/** Resolves to the names that are checked, in order. A checked name that `items` lacks is kept, for Codex's sake. */
+export function check(screen: Screen, { title, items, checked, preview }: Checklist): Promise<string[] | undefined> {
+  const { keymap } = screen;
+  const names = [...new Set([...checked, ...Object.keys(items)])];
+  const on = new Set(checked);
+  const chosen = () => names.filter((name) => on.has(name));
+  const column = Math.max(...names.map((name) => name.length)) + 2;
+  let [index, first] = [0, 0];
+
+  function move(step: number, carries = false): void {
+    const target = Math.max(0, Math.min(index + step, names.length - 1));
+    if (carries) names.splice(target, 0, ...names.splice(index, 1));
+    index = target;
+  }
+
+  return screen.show<string[]>((close) => ({
+    handleInput(data) {
+      const name = names[index] ?? "";
+      const actions: Record<string, () => void> = {
+        move_up: () => move(-1),
+        move_down: () => move(1),
+        page_up: () => move(-MAX_SHOWN),
+        page_down: () => move(MAX_SHOWN),
+        jump_top: () => move(-index),
+        jump_bottom: () => move(names.length),
+        move_left: () => preview && move(-1, true),
+        move_right: () => preview && move(1, true),
+        accept: () => close(chosen()),
+        cancel: () => close(),
+      };
+      if (typedText(data) !== " ") actions[keymap.action("list", data) ?? ""]?.();
+      else if (!on.delete(name)) on.add(name);
+    },
+    render(width, height) {
+      const keys = hints(
+        ["space", "toggle"],
+        [preview && "←/→", "reorder"],
+        [keymap.label("list", "accept"), "save"],
+        [keymap.label("list", "cancel"), "cancel"],
+      );
+      const footer = [...(preview ? [fit(`  ${preview(chosen())}`, width)] : []), ...hang("  ", keys, width)];
+      const count = Math.max(1, Math.min(MAX_SHOWN, height - footer.length - 5));
+      first = Math.min(Math.max(first, index - count + 1), index);
+      const rows = names.slice(first, first + count).map((name) => {
+        const label = `[${on.has(name) ? "x" : " "}] ${pad(oneLine(name), column)}`;
+        const description = items[name]?.description ?? "codEx does not show this";
+        return name === names[index]
+          ? style.accent(`› ${style.bold(label)}${description}`)
+          : `  ${label}${style.dim(description)}`;
+      });
+      if (count < names.length) rows.push(style.dim(`  ${index + 1} of ${names.length}`));
+      return [...band(["", `  ${style.bold(title)}`, "", ...rows, ""], width), ...footer];
+    },
+  }));
+}

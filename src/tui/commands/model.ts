@@ -1,0 +1,104 @@
+// /model and /fast.
+import { UserError } from "../../host/errors.ts";
+import type { ModelOffer } from "../../protocol/account.ts";
+import { typedText } from "../keys/stroke.ts";
+import type { Ui } from "../ui.ts";
+import { choose, type MenuOptions } from "../views/menu.ts";
+import { fromWhen, override, reconfigure, save } from "./settings.ts";
+
+const EFFORTS: Record<string, [label: string, description: string]> = {
+  low: ["Low", "Quick, for simple tasks"],
+  medium: ["Medium", "For everyday work"],
+  high: ["High", "For hard problems"],
+  xhigh: ["Extra high", "For the hardest problems"],
+  max: ["Max", "Slow, and uses many more tokens"],
+  ultra: ["Ultra", "The most that the model offers"],
+};
+
+const offersFor = ({ agent, config }: Ui) => agent.request("model/list", { config });
+
+/** The last menu's Enter saves the choice, and its `s` does not. */
+async function chooseLast<T>(ui: Ui, options: MenuOptions<T>): Promise<{ value: T; saves: boolean } | undefined> {
+  let saves = true;
+  const value = await choose(ui, {
+    ...options,
+    hints: [["s", "this session only"]],
+    onKey(data, highlighted, close) {
+      if (typedText(data) !== "s") return false;
+      saves = false;
+      close(highlighted);
+      return true;
+    },
+  });
+  return value === undefined ? undefined : { value, saves };
+}
+
+function chooseEffort(ui: Ui, { model, displayName, efforts, defaultEffort }: ModelOffer) {
+  const present = model === ui.thread.model ? ui.thread.reasoningEffort : null;
+  const choices = efforts.map((value) => {
+    const [label = value, description] = EFFORTS[value] ?? [];
+    return {
+      label: value === defaultEffort ? `${label} (default)` : label,
+      description,
+      value,
+      current: value === present,
+    };
+  });
+  const selected = Math.max(0, efforts.indexOf(present ?? defaultEffort ?? ""));
+  return chooseLast(ui, { title: `How hard should ${displayName} think?`, choices, selected });
+}
+
+async function use(ui: Ui, model: string, effort: string | undefined, saves: boolean): Promise<void> {
+  const forPlans = ui.thread.mode === "plan" && effort;
+  const keys = { model, [forPlans ? "plan_mode_reasoning_effort" : "model_reasoning_effort"]: effort };
+  if (saves) await save(ui, keys);
+  await override(ui, keys);
+  const name = [ui.thread.modelDisplayName, effort].filter(Boolean).join(" ");
+  ui.notice(`Using ${name} ${saves ? "by default" : "for this session"}${fromWhen(ui)}`);
+}
+
+/** A name serves for models that the list lacks, such as local ones. */
+export async function chooseModel(ui: Ui, name: string): Promise<void> {
+  if (name) return use(ui, name, undefined, false);
+  const offers = (await offersFor(ui)).filter(({ hidden, model }) => !hidden || model === ui.thread.model);
+  const choices = offers.map((offer) => ({
+    label: offer.displayName,
+    value: offer,
+    current: offer.model === ui.thread.model,
+  }));
+  for (;;) {
+    const picked = await chooseLast(ui, {
+      title: "Choose a model",
+      subtitle: "For one that is not listed, type /model NAME.",
+      choices,
+    });
+    if (!picked) return;
+    const { value: offer, saves } = picked;
+    if (offer.efforts.length === 0) return use(ui, offer.model, undefined, saves);
+    const effort = await chooseEffort(ui, offer);
+    if (effort) return use(ui, offer.model, effort.value, saves && effort.saves);
+  }
+}
+
+export async function toggleFast(ui: Ui): Promise<void> {
+  const turnsOn = ui.thread.serviceTier !== "priority";
+  const keys = { service_tier: turnsOn ? "fast" : "default" };
+  const before = ui.config;
+  await override(ui, keys);
+  if (turnsOn && ui.thread.serviceTier !== "priority") {
+    await reconfigure(ui, before);
+    throw new UserError(`Fast mode is not available for ${ui.thread.modelDisplayName}.`);
+  }
+  await save(ui, keys);
+  ui.notice(`Fast mode is ${turnsOn ? "on, which costs more" : "off"}${fromWhen(ui)}`);
+}
+
+/** One step along the model's efforts, for this session. */
+export async function stepEffort(ui: Ui, step: 1 | -1): Promise<void> {
+  const { model, reasoningEffort, mode } = ui.thread;
+  const efforts = (await offersFor(ui)).find((offer) => offer.model === model)?.efforts ?? [];
+  const effort = efforts[efforts.indexOf(reasoningEffort ?? "") + step];
+  if (effort)
+    await override(ui, { [mode === "plan" ? "plan_mode_reasoning_effort" : "model_reasoning_effort"]: effort });
+  else ui.flash(`There is no ${step > 0 ? "higher" : "lower"} effort`);
+}

@@ -1,0 +1,25 @@
+// Changing the thread's settings, and saving them as defaults.
+import type { JsonObject } from "../../protocol/history.ts";
+import type { ConfigRequest } from "../../protocol/settings.ts";
+import type { Screen, Ui } from "../ui.ts";
+
+/** From the next turn on. */
+export async function reconfigure(ui: Ui, config: ConfigRequest = ui.config): Promise<void> {
+  const known = ui.thread.warnings;
+  ui.thread = await ui.agent.request("thread/settings/update", { threadId: ui.thread.id, config });
+  ui.config = config;
+  for (const warning of ui.thread.warnings) if (!known.includes(warning)) ui.notice(warning, "warning");
+}
+
+/** Sets keys of config.toml for this run, as a flag would. */
+export function override(ui: Ui, keys: JsonObject): Promise<void> {
+  return reconfigure(ui, { ...ui.config, flags: { ...ui.config.flags, ...keys } });
+}
+
+export async function save(screen: Screen, keys: JsonObject, table: string[] = []): Promise<void> {
+  const edits = Object.entries(keys).map(([key, value = null]) => ({ keyPath: [...table, key], value }));
+  await screen.agent.request("config/batchWrite", { edits });
+}
+
+/** Ends a notice of a change, which a running turn does not see. */
+export const fromWhen = (ui: Ui): string => (ui.busy ? ", from the next turn on." : ".");

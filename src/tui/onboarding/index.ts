@@ -1,0 +1,57 @@
+// From launch to an open thread: sign-in, which thread and where, trust, and a newer model. A screen loads only when
+// it has something to ask.
+import type { ThreadChoice, ThreadInfo } from "../../protocol/agent.ts";
+import type { ConfigRequest } from "../../protocol/settings.ts";
+import type { Screen } from "../ui.ts";
+
+export interface Opening {
+  how: "start" | "resume" | "fork";
+  /** Without it, the person picks one. */
+  thread?: ThreadChoice;
+  /** The picker starts on every folder's threads. */
+  everywhere?: boolean;
+}
+
+export interface Opened {
+  thread: ThreadInfo;
+  config: ConfigRequest;
+}
+
+const questions = () => import("./questions.ts");
+
+/** False if the person would rather not work there. */
+export async function ensureTrust(screen: Screen, config: ConfigRequest, refusal = "Cancel"): Promise<boolean> {
+  const view = await screen.agent.request("config/read", { config });
+  if (view.trust || !view.isRepository) return true;
+  return (await questions()).askForTrust(screen, config, view.projectRoot, refusal);
+}
+
+async function offerUpgrade(screen: Screen, config: ConfigRequest): Promise<void> {
+  const { agent } = screen;
+  const { model, notice } = await agent.request("config/read", { config });
+  if (!model || config.flags?.model) return;
+  const offers = await agent.request("model/list", { config });
+  const old = offers.find((offer) => offer.model === model);
+  const successor = offers.find((offer) => offer.model === old?.upgrade && !offer.hidden);
+  if (!old || !successor || notice.model_migrations[model] === successor.model) return;
+  await (await questions()).askForUpgrade(screen, old, successor);
+}
+
+/** Undefined if the person chose to leave. */
+export async function openFirstThread(screen: Screen, opening: Opening): Promise<Opened | undefined> {
+  const { agent } = screen;
+  const { needsSignIn } = await agent.request("account/read", { config: screen.config });
+  if (needsSignIn && !(await (await import("./sign-in.ts")).signIn(screen))) return undefined;
+
+  const { how } = opening;
+  const stored = how === "start" ? undefined : await (await import("./stored.ts")).chooseStored(screen, opening);
+  if (how !== "start" && !stored) return undefined;
+  const config = stored?.config ?? screen.config;
+  if (!(await ensureTrust(screen, config, "Quit"))) return undefined;
+  await offerUpgrade(screen, config);
+
+  const thread = stored
+    ? await agent.request(how === "fork" ? "thread/fork" : "thread/resume", { config, thread: stored.thread })
+    : await agent.request("thread/start", { config });
+  return { thread, config };
+}

@@ -1,0 +1,48 @@
+// Which stored thread to go on with, and in which folder.
+import type { ThreadChoice } from "../../protocol/agent.ts";
+import type { ConfigRequest } from "../../protocol/settings.ts";
+import type { ThreadSummary } from "../../protocol/threads.ts";
+import { shortPath } from "../text.ts";
+import type { Screen } from "../ui.ts";
+import { choose } from "../views/menu.ts";
+import type { Opening } from "./index.ts";
+import { Picker } from "./picker.ts";
+
+export interface Stored {
+  id: string;
+  thread: ThreadChoice;
+  config: ConfigRequest;
+}
+
+async function chooseFolder(screen: Screen, here: string, there: string): Promise<string | undefined> {
+  const { config, settings } = screen;
+  if (!there || there === here || settings.resume_cwd === "current") return here;
+  const isUsable = await screen.agent.request("config/read", { config: { ...config, cwd: there } }).catch(() => false);
+  if (!isUsable) return here;
+  if (settings.resume_cwd === "session") return there;
+  return choose(screen, {
+    title: "This thread began in another folder. Where should it go on?",
+    choices: [
+      { label: "Where it began", description: shortPath(there), value: there },
+      { label: "Here", description: shortPath(here), value: here },
+    ],
+  });
+}
+
+/** `openThread` is the one on show, if the program is past its launch. */
+export async function chooseStored(screen: Screen, opening: Opening, openThread?: string): Promise<Stored | undefined> {
+  const { agent, config } = screen;
+  const { how, thread, everywhere = false } = opening;
+  const { cwd: here } = await agent.request("config/read", { config });
+  const title = how === "fork" ? "Fork a thread" : "Resume a thread";
+  const found = thread
+    ? await agent.request("thread/read", { thread, cwd: here })
+    : await screen.show<ThreadSummary>(
+        (close) => new Picker(screen, { title, cwd: here, everywhere, openThread }, close),
+      );
+  // At launch, a folder in the request is one that the person has just named.
+  const cwd = found && (config.cwd && !openThread ? here : await chooseFolder(screen, here, found.cwd));
+  if (!found || !cwd) return undefined;
+  if (!thread && found.archived && how === "resume") await agent.request("thread/unarchive", { threadId: found.id });
+  return { id: found.id, thread: { idOrName: found.id }, config: { ...config, cwd } };
+}

@@ -1,0 +1,59 @@
+// How the picker draws a stored thread.
+import type { Turn } from "../../protocol/items.ts";
+import type { ThreadSummary } from "../../protocol/threads.ts";
+import { clean, fit, hang, indent, oneLine, shortPath, spread, wrap } from "../text.ts";
+import { style } from "../theme.ts";
+
+const UNITS = Object.entries({ d: 86_400, h: 3600, m: 60 });
+const MARGIN = " ".repeat(12);
+
+function age(time: number): string {
+  const seconds = Date.now() / 1000 - time;
+  const [unit, length] = UNITS.find(([, length]) => seconds >= length) ?? [];
+  return length ? `${Math.floor(seconds / length)}${unit} ago` : "now";
+}
+
+function dateAndTime(seconds: number): string {
+  const date = new Date(seconds * 1000);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+}
+
+export const titleOf = ({ name, preview }: ThreadSummary): string => oneLine(name ?? preview);
+
+export interface RowLook {
+  selected: boolean;
+  expanded: boolean;
+  comfortable: boolean;
+  showsFolder: boolean;
+  time: "createdAt" | "updatedAt";
+}
+
+export function threadRows(thread: ThreadSummary, look: RowLook, width: number): string[] {
+  const { id, cwd, branch, preview } = thread;
+  const title = look.selected ? style.accent(style.bold(titleOf(thread))) : titleOf(thread);
+  const row = `${look.selected ? style.accent("›") : " "} ${style.dim(age(thread[look.time]).padEnd(9))} ${title}`;
+  const folder = look.showsFolder && !look.comfortable ? fit(shortPath(cwd), Math.floor(width / 3)) : "";
+  const rows = [spread(row, style.dim(folder), width - 2)];
+  if (look.selected && look.expanded) {
+    const [created, updated] = [dateAndTime(thread.createdAt), dateAndTime(thread.updatedAt)];
+    const facts = { id, created, updated, folder: shortPath(cwd), branch, message: preview };
+    for (const [label, text] of Object.entries(facts)) {
+      if (text) rows.push(...hang(MARGIN + style.dim(label.padEnd(9)), oneLine(text), width - 2));
+    }
+  } else if (look.comfortable) {
+    rows.push(MARGIN + style.dim([shortPath(cwd), ...(branch ? [oneLine(branch)] : [])].join(" · ")));
+  }
+  return look.comfortable ? [...rows, ""] : rows;
+}
+
+/** What was said, without the work in between. */
+export function dialogueRows(turns: Turn[], width: number): string[] {
+  return turns
+    .flatMap((turn) => turn.items)
+    .flatMap((item) => {
+      if (item.type === "agentMessage") return [...hang(style.dim("• "), clean(item.text), width), ""];
+      if (item.type !== "userMessage") return [];
+      const text = item.content.map((part) => (part.type === "text" ? part.text : "[image]")).join(" ");
+      return [...indent(wrap(clean(text), width - 2).map(style.bold), "› "), ""];
+    });
+}
