@@ -27,7 +27,7 @@ const KEYS = {
   f4: "\x1bOS",
 };
 
-function bytesOf(key) {
+export function bytesOf(key) {
   const [, modifier, letter] = key.match(/^(ctrl|alt)-(.)$/) ?? [];
   if (KEYS[key] || !modifier) return KEYS[key] ?? key;
   return modifier === "alt" ? `\x1b${letter}` : String.fromCharCode(letter.charCodeAt(0) & 31);

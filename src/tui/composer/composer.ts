@@ -4,10 +4,11 @@ import type { UserInput } from "../../protocol/items.ts";
 import { pastedText, strokeOf, typedText } from "../keys/stroke.ts";
 import { band, hints } from "../text.ts";
 import { style } from "../theme.ts";
+import { editOutside } from "./external-editor.ts";
 import { Field } from "./field.ts";
-import { History } from "./history.ts";
+import { type Draft, EMPTY, History } from "./history.ts";
 import { HistorySearch } from "./history-search.ts";
-import { clipboardImage, imageNamed } from "./images.ts";
+import { clipboardImage } from "./images.ts";
 import type { ComposerOptions } from "./options.ts";
 import { Popup } from "./popup.ts";
 import { renderShortcuts } from "./shortcuts.ts";
@@ -16,17 +17,18 @@ import { Vim } from "./vim/vim.ts";
 
 export class Composer {
   placeholder = "Ask codEx to do anything";
-  private readonly field = new Field();
+  private readonly field: Field;
   private readonly history: History;
   private readonly popup: Popup;
   private search: HistorySearch | undefined;
   private vimState: Vim | undefined;
   private showsShortcuts = false;
-  private wasTyping = false;
+  private isInWord = false;
 
   constructor(private readonly options: ComposerOptions) {
     this.history = new History(options.history);
-    this.popup = new Popup(options);
+    this.field = new Field(options);
+    this.popup = new Popup(this.field, options);
   }
 
   get isEmpty(): boolean {
@@ -51,27 +53,29 @@ export class Composer {
 
   /** Replaces the draft, which stays in the history. The cursor goes to the end. */
   setDraft(input: UserInput[]): void {
-    this.clear();
+    this.replace(EMPTY);
     this.restore(input);
   }
 
   /** Puts a message that was not sent back, above whatever has been typed since. */
   restore(input: UserInput[]): void {
     const { field } = this;
-    if (field.isShell) this.clear();
+    if (field.isShell) this.replace(EMPTY);
     field.set({ text: [field.attachments.toDraft(input), field.text].filter(Boolean).join("\n"), isShell: false });
     this.vim?.restart(field.text ? "Insert" : undefined);
-    this.popup.follow(field.buffer, false);
+    this.popup.follow();
   }
 
   /** False leaves the key to the screen: Esc, Ctrl+C, Ctrl+D and Enter with nothing to act on, and any other shortcut. */
   handleKey(data: string): boolean {
     const isTyping = typedText(data) !== undefined;
-    if (!this.vim?.isInserting && !(isTyping && this.wasTyping)) this.field.buffer.seal();
-    this.wasTyping = isTyping;
+    // An undo takes back a word, or in vim all that one command inserted.
+    if (!(this.vim?.isInserting ?? (isTyping && this.isInWord))) this.field.buffer.seal();
+    this.isInWord = isTyping && data !== " ";
     const taken = this.inOverlay(data) || this.inPopup(data) || this.inVim(data) || this.act(data) || this.edit(data);
-    if (this.search || (this.vim && !this.vim.isInserting)) this.popup.dismiss(this.field.buffer);
-    else this.popup.follow(this.field.buffer, this.field.isShell);
+    this.vim?.settle();
+    if (this.search || (this.vim && !this.vim.isInserting)) this.popup.dismiss();
+    else this.popup.follow();
     return taken;
   }
 
@@ -91,8 +95,9 @@ export class Composer {
   private inOverlay(data: string): boolean {
     if (this.search) {
       const outcome = this.search.handleKey(data);
-      if (outcome === "accept") this.setDraftFrom(this.search);
+      const { match } = this.search;
       if (outcome) this.search = undefined;
+      if (outcome === "accept" && match) this.replace(match);
       return true;
     }
     if (!this.showsShortcuts) return false;
@@ -102,30 +107,9 @@ export class Composer {
     );
   }
 
-  private setDraftFrom({ match }: HistorySearch): void {
-    if (!match) return;
-    this.clear();
-    this.field.set(match);
-    this.popup.dismiss(this.field.buffer);
-  }
-
   private inPopup(data: string): boolean {
-    const { popup, field, options } = this;
-    const { token, selected } = popup;
-    if (!token) return false;
-    const stroke = strokeOf(data);
-    const move = options.keys.action("editor", data);
-    if (stroke === "esc") popup.dismiss(field.buffer);
-    else if (!selected) return false;
-    else if (move === "move_up" || move === "move_down") popup.move(move === "move_up" ? -1 : 1);
-    else if (stroke !== "tab" && stroke !== "enter") return false;
-    else {
-      const image = token.sigil === "@" && !field.isShell && imageNamed(selected, options.cwd(), options.host);
-      const text = image ? field.attachments.attach(image) : field.quote(selected);
-      field.buffer.replace(token.from, token.to + (field.text[token.to] === " " ? 1 : 0), `${text} `);
-      if (token.sigil === "/" && stroke === "enter") this.send(false);
-    }
-    return true;
+    const outcome = this.popup.handleKey(data);
+    return outcome === "run" ? this.send(false) : outcome === "taken";
   }
 
   private inVim(data: string): boolean {
@@ -141,9 +125,10 @@ export class Composer {
     if (action === "submit" || action === "queue") return this.send(action === "queue");
     if (action === "toggle_shortcuts" && (field.isEmpty || !typedText(data))) this.showsShortcuts = true;
     else if (action === "history_search_previous") this.startSearch();
-    else if (action === "open_external_editor") this.later(this.editOutside());
-    else if (stroke === "ctrl-v" || stroke === "ctrl-alt-v") this.later(this.pasteImage());
-    else if (stroke === "ctrl-c" && !field.isEmpty) this.clear();
+    else if (action === "open_external_editor") this.later(editOutside(field, options).then(() => this.vim?.restart()));
+    else if (stroke === "ctrl-v" || stroke === "ctrl-alt-v")
+      this.later(clipboardImage(options.host).then((image) => field.attach(image)));
+    else if (stroke === "ctrl-c" && !field.isEmpty) this.replace(EMPTY);
     else if (stroke === "esc" && field.isShell) field.isShell = field.text !== "";
     else return action === "chord";
     return true;
@@ -153,11 +138,8 @@ export class Composer {
     const { field, options } = this;
     const [pasted, typed, stroke] = [pastedText(data), typedText(data), strokeOf(data)];
     const action = options.keys.action("editor", data);
-    if (pasted !== undefined) {
-      const image = !field.isShell && imageNamed(pasted, options.cwd(), options.host);
-      if (image) field.buffer.insert(`${field.attachments.attach(image)} `);
-      else field.paste(pasted);
-    } else if (action === "move_up" || action === "move_down") this.recall(action === "move_up" ? 1 : -1);
+    if (pasted !== undefined) field.paste(pasted);
+    else if (action === "move_up" || action === "move_down") this.recall(action === "move_up" ? 1 : -1);
     else if (options.keys.action("composer", data) === "submit" || (stroke === "ctrl-d" && field.isEmpty)) return false;
     else if (action && action !== "chord") field.edit(action, stroke);
     else if (typed) field.type(typed);
@@ -173,10 +155,8 @@ export class Composer {
     }
     const isAtEdge = field.buffer.cursor === 0 || field.buffer.cursor === field.text.length;
     const draft = isAtEdge || this.vim?.isInserting === false ? history.step(by, field) : undefined;
-    if (draft) field.set(draft);
+    if (draft) this.show(draft);
     else if (this.vim?.isInserting !== false) field.moveByRow(by === 1 ? -1 : 1);
-    this.vim?.restart();
-    this.popup.dismiss(field.buffer);
   }
 
   private startSearch(): void {
@@ -190,7 +170,7 @@ export class Composer {
       const submission = submissionOf(field, options.commands());
       if (!submission) return false;
       if (submission.type !== "command" || submission.args) this.later(options.history.append(field.entry.plain));
-      this.clear();
+      this.replace(EMPTY);
       field.buffer.reset();
       options.submit(submission, queue);
     } catch (error) {
@@ -199,25 +179,17 @@ export class Composer {
     return true;
   }
 
-  private clear(): void {
-    const { field } = this;
-    if (field.text.trim()) this.history.remember(field.entry);
-    field.set({ text: "", isShell: false });
+  /** The draft that goes is kept in the history. */
+  private replace(draft: Draft): void {
+    if (this.field.text.trim()) this.history.remember(this.field.entry);
+    this.show(draft);
+  }
+
+  private show(draft: Draft): void {
+    this.field.set(draft);
     this.search = undefined;
-  }
-
-  private async editOutside(): Promise<void> {
-    const { buffer, attachments } = this.field;
-    const { editOutside } = await import("./external-editor.ts");
-    const images = attachments.toInput(buffer.text).filter(({ type }) => type !== "text");
-    const text = await editOutside(attachments.expand(buffer.text), this.options);
-    buffer.set(attachments.toDraft([...images, { type: "text", text }], { dropUnnamed: true }));
     this.vim?.restart();
-  }
-
-  private async pasteImage(): Promise<void> {
-    const image = await clipboardImage(this.options.host);
-    this.field.buffer.insert(`${this.field.attachments.attach(image)} `);
+    this.popup.dismiss();
   }
 
   private later(work: Promise<unknown>): void {

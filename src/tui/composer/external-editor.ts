@@ -2,6 +2,7 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { UserError } from "../../host/errors.ts";
+import type { Field } from "./field.ts";
 import type { ComposerOptions } from "./options.ts";
 
 /** As with Git, the setting is a command line, so `code --wait` works. The path is an argument, never a part of it. */
@@ -11,7 +12,7 @@ function editorCommand(editor: string, path: string, platform: NodeJS.Platform):
   return [Bun.which(name) ?? name, ...args, path];
 }
 
-export async function editOutside(text: string, { host, cwd, lendTerminal }: ComposerOptions): Promise<string> {
+async function editText(text: string, { host, cwd, lendTerminal }: ComposerOptions): Promise<string> {
   const { env, platform } = host;
   const editor = env.VISUAL?.trim() || env.EDITOR?.trim() || (platform === "win32" ? "notepad" : "vi");
   // Not in the temporary folder, where a sandboxed command could change the draft.
@@ -33,4 +34,11 @@ export async function editOutside(text: string, { host, cwd, lendTerminal }: Com
   } finally {
     await rm(path, { force: true });
   }
+}
+
+/** Pastes are written out. An image stays for as long as its label does. */
+export async function editOutside({ buffer, attachments }: Field, options: ComposerOptions): Promise<void> {
+  const images = attachments.toInput(buffer.text).filter(({ type }) => type !== "text");
+  const text = await editText(attachments.expand(buffer.text), options);
+  buffer.set(attachments.toDraft([...images, { type: "text", text }], { dropUnnamed: true }));
 }

@@ -1,11 +1,14 @@
 // The draft as an editable field: its text, its attachments, and the rows in which it is drawn.
 import { shellJoin } from "../../host/quote.ts";
+import type { UserInput } from "../../protocol/items.ts";
 import { style } from "../theme.ts";
 import { Attachments } from "./attachments.ts";
 import { TextBuffer } from "./buffer.ts";
 import { EDITS, ONWARD } from "./editing.ts";
 import type { Draft, Entry } from "./history.ts";
+import { imageNamed } from "./images.ts";
 import { Layout, type Range } from "./layout.ts";
+import type { ComposerOptions } from "./options.ts";
 
 /** The marker before the text, and the column after it that holds the cursor. */
 const MARGINS = 3;
@@ -20,6 +23,8 @@ export class Field implements Draft {
   private top = 0;
   /** The column that a run of moves up and down tries to keep. */
   private aim: { cursor: number; column: number } | undefined;
+
+  constructor(private readonly options: Pick<ComposerOptions, "cwd" | "host">) {}
 
   get text(): string {
     return this.buffer.text;
@@ -42,19 +47,24 @@ export class Field implements Draft {
   type(text: string): void {
     if (text === "!" && this.buffer.cursor === 0 && !this.isShell) this.isShell = true;
     else this.buffer.insert(text);
-    if (text === " ") this.buffer.seal();
+  }
+
+  attach(image: UserInput): void {
+    this.buffer.insert(`${this.attachments.attach(image)} `);
   }
 
   /** A paste makes a shell command only when all of it is then in sight. */
   paste(text: string): void {
+    if (this.attachNamed(text)) return;
     const isCommand = this.isEmpty && /^![^[\n].{0,500}$/.test(text);
     this.isShell ||= isCommand;
     this.buffer.insert(this.attachments.fold(isCommand ? text.slice(1) : text));
   }
 
-  /** A path as one word. In a shell command, nothing in it can run. */
-  quote(path: string): string {
-    return this.isShell ? shellJoin([path]) : /\s/.test(path) ? JSON.stringify(path) : path;
+  /** Inserts a path as one word. In a shell command, nothing in it can run. */
+  mention(path: string): void {
+    if (this.attachNamed(path)) return;
+    this.buffer.insert(`${this.isShell ? shellJoin([path]) : /\s/.test(path) ? JSON.stringify(path) : path} `);
   }
 
   edit(action: keyof typeof EDITS, stroke: string | undefined): void {
@@ -86,6 +96,12 @@ export class Field implements Draft {
         index === 0 && (number === 0 || shown.isShell) ? marker : isCut ? style.dim(index === 0 ? "↑ " : "↓ ") : "  ";
       return margin + layout.draw(row, number === at ? shown.cursor : undefined, shown.selection);
     });
+  }
+
+  private attachNamed(text: string): boolean {
+    const image = this.isShell ? undefined : imageNamed(text, this.options.cwd(), this.options.host);
+    if (image) this.attach(image);
+    return image !== undefined;
   }
 
   private layOut(text: string): Layout {

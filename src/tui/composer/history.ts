@@ -6,6 +6,8 @@ export interface Draft {
   isShell: boolean;
 }
 
+export const EMPTY: Draft = { text: "", isShell: false };
+
 export interface Entry extends Draft {
   /** As it is stored and searched: pastes written out, and `!` before a shell command. */
   plain: string;
@@ -50,6 +52,6 @@ export class History {
     const next = this.position + by;
     if (next < -1 || next >= this.entries.length) return undefined;
     this.position = next;
-    return this.entries[next] ?? { text: "", isShell: false };
+    return this.entries[next] ?? EMPTY;
   }
 }

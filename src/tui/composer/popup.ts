@@ -1,13 +1,15 @@
 // The list that opens above the draft while the cursor is in a `/command` or an `@file`.
 import { messageOf } from "../../host/errors.ts";
 import type { FileMatch } from "../../protocol/workspace.ts";
+import { strokeOf } from "../keys/stroke.ts";
 import { fit, hints, oneLine, pad, widthOf } from "../text.ts";
 import { style } from "../theme.ts";
 import type { TextBuffer } from "./buffer.ts";
+import type { Field } from "./field.ts";
 import type { Range } from "./layout.ts";
 import type { CommandName, ComposerOptions } from "./options.ts";
 
-export interface Token extends Range {
+interface Token extends Range {
   sigil: "/" | "@";
   query: string;
 }
@@ -49,7 +51,7 @@ function fileSuggestion({ path, isFolder }: FileMatch): Suggestion {
 }
 
 export class Popup {
-  token: Token | undefined;
+  private token: Token | undefined;
   private suggestions: Suggestion[] = [];
   private index = 0;
   private first = 0;
@@ -57,14 +59,14 @@ export class Popup {
   /** It stays shut for this token, until the token changes. */
   private dismissed: Token | undefined;
 
-  constructor(private readonly options: ComposerOptions) {}
-
-  get selected(): string | undefined {
-    return this.token && this.suggestions[this.index]?.value;
-  }
+  constructor(
+    private readonly field: Field,
+    private readonly options: ComposerOptions,
+  ) {}
 
   /** Opens, follows or closes, by where the cursor now is. */
-  follow(buffer: TextBuffer, isShell: boolean): void {
+  follow(): void {
+    const { buffer, isShell } = this.field;
     const found = tokenAt(buffer);
     if (!Bun.deepEquals(found, this.dismissed)) this.dismissed = undefined;
     const token = this.dismissed || (isShell && found?.sigil === "/") ? undefined : found;
@@ -76,13 +78,27 @@ export class Popup {
     if (token?.sigil === "@") void this.search(token);
   }
 
-  dismiss(buffer: TextBuffer): void {
-    this.dismissed = tokenAt(buffer);
+  dismiss(): void {
+    this.dismissed = tokenAt(this.field.buffer);
     this.token = undefined;
   }
 
-  move(by: number): void {
-    this.index = (this.index + by + this.suggestions.length) % this.suggestions.length || 0;
+  /** `run` says that the draft now holds a command that is to be sent. */
+  handleKey(data: string): "taken" | "run" | undefined {
+    const { token, field, suggestions } = this;
+    if (!token) return undefined;
+    const stroke = strokeOf(data);
+    const action = this.options.keys.action("editor", data);
+    const selected = suggestions[this.index]?.value;
+    if (stroke === "esc") this.dismiss();
+    else if (selected && (action === "move_up" || action === "move_down")) {
+      this.index = (this.index + (action === "move_up" ? suggestions.length - 1 : 1)) % suggestions.length;
+    } else if (selected && (stroke === "tab" || stroke === "enter")) {
+      field.buffer.replace(token.from, token.to + (field.text[token.to] === " " ? 1 : 0), "");
+      field.mention(selected);
+      if (token.sigil === "/" && stroke === "enter") return "run";
+    } else return undefined;
+    return "taken";
   }
 
   render(width: number, height: number): string[] {

@@ -20,7 +20,10 @@ function operate(operator: Operator, motion: string): Command {
 }
 
 function insertAt(place: (text: string, cursor: number) => number): Command {
-  return (vim) => vim.enter("Insert", place(vim.buffer.text, vim.buffer.cursor));
+  return (vim, count) => {
+    vim.enter("Insert", place(vim.buffer.text, vim.buffer.cursor));
+    vim.copies.count = count;
+  };
 }
 
 function select(mode: Mode): Command {
@@ -42,11 +45,11 @@ export const COMMANDS: Partial<Record<Action<"vim_normal">, Command>> = {
   append_after_cursor: insertAt((text, cursor) => Math.min(after(text, cursor), lineEnd(text, cursor))),
   append_line_end: insertAt(lineEnd),
   insert_line_start: insertAt(firstNonBlank),
-  open_line_below(vim) {
+  open_line_below(vim, count) {
     if (vim.selection) [vim.anchor, vim.buffer.cursor] = [vim.buffer.cursor, vim.anchor];
-    else vim.openLine(true);
+    else vim.openLine(true, count);
   },
-  open_line_above: (vim) => vim.openLine(false),
+  open_line_above: (vim, count) => vim.openLine(false, count),
   enter_replace_mode: (vim) => vim.enter("Replace"),
   enter_visual: select("Visual"),
   enter_visual_line: select("Visual Line"),

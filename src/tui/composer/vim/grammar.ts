@@ -104,7 +104,7 @@ export function* readCommand(vim: VimState, keys: Keymap): Reading<Outcome> {
   } else if (command) command(vim, count ?? 1);
   else {
     const target = yield* readMotion(vim, action.replace("move_", ""), count);
-    if (target) buffer.cursor = target.at;
+    if (target) vim.move(action.replace("move_", ""), target.at);
     else if (!selection && /^move_(up|down)$/.test(action)) return action === "move_up" ? "older" : "newer";
   }
   return action === "undo" || action === "redo" ? "travelled" : undefined;

@@ -1,6 +1,17 @@
 // Where each of vim's motions leads. They are pure, so moving, selecting and operating all share them.
 import type { Range } from "../layout.ts";
-import { after, before, type Kind, kindAt, lineEnd, lineStart, skipRight, wordLeft, wordRight } from "../positions.ts";
+import {
+  after,
+  before,
+  type Kind,
+  kindAt,
+  lineEnd,
+  lineStart,
+  skipLeft,
+  skipRight,
+  wordLeft,
+  wordRight,
+} from "../positions.ts";
 
 export interface Target {
   at: number;
@@ -37,19 +48,24 @@ export function lineBelow(text: string, from: number, lines: number): number {
 function vertical(direction: 1 | -1): Motion {
   return (text, from, count = 1) => {
     const start = lineBelow(text, from, direction * count);
-    if (start === lineStart(text, from)) return undefined;
-    let at = start;
-    for (let passed = lineStart(text, from); passed < from && at < lineEnd(text, start); passed = after(text, passed)) {
-      at = after(text, at);
-    }
-    return { at, reach: "lines" };
+    return start === lineStart(text, from) ? undefined : { at: start, reach: "lines" };
+  };
+}
+
+/** An empty line counts as a word. */
+const isGap = (text: string, at: number): boolean => kindAt(text, at) === "space" && !text.startsWith("\n\n", at - 1);
+
+function previousWord(kindOf: typeof kindAt): Step {
+  return (text, from) => {
+    const end = skipLeft(text, from, (at) => isGap(text, at));
+    return text[end - 1] === "\n" ? end - 1 : wordLeft(text, end, kindOf);
   };
 }
 
 function nextWord(kindOf: typeof kindAt): Step {
   return (text, from) => {
-    const end = kindOf(text, from) === "space" ? from : wordRight(text, from, kindOf);
-    return skipRight(text, end, (at) => kindOf(text, at) === "space");
+    const end = kindOf(text, from) === "space" ? after(text, from) : wordRight(text, from, kindOf);
+    return skipRight(text, end, (at) => isGap(text, at));
   };
 }
 
@@ -69,10 +85,10 @@ export const MOTIONS: Record<string, Motion | undefined> = {
   up: vertical(-1),
   down: vertical(1),
   word_forward: repeated("exclusive", nextWord(kindAt)),
-  word_backward: repeated("exclusive", wordLeft),
+  word_backward: repeated("exclusive", previousWord(kindAt)),
   word_end: repeated("inclusive", wordEnd(kindAt)),
   big_word_forward: repeated("exclusive", nextWord(bigKindAt)),
-  big_word_backward: repeated("exclusive", (text, at) => wordLeft(text, at, bigKindAt)),
+  big_word_backward: repeated("exclusive", previousWord(bigKindAt)),
   big_word_end: repeated("inclusive", wordEnd(bigKindAt)),
   line_start: repeated("exclusive", lineStart),
   first_non_blank: repeated("exclusive", firstNonBlank),
@@ -115,7 +131,9 @@ export interface Span extends Range {
 export function spanTo(text: string, cursor: number, { at, reach }: Target): Span {
   const [from, to] = [Math.min(cursor, at), Math.max(cursor, at)];
   if (reach === "lines") return { from: lineStart(text, from), to: lineEnd(text, to), isLines: true };
-  return { from, to: reach === "inclusive" ? after(text, to) : to };
+  if (reach === "inclusive") return { from, to: after(text, to) };
+  // Up to the start of a line leaves the line break before it.
+  return { from, to: to > from && text[to - 1] === "\n" ? to - 1 : to };
 }
 
 /** What `dw` and `cw` take: they stop at the line's end, and `cw` leaves the space after the word. */

@@ -17,6 +17,10 @@ export class VimState {
   lastSearch: { query: string; isForward: boolean } | undefined;
   /** The search that is being typed, with its `/` or `?`. */
   typedSearch = "";
+  /** How many times the text that is being inserted is wanted, and what goes between the copies. */
+  copies = { count: 1, separator: "" };
+  /** The column that moves up and down try to keep, for as long as the cursor stays where the last one left it. */
+  private aim = { cursor: -1, column: 0 };
   private register = { text: "", isLines: false };
 
   constructor(readonly buffer: TextBuffer) {}
@@ -30,6 +34,7 @@ export class VimState {
   enter(mode: Mode, at = this.buffer.cursor): void {
     this.mode = mode;
     this.anchor = at;
+    this.copies = { count: 1, separator: "" };
     this.buffer.cursor = at;
   }
 
@@ -38,6 +43,19 @@ export class VimState {
     const { text, cursor } = this.buffer;
     const isPastEnd = cursor === lineEnd(text, cursor) && cursor > lineStart(text, cursor);
     if (isPastEnd && this.mode !== "Insert" && this.mode !== "Replace") this.buffer.cursor = before(text, cursor);
+  }
+
+  move(motion: string, to: number): void {
+    const { buffer } = this;
+    const { text, cursor } = buffer;
+    buffer.cursor = to;
+    if (motion !== "up" && motion !== "down" && motion !== "line_end") return;
+    const own = [...graphemes(text.slice(lineStart(text, cursor), cursor))].length;
+    const column = motion === "line_end" ? text.length : this.aim.cursor === cursor ? this.aim.column : own;
+    const end = lineEnd(text, to);
+    for (let passed = 0; passed < column && buffer.cursor < end; passed++) buffer.cursor = after(text, buffer.cursor);
+    this.settle();
+    this.aim = { cursor: buffer.cursor, column };
   }
 
   operate(operator: Operator, { from, to, isLines = false }: Span): void {
@@ -81,10 +99,11 @@ export class VimState {
     this.enter("Normal", this.selection ? from : Math.max(from, before(this.buffer.text, this.buffer.cursor)));
   }
 
-  openLine(isBelow: boolean): void {
+  openLine(isBelow: boolean, count: number): void {
     const at = (isBelow ? lineEnd : lineStart)(this.buffer.text, this.buffer.cursor);
     this.buffer.replace(at, at, "\n");
     this.enter("Insert", isBelow ? at + 1 : at);
+    this.copies = { count, separator: "\n" };
   }
 
   joinLines(joins: number): void {

@@ -99,6 +99,8 @@ export class Vim extends VimState {
   }
 
   private leaveInsert(): void {
+    const inserted = this.buffer.text.slice(this.anchor, this.buffer.cursor);
+    this.buffer.insert((this.copies.separator + inserted).repeat(this.copies.count - 1));
     const { text, cursor } = this.buffer;
     this.enter("Normal", Math.max(lineStart(text, cursor), before(text, cursor)));
   }
