@@ -33,7 +33,7 @@ export function indent(rows: readonly string[], first: string, rest = " ".repeat
 
 /** Wraps text behind a marker, such as a bullet. */
 export function hang(marker: string, text: string, width: number, rest?: string): string[] {
-  return indent(wrap(text, width - widthOf(marker)), marker, rest);
+  return indent(wrap(text, width - Math.max(widthOf(marker), widthOf(rest ?? ""))), marker, rest);
 }
 
 /** Rows on a background that spans the width. */
@@ -53,6 +53,15 @@ export function hints(...pairs: [key: string | undefined, does: string][]): stri
 }
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** `40ms`, `7s`, `2m 05s`, `1h 02m` */
+export function duration(milliseconds: number): string {
+  const seconds = Math.floor(milliseconds / 1000);
+  const two = (count: number) => String(Math.floor(count) % 60).padStart(2, "0");
+  if (seconds < 60) return seconds < 1 ? `${Math.round(milliseconds)}ms` : `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${two(seconds)}s`;
+  return `${Math.floor(seconds / 3600)}h ${two(seconds / 60)}m`;
+}
 
 /** A path as a person would write it: from `cwd` if it is inside, else from their home. */
 export function shortPath(path: string, cwd?: string): string {

@@ -1,0 +1,104 @@
+// How each kind of entry is drawn.
+import { VERSION } from "../../host/identity.ts";
+import type { UserInput } from "../../protocol/items.ts";
+import { band, clean, duration, hang, indent, oneLine, shortPath, wrap } from "../text.ts";
+import { type Style, style } from "../theme.ts";
+import type { Cell, Entry, EntryOf, Look, NoticeKind } from "./entries.ts";
+import { renderMarkdown } from "./markdown.ts";
+import { MarkdownStream } from "./markdown-stream.ts";
+import { branch, commandCell, exploredCell, patchCell } from "./tool-cells.ts";
+
+export const PROPOSED_PLAN = /^<proposed_plan>\s*$([^]*?)(?:^<\/proposed_plan>|(?![^]))/m;
+
+/** A message as its writer saw it in the composer. */
+export function textOf(input: UserInput[]): string {
+  const text = input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+  const images = input.filter((part) => part.type !== "text").map((_, index) => `[Image #${index + 1}]`);
+  return [...images.filter((label) => !text.includes(label)), text].join(" ").trim();
+}
+
+const bulleted = (text: string, width: number): string[] => hang(style.dim("• "), text, width);
+
+function reply({ text }: EntryOf<"agentMessage">, look: Look, cell: Cell): string[] {
+  const source = clean(text);
+  if (look.raw) return source.trim() ? wrap(source.trim(), look.width) : [];
+  const page = { width: look.width - 2, cwd: look.cwd };
+  const [before = "", plan, ...after] = source.split(PROPOSED_PLAN);
+  if (plan === undefined) {
+    const stream = cell.live ? (cell.stream ?? new MarkdownStream(page)) : cell.stream?.isExact && cell.stream;
+    cell.stream = (cell.live && stream) || undefined;
+    return indent(stream ? stream.render(source) : renderMarkdown(source, page), style.dim("• "));
+  }
+  const card = band(indent(["", ...renderMarkdown(plan, { ...page, width: page.width - 2 }), ""], "  "), look.width);
+  const parts = [
+    indent(renderMarkdown(before, page), style.dim("• ")),
+    [...bulleted(style.bold("Proposed Plan"), look.width), "", ...card],
+    indent(renderMarkdown(after.join("\n"), page), style.dim("• ")),
+  ];
+  return parts.flatMap((rows) => (rows.length > 0 ? ["", ...rows] : [])).slice(1);
+}
+
+function reasoning({ summary, content }: EntryOf<"reasoning">, look: Look): string[] {
+  const isRaw = look.showReasoning === "raw" && content.length > 0;
+  if (look.showReasoning === "none" || !(look.detail || isRaw)) return [];
+  const source = clean([...summary, ...(isRaw ? content : [])].join("\n\n"));
+  const rows = renderMarkdown(source, { width: look.width - 2, cwd: look.cwd });
+  return indent(rows.map((row) => style.dim(style.italic(row))), style.dim("• "));
+}
+
+function planUpdate({ explanation, plan }: EntryOf<"planUpdate">, { width }: Look): string[] {
+  const done = plan.filter(({ status }) => status === "completed").length;
+  const steps = plan.flatMap(({ step, status }) => {
+    if (status === "completed") return hang(style.success("✔ "), style.dim(style.strike(clean(step))), width - 4);
+    const paint: Style = status === "pending" ? style.dim : (text) => style.accent(style.bold(text));
+    return hang(paint("□ "), paint(clean(step)), width - 4);
+  });
+  const why = explanation ? wrap(style.dim(style.italic(clean(explanation))), width - 4) : [];
+  const heading = style.bold("Updated Plan") + style.dim(` · ${done}/${plan.length} complete`);
+  return [...bulleted(heading, width), ...branch([...why, ...steps])];
+}
+
+function notice({ kind, text }: EntryOf<"notice">, { width }: Look): string[] {
+  const forms: Record<NoticeKind, [mark: string, paint?: Style]> = {
+    info: [style.dim("•")],
+    warning: [style.warning("⚠"), style.warning],
+    error: [style.error("■"), style.error],
+    approved: [style.success("✔")],
+    refused: [style.error("✗")],
+  };
+  const [mark, paint] = forms[kind];
+  return hang(`${mark} `, paint?.(clean(text)) ?? clean(text), width);
+}
+
+const CELLS: { [T in Entry["type"]]: (entry: EntryOf<T>, look: Look, cell: Cell) => string[] } = {
+  header: ({ cwd, tip }, { width }) => [
+    `  ${style.dim(">_")} ${style.bold("codEx")} ${style.dim(`(v${VERSION})`)}`,
+    ...hang("     ", style.dim(shortPath(cwd)), width),
+    ...(tip ? ["", ...hang("  ", `${style.bold("Tip:")} ${tip}`, width)] : []),
+  ],
+  userMessage({ content }, { width, raw }) {
+    const text = clean(textOf(content));
+    return raw ? wrap(text, width) : band(["", ...hang(style.bold("› "), text, width - 1), ""], width);
+  },
+  agentMessage: reply,
+  reasoning,
+  commandExecution: commandCell,
+  explored: exploredCell,
+  fileChange: patchCell,
+  planUpdate,
+  notice,
+  imageView: ({ path }, { width, cwd }) => bulleted(`${style.bold("Viewed")} ${shortPath(path, cwd)}`, width),
+  webSearch: ({ query }, { width }, { live }) =>
+    bulleted(`${style.bold(live ? "Searching the web" : "Searched the web")} ${oneLine(query)}`, width),
+  contextCompaction: (_, { width }, { live }) => (live ? [] : bulleted("Context compacted", width)),
+  printed: (entry, { width }) => entry.render(width),
+  worked({ milliseconds, endedAt }) {
+    const took = milliseconds < 1000 ? "<1s" : duration(milliseconds);
+    return [style.dim(`  Worked for ${took} • ${endedAt.toTimeString().slice(0, 5)}`)];
+  },
+};
+
+export function drawCell(cell: Cell, look: Look): string[] {
+  const draw = CELLS[cell.entry.type] as (entry: Entry, look: Look, cell: Cell) => string[];
+  return draw(cell.entry, cell.expanded ? { ...look, detail: true } : look, cell);
+}

@@ -1,0 +1,43 @@
+// What a transcript is made of: the thread's items, and what only this screen adds to them.
+import type { ThreadInfo } from "../../protocol/agent.ts";
+import type { CommandItem, PlanStep, ThreadItem } from "../../protocol/items.ts";
+import type { MarkdownStream } from "./markdown-stream.ts";
+
+export type NoticeKind = "info" | "warning" | "error" | "approved" | "refused";
+
+export type Entry =
+  | ThreadItem
+  | { type: "header"; cwd: string; tip?: string }
+  | { type: "notice"; kind: NoticeKind; text: string }
+  | { type: "printed"; render(width: number): string[] }
+  | { type: "planUpdate"; explanation: string | null; plan: PlanStep[] }
+  /** Commands in a row that only read, list or search. */
+  | { type: "explored"; commands: CommandItem[] }
+  | { type: "worked"; milliseconds: number; endedAt: Date };
+
+export type EntryOf<T extends Entry["type"]> = Extract<Entry, { type: T }>;
+
+export interface Cell {
+  entry: Entry;
+  /** Still streaming or running. */
+  live?: boolean;
+  /** Shown in detail, whatever the rest does. */
+  expanded?: boolean;
+  /** Absent when stale. */
+  rows?: string[];
+  stream?: MarkdownStream;
+  /** Where its rows begin in the transcript's. */
+  start: number;
+}
+
+/** Everything besides an entry and the styles that decides how it is drawn. */
+export interface Look {
+  width: number;
+  cwd: string;
+  detail: boolean;
+  /** No wrapping marks, bullets or Markdown, so that text can be selected as it was written. */
+  raw: boolean;
+  showReasoning: ThreadInfo["showReasoning"];
+  /** The key that shows detail. */
+  detailKey: string;
+}

@@ -1,0 +1,152 @@
+// Markdown as styled rows. The source must be clean; nothing in it is decoded, so it cannot become a control code.
+import { fileURLToPath } from "node:url";
+import { Marked, renderLatex, type Token, type Tokens } from "@earendil-works/pi-tui";
+import { indent, oneLine, shortPath, widthOf, wrap } from "../text.ts";
+import { style } from "../theme.ts";
+import { highlight } from "./highlight.ts";
+import { renderTable } from "./table.ts";
+
+export interface Page {
+  width: number;
+  /** Links to files are shown from here. */
+  cwd: string;
+}
+
+/** `\(x\)`, `\[x\]`, `$$x$$`, and `$x$` if it has a command or a power in it, so that prices and variables stay. */
+const MATH = /^(?:\\\((.+?)\\\)|\\\[(\s[^]+?\s)\\\]|\$\$([^$]+)\$\$|\$(?![\s{(])([^$`\n]*(?:\\[a-z]{2}|\^)[^$`\n]*)(?<!\s)\$(?!\w))/;
+
+let parser: Marked | undefined;
+
+export function lex(source: string): Token[] {
+  parser ??= new Marked({
+    extensions: [
+      {
+        name: "math",
+        level: "inline",
+        start: (text) => text.search(/\$/),
+        tokenizer(text) {
+          const [raw, ...forms] = MATH.exec(text) ?? [];
+          const math = raw && renderLatex(forms.join("").trim());
+          return math ? { type: "math", raw, text: math } : undefined;
+        },
+      },
+    ],
+  });
+  return parser.lexer(source);
+}
+
+function fileOf(href: string): string | undefined {
+  try {
+    if (href.startsWith("file://")) return fileURLToPath(href) + new URL(href).hash;
+    return /^(\/(?!\/)|\.\.?\/|~\/|[A-Za-z]:[\\/])/.test(href) ? decodeURIComponent(href) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function link({ href, text, tokens }: Tokens.Link | Tokens.Image, page: Page): string {
+  const file = fileOf(href)?.replace(/#L(\d+)/, ":$1");
+  const label = inline(tokens, page);
+  if (file) {
+    const path = shortPath(file, page.cwd);
+    return file.includes(Bun.stripANSI(label)) ? style.code(path) : `${label} (${style.code(path)})`;
+  }
+  const address = style.accent(style.underline(oneLine(href)));
+  return href.endsWith(text) ? address : `${label} (${address})`;
+}
+
+function inline(tokens: Token[] | undefined, page: Page): string {
+  const span = (token: Token): string => {
+    const inner = "tokens" in token && token.tokens && token.type !== "link" ? inline(token.tokens, page) : undefined;
+    switch (token.type) {
+      case "strong":
+        return style.bold(inner ?? "");
+      case "em":
+        return style.italic(inner ?? "");
+      case "del":
+        return token.raw.startsWith("~~") ? style.strike(inner ?? "") : `~${inner}~`;
+      case "codespan":
+        return style.code(token.text);
+      case "link":
+      case "image":
+        return link(token as Tokens.Link, page);
+      case "br":
+        return "\n";
+      case "checkbox":
+        return "";
+      case "escape":
+      case "math":
+        return token.text;
+      default:
+        return inner ?? token.raw;
+    }
+  };
+  return (tokens ?? []).map(span).join("");
+}
+
+function code({ text, lang }: Tokens.Code, { width }: Page): string[] {
+  const language = lang?.match(/^[\w+#-]+/)?.[0].toLowerCase();
+  if (language === "mermaid") {
+    const art = (require("grok-mermaid") as typeof import("grok-mermaid")).render(text);
+    if (art && art.width <= width && art.warnings.length === 0) return art.plain.map(oneLine);
+  }
+  return highlight(text, language).flatMap((line) => wrap(line, width));
+}
+
+export function listItem(item: Tokens.ListItem, page: Page): string[] {
+  const number = /^\s*(\d+[.)])/.exec(item.raw)?.[1];
+  const box = item.task ? (item.checked ? `${style.success("☑")} ` : "☐ ") : "";
+  const marker = number ? `${style.accent(number)} ${box}` : box || `${style.dim("•")} `;
+  const rows = renderBlocks(item.tokens, { ...page, width: page.width - widthOf(marker) });
+  return indent(rows.length > 0 ? rows : [""], marker);
+}
+
+/** Whether the source has an empty line after this item. */
+export const isSpaced = (item: Tokens.ListItem): boolean => /\n\s*\n$/.test(item.raw);
+
+function block(token: Token, page: Page): string[] {
+  const { width } = page;
+  switch (token.type) {
+    case "heading": {
+      const text = style.bold(`${"#".repeat(token.depth)} ${inline(token.tokens, page)}`);
+      return wrap(token.depth === 1 ? style.underline(text) : text, width);
+    }
+    case "paragraph":
+    case "text":
+      return wrap(inline(token.tokens, page), width);
+    case "code":
+      return code(token as Tokens.Code, page);
+    case "blockquote": {
+      const mark = style.success("> ");
+      return indent(renderBlocks(token.tokens ?? [], { ...page, width: width - 2 }), mark, mark);
+    }
+    case "list":
+      return (token as Tokens.List).items.flatMap((item) => [...listItem(item, page), ...(isSpaced(item) ? [""] : [])]);
+    case "table": {
+      const { header, rows, align } = token as Tokens.Table;
+      const cells = [header, ...rows].map((row) => row.map((cell) => inline(cell.tokens, page)));
+      return renderTable(cells, align, width);
+    }
+    case "hr":
+      return [style.dim("─".repeat(Math.max(1, Math.min(width, 40))))];
+    case "space":
+    case "checkbox":
+      return [];
+    default:
+      return wrap(token.raw.trimEnd(), width);
+  }
+}
+
+/** Blocks have an empty row between them, but for a list that directly follows its own text. */
+export function renderBlocks(tokens: Token[], page: Page): string[] {
+  let started = false;
+  return tokens.flatMap((token, index) => {
+    const rows = block(token, page);
+    if (rows.length === 0) return rows;
+    const isApart = started && tokens[index - 1]?.type !== "text";
+    started = true;
+    return isApart ? ["", ...rows] : rows;
+  });
+}
+
+export const renderMarkdown = (source: string, page: Page): string[] => renderBlocks(lex(source), page);

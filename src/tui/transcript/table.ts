@@ -1,0 +1,41 @@
+// A table with ruled rows. When its columns cannot fit, each row becomes a list of `heading: value`.
+import { hang, widthOf, wrap } from "../text.ts";
+import { style } from "../theme.ts";
+
+type Alignment = "left" | "center" | "right" | null;
+
+const GAP = 2;
+const NARROWEST = 10;
+
+function align(text: string, width: number, alignment: Alignment | undefined): string {
+  const spare = Math.max(0, width - widthOf(text));
+  const before = alignment === "right" ? spare : alignment === "center" ? spare >> 1 : 0;
+  return " ".repeat(before) + text + " ".repeat(spare - before);
+}
+
+/** The first row of `cells` is the header. */
+export function renderTable(cells: string[][], alignments: Alignment[], width: number): string[] {
+  const [header = [], ...body] = cells;
+  const wanted = header.map((_, column) => cells.reduce((most, row) => Math.max(most, widthOf(row[column] ?? "")), 1));
+  const total = (limit: number) => wanted.reduce((sum, each) => sum + Math.min(each, limit) + GAP, -GAP);
+  let limit = width;
+  while (limit >= NARROWEST && total(limit) > width) limit--;
+  if (limit < NARROWEST) {
+    const field = (text: string, column: number) => hang("", `${style.bold(`${header[column]}:`)} ${text}`, width);
+    return body.flatMap((row) => ["", ...row.flatMap(field)]).slice(1);
+  }
+
+  const widths = wanted.map((each) => Math.min(each, limit));
+  const join = (parts: string[]) => parts.join(" ".repeat(GAP)).trimEnd();
+  const rule = (line: string) => style.dim(join(widths.map((each) => line.repeat(each))));
+  const draw = (row: string[]) => {
+    const columns = widths.map((each, column) => wrap(row[column] ?? "", each));
+    return Array.from({ length: Math.max(...columns.map((rows) => rows.length)) }, (_, line) =>
+      join(columns.map((rows, column) => align(rows[line] ?? "", widths[column] ?? 0, alignments[column]))),
+    );
+  };
+  const drawn = body.map(draw);
+  const between = drawn.some((rows) => rows.length > 1) ? [rule("─")] : [];
+  const rows = drawn.flatMap((row, index) => (index > 0 ? [...between, ...row] : row));
+  return [...draw(header.map(style.bold)), rule("━"), ...rows];
+}

@@ -1,0 +1,132 @@
+// A thread's cells, and their rows. A change lays out one cell again, so a frame costs little however long the thread.
+import type { TurnEvent } from "../../protocol/agent.ts";
+import type { CommandItem, ThreadItem, Turn } from "../../protocol/items.ts";
+import { styleVersion } from "../theme.ts";
+import { drawCell } from "./cells.ts";
+import type { Cell, Entry, Look } from "./entries.ts";
+import { explorationsOf, scriptOf } from "./scripts.ts";
+
+/** How much of a running command's output is kept, in characters. The finished item brings its own head and tail. */
+const LIVE_OUTPUT = 32_768;
+
+export const INTERRUPTED: Entry = { type: "notice", kind: "error", text: "Interrupted. Say what to do instead." };
+
+const explores = (item: ThreadItem): item is CommandItem =>
+  item.type === "commandExecution" && !item.source && !!explorationsOf(scriptOf(item.argv));
+
+export class Transcript {
+  cells: Cell[] = [];
+  /** The items that have started and not completed, by id. */
+  readonly open = new Map<string, { item: ThreadItem; cell: Cell }>();
+  /** Changes whenever every cell is laid out afresh. */
+  layout = "";
+  private rows: string[] = [];
+  private firstStale = 0;
+
+  constructor(private readonly header: Entry) {
+    this.add(header);
+  }
+
+  add(entry: Entry): Cell {
+    const cell = { entry, start: this.rows.length };
+    this.cells.push(cell);
+    return cell;
+  }
+
+  /** Replaces everything but the header. */
+  load(turns: Turn[]): void {
+    this.cells = [];
+    this.layout = "";
+    this.add(this.header);
+    for (const { items, status, error } of turns) {
+      for (const item of items) this.place(item);
+      if (status === "interrupted") this.add(INTERRUPTED);
+      if (error) this.add({ type: "notice", kind: "error", text: error.message });
+    }
+    for (const running of this.open.values()) running.cell = this.place(running.item);
+  }
+
+  items(): ThreadItem[] {
+    return this.cells.flatMap(({ entry }) => (entry.type === "explored" ? entry.commands : "id" in entry ? entry : []));
+  }
+
+  start(started: ThreadItem): void {
+    const item = structuredClone(started);
+    const cell = this.place(item);
+    cell.live = true;
+    this.open.set(item.id, { item, cell });
+  }
+
+  extend({ itemId, of, delta }: Extract<TurnEvent, { type: "item/delta" }>): void {
+    const { item, cell } = this.open.get(itemId) ?? {};
+    if (!item || !cell) return;
+    if (item.type === "agentMessage") item.text += delta;
+    else if (item.type === "commandExecution") item.aggregatedOutput = (item.aggregatedOutput + delta).slice(-LIVE_OUTPUT);
+    else if (item.type === "reasoning") {
+      const parts = of === "summary" ? item.summary : item.content;
+      parts.push((parts.pop() ?? "") + delta);
+    }
+    this.touch(cell);
+  }
+
+  complete(finished: ThreadItem): void {
+    const { item, cell } = this.open.get(finished.id) ?? {};
+    if (!item || !cell) {
+      this.place(finished);
+      return;
+    }
+    if ("text" in item && "text" in finished && !finished.text.startsWith(item.text)) cell.stream = undefined;
+    Object.assign(item, finished);
+    this.close(item.id);
+  }
+
+  /** The item stays as it is. */
+  close(itemId: string): void {
+    const cell = this.open.get(itemId)?.cell;
+    this.open.delete(itemId);
+    if (!cell) return;
+    cell.live = false;
+    this.touch(cell);
+  }
+
+  touch(cell: Cell): void {
+    cell.rows = undefined;
+    this.firstStale = Math.min(this.firstStale, Math.max(0, this.cells.lastIndexOf(cell)));
+  }
+
+  /** The same array for as long as nothing changes. An empty row follows each cell. */
+  render(look: Look): readonly string[] {
+    const layout = JSON.stringify([look, styleVersion]);
+    if (layout !== this.layout) {
+      for (const cell of this.cells) Object.assign(cell, { rows: undefined, stream: undefined, start: 0 });
+      this.layout = layout;
+      this.firstStale = 0;
+    }
+    const stale = this.cells.slice(this.firstStale);
+    if (!stale[0]) return this.rows;
+    const rows = this.rows.slice(0, stale[0].start);
+    for (const cell of stale) {
+      cell.start = rows.length;
+      cell.rows ??= drawCell(cell, look);
+      for (const row of cell.rows) rows.push(row);
+      if (cell.rows.length > 0) rows.push("");
+    }
+    this.firstStale = this.cells.length;
+    this.rows = rows;
+    return rows;
+  }
+
+  /** The cell that a row belongs to. */
+  cellAt(row: number): Cell | undefined {
+    return this.cells.findLast((cell) => cell.start <= row && cell.rows?.length);
+  }
+
+  private place(item: ThreadItem): Cell {
+    if (!explores(item)) return this.add(item);
+    const last = this.cells.findLast(({ entry }) => entry.type !== "reasoning");
+    if (last?.entry.type !== "explored") return this.add({ type: "explored", commands: [item] });
+    last.entry.commands.push(item);
+    this.touch(last);
+    return last;
+  }
+}
