@@ -5,7 +5,7 @@ import { VERSION_LINE } from "../host/identity.ts";
 import { printable } from "../host/printable.ts";
 import { defineCommand, type Flags, type FlagValues, type Subcommand, UsageError } from "./command.ts";
 import { parseCommandLine } from "./parse.ts";
-import { threadFlags } from "./shared-flags.ts";
+import { chatFlags } from "./shared-flags.ts";
 
 const subcommands: Record<string, Subcommand> = {
   exec: {
@@ -46,7 +46,13 @@ const subcommands: Record<string, Subcommand> = {
 
 const root: Subcommand = {
   description: "codEx, a coding agent for the terminal",
-  load: async () => defineCommand({ flags: threadFlags, subcommands }),
+  load: async () =>
+    defineCommand({
+      flags: chatFlags,
+      operands: [{ name: "prompt", description: "The chat's first message" }],
+      subcommands,
+      run: async ({ host, flags, operands: [prompt] }) => (await import("./tui.ts")).chat(host, flags, prompt),
+    }),
 };
 
 async function dispatch(args: string[], host: Host): Promise<number> {

@@ -49,6 +49,12 @@ export const threadFlags = {
   },
 } as const satisfies Flags;
 
+export const chatFlags = {
+  ...threadFlags,
+  "no-alt-screen": { type: "boolean", description: "Print the chat into the terminal's scrollback" },
+  "no-daemon": { type: "boolean", description: "Run in this process alone, as codEx does anyway" },
+} as const satisfies Flags;
+
 export function configRequest(flags: FlagValues<typeof threadFlags>): ConfigRequest {
   const bypass = flags["dangerously-bypass-approvals-and-sandbox"];
   if (bypass && flags["ask-for-approval"]) {

@@ -67,6 +67,8 @@ export interface Ui extends Screen {
   print(render: (width: number) => string[]): void;
   /** Shows a thread that the agent has loaded, and closes the one before. `clear` empties the screen first. */
   switchTo(thread: ThreadInfo, options?: { config?: ConfigRequest; clear?: boolean }): Promise<void>;
+  /** Shows the side conversation, which is made if there is none. */
+  openSide(): Promise<void>;
   /** Starts a turn, or steers the running one. */
   submit(input: UserInput[]): void;
   /** Replaces the draft, with the cursor at its end. */
@@ -83,6 +85,6 @@ export interface SlashCommand {
   unlisted?: boolean;
   /** Works in a side conversation too. */
   inSide?: boolean;
-  /** Imports its code lazily. What it throws is shown in the transcript. */
-  run(ui: Ui, text: string): void | Promise<void>;
+  /** Imports its code lazily. What it throws is shown in the transcript. `input` is `text` with the draft's images. */
+  run(ui: Ui, text: string, input: UserInput[]): void | Promise<void>;
 }

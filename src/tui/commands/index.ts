@@ -8,6 +8,14 @@ const permissions = () => import("./permissions.ts");
 const preferences = () => import("./preferences.ts");
 const reports = () => import("./reports.ts");
 const threads = () => import("./threads.ts");
+const modes = () => import("./conversation-modes.ts");
+
+const side: SlashCommand = {
+  description: "Ask something on the side, without adding it to the thread",
+  takesText: true,
+  inSide: true,
+  run: async (ui, text, input) => (await modes()).side(ui, text, input),
+};
 
 export const COMMANDS: Record<string, SlashCommand> = {
   model: {
@@ -79,6 +87,20 @@ export const COMMANDS: Record<string, SlashCommand> = {
     description: "Summarise the thread to make room",
     needsIdle: true,
     run: async (ui) => (await threads()).compact(ui),
+  },
+  plan: {
+    description: "Plan before changing anything",
+    takesText: true,
+    needsIdle: true,
+    run: async (ui, text, input) => (await modes()).plan(ui, text, input),
+  },
+  side,
+  btw: side,
+  raw: {
+    description: "Show text as it was written, for selecting",
+    takesText: true,
+    inSide: true,
+    run: async (ui, text) => (await modes()).raw(ui, text),
   },
   tui: {
     description: "Choose fullscreen or scrollback",

@@ -35,6 +35,11 @@ export class Composer {
     return this.field.isEmpty && !this.search;
   }
 
+  /** The draft, with its pastes written out. */
+  get text(): string {
+    return this.field.entry.plain;
+  }
+
   private get vim(): Vim | undefined {
     this.vimState = this.options.usesVim()
       ? (this.vimState ?? new Vim(this.field.buffer, this.options.keys))

@@ -8,7 +8,7 @@ import { renderMarkdown } from "./markdown.ts";
 import { MarkdownStream } from "./markdown-stream.ts";
 import { branch, commandCell, exploredCell, patchCell } from "./tool-cells.ts";
 
-export const PROPOSED_PLAN = /^<proposed_plan>\s*$([^]*?)(?:^<\/proposed_plan>|(?![^]))/m;
+export const PROPOSED_PLAN = /^<proposed_plan>\s*$([\s\S]*?)(?:^<\/proposed_plan>|(?![\s\S]))/m;
 
 /** A message as its writer saw it in the composer. */
 export function textOf(input: UserInput[]): string {
@@ -43,7 +43,10 @@ function reasoning({ summary, content }: EntryOf<"reasoning">, look: Look): stri
   if (look.showReasoning === "none" || !(look.detail || isRaw)) return [];
   const source = clean([...summary, ...(isRaw ? content : [])].join("\n\n"));
   const rows = renderMarkdown(source, { width: look.width - 2, cwd: look.cwd });
-  return indent(rows.map((row) => style.dim(style.italic(row))), style.dim("• "));
+  return indent(
+    rows.map((row) => style.dim(style.italic(row))),
+    style.dim("• "),
+  );
 }
 
 function planUpdate({ explanation, plan }: EntryOf<"planUpdate">, { width }: Look): string[] {

@@ -13,7 +13,8 @@ export interface Page {
 }
 
 /** `\(x\)`, `\[x\]`, `$$x$$`, and `$x$` if it has a command or a power in it, so that prices and variables stay. */
-const MATH = /^(?:\\\((.+?)\\\)|\\\[(\s[^]+?\s)\\\]|\$\$([^$]+)\$\$|\$(?![\s{(])([^$`\n]*(?:\\[a-z]{2}|\^)[^$`\n]*)(?<!\s)\$(?!\w))/;
+const MATH =
+  /^(?:\\\((.+?)\\\)|\\\[(\s[\s\S]+?\s)\\\]|\$\$([^$]+)\$\$|\$(?![\s{(])([^$`\n]*(?:\\[a-z]{2}|\^)[^$`\n]*)(?<!\s)\$(?!\w))/;
 
 let parser: Marked | undefined;
 

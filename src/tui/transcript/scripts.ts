@@ -4,7 +4,7 @@ import { shellJoin } from "../../host/quote.ts";
 import { clean } from "../text.ts";
 import { style } from "../theme.ts";
 
-const TOKEN = /(?:[^\s'"\\|&;<>()]|\\[^]?|'[^']*'?|"(?:[^"\\]|\\[^]?)*"?)+|[|&;<>()]+|\s+/g;
+const TOKEN = /(?:[^\s'"\\|&;<>()]|\\[\s\S]?|'[^']*'?|"(?:[^"\\]|\\[\s\S]?)*"?)+|[|&;<>()]+|\s+/g;
 const SEPARATOR = /^(\|\|?|&&?|;|\(|\s*\n\s*)$/;
 
 export function scriptOf(argv: string[]): string {

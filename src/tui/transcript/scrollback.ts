@@ -1,45 +1,52 @@
 // The transcript in the terminal's own scrollback. Rows that have scrolled off the top are never drawn again, because
 // the only way to change them is to wipe the scrollback.
-import type { Cell } from "./entries.ts";
+import type { Cell, Look } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 
 export class Scrollback {
   private gone: string[] = [];
-  /** The first row that can still be drawn. */
-  private next: { cell: Cell; offset: number } | undefined;
-  private drawnFor: unknown[] = [];
+  /** The transcript's rows that are still on the screen, and where they begin. */
+  private visible: string[] = [];
+  private first: { cell: Cell; offset: number } | undefined;
+  /** When any of these changes, everything is printed afresh. */
+  private printedFor: unknown[] = [];
 
-  /** All that has been printed, ending with `below`. `rows` are the transcript's. */
-  render(transcript: Transcript, rows: readonly string[], below: readonly string[], height: number): string[] {
-    const drawnFor = [transcript.cells, transcript.layout, height];
-    if (drawnFor.some((fact, index) => fact !== this.drawnFor[index])) this.restart();
-    this.drawnFor = drawnFor;
-    const first = this.firstRow();
-    const top = Math.max(first, Math.min(rows.length, rows.length + below.length - height));
-    for (const row of rows.slice(first, top)) this.gone.push(row);
-    this.markAt(transcript, top);
-    return this.gone.concat(rows.slice(top), below);
+  /** All that has been printed, ending with `below`. */
+  render(transcript: Transcript, look: Look, below: readonly string[], height: number): string[] {
+    const rows = transcript.render(look);
+    const facts = [transcript.cells, look.width, look.raw, height];
+    if (this.printedFor.some((fact, index) => fact !== facts[index])) this.restart([]);
+    this.printedFor = facts;
+    const { cell, offset = 0 } = this.first ?? {};
+    const from = cell ? cell.start + Math.min(offset, cell.rows?.length ? cell.rows.length + 1 : 0) : 0;
+    const top = Math.max(from, Math.min(rows.length, rows.length + below.length - height));
+    for (const row of rows.slice(from, top)) this.gone.push(row);
+    this.startAt(transcript, top);
+    this.visible = rows.slice(top);
+    return this.gone.concat(this.visible, below);
   }
 
-  /** Another program has had the terminal, so printing goes on below what it left. */
-  continueBelow(transcript: Transcript, printed: number): void {
+  /** What stays behind when the terminal is given up. Afterwards, printing goes on below whatever is there by then. */
+  part(transcript: Transcript, look: Look, height: number): string[] {
+    const printed = this.render(transcript, look, [], height);
     this.gone = [];
-    this.markAt(transcript, printed);
+    this.startAt(transcript, transcript.render(look).length);
+    return printed.slice(0, -1);
   }
 
-  restart(): void {
-    this.gone = [];
-    this.next = undefined;
+  /** The next transcript is printed below this one, and not in its place. */
+  keep(): void {
+    this.restart(this.gone.concat(this.visible));
   }
 
-  private firstRow(): number {
-    if (!this.next) return 0;
-    const { cell, offset } = this.next;
-    return cell.start + Math.min(offset, cell.rows?.length ? cell.rows.length + 1 : 0);
+  private restart(gone: string[]): void {
+    this.gone = gone;
+    this.first = undefined;
+    this.printedFor = [];
   }
 
-  private markAt(transcript: Transcript, row: number): void {
+  private startAt(transcript: Transcript, row: number): void {
     const cell = transcript.cellAt(row);
-    this.next = cell && { cell, offset: row - cell.start };
+    this.first = cell && { cell, offset: row - cell.start };
   }
 }

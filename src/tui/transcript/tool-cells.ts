@@ -18,7 +18,12 @@ function more(count: number, { detailKey }: Look): string {
 }
 
 function bullet(status: ItemStatus): string {
-  const marks = { inProgress: style.dim("◦"), completed: style.success("•"), failed: style.error("•"), declined: style.error("✗") };
+  const marks = {
+    inProgress: style.dim("◦"),
+    completed: style.success("•"),
+    failed: style.error("•"),
+    declined: style.error("✗"),
+  };
   return `${marks[status]} `;
 }
 
@@ -56,7 +61,9 @@ export function commandCell(item: CommandItem, look: Look): string[] {
   const lines = outputLines(item.aggregatedOutput);
   const limit = isOwn ? OWN_OUTPUT_LINES : OUTPUT_LINES;
   const tail = lines.length > limit + 1 ? lines.slice(-limit) : lines;
-  const output = tail.flatMap((line) => (isOwn ? wrap(shown(line), width - 4) : style.dim(fit(shown(line), width - 4))));
+  const output = tail.flatMap((line) =>
+    isOwn ? wrap(shown(line), width - 4) : style.dim(fit(shown(line), width - 4)),
+  );
   if (tail.length < lines.length) output.unshift(more(lines.length - tail.length, look));
   if (lines.length === 0 && item.exitCode !== null) output.push(style.dim("(no output)"));
   return [...script, ...branch(output)];

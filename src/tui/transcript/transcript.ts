@@ -61,7 +61,8 @@ export class Transcript {
     const { item, cell } = this.open.get(itemId) ?? {};
     if (!item || !cell) return;
     if (item.type === "agentMessage") item.text += delta;
-    else if (item.type === "commandExecution") item.aggregatedOutput = (item.aggregatedOutput + delta).slice(-LIVE_OUTPUT);
+    else if (item.type === "commandExecution")
+      item.aggregatedOutput = (item.aggregatedOutput + delta).slice(-LIVE_OUTPUT);
     else if (item.type === "reasoning") {
       const parts = of === "summary" ? item.summary : item.content;
       parts.push((parts.pop() ?? "") + delta);

@@ -1,0 +1,69 @@
+// The rows above the composer: what the turn is doing, and what waits for it.
+import type { Keymap } from "./keys/keymap.ts";
+import { type Session, typedFormOf } from "./session.ts";
+import { clean, duration, fit, hints, plural, widthOf } from "./text.ts";
+import { style } from "./theme.ts";
+import { textOf } from "./transcript/cells.ts";
+
+export const FRAME_MS = 100;
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const WAITING_SHOWN = 3;
+
+export interface Progress {
+  done: number;
+  total: number;
+}
+
+const frame = (): number => Math.floor(performance.now() / FRAME_MS);
+
+export const spinner = (isAnimated: boolean): string => (isAnimated ? SPINNER.charAt(frame() % SPINNER.length) : "•");
+
+/** A bright spot that travels along the text. */
+function shimmer(text: string): string {
+  const start = (frame() % (widthOf(text) + 10)) - 3;
+  const [from, to] = [Math.max(0, start), Math.max(0, start + 4)];
+  return Bun.sliceAnsi(text, 0, from) + style.bold(Bun.sliceAnsi(text, from, to)) + Bun.sliceAnsi(text, to);
+}
+
+function labelOf({ turn, transcript, thread }: Session, snapshot: Progress | undefined): string {
+  if (snapshot) return `Saving a snapshot: ${snapshot.done} of ${snapshot.total} files`;
+  if (transcript.open.values().some(({ item }) => item.type === "contextCompaction")) return "Compacting the context";
+  return turn?.retrying || (thread.showReasoning !== "none" && turn?.thought) || "Working";
+}
+
+function waiting(heading: string, texts: string[], width: number): string[] {
+  if (texts.length === 0) return [];
+  const rows = texts.slice(-WAITING_SHOWN).map((text) => `↳ ${clean(text.slice(0, width * 2)).replace(/\s+/g, " ")}`);
+  if (texts.length > rows.length) rows.unshift(`↳ ${texts.length - rows.length} earlier`);
+  return [`${style.dim("•")} ${heading}`, ...rows.map((row) => `  ${style.dim(row)}`)];
+}
+
+export function renderActivity(
+  session: Session,
+  width: number,
+  { keymap, isAnimated, snapshot }: { keymap: Keymap; isAnimated: boolean; snapshot?: Progress },
+): string[] {
+  const { turn, steers, queue, transcript } = session;
+  const rows: string[] = [];
+  if (turn) {
+    const elapsed = performance.now() - turn.startedAt;
+    const stop = keymap.label("chat", "interrupt_turn") || "esc esc";
+    const suffix = style.dim(` (${elapsed < 1000 ? "0s" : duration(elapsed)} • ${stop} to interrupt)`);
+    const label = fit(
+      clean(labelOf(session, snapshot)).replaceAll("\n", " "),
+      Math.max(12, width - widthOf(suffix) - 2),
+    );
+    const text = turn.retrying ? style.warning(label) : isAnimated ? shimmer(label) : label;
+    rows.push(`${style.accent(spinner(isAnimated))} ${text}${suffix}`);
+  } else if (snapshot) rows.push(`${style.dim("•")} Files: ${snapshot.done} of ${snapshot.total}`);
+  else if (transcript.open.size > 0) {
+    const count = style.dim(`${plural(transcript.open.size, "command")} still running · `);
+    rows.push(`  ${count}${hints(["/ps", "to list"], ["/stop", "to end"])}`);
+  }
+  const edit = keymap.label("chat", "edit_queued_message");
+  return [
+    ...rows,
+    ...waiting("To be sent after this step", steers.map(textOf), width),
+    ...waiting(`Queued${edit && style.dim(` (${edit} edits the last)`)}`, queue.map(typedFormOf), width),
+  ];
+}

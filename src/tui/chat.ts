@@ -1,0 +1,148 @@
+// The main screen: threads over one composer. It joins the parts, and leaves drawing and keys to them.
+import type { Component } from "@earendil-works/pi-tui";
+import { messageOf } from "../host/errors.ts";
+import type { AgentEvent, ThreadInfo } from "../protocol/agent.ts";
+import { FRAME_MS, type Progress, spinner } from "./activity.ts";
+import { renderBottom } from "./bottom.ts";
+import { handleKey } from "./chat-keys.ts";
+import { composerFor, uiOf } from "./chat-ui.ts";
+import type { Composer } from "./composer/composer.ts";
+import type { ComposerOptions } from "./composer/options.ts";
+import { Dispatcher } from "./dispatch.ts";
+import { notify, type Occasion } from "./notify.ts";
+import { Panels } from "./panels/panels.ts";
+import type { Session } from "./session.ts";
+import { Sessions, type SessionsListener } from "./sessions.ts";
+import type { Backdrop, Stage } from "./stage.ts";
+import { DEFAULT_TITLE, type Status, title } from "./status-items.ts";
+import { anyTip } from "./tips.ts";
+import type { Look } from "./transcript/entries.ts";
+import { Scrollback } from "./transcript/scrollback.ts";
+import { Viewport } from "./transcript/viewport.ts";
+import type { Ui } from "./ui.ts";
+
+export class Chat implements Backdrop {
+  readonly warnings: string[] = [];
+  readonly dispatcher = new Dispatcher(this);
+  readonly scrollback = new Scrollback();
+  readonly ui: Ui;
+  readonly composer: Composer;
+  readonly sessions: Sessions;
+  readonly viewport: Viewport;
+  readonly panels: Panels;
+  unseenWarnings = 0;
+  detail = false;
+  snapshot: Progress | undefined;
+  private ticker: Timer | undefined;
+
+  constructor(
+    readonly stage: Stage,
+    thread: ThreadInfo,
+    host: ComposerOptions["host"],
+  ) {
+    this.ui = uiOf(this);
+    this.composer = composerFor(this, host);
+    this.sessions = new Sessions(stage, thread, this.listener(), stage.settings.show_tooltips ? anyTip() : undefined);
+    this.panels = new Panels({
+      isTyping: () => !this.composer.isEmpty || !!stage.view || !!this.viewport.mode,
+      lastKeyAt: () => stage.lastKeyAt,
+      changed: () => stage.redraw(),
+    });
+    this.viewport = new Viewport({
+      transcript: () => this.session.transcript,
+      rows: (width) => this.session.transcript.render(this.look(width)),
+      below: (width) => this.below(width),
+      height: () => stage.height,
+    });
+  }
+
+  get session(): Session {
+    return this.sessions.current;
+  }
+
+  get status(): Status {
+    const { thread, plan, turn } = this.session;
+    const { raw_output_mode: raw, animations } = this.stage.settings;
+    const state = this.panels.current ? "Waiting" : turn ? "Working" : "Ready";
+    return { thread, plan, state, raw, spinner: spinner(animations) };
+  }
+
+  look(width: number): Look {
+    const { cwd, showReasoning } = this.session.thread;
+    const detailKey = this.stage.keymap.label("global", "open_transcript");
+    return { width, cwd, showReasoning, detailKey, detail: this.detail, raw: this.stage.settings.raw_output_mode };
+  }
+
+  fullScreen(): Component | undefined {
+    const { root, mode, marked } = this.viewport;
+    if (this.stage.isFullScreen || mode || marked) return root;
+    this.viewport.toEnd();
+    return undefined;
+  }
+
+  inline(width: number, isParting: boolean): string[] {
+    const { scrollback, session, stage } = this;
+    if (isParting) return scrollback.part(session.transcript, this.look(width), stage.height);
+    return scrollback.render(session.transcript, this.look(width), this.below(width), stage.height);
+  }
+
+  handleInput(data: string): void {
+    handleKey(this, data);
+  }
+
+  onEvent(event: AgentEvent): void {
+    const session = "threadId" in event ? this.sessions.find(event.threadId) : undefined;
+    if (event.type === "snapshot/progress") this.showProgress(event);
+    else if (event.type !== "thread/name/updated") session?.apply(event);
+    else if (session) session.thread = { ...session.thread, name: event.name };
+    this.stage.redraw();
+  }
+
+  /** Runs what the person asked for. A failure shows in the transcript. */
+  attempt(action: () => unknown): void {
+    void Promise.try(action)
+      .catch((error) => this.session.notice(messageOf(error), "error"))
+      .then(() => this.stage.redraw());
+  }
+
+  notify(occasion: Occasion, text: string): void {
+    notify(this.stage.display.terminal, this.stage.settings, occasion, text);
+  }
+
+  /** Called once a frame, so it also keeps the title and the animation going. */
+  private below(width: number): string[] {
+    const { stage } = this;
+    stage.display.terminal.setTitle(title(stage.settings.terminal_title ?? DEFAULT_TITLE, this.status));
+    clearTimeout(this.ticker);
+    const moves = this.session.turn && !this.panels.current;
+    if (moves) this.ticker = setTimeout(() => stage.redraw(), stage.settings.animations ? FRAME_MS : 1000);
+    return renderBottom(this, width);
+  }
+
+  private listener(): SessionsListener {
+    return {
+      changed: () => this.stage.redraw(),
+      handBack: (input) => this.composer.restore(input),
+      rested: (session, turn) => this.attempt(() => this.dispatcher.rested(session, turn)),
+      released: (threadId) => this.panels.dismiss(threadId),
+      warned: (message) => {
+        this.warnings.push(message);
+        this.unseenWarnings++;
+      },
+      shown: () => {
+        this.composer.placeholder = this.sessions.isAside ? "Ask on the side" : "Ask codEx to do anything";
+        this.viewport.toEnd();
+        this.attempt(() => this.dispatcher.drain());
+      },
+    };
+  }
+
+  /** Progress has no event for its end, so it shows for as long as more keeps coming. */
+  private showProgress(progress: Progress): void {
+    this.snapshot = progress;
+    setTimeout(() => {
+      if (this.snapshot === progress) this.snapshot = undefined;
+      this.stage.redraw();
+    }, 500);
+  }
+}

@@ -1,0 +1,24 @@
+// Copies text. The terminal is always asked, which also works over SSH; many terminals ignore that, so a program is too.
+import type { Terminal } from "./terminal.ts";
+
+/** Each is tried when its variable is set. */
+const COPIERS: [variable: string, program: string, ...args: string[]][] = [
+  ["TMUX", "tmux", "load-buffer", "-w", "-"],
+  ["WAYLAND_DISPLAY", "wl-copy"],
+  ["DISPLAY", "xclip", "-selection", "clipboard"],
+  ["DISPLAY", "xsel", "--clipboard", "--input"],
+];
+
+/** Not the person's PATH, which may lead through a folder that the model can write to. */
+const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin";
+
+export async function copyToClipboard(text: string, terminal: Terminal): Promise<void> {
+  const bytes = Buffer.from(text);
+  terminal.write(`\x1b]52;c;${bytes.toString("base64")}\x07`);
+  const runs = COPIERS.map(([variable, name, ...args]) => {
+    const program = process.env[variable] && Bun.which(name, { PATH: SYSTEM_PATH });
+    if (!program) return undefined;
+    return Bun.spawn([program, ...args], { stdin: bytes, stdout: "ignore", stderr: "ignore", timeout: 2000 }).exited;
+  });
+  await Promise.all(runs);
+}

@@ -1,0 +1,19 @@
+// Calls the person back when they are looking elsewhere.
+import type { TuiSettings } from "../protocol/settings.ts";
+import type { Terminal } from "./terminal.ts";
+import { clean } from "./text.ts";
+
+export type Occasion = "agent-turn-complete" | "approval-requested" | "plan-mode-prompt";
+
+const LONGEST = 200;
+
+export function notify(terminal: Terminal, settings: TuiSettings, occasion: Occasion, text: string): void {
+  const { notifications, notification_method: method, notification_condition: condition } = settings;
+  if (Array.isArray(notifications) ? !notifications.includes(occasion) : !notifications) return;
+  if (!terminal.isOpen || (condition === "unfocused" && terminal.isFocused)) return;
+  const { TERM, TERM_PROGRAM, TMUX } = process.env;
+  const hasPopups = !TMUX && /iterm|wezterm|ghostty|kitty|warp/i.test(`${TERM_PROGRAM} ${TERM}`);
+  // The name comes first because some terminals take a leading number for a command.
+  const message = `codEx: ${clean(text.trim().slice(0, LONGEST)).replace(/\s+/g, " ")}`;
+  terminal.write(method === "osc9" || (method === "auto" && hasPopups) ? `\x1b]9;${message}\x07` : "\x07");
+}

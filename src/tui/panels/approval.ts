@@ -1,0 +1,123 @@
+// Asks whether a command may run or a patch be applied. What is asked about shows whole, or else says how much does
+// not, and Yes then leads through the pager first.
+import { shellJoin } from "../../host/quote.ts";
+import type { Answer, Question } from "../../protocol/agent.ts";
+import type { Action } from "../keys/actions.ts";
+import { clean, hang, indent, plural, shortPath, wrap } from "../text.ts";
+import { style } from "../theme.ts";
+import { counts, linesOf, nameOf, renderLines } from "../transcript/diff.ts";
+import { paintScript, scriptOf } from "../transcript/scripts.ts";
+import type { Screen, ViewFactory } from "../ui.ts";
+import { type Choice, Menu } from "../views/menu.ts";
+import { page } from "../views/pager.ts";
+import { askText } from "../views/text-input.ts";
+
+type Decision = Answer["decision"];
+
+const SHORTCUTS: Partial<Record<Action<"approval"> | "chord", Decision>> = {
+  approve: "accept",
+  approve_for_session: "acceptForSession",
+  approve_for_prefix: "acceptPrefix",
+  deny: "decline",
+  decline: "cancel",
+  cancel: "cancel",
+};
+
+/** Characters that take no room or pass for a space, which could make a command read as another. */
+const UNSEEN = /(?! )[\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+const spelledOut = (text: string): string =>
+  text.replace(UNSEEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+
+export function subjectOf(question: Question, cwd: string): string {
+  if (question.type === "command") return `run ${scriptOf(question.argv)}`;
+  return `edit ${question.writes.map((path) => shortPath(path, cwd)).join(", ")}`;
+}
+
+/** What would be done. */
+function deed(question: Question, cwd: string, width: number): string[] {
+  if (question.type === "fileChange") {
+    return question.writes.flatMap((path) => hang("→ ", style.code(spelledOut(shortPath(path, cwd))), width));
+  }
+  const [shell = ""] = question.argv;
+  const isUsualShell = /^(\/usr(\/local)?)?\/bin\/[^/]+$/.test(shell) || shell === process.env.SHELL;
+  const script = isUsualShell ? scriptOf(question.argv) : shellJoin(question.argv);
+  const place = question.cwd === cwd ? [] : wrap(`${style.dim("In")} ${shortPath(question.cwd)}`, width);
+  return [...place, ...hang(style.mode("$ "), paintScript(spelledOut(script)), width)];
+}
+
+function inFull(question: Question, cwd: string, width: number): string[] {
+  const why = hang(style.dim("Reason: "), style.italic(clean(question.reason)), width - 4);
+  const diffs = (question.type === "fileChange" ? question.changes : []).flatMap((change) => {
+    const lines = linesOf(change);
+    const heading = hang("  ", `${style.bold(nameOf(change, cwd))} ${counts(lines)}`, width);
+    return ["", ...heading, ...renderLines(lines, change.path, width)];
+  });
+  return [...indent([...why, "", ...deed(question, cwd, width - 4)], "  "), ...diffs];
+}
+
+function choicesFor(question: Question, { keymap }: Screen): Choice<Decision>[] {
+  const choice = (label: string, action: Action<"approval">): Choice<Decision> => {
+    return { label, value: SHORTCUTS[action] ?? "cancel", key: keymap.label("approval", action) };
+  };
+  const prefix = question.type === "command" && question.prefix && spelledOut(shellJoin(question.prefix));
+  const subject = question.type === "command" ? "this command" : "these files";
+  return [
+    choice("Yes, this once", "approve"),
+    prefix
+      ? choice(`Yes, and always for commands that start with \`${prefix}\``, "approve_for_prefix")
+      : choice(`Yes, and for ${subject} until I quit`, "approve_for_session"),
+    choice("No, and stop the turn", "decline"),
+    choice("No, and say what to do instead", "deny"),
+  ];
+}
+
+export function approval(screen: Screen, question: Question, cwd: string, withdrawn: AbortSignal): ViewFactory<Answer> {
+  const { keymap } = screen;
+  const choices = choicesFor(question, screen);
+  const pagerKey = keymap.label("approval", "open_fullscreen");
+  const isCommand = question.type === "command";
+  const title = isCommand
+    ? `Run this command${question.sandboxed ? "" : " outside the sandbox"}?`
+    : "Make these edits?";
+  let isCut = false;
+  let wasPaged = false;
+  const showInFull = () => {
+    wasPaged = true;
+    void page(screen, { title, rows: (width) => inFull(question, cwd, width) }, withdrawn);
+  };
+
+  function body(width: number, room: number): string[] {
+    const rows = deed(question, cwd, width);
+    const why = question.reason ? hang(style.dim("Reason: "), style.italic(clean(question.reason)), width) : [];
+    isCut = rows.length > room;
+    if (isCut) {
+      const rest = `+ ${plural(rows.length - room + 1, "more line")} (${pagerKey} to read all)`;
+      return [...rows.slice(0, room - 1), style.warning(rest)];
+    }
+    const reason = why.slice(0, Math.max(0, room - rows.length - 1));
+    return [...reason, ...(reason.length > 0 ? [""] : []), ...rows];
+  }
+
+  return (close) => {
+    async function decide(decision: Decision = "cancel"): Promise<void> {
+      if (decision.startsWith("accept") && isCut && !wasPaged) return showInFull();
+      if (decision !== "decline") return close({ decision });
+      const asking = { title: "What should codEx do instead?", placeholder: "The turn goes on with your answer" };
+      const reason = await askText(screen, asking, withdrawn);
+      if (reason !== undefined) close({ decision, reason });
+    }
+    function onKey(data: string): boolean {
+      const action = keymap.action("approval", data);
+      const decision = action && SHORTCUTS[action];
+      if (action === "open_fullscreen") showInFull();
+      else if (choices.some(({ value }) => value === decision)) void decide(decision);
+      return action !== undefined;
+    }
+    const hints: [string, string][] = [[pagerKey, "view in full"]];
+    return new Menu(
+      keymap,
+      { title, body, choices, hints, cancelLabel: "stop", onKey },
+      (chosen) => void decide(chosen),
+    );
+  };
+}

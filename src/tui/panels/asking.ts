@@ -1,0 +1,78 @@
+// Puts the agent's questions to the person, and notes their answers in the transcript.
+import type { Answer, Question, UserAnswers, UserInputRequest } from "../../protocol/agent.ts";
+import type { Chat } from "../chat.ts";
+import { clean, hang } from "../text.ts";
+import { style } from "../theme.ts";
+import { branch } from "../transcript/tool-cells.ts";
+import { Menu } from "../views/menu.ts";
+import { approval, subjectOf } from "./approval.ts";
+import { Questions } from "./questions.ts";
+
+const SCOPES = { accept: "this once", acceptForSession: "until you quit", acceptPrefix: "from now on" };
+
+export async function askApproval(chat: Chat, question: Question, withdrawn: AbortSignal): Promise<Answer> {
+  const session = chat.sessions.find(question.threadId) ?? chat.session;
+  const { cwd } = session.thread;
+  chat.notify("approval-requested", `may I ${subjectOf(question, cwd)}`);
+  const view = approval(chat.stage, question, cwd, withdrawn);
+  const answer = (await chat.panels.ask(question.threadId, view, withdrawn)) ?? { decision: "cancel" };
+  if (answer.decision === "decline")
+    session.notice(`You declined${answer.reason ? `: ${answer.reason}` : ""}`, "refused");
+  else if (answer.decision !== "cancel") session.notice(`You approved that ${SCOPES[answer.decision]}`, "approved");
+  return answer;
+}
+
+export async function askQuestions(
+  chat: Chat,
+  request: UserInputRequest,
+  withdrawn: AbortSignal,
+): Promise<UserAnswers> {
+  const { threadId, questions } = request;
+  const session = chat.sessions.find(threadId) ?? chat.session;
+  chat.notify("plan-mode-prompt", questions[0]?.question ?? "");
+  const answers = await chat.panels.ask<UserAnswers>(
+    threadId,
+    (close) => new Questions(chat.stage.keymap, questions, close),
+    withdrawn,
+  );
+  if (!answers) {
+    if (withdrawn.aborted) return {};
+    // The turn must have stopped before the tool returns, or the model would go on without answers.
+    session.interrupt();
+    return new Promise((resolve) => withdrawn.addEventListener("abort", () => resolve({})));
+  }
+  const render = (width: number) => {
+    const rows = questions.flatMap(({ id, question }) => {
+      const given = answers[id]?.answers.map((answer) => answer.replace(/^user_note: /, "")).join(": ");
+      return [
+        ...hang("", clean(question), width - 4),
+        ...hang("  ", style.accent(clean(given || "skipped")), width - 4),
+      ];
+    });
+    return [`${style.dim("•")} ${style.bold("You answered")}`, ...branch(rows)];
+  };
+  session.transcript.add({ type: "printed", render });
+  return answers;
+}
+
+/** After a turn of Plan mode that proposed `plan`. */
+export async function offerPlan(chat: Chat, plan: string): Promise<void> {
+  const { ui, stage } = chat;
+  const threadId = ui.thread.id;
+  const choices = [
+    { value: "here", label: "Yes, implement it", description: "Leave Plan mode and start" },
+    { value: "fresh", label: "Yes, in a fresh context", description: "Start a new thread with only the plan" },
+    { value: "stay", label: "No, keep planning", description: "Stay in Plan mode" },
+  ];
+  chat.notify("plan-mode-prompt", "the plan is ready");
+  const chosen = await chat.panels.ask<string>(threadId, (close) => {
+    return new Menu(stage.keymap, { title: "Implement this plan?", choices }, close);
+  });
+  if (chosen === "here") {
+    ui.thread = await ui.agent.request("thread/settings/update", { threadId, mode: "default" });
+    ui.submit([{ type: "text", text: "Implement the plan." }]);
+  } else if (chosen === "fresh") {
+    await ui.switchTo(await ui.agent.request("thread/start", { config: ui.config }));
+    ui.submit([{ type: "text", text: `Implement this plan, which we agreed on earlier.\n\n${plan.trim()}` }]);
+  }
+}

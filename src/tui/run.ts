@@ -1,0 +1,113 @@
+// The interactive front end, from launch to exit. However it ends, the terminal is given back and the agent is closed.
+import { constants } from "node:os";
+import { messageOf, UserError } from "../host/errors.ts";
+import { printable } from "../host/printable.ts";
+import type { Agent, FrontEnd } from "../protocol/agent.ts";
+import type { UserInput } from "../protocol/items.ts";
+import type { ConfigRequest } from "../protocol/settings.ts";
+import { Chat } from "./chat.ts";
+import type { ComposerOptions } from "./composer/options.ts";
+import { type Opening, openFirstThread } from "./onboarding/index.ts";
+import { typedFormOf } from "./session.ts";
+import { Stage } from "./stage.ts";
+import { textOf } from "./transcript/cells.ts";
+
+export interface Launch {
+  host: ComposerOptions["host"];
+  connect(frontEnd: FrontEnd): Agent;
+  config: ConfigRequest;
+  noAltScreen: boolean;
+  /** The first message. Images without text wait in the composer. */
+  input: UserInput[];
+  opening: Opening;
+}
+
+type Ending = { status: number; message?: string } | { error: unknown };
+
+const asking = () => import("./panels/asking.ts");
+
+function summaryOf({ sessions }: Chat): string {
+  const { thread, transcript } = sessions.main;
+  const { inputTokens = 0, cachedInputTokens = 0, outputTokens = 0 } = thread.usage?.total ?? {};
+  const count = (tokens: number) => tokens.toLocaleString("en-US");
+  const input = inputTokens - cachedInputTokens;
+  const cached = cachedInputTokens > 0 ? ` (+ ${count(cachedInputTokens)} cached)` : "";
+  const isStored = thread.path && (thread.usage || transcript.items().length > 0);
+  const lines = [
+    thread.usage &&
+      `Token usage: total=${count(input + outputTokens)} input=${count(input)}${cached} output=${count(outputTokens)}`,
+    isStored && `To continue, run: codex resume ${thread.id}`,
+  ];
+  return lines.filter(Boolean).join("\n");
+}
+
+/** So that a signal or a crash loses nothing that was typed. */
+function unsentIn({ sessions: { main }, composer }: Chat): string {
+  const texts = [...main.steers.map(textOf), ...main.queue.map(typedFormOf), composer.text].filter(Boolean);
+  return texts.length > 0 ? `Not sent:\n${texts.join("\n")}\n` : "";
+}
+
+function watchProcess(stage: Stage, end: (ending: Ending) => void): void {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const) {
+    process.on(signal, () => {
+      // While another program has the terminal, Ctrl+C is meant for that one.
+      const isTyped = signal === "SIGINT" || signal === "SIGQUIT";
+      if (!isTyped || stage.display.terminal.isOpen) end({ status: 128 + constants.signals[signal] });
+    });
+  }
+  const hangUp = () => end({ status: 128 + constants.signals.SIGHUP });
+  process.stdin.on("end", hangUp).on("error", hangUp);
+  process.stdout.on("error", hangUp);
+  process.on("uncaughtException", (error) => end({ error }));
+  process.on("unhandledRejection", (error) => end({ error }));
+}
+
+export async function runTui(launch: Launch): Promise<number> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb") {
+    throw new UserError("The chat needs a terminal that can move its cursor. In a script or a pipe, use codex exec.");
+  }
+  const { promise: ended, resolve: end } = Promise.withResolvers<Ending>();
+  let chat: Chat | undefined;
+  let isListening = true;
+  const agent = launch.connect({
+    originator: launch.host.env.CODEX_INTERNAL_ORIGINATOR_OVERRIDE || "codex-tui",
+    source: "cli",
+    wantsTitles: true,
+    onEvent: (event) => isListening && chat?.onEvent(event),
+    ask: async (question, withdrawn) =>
+      chat ? (await asking()).askApproval(chat, question, withdrawn) : { decision: "cancel" },
+    requestUserInput: async (request, withdrawn) =>
+      chat ? (await asking()).askQuestions(chat, request, withdrawn) : {},
+  });
+  const { tui } = await agent.request("config/read", { config: launch.config });
+  const isFullScreen = !launch.noAltScreen && tui.fullscreen_transcript && tui.alternate_screen !== "never";
+  const stage = new Stage(agent, launch.config, tui, isFullScreen, (message) => end({ status: 0, message }));
+  watchProcess(stage, end);
+
+  async function begin(): Promise<void> {
+    stage.display.open();
+    const opened = await openFirstThread(stage, launch.opening);
+    if (!opened) return end({ status: 0 });
+    stage.config = opened.config;
+    chat = new Chat(stage, opened.thread, launch.host);
+    await chat.session.open();
+    for (const warning of stage.keymap.warnings) chat.session.notice(warning, "warning");
+    if (launch.input.some(({ type }) => type === "text")) chat.session.submit(launch.input);
+    else if (launch.input.length > 0) chat.composer.setDraft(launch.input);
+    stage.setBackdrop(chat);
+  }
+  begin().catch((error) => end({ error }));
+
+  const ending = await ended;
+  const unsent = chat && unsentIn(chat);
+  isListening = false;
+  // Whatever failed may fail again while the last frame is drawn, and the agent must be closed all the same.
+  const [left, closed] = await Promise.allSettled([stage.display.leave(), agent.close()]);
+  const summary = ("message" in ending && ending.message) || (chat && summaryOf(chat));
+  const farewell = [unsent, summary].filter(Boolean).join("\n");
+  if (farewell && left.status === "fulfilled") console.log(printable(farewell));
+  if ("error" in ending) throw ending.error;
+  if (closed.status === "rejected")
+    throw new UserError(`The thread did not close cleanly: ${messageOf(closed.reason)}`);
+  return ending.status;
+}

@@ -1,0 +1,198 @@
+// One thread as the screen follows it: its transcript, its running turn, and the messages that wait to be sent.
+// A message that the agent does not take is handed back, never dropped.
+import { messageOf } from "../host/errors.ts";
+import type { Agent, ThreadInfo, TurnEvent } from "../protocol/agent.ts";
+import type { PlanStep, UserInput } from "../protocol/items.ts";
+import type { Submission } from "./composer/options.ts";
+import { textOf } from "./transcript/cells.ts";
+import type { NoticeKind } from "./transcript/entries.ts";
+import { INTERRUPTED, Transcript } from "./transcript/transcript.ts";
+
+export interface RunningTurn {
+  startedAt: number;
+  /** Why nothing is arriving, while a request is tried again. */
+  retrying?: string;
+  /** The newest line of the model's reasoning. */
+  thought?: string;
+  hasPrompt?: boolean;
+  reply?: string;
+}
+
+export interface SessionListener {
+  changed(): void;
+  warned(message: string): void;
+  handBack(input: UserInput[]): void;
+  /** The thread is idle. `turn` is the one that completed, if one did. */
+  rested(session: Session, turn?: RunningTurn): void;
+}
+
+function newestThought(parts: string[]): string | undefined {
+  const text = (parts.at(-1) ?? "").slice(-2000);
+  const heading = [...text.matchAll(/\*\*(.+?)\*\*/g)].at(-1)?.[1];
+  return heading ?? text.trim().split("\n").at(-1)?.replaceAll("**", "");
+}
+
+export class Session {
+  readonly transcript: Transcript;
+  turn: RunningTurn | undefined;
+  plan: PlanStep[] = [];
+  /** Sent to the running turn, which has not taken them in yet. */
+  steers: UserInput[][] = [];
+  /** Each waits for the thread to be idle. */
+  queue: Submission[] = [];
+  /** Requests leave one at a time, so that a steer cannot overtake the start of its turn. */
+  private sending: Promise<void> = Promise.resolve();
+  private starting = false;
+
+  constructor(
+    private readonly agent: Agent,
+    public thread: ThreadInfo,
+    private readonly listener: SessionListener,
+    tip?: string,
+  ) {
+    this.transcript = new Transcript({ type: "header", cwd: thread.cwd, tip });
+  }
+
+  get busy(): boolean {
+    return this.starting || this.turn !== undefined;
+  }
+
+  /** Shows the thread's turns, and what was noticed while loading it. */
+  async open(): Promise<void> {
+    await this.reload();
+    for (const warning of this.thread.warnings) this.notice(warning, "warning");
+  }
+
+  async reload(): Promise<void> {
+    this.transcript.load(await this.agent.request("thread/turns/list", { threadId: this.thread.id }));
+    this.listener.changed();
+  }
+
+  notice(text: string, kind: NoticeKind = "info"): void {
+    this.transcript.add({ type: "notice", kind, text });
+    if (kind === "warning") this.listener.warned(text);
+    this.listener.changed();
+  }
+
+  /** Starts a turn, or steers the running one. */
+  submit(input: UserInput[]): void {
+    const threadId = this.thread.id;
+    this.send(input, async () => {
+      if (this.turn) {
+        this.steers.push(input);
+        let turnId: string | null = null;
+        try {
+          ({ turnId } = await this.agent.request("turn/steer", { threadId, input }));
+        } finally {
+          if (!turnId) this.steers = this.steers.filter((steer) => steer !== input);
+        }
+        if (turnId) return;
+      }
+      await this.agent.request("turn/start", { threadId, input });
+    });
+  }
+
+  runShell(command: string): void {
+    const request = () => this.agent.request("thread/shellCommand", { threadId: this.thread.id, command });
+    this.send([{ type: "text", text: `!${command}` }], request);
+  }
+
+  interrupt(): void {
+    void this.sending
+      .then(() => this.agent.request("turn/interrupt", { threadId: this.thread.id }))
+      .catch((error) => this.notice(messageOf(error), "error"));
+  }
+
+  apply(event: TurnEvent): void {
+    const { transcript } = this;
+    if (event.type === "turn/started") this.turn = { startedAt: performance.now() };
+    // A command that outlives its turn goes on reporting.
+    const turn = this.turn ?? { startedAt: 0 };
+    turn.retrying = event.type === "retrying" ? event.message : undefined;
+    switch (event.type) {
+      case "item/started":
+        transcript.start(event.item);
+        break;
+      case "item/delta": {
+        transcript.extend(event);
+        const item = transcript.open.get(event.itemId)?.item;
+        turn.thought = item?.type === "reasoning" ? newestThought([...item.content, ...item.summary]) : undefined;
+        break;
+      }
+      case "item/completed": {
+        const { item } = event;
+        transcript.complete(item);
+        if (item.type === "reasoning") turn.thought = newestThought(item.summary);
+        if (item.type === "agentMessage") turn.reply = item.text;
+        if (item.type === "userMessage" && turn.hasPrompt) this.steers.shift();
+        if (item.type === "userMessage") turn.hasPrompt = true;
+        break;
+      }
+      case "item/abandoned":
+        transcript.close(event.itemId);
+        break;
+      case "turn/plan/updated":
+        this.plan = event.plan;
+        transcript.add({ type: "planUpdate", explanation: event.explanation, plan: event.plan });
+        break;
+      case "usage/updated":
+        this.thread = { ...this.thread, usage: event.usage };
+        break;
+      case "warning":
+        this.notice(event.message, "warning");
+        break;
+      case "turn/completed":
+        this.end(turn, event);
+        break;
+    }
+    this.listener.changed();
+  }
+
+  private end(
+    turn: RunningTurn,
+    { status, error, unsentSteers = [] }: Extract<TurnEvent, { type: "turn/completed" }>,
+  ): void {
+    const { transcript } = this;
+    this.turn = undefined;
+    this.steers = [];
+    for (const { item } of transcript.open.values()) if (item.type !== "commandExecution") transcript.close(item.id);
+    if (error) this.notice(error.message, "error");
+    else if (status === "interrupted") transcript.add(INTERRUPTED);
+    else if (turn.hasPrompt) {
+      transcript.add({ type: "worked", milliseconds: performance.now() - turn.startedAt, endedAt: new Date() });
+    }
+    if (unsentSteers.length > 0 && status !== "failed") this.submit(unsentSteers.flat());
+    else if (status === "completed") this.listener.rested(this, turn);
+    else this.handBack(unsentSteers);
+  }
+
+  /** After a turn that went wrong, the person decides what becomes of the messages that were to follow it. */
+  private handBack(inputs: UserInput[][]): void {
+    const prompts = this.queue.flatMap((queued) => (queued.type === "prompt" ? [queued.input] : []));
+    const dropped = this.queue.filter((queued) => queued.type !== "prompt").map(typedFormOf);
+    this.queue = [];
+    for (const input of [...inputs, ...prompts].reverse()) this.listener.handBack(input);
+    if (dropped.length > 0) this.notice(`Not run: ${dropped.join(", ")}`);
+    this.listener.rested(this);
+  }
+
+  private send(input: UserInput[], request: () => Promise<unknown>): void {
+    this.starting = true;
+    const sending = this.sending.then(request).catch((error) => {
+      this.notice(messageOf(error), "error");
+      this.listener.handBack(input);
+    });
+    const sent: Promise<void> = sending.then(() => {
+      if (this.sending !== sent) return;
+      this.starting = false;
+      if (!this.turn) this.listener.rested(this);
+      this.listener.changed();
+    });
+    this.sending = sent;
+  }
+}
+
+export function typedFormOf(submission: Submission): string {
+  if (submission.type === "prompt") return textOf(submission.input);
+  return submission.type === "shell" ? `!${submission.command}` : `/${submission.name} ${submission.args}`.trim();
+}

@@ -1,0 +1,78 @@
+// The threads that the screen follows: the main one, and perhaps a side conversation.
+import type { ThreadInfo } from "../protocol/agent.ts";
+import { Session, type SessionListener } from "./session.ts";
+import type { Screen } from "./ui.ts";
+
+export interface SessionsListener extends SessionListener {
+  shown(): void;
+  released(threadId: string): void;
+}
+
+export class Sessions {
+  main: Session;
+  side: Session | undefined;
+  /** The one on show. */
+  current: Session;
+
+  constructor(
+    private readonly screen: Screen,
+    thread: ThreadInfo,
+    private readonly listener: SessionsListener,
+    tip?: string,
+  ) {
+    this.current = this.main = new Session(screen.agent, thread, listener, tip);
+  }
+
+  get isAside(): boolean {
+    return this.current === this.side;
+  }
+
+  find(threadId: string): Session | undefined {
+    return [this.main, this.side].find((session) => session?.thread.id === threadId);
+  }
+
+  /** Makes a thread the main one. What was queued for the one before goes to it. */
+  async switchTo(thread: ThreadInfo, beforeShowing: () => void): Promise<void> {
+    const before = this.main;
+    const next = new Session(this.screen.agent, thread, this.listener);
+    await next.open();
+    await this.closeSide();
+    next.queue = before.queue.splice(0);
+    this.main = next;
+    beforeShowing();
+    this.show(next);
+    if (before.thread.id !== thread.id) await this.release(before);
+  }
+
+  async openSide(): Promise<void> {
+    const { agent, config } = this.screen;
+    const options = { config, thread: { idOrName: this.main.thread.id }, side: true };
+    if (!this.side) {
+      this.side = new Session(agent, await agent.request("thread/fork", options), this.listener);
+      this.side.notice("This side conversation knows the thread so far, adds nothing to it, and is not kept.");
+    }
+    this.show(this.side);
+  }
+
+  toggleSide(): void {
+    this.show(this.isAside ? this.main : (this.side ?? this.main));
+  }
+
+  async closeSide(): Promise<void> {
+    const { side } = this;
+    if (!side) return;
+    this.side = undefined;
+    this.show(this.main);
+    await this.release(side);
+  }
+
+  private show(session: Session): void {
+    this.current = session;
+    this.listener.shown();
+  }
+
+  private async release({ thread }: Session): Promise<void> {
+    this.listener.released(thread.id);
+    await this.screen.agent.request("thread/unsubscribe", { threadId: thread.id });
+  }
+}

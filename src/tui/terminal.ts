@@ -1,0 +1,61 @@
+// The person's terminal. It outlasts the renderers that take turns on it, and turns its bytes into single keys.
+import { ProcessTerminal } from "@earendil-works/pi-tui";
+
+const FOCUS_IN = "\x1b[I";
+const FOCUS_OUT = "\x1b[O";
+/** Focus reports, and the title saved for the way out. */
+const ENTER = "\x1b[?1004h\x1b[22;0t";
+const LEAVE = "\x1b[?1004l\x1b]0;\x07\x1b[23;0t";
+
+export class Terminal extends ProcessTerminal {
+  isFocused = true;
+  isOpen = false;
+  private renderer: { onInput(data: string): void; onResize(): void } | undefined;
+  private title = "";
+  private halfCharacter = "";
+
+  open(): void {
+    this.isOpen = true;
+    super.start(
+      (data) => this.receive(data),
+      () => this.renderer?.onResize(),
+    );
+    this.write(ENTER);
+  }
+
+  close(): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    this.title = "";
+    this.write(LEAVE);
+    super.stop();
+  }
+
+  override start(onInput: (data: string) => void, onResize: () => void): void {
+    this.renderer = { onInput, onResize };
+    // The full-screen renderer turns focus reports off as it stops.
+    this.write("\x1b[?1004h");
+  }
+
+  override stop(): void {
+    this.renderer = undefined;
+  }
+
+  override setTitle(title: string): void {
+    if (!this.isOpen || title === this.title) return;
+    this.title = title;
+    super.setTitle(title);
+  }
+
+  private receive(data: string): void {
+    if (data === FOCUS_IN || data === FOCUS_OUT) this.isFocused = data === FOCUS_IN;
+    // pi-tui reads two Escs in one read as Alt+Esc, and hands over an emoji in two halves.
+    else if (data === "\x1b\x1b") for (const key of data) this.renderer?.onInput(key);
+    else if (/^[\ud800-\udbff]$/.test(data)) this.halfCharacter = data;
+    else {
+      const key = this.halfCharacter + data;
+      this.halfCharacter = "";
+      this.renderer?.onInput(key);
+    }
+  }
+}

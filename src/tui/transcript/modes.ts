@@ -1,0 +1,86 @@
+// Ways of moving about the transcript with the keys: find, open a tool's cell, and select rows to copy.
+import { strokeOf } from "../keys/stroke.ts";
+import { hints, plural } from "../text.ts";
+import type { Screen } from "../ui.ts";
+import { Find } from "../views/find.ts";
+import type { Entry } from "./entries.ts";
+import type { Transcript } from "./transcript.ts";
+import { markRow, type Viewport } from "./viewport.ts";
+
+const TOOL_CELLS: Entry["type"][] = ["commandExecution", "explored", "fileChange"];
+
+export function leaveMode(viewport: Viewport): void {
+  viewport.mode = undefined;
+  viewport.mark(undefined);
+}
+
+/** Searches from the newest row backwards. */
+export function find(viewport: Viewport): void {
+  viewport.mode = new Find({
+    rows: () => viewport.rows,
+    origin: viewport.isAtEnd ? Number.POSITIVE_INFINITY : viewport.top + viewport.height,
+    direction: -1,
+    reveal: (row) => viewport.reveal(row),
+    close: () => leaveMode(viewport),
+  });
+}
+
+export function pickActivity(screen: Screen, viewport: Viewport, transcript: Transcript): void {
+  const cells = transcript.cells.filter(({ entry }) => TOOL_CELLS.includes(entry.type));
+  let index = cells.length - 1;
+  if (index < 0) {
+    screen.flash("no commands or edits yet");
+    return;
+  }
+  viewport.mark(cells[index]);
+  viewport.mode = {
+    mark: (rows) => [...rows],
+    render: () => [`  ${hints(["↑", "previous"], ["↓", "next"], ["enter", "details"], ["esc", "back"])}`],
+    handleInput(data) {
+      const action = screen.keymap.action("list", data);
+      const cell = cells[index];
+      if (action === "move_up") index = Math.max(0, index - 1);
+      if (action === "move_down") index = Math.min(cells.length - 1, index + 1);
+      if (action === "accept" && cell) {
+        cell.expanded = !cell.expanded;
+        transcript.touch(cell);
+      }
+      viewport.mark(cells[index]);
+      if (action === "cancel" || screen.keymap.action("global", data) === "focus_activity") leaveMode(viewport);
+    },
+  };
+}
+
+export function selectRows(screen: Screen, viewport: Viewport): void {
+  viewport.refresh();
+  const last = () => Math.max(0, viewport.rows.length - 2);
+  let cursor = Math.min(last(), viewport.top + viewport.height - 1);
+  let anchor: number | undefined;
+  const range = () => [Math.min(cursor, anchor ?? cursor), Math.max(cursor, anchor ?? cursor) + 1] as const;
+  viewport.mode = {
+    mark(rows, top, count) {
+      const [from, to] = range();
+      return rows.map((row, at) =>
+        at >= Math.max(from, top) && at < Math.min(to, top + count) ? markRow(row, 1) : row,
+      );
+    },
+    render: () => [`  ${hints(["↑/↓", "move"], ["space", "start here"], ["enter", "copy"], ["esc", "back"])}`],
+    handleInput(data) {
+      const action = screen.keymap.action("list", data) ?? "";
+      const steps: Record<string, number> = {
+        move_up: -1,
+        move_down: 1,
+        page_up: -viewport.height,
+        page_down: viewport.height,
+      };
+      cursor = Math.max(0, Math.min(last(), cursor + (steps[action] ?? 0)));
+      viewport.reveal(cursor);
+      if (strokeOf(data)?.endsWith("space")) anchor = cursor;
+      if (action === "accept") {
+        const rows = viewport.rows.slice(...range()).map((row) => Bun.stripANSI(row).trimEnd());
+        void screen.copy(rows.join("\n")).then(() => screen.flash(`copied ${plural(rows.length, "line")}`));
+      }
+      if (action === "accept" || action === "cancel") leaveMode(viewport);
+    },
+  };
+}

@@ -1,0 +1,121 @@
+// The window onto the transcript in full screen. It follows the end until the person scrolls, and then keeps its place.
+import { type Component, ScrollView, VStack } from "@earendil-works/pi-tui";
+import { component } from "../display.ts";
+import { band, clean, pad } from "../text.ts";
+import { style } from "../theme.ts";
+import { textOf } from "./cells.ts";
+import type { Cell } from "./entries.ts";
+import type { Transcript } from "./transcript.ts";
+
+/** A way of moving about the transcript, which has the keys while it lasts. */
+export interface Mode {
+  handleInput(data: string): void;
+  /** In place of the hints. */
+  render(width: number): string[];
+  /** A copy of `rows` with its marks. Only the `count` rows from `top` can be seen. */
+  mark(rows: readonly string[], top: number, count: number): string[];
+}
+
+export interface Source {
+  transcript(): Transcript;
+  rows(width: number): readonly string[];
+  /** What stays under the transcript. */
+  below(width: number): readonly string[];
+  height(): number;
+}
+
+export const markRow = (row: string, width: number): string => style.inverse(pad(Bun.stripANSI(row), width));
+
+export class Viewport {
+  readonly root: Component;
+  mode: Mode | undefined;
+  /** Drawn in reverse. */
+  marked: Cell | undefined;
+  rows: readonly string[] = [];
+  private readonly view: ScrollView;
+  private below: readonly string[] = [];
+  private shown: readonly string[] = [];
+  private width = 80;
+  private toReveal: Cell | undefined;
+
+  constructor(private readonly source: Source) {
+    this.view = new ScrollView(
+      component(() => this.shown),
+      { follow: "end", primary: true, scrollbar: "auto" },
+    );
+    const stack = new VStack([
+      { component: component((width) => [this.pinnedPrompt(width)]), basis: 1, shrink: 1 },
+      { component: this.view, basis: 0, grow: 1 },
+      { component: component(() => this.below), basis: "auto", shrink: 0 },
+    ]);
+    // The stack asks whether a part is visible before it draws any, which is the moment to lay out the frame.
+    this.root = new VStack([{ component: stack, basis: 0, grow: 1, visible: ({ width }) => this.layOut(width) }]);
+  }
+
+  get top(): number {
+    return this.view.scrollTop;
+  }
+
+  get height(): number {
+    return this.view.viewportHeight;
+  }
+
+  get isAtEnd(): boolean {
+    return this.view.isFollowingEnd;
+  }
+
+  scrollBy(rows: number): void {
+    this.view.scrollBy(rows);
+  }
+
+  toEnd(): void {
+    this.view.scrollToEnd();
+  }
+
+  /** Scrolls only if the row is out of sight. */
+  reveal(row: number): void {
+    if (row < this.top || row >= this.top + this.height) this.view.scrollTo(row - Math.floor(this.height / 3));
+  }
+
+  mark(cell: Cell | undefined): void {
+    this.marked = this.toReveal = cell;
+  }
+
+  /** Lays the rows out now, for a mode that needs them before the next frame. */
+  refresh(): void {
+    this.layOut(this.width);
+  }
+
+  private layOut(width: number): true {
+    const { source, view, marked } = this;
+    const transcript = source.transcript();
+    const anchor = this.isAtEnd ? undefined : transcript.cellAt(this.top);
+    const offset = this.top - (anchor?.start ?? 0);
+    this.width = width;
+    this.rows = source.rows(width);
+    this.below = source.below(width);
+    view.updateLayout(this.rows.length, Math.max(0, source.height() - this.below.length - 1), () => {});
+    const place = anchor && anchor.start + Math.min(offset, anchor.rows?.length ?? 0);
+    if (place !== undefined && place !== this.top) view.scrollTo(place);
+    if (this.toReveal) this.reveal(this.toReveal.start + 1);
+    if (this.toReveal) this.reveal(this.toReveal.start);
+    this.toReveal = undefined;
+
+    this.shown = this.mode?.mark(this.rows, this.top, this.height) ?? this.rows;
+    if (marked) {
+      const count = marked.entry.type === "userMessage" ? (marked.rows?.length ?? 0) : 1;
+      const rows = this.shown.slice(marked.start, marked.start + count).map((row) => markRow(row, width));
+      this.shown = this.shown.slice(0, marked.start).concat(rows, this.shown.slice(marked.start + count));
+    }
+    return true;
+  }
+
+  /** The first line of the message whose turn is at the top, once the message has scrolled away. */
+  private pinnedPrompt(width: number): string {
+    const { cells } = this.source.transcript();
+    const prompt = cells.findLast(({ entry, start }) => start <= this.top && entry.type === "userMessage");
+    if (prompt?.entry.type !== "userMessage" || prompt.start + 1 >= this.top) return "";
+    const [line = ""] = textOf(prompt.entry.content).split("\n", 1);
+    return band([style.dim("› ") + clean(line.slice(0, width * 2))], width).join("");
+  }
+}
