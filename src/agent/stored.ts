@@ -33,6 +33,7 @@ export function read(
 }
 
 export async function rename(threads: Threads, threadId: string, name: string): Promise<void> {
+  listings.delete(threads);
   const loaded = threads.find(threadId);
   if (loaded) return loaded.rename(name);
   filesOfThread(threads.host.codexHome, threadId);
@@ -43,6 +44,7 @@ export async function archive(threads: Threads, threadId: string, archived: bool
   filesOfThread(threads.host.codexHome, threadId);
   if (archived) await threads.close(threadId);
   setArchived(threads.host.codexHome, threadId, archived);
+  listings.delete(threads);
 }
 
 /** A thread that has moved has snapshots in several workspaces. Its forks have their own entries, which stay. */
@@ -59,6 +61,7 @@ export async function remove(threads: Threads, threadId: string): Promise<void> 
   checkDeletable(codexHome, threadId);
   await threads.close(threadId);
   deleteFiles(codexHome, threadId);
+  listings.delete(threads);
   await forgetName(codexHome, threadId);
   await deleteSnapshots(threads, threadId);
 }

@@ -12,6 +12,8 @@ import { itemOf } from "./transcript.ts";
 const PAGE_SIZE = 25;
 /** A search that finds little still answers after this many files, so that it never holds up a key. */
 const READS_PER_PAGE = 200;
+/** While a person types a search, each letter would otherwise go through every folder again. */
+const SEARCH_REUSES_MS = 5000;
 const PREVIEW_LENGTH = 300;
 
 interface Head extends Pick<ThreadSummary, "preview" | "cwd" | "branch"> {
@@ -63,15 +65,18 @@ export class Listing {
   /** By path. The start of a rollout never changes. */
   private readonly heads = new Map<string, Head>();
   /** What the last first page found, for the pages after it. A `key` sorts as text, and serves as a cursor. */
-  private found: { view: string; names: Map<string, string>; rows: { file: RolloutFile; key: string }[] } | undefined;
+  private found:
+    | { view: string; at: number; names: Map<string, string>; rows: { file: RolloutFile; key: string }[] }
+    | undefined;
 
   constructor(private readonly codexHome: string) {}
 
   page({ cursor, limit = PAGE_SIZE, cwd, archived = false, searchTerm = "", sortKey }: ThreadQuery): ThreadPage {
     const view = `${archived} ${sortKey}`;
-    if (!cursor || this.found?.view !== view) {
+    const reuses = cursor || (searchTerm && Date.now() - (this.found?.at ?? 0) < SEARCH_REUSES_MS);
+    if (!reuses || this.found?.view !== view) {
       const rows = this.scan(archived, sortKey === "created_at" ? createdMs : updatedMs);
-      this.found = { view, rows, names: threadNames(this.codexHome) };
+      this.found = { view, at: Date.now(), rows, names: threadNames(this.codexHome) };
     }
     const { rows, names } = this.found;
     const words = searchTerm.toLowerCase().split(/\s+/);

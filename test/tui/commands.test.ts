@@ -1,0 +1,156 @@
+import { expect, test } from "bun:test";
+import { until } from "../support/box.ts";
+import { say, sh } from "../support/model.ts";
+import { dialogueIn, rolloutsIn } from "../support/rollouts.ts";
+import { Screen, trustedBox } from "../support/screen.ts";
+
+const saved = ({ box }) => Bun.TOML.parse(box.read(`${box.codexHome}/config.toml`));
+
+/** Runs a command, waits for its screen and checks that against its snapshot. */
+async function show(screen, command, text) {
+  await screen.send(command);
+  await screen.see(text);
+  expect(screen.snapshot).toMatchSnapshot(command);
+}
+
+test("/model saves with Enter and not with s, and /fast sets the tier", async () => {
+  const screen = await Screen.open();
+  await screen.send("/fast");
+  await screen.see("not available for test-model");
+  await show(screen, "/model", "Choose a model");
+  await screen.press("3");
+  await screen.see("How hard");
+  expect(screen.snapshot).toMatchSnapshot();
+  await screen.press("3");
+  await screen.see("Using GPT-6-Sol high by default");
+  await screen.send("/model");
+  await screen.see("Choose a model");
+  await screen.press("8");
+  await screen.see("How hard");
+  await screen.press("up", "s");
+  await screen.see("Using GPT-5.5 low for this session");
+  await screen.send("/fast");
+  await screen.see("Fast mode is on");
+  await screen.turn("go");
+  expect(screen.box.request.body).toMatchObject({
+    model: "gpt-5.5",
+    reasoning: { effort: "low" },
+    service_tier: "priority",
+  });
+  expect(saved(screen)).toMatchObject({ model: "gpt-6-sol", model_reasoning_effort: "high", service_tier: "fast" });
+});
+
+test("/permissions confirms full access, and saves nothing", async () => {
+  const screen = await Screen.open();
+  const before = saved(screen);
+  await show(screen, "/permissions", "What may the model do?");
+  await screen.press("3");
+  await screen.see("Give the model full access?");
+  await screen.press("2");
+  await screen.see("Permissions: Full access");
+  await screen.turn("go", [sh("touch ~/made")], [say("ok")]);
+  expect([screen.box.has(`${screen.box.home}/made`), saved(screen)]).toEqual([true, before]);
+});
+
+test("/rename, /fork, /new, /resume, /compact and /delete", async () => {
+  const screen = await Screen.open();
+  const { box } = screen;
+  await screen.turn("one");
+  await screen.send("/rename first");
+  await screen.see("now named first");
+  await screen.send("/fork");
+  await screen.see("This is a copy");
+  await screen.turn("two");
+  await screen.send("/clear");
+  await screen.gone("two");
+  await screen.turn("three");
+  expect(dialogueIn(box)).toEqual(["three"]);
+  await screen.send("/resume first");
+  await screen.see("› one");
+  box.model.replies = [[say("NOTES")]];
+  await screen.send("/compact");
+  await screen.see("Context compacted");
+  await screen.turn("four");
+  expect(dialogueIn(box)).toEqual(["one", expect.stringContaining("NOTES"), "four"]);
+
+  const [first, ...others] = rolloutsIn(box);
+  await screen.send("/delete");
+  await screen.see("Delete this thread?");
+  await screen.press("2");
+  expect(await screen.child.exited).toBe(0);
+  expect([box.has(first), rolloutsIn(box)]).toEqual([false, others]);
+});
+
+test("/cd asks for trust and moves the thread", async () => {
+  const screen = await Screen.open();
+  const { box } = screen;
+  box.write(`${box.home}/other/.git/HEAD`, "ref: refs/heads/main\n");
+  await screen.send("/cd nowhere");
+  await screen.see("no such folder");
+  await screen.send("/cd ~/other");
+  await screen.see("Do you trust ~/other?");
+  await screen.press("enter");
+  await screen.see("Now working in ~/other");
+  await screen.turn("go", [sh("touch made")], [say("ok")]);
+  expect(box.has(`${box.home}/other/made`)).toBe(true);
+});
+
+test("/diff shows what is not committed, and with Tab the last turn", async () => {
+  const box = trustedBox();
+  box.write("staged.txt", "one\n");
+  for (const words of [["init"], ["add", "."]]) Bun.spawnSync(["git", ...words], { cwd: box.workspace, env: box.env });
+  const screen = await Screen.open(box);
+  await screen.turn("go", [sh("echo two > new.txt")], [say("ok")]);
+  await show(screen, "/diff", "Uncommitted changes");
+  await screen.press("tab");
+  await screen.see("Changes of the last turn");
+  expect(screen.snapshot).toMatchSnapshot();
+});
+
+test("/copy takes one block, and /export never overwrites", async () => {
+  const screen = await Screen.open();
+  await screen.turn("go", [sh("echo '```'")], [say("Run:\n\n```sh\nmake all\n```")]);
+  await show(screen, "/copy", "Copy to the clipboard");
+  await screen.press("2");
+  await until(() => screen.output.includes(btoa("make all")));
+  await screen.send("/export out.md");
+  await screen.see("Saved out.md");
+  expect(screen.box.read("out.md")).toMatchSnapshot();
+  await screen.send("/export out.md");
+  await screen.see("it exists already");
+});
+
+test("/statusline, /title, /theme, /tui and /experimental save what is chosen", async () => {
+  const screen = await Screen.open(trustedBox({ config: 'tui.status_line = ["context-remaining", "weekly-limit"]' }));
+  for (const [command, text, keys, result] of [
+    [
+      "/statusline",
+      "What the status",
+      ["down", "down", "space", "left", "left"],
+      { tui: { status_line: ["model-with-reasoning", "context-remaining", "weekly-limit"] } },
+    ],
+    ["/title", "What the terminal", ["space"], { tui: { terminal_title: ["thread-name", "project-name"] } }],
+    ["/theme", "Colours for code", ["down"], { tui: { theme: "catppuccin-macchiato" } }],
+    ["/tui", "from the next launch", ["up"], { tui: { fullscreen_transcript: false } }],
+    ["/experimental", "Experimental features", ["space"], { features: { code_mode: true } }],
+  ]) {
+    await show(screen, command, text);
+    await screen.press(...keys, "enter");
+    await until(() => Bun.deepMatch(result, saved(screen)));
+    await screen.see("test-model · 100% context left");
+  }
+});
+
+test("/status, /debug-config, /ps and /stop report", async () => {
+  const screen = await Screen.open(trustedBox(), { rows: 60, columns: 100 });
+  await screen.send("/status");
+  await screen.see("Context ");
+  await screen.send("/debug-config");
+  await screen.see("Layers of configuration");
+  expect(screen.snapshot.replace(/projects\..*(\n.*)?trust_level/, "<trust>")).toMatchSnapshot();
+  await screen.turn("go", [sh("sleep 99", { yield_time_ms: 250 })], [say("ok")]);
+  await screen.send("/ps");
+  await screen.see("$ sleep 99");
+  await screen.send("/stop");
+  await screen.see("Stopped 1 command.");
+});
