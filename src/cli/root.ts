@@ -13,6 +13,14 @@ const subcommands: Record<string, Subcommand> = {
     alias: "e",
     load: async () => (await import("./exec.ts")).exec,
   },
+  resume: {
+    description: "Go on with a stored thread",
+    load: async () => (await import("./resume.ts")).storedThreadCommand("resume"),
+  },
+  fork: {
+    description: "Go on in a copy of a stored thread",
+    load: async () => (await import("./resume.ts")).storedThreadCommand("fork"),
+  },
   rewind: {
     description: "Undo turns and their changes to files",
     load: async () => (await import("./rewind/index.ts")).rewind,

@@ -86,7 +86,7 @@ test("/cd asks for trust and moves the thread", async () => {
   const { box } = screen;
   box.write(`${box.home}/other/.git/HEAD`, "ref: refs/heads/main\n");
   await screen.send("/cd nowhere");
-  await screen.see("no such folder");
+  await screen.see("Cannot work in");
   await screen.send("/cd ~/other");
   await screen.see("Do you trust ~/other?");
   await screen.press("enter");

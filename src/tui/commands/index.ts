@@ -7,6 +7,7 @@ const model = () => import("./model.ts");
 const permissions = () => import("./permissions.ts");
 const preferences = () => import("./preferences.ts");
 const reports = () => import("./reports.ts");
+const sharing = () => import("./sharing.ts");
 const threads = () => import("./threads.ts");
 const modes = () => import("./conversation-modes.ts");
 
@@ -96,6 +97,17 @@ export const COMMANDS: Record<string, SlashCommand> = {
   },
   side,
   btw: side,
+  copy: {
+    description: "Copy the last reply, or a block of it",
+    inSide: true,
+    run: async (ui) => (await sharing()).copyReply(ui),
+  },
+  export: {
+    description: "Export this thread as Markdown",
+    takesText: true,
+    inSide: true,
+    run: async (ui, text) => (await sharing()).exportThread(ui, text),
+  },
   raw: {
     description: "Show text as it was written, for selecting",
     takesText: true,

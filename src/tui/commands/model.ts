@@ -92,13 +92,3 @@ export async function toggleFast(ui: Ui): Promise<void> {
   await save(ui, keys);
   ui.notice(`Fast mode is ${turnsOn ? "on, which costs more" : "off"}${fromWhen(ui)}`);
 }
-
-/** One step along the model's efforts, for this session. */
-export async function stepEffort(ui: Ui, step: 1 | -1): Promise<void> {
-  const { model, reasoningEffort, mode } = ui.thread;
-  const efforts = (await offersFor(ui)).find((offer) => offer.model === model)?.efforts ?? [];
-  const effort = efforts[efforts.indexOf(reasoningEffort ?? "") + step];
-  if (effort)
-    await override(ui, { [mode === "plan" ? "plan_mode_reasoning_effort" : "model_reasoning_effort"]: effort });
-  else ui.flash(`There is no ${step > 0 ? "higher" : "lower"} effort`);
-}

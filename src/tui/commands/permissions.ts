@@ -46,9 +46,3 @@ export async function choosePermissions(ui: Ui): Promise<void> {
   const preset = await choose(ui, { title: "What may the model do?", choices });
   if (preset) await use(ui, preset);
 }
-
-/** To the next or the previous of the menu's choices. */
-export async function stepPermissions(ui: Ui, step: 1 | -1): Promise<void> {
-  const preset = PRESETS.at((PRESETS.findIndex((each) => isInForce(ui, each)) + step) % PRESETS.length);
-  if (preset) await use(ui, preset);
-}
