@@ -4,6 +4,7 @@ import { say, sh } from "../support/model.ts";
 import { dialogueIn, rolloutsIn } from "../support/rollouts.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
 
+const open = (box, options) => Screen.open(box, { args: ["-c", "tui.show_tooltips=false"], ...options });
 const saved = ({ box }) => Bun.TOML.parse(box.read(`${box.codexHome}/config.toml`));
 
 /** Runs a command, waits for its screen and checks that against its snapshot. */
@@ -14,7 +15,7 @@ async function show(screen, command, text) {
 }
 
 test("/model saves with Enter and not with s, and /fast sets the tier", async () => {
-  const screen = await Screen.open();
+  const screen = await open();
   await screen.send("/fast");
   await screen.see("not available for test-model");
   await show(screen, "/model", "Choose a model");
@@ -41,7 +42,7 @@ test("/model saves with Enter and not with s, and /fast sets the tier", async ()
 });
 
 test("/permissions confirms full access, and saves nothing", async () => {
-  const screen = await Screen.open();
+  const screen = await open();
   const before = saved(screen);
   await show(screen, "/permissions", "What may the model do?");
   await screen.press("3");
@@ -53,7 +54,7 @@ test("/permissions confirms full access, and saves nothing", async () => {
 });
 
 test("/rename, /fork, /new, /resume, /compact and /delete", async () => {
-  const screen = await Screen.open();
+  const screen = await open();
   const { box } = screen;
   await screen.turn("one");
   await screen.send("/rename first");
@@ -82,7 +83,7 @@ test("/rename, /fork, /new, /resume, /compact and /delete", async () => {
 });
 
 test("/cd asks for trust and moves the thread", async () => {
-  const screen = await Screen.open();
+  const screen = await open();
   const { box } = screen;
   box.write(`${box.home}/other/.git/HEAD`, "ref: refs/heads/main\n");
   await screen.send("/cd nowhere");
@@ -99,7 +100,7 @@ test("/diff shows what is not committed, and with Tab the last turn", async () =
   const box = trustedBox();
   box.write("staged.txt", "one\n");
   for (const words of [["init"], ["add", "."]]) Bun.spawnSync(["git", ...words], { cwd: box.workspace, env: box.env });
-  const screen = await Screen.open(box);
+  const screen = await open(box);
   await screen.turn("go", [sh("echo two > new.txt")], [say("ok")]);
   await show(screen, "/diff", "Uncommitted changes");
   await screen.press("tab");
@@ -108,7 +109,7 @@ test("/diff shows what is not committed, and with Tab the last turn", async () =
 });
 
 test("/copy takes one block, and /export never overwrites", async () => {
-  const screen = await Screen.open();
+  const screen = await open();
   await screen.turn("go", [sh("echo '```'")], [say("Run:\n\n```sh\nmake all\n```")]);
   await show(screen, "/copy", "Copy to the clipboard");
   await screen.press("2");
@@ -121,7 +122,7 @@ test("/copy takes one block, and /export never overwrites", async () => {
 });
 
 test("/statusline, /title, /theme, /tui and /experimental save what is chosen", async () => {
-  const screen = await Screen.open(trustedBox({ config: 'tui.status_line = ["context-remaining", "weekly-limit"]' }));
+  const screen = await open(trustedBox({ config: 'tui.status_line = ["context-remaining", "weekly-limit"]' }));
   for (const [command, text, keys, result] of [
     [
       "/statusline",
@@ -142,7 +143,7 @@ test("/statusline, /title, /theme, /tui and /experimental save what is chosen", 
 });
 
 test("/status, /debug-config, /ps and /stop report", async () => {
-  const screen = await Screen.open(trustedBox(), { rows: 60, columns: 100 });
+  const screen = await open(trustedBox(), { rows: 60, columns: 100 });
   await screen.send("/status");
   await screen.see("Context ");
   await screen.send("/debug-config");
@@ -153,4 +154,31 @@ test("/status, /debug-config, /ps and /stop report", async () => {
   await screen.see("$ sleep 99");
   await screen.send("/stop");
   await screen.see("Stopped 1 command.");
+});
+
+test("no size of window breaks the picker or a checklist", async () => {
+  const screen = await open();
+  await screen.turn("go");
+  for (const [command, text] of [
+    ["/resume", "Resume a thread"],
+    ["/statusline", "What the status"],
+  ]) {
+    await screen.send(command);
+    await screen.see(text);
+    for (const size of [
+      [1, 1],
+      [12, 4],
+      [80, 24],
+    ]) {
+      screen.resize(...size);
+      await screen.press("down", "ctrl-e");
+    }
+    await screen.see(text);
+    await screen.press("esc");
+    await screen.gone(text);
+  }
+  await screen.send("/archive");
+  await screen.see("Archive this thread?");
+  await screen.press("2");
+  expect([await screen.child.exited, rolloutsIn(screen.box)]).toEqual([0, []]);
 });
