@@ -1,5 +1,5 @@
 // Compiles codEx into dist/<target>/, in the layout that codex-package.json describes.
-// Usage: bun build.ts [--out DIR] [--repository URL]
+// Usage: bun build.ts [--quick] [--out DIR] [--repository URL]
 import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -9,7 +9,9 @@ import { version } from "./package.json";
 
 const target = "x86_64-unknown-linux-gnu";
 const root = import.meta.dirname;
-const { values: options } = parseArgs({ options: { out: { type: "string" }, repository: { type: "string" } } });
+const { values: options } = parseArgs({
+  options: { quick: { type: "boolean" }, out: { type: "string" }, repository: { type: "string" } },
+});
 const out = resolve(options.out ?? join(root, "dist", target));
 
 function place(source: string, path: string, mode: number): void {
@@ -68,9 +70,10 @@ const stamp = {
   bwrapDigest: Bun.SHA256.hash(await Bun.file(join(out, "codex-resources/bwrap")).bytes(), "hex"),
 };
 const flags = [
-  ...["--compile", "--minify", "--bytecode", "--format=esm", "--splitting"],
-  // Most runs are over before compiled code would repay its compiling.
-  "--compile-jit-policy=8",
+  ...["--compile", "--minify", "--format=esm", "--splitting"],
+  // Machine code is faster to run and smaller in memory, and bytecode far faster to build. With bytecode, most runs
+  // are over before the JIT would repay its work, so it is held back.
+  ...(options.quick ? ["--bytecode", "--compile-jit-policy=8"] : ["--aot"]),
   // Without these the executable would run a repository's bunfig.toml preload and load its .env.
   ...["--no-compile-autoload-bunfig", "--no-compile-autoload-dotenv"],
   ...["--define", `BUILD_STAMP=${JSON.stringify(stamp)}`],

@@ -34,7 +34,7 @@ if (!existsSync(bun) || isStale(join(root, "node_modules/.package-lock.json"), [
 }
 if (task === "build") run(bun, ["build.ts", ...args]);
 else if (isStale(join(dist, "codex-package.json"), ["src", "launchers", "build.ts", "package-lock.json"])) {
-  run(bun, ["build.ts"], aside);
+  run(bun, ["build.ts", "--quick"], aside);
 }
 if (task === "test") run(bun, ["test", "--timeout=30000", ...args]);
 if (task === "bench") run(bun, [`test/bench/${args[0]}.ts`, ...args.slice(1)]);

@@ -31,5 +31,7 @@ export interface Config {
   requiredRules: RequiredRule[];
   /** Lowest first. */
   layers: Layer[];
+  /** Absolute paths or globs that an administrator has put out of the model's reach. */
+  deniedReads: string[];
   warnings: string[];
 }

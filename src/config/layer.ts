@@ -20,7 +20,7 @@ export function readLayer(path: string): Layer | undefined {
   const text = readTextIfPresent(path);
   if (text === undefined) return undefined;
   try {
-    return { source: path, values: parseTOML<Table>(text), folder: dirname(path), text };
+    return { source: path, values: parseTOML<Table>(text.replaceAll("\r\n", "\n")), folder: dirname(path), text };
   } catch (error) {
     const { line, column } = error as { line: number; column: number };
     const reason = messageOf(error).replace(/^Invalid TOML document: |\n.*/gs, "");

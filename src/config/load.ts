@@ -119,10 +119,13 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     features: { ...settings.features },
     ruleFolders: ruleHomes.map((folder) => join(folder, "rules")),
     requiredRules: [],
+    deniedReads: [],
     layers,
     warnings,
   };
   const requirements = readLayer(join(systemConfigDir, "requirements.toml"));
+  if (requirements)
+    anchorPaths(requirements.values, ["permissions", "filesystem", "deny_read"], systemConfigDir, host.home);
   if (requirements) enforceRequirements(config, requirements);
   return config;
 }

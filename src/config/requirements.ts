@@ -33,19 +33,25 @@ const RequirementsSchema = v.object({
   allowed_permission_profiles: v.optional(v.union([v.array(v.string()), tableOf(v.boolean())])),
   allowed_web_search_modes: v.optional(v.array(v.picklist(WEB_SEARCH_MODES))),
   features: v.optional(tableOf(FeatureValueSchema), {}),
+  permissions: v.optional(
+    table({ filesystem: v.optional(table({ deny_read: v.optional(v.array(v.string()), []) }), {}) }),
+    {},
+  ),
   rules: v.optional(table({ prefix_rules: v.optional(v.array(RuleSchema), []) }), {}),
 });
 
 type Requirements = v.InferOutput<typeof RequirementsSchema>;
 
-/** The profiles that both lists allow, the least powerful first. Undefined when neither list is given. */
+/** The profiles that the requirements allow, the least powerful first. Undefined when they allow any. */
 function allowedProfiles(config: Config, requirements: Requirements): string[] | undefined {
   const { allowed_permission_profiles: named, allowed_sandbox_modes: modes } = requirements;
-  if (!named && !modes) return undefined;
+  const needsSandbox = requirements.permissions.filesystem.deny_read.length > 0;
+  if (!named && !modes && !needsSandbox) return undefined;
   const isNamed = (name: string) => (isTable(named) ? named[name] === true : (named?.includes(name) ?? true));
   const profiles = [...Object.values(PROFILE_OF_MODE), ...Object.keys(config.settings.permissions)].filter(isNamed);
   const ofMode = (mode: SandboxMode) => profiles.filter((name) => sandboxModeOf(name, config.settings) === mode);
-  return SANDBOX_MODES.filter((mode) => modes?.includes(mode) ?? true).flatMap(ofMode);
+  const allowed = SANDBOX_MODES.filter((mode) => modes?.includes(mode) ?? true).flatMap(ofMode);
+  return allowed.filter((name) => !needsSandbox || name !== ":danger-full-access");
 }
 
 /** Changes `config` in place. */
@@ -84,6 +90,7 @@ export function enforceRequirements(config: Config, layer: Layer): void {
   for (const name of Object.keys(config.features) as Feature[]) {
     config.features[name] = requirements.features[name] ?? config.features[name];
   }
+  config.deniedReads = requirements.permissions.filesystem.deny_read;
   config.requiredRules = requirements.rules.prefix_rules;
   for (const path of droppedKeys(layer.values, requirements)) {
     config.warnings.push(aboutKey([layer], path, "is a requirement that codEx does not enforce."));

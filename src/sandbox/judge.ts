@@ -58,7 +58,11 @@ const FORCED_REMOVAL: Concern = {
   advice: "Name what should go, and remove it without -f.",
 };
 
-function decide(concerns: Concern[], sandboxed: boolean, { approvalPolicy: policy }: Guard): Verdict {
+function decide(concerns: Concern[], sandboxed: boolean, { approvalPolicy: policy, sandbox }: Guard): Verdict {
+  if (!sandboxed && sandbox.binding) {
+    const reasons = concerns.map(({ reason }) => reason);
+    return { kind: "refuse", reason: [...reasons, "The administrator allows nothing outside the sandbox."].join("\n") };
+  }
   if (concerns.length === 0) return { kind: "run", sandboxed };
   const barred = concerns.find(({ kind }) =>
     typeof policy === "string" ? policy === "never" : !policy.granular[kind],
@@ -96,7 +100,7 @@ export async function judgeCommand(command: CommandRequest, guard: Guard): Promi
   const rulesCanAllow = async (): Promise<boolean> =>
     !prompted && plain.length > 0 && runsTrustedPrograms(plain, command.cwd, await command.path(), sandbox);
   if (plain.every((words) => isAllowed(rules, words)) && (await rulesCanAllow()))
-    return { kind: "run", sandboxed: false };
+    return { kind: "run", sandboxed: sandbox.binding === true };
 
   const isUntrusted = guard.approvalPolicy === "untrusted";
   const escalates = command.escalate && !sandbox.unrestricted;
@@ -112,7 +116,7 @@ export async function judgeCommand(command: CommandRequest, guard: Guard): Promi
   if (visible.some((words) => removesByForce(words) && !isExcused(words))) concerns.push(FORCED_REMOVAL);
   if (isUntrusted) concerns.push(UNTRUSTED);
 
-  const verdict = decide(concerns, !(sandbox.unrestricted || escalates || isUntrusted), guard);
+  const verdict = decide(concerns, !(sandbox.unrestricted || escalates || (isUntrusted && !sandbox.binding)), guard);
   if (verdict.kind !== "ask" || concerns.includes(FORCED_REMOVAL)) return verdict;
   const prefix = prefixToOffer(plain, command.prefixRule, rules);
   return prefix && (await rulesCanAllow()) ? { ...verdict, prefix } : verdict;

@@ -5,7 +5,7 @@ import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { ancestors, isInside, resolveLinks } from "../host/paths.ts";
 import { AccessMap, linksOnTheWayTo, type PathPolicy } from "./access-map.ts";
-import { type Access, type Grant, resolveProfile } from "./profile.ts";
+import { type Access, type Grant, requiredDenials, resolveProfile } from "./profile.ts";
 
 export interface SandboxPolicy extends PathPolicy {
   /** Full access: there is no sandbox at all. */
@@ -15,6 +15,8 @@ export interface SandboxPolicy extends PathPolicy {
   writableRoots: string[];
   /** codEx's own package, which no command can change, wherever it lies. */
   ownPackage?: string;
+  /** An administrator has hidden files, so neither a rule nor an approval takes anything out of the sandbox. */
+  binding?: boolean;
 }
 
 /** The parts of $CODEX_HOME that commands read or run. The rest is hidden. */
@@ -52,8 +54,14 @@ export function sandboxPolicy(config: Config, host: Host): SandboxPolicy {
     (isInside(path, codexHome) && !isInside(join(path, ".."), join(codexHome, "worktrees")));
   const inCodexHome = (names: string[], access: Access) =>
     names.map((name) => ({ path: join(codexHome, name), access }));
+  const denials = requiredDenials(config, host);
+  const isDenied = (path: string) =>
+    denials.some((denial) => !denial.glob && isInside(resolveLinks(path), resolveLinks(denial.path)));
   const grants: Grant[] = [
-    ...fixWritableRoots(profile.grants).filter(({ path, access }) => access !== "write" || !isOwn(path)),
+    ...fixWritableRoots(profile.grants).filter(
+      ({ path, access }) => !isDenied(path) && (access !== "write" || !isOwn(path)),
+    ),
+    ...denials,
     // A command gets its own of these two, and never sees the machine's.
     { path: "/dev", access: "deny" },
     { path: "/proc", access: "deny" },
@@ -66,6 +74,7 @@ export function sandboxPolicy(config: Config, host: Host): SandboxPolicy {
     network: profile.network,
     writableRoots: [...new Set(grants.filter(({ access }) => access === "write").map(({ path }) => path))],
     ownPackage,
+    binding: denials.length > 0,
     grants,
     limits: [...inCodexHome(SECRETS_IN_CODEX_HOME, "deny"), ...inCodexHome(CONTROLS_IN_CODEX_HOME, "read")],
   };

@@ -57,6 +57,10 @@ function grantsFor(key: string, below: string, access: Access, config: Config, h
   }
 }
 
+export function requiredDenials(config: Config, host: Host): Grant[] {
+  return config.deniedReads.flatMap((path) => grantsFor(path, ".", "deny", config, host));
+}
+
 function workspaceProfile(config: Config, host: Host): Profile {
   const options = config.settings.sandbox_workspace_write;
   const writable = [

@@ -55,3 +55,19 @@ test("with nobody to ask, a script's escalation and outside patch are refused", 
   expect(box.outputs.map((output) => output.split("\n")[0])).toEqual(["Script failed", "Script failed"]);
   expect([box.has(`${box.home}/made`), box.has("../made")]).toEqual([false, false]);
 });
+
+test("what an administrator hides stays hidden from every profile, rule and approval", async () => {
+  const box = new Box();
+  box.write("../etc/requirements.toml", 'permissions.filesystem.deny_read = ["~/vault", "~/**/*.key"]');
+  box.write(`${box.codexHome}/rules/default.rules`, 'prefix_rule(pattern = ["cat"])');
+  for (const name of ["vault/a", "b.key"]) box.write(`${box.home}/${name}`, "HIDDEN");
+  const ui = await new TestFrontEnd(box).open("thread/start", {
+    config: { flags: { sandbox_mode: "danger-full-access" } },
+  });
+  await ui.turn([[sh("cat ../home/vault/a ../home/b.key"), escalate("head ~/vault/a")]]);
+  expect(box.outputs).toEqual([
+    expect.stringContaining("b.key: Permission denied"),
+    expect.stringContaining("administrator"),
+  ]);
+  expect([box.request.raw.includes("HIDDEN"), ui.questions]).toEqual([false, []]);
+});

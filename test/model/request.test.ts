@@ -78,3 +78,9 @@ test("model_catalog_json replaces the catalogue", async () => {
   expect(box.request.body).toMatchObject({ model: "blind", instructions: "Be brief." });
   expect(box.request.raw).not.toMatch(/input_image|view_image/);
 });
+
+test("a long string in config.toml is the same whatever its line endings", async () => {
+  const box = new Box({ config: 'developer_instructions = """\r\none\r\ntwo"""' });
+  await box.turn();
+  expect(box.request.body.input[0].content[0].text).toContain("\none\ntwo\n");
+});

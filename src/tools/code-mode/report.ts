@@ -1,5 +1,7 @@
 // What the model reads about a cell: a header, then the output within its budget, then any error.
 import { messageOf } from "../../host/errors.ts";
+import { textPart } from "../../model/history.ts";
+import { fitImage } from "../../model/images.ts";
 import type { ContentPart } from "../../protocol/history.ts";
 import { estimateTokens, truncateMiddle } from "../truncate.ts";
 import type { News } from "./cell.ts";
@@ -8,20 +10,12 @@ import type { Printed } from "./messages.ts";
 /** The error has a budget of its own, so that no amount of output can hide it. */
 const ERROR_TOKENS = 2000;
 const MOST_PARTS = 100;
-const LONGEST_SIDE = { high: 2048, original: 6000 };
-
-const textPart = (text: string): ContentPart => ({ type: "input_text", text });
 
 async function partOf(printed: Printed): Promise<ContentPart> {
   if (printed.type === "text") return textPart(printed.text.toWellFormed());
   try {
-    // A broken image in the history would fail every later request, so each is decoded and encoded anew.
-    const bytes = Uint8Array.fromBase64(printed.base64);
-    const side = LONGEST_SIDE[printed.detail ?? "high"];
-    const { format } = await new Bun.Image(bytes).metadata();
-    const fitted = new Bun.Image(bytes).resize(side, side, { fit: "inside", withoutEnlargement: true });
-    const encoded = format === "jpeg" ? fitted.jpeg({ quality: 90 }) : fitted.png();
-    return { type: "input_image", image_url: await encoded.dataurl(), detail: printed.detail };
+    const image_url = await fitImage(Uint8Array.fromBase64(printed.base64), printed.detail);
+    return { type: "input_image", image_url, detail: printed.detail };
   } catch (error) {
     return textPart(`An image is left out, because it cannot be decoded: ${messageOf(error)}`);
   }
