@@ -124,7 +124,9 @@ export class Thread {
     return this.turn?.id ?? null;
   }
 
-  compact(): Promise<string> {
+  async compact(): Promise<string> {
+    // Even an empty turn would store the thread.
+    if (this.log.records.length === 0) throw new UserError("There is nothing to compact yet.");
     return this.run(async (turn) => {
       if (!(await compact(turn))) turn.report({ type: "warning", message: "There is nothing to compact yet." });
     });

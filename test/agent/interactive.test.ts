@@ -91,8 +91,8 @@ test("in plan mode the model is told so and can ask questions; afterwards neithe
 test("compaction on demand is a turn without a point", async () => {
   const { box, ui } = await opened();
   const compact = async () => ui.end((await ui.request("thread/compact/start")).turnId);
-  await compact();
-  expect(box.model.requests).toEqual([]);
+  await expect(compact()).rejects.toThrow("nothing to compact");
+  expect(rolloutsIn(box)).toEqual([]);
   await ui.turn([[say("long answer")]]);
   box.model.replies = [[say("NOTES")]];
   expect(await compact()).toMatchObject({ status: "completed" });
