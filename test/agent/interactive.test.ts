@@ -149,3 +149,13 @@ test("a side conversation knows the running turn, shows none of it and leaves no
   await finish();
   expect([dialogueIn(box), rolloutsIn(box)]).toEqual([["go"], [main.path]]);
 });
+
+test("a ! command that outlasts its turn is still told to the model", async () => {
+  const { box, ui, finish } = await waiting();
+  await ui.request("thread/shellCommand", { command: "until [ -e ../later ]; do sleep 0.02; done; echo $((6*7))nd" });
+  await finish();
+  box.write("../later", "");
+  await until(() => box.read(ui.thread.path).includes("<user_shell_command>"));
+  await ui.turn();
+  expect(box.request.raw).toContain("42nd");
+});

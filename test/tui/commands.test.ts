@@ -182,3 +182,15 @@ test("no size of window breaks the picker or a checklist", async () => {
   await screen.press("2");
   expect([await screen.child.exited, rolloutsIn(screen.box)]).toEqual([0, []]);
 });
+
+test("/init sends its prompt, /new forgets it, and /warnings and /pwd tell", async () => {
+  const screen = await Screen.open(trustedBox(), { args: ["-c", "no_such_key=1"] });
+  await screen.send("/init");
+  await screen.see("Worked for");
+  expect(dialogueIn(screen.box)).toEqual([expect.stringContaining("AGENTS.md")]);
+  await screen.send("/new");
+  await screen.gone("Worked for");
+  await screen.send("/pwd");
+  await screen.see(`• ${screen.box.workspace}`);
+  await show(screen, "/warnings", "q close");
+});
