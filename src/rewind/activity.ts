@@ -20,9 +20,10 @@ const Line = v.variant("type", [
   v.object({ type: v.literal("patch"), path: v.string(), found: v.optional(Copy), left: v.nullable(Copy) }),
 ]);
 type Line = v.InferOutput<typeof Line>;
+export type Patch = Extract<Line, { type: "patch" }>;
 
 export class Activity {
-  readonly patches: Extract<Line, { type: "patch" }>[] = [];
+  readonly patches: Patch[] = [];
   readonly windows: { start: number; end: number }[] = [];
   ranCommands = false;
   running = 0;
@@ -55,16 +56,29 @@ export function activityFolder(entryFolder: string): string {
   return join(entryFolder, "activity");
 }
 
+function linesIn(file: string): Line[] {
+  return (readTextIfPresent(file)?.split("\n") ?? []).flatMap((line) => {
+    const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), Line), line);
+    return parsed.success ? parsed.output : [];
+  });
+}
+
 export function readActivity(folder: string, turnStart: number): Activity {
   const activity = new Activity(turnStart);
-  const text = readTextIfPresent(join(folder, "log"));
-  for (const line of text?.split("\n") ?? []) {
-    const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), Line), line);
-    if (parsed.success) activity.take(parsed.output);
-  }
+  for (const line of linesIn(join(folder, "log"))) activity.take(line);
   // Tools that never reported their end died with codEx, soon after its last heartbeat.
   if (activity.running > 0) activity.endAt(fs.statSync(join(folder, "log")).ctimeMs + 2 * HEARTBEAT_MS);
   return activity;
+}
+
+/** What the turns beside this one patched. Its own log is about to go, so those that are still open get a copy. */
+export function exchangePatches(folder: string, stillOpen: string[]): Patch[] {
+  for (const other of stillOpen) {
+    makePrivateFolder(other);
+    fs.appendFileSync(join(other, "beside"), readTextIfPresent(join(folder, "log")) ?? "", { mode: PRIVATE_FILE });
+  }
+  const logs = [join(folder, "beside"), ...stillOpen.map((other) => join(other, "log"))];
+  return logs.flatMap(linesIn).filter((line) => line.type === "patch");
 }
 
 export class ActivityLog {

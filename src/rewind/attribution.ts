@@ -2,7 +2,7 @@
 import { lstatSync } from "node:fs";
 import { join, relative } from "node:path";
 import { isInside } from "../host/paths.ts";
-import type { Activity, Copy } from "./activity.ts";
+import type { Activity, Copy, Patch } from "./activity.ts";
 import { shownPath, systemPath, toBytePath } from "./names.ts";
 import { type Change, isLeaf, type Node, same } from "./nodes.ts";
 import { withFile } from "./objects.ts";
@@ -23,12 +23,23 @@ export interface ClosedTurn {
   activity: Activity;
   /** Where the activity's copies lie. */
   copies: string;
+  /** What other conversations patched meanwhile. */
+  foreign: Patch[];
 }
 
-export function attribute(trees: Trees, { root, before, after, activity, copies }: ClosedTurn): Attribution {
+function byPath(root: string, patches: Patch[]): Map<string, Patch[]> {
+  const inWorkspace = patches.filter(({ path }) => isInside(path, root));
+  return Map.groupBy(inWorkspace, ({ path }) => toBytePath(relative(root, path)));
+}
+
+function isAsLeft({ left }: Patch, now: Node | undefined): boolean {
+  return left ? now?.kind === "file" && now.mtime === left.mtime && now.mode === left.mode : !now;
+}
+
+export function attribute(trees: Trees, turn: ClosedTurn): Attribution {
+  const { root, before, after, activity, copies } = turn;
   const changes = trees.diff(before, after);
-  const inWorkspace = activity.patches.filter(({ path }) => isInside(path, root));
-  const patches = Map.groupBy(inWorkspace, ({ path }) => toBytePath(relative(root, path)));
+  const [patches, foreign] = [byPath(root, activity.patches), byPath(root, turn.foreign)];
   const unprotected = activity.patches
     .filter(({ path, left }) => left && !isInside(path, root))
     .map(({ path }) => path);
@@ -39,8 +50,11 @@ export function attribute(trees: Trees, { root, before, after, activity, copies 
     return { kind: "file", object: id, size, mode: copy.mode, mtime: copy.mtime, inode: 0, born: Date.now() };
   }
 
-  function personWroteLast(path: string, now: Node | undefined): boolean {
+  function isFromOutside(path: string, now: Node | undefined): boolean {
     if (!activity.ranCommands && !patches.has(path)) return true;
+    if (foreign.get(path)?.some((patch) => isAsLeft(patch, now))) return true;
+    // A file that a person made is theirs, though a formatter has run over it since.
+    if (now?.kind === "file" && activity.isOutside(now.born)) return true;
     const stats = now && lstatSync(systemPath(`${toBytePath(root)}/${path}`), { throwIfNoEntry: false });
     return stats !== undefined && activity.isOutside(stats.ctimeMs);
   }
@@ -54,7 +68,7 @@ export function attribute(trees: Trees, { root, before, after, activity, copies 
       if (patch.found) from = keep(patch.found);
       left = patch.left;
     }
-    if (!personWroteLast(path, to)) steps.push({ from, to });
+    if (!isFromOutside(path, to)) steps.push({ from, to });
     else if (left !== undefined) steps.push({ from, to: to?.kind === "folder" ? to : keep(left) });
     return steps.filter((step) => !same(step.from, step.to));
   }

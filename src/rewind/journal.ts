@@ -99,6 +99,16 @@ export class Journal {
     return typeof entry === "object" ? entry : undefined;
   }
 
+  /** Only this entry can be open. Rewinds of the conversation alone may follow it. */
+  lastSnapshot(): Entry | undefined {
+    for (const sequence of this.sequences().reverse()) {
+      const entry = this.read(sequence);
+      if (typeof entry !== "object") return undefined;
+      if (entry.before) return entry;
+    }
+    return undefined;
+  }
+
   add(manifest: Omit<Manifest, "version">): Entry {
     const highest = Math.max(this.sequences().at(-1) ?? 0, Number(readTextIfPresent(this.highestPath)) || 0);
     return this.save({ version: STORE_VERSION, ...manifest, thread: this.thread, sequence: highest + 1 });

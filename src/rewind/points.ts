@@ -1,8 +1,9 @@
 // Opening and closing the journal's entries. One that a crash left open is closed by whoever next uses the store.
 import { rmSync } from "node:fs";
+import { codeOf } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
 import { tryLock } from "../host/lock.ts";
-import { activityFolder, readActivity } from "./activity.ts";
+import { activityFolder, exchangePatches, readActivity } from "./activity.ts";
 import { tidyUp } from "./apply.ts";
 import { attribute } from "./attribution.ts";
 import { capture, type Skipped } from "./capture.ts";
@@ -10,6 +11,7 @@ import { type Entry, Journal, MANUAL, type Manifest } from "./journal.ts";
 import { OPEN_FOLDER } from "./locks.ts";
 import { same } from "./nodes.ts";
 import { DamagedStore, withFile } from "./objects.ts";
+import { TooLarge } from "./scan.ts";
 import { fileClock, type Job, type Store } from "./store.ts";
 import type { Steps } from "./trees.ts";
 import type { Workspace } from "./workspace.ts";
@@ -62,10 +64,19 @@ export async function openTurn(
 ): Promise<OpenedTurn> {
   await settle(store, workspace, job, thread);
   const journal = new Journal(store, thread);
-  const reported = new Set(journal.last()?.skipped?.map(({ path }) => path));
+  const reported = new Set(journal.lastSnapshot()?.skipped?.map(({ path }) => path));
   const { sequence, time, skipped = [] } = await addPoint(store, workspace, job, thread, prompt, turnId);
   const newlySkipped = skipped.filter(({ path }) => !reported.has(path));
   return { activityFolder: activityFolder(journal.folderOf(sequence)), time, newlySkipped };
+}
+
+/** The activity folders of the other threads' open turns. */
+function turnsBeside(store: Store, thread: string): string[] {
+  return listFolder(store.path(OPEN_FOLDER)).flatMap((other) => {
+    const journal = new Journal(store, other);
+    const entry = other === thread ? undefined : journal.lastSnapshot();
+    return entry?.kind === "turn" && entry.state === "open" ? activityFolder(journal.folderOf(entry.sequence)) : [];
+  });
 }
 
 async function closeTurn(store: Store, workspace: Workspace, job: Job, entry: Entry, before: string): Promise<void> {
@@ -74,7 +85,9 @@ async function closeTurn(store: Store, workspace: Workspace, job: Job, entry: En
   const activity = readActivity(copies, entry.time);
   // If no tool ran, whatever has changed is someone else's doing.
   const after = activity.windows.length > 0 ? (await capture(store, workspace, job, before)).root : before;
-  const { exceptions, ...counts } = attribute(store.trees, { root: workspace.root, before, after, activity, copies });
+  const foreign = exchangePatches(copies, turnsBeside(store, entry.thread));
+  const turn = { root: workspace.root, before, after, activity, copies, foreign };
+  const { exceptions, ...counts } = attribute(store.trees, turn);
   const steps = exceptions.size > 0 ? store.trees.writeSteps(exceptions) : undefined;
   journal.save({ ...entry, ...counts, state: "closed", after, steps });
   rmSync(copies, { recursive: true, force: true });
@@ -110,7 +123,7 @@ export async function settle(store: Store, workspace: Workspace, job: Job, ownTh
     using abandoned = tryLock(marker);
     if (!abandoned && thread !== ownThread) continue;
     const journal = new Journal(store, thread);
-    const entry = journal.last();
+    const entry = journal.lastSnapshot();
     if (entry?.state === "open" && entry.before) {
       const closing =
         entry.kind === "turn"
@@ -124,4 +137,11 @@ export async function settle(store: Store, workspace: Workspace, job: Job, ownTh
     }
     if (abandoned) rmSync(marker, { force: true });
   }
+}
+
+/** For work that needs no capture of its own, and so goes on when the folder is too large or the disk too full for one. */
+export async function settleIfPossible(store: Store, workspace: Workspace, job: Job): Promise<void> {
+  await settle(store, workspace, job).catch((error: unknown) => {
+    if (!(error instanceof TooLarge) && codeOf(error) !== "ENOSPC") throw error;
+  });
 }

@@ -124,10 +124,11 @@ export const writeStdinTool: Tool = jsonTool({
   async run({ session_id: id, chars, yield_time_ms: wanted = 0, max_output_tokens: maxTokens }, context) {
     const session = context.shells.session(id);
     if (!session) throw new UserError(`There is no session ${id}. It has ended, or belonged to an earlier run.`);
+    using _ = context.activity?.running();
     if (chars) session.write(chars);
     const waitMs = chars
       ? clamp(wanted, SHORTEST_WAIT_MS, LONGEST_WAIT_MS)
       : clamp(wanted, SHORTEST_POLL_MS, context.config.settings.background_terminal_max_timeout);
-    return collect(session, waitMs, maxTokens, context);
+    return await collect(session, waitMs, maxTokens, context);
   },
 });

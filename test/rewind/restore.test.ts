@@ -2,18 +2,11 @@ import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { Box, until } from "../support/box.ts";
 import { js, patch, say, sh } from "../support/model.ts";
-import { outcome, restore, rewind, treeOf } from "../support/rewind.ts";
+import { meanwhile, outcome, restore, rewind, treeOf } from "../support/rewind.ts";
 
 const LINES = Array.from({ length: 30 }, (_, n) => `line ${n}\r\n`).join("");
 const edit = (box, path, from, to) =>
   box.write(path, Buffer.from(box.read(path, "latin1").replace(from, to), "latin1"));
-/** A reply that the model takes its time over, while the person does something. */
-const meanwhile = (action, reply) => async () => {
-  await Bun.sleep(30);
-  action();
-  await Bun.sleep(30);
-  return reply;
-};
 
 test("whatever a script's commands did is undone, with modes and times, outside Git", async () => {
   const box = new Box({ model: null });

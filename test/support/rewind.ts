@@ -33,6 +33,14 @@ export const objectPath = (box, content) => {
   return storeFiles(box, `objects/${id.slice(0, 2)}/${id.slice(2)}`)[0];
 };
 
+/** A reply that the model takes its time over, while the person does something. */
+export const meanwhile = (action, reply) => async () => {
+  await Bun.sleep(30);
+  action();
+  await Bun.sleep(30);
+  return reply;
+};
+
 /** The snapshot engine in this process, for tests that need many turns. */
 export class Engine {
   constructor(box, job = {}) {
