@@ -8,7 +8,7 @@ import { applyChanges } from "./apply.ts";
 import { type Entry, Journal, MANUAL, threadsIn } from "./journal.ts";
 import { OPEN_FOLDER } from "./locks.ts";
 import type { Change } from "./nodes.ts";
-import { addManualPoint, openTurn, settle } from "./points.ts";
+import { addManualPoint, openTurn, settle, settleIfPossible } from "./points.ts";
 import { collectGarbage, keepWithinLimits, totalBytes, trimJournal } from "./prune.ts";
 import { verify } from "./reachable.ts";
 import type { Goal, Order } from "./restore.ts";
@@ -45,13 +45,13 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
 
   /** One thread's entries, or every thread's. */
   async entries(thread?: string): Promise<Entry[]> {
-    await settle(store, workspace, job);
+    await settleIfPossible(store, workspace, job);
     return (thread ? [thread] : threadsIn(store)).flatMap((each) => new Journal(store, each).entries());
   },
 
   /** The fork gets its own copies, so that it keeps what it needs whatever becomes of its parent. */
   async inherit(parent: string, fork: string) {
-    await settle(store, workspace, job);
+    await settleIfPossible(store, workspace, job);
     const journal = new Journal(store, fork);
     for (const entry of new Journal(store, parent).entries()) {
       // What the parent restored is a change like any other to the fork, which cannot undo it.
@@ -69,7 +69,7 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
 
   /** The turn's own changes, as a unified diff. Null if it has no snapshot. */
   async turnDiff(thread: string, turnId: string) {
-    await settle(store, workspace, job);
+    await settleIfPossible(store, workspace, job);
     const { before, after, steps } =
       new Journal(store, thread).entries().find((entry) => entry.turnId === turnId) ?? {};
     if (!before || !after) return null;
@@ -88,7 +88,7 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
   verify: async () => verify(store, job),
 
   async gc() {
-    await settle(store, workspace, job);
+    await settleIfPossible(store, workspace, job);
     const before = store.info.bytes + store.objects.added;
     for (const thread of threadsIn(store)) trimJournal(store, thread, workspace.maxPoints);
     collectGarbage(store);

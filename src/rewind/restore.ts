@@ -9,7 +9,7 @@ import { type Entry, Journal } from "./journal.ts";
 import { OPEN_FOLDER, unmark } from "./locks.ts";
 import { DamagedStore } from "./objects.ts";
 import { type Plan, type PlanInput, planRestore } from "./plan.ts";
-import { closeRestore, now, settle } from "./points.ts";
+import { closeRestore, now, settle, settleIfPossible } from "./points.ts";
 import { preflight } from "./preflight.ts";
 import { diffOf, previewOf } from "./preview.ts";
 import type { Job, Store } from "./store.ts";
@@ -89,7 +89,7 @@ export async function restore(
   const journal = new Journal(store, thread);
   const common = { ...facts, time: now(store), respectGitignore: workspace.respectGitignore };
   if (!goal) {
-    await settle(store, workspace, job);
+    await settleIfPossible(store, workspace, job);
     journal.add({ ...common, state: "closed" });
     return { applied: true, files: null };
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { Box } from "../support/box.ts";
 import { sh } from "../support/model.ts";
@@ -64,4 +64,15 @@ test("everything in the store is private", async () => {
   await box.turn(scribble);
   const paths = storeFiles(box).flatMap((path) => [path, dirname(path)]);
   expect(paths.filter((path) => statSync(path).mode & 0o077)).toEqual([]);
+});
+
+test("a turn that makes the folder too large leaves the conversation to rewind, and its files once there is room", async () => {
+  const box = new Box({ config: "rewind_max_store_mb = 1" });
+  await box.turn([[sh("touch a")]]);
+  await box.nextTurn([[sh("touch b; head -c 2000000 /dev/zero >big")]]);
+  expect((await box.run(["rewind", "restore", "2", "-y"], { status: 1 })).stderr).toContain("rewind_max_store_mb");
+  await rewind(box, "gc");
+  await restore(box, 2, "--scope", "conversation");
+  rmSync(box.path("big"));
+  expect((await restore(box, 1)).deleted).toEqual(["a", "b"]);
 });
