@@ -6,7 +6,7 @@ import { Background } from "../rewind/background.ts";
 import { type Entry, MANUAL } from "../rewind/journal.ts";
 import type { Snapshots } from "../rewind/operations.ts";
 import { requireEnabled, type Workspace, workspaceOf } from "../rewind/workspace.ts";
-import { currentFiles, latestFirst, rolloutFiles } from "../rollout/files.ts";
+import { currentFiles, latestFirst, type RolloutFile, rolloutFiles } from "../rollout/files.ts";
 import { findThread } from "../rollout/find.ts";
 import { ThreadLog } from "../rollout/log.ts";
 import { readOrigin } from "../rollout/read.ts";
@@ -38,6 +38,15 @@ export class Subject implements Disposable {
     this.snapshots = this.held.use(new Background(this.workspace, onProgress)).run;
   }
 
+  storedThreads(): Map<string, RolloutFile> {
+    return currentFiles(rolloutFiles(this.workspace.codexHome));
+  }
+
+  /** Snapshots can outlive their thread, since Codex deletes only the rollout. */
+  hasLog(thread: string): boolean {
+    return this.threads.find(thread) !== undefined || this.storedThreads().has(thread);
+  }
+
   /** The id of the thread that was named, or else of the latest that began here or has snapshots here. */
   async thread(): Promise<string> {
     const { thread } = this.place;
@@ -45,7 +54,7 @@ export class Subject implements Disposable {
     if (thread && (thread === MANUAL || this.threads.find(thread))) return thread;
     if (thread) return findThread(codexHome, { idOrName: thread }, root).threadId;
     const journaled = await this.snapshots("threads");
-    const latest = latestFirst(currentFiles(rolloutFiles(codexHome)).values()).find((file) => {
+    const latest = latestFirst(this.storedThreads().values()).find((file) => {
       const origin = journaled.includes(file.threadId) ? undefined : readOrigin(file);
       return !origin || (origin.cwd === root && !origin.isSubAgent);
     });

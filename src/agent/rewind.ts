@@ -14,7 +14,6 @@ import { MANUAL } from "../rewind/journal.ts";
 import { excludeTurns } from "../rewind/locks.ts";
 import type { Goal, Order } from "../rewind/restore.ts";
 import { lastRestore, restoresInForce } from "../rewind/undo.ts";
-import { currentFiles, rolloutFiles } from "../rollout/files.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import { rollBack, undoRollBack } from "../rollout/rewinds.ts";
 import { type UserTurn, userTurns } from "../rollout/transcript.ts";
@@ -55,7 +54,7 @@ async function intendUndo(subject: Subject, place: RewindPlace, access: Access):
   );
   if (!latest) return undefined;
   const { thread } = latest;
-  const rewinds = thread === MANUAL ? undefined : subject.log(thread, "read").rewinds;
+  const rewinds = subject.hasLog(thread) ? subject.log(thread, "read").rewinds : undefined;
   const undone = lastRestore(
     all.filter((entry) => entry.thread === thread),
     [...(rewinds?.keys() ?? [])],
@@ -166,7 +165,7 @@ export async function listPoints(
 ): Promise<RewindPoint[]> {
   using subject = new Subject(threads, params, true);
   const entries = await subject.snapshots("entries", params.everyThread ? undefined : await subject.thread());
-  const stored = currentFiles(rolloutFiles(subject.workspace.codexHome));
+  const stored = subject.storedThreads();
   const points = [...Map.groupBy(entries, ({ thread }) => thread)].flatMap(([thread, own]) => {
     if (thread === MANUAL) return subject.points(own, undefined);
     return stored.has(thread) ? subject.points(own, subject.log(thread, "read")) : [];

@@ -113,3 +113,11 @@ test("plain `codex rewind` asks for the scope, the point and consent", async () 
   expect([await child.exited, files(box)]).toEqual([0, ["a"]]);
   expect(screen).toContain("0 restored, 1 deleted");
 });
+
+test("a restore can be undone after its conversation's rollout has gone", async () => {
+  const box = await twoTurns();
+  await restore(box, 2);
+  rmSync(`${box.codexHome}/sessions`, { recursive: true });
+  await rewind(box, "undo", "--yes");
+  expect(files(box)).toEqual(["a", "b"]);
+});
