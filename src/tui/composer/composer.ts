@@ -59,16 +59,14 @@ export class Composer {
   /** Replaces the draft, which stays in the history. The cursor goes to the end. */
   setDraft(input: UserInput[]): void {
     this.replace(EMPTY);
-    this.restore(input);
+    this.prepend(input);
   }
 
-  /** Puts a message that was not sent back, above whatever has been typed since. */
+  /** Puts what was sent but not used back, above whatever has been typed since. A shell command stays one. */
   restore(input: UserInput[]): void {
-    const { field } = this;
-    if (field.isShell) this.replace(EMPTY);
-    field.set({ text: [field.attachments.toDraft(input), field.text].filter(Boolean).join("\n"), isShell: false });
-    this.vim?.restart(field.text ? "Insert" : undefined);
-    this.popup.follow();
+    const command = this.field.isEmpty && this.history.shellCommand(input);
+    if (command) this.show(command);
+    else this.prepend(input);
   }
 
   /** False leaves the key to the screen: Esc, Ctrl+C, Ctrl+D and Enter with nothing to act on, and any other shortcut. */
@@ -90,7 +88,13 @@ export class Composer {
     const { text, isShell } = search?.match ?? field;
     const selection = search ? search.found : this.vim?.selection;
     const cursor = search?.match ? (selection?.to ?? 0) : field.buffer.cursor;
-    const rows = field.render(width, Math.max(1, Math.floor(height * 0.6) - 2), { text, isShell, cursor, selection });
+    const rows = field.render(width, Math.max(1, Math.floor(height * 0.6) - 2), {
+      text,
+      isShell,
+      cursor,
+      selection,
+      hasCursor: !search && !this.vim?.prompt,
+    });
     if (text === "" && !isShell) rows[0] += style.dim(this.placeholder);
     const room = Math.max(0, height - rows.length - 2);
     const above = this.showsShortcuts ? renderShortcuts(this.options.keys, width) : this.popup.render(width, room);
@@ -182,6 +186,14 @@ export class Composer {
       options.complain(messageOf(error));
     }
     return true;
+  }
+
+  private prepend(input: UserInput[]): void {
+    const { field } = this;
+    if (field.isShell) this.replace(EMPTY);
+    field.set({ text: [field.attachments.toDraft(input), field.text].filter(Boolean).join("\n"), isShell: false });
+    this.vim?.restart(field.text ? "Insert" : undefined);
+    this.popup.follow();
   }
 
   /** The draft that goes is kept in the history. */

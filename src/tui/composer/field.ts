@@ -83,7 +83,11 @@ export class Field implements Draft {
   }
 
   /** The rows around the cursor. `shown` is the draft itself, or what stands in its place. */
-  render(width: number, height: number, shown: Draft & { cursor: number; selection?: Range }): string[] {
+  render(
+    width: number,
+    height: number,
+    shown: Draft & { cursor: number; selection?: Range; hasCursor: boolean },
+  ): string[] {
     this.width = Math.max(2, width - MARGINS);
     const layout = this.layOut(shown.text);
     const at = layout.rowAt(shown.cursor);
@@ -94,7 +98,7 @@ export class Field implements Draft {
       const isCut = (index === 0 && number > 0) || (index === height - 1 && number < layout.rows.length - 1);
       const margin =
         index === 0 && (number === 0 || shown.isShell) ? marker : isCut ? style.dim(index === 0 ? "↑ " : "↓ ") : "  ";
-      return margin + layout.draw(row, number === at ? shown.cursor : undefined, shown.selection);
+      return margin + layout.draw(row, shown.hasCursor && number === at ? shown.cursor : undefined, shown.selection);
     });
   }
 

@@ -1,4 +1,5 @@
 // What was typed before. The stored part is read on first use; cleared drafts are kept in memory only.
+import type { UserInput } from "../../protocol/items.ts";
 import type { ComposerOptions } from "./options.ts";
 
 export interface Draft {
@@ -41,6 +42,14 @@ export class History {
   remember(entry: Entry): void {
     this.entries = [entry, ...this.entries.filter(({ plain }) => plain !== entry.plain)];
     this.position = -1;
+  }
+
+  /** The entry, if this input is what was last typed as a shell command. */
+  shellCommand([part]: UserInput[]): Entry | undefined {
+    const entry = this.entries.find(
+      ({ plain }) => part?.type === "text" && plain.replace(/^!\s+/, "!").trimEnd() === part.text,
+    );
+    return entry?.isShell ? entry : undefined;
   }
 
   /** Undefined if there is no further entry, or if the draft is the person's own work, which a step would replace. */

@@ -24,6 +24,9 @@ interface Plan {
 /** So that a second press of the Enter that picked the point does not answer too. */
 const DEAF_MS = 350;
 
+/** An empty file, a binary one and a change of mode have no hunk by which to tell where they start. */
+const FILE_START = /^(?=old mode )|(?<!^new mode \d+\n)^(?=Binary files |--- (?:"?a\/|\/dev\/null).*\n\+\+\+ )/m;
+
 export const summary = ({ restored, deleted }: FilesPreview): string =>
   `${restored.length} restored, ${deleted.length} deleted`;
 
@@ -51,7 +54,7 @@ function describe({ files, commands }: RewindPreview, width: number, room: numbe
   const entries = groups.flatMap(([label, paint, paths, note]) => paths.map((path) => ({ label, paint, path, note })));
   const shown = entries.length < room ? entries : entries.slice(0, Math.max(0, room - 2));
   const rows = shown.map(({ label, paint, path, note }) => {
-    return fit(`  ${paint(pad(label, column))}${oneLine(path)}${note ? style.dim(`  ${note}`) : ""}`, width);
+    return fit(`  ${paint(pad(label, column))}${oneLine(path)}${note ? style.dim(` (${note})`) : ""}`, width);
   });
   const more = entries.length - shown.length;
   return [summary(files), ...rows, ...(more > 0 ? [style.dim(`  and ${more} more, listed with the diff`)] : [])];
@@ -63,8 +66,7 @@ async function showDiff(ui: Ui, rewinding: Rewinding, { all }: Plan): Promise<vo
   if (!preview) return;
   const rows = (width: number) => [
     ...describe(preview, width, Number.POSITIVE_INFINITY),
-    "",
-    ...renderUnifiedDiff(preview.files?.diff ?? "", width),
+    ...(preview.files?.diff ?? "").split(FILE_START).flatMap((file) => ["", ...renderUnifiedDiff(file, width)]),
   ];
   await page(ui, { title: "What the rewind changes", rows });
 }

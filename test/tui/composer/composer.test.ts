@@ -4,6 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { scratchFolder, until } from "../../support/box.ts";
 import { Typist } from "../../support/composer.ts";
+import { PNG } from "../../support/images.ts";
 
 const prompt = (text, ...images) => ({ type: "prompt", input: [...images, { type: "text", text }] });
 
@@ -67,7 +68,7 @@ test("history steps through this run and then the stored one, and never replaces
 
 test("Ctrl+R finds older matches, Esc gives the draft back, and Enter accepts without sending", async () => {
   const typist = await new Typist({ history: ["fix (a)", "other", "Fix (b)"] }).type("draft<ctrl-r>fix (");
-  expect(typist.draft).toBe("Fix (|b)");
+  expect(typist.draft).toBe("Fix (b)");
   expect((await typist.type("<esc>")).draft).toBe("draft|");
   expect((await typist.type("<ctrl-r>fix<ctrl-r><enter>")).draft).toBe("fix (a)|");
   expect(typist.sent).toEqual([]);
@@ -97,6 +98,26 @@ test("text that merely starts with ! is not run", async () => {
   typist.composer.setDraft([{ type: "text", text: "!important" }]);
   await typist.type("<enter>");
   expect(typist.sent).toEqual([prompt("!rm"), prompt("!rm\n-rf"), prompt("!important")]);
+});
+
+test("a queued shell command comes back as one", async () => {
+  const typist = await new Typist().type("!make <tab>");
+  typist.composer.restore([{ type: "text", text: "!make" }]);
+  expect((await typist.type("<enter>")).sent[1]).toEqual({ type: "shell", command: "make" });
+});
+
+test("Ctrl+V attaches what the clipboard's program gives, or names the program that is missing", async () => {
+  const cwd = scratchFolder();
+  const typist = await new Typist({ env: { PATH: cwd } }).type("<ctrl-v>");
+  expect(typist.complaints).toEqual([expect.stringContaining("needs xclip")]);
+  writeFileSync(join(cwd, "image"), PNG);
+  writeFileSync(join(cwd, "xclip"), `#!/bin/sh\n/bin/cat ${cwd}/image`, { mode: 0o755 });
+  await typist.type("<ctrl-v>");
+  await until(() => typist.draft === "[Image #1] |");
+  await typist.type("<enter>");
+  expect(typist.sent).toEqual([
+    prompt("[Image #1]", { type: "image", url: expect.stringMatching(/^data:image\/png/) }),
+  ]);
 });
 
 test("the external editor gets the pastes written out, and a failure keeps the draft", async () => {

@@ -1,4 +1,5 @@
 // Vim editing over the draft. In insert mode the composer's own keys apply, and only Esc belongs to vim.
+import { CURSOR_MARKER } from "@earendil-works/pi-tui";
 import type { Keymap } from "../../keys/keymap.ts";
 import { pastedText, strokeOf, typedText } from "../../keys/stroke.ts";
 import { oneLine } from "../../text.ts";
@@ -32,7 +33,7 @@ export class Vim extends VimState {
   }
 
   get prompt(): string {
-    return oneLine(this.typedSearch);
+    return this.typedSearch && oneLine(this.typedSearch) + CURSOR_MARKER;
   }
 
   /** Drops a half-typed command, since the draft under it is another. */
