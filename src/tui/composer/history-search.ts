@@ -1,5 +1,4 @@
 // Ctrl+R. The match is only shown: the draft is untouched until one is accepted.
-import { CURSOR_MARKER } from "@earendil-works/pi-tui";
 import type { Keymap } from "../keys/keymap.ts";
 import { pastedText, strokeOf, typedText } from "../keys/stroke.ts";
 import { hints, oneLine } from "../text.ts";
@@ -48,7 +47,7 @@ export class HistorySearch {
 
   hint(): string {
     const help = this.match ? hints(["enter", "accept"], ["esc", "cancel"]) : this.query && style.error("no match");
-    return `${style.dim("reverse-i-search:")} ${style.accent(oneLine(this.query))}${CURSOR_MARKER}  ${help}`;
+    return `${style.dim("reverse-i-search:")} ${style.accent(oneLine(this.query))}${style.inverse(" ")} ${help}`;
   }
 
   private ask(query: string): void {
