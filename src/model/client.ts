@@ -8,9 +8,8 @@ import { VERSION } from "../host/identity.ts";
 import { type Credentials, credentialsFor } from "./credentials.ts";
 import { httpFailure, ModelFailure } from "./failures.ts";
 import { chooseProvider, endpoint, type Provider, providerHeaders } from "./providers.ts";
-import { readResponsesEvent } from "./responses-events.ts";
-import { responsesBody } from "./responses-request.ts";
 import type { ModelEvent, Prompt } from "./wire.ts";
+import { WIRES } from "./wires.ts";
 
 /** Anything shorter is a stand-in for a server that wants no key, such as `x` or `none`. */
 const SHORTEST_SECRET = 8;
@@ -45,10 +44,11 @@ export class ModelClient {
 
   /** `onSent` is the moment to start slow work that the reply will need: the model is busy from then on. */
   async *stream(prompt: Prompt, signal: AbortSignal, onSent?: () => void): AsyncGenerator<ModelEvent> {
-    const url = endpoint(this.provider, "responses");
+    const wire = WIRES[this.provider.wire_api];
+    const url = endpoint(this.provider, wire.path);
     const token = await this.credentials.token();
     const headers = this.headers(prompt, token);
-    const body = JSON.stringify(responsesBody(prompt, this.config));
+    const body = JSON.stringify(wire.body(prompt, this.config));
     const idleMs = this.provider.stream_idle_timeout_ms;
     const connection = new AbortController();
     const idle = setTimeout(() => connection.abort(), idleMs);
@@ -60,10 +60,9 @@ export class ModelClient {
       response = await pending;
       if (response.status === 401) this.credentials.rejected?.();
       if (!response.ok) throw httpFailure(response, await response.text(), url);
-      for await (const data of eventData(response, () => idle.refresh())) {
-        const event = readResponsesEvent(data);
-        if (event) yield event;
-        if (event?.type === "completed") return;
+      for await (const event of wire.read(eventData(response, () => idle.refresh()))) {
+        yield event;
+        if (event.type === "completed") return;
       }
       const type = response.headers.get("content-type") ?? "";
       const hint = type.startsWith("text/event-stream") ? "" : `; it sent ${type || "untyped data"}, so check base_url`;

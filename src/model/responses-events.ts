@@ -48,7 +48,7 @@ function toUsage(usage: v.InferOutput<typeof Usage>): TokenUsage {
   };
 }
 
-export function readResponsesEvent(data: string): ModelEvent | undefined {
+function readEvent(data: string): ModelEvent | undefined {
   const parsed = v.safeParse(Event, data);
   if (!parsed.success) return undefined;
   const { type, delta, response, item: raw, summary_index } = parsed.output;
@@ -90,5 +90,12 @@ export function readResponsesEvent(data: string): ModelEvent | undefined {
       // Gateways report a failure as a bare `{ error }`.
       if (!type && parsed.output.error) throw streamFailure(parsed.output);
       return undefined;
+  }
+}
+
+export async function* readResponses(stream: AsyncIterable<string>): AsyncGenerator<ModelEvent> {
+  for await (const data of stream) {
+    const event = readEvent(data);
+    if (event) yield event;
   }
 }

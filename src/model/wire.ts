@@ -1,4 +1,5 @@
 // What the agent says to a model and hears back, whatever the API in between.
+import type { Config } from "../config/config.ts";
 import type { HistoryItem, JsonObject } from "../protocol/history.ts";
 import type { TokenUsage } from "../protocol/items.ts";
 import type { ToolSpec } from "../protocol/tool.ts";
@@ -22,3 +23,12 @@ export type ModelEvent =
   | { type: "delta"; of: "message" | "summary" | "reasoning"; delta: string }
   /** `endTurn` is false when the model wants to be asked again even though it called no tool. */
   | { type: "completed"; usage: TokenUsage | undefined; endTurn: boolean };
+
+/** One API's way to spell a prompt and to read the reply. */
+export interface Wire {
+  /** Relative to the provider's base URL. */
+  path: string;
+  body(prompt: Prompt, config: Config): object;
+  /** Takes the data of each server-sent event. Only a whole reply ends in `completed`. */
+  read(stream: AsyncIterable<string>): AsyncIterable<ModelEvent>;
+}
