@@ -48,7 +48,8 @@ function collectSteps({ trees, revert }: PlanInput): Steps {
       const chain = all.getOrInsert(path, []);
       for (const change of changes.filter((each) => !isMovedIn(each))) {
         const from = chain.length > 0 && same(chain.at(-1)?.to, change.from) ? chain.pop()?.from : change.from;
-        if (!same(from, change.to)) chain.push({ from, to: change.to });
+        // What no snapshot saw cannot come back, but what was done to it once it came into view can be taken back.
+        if (from?.kind !== "unseen" && !same(from, change.to)) chain.push({ from, to: change.to });
       }
     }
   }
@@ -56,7 +57,7 @@ function collectSteps({ trees, revert }: PlanInput): Steps {
 }
 
 function takeBack(trees: Trees, present: Node | undefined, { from, to }: Change): Node | undefined | typeof CLASH {
-  if (from?.kind === "unseen" || same(present, from)) return present;
+  if (same(present, from)) return present;
   if (present?.kind === "unseen" || to?.kind === "unseen") return isLeaf(from) ? CLASH : present;
   if (same(present, to)) return from;
   if (present?.kind === "folder" && from?.kind === "folder") return present;

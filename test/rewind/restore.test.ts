@@ -158,3 +158,14 @@ test("diff, export and list", async () => {
     expect((await box.run(["rewind", ...args], { status: 1 })).stderr).toContain(message);
   }
 });
+
+test("a file that was ignored at the point goes back to the first state that a snapshot saw", async () => {
+  const box = new Box();
+  box.write(".gitignore", "*.env\n");
+  for (const name of ["edited.env", "removed.env"]) box.write(name, "secret");
+  const before = treeOf(box.workspace);
+  await box.turn([[sh("rm .gitignore")]]);
+  await box.nextTurn([[sh("echo >edited.env; rm removed.env")]]);
+  await restore(box, 1);
+  expect(treeOf(box.workspace)).toEqual(before);
+});
