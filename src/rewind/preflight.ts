@@ -7,6 +7,7 @@ import { inParallel, OPEN_PLAIN_FILE } from "./capture.ts";
 import { parentOf, shownPath } from "./names.ts";
 import type { Change, FileNode } from "./nodes.ts";
 import { DamagedStore, hashFile, type Objects, withFile } from "./objects.ts";
+import type { Job } from "./store.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Makes sure that the store holds these very bytes, storing them again if its copy has been damaged. */
@@ -39,6 +40,7 @@ function lockedMode(place: string | Buffer): number | undefined {
 export async function preflight(
   objects: Objects,
   workspace: Workspace,
+  job: Job,
   changes: Map<string, Change>,
 ): Promise<Unlocked> {
   const { root, codexHome } = workspace;
@@ -51,7 +53,9 @@ export async function preflight(
     }
   };
 
+  let checked = 0;
   for (const [path, { from, to }] of changes) {
+    job.onProgress?.(++checked, changes.size);
     const isCodexOwn = isInside(`${root}/${shownPath(path)}`, codexHome) && !isInside(root, codexHome);
     if (isCodexOwn || path.split("/").includes(".git")) {
       throw new DamagedStore(`The snapshot names ${shownPath(path)}, which rewind never touches. Nothing was changed.`);

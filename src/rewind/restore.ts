@@ -95,7 +95,7 @@ export async function restore(
   }
   const { plan, preview: files, present } = await prepare(store, workspace, job, goal);
   if (digest && digest !== files.digest) return { applied: false, files };
-  const unlocked = await preflight(store.objects, workspace, plan.changes);
+  const unlocked = await preflight(store.objects, workspace, job, plan.changes);
 
   const steps = store.trees.writeSteps(new Map([...plan.changes].map(([path, change]) => [path, [change]])));
   store.write(store.path(OPEN_FOLDER, thread), "");

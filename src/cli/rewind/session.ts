@@ -48,7 +48,7 @@ function describe({ files, conversation }: RewindPreview, isUndo: boolean): stri
     ...group("kept", files.kept),
     ...group("conflict", files.conflicts),
     ...group("no snapshot", files.unprotected),
-    ...(files.kept.length > 0 ? ["Kept files hold changes from outside this conversation."] : []),
+    ...(files.kept.length > 0 ? ["Kept files were changed from outside this conversation, or moved in."] : []),
     ...(files.conflicts.length > 0
       ? ["A conflict is left as it is, because a change from outside is in the way."]
       : []),
