@@ -1,6 +1,9 @@
 declare module "bun" {
   /** Native, and not yet in Bun's type package. Without file names, `createPatch` gives the hunks alone. */
-  const diff: { createPatch(before: string, after: string, options: { context: number }): string };
+  const diff: {
+    createPatch(before: string, after: string, options: { context: number }): string;
+    arrays(before: string[], after: string[]): { value: string[]; added: boolean; removed: boolean }[];
+  };
 }
 
 /** The hunks of a unified diff, without file headers. Empty when the texts are the same. */
