@@ -1,5 +1,6 @@
 // Takes a snapshot of the workspace. When it returns, the store holds every object that the snapshot names.
 import * as fs from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { isMissing } from "../host/errors.ts";
 import { loadMemo, type Memo, saveMemo, stamp } from "./memo.ts";
 import { childOf, foldersAbove, shownPath, systemPath, toBytePath } from "./names.ts";
@@ -48,11 +49,21 @@ export function fileNode(object: string, size: number, stats: fs.Stats): FileNod
   return { kind: "file", object, size, mode: mode & 0o7777, mtime, inode, born: birthtimeMs || mtime };
 }
 
+/** Copying a large file blocks the thread. Each waits for its own turn of the event loop, so that a cancellation gets in. */
+function pauses({ signal }: Job): () => Promise<void> {
+  let last = Promise.resolve();
+  return () => {
+    last = last.then(() => setImmediate()).then(() => signal?.throwIfAborted());
+    return last;
+  };
+}
+
 /** A file that is written while it is read is read again. `stats` is given only if it held still. */
 async function storeFile(
   objects: Objects,
   path: string | Buffer,
   maxBytes: number,
+  pause: () => Promise<void>,
 ): Promise<{ node?: Node; stats?: fs.Stats }> {
   let fd: number;
   try {
@@ -68,6 +79,7 @@ async function storeFile(
       }
       let node: FileNode;
       if (stats.size > CHUNK_BYTES) {
+        await pause();
         const { id, size } = objects.putStreaming(fd);
         node = fileNode(id, size, stats);
       } else {
@@ -106,10 +118,16 @@ async function captureWith(store: Store, workspace: Workspace, job: Job, known: 
     throw new TooLarge(`${workspace.root} holds ${Math.ceil(scan.bytes / MB)} MB, more than rewind_max_store_mb`);
   }
   const base = toBytePath(workspace.root);
+  const pause = pauses(job);
   let done = 0;
   await inParallel(scan.unstored, async ({ folder, index, path }: UnstoredFile) => {
     job.signal?.throwIfAborted();
-    const { node, stats } = await storeFile(store.objects, systemPath(`${base}/${path}`), workspace.maxFileBytes);
+    const { node, stats } = await storeFile(
+      store.objects,
+      systemPath(`${base}/${path}`),
+      workspace.maxFileBytes,
+      pause,
+    );
     folder.nodes[index] = node;
     if (stats) stamp(folder.stamps, index, stats, scan.startedAt);
     job.onProgress?.(++done, scan.unstored.length);

@@ -76,3 +76,14 @@ test("a turn that makes the folder too large leaves the conversation to rewind, 
   rmSync(box.path("big"));
   expect((await restore(box, 1)).deleted).toEqual(["a", "b"]);
 });
+
+test("a capture of large files can be called off between them", async () => {
+  const box = new Box();
+  for (let n = 0; n < 8; n++) box.write(`f${n}`, Buffer.alloc(2 ** 20 + 1, n));
+  const cancellation = new AbortController();
+  const onProgress = () => setImmediate(() => cancellation.abort());
+  await expect(new Engine(box, { signal: cancellation.signal, onProgress }).run("snapshot", "")).rejects.toThrow(
+    "aborted",
+  );
+  expect(storeFiles(box, "objects/**").length).toBeLessThan(4);
+});
