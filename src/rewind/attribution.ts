@@ -1,9 +1,9 @@
 // Which of the changes between a turn's two snapshots were the turn's own.
-import { lstatSync } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
 import { join, relative } from "node:path";
 import { isInside } from "../host/paths.ts";
 import type { Activity, Copy, Patch } from "./activity.ts";
-import { shownPath, systemPath, toBytePath } from "./names.ts";
+import { foldersAbove, shownPath, systemPath, toBytePath } from "./names.ts";
 import { type Change, isLeaf, type Node, same } from "./nodes.ts";
 import { withFile } from "./objects.ts";
 import type { Steps, Trees } from "./trees.ts";
@@ -36,9 +36,27 @@ function isAsLeft({ left }: Patch, now: Node | undefined): boolean {
   return left ? now?.kind === "file" && now.mtime === left.mtime && now.mode === left.mode : !now;
 }
 
+function statsOf(root: string, path: string): Stats | undefined {
+  return lstatSync(systemPath(`${toBytePath(root)}/${path}`), { throwIfNoEntry: false });
+}
+
+/** The old and new paths of the folders that a person renamed. That stamps the folder's ctime, and nothing inside it. */
+function renamedFolders({ root, activity }: ClosedTurn, changes: Map<string, Change>): Set<string> {
+  const gone = new Map<string, string>();
+  for (const [path, { from, to }] of changes) if (from?.kind === "folder" && !to) gone.set(from.object, path);
+  const renamed = new Set<string>();
+  for (const [path, { from, to }] of changes) {
+    const source = !from && to?.kind === "folder" && gone.get(to.object);
+    const stats = source && statsOf(root, path);
+    if (stats && stats.ctimeMs > stats.mtimeMs && activity.isOutside(stats.ctimeMs)) renamed.add(source).add(path);
+  }
+  return renamed;
+}
+
 export function attribute(trees: Trees, turn: ClosedTurn): Attribution {
   const { root, before, after, activity, copies } = turn;
   const changes = trees.diff(before, after);
+  const renamed = renamedFolders(turn, changes);
   const [patches, foreign] = [byPath(root, activity.patches), byPath(root, turn.foreign)];
   const unprotected = activity.patches
     .filter(({ path, left }) => left && !isInside(path, root))
@@ -52,10 +70,11 @@ export function attribute(trees: Trees, turn: ClosedTurn): Attribution {
 
   function isFromOutside(path: string, now: Node | undefined): boolean {
     if (!activity.ranCommands && !patches.has(path)) return true;
+    if ([...foldersAbove(path), path].some((each) => renamed.has(each))) return true;
     if (foreign.get(path)?.some((patch) => isAsLeft(patch, now))) return true;
     // A file that a person made is theirs, though a formatter has run over it since.
     if (now?.kind === "file" && activity.isOutside(now.born)) return true;
-    const stats = now && lstatSync(systemPath(`${toBytePath(root)}/${path}`), { throwIfNoEntry: false });
+    const stats = now && statsOf(root, path);
     return stats !== undefined && activity.isOutside(stats.ctimeMs);
   }
 

@@ -1,5 +1,6 @@
 // Whose change is whose, when a turn is not the only writer, or not a plain command.
 import { expect, test } from "bun:test";
+import { renameSync } from "node:fs";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box, until } from "../support/box.ts";
 import { call, outputsIn, patch, say, sh } from "../support/model.ts";
@@ -18,6 +19,17 @@ test("a file that a person makes while the model is thinking outlives a formatte
   const box = new Box();
   await box.turn([[sh("true")], meanwhile(() => box.write("mine", "notes\n"), [sh("echo >> mine; touch agent")])]);
   expect(await restore(box, 1)).toEqual(outcome({ deleted: ["agent"], kept: ["mine"] }));
+});
+
+test("a folder that a person renames while the model is thinking keeps its new name", async () => {
+  const box = new Box();
+  for (const name of ["mine/deep/a", "agents/deep/a"]) box.write(name, name);
+  const rename = () => renameSync(box.path("mine"), box.path("renamed"));
+  await box.turn([[sh("mv agents moved")], meanwhile(rename, [say("ok")])]);
+  expect(await restore(box, 1)).toEqual(
+    outcome({ restored: ["agents/deep/a"], deleted: ["moved/deep/a"], kept: ["mine/deep/a", "renamed/deep/a"] }),
+  );
+  expect(box.has("mine")).toBe(false);
 });
 
 test.each(["ended", "still running"])("another conversation's patches are kept, with its turn %s", async (state) => {
