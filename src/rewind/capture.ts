@@ -114,6 +114,8 @@ function writeListings(store: Store, draft: Draft, memo: Memo, skipped: Skipped[
 async function captureWith(store: Store, workspace: Workspace, job: Job, known: Memo, forced?: Set<string>) {
   const scan = new Scan(workspace, store.trees, known, forced);
   const top = scan.run();
+  // After a power cut, the memo may vouch for objects that never reached the disk.
+  if (typeof top === "string") store.objects.check(top);
   if (scan.bytes > workspace.maxStoreBytes) {
     throw new TooLarge(`${workspace.root} holds ${Math.ceil(scan.bytes / MB)} MB, more than rewind_max_store_mb`);
   }

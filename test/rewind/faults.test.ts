@@ -99,6 +99,9 @@ test("a damaged copy of what is about to be overwritten is stored again first", 
 test("with its objects or its cache gone, the store goes on taking whole snapshots", async () => {
   const box = await editedOnce();
   for (const pattern of ["objects/**", "memo"]) {
+    // Once the files' times have aged, the cache vouches for the whole folder.
+    await Bun.sleep(50);
+    await rewind(box, "snapshot");
     for (const path of storeFiles(box, pattern)) fs.truncateSync(path, 3);
     await box.nextTurn([[sh("rm a")]]);
     await restore(box, 2);
