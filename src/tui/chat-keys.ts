@@ -56,15 +56,11 @@ function editQueued({ session, composer }: Chat): void {
 
 const ACTIONS: Partial<Record<Action<"global"> | Action<"chat"> | "chord", Handler>> = {
   open_transcript: showDetail,
-  find_transcript(chat) {
-    // What is folded away can be found too.
-    if (chat.stage.isFullScreen) chat.detail = true;
-    find(chat.viewport);
-  },
+  find_transcript: ({ viewport, session }) => find(viewport, session.transcript),
   focus_activity: ({ stage, viewport, session }) => pickActivity(stage, viewport, session.transcript),
   copy,
   clear_terminal({ session, viewport, stage }) {
-    if (!session.busy) session.transcript.load([]);
+    session.transcript.setHidden(true);
     viewport.toEnd();
     stage.display.clear();
   },
@@ -122,6 +118,7 @@ export function handleKey(chat: Chat, data: string): void {
   else if (panels.hasKeys) {
     if (stroke === "ctrl-c") panels.current?.dismiss();
     else if (actionOf() === "interrupt_turn") run(ACTIONS.interrupt_turn);
+    else if (actionOf() === "open_transcript") run(showDetail);
     else panels.current?.view.handleInput(data);
   } else {
     if (composer.handleKey(data)) return;

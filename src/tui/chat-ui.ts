@@ -42,6 +42,7 @@ export function uiOf(chat: Chat): Ui {
       items: () => chat.session.transcript.items(),
       reload: () => chat.session.reload(),
       highlight(itemId) {
+        if (itemId) chat.session.transcript.setHidden(false);
         chat.viewport.mark(chat.session.transcript.cells.find(({ entry }) => "id" in entry && entry.id === itemId));
         if (!itemId) chat.viewport.toEnd();
         stage.redraw();

@@ -70,7 +70,8 @@ export class Chat implements Backdrop {
   look(width: number): Look {
     const { cwd, showReasoning } = this.session.thread;
     const detailKey = this.stage.keymap.label("global", "open_transcript");
-    return { width, cwd, showReasoning, detailKey, detail: this.detail, raw: this.stage.settings.raw_output_mode };
+    const detail = this.detail || (this.viewport.mode?.needsDetail ?? false);
+    return { width, cwd, showReasoning, detailKey, detail, raw: this.stage.settings.raw_output_mode };
   }
 
   fullScreen(): Component | undefined {

@@ -1,6 +1,6 @@
 // What the status line and the terminal's title can show. An item with nothing to say is left out.
 import { hostname } from "node:os";
-import { basename } from "node:path";
+import { basename, sep } from "node:path";
 import { VERSION } from "../host/identity.ts";
 import type { ThreadInfo } from "../protocol/agent.ts";
 import type { PlanStep } from "../protocol/items.ts";
@@ -23,6 +23,8 @@ interface StatusItem {
   text(status: Status): string | null | undefined | false;
 }
 
+const LONGEST_FOLDER = 30;
+
 const PERMISSIONS: Record<string, string> = {
   ":read-only": "Read only",
   ":workspace": "Workspace",
@@ -40,6 +42,8 @@ export function percentOfContextUsed({ usage, contextWindow }: ThreadInfo): numb
 }
 
 const tokens = (count: number | undefined, label: string) => !!count && `${compactNumber(count)} ${label}`;
+const folderOf = ({ cwd }: ThreadInfo) =>
+  shortPath(cwd).length > LONGEST_FOLDER ? `…${sep}${basename(cwd)}` : shortPath(cwd);
 const fast = (thread: ThreadInfo) => thread.serviceTier === "priority" && "fast";
 
 export const STATUS_ITEMS: Record<string, StatusItem> = {
@@ -51,7 +55,7 @@ export const STATUS_ITEMS: Record<string, StatusItem> = {
   model: { description: "The model", color: "type", text: ({ thread }) => thread.modelDisplayName },
   reasoning: { description: "The reasoning effort", color: "type", text: ({ thread }) => thread.reasoningEffort },
   "fast-mode": { description: "Shown in Fast mode", color: "type", text: ({ thread }) => fast(thread) },
-  "current-dir": { description: "The folder", color: "string", text: ({ thread }) => shortPath(thread.cwd) },
+  "current-dir": { description: "The folder", color: "string", text: ({ thread }) => folderOf(thread) },
   "project-name": { description: "The project", color: "string", text: ({ thread }) => basename(thread.projectRoot) },
   hostname: { description: "This machine", color: "string", text: () => hostname() },
   "git-branch": { description: "The Git branch", color: "function", text: ({ thread }) => thread.branch },

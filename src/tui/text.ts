@@ -1,12 +1,16 @@
 // Laying out styled text in rows. Text from outside goes through `clean` or `oneLine` before it is styled.
 import { homedir } from "node:os";
 import { relative, sep } from "node:path";
-import { wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { sliceByColumn, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { isInside } from "../host/paths.ts";
 import { printable } from "../host/printable.ts";
 import { type Style, style } from "./theme.ts";
 
-export const widthOf = (text: string): number => Bun.stringWidth(text);
+/** Ends every style but the background, after text that was cut off inside one. */
+export const UNSTYLE = "\x1b[22;23;24;27;29;39m";
+
+/** As the renderer measures it. Bun's own measure does not know the cursor's marker. */
+export const widthOf: (text: string) => number = visibleWidth;
 
 export const clean = (text: string): string => printable(text).replaceAll("\t", "    ");
 
@@ -14,7 +18,8 @@ export const oneLine = (text: string): string => clean(text).replaceAll("\n", "\
 
 /** Cuts a row that is too wide, and marks the cut. */
 export function fit(row: string, width: number): string {
-  return widthOf(row) <= width ? row : Bun.sliceAnsi(row, 0, Math.max(0, width), "…");
+  if (widthOf(row) <= width) return row;
+  return width < 1 ? "" : `${sliceByColumn(row, 0, width - 1, true)}…${UNSTYLE}`;
 }
 
 export const pad = (row: string, width: number): string => row + " ".repeat(Math.max(0, width - widthOf(row)));

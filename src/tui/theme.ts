@@ -41,6 +41,7 @@ function stylesFor({ colors, background, theme }: Appearance) {
   // The 256 colours have no faint green or red to mix, so a row takes the nearest that still reads as one.
   const rowTint = (hex: string, dark: number, light: number) =>
     colors === "256color" && background ? sgr(`\x1b[48;5;${isLight ? light : dark}m`, 49) : tint(hex, 0.18);
+  const accent = ink(isLight ? "#1c64c8" : "#63a8f8");
   const roles = Object.entries(paletteOf(theme, isLight)).map(([role, hex]) => [role, ink(hex)]);
   const syntax = Object.fromEntries(roles) as Record<Role, Style>;
   return {
@@ -52,7 +53,9 @@ function stylesFor({ colors, background, theme }: Appearance) {
     inverse: attribute(7, 27),
     strike: attribute(9, 29),
     /** What is selected, and links. */
-    accent: ink(isLight ? "#1c64c8" : "#63a8f8"),
+    accent,
+    /** The row under a menu's cursor. */
+    selected: (text: string) => attribute(1, 22)(colors === "none" ? text : attribute(7, 27)(accent(text))),
     success: basic(32),
     error: basic(31),
     warning: isLight ? ink("#9a6700") : basic(33),

@@ -52,7 +52,9 @@ export class Screen {
     this.emulator = new Terminal({ cols: columns, rows, allowProposedApi: true, scrollback: 10_000 });
     const decoder = new TextDecoder();
     const data = (_, bytes) => {
-      this.output += decoder.decode(bytes, { stream: true });
+      const text = decoder.decode(bytes, { stream: true });
+      this.output += text;
+      this.onOutput?.(text);
       this.emulator.write(bytes);
     };
     this.child = Bun.spawn([...command, ...args], {

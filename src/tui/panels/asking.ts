@@ -15,7 +15,9 @@ export async function askApproval(chat: Chat, question: Question, withdrawn: Abo
   const { cwd } = session.thread;
   chat.notify("approval-requested", `may I ${subjectOf(question, cwd)}`);
   const view = approval(chat.stage, question, cwd, withdrawn);
+  session.transcript.setAwaitsApproval(question.itemId, true);
   const answer = (await chat.panels.ask(question.threadId, view, withdrawn)) ?? { decision: "cancel" };
+  session.transcript.setAwaitsApproval(question.itemId, false);
   if (answer.decision === "decline")
     session.notice(`You declined${answer.reason ? `: ${answer.reason}` : ""}`, "refused");
   else if (answer.decision !== "cancel") session.notice(`You approved that ${SCOPES[answer.decision]}`, "approved");

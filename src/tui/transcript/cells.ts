@@ -103,5 +103,12 @@ const CELLS: { [T in Entry["type"]]: (entry: EntryOf<T>, look: Look, cell: Cell)
 
 export function drawCell(cell: Cell, look: Look): string[] {
   const draw = CELLS[cell.entry.type] as (entry: Entry, look: Look, cell: Cell) => string[];
-  return draw(cell.entry, cell.expanded ? { ...look, detail: true } : look, cell);
+  if (cell.hidden) return [];
+  try {
+    return draw(cell.entry, cell.expanded ? { ...look, detail: true } : look, cell);
+  } catch (error) {
+    // Markdown can nest deeper than the stack goes.
+    if (!(error instanceof RangeError)) throw error;
+    return cell.entry.type === "reasoning" ? [] : draw(cell.entry, { ...look, raw: true }, cell);
+  }
 }

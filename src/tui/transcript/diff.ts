@@ -2,7 +2,7 @@
 import { extname } from "node:path";
 import type { FileChange } from "../../protocol/items.ts";
 import { band, clean, hang, indent, oneLine, shortPath, wrap } from "../text.ts";
-import { style } from "../theme.ts";
+import { appearance, style } from "../theme.ts";
 import { highlight } from "./highlight.ts";
 
 export interface DiffLine {
@@ -55,8 +55,10 @@ export function renderLines(lines: DiffLine[], path: string, width: number): str
   const code = highlight(lines.map((line) => clean(line.text)).join("\n"), extname(path).slice(1));
   return lines.flatMap(({ sign, number }, index) => {
     if (sign === "⋮") return style.dim("⋮".padStart(digits + 4));
-    const mark = { "+": style.success, "-": style.error, " ": style.dim }[sign](sign);
-    const rows = hang(`    ${style.dim(String(number).padStart(digits))} ${mark}`, code[index] ?? "", width);
+    const paint = { "+": style.success, "-": style.error, " ": style.dim }[sign];
+    // A tint needs the terminal's background. Where that is not known, the text takes the colour of its sign.
+    const text = sign === " " || appearance.background ? (code[index] ?? "") : paint(Bun.stripANSI(code[index] ?? ""));
+    const rows = hang(`    ${style.dim(String(number).padStart(digits))} ${paint(sign)}`, text, width);
     return sign === " " ? rows : band(rows, width, sign === "+" ? style.added : style.removed);
   });
 }

@@ -23,6 +23,10 @@ export interface Cell {
   live?: boolean;
   /** Shown in detail, whatever the rest does. */
   expanded?: boolean;
+  /** The person is being asked about it. */
+  awaitsApproval?: boolean;
+  /** Cleared from the screen, though still a part of the thread. */
+  hidden?: boolean;
   /** Absent when stale. */
   rows?: string[];
   stream?: MarkdownStream;

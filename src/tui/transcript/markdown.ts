@@ -98,7 +98,7 @@ export function listItem(item: Tokens.ListItem, page: Page): string[] {
   const number = /^\s*(\d+[.)])/.exec(item.raw)?.[1];
   const box = item.task ? (item.checked ? `${style.success("☑")} ` : "☐ ") : "";
   const marker = number ? `${style.accent(number)} ${box}` : box || `${style.dim("•")} `;
-  const rows = renderBlocks(item.tokens, { ...page, width: page.width - widthOf(marker) });
+  const rows = renderBlocks(item.tokens, { ...page, width: page.width - widthOf(marker) }, true);
   return indent(rows.length > 0 ? rows : [""], marker);
 }
 
@@ -138,13 +138,13 @@ function block(token: Token, page: Page): string[] {
   }
 }
 
-/** Blocks have an empty row between them, but for a list that directly follows its own text. */
-export function renderBlocks(tokens: Token[], page: Page): string[] {
+/** Blocks have an empty row between them, or when `isTight` only where the source has one. */
+export function renderBlocks(tokens: Token[], page: Page, isTight = false): string[] {
   let started = false;
   return tokens.flatMap((token, index) => {
     const rows = block(token, page);
     if (rows.length === 0) return rows;
-    const isApart = started && tokens[index - 1]?.type !== "text";
+    const isApart = started && (!isTight || tokens[index - 1]?.type === "space");
     started = true;
     return isApart ? ["", ...rows] : rows;
   });

@@ -3,7 +3,7 @@ import { strokeOf } from "../keys/stroke.ts";
 import { hints, plural } from "../text.ts";
 import type { Screen } from "../ui.ts";
 import { Find } from "../views/find.ts";
-import type { Entry } from "./entries.ts";
+import type { Cell, Entry } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 import { markRow, type Viewport } from "./viewport.ts";
 
@@ -14,15 +14,27 @@ export function leaveMode(viewport: Viewport): void {
   viewport.mark(undefined);
 }
 
-/** Searches from the newest row backwards. */
-export function find(viewport: Viewport): void {
-  viewport.mode = new Find({
+/** Searches backwards, through what is folded away too. The cell that it ends on stays unfolded. */
+export function find(viewport: Viewport, transcript: Transcript): void {
+  let found: Cell | undefined;
+  const finder = new Find({
     rows: () => viewport.rows,
-    origin: viewport.isAtEnd ? Number.POSITIVE_INFINITY : viewport.top + viewport.height,
+    get origin() {
+      return origin;
+    },
     direction: -1,
-    reveal: (row) => viewport.reveal(row),
-    close: () => leaveMode(viewport),
+    reveal(row) {
+      found = transcript.cellAt(row);
+      viewport.reveal(row);
+    },
+    close() {
+      if (found) transcript.touch(Object.assign(found, { expanded: true }));
+      leaveMode(viewport);
+    },
   });
+  viewport.mode = Object.assign(finder, { needsDetail: true });
+  viewport.refresh();
+  const origin = viewport.top + viewport.height;
 }
 
 export function pickActivity(screen: Screen, viewport: Viewport, transcript: Transcript): void {

@@ -1,5 +1,6 @@
 // The transcript in the terminal's own scrollback. Rows that have scrolled off the top are never drawn again, because
 // the only way to change them is to wipe the scrollback.
+import { fit } from "../text.ts";
 import type { Cell, Look } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -14,15 +15,15 @@ export class Scrollback {
   /** All that has been printed, ending with `below`. */
   render(transcript: Transcript, look: Look, below: readonly string[], height: number): string[] {
     const rows = transcript.render(look);
-    const facts = [transcript.cells, look.width, look.raw, height];
+    const facts = [transcript.cells[0], look.width, look.raw, height];
     if (this.printedFor.some((fact, index) => fact !== facts[index])) this.restart([]);
     this.printedFor = facts;
     const { cell, offset = 0 } = this.first ?? {};
     const from = cell ? cell.start + Math.min(offset, cell.rows?.length ? cell.rows.length + 1 : 0) : 0;
     const top = Math.max(from, Math.min(rows.length, rows.length + below.length - height));
-    for (const row of rows.slice(from, top)) this.gone.push(row);
+    for (const row of rows.slice(from, top)) this.gone.push(fit(row, look.width));
     this.startAt(transcript, top);
-    this.visible = rows.slice(top);
+    this.visible = rows.slice(top).map((row) => fit(row, look.width));
     return this.gone.concat(this.visible, below);
   }
 

@@ -1,5 +1,5 @@
 // A table with ruled rows. When its columns cannot fit, each row becomes a list of `heading: value`.
-import { hang, widthOf, wrap } from "../text.ts";
+import { hang, UNSTYLE, widthOf, wrap } from "../text.ts";
 import { style } from "../theme.ts";
 
 type Alignment = "left" | "center" | "right" | null;
@@ -29,7 +29,7 @@ export function renderTable(cells: string[][], alignments: Alignment[], width: n
   const join = (parts: string[]) => parts.join(" ".repeat(GAP)).trimEnd();
   const rule = (line: string) => style.dim(join(widths.map((each) => line.repeat(each))));
   const draw = (row: string[]) => {
-    const columns = widths.map((each, column) => wrap(row[column] ?? "", each));
+    const columns = widths.map((each, column) => wrap(row[column] ?? "", each).map((text) => text + UNSTYLE));
     return Array.from({ length: Math.max(...columns.map((rows) => rows.length)) }, (_, line) =>
       join(columns.map((rows, column) => align(rows[line] ?? "", widths[column] ?? 0, alignments[column]))),
     );

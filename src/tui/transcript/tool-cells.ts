@@ -3,7 +3,7 @@ import type { CommandItem, FileChangeItem, ItemStatus } from "../../protocol/ite
 import { clean, duration, fit, hang, indent, oneLine, plural, wrap } from "../text.ts";
 import { style } from "../theme.ts";
 import { counts, linesOf, nameOf, renderLines } from "./diff.ts";
-import type { EntryOf, Look } from "./entries.ts";
+import type { Cell, EntryOf, Look } from "./entries.ts";
 import { type Exploration, explorationsOf, paintScript, scriptOf } from "./scripts.ts";
 
 const OUTPUT_LINES = 4;
@@ -49,10 +49,10 @@ function commandInDetail(item: CommandItem, { width }: Look): string[] {
   ];
 }
 
-export function commandCell(item: CommandItem, look: Look): string[] {
-  if (look.detail || look.raw) return commandInDetail(item, look);
+export function commandCell(item: CommandItem, look: Look, { awaitsApproval }: Cell): string[] {
+  if (!awaitsApproval && (look.detail || look.raw)) return commandInDetail(item, look);
   const { width } = look;
-  const heading = `${style.bold(verbOf(item))} ${paintScript(scriptOf(item.argv))}`;
+  const heading = `${style.bold(awaitsApproval ? "Proposed" : verbOf(item))} ${paintScript(scriptOf(item.argv))}`;
   const script = hang(bullet(item.status), heading, width, style.dim("  │ "));
   const hidden = script.length - SCRIPT_ROWS;
   if (hidden > 1) script.splice(SCRIPT_ROWS, hidden, style.dim("  │ ") + more(hidden, look));
@@ -62,7 +62,7 @@ export function commandCell(item: CommandItem, look: Look): string[] {
   const limit = isOwn ? OWN_OUTPUT_LINES : OUTPUT_LINES;
   const tail = lines.length > limit + 1 ? lines.slice(-limit) : lines;
   const output = tail.flatMap((line) =>
-    isOwn ? wrap(shown(line), width - 4) : style.dim(fit(shown(line), width - 4)),
+    isOwn ? wrap(shown(line), width - 4) : style.dim(fit(shown(line.slice(0, width * 20)), width - 4)),
   );
   if (tail.length < lines.length) output.unshift(more(lines.length - tail.length, look));
   if (lines.length === 0 && item.exitCode !== null) output.push(style.dim("(no output)"));

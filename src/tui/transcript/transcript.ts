@@ -18,8 +18,8 @@ export class Transcript {
   cells: Cell[] = [];
   /** The items that have started and not completed, by id. */
   readonly open = new Map<string, { item: ThreadItem; cell: Cell }>();
-  /** Changes whenever every cell is laid out afresh. */
-  layout = "";
+  /** What the rows were laid out for. */
+  private layout = "";
   private rows: string[] = [];
   private firstStale = 0;
 
@@ -44,6 +44,20 @@ export class Transcript {
       if (error) this.add({ type: "notice", kind: "error", text: error.message });
     }
     for (const running of this.open.values()) running.cell = this.place(running.item);
+  }
+
+  /** Takes all that has finished off the screen, or brings it back. */
+  setHidden(hidden: boolean): void {
+    if (!hidden && !this.cells.some((cell) => cell.hidden)) return;
+    const open = new Set(this.open.values().map(({ cell }) => cell));
+    for (const cell of this.cells) cell.hidden = hidden && !open.has(cell);
+    this.cells[0] = { entry: this.header, start: 0 };
+    this.layout = "";
+  }
+
+  setAwaitsApproval(itemId: string, awaitsApproval: boolean): void {
+    const cell = this.open.get(itemId)?.cell;
+    if (cell) this.touch(Object.assign(cell, { awaitsApproval }));
   }
 
   items(): ThreadItem[] {
@@ -86,7 +100,7 @@ export class Transcript {
     const cell = this.open.get(itemId)?.cell;
     this.open.delete(itemId);
     if (!cell) return;
-    cell.live = false;
+    cell.live = cell.awaitsApproval = false;
     this.touch(cell);
   }
 
@@ -125,7 +139,7 @@ export class Transcript {
   private place(item: ThreadItem): Cell {
     if (!explores(item)) return this.add(item);
     const last = this.cells.findLast(({ entry }) => entry.type !== "reasoning");
-    if (last?.entry.type !== "explored") return this.add({ type: "explored", commands: [item] });
+    if (last?.entry.type !== "explored" || last.hidden) return this.add({ type: "explored", commands: [item] });
     last.entry.commands.push(item);
     this.touch(last);
     return last;

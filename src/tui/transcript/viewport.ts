@@ -9,6 +9,7 @@ import type { Transcript } from "./transcript.ts";
 
 /** A way of moving about the transcript, which has the keys while it lasts. */
 export interface Mode {
+  needsDetail?: boolean;
   handleInput(data: string): void;
   /** In place of the hints. */
   render(width: number): string[];
@@ -41,7 +42,13 @@ export class Viewport {
   constructor(private readonly source: Source) {
     this.view = new ScrollView(
       component(() => this.shown),
-      { follow: "end", primary: true, scrollbar: "auto" },
+      {
+        follow: "end",
+        primary: true,
+        scrollbar: "auto",
+        scrollbarTrackStyle: () => " ",
+        scrollbarThumbStyle: style.dim,
+      },
     );
     const stack = new VStack([
       { component: component((width) => [this.pinnedPrompt(width)]), basis: 1, shrink: 1 },

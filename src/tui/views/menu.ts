@@ -88,13 +88,14 @@ export class Menu<T> implements View {
     const draw = (index: number): string[] => {
       const isSelected = index === this.index;
       const marker = `${isSelected ? "›" : " "} ${String(index + 1).padStart(digits)}. `;
-      const name = hang(marker, labels[index] ?? "", width - 2).map((row) =>
-        isSelected ? style.accent(style.bold(row)) : row,
-      );
-      const description = (isSelected ? style.accent : style.dim)(clean(choices[index]?.description ?? ""));
-      if (!description) return name;
-      if (width - column >= NARROWEST_DESCRIPTION) return hang(pad(name.join(""), column), description, width - 2);
-      return [...name, ...hang(" ".repeat(digits + 4), description, width - 2)];
+      const label = labels[index] ?? "";
+      const name = hang(marker, isSelected ? Bun.stripANSI(label) : label, width - 2);
+      const text = clean(choices[index]?.description ?? "");
+      const description = isSelected ? text : style.dim(text);
+      const isBeside = description && width - column >= NARROWEST_DESCRIPTION;
+      const below = description ? hang(" ".repeat(digits + 4), description, width - 2) : [];
+      const rows = isBeside ? hang(pad(name.join(""), column), description, width - 2) : [...name, ...below];
+      return isSelected ? band(rows, width, style.selected) : rows;
     };
     for (let count = Math.min(MAX_SHOWN, choices.length); ; count--) {
       this.first = Math.min(Math.max(this.first, this.index - count + 1), this.index, choices.length - count);

@@ -1,0 +1,65 @@
+// How long a key takes to paint, from its write to the terminal until its echo. Usage: npm run bench -- keys
+import { cleanUp } from "../support/cleanup.ts";
+import { say, sh } from "../support/model.ts";
+import { Screen, trustedBox } from "../support/screen.ts";
+
+const KEYS = 100;
+const entry = (n) => `Entry ${n} has **bold**, \`code\` and enough words to fill a row or two. `.repeat(2);
+
+async function measure(screen, name, stillHolds = () => true) {
+  const times = [];
+  while (times.length < KEYS && stillHolds()) {
+    const letter = String.fromCharCode(0x430 + (times.length % 32));
+    const painted = Promise.withResolvers();
+    screen.onOutput = (text) => text.includes(letter) && painted.resolve(performance.now());
+    const pressed = performance.now();
+    screen.write(letter);
+    times.push((await painted.promise) - pressed);
+    await Bun.sleep(15);
+    screen.write("\x7f");
+    await Bun.sleep(15);
+  }
+  times.sort((a, b) => a - b);
+  const at = (share) => times[Math.floor((times.length - 1) * share)].toFixed(1);
+  console.log(`${name.padEnd(36)} median ${at(0.5)} ms, 95% ${at(0.95)} ms, worst ${at(1)} ms (${times.length} keys)`);
+}
+
+/** A reply that never ends, at about 500 tokens a second. */
+function endlessReply() {
+  const event = (body) => `data: ${JSON.stringify(body)}\n\n`;
+  let timer: Timer;
+  let n = 0;
+  const stream = new ReadableStream({
+    start(controller) {
+      controller.enqueue(event({ type: "response.output_item.added", item: { ...say(""), id: "endless" } }));
+      timer = setInterval(() => {
+        const delta = ++n % 20 === 0 ? `\n\n\`\`\`ts\nconst n = ${n};\n\`\`\`\n\n` : "some **more** words ";
+        controller.enqueue(event({ type: "response.output_text.delta", delta }));
+      }, 10);
+    },
+    cancel: () => clearInterval(timer),
+  });
+  return new Response(stream, { headers: { "content-type": "text/event-stream" } });
+}
+
+const box = trustedBox();
+const screen = await Screen.open(box, { columns: 120, rows: 50, background: "0000/0000/0000" });
+await measure(screen, "An empty transcript");
+await screen.turn(
+  "fill",
+  Array.from({ length: 5000 }, (_, n) => say(entry(n))),
+);
+await measure(screen, "5,000 entries");
+
+box.model.replies = [endlessReply];
+await screen.send("stream");
+await screen.see("const n");
+await measure(screen, "5,000 entries, a reply streaming");
+await screen.press("ctrl-c");
+await screen.see("Interrupted");
+
+for (let n = 0; n < 40_000; n++) box.write(`d${n % 500}/f${n}`, `${n} `.repeat(500));
+box.model.replies = [[sh("touch captured")]];
+await screen.send("capture");
+await measure(screen, "5,000 entries, a snapshot running", () => !box.has("captured"));
+await cleanUp();

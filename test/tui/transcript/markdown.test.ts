@@ -1,0 +1,74 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { renderUnifiedDiff } from "../../../src/tui/transcript/diff.ts";
+import { renderMarkdown } from "../../../src/tui/transcript/markdown.ts";
+import { MarkdownStream } from "../../../src/tui/transcript/markdown-stream.ts";
+import { explorationsOf, paintScript } from "../../../src/tui/transcript/scripts.ts";
+
+const page = { width: 40, cwd: "/work" };
+const plain = (rows) => rows.map((row) => Bun.stripANSI(row).trimEnd()).join("\n");
+
+const BLOCKS = [
+  "# Title",
+  "Some **bold**, `code`, a [link](https://example.com) and [a.ts](/work/src/a.ts:2).",
+  "Math \\(x^2 + \\alpha\\), but $5 and $HOME, <T> &amp; ~one~ stay.",
+  "1. first\n2. second\n   - nested, and long enough that it has to wrap",
+  "- [x] done\n- [ ] open",
+  "* loose\n\n* list\n\n  with more",
+  "> quoted\n> twice",
+  "```ts\nconst a = 1;\n\n  indented();\n```",
+  "| Name | Value |\n|---|--:|\n| a | 1 |\n| bbb | 22 |",
+  "```mermaid\ngraph LR\nA[Start] --> B[End]\n```",
+  "---",
+];
+
+test("every kind of block", () => {
+  expect(plain(renderMarkdown(BLOCKS.join("\n\n"), page))).toMatchSnapshot();
+});
+
+test("a table that cannot fit becomes records", () => {
+  const table = "| Name | Place | Note |\n|-|-|-|\n| a long first name | a long place | a long note |";
+  expect(plain(renderMarkdown(table, { ...page, width: 26 }))).toBe(
+    "Name: a long first name\nPlace: a long place\nNote: a long note",
+  );
+});
+
+test("however a reply is cut into pieces, it ends up as if it had come whole", () => {
+  const sources = fc.array(fc.constantFrom(...BLOCKS), { maxLength: 6 }).map((blocks) => blocks.join("\n\n"));
+  fc.assert(
+    fc.property(sources, fc.integer({ min: 1, max: 40 }), (source, step) => {
+      const stream = new MarkdownStream(page);
+      for (let end = step; end < source.length; end += step) stream.render(source.slice(0, end));
+      expect(stream.render(source)).toEqual(renderMarkdown(source, page));
+    }),
+  );
+});
+
+test("a long block of code loses no line while it streams", () => {
+  const lines = Array.from({ length: 300 }, (_, n) => (n % 7 === 6 ? "" : `call(${n});`));
+  const source = `\`\`\`js\n${lines.join("\n")}\n\`\`\`\nafter`;
+  const stream = new MarkdownStream(page);
+  for (let end = 0; end < source.length; end += 53) stream.render(source.slice(0, end));
+  expect(plain(stream.render(source))).toBe(`${lines.join("\n")}\n\nafter`);
+});
+
+test("no encoding in Markdown becomes a control character", () => {
+  const source = "&#27;]2;x&#7; [a](/tmp/%1b%5d2;x%07) [b](file:///tmp/%1b%0a) <https://a.b/%1b>";
+  expect(renderMarkdown(source, page).join("").replaceAll("\x1b[", "")).not.toMatch(/\p{Cc}/u);
+});
+
+test("a unified diff names each file, with or without hunks", () => {
+  const edit =
+    "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -9,2 +9,2 @@\n x\n--- y\n+z\n@@ -20 +20 @@\n-a\n+b\n";
+  const binary = "diff --git a/p.png b/p.png\nBinary files a/p.png and b/p.png differ\n";
+  expect(plain(renderUnifiedDiff(edit + binary, 60))).toMatchSnapshot();
+});
+
+test.each(["cat a > b", "cat $(rm x)", "find . -delete", "sed -i s/a/b/ f", "ls; rm x", "rg --pre ./x a", "ls &"])(
+  "%s does not pass for exploring",
+  (script) => expect(explorationsOf(script)).toBeUndefined(),
+);
+
+test("colouring a script keeps every character", () => {
+  fc.assert(fc.property(fc.string(), (script) => Bun.stripANSI(paintScript(script)) === script));
+});
