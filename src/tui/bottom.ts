@@ -57,7 +57,7 @@ function inputRows(chat: Chat, width: number, height: number): string[] {
   const { stage, panels, composer, session, snapshot } = chat;
   if (stage.view) return stage.draw(stage.view, width, height);
   const panel = panels.current;
-  if (!panel) {
+  if (!panel || chat.viewport.mode) {
     const { keymap, settings } = stage;
     const activity = renderActivity(session, width, { keymap, isAnimated: settings.animations, snapshot });
     const shown = activity.length > 0 && height > activity.length + 6 ? [...activity, ""] : [];

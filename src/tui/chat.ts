@@ -93,6 +93,8 @@ export class Chat implements Backdrop {
 
   onEvent(event: AgentEvent): void {
     const session = "threadId" in event ? this.sessions.find(event.threadId) : undefined;
+    // An offer to implement a plan lapses when the person goes on in another way.
+    if (event.type === "turn/started") this.panels.dismiss(event.threadId);
     if (event.type === "snapshot/progress") this.showProgress(event);
     else if (event.type !== "thread/name/updated") session?.apply(event);
     else if (session) session.thread = { ...session.thread, name: event.name };

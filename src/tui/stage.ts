@@ -30,6 +30,8 @@ export class Stage implements Screen {
   private backdrop: Backdrop | undefined;
   /** What was typed while there was nothing to take it. */
   private readonly typedAhead: string[] = [];
+  /** Keys from before the first question was drawn cannot be its answer. */
+  private hasAsked = false;
   private readonly views: { view: View; root: Component; close(): void }[] = [];
   private readonly empty = component(() => []);
 
@@ -85,14 +87,17 @@ export class Stage implements Screen {
     };
     const view = create(close);
     const root: Component = {
-      ...component((width) => this.draw(view, width)),
+      ...component((width) => {
+        this.hasAsked = true;
+        this.typedAhead.length = 0;
+        return this.draw(view, width);
+      }),
       handleMouse({ wheelDelta }) {
         if (wheelDelta) view.scroll?.(wheelDelta);
         return wheelDelta ? { handled: true } : undefined;
       },
     };
     this.views.push({ view, root, close });
-    this.typedAhead.length = 0;
     if (signal?.aborted) close();
     signal?.addEventListener("abort", () => close());
     this.redraw();
@@ -146,7 +151,7 @@ export class Stage implements Screen {
     const top = this.views.at(-1);
     if (stroke === "ctrl-z" && process.platform !== "win32") void this.suspend();
     else if (top && stroke === "ctrl-c") top.close();
-    else if (top) top.view.handleInput(data);
+    else if (top && (this.backdrop || this.hasAsked)) top.view.handleInput(data);
     else if (this.backdrop) this.backdrop.handleInput(data);
     else if (stroke === "ctrl-c") this.quit();
     else this.typedAhead.push(data);

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { EXECUTABLE } from "../support/box.ts";
+import { Box, EXECUTABLE } from "../support/box.ts";
 import { patch, say, sh } from "../support/model.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
 
@@ -16,6 +16,18 @@ function expectGivenBack({ emulator, child }) {
 test("the first screen", async () => {
   const screen = await Screen.open(trustedBox({ config: "[tui]\nshow_tooltips = false" }));
   expect(screen.snapshot).toMatchSnapshot();
+});
+
+test("what is typed during launch reaches the composer, and trusts nothing", async () => {
+  const trusted = new Screen(trustedBox());
+  trusted.write("early");
+  await trusted.see("› early");
+  const untrusted = new Screen(new Box({ model: "test-model" }));
+  untrusted.write("1");
+  await untrusted.see("Do you trust");
+  await untrusted.press("esc");
+  await untrusted.child.exited;
+  expect(untrusted.box.read("../home/.codex/config.toml")).not.toContain("trust_level");
 });
 
 test("Ctrl+C quits on its second press, and says how to go on", async () => {

@@ -92,6 +92,21 @@ test("in Plan mode the model asks, proposes, and is told to go ahead", async () 
   expect(screen.text).not.toContain("Plan mode");
 });
 
+test("the offer to implement a plan lapses with the next prompt", async () => {
+  const screen = await open();
+  await screen.press("shift-tab");
+  await screen.see("Plan mode");
+  const typed = Promise.withResolvers();
+  screen.box.model.replies = [() => typed.promise.then(() => [say("<proposed_plan>\n- do it\n</proposed_plan>")])];
+  await screen.send("go");
+  await screen.type("shorter");
+  typed.resolve();
+  await screen.see("Implement this plan?");
+  await screen.press("enter");
+  await screen.see("• done");
+  expect(screen.text).not.toContain("Implement this plan?");
+});
+
 test("one Esc at a question interrupts the turn", async () => {
   const screen = await open();
   await screen.send("/plan");

@@ -65,7 +65,7 @@ function choicesFor(question: Question, { keymap }: Screen): Choice<Decision>[] 
     choice("Yes, this once", "approve"),
     prefix
       ? choice(`Yes, and always for commands that start with \`${prefix}\``, "approve_for_prefix")
-      : choice(`Yes, and for ${subject} until I quit`, "approve_for_session"),
+      : choice(`Yes, and allow ${subject} for the rest of the session`, "approve_for_session"),
     choice("No, and stop the turn", "decline"),
     choice("No, and say what to do instead", "deny"),
   ];

@@ -8,7 +8,7 @@ import { Menu } from "../views/menu.ts";
 import { approval, subjectOf } from "./approval.ts";
 import { Questions } from "./questions.ts";
 
-const SCOPES = { accept: "this once", acceptForSession: "until you quit", acceptPrefix: "from now on" };
+const SCOPES = { accept: "this once", acceptForSession: "for this session", acceptPrefix: "from now on" };
 
 export async function askApproval(chat: Chat, question: Question, withdrawn: AbortSignal): Promise<Answer> {
   const session = chat.sessions.find(question.threadId) ?? chat.session;
@@ -16,6 +16,8 @@ export async function askApproval(chat: Chat, question: Question, withdrawn: Abo
   chat.notify("approval-requested", `may I ${subjectOf(question, cwd)}`);
   const view = approval(chat.stage, question, cwd, withdrawn);
   session.transcript.setAwaitsApproval(question.itemId, true);
+  // The diff to judge is at the end of the transcript.
+  if (question.type === "fileChange" && !chat.viewport.mode) chat.viewport.toEnd();
   const answer = (await chat.panels.ask(question.threadId, view, withdrawn)) ?? { decision: "cancel" };
   session.transcript.setAwaitsApproval(question.itemId, false);
   if (answer.decision === "decline")

@@ -25,7 +25,8 @@ export interface Source {
   height(): number;
 }
 
-export const markRow = (row: string, width: number): string => style.inverse(pad(Bun.stripANSI(row), width));
+export const markRow = (row: string, width: number): string =>
+  style.inverse(style.accent(pad(Bun.stripANSI(row), width)));
 
 export class Viewport {
   readonly root: Component;
