@@ -1,8 +1,9 @@
 // The machine as an argument: main.ts reads it from the process once, and everything else is handed it.
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join, resolve, win32 } from "node:path";
 import { parseEnv } from "node:util";
 import { readTextIfPresent } from "./files.ts";
+import { caseless } from "./windows/environment.ts";
 
 export type Env = Record<string, string | undefined>;
 
@@ -19,10 +20,19 @@ export interface Host {
   executable: string;
 }
 
+function conventions(platform: NodeJS.Platform, env: Env): Pick<Host, "home" | "systemConfigDir"> {
+  if (platform !== "win32") return { home: env.HOME || homedir(), systemConfigDir: "/etc/codex" };
+  // Git Bash sets HOME and PowerShell does not, and both must find the same .codex.
+  const { USERPROFILE, ProgramData = "C:\\ProgramData" } = env;
+  return { home: USERPROFILE || homedir(), systemConfigDir: win32.join(ProgramData, "OpenAI", "Codex") };
+}
+
 export function describeHost(facts: Pick<Host, "platform" | "env" | "cwd" | "executable">): Host {
-  const home = facts.env.HOME || homedir();
-  const codexHome = resolve(facts.cwd, facts.env.CODEX_HOME || join(home, ".codex"));
+  const named = (env: Env) => (facts.platform === "win32" ? caseless(env) : env);
+  const given = named(facts.env);
+  const { home, systemConfigDir } = conventions(facts.platform, given);
+  const codexHome = resolve(facts.cwd, given.CODEX_HOME || join(home, ".codex"));
   const dotenv = Object.entries(parseEnv(readTextIfPresent(join(codexHome, ".env")) ?? ""));
-  const env = { ...facts.env, ...Object.fromEntries(dotenv.filter(([name]) => !/^CODEX_/i.test(name))) };
-  return { ...facts, env, home, codexHome, systemConfigDir: "/etc/codex" };
+  const env = named({ ...given, ...Object.fromEntries(dotenv.filter(([name]) => !/^CODEX_/i.test(name))) });
+  return { ...facts, env, home, codexHome, systemConfigDir };
 }

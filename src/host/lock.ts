@@ -1,10 +1,11 @@
-// Locks between processes. They are flock(2), as Codex's are, so the two programs respect each other's, and the kernel
-// frees them however the holder ends.
+// Locks between processes. They are the system's own, as Codex's are, so the two programs respect each other's, and the
+// kernel frees them however the holder ends.
 import { dlopen } from "bun:ffi";
 import { closeSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makePrivateFolder, PRIVATE_FILE } from "./files.ts";
+import { tryLockFile } from "./windows/lock.ts";
 
 export type LockKind = "shared" | "exclusive";
 
@@ -23,12 +24,11 @@ export function tryLockDescriptor(fd: number, kind: LockKind): boolean {
 /** Takes the lock that the file at `path` stands for, or returns undefined when someone else holds it. */
 export function tryLock(path: string, kind: LockKind = "exclusive"): Disposable | undefined {
   makePrivateFolder(dirname(path));
-  const fd = openSync(path, "a", PRIVATE_FILE);
-  const lock = new DisposableStack();
-  lock.defer(() => closeSync(fd));
-  if (tryLockDescriptor(fd, kind)) return lock;
-  lock.dispose();
-  return undefined;
+  using lock = new DisposableStack();
+  const fd = lock.adopt(openSync(path, "a", PRIVATE_FILE), closeSync);
+  const isLocked =
+    process.platform === "win32" ? tryLockFile(lock, path, kind === "exclusive") : tryLockDescriptor(fd, kind);
+  return isLocked ? lock.move() : undefined;
 }
 
 export async function waitForLock(path: string, kind: LockKind, signal?: AbortSignal): Promise<Disposable> {

@@ -1,6 +1,7 @@
 // A scratch home and workspace around the compiled executable, with a scripted model as its provider.
 import { expect } from "bun:test";
 import * as fs from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { describeHost } from "../../src/host/host.ts";
 import { afterTest } from "./cleanup.ts";
@@ -10,9 +11,11 @@ import { outputsIn, ScriptedModel } from "./model.ts";
 export const PACKAGE = process.env.CODEX_TEST_PACKAGE ?? join(import.meta.dir, "../../dist/x86_64-unknown-linux-gnu");
 export const EXECUTABLE = join(PACKAGE, "bin/codex");
 
+const SCRATCH = process.platform === "win32" ? homedir() : "/var/tmp";
+
 /** An empty folder that goes when the test ends. It is not under /tmp, where the sandbox may write. */
 export function scratchFolder() {
-  const folder = fs.realpathSync(fs.mkdtempSync("/var/tmp/codex-test-"));
+  const folder = fs.realpathSync(fs.mkdtempSync(join(SCRATCH, "codex-test-")));
   afterTest(() => fs.rmSync(folder, { recursive: true, force: true }));
   return folder;
 }

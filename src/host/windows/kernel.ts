@@ -1,0 +1,69 @@
+// The Windows calls that Bun has no API for. A library is opened at first use, so Linux never opens one.
+import { dlopen } from "bun:ffi";
+import { toNamespacedPath } from "node:path";
+import { UserError } from "../errors.ts";
+
+/** A handle is a pointer-sized number that is never looked behind. */
+export type Handle = bigint;
+
+export const [GENERIC_READ, GENERIC_WRITE] = [0x80000000, 0x40000000];
+export const [SHARE_READ, SHARE_WRITE, SHARE_DELETE] = [1, 2, 4];
+export const ERROR_ACCESS_DENIED = 5;
+
+const OPEN_EXISTING = 3;
+const BACKUP_SEMANTICS = 0x02000000;
+const OPEN_REPARSE_POINT = 0x00200000;
+const INVALID_HANDLE = -1n;
+
+export function once<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}
+
+export const kernel = once(
+  () =>
+    dlopen("kernel32.dll", {
+      GetLastError: { returns: "u32" },
+      CloseHandle: { args: ["i64"], returns: "i32" },
+      CreateFileW: { args: ["ptr", "u32", "u32", "ptr", "u32", "u32", "i64"], returns: "i64" },
+      LockFileEx: { args: ["i64", "u32", "u32", "u32", "u32", "ptr"], returns: "i32" },
+      UnlockFileEx: { args: ["i64", "u32", "u32", "u32", "ptr"], returns: "i32" },
+      GetFileAttributesW: { args: ["ptr"], returns: "i32" },
+      SetFileAttributesW: { args: ["ptr", "u32"], returns: "i32" },
+    }).symbols,
+);
+
+export function wide(text: string): Buffer {
+  return Buffer.from(`${text}\0`, "utf16le");
+}
+
+/** In the form that has no limit of 260 characters. */
+export function widePath(path: string): Buffer {
+  return wide(toNamespacedPath(path));
+}
+
+export class WindowsError extends UserError {
+  constructor(
+    action: string,
+    readonly number: number = kernel().GetLastError(),
+  ) {
+    super(`Cannot ${action}: Windows error ${number}. \`net helpmsg ${number}\` explains it.`);
+  }
+}
+
+/** For a call that returns zero when it fails. */
+export function must<Result extends number | bigint>(result: Result, action: string): Result {
+  if (!result) throw new WindowsError(action);
+  return result;
+}
+
+/** Opens the very file, folder or link at `path` until `owner` is disposed of. Others may do only what `share` says. */
+export function openHandle(owner: DisposableStack, path: string, access: number, share: number): Handle {
+  const flags = BACKUP_SEMANTICS | OPEN_REPARSE_POINT;
+  const handle = kernel().CreateFileW(widePath(path), access, share, null, OPEN_EXISTING, flags, 0n);
+  if (handle === INVALID_HANDLE) throw new WindowsError(`open ${path}`);
+  return owner.adopt(handle, kernel().CloseHandle);
+}
