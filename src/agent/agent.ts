@@ -12,6 +12,7 @@ const fileSearch = () => import("./file-search.ts");
 const personCommands = () => import("./person-commands.ts");
 const promptHistory = () => import("./prompt-history.ts");
 const rewind = () => import("./rewind.ts");
+const served = () => import("./served.ts");
 const settings = () => import("./settings.ts");
 const stored = () => import("./stored.ts");
 
@@ -50,7 +51,8 @@ const HANDLERS: Handlers = {
   "account/read": async ({ host }, { config }) => (await settings()).readAccount(host, config),
   "account/login/start": async ({ host }, params) => (await settings()).signIn(host, params.config, params),
   "account/logout": async ({ host }) => (await settings()).signOut(host),
-  "model/list": async ({ host }, { config }) => (await settings()).listModels(host, config),
+  "model/list": async ({ host }, { config, served }) => (await settings()).listModels(host, config, served),
+  "model/localServers": async ({ host }, { config }) => (await served()).listLocalServers(host, config),
 
   fuzzyFileSearch: async ({ host }, params) => (await fileSearch()).searchFiles(host, params),
   "history/list": async ({ host }) => (await promptHistory()).listPrompts(host),

@@ -1,6 +1,7 @@
 // The one path for every tool call, whether the model makes it or a script does. Every call gets an output.
 import { messageOf, UserError } from "../host/errors.ts";
 import { newOutput } from "../model/history.ts";
+import { flatName } from "../model/plain.ts";
 import type { ToolCall, ToolCallOutput, ToolOutput } from "../protocol/history.ts";
 import type { Tool, ToolResult } from "../tools/tool.ts";
 import { BYTES_PER_TOKEN, truncateMiddle } from "../tools/truncate.ts";
@@ -8,9 +9,13 @@ import { approve, askUser } from "./approvals.ts";
 import type { Setup } from "./setup.ts";
 import type { Turn } from "./turn.ts";
 
+/** The most of a small context that one output may take. Dense text holds up to four times the estimate. */
+const OUTPUT_SHARE = 1 / 8;
+
 export function outputLimit({ config, model }: Setup): number {
   const { mode, limit } = model.truncation_policy;
-  return config.settings.tool_output_token_limit ?? (mode === "bytes" ? Math.ceil(limit / BYTES_PER_TOKEN) : limit);
+  const usual = mode === "bytes" ? Math.ceil(limit / BYTES_PER_TOKEN) : limit;
+  return config.settings.tool_output_token_limit ?? Math.min(usual, Math.ceil(model.context_window * OUTPUT_SHARE));
 }
 
 /** `origin` is the model's call: this one, or the script that makes it. */
@@ -43,9 +48,8 @@ async function runTool(
 }
 
 function findTool({ tools }: Turn, call: ToolCall): Tool | undefined {
-  const namespace = call.namespace === "functions" ? undefined : call.namespace;
-  const named = tools.callable.filter((tool) => tool.name === call.name);
-  return named.find((tool) => tool.namespace === namespace) ?? (namespace ? undefined : named[0]);
+  const name = flatName(call);
+  return tools.callable.find((tool) => flatName(tool) === name) ?? tools.callable.find((tool) => tool.name === name);
 }
 
 function inputOf(call: ToolCall, tool: Tool): unknown {

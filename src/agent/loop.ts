@@ -10,6 +10,7 @@ import { turnEndRecord } from "../rollout/transcript.ts";
 import { compact, incompatiblePredecessor, isFull } from "./compaction.ts";
 import { contextUpdates } from "./context.ts";
 import type { Submission } from "./input.ts";
+import { moveToProvider } from "./moving.ts";
 import interruptedNote from "./prompts/interrupted.md" with { type: "text" };
 import { retrying } from "./requests.ts";
 import { step } from "./step.ts";
@@ -21,15 +22,27 @@ export type Ending = Omit<Extract<TurnEvent, { type: "turn/completed" }>, "type"
 export type Work = (turn: Turn) => Promise<void>;
 
 export async function converse(turn: Turn, submission: Submission): Promise<void> {
-  const predecessor = incompatiblePredecessor(turn);
+  const predecessor = moveToProvider(turn) ? undefined : incompatiblePredecessor(turn);
   recordSituation(turn);
   recordMessage(turn, submission);
   turn.snapshots.open(submission.text);
+  await knowModel(turn);
   if (predecessor) await compact(turn, predecessor);
   do {
     takeIn(turn);
     if (isFull(turn)) await compact(turn);
   } while ((await stepWithinContext(turn)) || turn.steers.length > 0);
+}
+
+/** False if there was nothing to do. */
+export async function compactOnRequest(turn: Turn): Promise<boolean> {
+  moveToProvider(turn);
+  await knowModel(turn);
+  return compact(turn);
+}
+
+async function knowModel(turn: Turn): Promise<void> {
+  if (!turn.setup.isFitted) await (await import("./served.ts")).fitToServer(turn);
 }
 
 /** What the person did during the last step. After an interrupt, their steers are left to be given back. */

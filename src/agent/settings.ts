@@ -40,8 +40,11 @@ export function signOut(host: Host): void {
   removeLogin(host);
 }
 
-export function listModels(host: Host, request: ConfigRequest): ModelOffer[] {
-  return loadCatalog(loadConfig(host, request).settings).map((model) => ({
+export async function listModels(host: Host, request: ConfigRequest, served = false): Promise<ModelOffer[]> {
+  const { settings } = loadConfig(host, request);
+  const catalog = loadCatalog(settings);
+  const models = served ? await (await import("./served.ts")).servedModels(host, settings, catalog) : catalog;
+  return models.map((model) => ({
     model: model.slug,
     displayName: model.display_name ?? model.slug,
     hidden: model.visibility !== "list",

@@ -2,6 +2,7 @@
 import type { Config } from "../config/config.ts";
 import { loadInstructions } from "../config/instructions.ts";
 import { loadConfig } from "../config/load.ts";
+import { LOCAL_PROVIDERS } from "../config/schema.ts";
 import { UserError } from "../host/errors.ts";
 import { readText } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
@@ -13,6 +14,7 @@ import type { Guard } from "../sandbox/judge.ts";
 import { sandboxPolicy } from "../sandbox/policy.ts";
 import { loadRules } from "../sandbox/rules/files.ts";
 import systemPrompt from "./prompts/system.md" with { type: "text" };
+import shortPrompt from "./prompts/system-short.md" with { type: "text" };
 
 export interface Setup {
   request: ConfigRequest;
@@ -20,6 +22,8 @@ export interface Setup {
   config: Config;
   catalog: ModelInfo[];
   model: ModelInfo;
+  /** Nothing more is to be learnt of the model from its server. */
+  isFitted: boolean;
   client: ModelClient;
   guard: Guard;
   /** The system prompt. */
@@ -38,7 +42,10 @@ const TONES = {
 
 function baseInstructions({ settings }: Config, model: ModelInfo): string {
   const path = settings.model_instructions_file;
-  if (!path) return (model.base_instructions || systemPrompt) + TONES[settings.personality ?? "none"];
+  if (!path)
+    return (
+      (model.base_instructions || (model.unlisted ? shortPrompt : systemPrompt)) + TONES[settings.personality ?? "none"]
+    );
   const text = readText(path).replaceAll("\r\n", "\n").trim();
   if (!text) throw new UserError(`model_instructions_file names ${path}, which is empty.`);
   return text;
@@ -54,6 +61,10 @@ export async function prepare(
   const { plan_mode_reasoning_effort: planEffort } = config.settings;
   if (mode === "plan" && planEffort) config.settings.model_reasoning_effort = planEffort;
   const catalog = loadCatalog(config.settings);
+  const client = new ModelClient(host, config, frontEnd.originator);
+  if (LOCAL_PROVIDERS.includes(client.provider.id) && !config.settings.model_catalog_json) {
+    config.settings.model ??= await (await import("./served.ts")).firstModel(client.server);
+  }
   const model = chooseModel(catalog, config.settings);
   const project = loadInstructions(host, config);
   return {
@@ -62,7 +73,8 @@ export async function prepare(
     config,
     catalog,
     model,
-    client: new ModelClient(host, config, frontEnd.originator),
+    isFitted: !model.unlisted || client.provider.requires_openai_auth,
+    client,
     guard: {
       approvalPolicy: config.approvalPolicy,
       sandbox: sandboxPolicy(config, host),

@@ -10,6 +10,12 @@ export function describeThread(log: ThreadLog, setup: Setup, name: string | unde
   const { config, model, client, guard } = setup;
   const { hide_agent_reasoning: hide, show_raw_agent_reasoning: raw } = config.settings;
   const repository = findRepository(config.cwd);
+  // Until the server is asked, the last turn knows best.
+  const remembered =
+    !setup.isFitted &&
+    !model.served_window &&
+    log.conversation.model === model.slug &&
+    log.conversation.usage?.modelContextWindow;
   return {
     id: log.meta.id,
     path: log.path,
@@ -24,7 +30,7 @@ export function describeThread(log: ThreadLog, setup: Setup, name: string | unde
     modelProvider: client.provider.id,
     reasoningEffort: reasoningEffort(model, config) ?? null,
     serviceTier: serviceTier(model, config) ?? null,
-    contextWindow: usableContext(model),
+    contextWindow: remembered || usableContext(model),
     instructionFiles: setup.instructionFiles,
     approvalPolicy: config.approvalPolicy,
     permissionProfile: config.permissionProfile,

@@ -13,9 +13,8 @@ import { transcriptOf } from "../rollout/transcript.ts";
 import { userTurnStarts } from "../rollout/turns.ts";
 import { Shells } from "../shell/terminals.ts";
 import { CodeMode } from "../tools/code-mode/code-mode.ts";
-import { compact } from "./compaction.ts";
 import { readSubmission } from "./input.ts";
-import { converse, runTurn, type Work } from "./loop.ts";
+import { compactOnRequest, converse, runTurn, type Work } from "./loop.ts";
 import { prepare, type Setup } from "./setup.ts";
 import { describeThread } from "./thread-info.ts";
 import { Turn, type Workbench } from "./turn.ts";
@@ -128,7 +127,8 @@ export class Thread {
     // Even an empty turn would store the thread.
     if (this.log.records.length === 0) throw new UserError("There is nothing to compact yet.");
     return this.run(async (turn) => {
-      if (!(await compact(turn))) turn.report({ type: "warning", message: "There is nothing to compact yet." });
+      if (!(await compactOnRequest(turn)))
+        turn.report({ type: "warning", message: "There is nothing to compact yet." });
     });
   }
 

@@ -14,7 +14,7 @@ import type { Agent, ThreadInfo, ThreadOptions } from "../protocol/agent.ts";
 import type { JsonObject } from "../protocol/history.ts";
 import type { UserInput } from "../protocol/items.ts";
 import { defineCommand, type Flags, type FlagValues, type Operand, UsageError } from "./command.ts";
-import { configRequest, threadFlags } from "./shared-flags.ts";
+import { configRequest, threadFlags, withModelFlags } from "./shared-flags.ts";
 
 const execFlags = {
   ...threadFlags,
@@ -71,7 +71,7 @@ function checkRepository(host: Host, flags: ExecFlags): void {
 /** A `prompt` of null runs no turn. */
 async function execute(host: Host, flags: ExecFlags, prompt: string | undefined | null, open: Opener): Promise<number> {
   const at = (path: string) => resolve(host.cwd, path);
-  const config = {
+  const request = {
     ...configRequest(flags),
     unattended: true,
     ignoreUserConfig: flags["ignore-user-config"],
@@ -84,8 +84,12 @@ async function execute(host: Host, flags: ExecFlags, prompt: string | undefined 
   const colorByDefault = isTerminal(STDERR) && !host.env.NO_COLOR && host.env.TERM !== "dumb";
   const color = { always: true, never: false, auto: colorByDefault }[flags.color ?? "auto"];
 
+  const input: UserInput[] | undefined =
+    prompt === null ? undefined : [...images, { type: "text", text: await readPrompt(prompt) }];
+  const config = await withModelFlags(host, flags, request);
+
   const { status, answer } = await runHeadless(host, {
-    input: prompt === null ? undefined : [...images, { type: "text", text: await readPrompt(prompt) }],
+    input,
     outputSchema,
     openThread: (agent) => open(agent, { config, ephemeral: flags.ephemeral, threadSource: flags["thread-source"] }),
     createPrinter: (print) => (flags.json ? new JsonPrinter(print) : new TextPrinter(print, color)),

@@ -1,4 +1,5 @@
 // The flags that many commands share, and the configuration that they ask for.
+import type { Host } from "../host/host.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
 import { type Flags, type FlagValues, UsageError } from "./command.ts";
 
@@ -20,6 +21,8 @@ export const configFlags = {
 export const threadFlags = {
   ...configFlags,
   model: { type: "string", short: "m", valueHint: "name", description: "The model to use" },
+  oss: { type: "boolean", description: "Use a model on this machine, through Ollama, LM Studio or llama.cpp" },
+  "local-provider": { type: "string", valueHint: "id", description: "As --oss, with ollama, lmstudio or llamacpp" },
   image: {
     type: "string",
     short: "i",
@@ -72,9 +75,20 @@ export function configRequest(flags: FlagValues<typeof threadFlags>): ConfigRequ
     ],
     flags: {
       model: flags.model,
+      oss_provider: flags["local-provider"],
       sandbox_mode: bypass ? "danger-full-access" : flags.sandbox,
       approval_policy: bypass ? "never" : flags["ask-for-approval"],
       web_search: flags.search ? "live" : undefined,
     },
   };
+}
+
+/** Acts on `--oss`, which may have a model to download. */
+export async function withModelFlags(
+  host: Host,
+  flags: FlagValues<typeof threadFlags>,
+  request: ConfigRequest,
+): Promise<ConfigRequest> {
+  if (!flags.oss && flags["local-provider"] === undefined) return request;
+  return (await import("./local.ts")).withLocalModel(host, request);
 }

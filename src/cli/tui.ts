@@ -6,9 +6,9 @@ import type { UserInput } from "../protocol/items.ts";
 import type { Opening } from "../tui/onboarding/index.ts";
 import { runTui } from "../tui/run.ts";
 import type { FlagValues } from "./command.ts";
-import { type chatFlags, configRequest } from "./shared-flags.ts";
+import { type chatFlags, configRequest, withModelFlags } from "./shared-flags.ts";
 
-export function chat(
+export async function chat(
   host: Host,
   flags: FlagValues<typeof chatFlags>,
   prompt?: string,
@@ -19,7 +19,7 @@ export function chat(
   return runTui({
     host,
     connect: (frontEnd) => createAgent(host, frontEnd),
-    config: configRequest(flags),
+    config: await withModelFlags(host, flags, configRequest(flags)),
     noAltScreen: flags["no-alt-screen"] ?? false,
     input,
     opening,

@@ -13,7 +13,7 @@ const INERT_KEYS: Record<string, string> = {
     include_collaboration_mode_instructions include_environment_context include_permissions_instructions instructions
     js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth mcp_oauth_callback_port
     mcp_oauth_callback_url mcp_oauth_credentials_store mcp_optional_startup_grace_ms
-    model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice notify oss_provider
+    model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice notify
     profiles responses_api_metadata review_model
     sqlite_home suppress_unstable_features_warning
     thread_unload_delay_secs tui`,

@@ -11,7 +11,7 @@ import { aboutKey, anchorPaths, type Layer, overrideLayer, readLayer } from "./l
 import { chooseProfile } from "./permissions.ts";
 import { loadProject } from "./project.ts";
 import { enforceRequirements } from "./requirements.ts";
-import { BUILT_IN_PROVIDERS, PATH_KEYS, type Settings, SettingsSchema } from "./schema.ts";
+import { LOCAL_PROVIDERS, PATH_KEYS, RESERVED_PROVIDERS, type Settings, SettingsSchema } from "./schema.ts";
 import { valueAt } from "./table.ts";
 import { droppedKeys, parseLayers } from "./validate.ts";
 
@@ -29,7 +29,7 @@ function profileLayer(host: Host, name: string, base: Layer[], warnings: string[
 function checkProviders(layers: Layer[], { model_provider: chosen, model_providers: providers }: Settings): void {
   for (const [id, provider] of Object.entries(providers)) {
     const path = ["model_providers", id];
-    if (BUILT_IN_PROVIDERS.includes(id)) {
+    if (RESERVED_PROVIDERS.includes(id)) {
       throw new UserError(aboutKey(layers, path, `is built in. Give yours another name, such as "my-${id}".`));
     }
     provider.name ||= id;
@@ -39,7 +39,7 @@ function checkProviders(layers: Layer[], { model_provider: chosen, model_provide
   }
   // Codex fills in Bedrock's address and signs its requests. Without that, they would go to the wrong place.
   const usable = Object.keys(providers).filter((id) => !id.startsWith("amazon-bedrock") || providers[id]?.base_url);
-  const choices = [...BUILT_IN_PROVIDERS, ...usable];
+  const choices = [...new Set(["openai", ...LOCAL_PROVIDERS, ...usable])];
   if (!choices.includes(chosen)) {
     throw new UserError(aboutKey(layers, ["model_provider"], `must be one of ${choices.join(", ")}, not "${chosen}".`));
   }

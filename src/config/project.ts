@@ -15,6 +15,7 @@ import { parseLayers } from "./validate.ts";
 const NOT_FOR_PROJECTS = [
   "model_provider",
   "model_providers",
+  "oss_provider",
   "openai_base_url",
   "chatgpt_base_url",
   "notify",

@@ -13,7 +13,9 @@ const choice = <const T extends string[]>(...choices: T) => v.optional(v.picklis
 
 export const SANDBOX_MODES = ["read-only", "workspace-write", "danger-full-access"] as const;
 export const WEB_SEARCH_MODES = ["disabled", "cached", "indexed", "live"] as const;
-export const BUILT_IN_PROVIDERS = ["openai", "ollama", "lmstudio"];
+export const LOCAL_PROVIDERS = ["ollama", "lmstudio", "llamacpp"];
+/** Those that config.toml cannot redefine. */
+export const RESERVED_PROVIDERS = ["openai", "ollama", "lmstudio"];
 
 export const ProviderSchema = table({
   /** Loading fills in the provider's key where this is empty. */
@@ -23,7 +25,7 @@ export const ProviderSchema = table({
   env_key_instructions: text,
   experimental_bearer_token: text,
   auth: v.optional(table({ command: v.string(), args: texts, cwd: text, timeout_ms: v.optional(count, 5000) })),
-  wire_api: v.optional(v.picklist(["responses"]), "responses"),
+  wire_api: v.optional(v.picklist(["responses", "chat"]), "responses"),
   query_params: textMap,
   http_headers: textMap,
   env_http_headers: textMap,
@@ -63,6 +65,7 @@ export const SettingsSchema = v.object({
   model: text,
   model_provider: v.optional(v.string(), "openai"),
   model_providers: v.optional(tableOf(ProviderSchema), {}),
+  oss_provider: text,
   openai_base_url: text,
   model_catalog_json: text,
   model_reasoning_effort: text,

@@ -45,7 +45,12 @@ const ModelSchema = v.object({
 });
 
 export type ModelEntry = v.InferInput<typeof ModelSchema>;
-export type ModelInfo = v.InferOutput<typeof ModelSchema>;
+export type ModelInfo = v.InferOutput<typeof ModelSchema> & {
+  /** The catalogue lacks it, so it is spoken to in the plainest way. */
+  unlisted?: boolean;
+  /** The size of its context, if the server has told it. */
+  served_window?: number;
+};
 
 /** The models on offer, the preferred one first. */
 export function loadCatalog(settings: Settings): ModelInfo[] {
@@ -63,7 +68,7 @@ export function describeModel(catalog: ModelInfo[], slug: string): ModelInfo {
   const [known] = catalog
     .filter((model) => slug.startsWith(model.slug) || name.startsWith(model.slug))
     .sort((a, b) => b.slug.length - a.slug.length);
-  return known ? { ...known, slug } : v.parse(ModelSchema, { slug });
+  return known ? { ...known, slug } : { ...v.parse(ModelSchema, { slug }), unlisted: true };
 }
 
 /** The configured model, or else the catalogue's default. */

@@ -1,13 +1,15 @@
 // One attempt at one model request. It ends with a `completed` event or throws, and never waits without limit.
 import { createParser } from "eventsource-parser";
 import type { Config } from "../config/config.ts";
-import { codeOf, messageOf, UserError } from "../host/errors.ts";
+import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { httpRequest } from "../host/http.ts";
 import { VERSION } from "../host/identity.ts";
 import { type Credentials, credentialsFor } from "./credentials.ts";
-import { httpFailure, ModelFailure } from "./failures.ts";
+import { httpFailure, ModelFailure, transportFailure } from "./failures.ts";
 import { chooseProvider, endpoint, type Provider, providerHeaders } from "./providers.ts";
+import { Server } from "./server.ts";
+import { checkPromptFits } from "./window.ts";
 import type { ModelEvent, Prompt } from "./wire.ts";
 import { WIRES } from "./wires.ts";
 
@@ -31,6 +33,7 @@ async function* eventData(response: Response, onBytes: () => void): AsyncGenerat
 
 export class ModelClient {
   readonly provider: Provider;
+  readonly server: Server;
   private readonly credentials: Credentials;
 
   constructor(
@@ -40,10 +43,12 @@ export class ModelClient {
   ) {
     this.provider = chooseProvider(config.settings, host.env);
     this.credentials = credentialsFor(this.provider, host);
+    this.server = new Server(this.provider, this.credentials, host.env);
   }
 
   /** `onSent` is the moment to start slow work that the reply will need: the model is busy from then on. */
   async *stream(prompt: Prompt, signal: AbortSignal, onSent?: () => void): AsyncGenerator<ModelEvent> {
+    checkPromptFits(prompt);
     const wire = WIRES[this.provider.wire_api];
     const url = endpoint(this.provider, wire.path);
     const token = await this.credentials.token();
@@ -60,7 +65,10 @@ export class ModelClient {
       response = await pending;
       if (response.status === 401) this.credentials.rejected?.();
       if (!response.ok) throw httpFailure(response, await response.text(), url);
-      for await (const event of wire.read(eventData(response, () => idle.refresh()))) {
+      for await (const event of wire.read(
+        eventData(response, () => idle.refresh()),
+        prompt.model,
+      )) {
         yield event;
         if (event.type === "completed") return;
       }
@@ -101,15 +109,4 @@ export class ModelClient {
       ...(token && { authorization: `Bearer ${token}` }),
     };
   }
-}
-
-function transportFailure(error: unknown, url: URL, wasAnswered: boolean): ModelFailure {
-  // Bun's messages end in advice for programmers, and may quote the whole URL.
-  const cause = codeOf(error) ?? messageOf(error);
-  if (/CERT|UNABLE_TO_VERIFY/.test(cause)) {
-    const advice = "If it uses a private authority, set CODEX_CA_CERTIFICATE to that authority's PEM file.";
-    return new ModelFailure("fatal", `The certificate of ${url.origin} is not trusted (${cause}). ${advice}`);
-  }
-  if (wasAnswered) return new ModelFailure("stream", `The connection to ${url.origin} broke (${cause})`);
-  return new ModelFailure("unreachable", `Cannot reach ${url.origin} (${cause})`);
 }

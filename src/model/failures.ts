@@ -1,6 +1,6 @@
 // What went wrong with a model request, in words for a person, and whether trying again can help.
 import * as v from "valibot";
-import { UserError } from "../host/errors.ts";
+import { codeOf, messageOf, UserError } from "../host/errors.ts";
 
 export type FailureKind =
   | "fatal"
@@ -41,6 +41,10 @@ const REFUSED = [
   "misalignment_policy_violation",
   "server_is_overloaded",
 ];
+const OVERFLOWED = ["context_length_exceeded", "exceed_context_size_error"];
+/** Most servers have no code for it: LM Studio, Ollama, vLLM, OpenRouter, Anthropic and Gemini among them. */
+const OVERFLOW_WORDS =
+  /maximum context length|context length of only|(exceed\w*|greater than|longer than) .{0,30}context (length|size|window)|context (length|size|window) .{0,12}exceeded|(prompt|input) (is )?too long|input token count .* exceeds/i;
 const MAX_MESSAGE = 1000;
 
 /** Servers put the details under `error` or `detail`, or at the top, as an object or as plain text. */
@@ -67,7 +71,7 @@ function waitAskedBy(headers: Headers): number | undefined {
 function classify(lead: string, details: Details, otherwise: FailureKind, retryAfterMs?: number): ModelFailure {
   const is = (codes: string[]) => codes.some((code) => code === details.code || code === details.type);
   const message = details.message ? `${lead}: ${details.message.slice(0, MAX_MESSAGE)}` : lead;
-  if (is(["context_length_exceeded"])) return new ModelFailure("overflow", message);
+  if (is(OVERFLOWED) || OVERFLOW_WORDS.test(details.message ?? "")) return new ModelFailure("overflow", message);
   if (is(SPENT)) {
     const resets = details.resets_at ? ` (it resets at ${new Date(details.resets_at * 1000).toString()})` : "";
     return new ModelFailure("fatal", message + resets);
@@ -89,4 +93,15 @@ export function httpFailure(response: Response, body: string, url: URL): ModelFa
   const json = v.safeParse(v.pipe(v.string(), v.parseJson()), body);
   const kind = status >= 500 ? "server" : [401, 403, 404, 408, 429].includes(status) ? "stream" : "fatal";
   return classify(lead, detailsOf(json.success ? json.output : body), kind, waitAskedBy(headers));
+}
+
+export function transportFailure(error: unknown, url: URL, wasAnswered: boolean): ModelFailure {
+  // Bun's messages end in advice for programmers, and may quote the whole URL.
+  const cause = codeOf(error) ?? messageOf(error);
+  if (/CERT|UNABLE_TO_VERIFY/.test(cause)) {
+    const advice = "If it uses a private authority, set CODEX_CA_CERTIFICATE to that authority's PEM file.";
+    return new ModelFailure("fatal", `The certificate of ${url.origin} is not trusted (${cause}). ${advice}`);
+  }
+  if (wasAnswered) return new ModelFailure("stream", `The connection to ${url.origin} broke (${cause})`);
+  return new ModelFailure("unreachable", `Cannot reach ${url.origin} (${cause})`);
 }

@@ -24,6 +24,8 @@ function builtInProviders(settings: Settings, env: Env): Record<string, v.InferI
     },
     ollama: { name: "Ollama", base_url: local(11434) },
     lmstudio: { name: "LM Studio", base_url: local(1234) },
+    // Codex has no such provider, so a config.toml may already define it.
+    llamacpp: settings.model_providers.llamacpp ?? { name: "llama.cpp", base_url: local(8080), wire_api: "chat" },
   };
 }
 

@@ -1,8 +1,10 @@
 // Reads the events of a Responses API stream. Those of unknown kinds are ignored.
 import * as v from "valibot";
 import type { TokenUsage } from "../protocol/items.ts";
+import type { ModelInfo } from "./catalog.ts";
 import { ModelFailure, streamFailure } from "./failures.ts";
 import { readItem } from "./history.ts";
+import { checkReplyFits } from "./window.ts";
 import type { ModelEvent } from "./wire.ts";
 
 const count = v.fallback(v.number(), 0);
@@ -93,9 +95,10 @@ function readEvent(data: string): ModelEvent | undefined {
   }
 }
 
-export async function* readResponses(stream: AsyncIterable<string>): AsyncGenerator<ModelEvent> {
+export async function* readResponses(stream: AsyncIterable<string>, model: ModelInfo): AsyncGenerator<ModelEvent> {
   for await (const data of stream) {
     const event = readEvent(data);
+    if (event?.type === "completed") checkReplyFits(event.usage, model);
     if (event) yield event;
   }
 }

@@ -4,6 +4,7 @@ import type { ContentPart } from "../protocol/history.ts";
 import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
 import type { ModelInfo } from "./catalog.ts";
 import { dropStrandedReasoning, mapParts, pairCalls, textPart } from "./history.ts";
+import { plainPrompt } from "./plain.ts";
 import type { Prompt } from "./wire.ts";
 
 /** How a free-text tool is offered to a model that can only call functions. */
@@ -14,7 +15,12 @@ const TEXT_AS_JSON: JsonSchema = {
   additionalProperties: false,
 };
 
-function spellTool({ name, description, input }: ToolSpec, model: ModelInfo): object {
+export function parametersOf({ input }: ToolSpec): JsonSchema {
+  return input.kind === "json" ? input.schema : TEXT_AS_JSON;
+}
+
+function spellTool(tool: ToolSpec, model: ModelInfo): object {
+  const { name, description, input } = tool;
   if (input.kind === "text" && model.apply_patch_tool_type === "freeform") {
     return {
       type: "custom",
@@ -23,8 +29,7 @@ function spellTool({ name, description, input }: ToolSpec, model: ModelInfo): ob
       format: { type: "grammar", syntax: "lark", definition: input.grammar },
     };
   }
-  const parameters = input.kind === "json" ? input.schema : TEXT_AS_JSON;
-  return { type: "function", name, description, strict: false, parameters };
+  return { type: "function", name, description, strict: false, parameters: parametersOf(tool) };
 }
 
 function spellTools({ tools, model }: Prompt): object[] {
@@ -48,7 +53,7 @@ function webSearchTool({ model, purpose }: Prompt, { webSearch }: Config): objec
   ];
 }
 
-function fitImage(part: ContentPart, model: ModelInfo): ContentPart {
+export function fitImage(part: ContentPart, model: ModelInfo): ContentPart {
   if (part.type !== "input_image") return part;
   if (!model.input_modalities.includes("image")) return textPart("[An image was here, which this model cannot see.]");
   if (model.use_responses_lite) return { ...part, detail: undefined };
@@ -92,7 +97,8 @@ function litePreamble(prompt: Prompt): object[] {
   ];
 }
 
-export function responsesBody(prompt: Prompt, config: Config): object {
+export function responsesBody(given: Prompt, config: Config): object {
+  const prompt = given.model.unlisted ? plainPrompt(given) : given;
   const { model } = prompt;
   const acceptable = pairCalls(dropStrandedReasoning(prompt.history));
   const history = acceptable.map((item) => mapParts(item, (part) => fitImage(part, model)));

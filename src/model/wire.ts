@@ -30,5 +30,5 @@ export interface Wire {
   path: string;
   body(prompt: Prompt, config: Config): object;
   /** Takes the data of each server-sent event. Only a whole reply ends in `completed`. */
-  read(stream: AsyncIterable<string>): AsyncIterable<ModelEvent>;
+  read(stream: AsyncIterable<string>, model: ModelInfo): AsyncIterable<ModelEvent>;
 }

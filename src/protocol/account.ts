@@ -20,3 +20,13 @@ export interface ModelOffer {
   /** The model that takes its place. */
   upgrade: string | null;
 }
+
+/** A model server that is running on this machine. */
+export interface LocalServer {
+  /** The `model_provider` that leads to it. */
+  provider: string;
+  name: string;
+  models: string[];
+  /** Advice for when it has none. */
+  toAddModel: string;
+}

@@ -1,5 +1,5 @@
 // The one seam between the agent and a front end: requests go in, events and questions come out. All of it is JSON.
-import type { AccountStatus, ModelOffer, SignIn } from "./account.ts";
+import type { AccountStatus, LocalServer, ModelOffer, SignIn } from "./account.ts";
 import type { JsonObject } from "./history.ts";
 import type { FileChange, PlanStep, ThreadItem, ThreadUsage, Turn, UserInput } from "./items.ts";
 import type { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
@@ -102,7 +102,9 @@ export interface Requests {
   "account/read": Method<Configured, AccountStatus>;
   "account/login/start": Method<Configured & SignIn>;
   "account/logout": Method<Record<string, never>>;
-  "model/list": Method<Configured, ModelOffer[]>;
+  /** The catalogue. With `served`, a provider other than OpenAI is asked for its own list, which takes longer. */
+  "model/list": Method<Configured & { served?: boolean }, ModelOffer[]>;
+  "model/localServers": Method<Configured, LocalServer[]>;
 
   /** Best first. An empty query lists the top of the folder. */
   fuzzyFileSearch: Method<{ cwd: string; query: string; limit?: number }, FileMatch[]>;

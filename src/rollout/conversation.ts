@@ -12,6 +12,8 @@ export interface Conversation {
   measured: { tokens: number; items: number };
   /** The model of the latest turn. */
   model: string | undefined;
+  /** The provider that can read the history, if that is not the one that the thread began with. */
+  provider: string | undefined;
   compactions: number;
   /** The text of the latest compaction's summary. */
   summary: string | undefined;
@@ -36,6 +38,10 @@ export function usageRecord({ total, last, modelContextWindow }: ThreadUsage): R
 
 export function compactedRecord(summary: string, history: HistoryItem[]): RolloutRecord {
   return { type: "compacted", payload: { message: summary, replacement_history: history } };
+}
+
+export function providerRecord(id: string): RolloutRecord {
+  return { type: "provider", payload: { model_provider: id } };
 }
 
 export function advance(conversation: Conversation, record: RolloutRecord): void {
@@ -64,6 +70,9 @@ export function advance(conversation: Conversation, record: RolloutRecord): void
         conversation.measured = { tokens: last.totalTokens, items: conversation.history.length };
       break;
     }
+    case "provider":
+      if (typeof payload.model_provider === "string") conversation.provider = payload.model_provider;
+      break;
     case "turn_context":
       if (typeof payload.model === "string") conversation.model = payload.model;
       break;
@@ -76,6 +85,7 @@ export function conversationOf(records: RolloutRecord[]): Conversation {
     usage: null,
     measured: { tokens: 0, items: 0 },
     model: undefined,
+    provider: undefined,
     compactions: 0,
     summary: undefined,
   };

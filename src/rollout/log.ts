@@ -2,7 +2,7 @@
 // are folds over the same records, so a resumed thread cannot differ from a live one.
 import { VERSION } from "../host/identity.ts";
 import type { HistoryItem } from "../protocol/history.ts";
-import { advance, type Conversation, conversationOf } from "./conversation.ts";
+import { advance, type Conversation, conversationOf, providerRecord } from "./conversation.ts";
 import { newRolloutPath, type RolloutFile } from "./files.ts";
 import { readThread, type StoredThread } from "./read.ts";
 import { FORMAT_VERSION, isPaginated, type Meta, type RolloutRecord } from "./records.ts";
@@ -44,7 +44,11 @@ export class ThreadLog implements LiveRecords {
     const path = newRolloutPath(codexHome, meta.id, now);
     const firstOrdinal = isPaginated(meta) ? 0 : undefined;
     const writer = ephemeral ? undefined : new RolloutWriter(path, lockThread(codexHome, meta.id), firstOrdinal);
-    const records = parent?.records ?? [];
+    const began = parent?.meta.model_provider;
+    const records = [
+      ...(began && began !== meta.model_provider ? [providerRecord(began)] : []),
+      ...(parent?.records ?? []),
+    ];
     return new ThreadLog(meta, records, parent?.warnings ?? [], writer, [
       { type: "session_meta", payload: meta },
       ...records,

@@ -136,7 +136,11 @@ export class Session {
         transcript.add({ type: "planUpdate", explanation: event.explanation, plan: event.plan });
         break;
       case "usage/updated":
-        this.thread = { ...this.thread, usage: event.usage };
+        this.thread = {
+          ...this.thread,
+          usage: event.usage,
+          contextWindow: event.usage.modelContextWindow ?? this.thread.contextWindow,
+        };
         break;
       case "warning":
         this.notice(event.message, "warning");

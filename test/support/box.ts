@@ -38,7 +38,14 @@ export class Box {
   codexHome = join(this.home, ".codex");
   workspace = join(this.root, "my project");
   model = new ScriptedModel();
-  env = { HOME: this.home, PATH: "/usr/local/bin:/usr/bin:/bin", SHELL: "/bin/bash", TEST_KEY: "sk-test-secret" };
+  env = {
+    HOME: this.home,
+    PATH: "/usr/local/bin:/usr/bin:/bin",
+    SHELL: "/bin/bash",
+    TEST_KEY: "sk-test-secret",
+    // The first run looks for local servers, and must not find those of this machine.
+    CODEX_OSS_BASE_URL: this.model.url,
+  };
 
   constructor(options) {
     this.write(".git/HEAD", "ref: refs/heads/main\n");

@@ -64,6 +64,8 @@ export class ScriptedModel {
   /** Requests for a thread's title are kept apart, and use up no reply. Without a `title`, they get none. */
   titleRequests = [];
   title = undefined;
+  /** What other paths answer: a JSON value, a Response, or a function from the request's body to either. */
+  routes = {};
 
   constructor(options = {}) {
     this.server = Bun.serve({
@@ -77,8 +79,16 @@ export class ScriptedModel {
     afterTest(() => this.server.stop(true));
   }
 
+  async answerOther(path, raw) {
+    const route = this.routes[path] ?? httpError(404);
+    const answer = typeof route === "function" ? await route(raw && JSON.parse(raw)) : route;
+    return answer instanceof Response ? answer : Response.json(answer);
+  }
+
   async answer(request) {
     const raw = await request.text();
+    const { pathname } = new URL(request.url);
+    if (!/\/(responses|chat\/completions)$/.test(pathname)) return this.answerOther(pathname, raw);
     const body = JSON.parse(raw);
     if (body.text?.format?.schema?.properties?.title?.maxLength) {
       this.titleRequests.push(body);

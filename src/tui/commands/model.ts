@@ -15,7 +15,7 @@ const EFFORTS: Record<string, [label: string, description: string]> = {
   ultra: ["Ultra", "The most that the model offers"],
 };
 
-const offersFor = ({ agent, config }: Ui) => agent.request("model/list", { config });
+const offersFor = ({ agent, config }: Ui) => agent.request("model/list", { config, served: true });
 
 /** The last menu's Enter saves the choice, and its `s` does not. */
 async function chooseLast<T>(ui: Ui, options: MenuOptions<T>): Promise<{ value: T; saves: boolean } | undefined> {
@@ -51,13 +51,15 @@ function chooseEffort(ui: Ui, { model, displayName, efforts, defaultEffort }: Mo
 async function use(ui: Ui, model: string, effort: string | undefined, saves: boolean): Promise<void> {
   const forPlans = ui.thread.mode === "plan" && effort;
   const keys = { model, [forPlans ? "plan_mode_reasoning_effort" : "model_reasoning_effort"]: effort };
-  if (saves) await save(ui, keys);
+  // After --oss, the model alone would be a default that the saved provider does not have.
+  const provider = ui.config.flags?.model_provider;
+  if (saves) await save(ui, provider ? { ...keys, model_provider: provider } : keys);
   await override(ui, keys);
   const name = [ui.thread.modelDisplayName, effort].filter(Boolean).join(" ");
   ui.notice(`Using ${name} ${saves ? "by default" : "for this session"}${fromWhen(ui)}`);
 }
 
-/** A name serves for models that the list lacks, such as local ones. */
+/** A name serves for models that the list lacks. */
 export async function chooseModel(ui: Ui, name: string): Promise<void> {
   if (name) return use(ui, name, undefined, false);
   const offers = (await offersFor(ui)).filter(({ hidden, model }) => !hidden || model === ui.thread.model);

@@ -5,6 +5,7 @@ import { style } from "../theme.ts";
 import type { Screen } from "../ui.ts";
 import { type Choice, choose } from "../views/menu.ts";
 import { askText } from "../views/text-input.ts";
+import { localWays } from "./local.ts";
 
 /** Resolves to false if the person backed out. What it throws is shown in the menu. */
 type Way = (screen: Screen) => Promise<boolean>;
@@ -25,13 +26,14 @@ const WAYS: Choice<Way>[] = [{ label: "Use an API key", description: "You pay fo
 
 /** False if the person chose to leave. */
 export async function signIn(screen: Screen): Promise<boolean> {
+  const choices = [...WAYS, ...(await localWays(screen))];
   let problem = "";
   for (;;) {
     const way = await choose(screen, {
       title: "Welcome to codEx",
       subtitle: "Sign in to OpenAI. For another provider or a local model, set model_provider in config.toml.",
       body: (width) => (problem ? wrap(style.error(clean(problem)), width) : []),
-      choices: WAYS,
+      choices,
       cancelLabel: "quit",
     });
     if (!way) return false;

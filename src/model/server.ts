@@ -1,0 +1,76 @@
+// Requests to a provider other than for a reply: what it serves, and how.
+import * as v from "valibot";
+import { UserError } from "../host/errors.ts";
+import type { Env } from "../host/host.ts";
+import { httpRequest } from "../host/http.ts";
+import type { Credentials } from "./credentials.ts";
+import { httpFailure, ModelFailure, transportFailure } from "./failures.ts";
+import { endpoint, type Provider, providerHeaders } from "./providers.ts";
+
+const PATIENCE_MS = 3000;
+
+export const windowSize = v.fallback(v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))), undefined);
+
+const Listed = v.object({
+  id: v.string(),
+  owned_by: v.fallback(v.string(), ""),
+  // By the names of vLLM, OpenRouter, Groq and Mistral.
+  max_model_len: windowSize,
+  context_length: windowSize,
+  context_window: windowSize,
+  max_context_length: windowSize,
+});
+
+export type ListedModel = v.InferOutput<typeof Listed>;
+
+interface Question {
+  body?: object;
+  signal?: AbortSignal;
+  /** Throw if nothing is there, so that the caller can wait for it. */
+  mustAnswer?: boolean;
+}
+
+/** Paths are relative to the base URL. The local servers' own APIs lie beside it, under `../`. */
+export class Server {
+  constructor(
+    readonly provider: Provider,
+    private readonly credentials: Credentials,
+    private readonly env: Env,
+  ) {}
+
+  /** With a body, it is a POST. Anything but success throws. */
+  async request(path: string, signal: AbortSignal, body?: object): Promise<Response> {
+    const url = endpoint(this.provider, path);
+    const token = await this.credentials.token();
+    const headers = {
+      "content-type": "application/json",
+      ...providerHeaders(this.provider, this.env),
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
+    const request = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal } as const;
+    const response = await httpRequest(url, request, this.env).catch((error: unknown) => {
+      throw signal.aborted || error instanceof UserError ? error : transportFailure(error, url, false);
+    });
+    if (response.ok) return response;
+    throw httpFailure(response, await response.text(), url);
+  }
+
+  /** Undefined if the server does not tell. A request for a reply will report what is wrong with it. */
+  async ask<T>(path: string, answer: v.GenericSchema<unknown, T>, question: Question = {}): Promise<T | undefined> {
+    const { body, signal, mustAnswer } = question;
+    const limit = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]);
+    try {
+      return v.parse(answer, await (await this.request(path, limit, body)).json());
+    } catch (error) {
+      if (mustAnswer && error instanceof ModelFailure && error.kind === "unreachable") throw error;
+      return undefined;
+    }
+  }
+
+  /** Those that can converse. */
+  async models(question?: Question): Promise<ListedModel[] | undefined> {
+    // An Ollama without models lists `null`.
+    const listing = await this.ask("models", v.object({ data: v.nullable(v.array(Listed), []) }), question);
+    return listing?.data.filter(({ id }) => !/embed/i.test(id));
+  }
+}
