@@ -7,6 +7,7 @@ import { Threads } from "./threads.ts";
 type Result<M extends keyof Requests> = Requests[M]["result"] extends null ? unknown : Requests[M]["result"];
 type Handlers = { [M in keyof Requests]: (threads: Threads, params: Requests[M]["params"]) => Promise<Result<M>> };
 
+const account = () => import("./account.ts");
 const diffs = () => import("./diffs.ts");
 const fileSearch = () => import("./file-search.ts");
 const personCommands = () => import("./person-commands.ts");
@@ -48,11 +49,16 @@ const HANDLERS: Handlers = {
   "config/read": async ({ host }, { config }) => (await settings()).readConfig(host, config),
   "config/batchWrite": async ({ host }, { edits }) => (await settings()).writeConfig(host, edits),
   "config/trust": async ({ host }, { config }) => (await settings()).trust(host, config),
-  "account/read": async ({ host }, { config }) => (await settings()).readAccount(host, config),
-  "account/login/start": async ({ host }, params) => (await settings()).signIn(host, params.config, params),
-  "account/logout": async ({ host }) => (await settings()).signOut(host),
-  "model/list": async ({ host }, { config, served }) => (await settings()).listModels(host, config, served),
+  "model/list": async ({ host, frontEnd }, { config, served }) =>
+    (await settings()).listModels(host, frontEnd.originator, config, served),
   "model/localServers": async ({ host }, { config }) => (await served()).listLocalServers(host, config),
+
+  "account/read": async (threads, { config }) => (await account()).read(threads, config),
+  "account/login/start": async (threads, params) => (await account()).signIn(threads, params.config, params),
+  "account/login/wait": async (_, { loginId }) => (await account()).wait(loginId),
+  "account/login/cancel": async (_, { loginId }) => (await account()).cancel(loginId),
+  "account/logout": async (threads, { config }) => (await account()).signOut(threads, config),
+  "account/rateLimits/read": async (threads, { config }) => (await account()).rateLimits(threads, config),
 
   fuzzyFileSearch: async ({ host }, params) => (await fileSearch()).searchFiles(host, params),
   "history/list": async ({ host }) => (await promptHistory()).listPrompts(host),

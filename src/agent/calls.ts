@@ -41,6 +41,7 @@ async function runTool(
     report: (event) => turn.report(event),
     approve: (approval) => approve(turn, approval, signal),
     askUser: (questions) => askUser(turn, itemId, questions, signal),
+    searchWeb: async (commands) => (await import("./web-search.ts")).search(turn, commands, outputLimit(setup), signal),
     notify: (text) => turn.notices.push({ ...newOutput(origin, text), name: origin.name }),
     callTool: (nested, given, nestedSignal) =>
       runTool(turn, origin, nested, given, AbortSignal.any([signal, nestedSignal])),

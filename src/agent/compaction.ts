@@ -2,16 +2,12 @@
 import { describeModel, type ModelInfo } from "../model/catalog.ts";
 import { ModelFailure } from "../model/failures.ts";
 import { isToolOutput, mapParts, newMessage, textOf, textPart } from "../model/history.ts";
-import type { Prompt } from "../model/wire.ts";
 import type { HistoryItem, Message } from "../protocol/history.ts";
-import type { TokenUsage } from "../protocol/items.ts";
 import { type Conversation, compactedRecord } from "../rollout/conversation.ts";
 import { estimateTokens, truncateMiddle } from "../tools/truncate.ts";
 import { contextUpdates, isFromPerson } from "./context.ts";
-import compactPrompt from "./prompts/compact.md" with { type: "text" };
-import summaryPreface from "./prompts/summary.md" with { type: "text" };
-import { promptOf, recordUsage, retrying } from "./requests.ts";
 import type { Setup } from "./setup.ts";
+import { summaryOf } from "./summary.ts";
 import type { Turn } from "./turn.ts";
 
 const FULL_AT = 0.9;
@@ -77,29 +73,9 @@ function shorten(history: HistoryItem[]): HistoryItem[] {
   );
 }
 
-async function summarise(turn: Turn, model: ModelInfo, history: HistoryItem[]): Promise<string> {
-  const request = newMessage("user", [textPart(turn.setup.config.settings.compact_prompt || compactPrompt)]);
-  const prompt: Prompt = {
-    ...promptOf(turn),
-    model,
-    history: [...history, request],
-    tools: [],
-    outputSchema: undefined,
-    purpose: "compaction",
-  };
+async function summarise(turn: Turn, model: ModelInfo, history: HistoryItem[]): Promise<HistoryItem> {
   try {
-    return await retrying(turn, async () => {
-      const texts: string[] = [];
-      let usage: TokenUsage | undefined;
-      for await (const event of turn.setup.client.stream(prompt, turn.signal)) {
-        if (event.type === "itemDone" && event.item.type === "message") texts.push(textOf(event.item.content));
-        if (event.type === "completed") usage = event.usage;
-      }
-      const summary = texts.join("\n").trim();
-      if (!summary) throw new ModelFailure("stream", "The model's summary of the conversation was empty");
-      if (usage) recordUsage(turn, usage);
-      return summary;
-    });
+    return await summaryOf(turn, model, history);
   } catch (error) {
     if (!(error instanceof ModelFailure)) throw error;
     if (error.kind === "overflow" && history.length > 1) return summarise(turn, model, shorten(history));
@@ -123,16 +99,15 @@ export async function compact(turn: Turn, model: ModelInfo = turn.setup.model): 
 
   const item = { type: "contextCompaction", id: Bun.randomUUIDv7() } as const;
   turn.report({ type: "item/started", item });
-  const notes = await summarise(turn, model, earlier).catch((error: unknown) => {
+  const summary = await summarise(turn, model, earlier).catch((error: unknown) => {
     turn.report({ type: "item/abandoned", itemId: item.id });
     throw error;
   });
-  const summary = `${summaryPreface}\n${notes}`;
   bench.log.append(
-    compactedRecord(summary, [
+    compactedRecord(summary.type === "message" ? textOf(summary.content) : "", [
       ...contextUpdates([], { setup, shell: bench.shells.defaultShell.name }),
       ...messagesToKeep(earlier, conversation, budget),
-      newMessage("user", [textPart(summary)]),
+      summary,
       ...unanswered,
     ]),
   );

@@ -6,8 +6,10 @@ import { LOCAL_PROVIDERS } from "../config/schema.ts";
 import { UserError } from "../host/errors.ts";
 import { readText } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
-import { chooseModel, loadCatalog, type ModelInfo } from "../model/catalog.ts";
+import { chooseModel, type ModelInfo } from "../model/catalog.ts";
 import { ModelClient } from "../model/client.ts";
+import { Connection } from "../model/connection.ts";
+import { modelsOnOffer } from "../model/offers.ts";
 import type { FrontEnd } from "../protocol/agent.ts";
 import type { CollaborationMode, ConfigRequest } from "../protocol/settings.ts";
 import type { Guard } from "../sandbox/judge.ts";
@@ -42,10 +44,9 @@ const TONES = {
 
 function baseInstructions({ settings }: Config, model: ModelInfo): string {
   const path = settings.model_instructions_file;
-  if (!path)
-    return (
-      (model.base_instructions || (model.unlisted ? shortPrompt : systemPrompt)) + TONES[settings.personality ?? "none"]
-    );
+  const builtIn = model.unlisted ? shortPrompt : systemPrompt;
+  const fromCatalog = model.model_messages?.instructions_template || model.base_instructions;
+  if (!path) return (fromCatalog || builtIn) + TONES[settings.personality ?? "none"];
   const text = readText(path).replaceAll("\r\n", "\n").trim();
   if (!text) throw new UserError(`model_instructions_file names ${path}, which is empty.`);
   return text;
@@ -60,8 +61,9 @@ export async function prepare(
   const config = loadConfig(host, request);
   const { plan_mode_reasoning_effort: planEffort } = config.settings;
   if (mode === "plan" && planEffort) config.settings.model_reasoning_effort = planEffort;
-  const catalog = loadCatalog(config.settings);
-  const client = new ModelClient(host, config, frontEnd.originator);
+  const connection = new Connection({ host, settings: config.settings, originator: frontEnd.originator });
+  const { catalog, remote } = await modelsOnOffer(connection);
+  const client = new ModelClient(connection, config, remote);
   if (LOCAL_PROVIDERS.includes(client.provider.id) && !config.settings.model_catalog_json) {
     config.settings.model ??= await (await import("./served.ts")).firstModel(client.server);
   }

@@ -64,6 +64,9 @@ export async function step(turn: Turn): Promise<boolean> {
           turn.report({ type: "item/completed", item });
           break;
         }
+        case "rateLimits":
+          turn.bench.frontEnd.onEvent({ type: "account/rateLimits/updated", rateLimits: event.rateLimits });
+          break;
         case "completed":
           log.remember(...held);
           if (event.usage) recordUsage(turn, event.usage);

@@ -16,6 +16,8 @@ import { inheritPoints } from "./snapshots.ts";
 import { Thread } from "./thread.ts";
 
 export class Threads {
+  /** Fires when the agent closes. */
+  readonly closing = new AbortController();
   private readonly loaded = new Map<string, Thread>();
 
   constructor(
@@ -83,6 +85,7 @@ export class Threads {
   }
 
   async closeAll(): Promise<void> {
+    this.closing.abort();
     await Promise.all(this.loaded.values().map((thread) => thread.close()));
     this.loaded.clear();
   }

@@ -22,10 +22,9 @@ const Reply = v.pipe(v.string(), v.parseJson(), v.object({ title: v.pipe(v.strin
 
 /** One attempt, as cheap as the model allows. Undefined if the reply is not a title. */
 export async function suggestTitle(turn: Turn, message: string, signal: AbortSignal): Promise<string | undefined> {
-  const { host, frontEnd } = turn.bench;
   const { config, model } = turn.setup;
   const settings = { ...config.settings, model_reasoning_effort: model.supported_reasoning_levels[0]?.effort };
-  const client = new ModelClient(host, { ...config, settings, webSearch: "disabled" }, frontEnd.originator);
+  const client = new ModelClient(turn.setup.client.connection, { ...config, settings });
   const history = [newMessage("user", [textPart(truncateMiddle(message, MESSAGE_TOKENS))])];
   // An id of its own keeps it apart from the thread's prompt cache.
   const threadId = Bun.randomUUIDv7();

@@ -1,14 +1,28 @@
 // `codex login`, `login status` and `logout`. They report on stderr, as Codex's do.
 import { loadConfig } from "../config/load.ts";
 import { isTerminal, readStdin, STDERR, STDIN, write } from "../exec/stdio.ts";
+import { openInBrowser } from "../host/browser.ts";
 import { UserError } from "../host/errors.ts";
-import { readLogin, removeLogin, storeApiKey } from "../model/login.ts";
-import { defineCommand } from "./command.ts";
+import type { Host } from "../host/host.ts";
+import { printable } from "../host/printable.ts";
+import { startBrowserSignIn } from "../model/chatgpt/browser.ts";
+import { startDeviceSignIn } from "../model/chatgpt/device.ts";
+import { storeAccessToken } from "../model/chatgpt/issuer.ts";
+import { type Caller, howToSignIn, storeApiKey, storedLogin } from "../model/login.ts";
+import { signOut } from "../model/logout.ts";
+import { defineCommand, type FlagValues, UsageError } from "./command.ts";
 import { configFlags, configRequest } from "./shared-flags.ts";
 
+/** Ctrl+C ends the process, and with it the sign-in. */
+const UNTIL_EXIT = new AbortController().signal;
+
 function say(message: string, status = 0): number {
-  write(STDERR, `${message}\n`);
+  write(STDERR, `${printable(message)}\n`);
   return status;
+}
+
+function callerOf(host: Host, flags: FlagValues<typeof configFlags>): Caller {
+  return { host, settings: loadConfig(host, configRequest(flags)).settings, originator: "codex_cli_rs" };
 }
 
 /** Enough of a key to tell it from another, and of a short one nothing. */
@@ -16,33 +30,77 @@ function masked(key: string): string {
   return key.length > 24 ? `${key.slice(0, 8)}***${key.slice(-5)}` : "***";
 }
 
+async function secretOnStdin(what: string, example: string): Promise<string> {
+  if (isTerminal(STDIN)) throw new UserError(`Pipe in the ${what}: ${example}`);
+  const secret = (await readStdin(`Waiting for the ${what} on stdin...`)).trim();
+  if (!secret) throw new UserError(`There was no ${what} on stdin.`);
+  return secret;
+}
+
+async function withBrowser(caller: Caller): Promise<void> {
+  const { authUrl, done } = await startBrowserSignIn(caller, UNTIL_EXIT);
+  say(`Sign in with ChatGPT at this address:\n\n${authUrl}\n`);
+  say("If the browser is on another machine, use `codex login --device-auth`.");
+  openInBrowser(authUrl, caller.host);
+  await done;
+}
+
+const OTHER_WAYS = {
+  async "with-api-key"(caller: Caller) {
+    await storeApiKey(caller, await secretOnStdin("API key", "printenv OPENAI_API_KEY | codex login --with-api-key"));
+  },
+  async "with-access-token"(caller: Caller) {
+    const example = "printenv CODEX_ACCESS_TOKEN | codex login --with-access-token";
+    await storeAccessToken(caller, await secretOnStdin("access token", example));
+  },
+  async "device-auth"(caller: Caller) {
+    const { verificationUrl, userCode, done } = await startDeviceSignIn(caller, UNTIL_EXIT);
+    say(`On any device, open ${verificationUrl} and enter this code:\n\n  ${userCode}\n`);
+    say("It works for 15 minutes. Give it to nobody else.");
+    await done;
+  },
+};
+
 const status = defineCommand({
   flags: configFlags,
-  async run({ host }) {
-    const stored = readLogin(host);
-    if (!stored) return say("Not logged in", 1);
-    return say(
-      stored.mode === "apikey" ? `Logged in using an API key - ${masked(stored.key)}` : "Logged in using ChatGPT",
-    );
+  async run({ host, flags }) {
+    const mode = host.env.CODEX_ACCESS_TOKEN?.trim() ? ({ mode: "accessToken" } as const) : undefined;
+    const login = mode ?? (await storedLogin(callerOf(host, flags)));
+    if (!login)
+      return say(host.env.OPENAI_API_KEY?.trim() ? `Not logged in\n${howToSignIn(host)}` : "Not logged in", 1);
+    if (login.mode === "apikey") return say(`Logged in using an API key - ${masked(login.key)}`);
+    return say(login.mode === "chatgpt" ? "Logged in using ChatGPT" : "Logged in using personal access token");
   },
 });
 
 export const login = defineCommand({
-  flags: { ...configFlags, "with-api-key": { type: "boolean", description: "Store the API key that is on stdin" } },
+  flags: {
+    ...configFlags,
+    "device-auth": { type: "boolean", description: "Sign in with a code, on another device" },
+    "with-api-key": { type: "boolean", description: "Store the API key that is on stdin" },
+    "with-access-token": { type: "boolean", description: "Store the personal access token that is on stdin" },
+    experimental_issuer: { type: "string", valueHint: "URL", description: "Use another sign-in service" },
+  },
   subcommands: { status: { description: "Show how you are signed in", load: async () => status } },
   async run({ host, flags }) {
-    if (!flags["with-api-key"] || isTerminal(STDIN)) {
-      throw new UserError("Pipe in an API key: printenv OPENAI_API_KEY | codex login --with-api-key");
+    const chosen = (Object.keys(OTHER_WAYS) as (keyof typeof OTHER_WAYS)[]).filter((way) => flags[way]);
+    if (chosen.length > 1) throw new UsageError(`Choose one of --${chosen.join(" and --")}.`);
+    const issuer = flags.experimental_issuer ?? host.env.CODEX_APP_SERVER_LOGIN_ISSUER;
+    const caller = callerOf({ ...host, env: { ...host.env, CODEX_APP_SERVER_LOGIN_ISSUER: issuer } }, flags);
+    if (caller.settings.cli_auth_credentials_store === "ephemeral") {
+      const advice = "Sign in inside codEx, or set CODEX_API_KEY.";
+      throw new UserError(`With cli_auth_credentials_store = "ephemeral", a sign-in ends with its process. ${advice}`);
     }
-    const { settings } = loadConfig(host, configRequest(flags));
-    const key = (await readStdin("Waiting for the API key on stdin...")).trim();
-    if (!key) throw new UserError("There was no API key on stdin.");
-    storeApiKey(host, settings, key);
+    await (chosen[0] ? OTHER_WAYS[chosen[0]] : withBrowser)(caller);
     return say("Successfully logged in");
   },
 });
 
 export const logout = defineCommand({
   flags: configFlags,
-  run: async ({ host }) => say(removeLogin(host) ? "Successfully logged out" : "Not logged in"),
+  async run({ host, flags }) {
+    const { removed, warning } = await signOut(callerOf(host, flags));
+    if (warning) say(`warning: ${warning}`);
+    return say(removed ? "Successfully logged out" : "Not logged in");
+  },
 });

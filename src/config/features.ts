@@ -23,6 +23,7 @@ export const FeaturesSchema = table({
   view_image: feature(true),
   sleep_tool: feature(true),
   shell_snapshot: feature(true),
+  enable_request_compression: feature(true),
   fast_mode: feature(true),
   code_mode: feature(false),
   code_mode_only: feature(false),

@@ -4,12 +4,12 @@ import { isTable, type KeyPath } from "./table.ts";
 
 /** By table, where `*` stands for any name. What lies below a listed key is not checked. */
 const INERT_KEYS: Record<string, string> = {
-  "": `agents allow_symlinked_codex_home approvals_reviewer apps apps_mcp_product_sku browser_use chatgpt_base_url
+  "": `agents allow_symlinked_codex_home approvals_reviewer apps apps_mcp_product_sku browser_use
     check_for_update_on_startup computer_use desktop disable_paste_burst experimental_compact_prompt_file
     experimental_realtime_start_instructions experimental_realtime_webrtc_call_base_url
     experimental_realtime_ws_backend_prompt experimental_realtime_ws_base_url experimental_realtime_ws_model
     experimental_realtime_ws_startup_context experimental_thread_store experimental_thread_store_endpoint
-    experimental_use_unified_exec_tool file_opener forced_chatgpt_workspace_id hooks include_apps_instructions
+    experimental_use_unified_exec_tool file_opener hooks include_apps_instructions
     include_collaboration_mode_instructions include_environment_context include_permissions_instructions instructions
     js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth mcp_oauth_callback_port
     mcp_oauth_callback_url mcp_oauth_credentials_store mcp_optional_startup_grace_ms
@@ -25,7 +25,7 @@ const INERT_KEYS: Record<string, string> = {
     computer_use concurrent_reasoning_summaries connectors content_item_kinds context_management current_time_reminder
     cwd_relative_turn_diffs daemon_auto_start defer_mailbox_preemption
     deferred_executor deferred_tool_world_state elevated_windows_sandbox enable_experimental_windows_sandbox
-    enable_fanout enable_mcp_apps enable_request_compression exec_permission_approvals executed_tool_call_metadata
+    enable_fanout enable_mcp_apps exec_permission_approvals executed_tool_call_metadata
     executor_capability_discovery experimental_use_unified_exec_tool experimental_windows_sandbox
     external_agent_memory_import external_migration goals guardian_approval guardian_conversation_history_tools
     guardian_enhanced_node_repl_transcripts guardian_ext guardian_node_repl_transcript_images
@@ -80,7 +80,7 @@ const INERT_KEYS: Record<string, string> = {
   shell_environment_policy: "experimental_use_profile",
   skills: "bundled config include_instructions max_context_tokens",
   tool_suggest: "disabled_tools discoverables",
-  tools: "experimental_request_user_input web_search",
+  tools: "experimental_request_user_input",
   windows: "agent_shell sandbox sandbox_private_desktop",
 };
 

@@ -61,12 +61,24 @@ const GranularApprovalSchema = table({
   request_permissions: flag(false),
 });
 
+/** Codex also takes a boolean here, and ignores it. */
+const WebSearchSchema = v.pipe(
+  v.unknown(),
+  v.transform((value) => (typeof value === "boolean" ? {} : value)),
+  table({
+    allowed_domains: v.optional(v.array(v.string())),
+    context_size: choice("low", "medium", "high"),
+    location: v.optional(table({ country: text, region: text, city: text, timezone: text })),
+  }),
+);
+
 export const SettingsSchema = v.object({
   model: text,
   model_provider: v.optional(v.string(), "openai"),
   model_providers: v.optional(tableOf(ProviderSchema), {}),
   oss_provider: text,
   openai_base_url: text,
+  chatgpt_base_url: v.optional(v.string(), "https://chatgpt.com/backend-api/"),
   model_catalog_json: text,
   model_reasoning_effort: text,
   plan_mode_reasoning_effort: text,
@@ -78,6 +90,7 @@ export const SettingsSchema = v.object({
   web_search: choice(...WEB_SEARCH_MODES),
   cli_auth_credentials_store: choice("file", "keyring", "auto", "ephemeral"),
   forced_login_method: choice("chatgpt", "api"),
+  forced_chatgpt_workspace_id: v.optional(v.union([v.string(), v.array(v.string())])),
 
   model_instructions_file: text,
   developer_instructions: text,
@@ -118,7 +131,13 @@ export const SettingsSchema = v.object({
     }),
     {},
   ),
-  tools: v.optional(table({ update_plan: v.optional(table({ enabled: flag(false) }), {}) }), {}),
+  tools: v.optional(
+    table({
+      update_plan: v.optional(table({ enabled: flag(false) }), {}),
+      web_search: v.optional(WebSearchSchema, {}),
+    }),
+    {},
+  ),
   features: v.optional(FeaturesSchema, {}),
 
   rewind_enabled: flag(true),

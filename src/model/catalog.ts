@@ -42,6 +42,7 @@ const ModelSchema = v.object({
   /** Models with the same hash can read each other's encrypted reasoning. */
   comp_hash: text,
   base_instructions: text,
+  model_messages: v.nullish(v.object({ instructions_template: text })),
 });
 
 export type ModelEntry = v.InferInput<typeof ModelSchema>;
@@ -52,12 +53,20 @@ export type ModelInfo = v.InferOutput<typeof ModelSchema> & {
   served_window?: number;
 };
 
-/** The models on offer, the preferred one first. */
+const byPriority = (a: ModelInfo, b: ModelInfo): number => a.priority - b.priority;
+
+/** Of a provider's catalogue, the entries that this version can read, the preferred one first. */
+export function readableModels(entries: unknown[]): ModelInfo[] {
+  const results = entries.map((entry) => v.safeParse(ModelSchema, entry));
+  return results.flatMap((result) => (result.success ? [result.output] : [])).sort(byPriority);
+}
+
+/** The bundled or the configured models, the preferred one first. */
 export function loadCatalog(settings: Settings): ModelInfo[] {
   const path = settings.model_catalog_json;
   const catalog = path ? parseJson(readText(path), path) : { models: BUNDLED_MODELS };
   const result = v.safeParse(v.object({ models: v.pipe(v.array(ModelSchema), v.nonEmpty()) }), catalog);
-  if (result.success) return result.output.models.sort((a, b) => a.priority - b.priority);
+  if (result.success) return result.output.models.sort(byPriority);
   const [issue] = result.issues;
   throw new UserError(`${path} is not a model catalogue. ${v.getDotPath(issue) ?? "The file"}: ${issue.message}`);
 }

@@ -2,19 +2,20 @@
 import { createParser } from "eventsource-parser";
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
-import type { Host } from "../host/host.ts";
-import { httpRequest } from "../host/http.ts";
-import { VERSION } from "../host/identity.ts";
-import { type Credentials, credentialsFor } from "./credentials.ts";
-import { httpFailure, ModelFailure, transportFailure } from "./failures.ts";
-import { chooseProvider, endpoint, type Provider, providerHeaders } from "./providers.ts";
+import { type HttpRequest, httpRequest } from "../host/http.ts";
+import type { Connection } from "./connection.ts";
+import type { Access } from "./credentials.ts";
+import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
+import type { Provider } from "./providers.ts";
+import { limitsIn } from "./rate-limits.ts";
+import type { RemoteCatalog } from "./remote-catalog.ts";
+import { responsesHeaders, serviceTier } from "./responses-request.ts";
 import { Server } from "./server.ts";
 import { checkPromptFits } from "./window.ts";
 import type { ModelEvent, Prompt } from "./wire.ts";
 import { WIRES } from "./wires.ts";
 
-/** Anything shorter is a stand-in for a server that wants no key, such as `x` or `none`. */
-const SHORTEST_SECRET = 8;
+const TURN_STATE = "x-codex-turn-state";
 
 /** The data of each server-sent event. `onBytes` hears of everything that arrives, keep-alive comments too. */
 async function* eventData(response: Response, onBytes: () => void): AsyncGenerator<string> {
@@ -34,41 +35,45 @@ async function* eventData(response: Response, onBytes: () => void): AsyncGenerat
 export class ModelClient {
   readonly provider: Provider;
   readonly server: Server;
-  private readonly credentials: Credentials;
+  /** The first that the server gave in a turn. Sending it back keeps the turn on the same backend. */
+  private turnState: { turnId: string; value: string } | undefined;
 
   constructor(
-    private readonly host: Host,
+    readonly connection: Connection,
     private readonly config: Config,
-    private readonly originator: string,
+    private readonly catalog?: RemoteCatalog,
   ) {
-    this.provider = chooseProvider(config.settings, host.env);
-    this.credentials = credentialsFor(this.provider, host);
-    this.server = new Server(this.provider, this.credentials, host.env);
+    this.provider = connection.provider;
+    this.server = new Server(connection);
   }
 
   /** `onSent` is the moment to start slow work that the reply will need: the model is busy from then on. */
   async *stream(prompt: Prompt, signal: AbortSignal, onSent?: () => void): AsyncGenerator<ModelEvent> {
     checkPromptFits(prompt);
+    const { credentials, caller } = this.connection;
+    const access = await credentials.access(signal);
     const wire = WIRES[this.provider.wire_api];
-    const url = endpoint(this.provider, wire.path);
-    const token = await this.credentials.token();
-    const headers = this.headers(prompt, token);
-    const body = JSON.stringify(wire.body(prompt, this.config));
+    const url = this.connection.url(wire.path, access);
+    const content = this.content(prompt, JSON.stringify(wire.body(prompt, this.config)), access);
     const idleMs = this.provider.stream_idle_timeout_ms;
     const connection = new AbortController();
     const idle = setTimeout(() => connection.abort(), idleMs);
     let response: Response | undefined;
     try {
-      const request = { headers, body, signal: AbortSignal.any([signal, connection.signal]) };
-      const pending = httpRequest(url, { method: "POST", ...request }, this.host.env);
+      const request = { ...content, signal: AbortSignal.any([signal, connection.signal]) };
+      const pending = httpRequest(url, { method: "POST", ...request }, caller.host.env);
       if (onSent) setTimeout(onSent, 1);
       response = await pending;
-      if (response.status === 401) this.credentials.rejected?.();
-      if (!response.ok) throw httpFailure(response, await response.text(), url);
-      for await (const event of wire.read(
-        eventData(response, () => idle.refresh()),
-        prompt.model,
-      )) {
+      const renewal = this.catalog?.renew(response.headers.get("x-models-etag"));
+      yield* this.notice(response.headers, prompt);
+      if (!response.ok) {
+        if (response.status === 401) credentials.rejected?.(access);
+        // The failure may end the process, and a model that the cached catalogue still lists may be its cause.
+        if (response.status === 400 || response.status === 404) await renewal;
+        throw httpFailure(response, await response.text(), url);
+      }
+      const data = eventData(response, () => idle.refresh());
+      for await (const event of wire.read(data, prompt.model)) {
         yield event;
         if (event.type === "completed") return;
       }
@@ -77,10 +82,7 @@ export class ModelClient {
       throw new ModelFailure("stream", `${url.origin} closed the stream before the reply was complete${hint}`);
     } catch (error) {
       signal.throwIfAborted();
-      // Some servers echo the key that they reject.
-      if (token && token.length >= SHORTEST_SECRET && error instanceof ModelFailure) {
-        error.message = error.message.replaceAll(token, "[key]");
-      }
+      if (error instanceof ModelFailure) error.message = withoutSecrets(error.message, [access.token]);
       if (error instanceof UserError) throw error;
       if (connection.signal.aborted) {
         throw new ModelFailure("stream", `${url.origin} sent nothing for ${idleMs / 1000} s (stream_idle_timeout_ms)`);
@@ -92,21 +94,25 @@ export class ModelClient {
     }
   }
 
-  private headers({ model, threadId, turnId, window, purpose }: Prompt, token?: string): Record<string, string> {
-    const ids = { session_id: threadId, thread_id: threadId, turn_id: turnId };
-    return {
+  private content(prompt: Prompt, body: string, access: Access): Pick<HttpRequest, "headers" | "body"> {
+    const headers: Record<string, string> = {
       accept: "text/event-stream",
       "content-type": "application/json",
-      originator: this.originator,
-      "user-agent": `${this.originator}/${VERSION} (${this.host.platform}; x86_64) codEx`,
-      "session-id": threadId,
-      "thread-id": threadId,
-      "x-client-request-id": threadId,
-      "x-codex-window-id": `${threadId}:${window}`,
-      "x-codex-turn-metadata": JSON.stringify({ ...ids, request_kind: purpose }),
-      ...(model.use_responses_lite && { "x-openai-internal-codex-responses-lite": "true" }),
-      ...providerHeaders(this.provider, this.host.env),
-      ...(token && { authorization: `Bearer ${token}` }),
+      ...responsesHeaders(prompt),
+      ...(this.turnState?.turnId === prompt.turnId && { [TURN_STATE]: this.turnState.value }),
+      ...this.connection.headers(access),
     };
+    if (!access.isChatGpt || this.provider.id !== "openai") return { headers, body };
+    const tier = serviceTier(prompt.model, this.config);
+    headers["x-codex-routing-hint"] = `model=${prompt.model.slug}${tier ? `;tier=${tier}` : ""}`;
+    if (!this.config.features.enable_request_compression) return { headers, body };
+    return { headers: { ...headers, "content-encoding": "zstd" }, body: Bun.zstdCompressSync(body) };
+  }
+
+  private *notice(headers: Headers, { turnId }: Prompt): Generator<ModelEvent> {
+    const value = headers.get(TURN_STATE);
+    if (value && this.turnState?.turnId !== turnId) this.turnState = { turnId, value };
+    const rateLimits = limitsIn(headers);
+    if (rateLimits) yield { type: "rateLimits", rateLimits };
   }
 }

@@ -1,19 +1,31 @@
 // Which secret a provider is sent. The OpenAI sign-in goes only to providers that ask for it.
 import { messageOf, UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
-import { readLogin } from "./login.ts";
+import type { ChatGptSession } from "./chatgpt/session.ts";
+import { type Caller, currentLogin, howToSignIn, requireAllowed } from "./login.ts";
 import { OPENAI_URL, type Provider } from "./providers.ts";
 
-export interface Credentials {
+/** What lets one request in. */
+export interface Access {
   /** The bearer token, if the provider needs one. */
-  token(): Promise<string | undefined>;
+  token?: string;
+  headers?: Record<string, string>;
+  /** Where the account's requests go, if not to the provider's `base_url`. */
+  baseUrl?: string;
+  isChatGpt?: boolean;
+}
+
+export interface Credentials {
+  access(signal?: AbortSignal): Promise<Access>;
   /** The provider answered 401, so the next token should be a fresh one. */
-  rejected?(): void;
+  rejected?(access: Access): void;
+  /** Whose catalogue of models the provider serves to these credentials, if it serves one. Asks no server. */
+  catalogOwner?(): Promise<string | undefined>;
 }
 
 function fromVariable(name: string, provider: Provider, host: Host): Credentials {
   const key = host.env[name]?.trim();
-  if (key) return { token: async () => key };
+  if (key) return { access: async () => ({ token: key }) };
   const advice = provider.env_key_instructions ?? "Set it to your API key.";
   throw new UserError(`Provider "${provider.id}" reads its key from ${name}, which is not set. ${advice}`);
 }
@@ -32,30 +44,45 @@ function fromCommand(auth: NonNullable<Provider["auth"]>, host: Host): Credentia
     return (await stdout).trim();
   }
   return {
-    async token() {
+    async access() {
       token ??= await run().catch((error: unknown) => {
         throw new UserError(`The provider's auth command ${auth.command} failed: ${messageOf(error)}`);
       });
-      return token;
+      return { token };
     },
+    catalogOwner: async () => JSON.stringify([auth.command, auth.args]),
     rejected() {
       token = undefined;
     },
   };
 }
 
-/** Reads auth.json for each request, so that a sign-in from another window takes effect at once. */
-function fromLogin(provider: Provider, host: Host): Credentials {
+/** Reads the sign-in for each request, so that one made in another window takes effect at once. */
+function fromLogin(provider: Provider, caller: Caller): Credentials {
+  let chatGpt: ChatGptSession | undefined;
+  // A gateway that stands in for OpenAI may hold the key itself.
+  let needsLogin = provider.base_url === OPENAI_URL;
   return {
-    async token() {
-      const fromEnv = host.env.CODEX_API_KEY?.trim();
-      if (fromEnv) return fromEnv;
-      const login = readLogin(host);
-      if (login?.mode === "apikey") return login.key;
-      // A gateway that stands in for OpenAI may hold the key itself.
-      if (provider.base_url !== OPENAI_URL) return undefined;
-      const cause = login ? "codEx cannot use a ChatGPT sign-in." : "You are not signed in.";
-      throw new UserError(`${cause} Set CODEX_API_KEY, or run: printenv OPENAI_API_KEY | codex login --with-api-key`);
+    async access(signal) {
+      const login = await currentLogin(caller);
+      if (!login && needsLogin) throw new UserError(`You are not signed in. ${howToSignIn(caller.host)}`);
+      if (!login) return {};
+      requireAllowed(login.mode, caller.settings);
+      if (login.mode === "apikey") return { token: login.key };
+      const { ChatGptSession } = await import("./chatgpt/session.ts");
+      chatGpt ??= new ChatGptSession(provider, caller);
+      return chatGpt.access(login, signal);
+    },
+    rejected(access) {
+      needsLogin = true;
+      chatGpt?.rejected(access);
+    },
+    async catalogOwner() {
+      // What is wrong with the sign-in is for a request to report.
+      const login = await currentLogin(caller).catch(() => undefined);
+      if (login?.mode !== "chatgpt") return login?.mode === "accessToken" ? login.token : undefined;
+      const account = (await import("./chatgpt/account.ts")).accountOf(login.tokens);
+      return `${account.chatgpt_account_id} ${account.chatgpt_user_id}`;
     },
   };
 }
@@ -64,9 +91,9 @@ export function usesLogin(provider: Provider): boolean {
   return provider.requires_openai_auth && !(provider.env_key || provider.auth || provider.experimental_bearer_token);
 }
 
-export function credentialsFor(provider: Provider, host: Host): Credentials {
-  if (provider.env_key) return fromVariable(provider.env_key, provider, host);
-  if (provider.auth) return fromCommand(provider.auth, host);
-  if (usesLogin(provider)) return fromLogin(provider, host);
-  return { token: async () => provider.experimental_bearer_token };
+export function credentialsFor(provider: Provider, caller: Caller): Credentials {
+  if (provider.env_key) return fromVariable(provider.env_key, provider, caller.host);
+  if (provider.auth) return fromCommand(provider.auth, caller.host);
+  if (usesLogin(provider)) return fromLogin(provider, caller);
+  return { access: async () => ({ token: provider.experimental_bearer_token }) };
 }

@@ -14,6 +14,10 @@ export type FailureKind =
   | "stream";
 
 export class ModelFailure extends UserError {
+  /** The HTTP status and the error code, where the server gave them. */
+  status?: number;
+  code?: string;
+
   constructor(
     readonly kind: FailureKind,
     message: string,
@@ -46,6 +50,8 @@ const OVERFLOWED = ["context_length_exceeded", "exceed_context_size_error"];
 const OVERFLOW_WORDS =
   /maximum context length|context length of only|(exceed\w*|greater than|longer than) .{0,30}context (length|size|window)|context (length|size|window) .{0,12}exceeded|(prompt|input) (is )?too long|input token count .* exceeds/i;
 const MAX_MESSAGE = 1000;
+/** Anything shorter is a stand-in for a server that wants no key, such as `x` or `none`. */
+const SHORTEST_SECRET = 8;
 
 /** Servers put the details under `error` or `detail`, or at the top, as an object or as plain text. */
 function detailsOf(body: unknown): Details {
@@ -92,7 +98,12 @@ export function httpFailure(response: Response, body: string, url: URL): ModelFa
   }
   const json = v.safeParse(v.pipe(v.string(), v.parseJson()), body);
   const kind = status >= 500 ? "server" : [401, 403, 404, 408, 429].includes(status) ? "stream" : "fatal";
-  return classify(lead, detailsOf(json.success ? json.output : body), kind, waitAskedBy(headers));
+  const details = detailsOf(json.success ? json.output : body);
+  // OAuth gives its code in place of a message.
+  return Object.assign(classify(lead, details, kind, waitAskedBy(headers)), {
+    status,
+    code: details.code ?? details.message,
+  });
 }
 
 export function transportFailure(error: unknown, url: URL, wasAnswered: boolean): ModelFailure {
@@ -104,4 +115,13 @@ export function transportFailure(error: unknown, url: URL, wasAnswered: boolean)
   }
   if (wasAnswered) return new ModelFailure("stream", `The connection to ${url.origin} broke (${cause})`);
   return new ModelFailure("unreachable", `Cannot reach ${url.origin} (${cause})`);
+}
+
+/** Some servers echo the secret that they reject. A long one is also known by its start, in case the echo was cut. */
+export function withoutSecrets(text: string, secrets: (string | undefined)[]): string {
+  return secrets.reduce<string>((rest, secret) => {
+    if (!secret || secret.length < SHORTEST_SECRET) return rest;
+    const cut = new RegExp(`${RegExp.escape(secret.slice(0, 24))}[\\w.-]*`, "g");
+    return rest.replaceAll(secret, "[key]").replace(cut, "[key]");
+  }, text);
 }

@@ -3,8 +3,7 @@ import * as v from "valibot";
 import type { Settings } from "../config/schema.ts";
 import type { Host } from "../host/host.ts";
 import type { LocalServer } from "../protocol/account.ts";
-import { credentialsFor } from "./credentials.ts";
-import { chooseProvider } from "./providers.ts";
+import { Connection } from "./connection.ts";
 import { Server, windowSize } from "./server.ts";
 
 export interface ModelFacts {
@@ -94,8 +93,9 @@ const llamacpp: ServerKind = {
 export const SERVER_KINDS = new Map(Object.entries({ ollama, lmstudio, llamacpp }));
 
 export function serverOf(id: string, settings: Settings, host: Host): Server {
-  const provider = chooseProvider({ ...settings, model_provider: id }, host.env);
-  return new Server(provider, credentialsFor(provider, host), host.env);
+  return new Server(
+    new Connection({ host, settings: { ...settings, model_provider: id }, originator: "codex_cli_rs" }),
+  );
 }
 
 export async function modelNames(server: Server): Promise<string[] | undefined> {

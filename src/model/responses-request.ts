@@ -1,10 +1,11 @@
-// The body of a Responses API request, in its classic and its lite form. The same prompt always gives the same bytes.
+// A Responses API request, in its classic and its lite form. The same prompt always gives the same bytes.
 import type { Config } from "../config/config.ts";
 import type { ContentPart } from "../protocol/history.ts";
 import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
 import type { ModelInfo } from "./catalog.ts";
 import { dropStrandedReasoning, mapParts, pairCalls, textPart } from "./history.ts";
 import { plainPrompt } from "./plain.ts";
+import { hostedSearchTool } from "./web-search.ts";
 import type { Prompt } from "./wire.ts";
 
 /** How a free-text tool is offered to a model that can only call functions. */
@@ -38,19 +39,6 @@ function spellTools({ tools, model }: Prompt): object[] {
     const spelled = members.map((tool) => spellTool(tool, model));
     return name ? [{ type: "namespace", name, description: `The ${name} tools.`, tools: spelled }] : spelled;
   });
-}
-
-/** The provider runs this tool itself. */
-function webSearchTool({ model, purpose }: Prompt, { webSearch }: Config): object[] {
-  if (webSearch === "disabled" || !model.web_search_tool_type || purpose !== "turn") return [];
-  return [
-    {
-      type: "web_search",
-      external_web_access: webSearch !== "cached",
-      indexed_web_access: webSearch === "indexed" || undefined,
-      search_content_types: model.web_search_tool_type === "text_and_image" ? ["text", "image"] : undefined,
-    },
-  ];
 }
 
 export function fitImage(part: ContentPart, model: ModelInfo): ContentPart {
@@ -97,17 +85,36 @@ function litePreamble(prompt: Prompt): object[] {
   ];
 }
 
+/** Sent as headers, and again in the body. */
+function placeInThread({ threadId, turnId, window, purpose }: Prompt): Record<string, string> {
+  const request_kind = purpose === "turn" ? "turn" : "compaction";
+  const metadata = { session_id: threadId, thread_id: threadId, turn_id: turnId, request_kind };
+  return { "x-codex-window-id": `${threadId}:${window}`, "x-codex-turn-metadata": JSON.stringify(metadata) };
+}
+
+export function responsesHeaders(prompt: Prompt): Record<string, string> {
+  return {
+    "session-id": prompt.threadId,
+    "thread-id": prompt.threadId,
+    "x-client-request-id": prompt.threadId,
+    "x-codex-beta-features": "remote_compaction_v2",
+    ...placeInThread(prompt),
+    ...(prompt.model.use_responses_lite && { "x-openai-internal-codex-responses-lite": "true" }),
+  };
+}
+
 export function responsesBody(given: Prompt, config: Config): object {
   const prompt = given.model.unlisted ? plainPrompt(given) : given;
   const { model } = prompt;
   const acceptable = pairCalls(dropStrandedReasoning(prompt.history));
-  const history = acceptable.map((item) => mapParts(item, (part) => fitImage(part, model)));
+  const history: object[] = acceptable.map((item) => mapParts(item, (part) => fitImage(part, model)));
+  if (prompt.purpose === "remoteCompaction") history.push({ type: "compaction_trigger" });
   const conversation = model.use_responses_lite
     ? { input: [...litePreamble(prompt), ...history] }
     : {
         instructions: prompt.instructions,
         input: history,
-        tools: [...spellTools(prompt), ...webSearchTool(prompt, config)],
+        tools: [...spellTools(prompt), ...hostedSearchTool(prompt, config)],
       };
   return {
     model: model.slug,
@@ -121,6 +128,11 @@ export function responsesBody(given: Prompt, config: Config): object {
     service_tier: serviceTier(model, config),
     prompt_cache_key: prompt.threadId,
     text: textOptions(prompt, config),
-    client_metadata: { session_id: prompt.threadId, thread_id: prompt.threadId, turn_id: prompt.turnId },
+    client_metadata: {
+      session_id: prompt.threadId,
+      thread_id: prompt.threadId,
+      turn_id: prompt.turnId,
+      ...placeInThread(prompt),
+    },
   };
 }

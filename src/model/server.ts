@@ -1,11 +1,10 @@
 // Requests to a provider other than for a reply: what it serves, and how.
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
-import type { Env } from "../host/host.ts";
 import { httpRequest } from "../host/http.ts";
-import type { Credentials } from "./credentials.ts";
-import { httpFailure, ModelFailure, transportFailure } from "./failures.ts";
-import { endpoint, type Provider, providerHeaders } from "./providers.ts";
+import type { Connection } from "./connection.ts";
+import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
+import type { Provider } from "./providers.ts";
 
 const PATIENCE_MS = 3000;
 
@@ -32,27 +31,24 @@ interface Question {
 
 /** Paths are relative to the base URL. The local servers' own APIs lie beside it, under `../`. */
 export class Server {
-  constructor(
-    readonly provider: Provider,
-    private readonly credentials: Credentials,
-    private readonly env: Env,
-  ) {}
+  readonly provider: Provider;
+
+  constructor(private readonly connection: Connection) {
+    this.provider = connection.provider;
+  }
 
   /** With a body, it is a POST. Anything but success throws. */
   async request(path: string, signal: AbortSignal, body?: object): Promise<Response> {
-    const url = endpoint(this.provider, path);
-    const token = await this.credentials.token();
-    const headers = {
-      "content-type": "application/json",
-      ...providerHeaders(this.provider, this.env),
-      ...(token && { authorization: `Bearer ${token}` }),
-    };
+    const { connection } = this;
+    const access = await connection.credentials.access(signal);
+    const url = connection.url(path, access);
+    const headers = { "content-type": "application/json", ...connection.headers(access) };
     const request = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal } as const;
-    const response = await httpRequest(url, request, this.env).catch((error: unknown) => {
+    const response = await httpRequest(url, request, connection.caller.host.env).catch((error: unknown) => {
       throw signal.aborted || error instanceof UserError ? error : transportFailure(error, url, false);
     });
     if (response.ok) return response;
-    throw httpFailure(response, await response.text(), url);
+    throw httpFailure(response, withoutSecrets(await response.text(), [access.token]), url);
   }
 
   /** Undefined if the server does not tell. A request for a reply will report what is wrong with it. */

@@ -1,5 +1,6 @@
 // What the agent says to a model and hears back, whatever the API in between.
 import type { Config } from "../config/config.ts";
+import type { RateLimits } from "../protocol/account.ts";
 import type { HistoryItem, JsonObject } from "../protocol/history.ts";
 import type { TokenUsage } from "../protocol/items.ts";
 import type { ToolSpec } from "../protocol/tool.ts";
@@ -11,7 +12,8 @@ export interface Prompt {
   history: HistoryItem[];
   tools: ToolSpec[];
   outputSchema?: JsonObject;
-  purpose: "turn" | "compaction";
+  /** With `remoteCompaction`, the provider answers with a `compaction` item that only it can read. */
+  purpose: "turn" | "compaction" | "remoteCompaction";
   threadId: string;
   turnId: string;
   /** How often the thread has been compacted. */
@@ -21,6 +23,7 @@ export interface Prompt {
 export type ModelEvent =
   | { type: "itemAdded" | "itemDone"; item: HistoryItem }
   | { type: "delta"; of: "message" | "summary" | "reasoning"; delta: string }
+  | { type: "rateLimits"; rateLimits: RateLimits }
   /** `endTurn` is false when the model wants to be asked again even though it called no tool. */
   | { type: "completed"; usage: TokenUsage | undefined; endTurn: boolean };
 

@@ -1,5 +1,13 @@
 // The one seam between the agent and a front end: requests go in, events and questions come out. All of it is JSON.
-import type { AccountStatus, LocalServer, ModelOffer, SignIn } from "./account.ts";
+import type {
+  AccountStatus,
+  LocalServer,
+  ModelOffer,
+  RateLimits,
+  SignedOut,
+  SignIn,
+  StartedSignIn,
+} from "./account.ts";
 import type { JsonObject } from "./history.ts";
 import type { FileChange, PlanStep, ThreadItem, ThreadUsage, Turn, UserInput } from "./items.ts";
 import type { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
@@ -99,12 +107,18 @@ export interface Requests {
   "config/batchWrite": Method<{ edits: ConfigEdit[] }>;
   /** Trusts the folder's project. Only a person's answer may lead here. */
   "config/trust": Method<Configured>;
-  "account/read": Method<Configured, AccountStatus>;
-  "account/login/start": Method<Configured & SignIn>;
-  "account/logout": Method<Record<string, never>>;
   /** The catalogue. With `served`, a provider other than OpenAI is asked for its own list, which takes longer. */
   "model/list": Method<Configured & { served?: boolean }, ModelOffer[]>;
   "model/localServers": Method<Configured, LocalServer[]>;
+
+  "account/read": Method<Configured, AccountStatus>;
+  "account/login/start": Method<Configured & SignIn, StartedSignIn>;
+  /** Answers once the sign-in is stored, and fails if it does or is cancelled. */
+  "account/login/wait": Method<{ loginId: string }>;
+  "account/login/cancel": Method<{ loginId: string }>;
+  "account/logout": Method<Configured, SignedOut>;
+  /** Asks ChatGPT. */
+  "account/rateLimits/read": Method<Configured, RateLimits>;
 
   /** Best first. An empty query lists the top of the folder. */
   fuzzyFileSearch: Method<{ cwd: string; query: string; limit?: number }, FileMatch[]>;
@@ -146,6 +160,7 @@ export type AgentEvent =
   | (TurnEvent & { threadId: string; turnId: string })
   /** By the person, or by the model after the first message. */
   | { type: "thread/name/updated"; threadId: string; name: string }
+  | { type: "account/rateLimits/updated"; rateLimits: RateLimits }
   /** In files. Only a snapshot or a restore that takes a while reports. */
   | { type: "snapshot/progress"; done: number; total: number };
 

@@ -42,6 +42,8 @@ export interface ToolContext extends CallContext {
   /** Resolves if the person agrees, and otherwise rejects with `Declined`. */
   approve(approval: Approval): Promise<void>;
   askUser(questions: UserQuestion[]): Promise<UserAnswers>;
+  /** Has the provider run the commands of a web search. */
+  searchWeb(commands: object): Promise<string>;
 }
 
 /** A person or a policy said no. The message tells the model why. */

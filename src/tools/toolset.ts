@@ -1,6 +1,7 @@
 // The table of tools, and which of them a model is offered.
 import type { Config } from "../config/config.ts";
 import type { ModelInfo } from "../model/catalog.ts";
+import { searchesByTool } from "../model/web-search.ts";
 import { applyPatchTool } from "./apply-patch.ts";
 import { currentTimeTool, sleepTool } from "./clock.ts";
 import type { CodeMode } from "./code-mode/code-mode.ts";
@@ -9,6 +10,7 @@ import { execCommandTool, writeStdinTool } from "./shell.ts";
 import type { Tool } from "./tool.ts";
 import { updatePlanTool } from "./update-plan.ts";
 import { viewImageTool } from "./view-image.ts";
+import { webSearchTool } from "./web-search.ts";
 
 interface Entry {
   tool: Tool;
@@ -27,6 +29,7 @@ const TABLE: Entry[] = [
     tool: viewImageTool,
     when: ({ features }, model) => features.view_image && model.input_modalities.includes("image"),
   },
+  { tool: webSearchTool, when: searchesByTool },
   { tool: updatePlanTool, when: ({ settings }) => settings.tools.update_plan.enabled },
   { tool: requestUserInputTool, when: (_config, _model, canAsk) => canAsk, direct: true },
   { tool: currentTimeTool, when: (_, model) => hasClock(model) },

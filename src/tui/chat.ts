@@ -1,6 +1,7 @@
 // The main screen: threads over one composer. It joins the parts, and leaves drawing and keys to them.
 import type { Component } from "@earendil-works/pi-tui";
 import { messageOf } from "../host/errors.ts";
+import type { RateLimits } from "../protocol/account.ts";
 import type { AgentEvent, ThreadInfo } from "../protocol/agent.ts";
 import { FRAME_MS, type Progress, spinner } from "./activity.ts";
 import { renderBottom } from "./bottom.ts";
@@ -33,6 +34,7 @@ export class Chat implements Backdrop {
   unseenWarnings = 0;
   detail = false;
   snapshot: Progress | undefined;
+  private rateLimits: RateLimits | undefined;
   private ticker: Timer | undefined;
 
   constructor(
@@ -64,7 +66,7 @@ export class Chat implements Backdrop {
     const { thread, plan, turn } = this.session;
     const { raw_output_mode: raw, animations } = this.stage.settings;
     const state = this.panels.current ? "Waiting" : turn ? "Working" : "Ready";
-    return { thread, plan, state, raw, spinner: spinner(animations) };
+    return { thread, plan, state, raw, spinner: spinner(animations), rateLimits: this.rateLimits };
   }
 
   look(width: number): Look {
@@ -96,6 +98,7 @@ export class Chat implements Backdrop {
     // An offer to implement a plan lapses when the person goes on in another way.
     if (event.type === "turn/started") this.panels.dismiss(event.threadId);
     if (event.type === "snapshot/progress") this.showProgress(event);
+    else if (event.type === "account/rateLimits/updated") this.rateLimits = event.rateLimits;
     else if (event.type !== "thread/name/updated") session?.apply(event);
     else if (session) session.thread = { ...session.thread, name: event.name };
     this.stage.redraw();

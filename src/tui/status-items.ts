@@ -2,8 +2,10 @@
 import { hostname } from "node:os";
 import { basename, sep } from "node:path";
 import { VERSION } from "../host/identity.ts";
+import type { RateLimits } from "../protocol/account.ts";
 import type { ThreadInfo } from "../protocol/agent.ts";
 import type { PlanStep } from "../protocol/items.ts";
+import { limitItem } from "./limits.ts";
 import type { Role } from "./syntax-themes.ts";
 import { oneLine, shortPath } from "./text.ts";
 import { style } from "./theme.ts";
@@ -15,6 +17,8 @@ export interface Status {
   raw: boolean;
   /** The spinner's present frame. */
   spinner: string;
+  /** Of a ChatGPT plan, once a reply has told them. */
+  rateLimits?: RateLimits;
 }
 
 interface StatusItem {
@@ -83,6 +87,14 @@ export const STATUS_ITEMS: Record<string, StatusItem> = {
     description: "The size of the context",
     color: "operator",
     text: ({ thread }) => tokens(thread.contextWindow, "window"),
+  },
+  "five-hour-limit": {
+    description: "What is left of the plan's 5-hour limit",
+    text: ({ rateLimits }) => limitItem(rateLimits, "short"),
+  },
+  "weekly-limit": {
+    description: "What is left of the plan's weekly limit",
+    text: ({ rateLimits }) => limitItem(rateLimits, "long"),
   },
   "used-tokens": { description: "Tokens used", text: ({ thread }) => tokens(thread.usage?.total.totalTokens, "used") },
   "total-input-tokens": {

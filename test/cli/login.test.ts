@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { credentialsFor } from "../../src/model/credentials.ts";
 import { chooseProvider } from "../../src/model/providers.ts";
 import { Box } from "../support/box.ts";
+import { httpError } from "../support/model.ts";
 
 const KEY = "sk-proj-0123456789abcdefghijklmnop";
 
@@ -31,8 +32,17 @@ test("without a sign-in, a gateway is asked with no key, and OpenAI is not asked
   const box = openAiBox();
   await box.turn();
   expect(box.request.headers).not.toHaveProperty("authorization");
-  const credentials = credentialsFor(chooseProvider({ model_provider: "openai" }, {}), box.host);
-  await expect(credentials.token()).rejects.toThrow("codex login");
+  const caller = { host: box.host, settings: { model_provider: "openai" } };
+  const credentials = credentialsFor(chooseProvider(caller.settings, {}), caller);
+  await expect(credentials.access()).rejects.toThrow("codex login");
+});
+
+test("with OPENAI_API_KEY and no sign-in, the key is not sent, and the way to use it is told", async () => {
+  const box = openAiBox();
+  box.env.OPENAI_API_KEY = KEY;
+  const results = [await box.turn([httpError(401)], { status: 1 }), await box.run(["login", "status"], { status: 1 })];
+  for (const { stderr } of results) expect(stderr).toMatch(/OPENAI_API_KEY is set.*codex login --with-api-key/);
+  expect(box.model.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
 });
 
 test("the stored key goes to no other provider", async () => {

@@ -66,6 +66,7 @@ export class ScriptedModel {
   title = undefined;
   /** What other paths answer: a JSON value, a Response, or a function from the request's body to either. */
   routes = {};
+  otherRequests = [];
 
   constructor(options = {}) {
     this.server = Bun.serve({
@@ -79,22 +80,34 @@ export class ScriptedModel {
     afterTest(() => this.server.stop(true));
   }
 
-  async answerOther(path, raw) {
-    const route = this.routes[path] ?? httpError(404);
-    const answer = typeof route === "function" ? await route(raw && JSON.parse(raw)) : route;
-    return answer instanceof Response ? answer : Response.json(answer);
+  requestsTo(path) {
+    return this.otherRequests.filter((request) => request.path === path);
+  }
+
+  async route(request) {
+    this.otherRequests.push(request);
+    const route = this.routes[request.path] ?? httpError(404);
+    const reply = typeof route === "function" ? await route(request.body, request) : route;
+    return reply instanceof Response ? reply : Response.json(reply);
   }
 
   async answer(request) {
-    const raw = await request.text();
-    const { pathname } = new URL(request.url);
-    if (!/\/(responses|chat\/completions)$/.test(pathname)) return this.answerOther(pathname, raw);
-    const body = JSON.parse(raw);
+    // Codex tries a WebSocket first.
+    if (request.headers.has("upgrade")) return new Response(null, { status: 426 });
+    const bytes = await request.bytes();
+    const raw = Buffer.from(
+      request.headers.get("content-encoding") === "zstd" ? Bun.zstdDecompressSync(bytes) : bytes,
+    ).toString();
+    const isForm = request.headers.get("content-type")?.includes("form-urlencoded");
+    const body = isForm ? Object.fromEntries(new URLSearchParams(raw)) : JSON.parse(raw || "null");
+    const { pathname: path } = new URL(request.url);
+    const seen = { url: request.url, path, headers: request.headers.toJSON(), raw, body };
+    if (!/\/(responses|chat\/completions)$/.test(path)) return this.route(seen);
     if (body.text?.format?.schema?.properties?.title?.maxLength) {
       this.titleRequests.push(body);
       return respond({ items: [say(JSON.stringify({ title: this.title }))] });
     }
-    this.requests.push({ url: request.url, headers: request.headers.toJSON(), raw, body });
+    this.requests.push(seen);
     let reply = this.replies.shift() ?? [say("done")];
     if (typeof reply === "function") reply = await reply(body);
     if (reply instanceof Response) return reply;

@@ -15,7 +15,7 @@ test("the first run signs in, asks for trust and offers the newer model, each on
     ["two words", "not an API key"],
     ["sk-secret", "Trust and continue"],
   ]) {
-    await screen.press("enter");
+    await screen.press("3");
     await screen.see("Paste your");
     screen.paste(key);
     await screen.see("•••");

@@ -126,6 +126,11 @@ export const COMMANDS: Record<string, SlashCommand> = {
   },
   mention: { description: "Mention a file", inSide: true, run: (ui) => ui.setDraft([{ type: "text", text: "@" }]) },
   status: { description: "Show settings and token use", inSide: true, run: async (ui) => (await reports()).status(ui) },
+  usage: {
+    description: "Show what is left of a ChatGPT plan's limits",
+    inSide: true,
+    run: async (ui) => (await import("./usage.ts")).usage(ui),
+  },
   "debug-config": {
     description: "Show the layers of configuration",
     unlisted: true,

@@ -23,7 +23,10 @@ export async function status(ui: Ui): Promise<void> {
   const facts = {
     Model: item("model-with-reasoning"),
     Provider: thread.modelProvider,
-    Account: account && { apiKey: "API key", chatgpt: "ChatGPT" }[account.type],
+    Account:
+      account?.type === "chatgpt"
+        ? ["ChatGPT", account.planType, account.email].filter(Boolean).join(" · ")
+        : account && "API key",
     Folder: shortPath(thread.cwd),
     Permissions: `${item("permissions")}, network ${thread.networkAccess ? "open" : "closed"}`,
     Approvals: item("approval-mode"),
@@ -42,6 +45,7 @@ export async function status(ui: Ui): Promise<void> {
       text ? hang(`  ${style.dim(label.padEnd(13))}`, oneLine(text), width) : [],
     ),
   ]);
+  if (account?.type === "chatgpt") await (await import("./usage.ts")).usage(ui);
 }
 
 export async function debugConfig(ui: Ui): Promise<void> {

@@ -67,6 +67,6 @@ export async function changeFolder(ui: Ui, text: string): Promise<void> {
 }
 
 export async function logout(ui: Ui): Promise<void> {
-  await ui.agent.request("account/logout", {});
-  ui.quit("The stored sign-in has been removed.");
+  const { removed, warning } = await ui.agent.request("account/logout", { config: ui.config });
+  ui.quit(warning ?? (removed ? "The stored sign-in has been removed." : "No sign-in was stored."));
 }

@@ -40,8 +40,8 @@ async function offerUpgrade(screen: Screen, config: ConfigRequest): Promise<void
 /** Undefined if the person chose to leave. */
 export async function openFirstThread(screen: Screen, opening: Opening): Promise<Opened | undefined> {
   const { agent } = screen;
-  const { needsSignIn } = await agent.request("account/read", { config: screen.config });
-  if (needsSignIn && !(await (await import("./sign-in.ts")).signIn(screen))) return undefined;
+  const { needsSignIn, methods } = await agent.request("account/read", { config: screen.config });
+  if (needsSignIn && !(await (await import("./sign-in.ts")).signIn(screen, methods))) return undefined;
 
   const { how } = opening;
   const stored = how === "start" ? undefined : await (await import("./stored.ts")).chooseStored(screen, opening);

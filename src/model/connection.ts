@@ -1,0 +1,49 @@
+// The way to one provider: the address and the headers of any request to it, under the credentials of the moment.
+import type * as v from "valibot";
+import { type Access, type Credentials, credentialsFor } from "./credentials.ts";
+import { ModelFailure } from "./failures.ts";
+import { callerHeaders, callJson, type JsonCall, type JsonReply } from "./json-call.ts";
+import type { Caller } from "./login.ts";
+import { chooseProvider, endpoint, type Provider, providerHeaders } from "./providers.ts";
+
+export class Connection {
+  readonly provider: Provider;
+  readonly credentials: Credentials;
+
+  constructor(readonly caller: Caller) {
+    this.provider = chooseProvider(caller.settings, caller.host.env);
+    this.credentials = credentialsFor(this.provider, caller);
+  }
+
+  url(path: string, { baseUrl }: Access): URL {
+    return endpoint({ ...this.provider, base_url: baseUrl ?? this.provider.base_url }, path);
+  }
+
+  headers({ token, headers }: Access): Record<string, string> {
+    return {
+      ...callerHeaders(this.caller),
+      ...providerHeaders(this.provider, this.caller.host.env),
+      ...headers,
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
+  }
+
+  /** A rejected token is renewed, and the call is made once more. */
+  async call<T>(
+    describe: (access: Access) => JsonCall,
+    schema: v.GenericSchema<unknown, T>,
+    signal?: AbortSignal,
+  ): Promise<JsonReply<T>> {
+    for (let mayRetry = true; ; mayRetry = false) {
+      const access = await this.credentials.access(signal);
+      const call = describe(access);
+      const headers = { ...call.headers, ...this.headers(access) };
+      try {
+        return await callJson(this.caller, { ...call, headers, secrets: [access.token], signal }, schema);
+      } catch (error) {
+        if (!(mayRetry && error instanceof ModelFailure && error.status === 401)) throw error;
+        this.credentials.rejected?.(access);
+      }
+    }
+  }
+}

@@ -1,0 +1,82 @@
+// Where the text of a sign-in is kept: in auth.json, in the system's keyring, or only in this process.
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Settings } from "../config/schema.ts";
+import { messageOf, UserError } from "../host/errors.ts";
+import { PRIVATE_FILE, readTextIfPresent, writeAtomically } from "../host/files.ts";
+import type { Host } from "../host/host.ts";
+import { resolveLinks } from "../host/paths.ts";
+
+export interface LoginStore {
+  /** For messages. */
+  name: string;
+  read(): Promise<string | undefined>;
+  write(text: string): Promise<void>;
+  /** False when there was nothing to remove. */
+  remove(): Promise<boolean>;
+}
+
+export const authPath = (host: Host): string => join(host.codexHome, "auth.json");
+
+function inFile(host: Host): LoginStore {
+  const path = authPath(host);
+  return {
+    name: path,
+    read: async () => readTextIfPresent(path),
+    write: async (text) => writeAtomically(path, text, PRIVATE_FILE),
+    async remove() {
+      const found = existsSync(path);
+      rmSync(path, { force: true });
+      return found;
+    },
+  };
+}
+
+function inKeyring(host: Host): LoginStore {
+  const entry = {
+    service: "Codex Auth",
+    name: `cli|${Bun.SHA256.hash(resolveLinks(host.codexHome), "hex").slice(0, 16)}`,
+  };
+  const failed = (error: unknown): never => {
+    const advice = 'Unlock it, or set cli_auth_credentials_store = "file".';
+    throw new UserError(`The system's keyring cannot be used (${messageOf(error)}). ${advice}`);
+  };
+  const use = <T>(action: () => Promise<T>) => Promise.try(action).catch(failed);
+  return {
+    name: "The sign-in in the keyring",
+    read: async () => (await use(() => Bun.secrets.get(entry))) ?? undefined,
+    async write(value) {
+      await use(() => Bun.secrets.set({ ...entry, value }));
+      await inFile(host).remove();
+    },
+    remove: async () => [await inFile(host).remove(), await use(() => Bun.secrets.delete(entry))].includes(true),
+  };
+}
+
+/** A write to the keyring removes the file, so a file that exists is the newer of the two. */
+function inKeyringOrFile(host: Host): LoginStore {
+  const [keyring, file] = [inKeyring(host), inFile(host)];
+  return {
+    name: "The stored sign-in",
+    read: async () => (await file.read()) ?? keyring.read().catch(() => undefined),
+    write: (text) => keyring.write(text).catch(() => file.write(text)),
+    remove: async () => [await file.remove(), await keyring.remove().catch(() => false)].includes(true),
+  };
+}
+
+const remembered = new Map<string, string>();
+
+function inMemory({ codexHome }: Host): LoginStore {
+  return {
+    name: "The sign-in",
+    read: async () => remembered.get(codexHome),
+    write: async (text) => void remembered.set(codexHome, text),
+    remove: async () => remembered.delete(codexHome),
+  };
+}
+
+const STORES = { file: inFile, keyring: inKeyring, auto: inKeyringOrFile, ephemeral: inMemory };
+
+export function loginStore(host: Host, settings: Settings): LoginStore {
+  return STORES[settings.cli_auth_credentials_store ?? "file"](host);
+}

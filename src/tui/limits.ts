@@ -1,0 +1,28 @@
+// A plan's usage limits, in words.
+import type { LimitWindow, RateLimits } from "../protocol/account.ts";
+
+const [HOUR, DAY, WEEK] = [60, 24 * 60, 7 * 24 * 60];
+
+/** `5h`, `weekly`, `30d` */
+export function periodOf({ windowDurationMins: minutes }: LimitWindow): string {
+  if (!minutes) return "usage";
+  if (Math.abs(minutes - WEEK) < HOUR) return "weekly";
+  if (minutes < HOUR) return `${minutes}m`;
+  return minutes < DAY ? `${Math.round(minutes / HOUR)}h` : `${Math.round(minutes / DAY)}d`;
+}
+
+export function percentLeft({ usedPercent }: LimitWindow): number {
+  return Math.max(0, Math.min(100, Math.round(100 - usedPercent)));
+}
+
+export function windowsOf(limits: RateLimits | undefined): LimitWindow[] {
+  return [limits?.primary, limits?.secondary].flatMap((window) => window ?? []);
+}
+
+/** Windows are told apart by their length, since a plan that has only a weekly one sends it first. */
+export function limitItem(limits: RateLimits | undefined, length: "short" | "long"): string | undefined {
+  const window = windowsOf(limits).find(
+    ({ windowDurationMins }) => (windowDurationMins ?? 0) > DAY === (length === "long"),
+  );
+  return window && `${periodOf(window)} ${percentLeft(window)}% left`;
+}
