@@ -122,13 +122,13 @@ test("/copy takes one block, and /export never overwrites", async () => {
 });
 
 test("/statusline, /title, /theme, /tui and /experimental save what is chosen", async () => {
-  const screen = await open(trustedBox({ config: 'tui.status_line = ["context-remaining", "weekly-limit"]' }));
+  const screen = await open(trustedBox({ config: 'tui.status_line = ["context-remaining", "thread-credits"]' }));
   for (const [command, text, keys, result] of [
     [
       "/statusline",
       "What the status",
       ["down", "down", "space", "left", "left"],
-      { tui: { status_line: ["model-with-reasoning", "context-remaining", "weekly-limit"] } },
+      { tui: { status_line: ["model-with-reasoning", "context-remaining", "thread-credits"] } },
     ],
     ["/title", "What the terminal", ["space"], { tui: { terminal_title: ["thread-name", "project-name"] } }],
     ["/theme", "Colours for code", ["down"], { tui: { theme: "catppuccin-macchiato" } }],
