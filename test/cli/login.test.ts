@@ -32,7 +32,7 @@ test("without a sign-in, a gateway is asked with no key, and OpenAI is not asked
   const box = openAiBox();
   await box.turn();
   expect(box.request.headers).not.toHaveProperty("authorization");
-  const caller = { host: box.host, settings: { model_provider: "openai" } };
+  const caller = { host: box.host, settings: { model_provider: "openai", model_providers: {} } };
   const credentials = credentialsFor(chooseProvider(caller.settings, {}), caller);
   await expect(credentials.access()).rejects.toThrow("codex login");
 });
