@@ -1,90 +1,94 @@
-// Compiles codEx into dist/<target>/, in the layout that codex-package.json describes.
-// Usage: bun build.ts [--target NAME] [--quick] [--out DIR] [--repository URL]
-import { chmodSync, copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+// Builds codEx into dist/: a folder for each target, and the files of a release. docs/install.md lists the options.
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { $ } from "bun";
-import { bubblewrapTree } from "./launchers/build/bwrap.ts";
-import { NATIVE, npmPackage, ROOT, TARGETS } from "./launchers/build/targets.ts";
+import { localBwrap, staticBwrap } from "./launchers/build/bwrap.ts";
+import { compile } from "./launchers/build/compile.ts";
+import { licenses, textOf } from "./launchers/build/licenses.ts";
+import { type PackageFile, program, writeArchive, writeFolder } from "./launchers/build/package.ts";
+import { NATIVE, npmPackage, ROOT, TARGETS, type Target } from "./launchers/build/targets.ts";
 import { version } from "./package.json";
 
 const { values: options } = parseArgs({
   options: {
     target: { type: "string", default: NATIVE },
-    quick: { type: "boolean" },
+    all: { type: "boolean" },
+    quick: { type: "boolean", default: false },
     out: { type: "string" },
     repository: { type: "string" },
   },
 });
-const target = TARGETS.find(({ name }) => name === options.target);
-if (!target) throw new Error(`--target takes one of ${TARGETS.map(({ name }) => name).join(", ")}.`);
-const out = resolve(options.out ?? join(ROOT, "dist", target.name));
 
-function place(source: string, path: string, mode: number): void {
-  const destination = join(out, path);
-  mkdirSync(dirname(destination), { recursive: true });
-  // A copy that is running cannot be overwritten, only replaced.
-  rmSync(destination, { force: true });
-  copyFileSync(source, destination);
-  chmodSync(destination, mode);
-}
-
-async function githubOrigin(): Promise<string | undefined> {
-  const origin = await $`git remote get-url origin`.cwd(ROOT).nothrow().text();
-  const name = origin.trim().match(/\bgithub\.com[:/]([\w.-]+\/[\w.-]+?)(\.git)?\/?$/)?.[1];
+function githubAddress(remote: string): string | undefined {
+  const name = remote.trim().match(/(?:^|[/@])github\.com[:/]([\w.-]+\/[\w.-]+?)(\.git)?\/?$/)?.[1];
   return name && `https://github.com/${name}`;
 }
 
-const ripgrep = await npmPackage(`@vscode/${target.ripgrep}`);
-place(join(ripgrep, `bin/rg${target.exe}`), `codex-path/rg${target.exe}`, 0o755);
-place(join(ripgrep, "LICENSE"), "codex-resources/licenses/ripgrep", 0o644);
-place(join(ROOT, "launchers/apply_patch"), "codex-path/apply_patch", 0o755);
-place(join(ROOT, "LICENSE"), "codex-resources/licenses/codex", 0o644);
-
-let bwrapDigest: string | undefined;
-if (target.exe) {
-  // pi-tui looks for this beside the executable. Without it, Shift+Tab reads as Tab.
-  const addon = "native/win32/prebuilds/win32-x64/win32-platform.node";
-  place(join(await npmPackage("@earendil-works/pi-tui"), addon), `bin/${addon}`, 0o644);
-  const launcher = join(ROOT, "launchers/codex-gitbash.sh");
-  if (existsSync(launcher)) place(launcher, "codex-gitbash.sh", 0o755);
-} else {
-  const bubblewrap = await bubblewrapTree();
-  place(join(bubblewrap, "usr/bin/bwrap"), "codex-resources/bwrap", 0o755);
-  const notice = ["usr/share/doc/bubblewrap/copyright", "usr/share/licenses/bubblewrap/COPYING"]
-    .map((path) => join(bubblewrap, path))
-    .find(existsSync);
-  if (notice) place(notice, "codex-resources/licenses/bubblewrap", 0o644);
-  bwrapDigest = Bun.SHA256.hash(await Bun.file(join(out, "codex-resources/bwrap")).bytes(), "hex");
+async function findRepository(): Promise<string | undefined> {
+  if (options.repository === undefined) {
+    // Inside someone's node_modules, Git would name their repository.
+    if (!existsSync(join(ROOT, ".git"))) return undefined;
+    return githubAddress(await $`git remote get-url origin`.cwd(ROOT).nothrow().text());
+  }
+  const address = githubAddress(options.repository);
+  if (!address) throw new Error("--repository takes an address such as https://github.com/OWNER/NAME.");
+  return address;
 }
 
-const stamp = { repository: options.repository ?? (await githubOrigin()), bwrapDigest };
-const runtime = join(await npmPackage(`@oven/${target.bun}`), `bin/bun${target.exe}`);
-// With bytecode, most runs are over before the JIT would repay its work, so it is held back.
-const bytecode = ["--bytecode", "--compile-jit-policy=8"];
-const flags = [
-  ...["--compile", "--minify", "--format=esm", "--splitting"],
-  ...(target.name === NATIVE ? [] : [`--target=${target.bun}`, `--compile-executable-path=${runtime}`]),
-  // Machine code is faster to run and smaller in memory, and bytecode far faster to build.
-  ...(options.quick ? bytecode : target.name === NATIVE && !target.exe ? ["--aot"] : [...bytecode, "--trim"]),
-  // Without these the executable would run a repository's bunfig.toml preload and load its .env.
-  ...["--no-compile-autoload-bunfig", "--no-compile-autoload-dotenv"],
-  ...["--define", `BUILD_STAMP=${JSON.stringify(stamp)}`],
-];
-const entrypoint = `bin/codex${target.exe}`;
-await $`${process.execPath} build ${flags} src/main.ts src/rewind/worker.ts --outfile ${join(out, entrypoint)}`
-  .cwd(ROOT)
-  .quiet();
+async function resourcesFor({ name, exe }: Target): Promise<PackageFile[]> {
+  if (!exe) return options.all || name !== NATIVE ? staticBwrap() : localBwrap();
+  // pi-tui looks for this beside the executable. Without it, Shift+Tab reads as Tab.
+  const addon = "native/win32/prebuilds/win32-x64/win32-platform.node";
+  const launcher = join(ROOT, "launchers/codex-gitbash.sh");
+  return [
+    program(`bin/${addon}`, join(await npmPackage("@earendil-works/pi-tui"), addon)),
+    ...(existsSync(launcher) ? [program("codex-gitbash.sh", launcher)] : []),
+  ];
+}
 
-// Written last, so that it marks a finished build.
-const manifest = {
-  layoutVersion: 1,
-  version,
-  target: target.name,
-  variant: "codex",
-  entrypoint,
-  resourcesDir: "codex-resources",
-  pathDir: "codex-path",
-};
-await Bun.write(join(out, "codex-package.json"), `${JSON.stringify(manifest)}\n`);
-console.error(`Built ${out}`);
+async function packageFor(target: Target, repository: string | undefined): Promise<PackageFile[]> {
+  const resources = await resourcesFor(target);
+  const bwrap = resources.find(({ name }) => name === "codex-resources/bwrap");
+  const stamp = { repository, bwrapDigest: bwrap && Bun.SHA256.hash(bwrap.data, "hex") };
+  const { executable, inputs } = await compile(target, stamp, options.quick);
+  const ripgrep = await npmPackage(`@vscode/${target.ripgrep}`);
+  const manifest = {
+    ...{ layoutVersion: 1, version, target: target.name, variant: "codex" },
+    ...{ entrypoint: executable.name, resourcesDir: "codex-resources", pathDir: "codex-path" },
+  };
+  return [
+    executable,
+    program(`codex-path/rg${target.exe}`, join(ripgrep, `bin/rg${target.exe}`)),
+    program("codex-path/apply_patch", join(ROOT, "launchers/apply_patch")),
+    ...resources,
+    ...(await licenses(inputs, ripgrep)),
+    // Last, so that it marks a finished build.
+    { name: "codex-package.json", data: `${JSON.stringify(manifest)}\n` },
+  ];
+}
+
+async function build(): Promise<void> {
+  const targets = TARGETS.filter(({ name }) => options.all || name === options.target);
+  if (targets.length === 0) throw new Error(`--target takes one of ${TARGETS.map(({ name }) => name).join(", ")}.`);
+  if (options.all && options.out) throw new Error("--out holds one target, so it cannot go with --all.");
+  const repository = await findRepository();
+  const dist = join(ROOT, "dist");
+  for (const target of targets) {
+    const files = await packageFor(target, repository);
+    const folder = resolve(options.out ?? join(dist, target.name));
+    writeFolder(folder, files);
+    console.error(`Built ${folder}`);
+    if (options.quick || options.out) continue;
+    writeArchive(join(dist, `codex-${target.name}.tar.gz`), files);
+    const installer = textOf(ROOT, "install.sh").replace('repository=""', `repository="${repository ?? ""}"`);
+    writeFolder(dist, [{ name: "install.sh", data: installer, isProgram: true }]);
+  }
+}
+
+try {
+  await build();
+} catch (error) {
+  console.error(error instanceof $.ShellError ? error.stderr.toString() : `${error}`);
+  process.exit(1);
+}

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { $ } from "bun";
+import { ancestors } from "../../src/host/paths.ts";
 
 export interface Target {
   name: string;
@@ -38,8 +39,10 @@ export async function cached(name: string, fill: (folder: string) => Promise<unk
 
 /** The folder of a package that the lockfile pins. npm installs only those for this system, so others are fetched. */
 export async function npmPackage(name: string): Promise<string> {
-  const installed = join(ROOT, "node_modules", name);
-  if (existsSync(installed)) return installed;
+  const installed = ancestors(ROOT)
+    .map((folder) => join(folder, "node_modules", name))
+    .find(existsSync);
+  if (installed) return installed;
   const { packages } = await Bun.file(join(ROOT, "package-lock.json")).json();
   const { version, integrity } = packages[`node_modules/${name}`];
   return cached(`${name}@${version}`, async (folder) => {

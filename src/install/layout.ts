@@ -2,11 +2,15 @@
 import { join } from "node:path";
 import type { Host } from "../host/host.ts";
 
+export function packageFolder(host: Host): string {
+  return join(host.executable, "../..");
+}
+
 /** The folder of programs that go on the PATH of the model's commands. */
 export function bundledPathDir(host: Host): string {
-  return join(host.executable, "../../codex-path");
+  return join(packageFolder(host), "codex-path");
 }
 
 export function bundledResource(host: Host, name: string): string {
-  return join(host.executable, "../../codex-resources", name);
+  return join(packageFolder(host), "codex-resources", name);
 }

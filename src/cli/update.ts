@@ -1,0 +1,49 @@
+// `codex update`: installs the latest release.
+import { isTerminal, STDERR, STDOUT, write } from "../exec/stdio.ts";
+import { printable } from "../host/printable.ts";
+import { finishUpdate } from "../install/swap-windows.ts";
+import { type Reporter, update as runUpdate } from "../install/update.ts";
+import { defineCommand } from "./command.ts";
+
+const INTERRUPTED = 130;
+
+const reporter: Reporter = {
+  say: (message) => write(STDERR, `${printable(message)}\n`),
+  async downloading(label, download) {
+    if (!isTerminal(STDERR)) {
+      reporter.say(`${label}...`);
+      return download();
+    }
+    const { progress } = await import("@clack/prompts");
+    const bar = progress({ max: 1, output: process.stderr, onCancel: () => process.exit(INTERRUPTED) });
+    let shown = 0;
+    bar.start(label);
+    try {
+      return await download((received, total) => {
+        const share = total && received / total;
+        bar.advance(share - shown, `${label}: ${(received / 2 ** 20).toFixed(1)} MB`);
+        shown = share;
+      });
+    } finally {
+      bar.clear();
+    }
+  },
+};
+
+const finish = defineCommand({
+  flags: {},
+  operands: [{ name: "pid", description: "The process to outlive", required: true }],
+  async run({ host, operands: [pid] }) {
+    await finishUpdate(host, Number(pid));
+    return 0;
+  },
+});
+
+export const update = defineCommand({
+  flags: {},
+  subcommands: { finish: { description: "Swap in a staged update", hidden: true, load: async () => finish } },
+  async run({ host }) {
+    write(STDOUT, `${printable(await runUpdate(host, reporter))}\n`);
+    return 0;
+  },
+});
