@@ -1,6 +1,7 @@
 // The agent in this process: one entry for each request that a front end can make.
 import type { Host } from "../host/host.ts";
 import type { Agent, FrontEnd, Requests } from "../protocol/agent.ts";
+import { bwrapProgram } from "../sandbox/bwrap.ts";
 import { Threads } from "./threads.ts";
 
 /** A handler with nothing to say is answered `null`. */
@@ -79,6 +80,8 @@ const HANDLERS: Handlers = {
 
 export function createAgent(host: Host, frontEnd: FrontEnd): Agent {
   const threads = new Threads(host, frontEnd);
+  // Taken now, since an update may replace it before the first thread starts. A command reports what fails here.
+  Promise.try(bwrapProgram, host).catch(() => {});
   return {
     request: async <M extends keyof Requests>(method: M, params: Requests[M]["params"]) =>
       ((await HANDLERS[method](threads, params)) ?? null) as Requests[M]["result"],

@@ -2,6 +2,11 @@
 import { join } from "node:path";
 import type { Host } from "../host/host.ts";
 
+/** An update may have replaced the file, but this name always means the program that is running. */
+export function ownExecutable({ platform, executable }: Host): string {
+  return platform === "linux" && executable === process.execPath ? "/proc/self/exe" : executable;
+}
+
 export function packageFolder(host: Host): string {
   return join(host.executable, "../..");
 }

@@ -1,9 +1,10 @@
 // Wraps one command in bubblewrap. Nothing that the command's author chose (its environment, its folder) touches bwrap
 // itself, which runs outside the sandbox.
-import { closeSync, fstatSync, readFileSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readFileSync } from "node:fs";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { resolveLinks } from "../host/paths.ts";
+import { ownExecutable } from "../install/layout.ts";
 import { AccessMap } from "./access-map.ts";
 import { bwrapProgram } from "./bwrap.ts";
 import type { Entry } from "./enter.ts";
@@ -36,8 +37,8 @@ export interface Lifetimes {
 }
 
 // Descriptor 3 is the caller's. Then come 4: the report that the command began, 5: bwrap's options, 6: the filter,
-// 7: bwrap's account of the sandbox, 8: the input of enter.ts, and the sources of the mounts.
-const FIRST_SOURCE_FD = 9;
+// 7: bwrap's account of the sandbox, 8: the input of enter.ts, 9: its program, and the sources of the mounts.
+const FIRST_SOURCE_FD = 10;
 const ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL".split(" ");
 const SHELL_VARIABLE = /^[A-Za-z_]\w*$/;
 
@@ -46,16 +47,16 @@ const SHELL_VARIABLE = /^[A-Za-z_]\w*$/;
  * before that report is never the command's. `sh` is quickest, but it cannot do all that enter.ts does, and it drops
  * variables with unusual names.
  */
-function entrance(program: Program, links: string[], host: Host) {
+function entrance(program: Program, links: string[]) {
   const { argv, env, tty } = program;
   if (!tty && links.length === 0 && Object.keys(env).every((name) => SHELL_VARIABLE.test(name))) {
     const options = Object.entries(env).flatMap((variable) => ["--setenv", ...variable]);
-    return { options, argv: ["/bin/sh", "-c", 'echo >&4 && exec "$@" 4>&- 8<&-', "codex", ...argv], input: "" };
+    return { options, argv: ["/bin/sh", "-c", 'echo >&4 && exec "$@" 4>&- 8<&- 9<&-', "codex", ...argv], input: "" };
   }
   const capabilities = links.length > 0 ? ["--cap-add", "CAP_SYS_ADMIN", "--cap-add", "CAP_SETPCAP"] : [];
   return {
     options: [...capabilities, "--setenv", "CODEX_HOME", "/dev/null"],
-    argv: [resolveLinks(host.executable), "process-helper", "enter"],
+    argv: ["/proc/self/fd/9", "process-helper", "enter"],
     input: JSON.stringify({ argv, env, links } satisfies Entry),
   };
 }
@@ -89,7 +90,7 @@ export function confine(
     return String(FIRST_SOURCE_FD + sources.push(fd) - 1);
   };
   const mounts = planMounts(map, reserve, hand);
-  const inside = entrance(program, mounts.looseLinks, host);
+  const inside = entrance(program, mounts.looseLinks);
   const options = [
     ...ISOLATION,
     ...(policy.network ? [] : ["--unshare-net"]),
@@ -106,6 +107,8 @@ export function confine(
     memoryFile(lifetimes.spawn, seccompFilter(policy.network)),
     info,
     memoryFile(lifetimes.spawn, inside.input),
+    // By its handle, since an update may replace the file.
+    lifetimes.spawn.adopt(openSync(inside.input ? ownExecutable(host) : "/dev/null", "r"), closeSync),
   ];
   const report = openPipe();
   // On a terminal, Ctrl+C reaches bwrap too, and its death would end a command that meant to carry on.

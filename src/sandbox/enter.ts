@@ -12,7 +12,7 @@ export interface Entry {
   links: string[];
 }
 
-const [ATTACHMENT_FD, REPORT_FD, ENTRY_FD] = [3, 4, 8];
+const [ATTACHMENT_FD, REPORT_FD, ENTRY_FD, PROGRAM_FD] = [3, 4, 8, 9];
 const F_SETFD = 2;
 const [SIGINT, SIGQUIT, SIGPIPE, SIGXFSZ, SIG_DFL] = [2, 3, 13, 25, 0];
 const CLONE_NEWNS = 0x20000;
@@ -52,6 +52,7 @@ function execute(program: string, argv: string[], env: Entry["env"]): void {
 export function enter(): number {
   const { argv, env, links }: Entry = JSON.parse(readFileSync(ENTRY_FD, "utf8"));
   closeSync(ENTRY_FD);
+  closeSync(PROGRAM_FD);
   if (links.length > 0) pinLinks(links);
   for (const signal of [SIGINT, SIGQUIT, SIGPIPE, SIGXFSZ]) libc().signal(signal, SIG_DFL);
   // Bun marks every descriptor that it inherits to be closed on exec.

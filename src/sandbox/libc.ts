@@ -1,4 +1,4 @@
-// The Linux calls that Bun has no API for. The library is opened at first use.
+// The Linux calls that Bun has no API for. The library is opened at first use. musl answers to glibc's name for it.
 import { dlopen } from "bun:ffi";
 import { closeSync, constants, openSync, readlinkSync, writeSync } from "node:fs";
 import { UserError } from "../host/errors.ts";

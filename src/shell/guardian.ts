@@ -1,8 +1,9 @@
 // Cleans up after commands however codEx ends. A tiny `sh` waits on a pipe from this process and remembers the last
 // line, the will. When the pipe closes, as it does even on kill -9, it starts codEx once more to carry the will out.
-import { closeSync, writeSync } from "node:fs";
+import { closeSync, openSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Host } from "../host/host.ts";
+import { ownExecutable } from "../install/layout.ts";
 import { openPipe } from "../sandbox/libc.ts";
 import { sweepPlaceholders } from "../sandbox/placeholders.ts";
 import { endTree, sendSignal, type Tree } from "./process-tree.ts";
@@ -11,7 +12,7 @@ interface Will extends Tree {
   placeholders: string[];
 }
 
-const WATCHER = `while read -r line; do will=$line; done; [ -z "$will" ] || printf %s "$will" | "$0" process-helper clean-up`;
+const WATCHER = `while read -r line; do will=$line; done; [ -z "$will" ] || printf %s "$will" | /proc/self/fd/3 process-helper clean-up`;
 const PRUNE_MS = 1000;
 const SANDBOXES_END_MS = 100;
 
@@ -33,7 +34,13 @@ export class Guardian {
   constructor(host: Host) {
     const { reader, writer } = openPipe();
     const options = { cwd: "/", env: { CODEX_HOME: "/dev/null" }, detached: true };
-    Bun.spawn(["/bin/sh", "-c", WATCHER, host.executable], { ...options, stdio: [reader, "ignore", "ignore"] }).unref();
+    // By its handle, since an update may replace the file.
+    const program = openSync(ownExecutable(host), "r");
+    Bun.spawn(["/bin/sh", "-c", WATCHER, "codex"], {
+      ...options,
+      stdio: [reader, "ignore", "ignore", program],
+    }).unref();
+    closeSync(program);
     closeSync(reader);
     this.#pipe = writer;
     this.#updateWill();

@@ -3,7 +3,6 @@ import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { bundledPathDir } from "../install/layout.ts";
-import { bwrapProgram } from "../sandbox/bwrap.ts";
 import { agentVariables, applyPolicy, launchEnvironment, type Variables } from "./environment.ts";
 import { Guardian } from "./guardian.ts";
 import { type CommandRequest, findDefaultShell, invoke, quote, type Shell, shellAt } from "./invocation.ts";
@@ -53,7 +52,7 @@ export class Shells {
 
   /** Does now what the first command would otherwise wait for. That command reports whatever fails here. */
   warmUp(): void {
-    void Promise.allSettled([this.#environmentFor({}), Promise.try(bwrapProgram, this.#host)]);
+    this.#environmentFor({}).catch(() => {});
   }
 
   /** The command as a person would type it. */

@@ -62,7 +62,7 @@ test.each([false, true])("when bwrap fails, nothing runs and nothing is left (tt
     "#!/bin/sh\necho 'bwrap: setting up uid map: denied' >&2; exit 1",
     0o755,
   );
-  const { start } = openShells(box, { host: { ...box.host, executable: join(box.root, "package/bin/codex") } });
+  const { start } = openShells(box, { host: { ...box.host, executable: box.write("../package/bin/codex", "") } });
   const error = await start("touch ran", { tty }).catch((error) => error);
   expect(error).toBeInstanceOf(SandboxUnavailable);
   expect(error.message).toMatch(/setting up uid map: denied\n.*user namespaces/i);
@@ -73,7 +73,7 @@ test("replacing bwrap after its first use changes nothing", async () => {
   const box = new Box();
   const resources = join(box.root, "package/codex-resources");
   fs.cpSync(join(box.host.executable, "../../codex-resources"), resources, { recursive: true });
-  const { output } = openShells(box, { host: { ...box.host, executable: join(box.root, "package/bin/codex") } });
+  const { output } = openShells(box, { host: { ...box.host, executable: box.write("../package/bin/codex", "") } });
   await output("true");
   fs.rmSync(resources, { recursive: true });
   box.write(join(resources, "bwrap"), "#!/bin/sh\necho swapped", 0o755);

@@ -38,6 +38,7 @@ export class Box {
   codexHome = join(this.home, ".codex");
   workspace = join(this.root, "my project");
   model = new ScriptedModel();
+  executable = EXECUTABLE;
   env = {
     HOME: this.home,
     PATH: "/usr/local/bin:/usr/bin:/bin",
@@ -87,7 +88,7 @@ export class Box {
   start(args, options = {}) {
     const streams = { stdin: "ignore", stdout: "pipe", stderr: "pipe" };
     const settings = { cwd: this.workspace, env: this.env, detached: true, ...streams, ...options };
-    const child = Bun.spawn([EXECUTABLE, ...args], settings);
+    const child = Bun.spawn([this.executable, ...args], settings);
     afterTest(() => {
       child.kill("SIGKILL");
       return child.exited;

@@ -2,6 +2,7 @@
 import { devNull } from "node:os";
 import { parse } from "node:path";
 import type { Host } from "../../host/host.ts";
+import { ownExecutable } from "../../install/layout.ts";
 import { encodeMessage, type FromChild, readMessages, type ToChild } from "./messages.ts";
 
 const ENVIRONMENT = {
@@ -11,11 +12,6 @@ const ENVIRONMENT = {
   // The real one may hold a .env.
   CODEX_HOME: devNull,
 };
-
-/** An update may have replaced the file, but this name always means the program that is running. */
-function ownExecutable({ platform, executable }: Host): string {
-  return platform === "linux" && executable === process.execPath ? "/proc/self/exe" : executable;
-}
 
 export class Child {
   /** The stored values as this child has them. */
