@@ -2,12 +2,22 @@
 // them) and builds, each only when its inputs have changed.
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { constants } from "node:os";
 import { join } from "node:path";
 
 const root = join(import.meta.dirname, "..");
-const bun = join(root, "node_modules/@oven/bun-linux-x64/bin/bun");
-const dist = join(root, "dist/x86_64-unknown-linux-gnu");
+const isWindows = process.platform === "win32";
+const dist = join(root, isWindows ? "dist/x86_64-pc-windows-msvc" : "dist/x86_64-unknown-linux-gnu");
+/** npm leaves the lockfile out of a package. */
+const isCheckout = existsSync(join(root, "package-lock.json"));
+
+/** Bun's install script, where it runs, moves the program from the first place to the second. */
+function findBun() {
+  const places = [isWindows ? "@oven/bun-windows-x64/bin/bun.exe" : "@oven/bun-linux-x64/bin/bun", "bun/bin/bun.exe"];
+  const folders = isCheckout ? [join(root, "node_modules")] : createRequire(import.meta.url).resolve.paths("bun");
+  return folders.flatMap((folder) => places.map((place) => join(folder, place))).find(existsSync);
+}
 
 function run(program, args, options) {
   const { status, signal, error } = spawnSync(program, args, { cwd: root, stdio: "inherit", ...options });
@@ -29,10 +39,13 @@ const [task, ...args] = process.argv.slice(2);
 // Setting up must neither read the program's stdin nor write to its stdout.
 const aside = { stdio: ["ignore", 2, 2] };
 
-if (!existsSync(bun) || isStale(join(root, "node_modules/.package-lock.json"), ["package-lock.json"])) {
-  run("npm", ["ci", "--include=dev", "--include=optional"], aside);
+if (task === "postinstall" && isCheckout) process.exit(0);
+if (isCheckout && (!findBun() || isStale(join(root, "node_modules/.package-lock.json"), ["package-lock.json"]))) {
+  run("npm", ["ci", "--include=dev", "--include=optional"], { ...aside, shell: isWindows });
 }
+const bun = findBun();
 if (task === "build") run(bun, ["build.ts", ...args]);
+else if (task === "install" || task === "postinstall") run(bun, ["build.ts", "--out", dist]);
 else if (isStale(join(dist, "codex-package.json"), ["src", "launchers", "build.ts", "package-lock.json"])) {
   run(bun, ["build.ts", "--quick"], aside);
 }

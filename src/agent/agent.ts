@@ -53,6 +53,7 @@ const HANDLERS: Handlers = {
   "model/list": async ({ host, frontEnd }, { config, served }) =>
     (await settings()).listModels(host, frontEnd.originator, config, served),
   "model/localServers": async ({ host }, { config }) => (await served()).listLocalServers(host, config),
+  "update/check": async ({ host }, { config }) => (await settings()).checkForUpdate(host, config),
 
   "account/read": async (threads, { config }) => (await account()).read(threads, config),
   "account/login/start": async (threads, params) => (await account()).signIn(threads, params.config, params),

@@ -41,3 +41,8 @@ export async function listModels(
     upgrade: model.upgrade?.model ?? null,
   }));
 }
+
+export async function checkForUpdate(host: Host, request: ConfigRequest): Promise<string | null> {
+  if (!loadConfig(host, request).settings.check_for_update_on_startup) return null;
+  return (await import("../install/update.ts")).updateNotice(host);
+}

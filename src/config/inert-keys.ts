@@ -5,7 +5,7 @@ import { isTable, type KeyPath } from "./table.ts";
 /** By table, where `*` stands for any name. What lies below a listed key is not checked. */
 const INERT_KEYS: Record<string, string> = {
   "": `agents allow_symlinked_codex_home approvals_reviewer apps apps_mcp_product_sku browser_use
-    check_for_update_on_startup computer_use desktop disable_paste_burst experimental_compact_prompt_file
+    computer_use desktop disable_paste_burst experimental_compact_prompt_file
     experimental_realtime_start_instructions experimental_realtime_webrtc_call_base_url
     experimental_realtime_ws_backend_prompt experimental_realtime_ws_base_url experimental_realtime_ws_model
     experimental_realtime_ws_startup_context experimental_thread_store experimental_thread_store_endpoint

@@ -110,6 +110,8 @@ export interface Requests {
   /** The catalogue. With `served`, a provider other than OpenAI is asked for its own list, which takes longer. */
   "model/list": Method<Configured & { served?: boolean }, ModelOffer[]>;
   "model/localServers": Method<Configured, LocalServer[]>;
+  /** Words for the person about a newer release. It asks nobody unless `check_for_update_on_startup` is set. */
+  "update/check": Method<Configured, string | null>;
 
   "account/read": Method<Configured, AccountStatus>;
   "account/login/start": Method<Configured & SignIn, StartedSignIn>;

@@ -95,6 +95,10 @@ export async function runTui(launch: Launch): Promise<number> {
     if (launch.input.some(({ type }) => type === "text")) chat.session.submit(launch.input);
     else if (launch.input.length > 0) chat.composer.setDraft(launch.input);
     stage.setBackdrop(chat);
+    const notice = await agent
+      .request("update/check", { config: stage.config })
+      .catch((error) => `Could not check for an update. ${messageOf(error)}`);
+    if (notice && isListening) chat.session.notice(notice);
   }
   begin().catch((error) => end({ error }));
 

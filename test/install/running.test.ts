@@ -21,14 +21,14 @@ test("a chat that has no thread yet keeps its own sandbox and helpers through an
   await screen.see(/trust/i);
   await box.run(["update"]);
   box.model.replies = [
-    [sh("echo plain"), sh("echo on a terminal", { tty: true }), js("text(6 * 7)")],
+    [sh("echo plain"), sh("echo on a terminal", { tty: true }), js("text('script ' + 6 * 7)")],
     [say("All ran.")],
   ];
-  await until(() => screen.press("enter") && screen.text.includes("context left"));
+  await until(() => screen.text.includes("context left") || screen.press("enter"));
   await screen.send("go");
   await screen.see("All ran.");
   const outputs = box.model.requests.map(({ body }) => JSON.stringify(body.input)).join();
-  for (const output of ["\\nplain\\n", "\\non a terminal", "42"]) expect(outputs).toContain(output);
+  for (const output of ["\\nplain\\n", "\\non a terminal", "script 42"]) expect(outputs).toContain(output);
 });
 
 test("commands still end with a codEx that is killed after an update", async () => {

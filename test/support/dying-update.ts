@@ -3,16 +3,17 @@
 import * as realFs from "node:fs";
 
 const [step, system, folder] = process.argv.slice(2);
+const real = { ...realFs };
 let changes = 0;
 
 const dying =
   (name) =>
   (...args) => {
     if (++changes === Number(step)) process.kill(process.pid, "SIGKILL");
-    return realFs[name](...args);
+    return real[name](...args);
   };
 const CHANGES = ["writeFileSync", "renameSync", "rmSync", "mkdirSync", "cpSync"];
-const exports = { ...realFs, ...Object.fromEntries(CHANGES.map((name) => [name, dying(name)])) };
+const exports = { ...real, ...Object.fromEntries(CHANGES.map((name) => [name, dying(name)])) };
 
 Bun.plugin({
   name: "dying file system",
