@@ -40,10 +40,10 @@ async function resourcesFor({ name, exe }: Target): Promise<PackageFile[]> {
   if (!exe) return options.all || name !== NATIVE ? staticBwrap() : localBwrap();
   // pi-tui looks for this beside the executable. Without it, Shift+Tab reads as Tab.
   const addon = "native/win32/prebuilds/win32-x64/win32-platform.node";
-  const launcher = join(ROOT, "launchers/codex-gitbash.sh");
   return [
     program(`bin/${addon}`, join(await npmPackage("@earendil-works/pi-tui"), addon)),
-    ...(existsSync(launcher) ? [program("codex-gitbash.sh", launcher)] : []),
+    program("codex-gitbash.sh", join(ROOT, "launchers/codex-gitbash.sh")),
+    program("codex-path/apply_patch.cmd", join(ROOT, "launchers/apply_patch.cmd")),
   ];
 }
 

@@ -1,4 +1,5 @@
 // Everything that follows from a thread's configuration. Bad configuration fails here, before anything is stored or sent.
+
 import type { Config } from "../config/config.ts";
 import { loadInstructions } from "../config/instructions.ts";
 import { loadConfig } from "../config/load.ts";
@@ -15,6 +16,8 @@ import type { CollaborationMode, ConfigRequest } from "../protocol/settings.ts";
 import type { Guard } from "../sandbox/judge.ts";
 import { sandboxPolicy } from "../sandbox/policy.ts";
 import { loadRules } from "../sandbox/rules/files.ts";
+import type { Shell } from "../shell/invocation.ts";
+import { defaultShellOf } from "../shell/platform.ts";
 import systemPrompt from "./prompts/system.md" with { type: "text" };
 import shortPrompt from "./prompts/system-short.md" with { type: "text" };
 
@@ -28,6 +31,7 @@ export interface Setup {
   isFitted: boolean;
   client: ModelClient;
   guard: Guard;
+  shell: Shell;
   /** The system prompt. */
   instructions: string;
   /** The AGENTS.md files, as one text. */
@@ -82,6 +86,7 @@ export async function prepare(
       sandbox: sandboxPolicy(config, host),
       rules: await loadRules(config),
     },
+    shell: defaultShellOf(host, config),
     instructions: baseInstructions(config, model),
     projectInstructions: project.text,
     instructionFiles: project.files,

@@ -47,7 +47,7 @@ export class Turn {
   ) {
     const mayAsk = setup.mode === "plan" || setup.config.features.default_mode_request_user_input;
     const canAsk = mayAsk && bench.frontEnd.requestUserInput !== undefined;
-    this.tools = chooseTools(setup.config, setup.model, bench.codeMode, canAsk);
+    this.tools = chooseTools(setup.config, setup.model, bench.codeMode, canAsk, setup.shell.flavour);
     this.snapshots = new TurnSnapshots(this);
   }
 

@@ -1,7 +1,8 @@
 // What codEx starts itself for when it runs commands. These are not for people to call.
+import type { Host } from "../host/host.ts";
 import { defineCommand, type Subcommand } from "./command.ts";
 
-function job(description: string, run: () => Promise<number>): Subcommand {
+function job(description: string, run: (call: { host: Host }) => Promise<number>): Subcommand {
   return { description, load: async () => defineCommand({ flags: {}, run }) };
 }
 
@@ -9,6 +10,9 @@ export const processHelper = defineCommand({
   flags: {},
   subcommands: {
     enter: job("Finish a sandbox from inside", async () => (await import("../sandbox/enter.ts")).enter()),
+    "enter-job": job("Run a command in a Windows job", async ({ host }) =>
+      (await import("../shell/windows/enter.ts")).enter(host.env),
+    ),
     "clean-up": job("End the commands of a codEx that was killed", async () => {
       await (await import("../shell/guardian.ts")).carryOutWill(await Bun.stdin.json());
       return 0;

@@ -3,8 +3,7 @@ import { loadConfig } from "../config/load.ts";
 import { credentialVariables } from "../model/providers.ts";
 import { sandboxPolicy } from "../sandbox/policy.ts";
 import { applyPolicy, launchEnvironment } from "../shell/environment.ts";
-import { Guardian } from "../shell/guardian.ts";
-import { launch } from "../shell/launch.ts";
+import { runnerFor } from "../shell/platform.ts";
 import { defineCommand } from "./command.ts";
 import { configFlags, configRequest, threadFlags } from "./shared-flags.ts";
 
@@ -35,13 +34,13 @@ export const sandbox = defineCommand({
     const withheld = credentialVariables(settings);
     const env = applyPolicy(launchEnvironment(host, withheld), settings, withheld, host);
 
-    const guardian = new Guardian(host);
+    const runner = runnerFor({ host, config, threadId: "", withheld, closing: new AbortController().signal });
     try {
-      const starting = launch({ argv, cwd, env, tty: false, sandbox: policy }, host, guardian);
+      const starting = runner.runProgram({ argv, cwd, env, tty: false, sandbox: policy });
       for (const name of FORWARDED_SIGNALS) process.on(name, async () => (await starting).signal(name));
       return await (await starting).exited;
     } finally {
-      await guardian.close();
+      await runner.close();
     }
   },
 });

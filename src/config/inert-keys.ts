@@ -81,7 +81,6 @@ const INERT_KEYS: Record<string, string> = {
   skills: "bundled config include_instructions max_context_tokens",
   tool_suggest: "disabled_tools discoverables",
   tools: "experimental_request_user_input",
-  windows: "agent_shell sandbox sandbox_private_desktop",
 };
 
 /** Of a key that the schema lacks: the key, or the first one below it, that is not listed here either. */

@@ -71,6 +71,13 @@ function warnOfNetworkProxy(layers: Layer[], warnings: string[]): void {
   warnings.push(aboutKey(layers, path, "has no effect in codEx: a command that may use the network reaches any host."));
 }
 
+/** Codex's other two Windows sandboxes confine more than the one that takes their place. */
+function warnOfWindowsSandbox(layers: Layer[], { windows: { sandbox } }: Settings, warnings: string[]): void {
+  if (!sandbox || sandbox === "unelevated") return;
+  const problem = 'acts as "unelevated" in codEx, which stops writing but not deleting, reading or the network.';
+  warnings.push(aboutKey(layers, ["windows", "sandbox"], problem));
+}
+
 function approvalPolicyOf({ approval_policy: policy }: Settings, trust: Config["trust"]): ApprovalPolicy {
   if (policy === undefined) return trust === "untrusted" ? "untrusted" : "on-request";
   return policy === "on-failure" ? "on-request" : policy;
@@ -79,7 +86,7 @@ function approvalPolicyOf({ approval_policy: policy }: Settings, trust: Config["
 export function loadConfig(host: Host, request: ConfigRequest): Config {
   const askedFolder = resolve(host.cwd, request.cwd ?? ".");
   if (!isFolder(askedFolder)) throw new UserError(`Cannot work in ${askedFolder}: there is no such folder.`);
-  const cwd = realpathSync(askedFolder);
+  const cwd = realpathSync.native(askedFolder);
   const warnings: string[] = [];
   const { codexHome, systemConfigDir } = host;
 
@@ -102,6 +109,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
   checkKeys(layers, settings, request.strict ?? false, warnings);
   checkProviders(layers, settings);
   warnOfNetworkProxy(layers, warnings);
+  if (host.platform === "win32") warnOfWindowsSandbox(layers, settings, warnings);
 
   const addDirs = (request.addDirs ?? []).map((folder) => resolve(host.cwd, folder));
   for (const folder of addDirs) if (!isFolder(folder)) warnings.push(`--add-dir ${folder}: there is no such folder.`);

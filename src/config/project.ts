@@ -4,7 +4,7 @@ import { join, sep } from "node:path";
 import * as v from "valibot";
 import { findRepository } from "../host/git.ts";
 import type { Host } from "../host/host.ts";
-import { ancestors, isInside, resolveLinks } from "../host/paths.ts";
+import { ancestors, isInside, pathKey, resolveLinks } from "../host/paths.ts";
 import type { Config } from "./config.ts";
 import { aboutKey, type Layer, readLayer } from "./layer.ts";
 import { SettingsSchema } from "./schema.ts";
@@ -29,6 +29,8 @@ const NOT_FOR_PROJECTS = [
   "experimental_realtime_webrtc_call_base_url",
   "features.respect_system_proxy",
   "rewind_max_store_mb",
+  "windows.sandbox",
+  "windows.sandbox_private_desktop",
 ];
 
 const TrustSchema = v.pick(SettingsSchema, ["projects", "project_root_markers"]);
@@ -67,10 +69,13 @@ export function loadProject(host: Host, cwd: string, userLayers: Layer[], warnin
   const isRoot = (folder: string) =>
     markers.some((marker) => (marker === ".git" ? folder === repository?.root : existsSync(join(folder, marker))));
   const root = ancestors(cwd).find(isRoot) ?? cwd;
+  // Where two spellings of one folder disagree, distrust wins.
+  const levelAt = (path: string) => {
+    const named = Object.entries(projects).filter(([name]) => [path, path + sep].map(pathKey).includes(pathKey(name)));
+    return (["untrusted", "trusted"] as const).find((level) => named.some(([, entry]) => entry.trust_level === level));
+  };
   const trustOf = (folder: string) =>
-    [folder, root, repository?.root, repository?.mainRoot]
-      .map((path) => path && (projects[path] ?? projects[path + sep])?.trust_level)
-      .find((level) => level === "trusted" || level === "untrusted");
+    [folder, root, repository?.root, repository?.mainRoot].flatMap((path) => (path && levelAt(path)) || [])[0];
 
   const project: Project = { root, trust: trustOf(cwd), configFolders: [], layers: [] };
   if (project.trust === "untrusted") return project;

@@ -131,6 +131,14 @@ export const SettingsSchema = v.object({
     }),
     {},
   ),
+  windows: v.optional(
+    table({
+      agent_shell: v.optional(v.picklist(["power-shell", "git-bash"]), "power-shell"),
+      sandbox: choice("unelevated", "elevated", "mxc"),
+      sandbox_private_desktop: flag(true),
+    }),
+    {},
+  ),
   tools: v.optional(
     table({
       update_plan: v.optional(table({ enabled: flag(false) }), {}),

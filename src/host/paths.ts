@@ -1,12 +1,29 @@
 import { readlinkSync } from "node:fs";
-import { dirname, isAbsolute, join, parse, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, parse, sep } from "node:path";
 import { UserError } from "./errors.ts";
+import { windowsPathKey } from "./windows/paths.ts";
+import { spelledAsOnDisk } from "./windows/real-path.ts";
 
 const MAX_LINKS = 40;
 
+interface Spelling {
+  separators: RegExp;
+  key(path: string): string;
+  onDisk(path: string): string;
+}
+
+const spelling: Spelling =
+  process.platform === "win32"
+    ? { separators: /[\\/]/, key: windowsPathKey, onDisk: spelledAsOnDisk }
+    : { separators: /\//, key: (path) => path, onDisk: (path) => path };
+
+/** Equal for two spellings of one absolute path, which on Windows may differ in case. */
+export const pathKey: (path: string) => string = spelling.key;
+
 /** True for `folder` itself and for everything below it. Both paths are absolute and normalised. */
 export function isInside(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+  const [inner, outer] = [pathKey(path), pathKey(folder)];
+  return inner === outer || inner.startsWith(outer.endsWith(sep) ? outer : outer + sep);
 }
 
 /** `folder`, then each folder above it up to the root. */
@@ -26,7 +43,7 @@ function linkTarget(path: string): string | undefined {
 /** Where a write to an absolute path would land: every link is followed, dangling ones too, and the rest need not exist. */
 export function resolveLinks(path: string): string {
   let resolved = parse(path).root;
-  const pending = path.slice(resolved.length).split(sep);
+  const pending = path.slice(resolved.length).split(spelling.separators);
   for (let links = 0, name = pending.shift(); name !== undefined; name = pending.shift()) {
     const next = join(resolved, name);
     const target = linkTarget(next);
@@ -36,7 +53,13 @@ export function resolveLinks(path: string): string {
     }
     if (++links > MAX_LINKS) throw new UserError(`${path} is a loop of symbolic links.`);
     if (isAbsolute(target)) resolved = parse(target).root;
-    pending.unshift(...target.slice(parse(target).root.length).split(sep));
+    pending.unshift(...target.slice(parse(target).root.length).split(spelling.separators));
   }
-  return resolved;
+  return spelling.onDisk(resolved);
+}
+
+/** The real path of the name itself, even if it is a link. */
+export function resolveFolder(path: string): string {
+  const name = join(resolveLinks(dirname(path)), basename(path));
+  return linkTarget(name) === undefined ? spelling.onDisk(name) : name;
 }

@@ -13,7 +13,7 @@ class Transaction implements Disposable {
   readonly #undo: (() => void)[] = [];
 
   createFolder(path: string): void {
-    if (this.#folders.create(path)) this.#undo.push(() => atPath(path, () => fs.rmdirSync(this.#folders.reach(path))));
+    if (this.#folders.create(path)) this.#undo.push(() => atPath(path, () => this.#folders.remove(path)));
   }
 
   /** Does the slow and fallible part of putting `entry` at `path`, and returns the rest. */

@@ -36,7 +36,7 @@ export function readEntry(folders: HeldFolders, realPath: string): Entry | undef
     try {
       const opened = fs.fstatSync(fd);
       checkPatchable(opened);
-      return { type: "file", bytes: fs.readFileSync(fd), metadata: readMetadata(fd, opened) };
+      return { type: "file", bytes: fs.readFileSync(fd), metadata: readMetadata(path, fd, opened) };
     } finally {
       fs.closeSync(fd);
     }
@@ -55,7 +55,7 @@ export function createEntry(path: string, entry: Entry): void {
   const fd = fs.openSync(path, "wx", entry.metadata ? 0o600 : 0o666);
   try {
     fs.writeFileSync(fd, entry.bytes);
-    if (entry.metadata) writeMetadata(fd, entry.metadata);
+    if (entry.metadata) writeMetadata(path, fd, entry.metadata);
   } finally {
     fs.closeSync(fd);
   }

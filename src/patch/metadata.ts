@@ -1,8 +1,12 @@
 // What a file has beside its content, carried over to the file that replaces it.
+
 import { dlopen } from "bun:ffi";
 import { fchmodSync, fchownSync, type Stats } from "node:fs";
+import { readWindowsMetadata, type WindowsMetadata, writeWindowsMetadata } from "./windows/metadata.ts";
 
-export interface Metadata {
+export type Metadata = LinuxMetadata | WindowsMetadata;
+
+interface LinuxMetadata {
   mode: number;
   uid: number;
   gid: number;
@@ -23,7 +27,9 @@ let libc: ReturnType<typeof loadLibc> | undefined;
 const scratch = Buffer.alloc(65536);
 const filled = (length: number): Buffer => Buffer.from(scratch.subarray(0, Math.max(length, 0)));
 
-export function readMetadata(fd: number, { mode, uid, gid }: Stats): Metadata {
+/** `fd` is the file at `path`. */
+export function readMetadata(path: string, fd: number, { mode, uid, gid }: Stats): Metadata {
+  if (process.platform === "win32") return readWindowsMetadata(path);
   libc ??= loadLibc();
   const { flistxattr, fgetxattr } = libc;
   const names = filled(flistxattr(fd, scratch, scratch.length)).toString("latin1");
@@ -43,7 +49,12 @@ function tryChown(fd: number, uid: number, gid: number): boolean {
   }
 }
 
-export function writeMetadata(fd: number, { mode, uid, gid, attributes }: Metadata): void {
+export function writeMetadata(path: string, fd: number, metadata: Metadata): void {
+  if ("permissions" in metadata) writeWindowsMetadata(path, metadata);
+  else writeLinuxMetadata(fd, metadata);
+}
+
+function writeLinuxMetadata(fd: number, { mode, uid, gid, attributes }: LinuxMetadata): void {
   // Only root can give a file away. Anyone else keeps the group, and must not come to own a set-id program.
   const keptOwner = tryChown(fd, uid, gid);
   if (!keptOwner) tryChown(fd, -1, gid);

@@ -125,3 +125,11 @@ export function parsePatch(text: string): Patch {
   if (sections.length === 0) throw new UserError("The patch names no file to add, update or delete.");
   return sections.map(({ header, body }) => parseSection(header, body));
 }
+
+/** The same patch, with each of its paths passed through `spell`. */
+export function respell(patch: Patch, spell: (path: string) => string): Patch {
+  return patch.map((section) => {
+    const moved = section.type === "update" && section.moveTo ? { moveTo: spell(section.moveTo) } : {};
+    return { ...section, path: spell(section.path), ...moved };
+  });
+}

@@ -1,8 +1,8 @@
 // Works out all that a patch would do, and does none of it. Each section sees the files as the earlier ones left them.
 import { existsSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { basename, dirname, isAbsolute, sep } from "node:path";
 import { UserError } from "../host/errors.ts";
-import { ancestors, resolveLinks } from "../host/paths.ts";
+import { ancestors, pathKey, resolveFolder, resolveLinks } from "../host/paths.ts";
 import type { FileChange } from "../protocol/items.ts";
 import { unifiedDiff } from "./diff.ts";
 import { applyHunks } from "./edit.ts";
@@ -36,6 +36,7 @@ function fileAndFolder(path: string): UserError {
 
 /** The files as they would be after the sections so far. */
 class Draft {
+  /** By the key of the path. */
   readonly steps = new Map<string, Step>();
 
   constructor(
@@ -58,7 +59,11 @@ class Draft {
     if (source.after?.type !== "file") throw new UserError('there is no such file. "*** Add File:" creates one.');
     const edited = { ...source.after, bytes: applyHunks(source.after.bytes, section.hunks) };
     const { moveTo = section.path } = section;
+    const [from, to] = [basename(section.path), basename(moveTo)];
     const destination = this.#target(moveTo);
+    if (destination === source && from !== to && pathKey(from) === pathKey(to)) {
+      throw new UserError("a patch cannot change only the case of a name. Rename it with a command.");
+    }
     this.#write(destination, edited);
     if (destination !== source) {
       const removed = this.#remove(section.path);
@@ -69,14 +74,14 @@ class Draft {
 
   /** The real path of the name itself, even if it is a link. A `..` after a link means what it does to a shell. */
   #nameOf(path: string): string {
-    const folder = dirname(isAbsolute(path) ? path : this.cwd + sep + path);
-    const taken = ancestors(folder).find((each) => this.steps.has(each));
+    const absolute = isAbsolute(path) ? path : this.cwd + sep + path;
+    const taken = ancestors(dirname(absolute)).find((each) => this.steps.has(pathKey(each)));
     if (taken) throw fileAndFolder(taken);
-    return join(resolveLinks(folder), basename(path));
+    return resolveFolder(absolute);
   }
 
   #step(path: string): Step {
-    return this.steps.getOrInsertComputed(path, () => {
+    return this.steps.getOrInsertComputed(pathKey(path), () => {
       const before = this.read(path);
       return { path, before, after: before };
     });
@@ -85,7 +90,7 @@ class Draft {
   /** Follows a link, unless the patch has removed it. */
   #target(path: string): Step {
     const name = this.#nameOf(path);
-    return this.#step(this.steps.has(name) ? name : resolveLinks(name));
+    return this.#step(this.steps.has(pathKey(name)) ? name : resolveLinks(name));
   }
 
   #write(step: Step, file: FileEntry): void {
@@ -140,7 +145,7 @@ export function planPatch(patch: Patch, cwd: string, canRead: (realPath: string)
   const steps = [...draft.steps.values()].filter(({ before, after }) => before !== after);
   const parents = steps.flatMap(({ path, before }) => (before ? [] : ancestors(dirname(path)).reverse()));
   const newFolders = [...new Set(parents)].filter((folder) => !existsSync(folder));
-  const clash = newFolders.find((folder) => draft.steps.get(folder)?.after);
+  const clash = newFolders.find((folder) => draft.steps.get(pathKey(folder))?.after);
   if (clash) throw fileAndFolder(clash);
   const writes = [...newFolders, ...steps.map(({ path }) => path)];
   return { changes: changesOf(steps), writes, summary: [...new Set(summary)].join("\n"), steps, newFolders };

@@ -22,3 +22,17 @@ export function patchInScript(script: string): { patch: string; workdir?: string
   if (patch === undefined) return undefined;
   return folder ? { patch, workdir: unquote(folder) } : { patch };
 }
+
+const POWERSHELL_FORMS = [
+  /^\s*@'\r?\n(?<literal>(?:(?!\n'@).)*?)\r?\n'@\s*\|\s*apply_?patch\s*$/s,
+  /^\s*apply_?patch[ \t]+@'\r?\n(?<literal>(?:(?!\n'@).)*?)\r?\n'@\s*$/s,
+  /^\s*apply_?patch[ \t]+'(?<quoted>(?:[^']|'')*)'\s*$/s,
+];
+
+/** PowerShell has no heredocs, but a model that writes one means it as bash would. */
+export function patchInPowerShell(script: string): { patch: string; workdir?: string } | undefined {
+  const { literal, quoted } = POWERSHELL_FORMS.map((form) => script.match(form)?.groups).find(Boolean) ?? {};
+  const patch = literal ?? quoted?.replaceAll("''", "'");
+  if (patch !== undefined) return { patch };
+  return /^\s*apply_?patch[ \t]*<</.test(script) ? patchInScript(script) : undefined;
+}

@@ -1,11 +1,11 @@
 // A policy laid over the disk as it is now: links followed, globs matched, repositories found.
 // The sandbox's mounts and the file tools' checks both come from this map, which is why they agree.
 import { existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "../host/errors.ts";
 import { isFolder, readText } from "../host/files.ts";
-import { ancestors, isInside, resolveLinks } from "../host/paths.ts";
-import type { Access, Grant } from "./profile.ts";
+import { ancestors, isInside, pathKey, resolveFolder, resolveLinks } from "../host/paths.ts";
+import { type Access, EVERYWHERE, type Grant } from "./profile.ts";
 
 export interface PathPolicy {
   /** The deepest grant over a path decides, and the strictest of equals. What none covers is denied. */
@@ -27,11 +27,15 @@ export function entryAt(path: string): Stats | undefined {
   }
 }
 
+export function realPathOf(granted: string): string {
+  return granted === EVERYWHERE ? granted : resolveLinks(granted);
+}
+
 /** Each link that is followed to reach `path`, which has no loop. */
 export function linksOnTheWayTo(path: string): string[] {
   return ancestors(path)
     .filter((step) => entryAt(step)?.isSymbolicLink())
-    .map((step) => join(resolveLinks(dirname(step)), basename(step)))
+    .map(resolveFolder)
     .flatMap((link) => [link, ...linksOnTheWayTo(resolve(dirname(link), readlinkSync(link)))]);
 }
 
@@ -62,17 +66,15 @@ function matchesOf(folder: string, glob: string): string[] {
 }
 
 export class AccessMap {
-  /** By real path. */
+  /** By the key of a real path. */
   readonly rules = new Map<string, Access>();
   /** The links that lead to those paths. Replacing one would evade its rule. */
   readonly links = new Set<string>();
 
   constructor({ grants, limits }: PathPolicy) {
     // A root that is gone, or has become a link, grants nothing.
-    const roots = grants.filter(
-      ({ path, access }) => access === "write" && entryAt(path) && resolveLinks(path) === path,
-    );
-    for (const { path } of roots) this.rules.set(path, "write");
+    const roots = grants.filter(({ path, access }) => access === "write" && entryAt(path) && realPathOf(path) === path);
+    for (const { path } of roots) this.rules.set(pathKey(path), "write");
     for (const { path, access, glob } of grants) {
       if (access === "write" || glob) continue;
       const real = this.#follow(path);
@@ -91,17 +93,17 @@ export class AccessMap {
   }
 
   at(realPath: string): Access {
-    for (const path of ancestors(realPath)) {
+    for (const path of ancestors(pathKey(realPath))) {
       const access = this.rules.get(path);
       if (access) return access;
     }
-    return "deny";
+    return this.rules.get(pathKey(EVERYWHERE)) ?? "deny";
   }
 
   #follow(path: string): string {
-    const real = resolveLinks(path);
+    const real = realPathOf(path);
     if (real !== path) for (const link of linksOnTheWayTo(path)) this.links.add(link);
-    return real;
+    return pathKey(real);
   }
 
   #limit(path: string, most: Access): string {

@@ -1,11 +1,9 @@
 // Decides whether an action runs, waits for a person, or is refused. Nothing here acts.
-import { basename } from "node:path";
 import type { ApprovalPolicy } from "../protocol/settings.ts";
 import { accessTo, type SandboxPolicy } from "./policy.ts";
-import { prefixToOffer, runsTrustedPrograms } from "./rules/allow.ts";
-import { type Decision, isAllowed, type Rules, restricts } from "./rules/match.ts";
-import { plainCommands } from "./rules/plain.ts";
-import { visibleCommands } from "./rules/visible.ts";
+import { prefixToOffer } from "./rules/allow.ts";
+import { type Dialect, type Flavour, POSIX } from "./rules/dialect.ts";
+import { type Decision, isAllowed, type Rules } from "./rules/match.ts";
 
 export type Verdict =
   | { kind: "run"; sandboxed: boolean }
@@ -32,6 +30,8 @@ export interface Guard {
 export interface CommandRequest {
   script: string;
   cwd: string;
+  /** Of the shell that will run it. The default is `posix`. */
+  flavour?: Flavour;
   usesDefaultShell: boolean;
   /** The PATH that the script will see. */
   path: () => Promise<string>;
@@ -55,7 +55,7 @@ const UNTRUSTED: Concern = { kind: "sandbox_approval", reason: "This folder is n
 const FORCED_REMOVAL: Concern = {
   kind: "sandbox_approval",
   reason: "The command removes files by force (rm -f).",
-  advice: "Name what should go, and remove it without -f.",
+  advice: "Name what should go, and remove it without -f or -Force.",
 };
 
 function decide(concerns: Concern[], sandboxed: boolean, { approvalPolicy: policy, sandbox }: Guard): Verdict {
@@ -72,13 +72,8 @@ function decide(concerns: Concern[], sandboxed: boolean, { approvalPolicy: polic
   return { kind: "refuse", reason };
 }
 
-function removesByForce([program = "", ...args]: string[]): boolean {
-  const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
-  return basename(program) === "rm" && options.some((arg) => /^-[a-zA-Z]*f|^--f(o|or|orc|orce)?$/.test(arg));
-}
-
 /** Says which rule with this decision one of the commands meets, if any does. */
-function ruleMet(decision: Decision, commands: string[][], rules: Rules): string | undefined {
+function ruleMet(decision: Decision, commands: string[][], rules: Rules, { restricts }: Dialect): string | undefined {
   for (const rule of rules.prefixes.filter((each) => each.decision === decision)) {
     const prefix = commands.find((words) => restricts(rule, words))?.slice(0, rule.pattern.length);
     if (prefix) return `\`${prefix.join(" ")}\`${rule.justification ? `: ${rule.justification}` : "."}`;
@@ -88,13 +83,16 @@ function ruleMet(decision: Decision, commands: string[][], rules: Rules): string
 
 export async function judgeCommand(command: CommandRequest, guard: Guard): Promise<Verdict> {
   const { rules, sandbox } = guard;
+  const { flavour = "posix" } = command;
+  const dialect = flavour === "posix" ? POSIX : (await import("./windows/dialect.ts")).windowsDialect(flavour);
+  const { visibleCommands, plainCommands, runsTrustedPrograms, removesByForce } = dialect;
   const restricted = rules.prefixes.flatMap(({ decision, pattern }) =>
     decision === "allow" ? [] : (pattern[0] ?? []),
   );
   const visible = await visibleCommands(command.script, ["rm", ...restricted]);
-  const forbidden = ruleMet("forbidden", visible, rules);
+  const forbidden = ruleMet("forbidden", visible, rules, dialect);
   if (forbidden) return { kind: "refuse", reason: `The user's rules forbid ${forbidden}` };
-  const prompted = ruleMet("prompt", visible, rules);
+  const prompted = ruleMet("prompt", visible, rules, dialect);
 
   const plain = (command.usesDefaultShell && plainCommands(command.script)) || [];
   const rulesCanAllow = async (): Promise<boolean> =>

@@ -1,11 +1,11 @@
 // What a thread may read, write and reach. Commands and file tools answer to the same policy.
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
-import { ancestors, isInside, resolveLinks } from "../host/paths.ts";
-import { AccessMap, linksOnTheWayTo, type PathPolicy } from "./access-map.ts";
-import { type Access, type Grant, requiredDenials, resolveProfile } from "./profile.ts";
+import { ancestors, isInside, pathKey, resolveLinks } from "../host/paths.ts";
+import { AccessMap, linksOnTheWayTo, type PathPolicy, realPathOf } from "./access-map.ts";
+import { type Access, EVERYWHERE, type Grant, requiredDenials, resolveProfile } from "./profile.ts";
 
 export interface SandboxPolicy extends PathPolicy {
   /** Full access: there is no sandbox at all. */
@@ -17,6 +17,8 @@ export interface SandboxPolicy extends PathPolicy {
   ownPackage?: string;
   /** An administrator has hidden files, so neither a rule nor an approval takes anything out of the sandbox. */
   binding?: boolean;
+  /** The profile or an administrator keeps something from being read. */
+  limitsReading?: boolean;
 }
 
 /** The parts of $CODEX_HOME that commands read or run. The rest is hidden. */
@@ -27,10 +29,10 @@ const CONTROLS_IN_CODEX_HOME = ["config.toml", "hooks.json", "rules"];
 
 /** Writable roots are resolved once, so that no link made later can move them. */
 function fixWritableRoots(grants: Grant[]): Grant[] {
-  const roots = grants.filter(({ access }) => access === "write").map(({ path }) => resolveLinks(path));
+  const roots = grants.filter(({ access }) => access === "write").map(({ path }) => realPathOf(path));
   return grants.map((grant) => {
     if (grant.access !== "write") return grant;
-    const path = resolveLinks(grant.path);
+    const path = realPathOf(grant.path);
     const link = linksOnTheWayTo(grant.path).find((link) => roots.some((root) => isInside(link, root)));
     if (link && !roots.some((root) => root !== path && isInside(path, root))) {
       throw new UserError(
@@ -63,8 +65,7 @@ export function sandboxPolicy(config: Config, host: Host): SandboxPolicy {
     ),
     ...denials,
     // A command gets its own of these two, and never sees the machine's.
-    { path: "/dev", access: "deny" },
-    { path: "/proc", access: "deny" },
+    ...(host.platform === "win32" ? [] : ["/dev", "/proc"]).map((path): Grant => ({ path, access: "deny" })),
     { path: ownPackage, access: "read" },
     { path: host.codexHome, access: "deny" },
     ...inCodexHome(SHARED_IN_CODEX_HOME, "read"),
@@ -75,6 +76,9 @@ export function sandboxPolicy(config: Config, host: Host): SandboxPolicy {
     writableRoots: [...new Set(grants.filter(({ access }) => access === "write").map(({ path }) => path))],
     ownPackage,
     binding: denials.length > 0,
+    limitsReading:
+      [...profile.grants, ...denials].some(({ access }) => access === "deny") ||
+      !profile.grants.some(({ path }) => path === EVERYWHERE),
     grants,
     limits: [...inCodexHome(SECRETS_IN_CODEX_HOME, "deny"), ...inCodexHome(CONTROLS_IN_CODEX_HOME, "read")],
   };
@@ -85,9 +89,10 @@ export function accessTo(policy: SandboxPolicy, realPath: string): Access {
   if (policy.unrestricted) return "write";
   const matches = ({ path, glob }: Grant) => {
     if (!glob) return false;
-    const folder = join(resolveLinks(path), "/");
-    const pattern = new Bun.Glob(glob);
-    return ancestors(realPath).some((each) => each.startsWith(folder) && pattern.match(each.slice(folder.length)));
+    const folder = join(pathKey(resolveLinks(path)), "/");
+    const pattern = new Bun.Glob(pathKey(glob).replaceAll(sep, "/"));
+    const isMatch = (each: string) => pattern.match(each.slice(folder.length).replaceAll(sep, "/"));
+    return ancestors(pathKey(realPath)).some((each) => each.startsWith(folder) && isMatch(each));
   };
   return policy.grants.some(matches) ? "deny" : new AccessMap(policy).at(realPath);
 }

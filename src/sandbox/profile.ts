@@ -1,5 +1,5 @@
 // Turns a permission profile, built in or from [permissions], into grants on absolute paths.
-import { isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join, parse, resolve, sep } from "node:path";
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
@@ -21,39 +21,48 @@ export interface Profile {
   grants: Grant[];
 }
 
+/** The root, which on Windows stands for every drive. */
+export const EVERYWHERE = "/";
+
 const GLOB = /[*?[\]]/;
 const SYSTEM_FOLDERS = "/bin /sbin /usr /etc /lib /lib32 /lib64 /nix/store /run/current-system/sw";
 
 function specialPaths(config: Config, host: Host): Record<string, string[]> {
-  const { TMPDIR } = host.env;
-  return {
-    ":root": ["/"],
-    ":minimal": SYSTEM_FOLDERS.split(" "),
-    ":workspace_roots": config.workspaceRoots,
-    ":slash_tmp": ["/tmp"],
-    ":tmpdir": TMPDIR && isAbsolute(TMPDIR) ? [TMPDIR] : [],
-  };
+  const { TMPDIR, TEMP, TMP, SystemRoot } = host.env;
+  const absolute = (...paths: (string | undefined)[]) =>
+    paths.flatMap((path) => (path && isAbsolute(path) ? path : []));
+  const system =
+    host.platform === "win32"
+      ? { ":minimal": absolute(SystemRoot), ":slash_tmp": [], ":tmpdir": absolute(TEMP, TMP) }
+      : { ":minimal": SYSTEM_FOLDERS.split(" "), ":slash_tmp": ["/tmp"], ":tmpdir": absolute(TMPDIR) };
+  return { ":root": [EVERYWHERE], ":workspace_roots": config.workspaceRoots, ...system };
 }
 
 /** The grants for one line of a `filesystem` table: `key`, and the path `below` it. */
 function grantsFor(key: string, below: string, access: Access, config: Config, host: Host): Grant[] {
   const fail = (problem: string) =>
     new UserError(`Permission profile "${config.permissionProfile}": "${below === "." ? key : below}" ${problem}.`);
-  if (isAbsolute(below) || !isInside(resolve("/base", below), "/base")) throw fail(`must be a path inside ${key}`);
+  if (isAbsolute(below) || !isInside(resolve("/base", below), resolve("/base")))
+    throw fail(`must be a path inside ${key}`);
   if (key === "~" || key.startsWith("~/")) return grantsBelow([host.home], join(`.${key.slice(1)}`, below));
-  if (isAbsolute(key)) return grantsBelow(["/"], join(`.${key}`, below));
+  if (isAbsolute(key)) return grantsBelow([parse(key).root], join(".", key.slice(parse(key).root.length), below));
   const special = specialPaths(config, host);
   const folders = key.startsWith(":") && special[key];
   if (!folders) throw fail(`must be absolute, start with ~/, or be one of ${Object.keys(special).join(", ")}`);
   return grantsBelow(folders, below);
 
   function grantsBelow(bases: string[], relative: string): Grant[] {
-    const names = relative.replace(/(^|\/)\*\*$/, "").split("/");
+    const names = relative
+      .replaceAll(sep, "/")
+      .replace(/(^|\/)\*\*$/, "")
+      .split("/");
     const firstGlob = names.findIndex((name) => GLOB.test(name));
     const glob = firstGlob < 0 ? undefined : names.splice(firstGlob).join("/");
     if (glob && access !== "deny") throw fail(`is a glob, which can only be "deny". Name a file or a folder`);
     const temporary = key === ":slash_tmp" || key === ":tmpdir";
-    return bases.map((base) => ({ path: resolve(base, ...names), access, glob, temporary }));
+    const under = (base: string) =>
+      base === EVERYWHERE && join(".", ...names) === "." ? base : resolve(base, ...names);
+    return bases.map((base) => ({ path: under(base), access, glob, temporary }));
   }
 }
 
@@ -69,7 +78,7 @@ function workspaceProfile(config: Config, host: Host): Profile {
     ...(options.exclude_tmpdir_env_var ? [] : [":tmpdir"]),
   ];
   const grants: Grant[] = [
-    { path: "/", access: "read" },
+    { path: EVERYWHERE, access: "read" },
     ...writable.flatMap((key) => grantsFor(key, ".", "write", config, host)),
     ...options.writable_roots.map((path): Grant => ({ path, access: "write" })),
   ];
@@ -78,7 +87,7 @@ function workspaceProfile(config: Config, host: Host): Profile {
 
 /** `heirs` are the profiles that extend this one. */
 export function resolveProfile(name: string, config: Config, host: Host, heirs: string[] = []): Profile {
-  if (name === ":read-only") return { network: false, grants: [{ path: "/", access: "read" }] };
+  if (name === ":read-only") return { network: false, grants: [{ path: EVERYWHERE, access: "read" }] };
   if (name === ":workspace") return workspaceProfile(config, host);
   if (heirs.includes(name)) {
     throw new UserError(`Permission profiles extend each other in a circle: ${[...heirs, name].join(", ")}.`);

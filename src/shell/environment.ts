@@ -1,7 +1,9 @@
 // The variables that a command sees: `shell_environment_policy`, less codEx's own credentials.
+
 import type { Settings } from "../config/schema.ts";
 import type { Host } from "../host/host.ts";
 import { VERSION } from "../host/identity.ts";
+import { caseless } from "../host/windows/environment.ts";
 import { bundledPathDir } from "../install/layout.ts";
 
 export type Variables = Record<string, string>;
@@ -10,7 +12,40 @@ const CORE = "PATH SHELL HOME USER USERNAME LOGNAME TMPDIR TEMP TMP LANG LC_ALL 
 const LIKELY_SECRETS = ["*KEY*", "*SECRET*", "*TOKEN*"];
 /** These steer codEx's own runtime, and would steer a project's Bun too. */
 const RUNTIME_SWITCHES = ["BUN_BE_BUN", "BUN_FEATURE_FLAG_NO_ORPHANS"];
-const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
+
+interface Conventions {
+  core: string[];
+  /** Equal for names that mean one variable. */
+  key(name: string): string;
+  /** Adds what no command can do without. */
+  complete(env: Variables, host: Host): Variables;
+}
+
+const LINUX: Conventions = {
+  core: CORE,
+  key: (name) => name,
+  complete: (env, host) => ({ ...env, PATH: `${bundledPathDir(host)}:${env.PATH || "/usr/local/bin:/usr/bin:/bin"}` }),
+};
+
+const WINDOWS: Conventions = {
+  core: [
+    ...CORE,
+    ..."COMSPEC SYSTEMDRIVE WINDIR USERPROFILE HOMEDRIVE HOMEPATH PROGRAM* APPDATA LOCALAPPDATA".split(" "),
+  ],
+  key: (name) => name.toUpperCase(),
+  complete(given, host) {
+    const { SystemRoot = "C:\\Windows", PATHEXT = ".COM;.EXE;.BAT;.CMD" } = host.env;
+    const env = caseless<string>({ SystemRoot, PATHEXT, ...given });
+    return { ...env, PATH: `${bundledPathDir(host)};${env.PATH || `${SystemRoot}\\System32`}` };
+  },
+};
+
+const conventionsOf = (host: Host): Conventions => (host.platform === "win32" ? WINDOWS : LINUX);
+
+function isAmong(names: string[], name: string, host: Host): boolean {
+  const { key } = conventionsOf(host);
+  return names.some((each) => key(each) === key(name));
+}
 
 /** `*` and `?` are wildcards, and case is ignored. */
 function matcher(patterns: string[]): (name: string) => boolean {
@@ -27,19 +62,20 @@ function keep(env: Host["env"], wanted: (name: string) => boolean): Variables {
 
 /** What codEx was started with, less what is for codEx alone. */
 export function launchEnvironment(host: Host, withheld: string[]): Variables {
-  return keep(host.env, (name) => !withheld.includes(name) && !RUNTIME_SWITCHES.includes(name));
+  return keep(host.env, (name) => !isAmong(withheld, name, host) && !RUNTIME_SWITCHES.includes(name));
 }
 
 export function applyPolicy(env: Variables, settings: Settings, withheld: string[], host: Host): Variables {
   const policy = settings.shell_environment_policy;
+  const { core, complete } = conventionsOf(host);
   const filters = (kind: string) => Object.keys(policy.filters).filter((pattern) => policy.filters[pattern] === kind);
-  const isInherited = matcher({ all: ["*"], core: CORE, none: [] }[policy.inherit]);
+  const isInherited = matcher({ all: ["*"], core, none: [] }[policy.inherit]);
   const secrets = policy.ignore_default_excludes ? [] : LIKELY_SECRETS;
   const isExcluded = matcher([...secrets, ...policy.exclude, ...filters("exclude")]);
-  const inherited = keep(env, (name) => isInherited(name) && !isExcluded(name) && !withheld.includes(name));
+  const inherited = keep(env, (name) => isInherited(name) && !isExcluded(name) && !isAmong(withheld, name, host));
   const only = [...policy.include_only, ...filters("include")];
   const result = keep({ ...inherited, ...policy.set }, matcher(only.length > 0 ? only : ["*"]));
-  return { ...result, PATH: `${bundledPathDir(host)}:${result.PATH || DEFAULT_PATH}` };
+  return complete(result, host);
 }
 
 /** These tell programs that a model is reading: no colours, no pagers. */

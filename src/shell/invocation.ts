@@ -1,8 +1,10 @@
 // Which shell runs a script, and how the script reaches it.
+
 import { basename } from "node:path";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import type { SandboxPolicy } from "../sandbox/policy.ts";
+import type { Flavour } from "../sandbox/rules/dialect.ts";
 
 export interface CommandRequest {
   script: string;
@@ -18,6 +20,9 @@ export interface CommandRequest {
 export interface Shell {
   name: string;
   path: string;
+  flavour: Flavour;
+  /** The folder that Git Bash calls `/`. */
+  root?: string;
 }
 
 const POSIX_SHELLS = ["bash", "zsh", "sh", "dash", "ash", "ksh"];
@@ -25,7 +30,7 @@ const POSIX_SHELLS = ["bash", "zsh", "sh", "dash", "ash", "ksh"];
 const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 
 export function shellAt(path: string): Shell {
-  return { name: basename(path), path };
+  return { name: basename(path), path, flavour: "posix" };
 }
 
 /** The user's shell if it speaks the language that models write, else bash, else sh. */

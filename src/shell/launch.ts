@@ -1,41 +1,15 @@
 // Starts one process on Linux, sandboxed or not, in a session of its own and under a guardian.
+
 import { closeSync } from "node:fs";
 import { messageOf, UserError } from "../host/errors.ts";
-import { isFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { failedToStart } from "../sandbox/bwrap.ts";
 import { confine, type Lifetimes, type Program } from "../sandbox/confine.ts";
 import { drainPipe, memoryFile, openPipe } from "../sandbox/libc.ts";
 import type { SandboxPolicy } from "../sandbox/policy.ts";
 import type { Guardian } from "./guardian.ts";
+import { type Launch, type Launched, type Spawned, spawnOnTerminal, statusOf } from "./launched.ts";
 import { endSandbox, sendSignal, TREE_VARIABLE } from "./process-tree.ts";
-
-export interface Launch extends Program {
-  sandbox: SandboxPolicy | undefined;
-  /** What the program finds on descriptor 3. */
-  attachment?: string;
-  /** Takes stdout and stderr, in the order written. Without it, the program shares this process's three streams. */
-  onOutput?: (bytes: Uint8Array) => void;
-}
-
-export interface Launched {
-  /** The exit status, or 128 plus a signal's number, once the output has been delivered. */
-  exited: Promise<number>;
-  /** Types into the terminal, if there is one. */
-  type(chars: string): void;
-  signal(signal: NodeJS.Signals): void;
-  /** Ends the program and all that it started. */
-  kill(): Promise<void>;
-}
-
-/** How long output may trail the exit. A background child can hold the pipe open for ever. */
-const DRAIN_MS = 100;
-
-interface Spawned {
-  child: Bun.Subprocess;
-  /** The last writer has closed its output. */
-  drained: Promise<void>;
-}
 
 function spawn({ argv, cwd, env, tty }: Program, files: (number | "ignore")[], onOutput: Launch["onOutput"]): Spawned {
   const options = { cwd, env, detached: true };
@@ -43,15 +17,7 @@ function spawn({ argv, cwd, env, tty }: Program, files: (number | "ignore")[], o
     const child = Bun.spawn(argv, { ...options, stdio: ["inherit", "inherit", "inherit", ...files] });
     return { child, drained: Promise.resolve() };
   }
-  if (tty) {
-    const { promise: drained, resolve } = Promise.withResolvers<void>();
-    const child = Bun.spawn(argv, {
-      ...options,
-      stdio: ["ignore", "ignore", "ignore", ...files],
-      terminal: { cols: 80, rows: 24, data: (_, bytes) => onOutput(bytes), exit: () => resolve() },
-    });
-    return { child, drained };
-  }
+  if (tty) return spawnOnTerminal(argv, { ...options, stdio: ["ignore", "ignore", "ignore", ...files] }, onOutput);
   const { reader, writer } = openPipe();
   const drain = async () => {
     for await (const bytes of drainPipe(reader)) onOutput(bytes);
@@ -61,16 +27,6 @@ function spawn({ argv, cwd, env, tty }: Program, files: (number | "ignore")[], o
   } finally {
     closeSync(writer);
   }
-}
-
-async function statusOf({ child, drained }: Spawned): Promise<number> {
-  const status = await child.exited;
-  const { promise: late, resolve } = Promise.withResolvers<void>();
-  const timer = setTimeout(resolve, DRAIN_MS);
-  await Promise.race([drained, late]);
-  clearTimeout(timer);
-  child.terminal?.close();
-  return status;
 }
 
 function launchUnconfined(request: Launch, guardian: Guardian): Launched {
@@ -136,8 +92,7 @@ async function launchConfined(
 
 /** Resolves once the program has begun. It never runs outside a sandbox that was asked for. */
 export async function launch(request: Launch, host: Host, guardian: Guardian): Promise<Launched> {
-  const { sandbox, cwd, argv } = request;
-  if (!isFolder(cwd)) throw new UserError(`Cannot run a command in ${cwd}: there is no such folder.`);
+  const { sandbox, argv } = request;
   if (sandbox && !sandbox.unrestricted) return launchConfined(request, sandbox, host, guardian);
   try {
     return launchUnconfined(request, guardian);

@@ -1,7 +1,7 @@
 // One command, from its start until the last of its output has been read.
 import { UserError } from "../host/errors.ts";
 import type { CommandRequest } from "./invocation.ts";
-import type { Launched } from "./launch.ts";
+import type { Launched } from "./launched.ts";
 import { HeadAndTail } from "./output.ts";
 
 const READ_LIMIT = 1024 * 1024;

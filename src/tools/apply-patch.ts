@@ -1,7 +1,7 @@
 // The apply_patch tool. What the person approves is the plan that is applied.
 import { applyPlan } from "../patch/apply.ts";
 import { PATCH_GRAMMAR } from "../patch/grammar.ts";
-import { parsePatch } from "../patch/parse.ts";
+import { parsePatch, respell } from "../patch/parse.ts";
 import { planPatch, reportOf } from "../patch/plan.ts";
 import type { FileChangeItem } from "../protocol/items.ts";
 import { judgeWrites } from "../sandbox/judge.ts";
@@ -12,7 +12,8 @@ import { Declined, type Tool, type ToolContext, textTool } from "./tool.ts";
 /** Returns the report for the model. */
 export async function applyPatch(text: string, cwd: string, context: ToolContext): Promise<string> {
   const { guard, itemId } = context;
-  const plan = planPatch(parsePatch(text), cwd, (path) => accessTo(guard.sandbox, path) !== "deny");
+  const patch = respell(parsePatch(text), (path) => context.shells.pathOf(path));
+  const plan = planPatch(patch, cwd, (path) => accessTo(guard.sandbox, path) !== "deny");
   const verdict = judgeWrites(plan.writes, guard);
   const item: FileChangeItem = { type: "fileChange", id: itemId, changes: plan.changes, status: "inProgress" };
   context.report({ type: "item/started", item });

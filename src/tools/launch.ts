@@ -42,9 +42,12 @@ async function start({ command, ...wish }: Wish, item: CommandItem, context: Too
   }
 
   const usesDefaultShell = argv[0] === shells.defaultShell.path;
+  const { flavour } = shells.shellFor(command);
   const path = () => shells.commandPath(command);
   try {
-    return await obey(await judgeCommand({ ...wish, script: command.script, cwd, usesDefaultShell, path }, guard));
+    return await obey(
+      await judgeCommand({ ...wish, script: command.script, cwd, flavour, usesDefaultShell, path }, guard),
+    );
   } catch (error) {
     if (!(error instanceof SandboxUnavailable)) throw error;
     context.report({ type: "warning", message: error.message });

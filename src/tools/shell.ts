@@ -1,12 +1,16 @@
 // The exec_command and write_stdin tools.
+
 import { resolve } from "node:path";
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { isFolder } from "../host/files.ts";
-import { patchInScript } from "../patch/shell-form.ts";
+import { patchInPowerShell, patchInScript } from "../patch/shell-form.ts";
+import type { Flavour } from "../sandbox/rules/dialect.ts";
 import type { Session } from "../shell/terminals.ts";
 import { applyPatch } from "./apply-patch.ts";
 import execCommandDescription from "./descriptions/exec-command.md" with { type: "text" };
+import gitBashNotes from "./descriptions/git-bash.md" with { type: "text" };
+import powerShellNotes from "./descriptions/powershell.md" with { type: "text" };
 import { launch } from "./launch.ts";
 import { described, jsonTool, type Tool, type ToolContext, type ToolResult } from "./tool.ts";
 import { BYTES_PER_TOKEN, estimateTokens, truncateMiddle } from "./truncate.ts";
@@ -57,7 +61,7 @@ async function collect(
   return present({ ...state, original_token_count: tokens, output: truncateMiddle(text, budget, tokens) }, startedAt);
 }
 
-export const execCommandTool: Tool = jsonTool({
+const execCommand: Tool = jsonTool({
   name: "exec_command",
   description: execCommandDescription.trim(),
   returns: RETURNS,
@@ -78,15 +82,20 @@ export const execCommandTool: Tool = jsonTool({
     ),
   },
   async run(input, context) {
-    const cwd = resolve(context.config.cwd, input.workdir ?? ".");
+    const cwd = resolve(context.config.cwd, context.shells.pathOf(input.workdir ?? "."));
     if (!isFolder(cwd)) throw new UserError(`The workdir ${cwd} is not a folder.`);
     if (input.tty && !context.config.features.unified_exec_tty)
       throw new UserError("Terminals are off: leave out tty.");
 
-    const inline = patchInScript(input.cmd);
+    const isPowerShell = context.shells.shellFor(input).flavour === "powershell";
+    const inline = (isPowerShell ? patchInPowerShell : patchInScript)(input.cmd);
     if (inline) {
       const startedAt = performance.now();
-      const output = await applyPatch(inline.patch, resolve(cwd, inline.workdir ?? "."), context);
+      const output = await applyPatch(
+        inline.patch,
+        resolve(cwd, context.shells.pathOf(inline.workdir ?? ".")),
+        context,
+      );
       return present({ exit_code: 0, original_token_count: estimateTokens(output), output }, startedAt);
     }
 
@@ -107,6 +116,13 @@ export const execCommandTool: Tool = jsonTool({
     return result;
   },
 });
+
+const SHELL_NOTES: Partial<Record<Flavour, string>> = { "git-bash": gitBashNotes, powershell: powerShellNotes };
+
+/** Its description follows the shell that will run the commands. */
+export function execCommandTool(flavour: Flavour): Tool {
+  return { ...execCommand, description: `${execCommand.description}\n\n${SHELL_NOTES[flavour] ?? ""}`.trim() };
+}
 
 export const writeStdinTool: Tool = jsonTool({
   name: "write_stdin",

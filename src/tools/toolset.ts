@@ -1,7 +1,9 @@
 // The table of tools, and which of them a model is offered.
+
 import type { Config } from "../config/config.ts";
 import type { ModelInfo } from "../model/catalog.ts";
 import { searchesByTool } from "../model/web-search.ts";
+import type { Flavour } from "../sandbox/rules/dialect.ts";
 import { applyPatchTool } from "./apply-patch.ts";
 import { currentTimeTool, sleepTool } from "./clock.ts";
 import type { CodeMode } from "./code-mode/code-mode.ts";
@@ -21,8 +23,8 @@ interface Entry {
 
 const hasClock = (model: ModelInfo): boolean => model.experimental_supported_tools.includes("clock");
 
-const TABLE: Entry[] = [
-  { tool: execCommandTool, when: ({ features }) => features.shell_tool },
+const tableFor = (shell: Flavour): Entry[] => [
+  { tool: execCommandTool(shell), when: ({ features }) => features.shell_tool },
   { tool: writeStdinTool, when: ({ features }) => features.shell_tool },
   { tool: applyPatchTool },
   {
@@ -44,8 +46,14 @@ export interface Toolset {
   usesCodeMode: boolean;
 }
 
-export function chooseTools(config: Config, model: ModelInfo, codeMode: CodeMode, canAsk: boolean): Toolset {
-  const entries = TABLE.filter((entry) => entry.when?.(config, model, canAsk) ?? true);
+export function chooseTools(
+  config: Config,
+  model: ModelInfo,
+  codeMode: CodeMode,
+  canAsk: boolean,
+  shell: Flavour,
+): Toolset {
+  const entries = tableFor(shell).filter((entry) => entry.when?.(config, model, canAsk) ?? true);
   const all = entries.map((entry) => entry.tool);
   const scriptsOnly = model.tool_mode === "code_mode_only" || config.features.code_mode_only;
   const usesCodeMode = scriptsOnly || model.tool_mode === "code_mode" || config.features.code_mode;

@@ -14,7 +14,7 @@ export const viewImageTool: Tool = jsonTool({
     detail: v.optional(described(v.picklist(["high", "original"]), "high, the default, fits it into 2048 pixels.")),
   },
   async run({ path: given, detail = "high" }, context) {
-    const path = resolveLinks(resolve(context.config.cwd, given));
+    const path = resolveLinks(resolve(context.config.cwd, context.shells.pathOf(given)));
     if (accessTo(context.guard.sandbox, path) === "deny") throw new Declined(`The sandbox forbids reading ${path}.`);
     const image = { image_url: await loadImage(path, detail), detail };
     context.report({ type: "item/completed", item: { type: "imageView", id: context.itemId, path } });

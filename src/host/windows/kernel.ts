@@ -6,10 +6,11 @@ import { UserError } from "../errors.ts";
 /** A handle is a pointer-sized number that is never looked behind. */
 export type Handle = bigint;
 
-export const [GENERIC_READ, GENERIC_WRITE] = [0x80000000, 0x40000000];
+export const GENERIC_READ = 0x80000000;
 export const [SHARE_READ, SHARE_WRITE, SHARE_DELETE] = [1, 2, 4];
 export const ERROR_ACCESS_DENIED = 5;
 
+const READ_DATA = 1;
 const OPEN_EXISTING = 3;
 const BACKUP_SEMANTICS = 0x02000000;
 const OPEN_REPARSE_POINT = 0x00200000;
@@ -66,4 +67,9 @@ export function openHandle(owner: DisposableStack, path: string, access: number,
   const handle = kernel().CreateFileW(widePath(path), access, share, null, OPEN_EXISTING, flags, 0n);
   if (handle === INVALID_HANDLE) throw new WindowsError(`open ${path}`);
   return owner.adopt(handle, kernel().CloseHandle);
+}
+
+/** Until `owner` is disposed of, nobody can rename or remove `path`, or any folder above it. */
+export function pin(owner: DisposableStack, path: string, share: number = SHARE_READ | SHARE_WRITE): void {
+  openHandle(owner, path, READ_DATA, share);
 }

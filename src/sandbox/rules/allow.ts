@@ -1,7 +1,9 @@
 // When `allow` rules take a script out of the sandbox, and which new rule may be offered for it. A rule names a program
 // that the user trusts, so it must not be lent to one that a command could have written.
-import { basename, delimiter, isAbsolute, join, sep } from "node:path";
+
+import { delimiter, isAbsolute, join, sep } from "node:path";
 import { isInside, resolveLinks } from "../../host/paths.ts";
+import { programName } from "../../host/windows/programs.ts";
 import { linksOnTheWayTo } from "../access-map.ts";
 import type { SandboxPolicy } from "../policy.ts";
 import { isAllowed, type Rules, startsWith } from "./match.ts";
@@ -9,10 +11,10 @@ import { isWrapper } from "./wrappers.ts";
 
 /** Programs that run whatever they are given, unless the rule goes on to say what. */
 const RUNNER =
-  /^((python|pypy|perl|ruby|php|lua)[\d.]*|py|node(js)?|deno|bunx?|np[mx]|pnp[mx]|yarn|uvx?|pipx|poetry|go|git|docker|ssh|[gm]?awk|sed|pwsh|powershell|cmd|osascript|Rscript|java)$/;
+  /^((python|pypy|perl|ruby|php|lua)[\d.]*|py|node(js)?|deno|bunx?|np[mx]|pnp[mx]|yarn|uvx?|pipx|poetry|go|git|docker|ssh|[gm]?awk|sed|pwsh|powershell|cmd|wsl|[cw]script|dotnet|osascript|Rscript|java)$/;
 const RUNNING_VERB = /^(-.*|run|exec|eval|x|dlx)$/;
 
-function isBeyondReach(path: string, sandbox: SandboxPolicy): boolean {
+export function isBeyondReach(path: string, sandbox: SandboxPolicy): boolean {
   if (!isAbsolute(path) || path.split(sep).includes("..")) return false;
   try {
     const places = [resolveLinks(path), ...linksOnTheWayTo(path)];
@@ -54,8 +56,9 @@ export function runsTrustedPrograms(
 }
 
 function isNarrow([program, ...args]: string[]): boolean {
-  if (!program || isWrapper(program) || basename(program) === "rm") return false;
-  return !RUNNER.test(basename(program)) || !args.every((arg) => RUNNING_VERB.test(arg));
+  const name = programName(program ?? "");
+  if (!name || isWrapper(name) || name === "rm") return false;
+  return !RUNNER.test(name) || !args.every((arg) => RUNNING_VERB.test(arg));
 }
 
 /** The model's suggestion, or else the whole command, if that one rule would allow the script and not everything else. */

@@ -9,7 +9,7 @@ import { unwrap } from "./wrappers.ts";
 /** False only if no spelling of any of `programs` is in the script. This is what spares most scripts the parser. */
 function mayRun(script: string, programs: string[]): boolean {
   const names = programs.map((program) => RegExp.escape(basename(program)));
-  const mention = new RegExp(String.raw`(?<!\w)(${names.join("|")})(?!\w)`);
+  const mention = new RegExp(String.raw`(?<!\w)(${names.join("|")})(?!\w)`, "i");
   const bare = (text: string): string => text.replace(/\\\n|\$?['"]|\\/g, "");
   return [script, bare(script), bare(decodeEscapes(script))].some((text) => mention.test(text));
 }

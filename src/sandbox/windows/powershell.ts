@@ -1,0 +1,85 @@
+// Two readings of PowerShell, neither of them a parser. The strict one accepts only what can mean one thing, because
+// leaving the sandbox rests on it. The loose one finds too much, because a command too many only costs a question.
+
+/** No word holds what PowerShell, or the cmd behind a .cmd program, would act on. Nor anything but ASCII. */
+const PLAIN_TOKEN =
+  /[ \t]+|(?<joint>&&|\|\||[;|]|\r?\n)|(?:(?<bare>[\w./\\:=+~-]+)|'(?<single>[\w./\\:=+~,@# -]+)'|"(?<double>[\w./\\:=+~,@# -]+)")(?=[\s;|&]|$)/gy;
+
+/** Keywords and aliases come before programs, so these names may not mean the program that a rule trusts. */
+const BUILT_IN = `begin break catch class configuration continue data define do dynamicparam else elseif end enum exit
+  filter finally for foreach from function if in param process return switch throw trap try until using var while
+  workflow ac cat cd chdir clear cli compare copy cp curl del diff dir echo erase fc fl ft gc gi gm gp group h help
+  history icm iex ii irm iwr kill lp ls man md measure mi mkdir more mount move mv ni nv ps pwd r rd ren ri rm rmdir rp
+  rv sc select set si sl sleep sort sp start sv tee type wget where write`.split(/\s+/);
+
+/** The words of each command, or undefined if the script is anything more than programs with literal arguments. */
+export function plainPowerShell(script: string): string[][] | undefined {
+  let words: string[] = [];
+  const commands = [words];
+  let length = 0;
+  for (const { 0: text, groups = {} } of script.matchAll(PLAIN_TOKEN)) {
+    length += text.length;
+    const word = groups.bare ?? groups.single ?? groups.double;
+    const isProgram = /^[a-z][\w.-]*$/i.test(groups.bare ?? "") && !BUILT_IN.includes(text.toLowerCase());
+    if (word && words.length === 0 && !isProgram) return undefined;
+    // Windows PowerShell lets a last backslash escape the quote that it puts around an argument.
+    if (word?.endsWith("\\") && word.includes(" ")) return undefined;
+    if (word) words.push(word);
+    if (!groups.joint) continue;
+    words = [];
+    commands.push(words);
+  }
+  return length < script.length ? undefined : commands.filter((command) => command.length > 0);
+}
+
+const LOOSE_TOKEN = new RegExp(
+  [
+    String.raw`<#.*?#>|#[^\r\n]*|[\d*]?>>?(?:&\d|[ \t]*[^\s;|&(){}]*)`,
+    String.raw`(?<word>@'\s.*?\n'@|@"\s.*?\n"@|(?:'[^']*'|"(?:\x60.|[^"\x60])*"|\x60.|[^\s;|&(){},>'"\x60])+)`,
+    String.raw`(?<joint>[;|&(){}\r\n])`,
+  ].join("|"),
+  "gs",
+);
+const ASSIGNMENT = /(?:\[[\w.]+\])?\$[\w:.]+[ \t]*[-+*/%?]*=/g;
+/** What follows these in a statement is a command too. */
+const LEADS_ON = /^(\.|return|throw|exit|in)$/i;
+
+function unquote(word: string): string {
+  const hereString = word.match(/^@['"]\s(.*)\n['"]@$/s)?.[1];
+  const parts = /'((?:[^']|'')*)'|"((?:`.|[^"`])*)"|`(.)/gs;
+  const plain = (_: string, single?: string, double?: string, escaped?: string) =>
+    single?.replaceAll("''", "'") ?? double?.replace(/`(.)/gs, "$1") ?? escaped ?? "";
+  return hereString ?? word.replace(parts, plain);
+}
+
+/** Every run of words that may be a command, with those inside `"$(…)"`. */
+export function loosePowerShell(script: string): string[][] {
+  const text = script
+    .replace(/[\u2018-\u201b]/g, "'")
+    .replace(/[\u201c-\u201e]/g, '"')
+    .replace(/[\u2013-\u2015]/g, "-")
+    .replace(/`\r?\n/g, " ");
+  const commands: string[][] = [];
+  let words: string[] = [];
+  for (const { groups: { word, joint } = {} } of `${text.replace(ASSIGNMENT, ";")};`.matchAll(LOOSE_TOKEN)) {
+    if (word?.includes('"') && word.includes("$(")) {
+      commands.push(...loosePowerShell(word.slice(word.indexOf("$(") + 2).replace(/"/g, "")));
+    }
+    if (word && words.every((each) => each.startsWith("$")) && LEADS_ON.test(word)) words = [];
+    else if (word) words.push(unquote(word));
+    if (!joint || words.length === 0) continue;
+    commands.push(words);
+    words = [];
+  }
+  return commands;
+}
+
+/** The same for cmd, where a command also follows `if …`, `do` and `else`. */
+export function looseCmd(script: string): string[][] {
+  const pieces = script.replace(/\^(\r?\n)?|\d?[<>]+(&\d|\s*[^\s&|]*)/g, "").split(/[&|()\r\n]/);
+  return pieces.flatMap((piece) => {
+    const words = (piece.match(/(?:"[^"]*"|[^\s"@])+/g) ?? []).map((word) => word.replaceAll('"', ""));
+    const leadsOn = /^(if|do|else|call|start)$/i.test(words[0] ?? "");
+    return leadsOn ? words.map((_, index) => words.slice(index)) : [words];
+  });
+}

@@ -1,0 +1,53 @@
+// A started process, as both systems present it.
+import type { Program } from "../sandbox/confine.ts";
+import type { SandboxPolicy } from "../sandbox/policy.ts";
+
+export interface Launch extends Program {
+  sandbox: SandboxPolicy | undefined;
+  /** What the program finds on descriptor 3. */
+  attachment?: string;
+  /** Takes stdout and stderr, in the order written. Without it, the program shares this process's three streams. */
+  onOutput?: (bytes: Uint8Array) => void;
+}
+
+export interface Launched {
+  /** The exit status, or 128 plus a signal's number, once the output has been delivered. */
+  exited: Promise<number>;
+  /** Types into the terminal, if there is one. */
+  type(chars: string): void;
+  signal(signal: NodeJS.Signals): void;
+  /** Ends the program and all that it started. */
+  kill(): Promise<void>;
+}
+
+/** How long output may trail the exit. A background child can hold the pipe open for ever. */
+const DRAIN_MS = 100;
+
+export interface Spawned {
+  child: Bun.Subprocess;
+  /** The last writer has closed its output. */
+  drained: Promise<unknown>;
+}
+
+export function spawnOnTerminal(
+  argv: string[],
+  options: Bun.Spawn.SpawnOptions<"ignore", "ignore", "ignore">,
+  onOutput: (bytes: Uint8Array) => void,
+): Spawned {
+  const { promise: drained, resolve } = Promise.withResolvers<void>();
+  const child = Bun.spawn(argv, {
+    ...options,
+    terminal: { cols: 80, rows: 24, data: (_, bytes) => onOutput(bytes), exit: () => resolve() },
+  });
+  return { child, drained };
+}
+
+export async function statusOf({ child, drained }: Spawned): Promise<number> {
+  const status = await child.exited;
+  const { promise: late, resolve } = Promise.withResolvers<void>();
+  const timer = setTimeout(resolve, DRAIN_MS);
+  await Promise.race([drained, late]);
+  clearTimeout(timer);
+  child.terminal?.close();
+  return status;
+}

@@ -1,0 +1,77 @@
+// Runs a thread's commands on Linux, in the user's shell and with what their profile sets up.
+import { UserError } from "../host/errors.ts";
+import { bundledPathDir } from "../install/layout.ts";
+import { agentVariables, applyPolicy, launchEnvironment } from "./environment.ts";
+import { Guardian } from "./guardian.ts";
+import { type CommandRequest, findDefaultShell, invoke, quote, type Shell, shellAt } from "./invocation.ts";
+import { launch } from "./launch.ts";
+import type { Launch, Launched } from "./launched.ts";
+import { captureLogin, type Login } from "./login.ts";
+import { isLogin, type Runner, type ShellContext, stillWithheld } from "./runner.ts";
+
+export class LinuxRunner implements Runner {
+  #defaultShell: Shell | undefined;
+  #guardian: Guardian | undefined;
+  #login: Promise<Login> | undefined;
+
+  constructor(private readonly context: ShellContext) {}
+
+  shellFor(name?: string): Shell {
+    this.#defaultShell ??= findDefaultShell(this.context.host);
+    return !name || name === this.#defaultShell.name ? this.#defaultShell : shellAt(name);
+  }
+
+  warmUp(): void {
+    this.#environmentFor({}).catch(() => {});
+  }
+
+  async commandPath(request: Pick<CommandRequest, "login">): Promise<string> {
+    return (await this.#environmentFor(request)).env.PATH ?? "";
+  }
+
+  async runScript(request: CommandRequest, onOutput: Launch["onOutput"]): Promise<Launched> {
+    const { env, prelude } = await this.#environmentFor(request);
+    const shell = this.shellFor(request.shell);
+    const path = Bun.which(shell.path, { PATH: env.PATH, cwd: request.cwd });
+    if (!path) throw new UserError(`There is no shell ${shell.path}. The default is ${this.shellFor().path}.`);
+    return this.runProgram({ ...request, ...this.#invoke({ ...shell, path }, request, prelude), env, onOutput });
+  }
+
+  runProgram(request: Launch): Promise<Launched> {
+    return launch(request, this.context.host, this.#guard());
+  }
+
+  async close(): Promise<void> {
+    await this.#guardian?.close();
+  }
+
+  #invoke(shell: Shell, request: CommandRequest, prelude: string) {
+    const { host, config } = this.context;
+    if (isLogin(request, this.context) && !config.features.shell_snapshot) {
+      const unset = stillWithheld(this.context).map((name) => `unset ${quote(name)}\n`);
+      const path = `PATH=${quote(bundledPathDir(host))}:$PATH\n`;
+      return invoke(shell, "-lc", [path, ...unset].join(""), request.script);
+    }
+    // zsh reads .zshenv even for a script, unless it is told not to.
+    const flags = shell.name === "zsh" ? "-fc" : "-c";
+    return invoke(shell, flags, shell.name === this.shellFor().name ? prelude : "", request.script);
+  }
+
+  async #environmentFor(request: Pick<CommandRequest, "login">): Promise<Login> {
+    const { host, config, threadId, withheld } = this.context;
+    let source: Login = { env: launchEnvironment(host, withheld), prelude: "" };
+    if (isLogin(request, this.context) && config.features.shell_snapshot) {
+      // Only the user's own shell is ever asked, because this runs outside the sandbox.
+      this.#login ??= captureLogin(this.shellFor(), source.env, this.#guard());
+      source = await this.#login;
+    }
+    const env = applyPolicy(source.env, config.settings, withheld, host);
+    return { env: { ...env, ...agentVariables(threadId) }, prelude: source.prelude };
+  }
+
+  #guard(): Guardian {
+    this.context.closing.throwIfAborted();
+    this.#guardian ??= new Guardian(this.context.host);
+    return this.#guardian;
+  }
+}

@@ -1,0 +1,39 @@
+// The seam between a thread's commands and the system that runs them.
+import type { Config } from "../config/config.ts";
+import type { Host } from "../host/host.ts";
+import type { CommandRequest, Shell } from "./invocation.ts";
+import type { Launch, Launched } from "./launched.ts";
+
+/** A runner reads this afresh for each command, because a thread's settings can change. */
+export interface ShellContext {
+  host: Host;
+  config: Config;
+  threadId: string;
+  /** The names of variables that hold codEx's credentials. */
+  withheld: string[];
+  /** Once this has fired, nothing starts. */
+  closing: AbortSignal;
+}
+
+export interface Runner {
+  /** Without a name, the default shell. */
+  shellFor(name?: string): Shell;
+  /** Does now what the first command would otherwise wait for. That command reports whatever fails here. */
+  warmUp(): void;
+  /** The PATH that a command of the default shell would start with. */
+  commandPath(request: Pick<CommandRequest, "login">): Promise<string>;
+  /** These two resolve once it has begun. It never runs outside a sandbox that was asked for. */
+  runScript(request: CommandRequest, onOutput: Launch["onOutput"]): Promise<Launched>;
+  runProgram(request: Launch): Promise<Launched>;
+  /** Ends what finished commands left in the background. */
+  close(): Promise<void>;
+}
+
+export function isLogin(request: Pick<CommandRequest, "login">, { config }: ShellContext): boolean {
+  return config.settings.allow_login_shell && request.login !== false;
+}
+
+/** The credentials to unset after a profile has run, since it may export them again. */
+export function stillWithheld({ config, withheld }: ShellContext): string[] {
+  return withheld.filter((name) => !(name in config.settings.shell_environment_policy.set));
+}

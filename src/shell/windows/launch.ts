@@ -1,0 +1,57 @@
+// Starts one process on Windows, sandboxed or not, through the helper in enter.ts.
+import { devNull } from "node:os";
+import { join, parse } from "node:path";
+import { messageOf, UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import { holdProtectedPaths } from "../../sandbox/windows/placeholders.ts";
+import type { Confinement } from "../../sandbox/windows/plan.ts";
+import { type Launch, type Launched, type Spawned, spawnOnTerminal, statusOf } from "../launched.ts";
+import { writeEntry } from "./entry.ts";
+
+export type WindowsLaunch = Omit<Launch, "sandbox"> & { confinement: Confinement | undefined };
+
+function spawnHelper({ argv, cwd, env, tty, confinement, onOutput }: WindowsLaunch, host: Host): Spawned {
+  const receipts = join(host.codexHome, "tmp", "sandbox");
+  const entry = writeEntry({ argv, cwd, env, confinement, receipts, parent: process.pid, isCaptured: !!onOutput });
+  const helper = [host.executable, "process-helper", "enter-job"];
+  const options = {
+    cwd: parse(host.executable).root,
+    env: { ...entry, SystemRoot: host.env.SystemRoot, CODEX_HOME: devNull, DO_NOT_TRACK: "1" },
+  };
+  if (!onOutput) {
+    const child = Bun.spawn(helper, { ...options, stdio: ["inherit", "inherit", "inherit"] });
+    return { child, drained: Promise.resolve() };
+  }
+  if (tty) return spawnOnTerminal(helper, options, onOutput);
+  // Hidden, it has a console of its own, which the person's Ctrl+C does not reach.
+  const child = Bun.spawn(helper, { ...options, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
+  const drain = async (stream: ReadableStream<Uint8Array>) => {
+    for await (const bytes of stream) onOutput(bytes);
+  };
+  return { child, drained: Promise.all([drain(child.stdout), drain(child.stderr)]) };
+}
+
+/** `owner` is disposed of when the process has ended. */
+export function launchOnWindows(request: WindowsLaunch, host: Host, owner: DisposableStack): Launched {
+  let spawned: Spawned;
+  try {
+    if (request.confinement) holdProtectedPaths(owner, request.confinement);
+    spawned = spawnHelper(request, host);
+  } catch (error) {
+    throw new UserError(`Cannot run ${request.argv[0]}: ${messageOf(error)}`);
+  }
+  const { child } = spawned;
+  const held = owner.move();
+  const exited = statusOf(spawned).finally(() => held.dispose());
+  return {
+    exited,
+    // A console takes a carriage return for Enter.
+    type: (chars) => child.terminal?.write(chars.replace(/\r?\n/g, "\r")),
+    // Windows has no signals to send, only an end.
+    signal: (signal) => signal !== "SIGWINCH" && child.kill(),
+    async kill() {
+      child.kill();
+      await exited;
+    },
+  };
+}

@@ -1,0 +1,116 @@
+// Runs a thread's commands on Windows, in PowerShell or Git Bash.
+import { rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Config } from "../../config/config.ts";
+import { UserError } from "../../host/errors.ts";
+import { makePrivateFolder } from "../../host/files.ts";
+import type { Host } from "../../host/host.ts";
+import { findOnPath, foldersOf, isFile } from "../../host/windows/programs.ts";
+import { type SandboxPolicy, sandboxPolicy } from "../../sandbox/policy.ts";
+import { type Confinement, planConfinement } from "../../sandbox/windows/plan.ts";
+import { agentVariables, applyPolicy, launchEnvironment, type Variables } from "../environment.ts";
+import type { CommandRequest, Shell } from "../invocation.ts";
+import type { Launch, Launched } from "../launched.ts";
+import { isLogin, type Runner, type ShellContext, stillWithheld } from "../runner.ts";
+import { findWindowsShell, type Machine, shellNamed } from "./discovery.ts";
+import { launchOnWindows, type WindowsLaunch } from "./launch.ts";
+import { proveSandbox, type RunConfined } from "./proof.ts";
+import { SCRIPT_VARIABLE, scriptFile } from "./scripts.ts";
+
+function machineOf(host: Host, config: Config): Machine {
+  return { env: host.env, isFile, writableRoots: sandboxPolicy(config, host).writableRoots };
+}
+
+export function defaultWindowsShell(host: Host, config: Config): Shell {
+  return findWindowsShell(config.settings.windows.agent_shell, machineOf(host, config));
+}
+
+export class WindowsRunner implements Runner {
+  readonly #proofs = new Map<string, Promise<void>>();
+  readonly #defaultShells = new WeakMap<Config, Shell>();
+
+  constructor(private readonly context: ShellContext) {}
+
+  shellFor(name?: string): Shell {
+    const { host, config } = this.context;
+    const usual = this.#defaultShells.getOrInsertComputed(config, () => defaultWindowsShell(host, config));
+    return !name || name === usual.name ? usual : shellNamed(name, machineOf(host, config));
+  }
+
+  /** The proof changes permissions, so it waits until a command needs it. */
+  warmUp(): void {}
+
+  /** Git Bash puts these folders of its own first. */
+  async commandPath(): Promise<string> {
+    const { root } = this.shellFor();
+    const own = root ? ["mingw64\\bin", "usr\\local\\bin", "usr\\bin"].map((folder) => join(root, folder)) : [];
+    return [...(root ? [join(this.context.host.home, "bin")] : []), ...own, this.#environment().PATH].join(";");
+  }
+
+  async runScript(request: CommandRequest, onOutput: Launch["onOutput"]): Promise<Launched> {
+    const { script, cwd, tty } = request;
+    const shell = this.shellFor(request.shell);
+    const confinement = await this.#confine(request.sandbox, shell.flavour === "cmd" ? this.shellFor() : shell);
+    const login = isLogin(request, this.context);
+    return this.#launch(shell, script, login, { cwd, tty, env: this.#environment(), confinement, onOutput });
+  }
+
+  async runProgram({ argv: [name = "", ...args], sandbox, ...request }: Launch): Promise<Launched> {
+    const [base, folders] = /[\\/]/.test(name)
+      ? [name.replace(/.*[\\/]/, ""), [resolve(request.cwd, name, "..")]]
+      : [name, foldersOf(request.env.PATH)];
+    const program = findOnPath(/\.exe$/i.test(base) ? [base] : [`${base}.exe`], folders, isFile);
+    if (!program) throw new UserError(`Cannot run ${name}: there is no such .exe. Run a script through its shell.`);
+    const confinement = await this.#confine(sandbox, this.shellFor());
+    using owner = new DisposableStack();
+    return launchOnWindows({ ...request, argv: [program, ...args], confinement }, this.context.host, owner);
+  }
+
+  /** Each command's job has ended with it. */
+  async close(): Promise<void> {}
+
+  /** No command can write here. */
+  get #folder(): string {
+    return join(this.context.host.codexHome, "tmp", "scripts");
+  }
+
+  #environment(): Variables {
+    const { host, config, withheld, threadId } = this.context;
+    const env = applyPolicy(launchEnvironment(host, withheld), config.settings, withheld, host);
+    // With the first, a login shell stays in its folder. Python would write to a pipe in the system's old code page.
+    return { CHERE_INVOKING: "1", PYTHONIOENCODING: "utf-8", ...env, ...agentVariables(threadId) };
+  }
+
+  async #confine(policy: SandboxPolicy | undefined, shell: Shell): Promise<Confinement | undefined> {
+    if (!policy || policy.unrestricted) return undefined;
+    const { config, closing } = this.context;
+    const confinement = planConfinement(policy, config.settings.windows);
+    const run: RunConfined = (script, env, onOutput) => {
+      const request = { cwd: config.cwd, tty: false, env: { ...this.#environment(), ...env }, confinement, onOutput };
+      return this.#launch(shell, script, false, request);
+    };
+    const key = JSON.stringify([shell.path, confinement]);
+    await this.#proofs.getOrInsertComputed(key, () => proveSandbox(shell, this.#folder, run, closing));
+    return confinement;
+  }
+
+  #launch(shell: Shell, script: string, login: boolean, request: Omit<WindowsLaunch, "argv">): Launched {
+    this.context.closing.throwIfAborted();
+    const file = scriptFile(shell, script, { login, tty: request.tty, withheld: stillWithheld(this.context) });
+    const path = join(this.#folder, `${crypto.randomUUID()}.${file.extension}`);
+    using owner = new DisposableStack();
+    makePrivateFolder(this.#folder);
+    writeFileSync(path, file.content);
+    owner.defer(() => removeScript(path));
+    const env = { ...request.env, [SCRIPT_VARIABLE]: path };
+    return launchOnWindows({ ...request, argv: file.argv(path), env }, this.context.host, owner);
+  }
+}
+
+function removeScript(path: string): void {
+  try {
+    rmSync(path, { force: true });
+  } catch {
+    // A virus scanner has it open. That is no reason to lose the command's result.
+  }
+}

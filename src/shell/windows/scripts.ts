@@ -1,0 +1,58 @@
+// How a script reaches a shell on Windows: in a file, because a command line is short and each shell splits it in its
+// own way.
+import { UserError } from "../../host/errors.ts";
+import { quote, type Shell } from "../invocation.ts";
+
+/** Holds the file's path, which then needs no quoting. */
+export const SCRIPT_VARIABLE = "CODEX_SCRIPT";
+
+export interface ScriptFile {
+  extension: string;
+  content: string;
+  argv(path: string): string[];
+}
+
+export interface ScriptOptions {
+  /** Git Bash reads the user's profile. PowerShell never does. */
+  login: boolean;
+  tty: boolean;
+  /** Variables that the profile must not bring back. */
+  withheld: string[];
+}
+
+const POWERSHELL_START = [
+  "$ProgressPreference = 'SilentlyContinue'",
+  // Windows PowerShell would pipe ASCII to programs. Constrained language mode forbids the cure.
+  "try { $OutputEncoding = New-Object Text.UTF8Encoding } catch {}",
+  // Unlike -File, this is not subject to the execution policy.
+  `Invoke-Expression (Get-Content -Raw -Encoding UTF8 -LiteralPath $env:${SCRIPT_VARIABLE})`,
+].join("; ");
+/** Left alone, PowerShell turns every failing status into 1 or, here, into 0. */
+const POWERSHELL_END = "\n\nif (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 } }\n";
+
+export function scriptFile({ flavour, path: shell }: Shell, script: string, options: ScriptOptions): ScriptFile {
+  if (script.includes("\0")) throw new UserError("The command holds a NUL character, which no shell can read.");
+  if (flavour === "powershell") {
+    const flags = ["-NoLogo", "-NoProfile", ...(options.tty ? [] : ["-NonInteractive"])];
+    const argv = () => [shell, ...flags, "-Command", POWERSHELL_START];
+    return { extension: "ps1", content: script + POWERSHELL_END, argv };
+  }
+  if (flavour === "cmd") {
+    const content = `@echo off\n${script}\n`.replace(/\r?\n/g, "\r\n");
+    return { extension: "cmd", content, argv: (path) => [shell, "/d", "/c", "call", path] };
+  }
+  // MSYS2's bash drops the carriage returns of a file that it reads.
+  const exact = quote(script).replaceAll("\r", `'$'\\r''`);
+  const unset = [SCRIPT_VARIABLE, ...options.withheld].map(quote).join(" ");
+  return {
+    extension: "sh",
+    content: `__codex_script=${exact}\nunset ${unset} 2>/dev/null\n`,
+    argv: () => [shell, options.login ? "-lc" : "-c", `. "$${SCRIPT_VARIABLE}"; eval "\${__codex_script?}"`, "bash"],
+  };
+}
+
+/** Words as a program's C runtime splits them. */
+export function commandLine(argv: string[]): string {
+  const quoted = (word: string) => `"${word.replace(/(\\*)"/g, '$1$1\\"').replace(/(\\+)$/, "$1$1")}"`;
+  return argv.map((word) => (/^[\w\\/:.-]+$/.test(word) ? word : quoted(word))).join(" ");
+}
