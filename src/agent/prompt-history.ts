@@ -1,5 +1,5 @@
 // What the person has typed, in $CODEX_HOME/history.jsonl. Codex shares the file, and its lock.
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { writeAtomically } from "../host/files.ts";
@@ -18,10 +18,12 @@ export function listPrompts(host: Host): string[] {
 }
 
 /** Drops the oldest lines, but never the newest. */
-function trim(path: string, keptBytes: number): void {
+function trim({ platform }: Host, path: string, keptBytes: number): void {
   const content = readFileSync(path);
   const newest = content.lastIndexOf("\n", -2) + 1;
-  writeAtomically(path, content.subarray(Math.min(content.indexOf("\n", content.length - keptBytes - 1) + 1, newest)));
+  // Windows cannot replace a file that is open, as the lock holds this one.
+  const write = platform === "win32" ? writeFileSync : writeAtomically;
+  write(path, content.subarray(Math.min(content.indexOf("\n", content.length - keptBytes - 1) + 1, newest)));
 }
 
 export async function appendPrompt(host: Host, thread: Thread, text: string): Promise<void> {
@@ -30,5 +32,5 @@ export async function appendPrompt(host: Host, thread: Thread, text: string): Pr
   const path = historyPath(host);
   using _ = await waitForLock(path, "exclusive");
   appendJsonLine(path, { session_id: thread.log.meta.id, ts: Math.floor(Date.now() / 1000), text });
-  if (maxBytes && statSync(path).size > maxBytes) trim(path, Math.floor(maxBytes * KEPT_SHARE));
+  if (maxBytes && statSync(path).size > maxBytes) trim(host, path, Math.floor(maxBytes * KEPT_SHARE));
 }

@@ -13,6 +13,8 @@ export type Unlocked = [folder: string, mode: number][];
 
 const TEMPORARY = ".codex-rewind.tmp";
 const OWNER_ACCESS = 0o700;
+/** On Windows a folder has no mode, and a file only a read-only flag, which stops it from being replaced. */
+const HAS_MODES = process.platform !== "win32";
 
 /** Runs `action` on a path of the workspace, reached without following any link. */
 export function at<T>(root: string, path: string, action: (place: string | Buffer, temporary: string) => T): T {
@@ -37,6 +39,7 @@ export function isStill(place: string | Buffer, node: Node | undefined): boolean
 }
 
 function setMode(root: string, folder: string, mode: number): void {
+  if (!HAS_MODES) return;
   const flags = fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
   at(root, folder, (place) => withFile(place, flags, (fd) => fs.fchmodSync(fd, mode)));
 }
@@ -63,6 +66,7 @@ function replace(
   if (node.kind === "file")
     writeFile(objects, temporary, node, standing ? fs.lstatSync(place) : fs.statSync(dirname(temporary)));
   if (!isStill(place, standing)) throw new UserError("it changed just now");
+  if (!HAS_MODES && standing) fs.chmodSync(place, OWNER_ACCESS);
   fs.renameSync(temporary, place);
 }
 

@@ -1,12 +1,16 @@
 // A file's name is bytes, and need not be UTF-8. Inside rewind, a path is a string with one character for each byte,
 // relative to the workspace and joined by slashes.
+import { sep } from "node:path";
+
+/** On Windows, a backslash separates too, and a colon names a drive or a stream. */
+const UNSAFE = sep === "/" ? /[/\0\u0100-\uffff]/ : /[/\\:\0\u0100-\uffff]/;
 
 export function isAscii(path: string): boolean {
   return !/[\x80-\xff]/.test(path);
 }
 
 export function toBytePath(path: string): string {
-  return Buffer.from(path).toString("latin1");
+  return Buffer.from(path.replaceAll(sep, "/")).toString("latin1");
 }
 
 /** For people to read. */
@@ -35,5 +39,5 @@ export function foldersAbove(path: string): string[] {
 
 /** False for a name that could lead out of its folder. Stores can be edited by hand. */
 export function isSafeName(name: string): boolean {
-  return name !== "" && name !== "." && name !== ".." && !/[/\0\u0100-\uffff]/.test(name);
+  return name !== "" && name !== "." && name !== ".." && !UNSAFE.test(name);
 }

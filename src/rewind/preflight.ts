@@ -1,7 +1,7 @@
 // Everything that can be known to go wrong with a restore is found here, before anything has changed.
 import * as fs from "node:fs";
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
-import { isInside } from "../host/paths.ts";
+import { isInside, pathKey } from "../host/paths.ts";
 import { at, isStill, type Unlocked } from "./apply.ts";
 import { inParallel, OPEN_PLAIN_FILE } from "./capture.ts";
 import { parentOf, shownPath } from "./names.ts";
@@ -53,15 +53,18 @@ export async function preflight(
     }
   };
 
+  // Where names have no case, a file that was renamed only in case stands in its own way until it has been removed.
+  const keyOf = (path: string) => pathKey(shownPath(path));
+  const leaving = new Set([...changes].flatMap(([path, { from, to }]) => (from && !to ? keyOf(path) : [])));
   let checked = 0;
   for (const [path, { from, to }] of changes) {
     job.onProgress?.(++checked, changes.size);
     const isCodexOwn = isInside(`${root}/${shownPath(path)}`, codexHome) && !isInside(root, codexHome);
-    if (isCodexOwn || path.split("/").includes(".git")) {
+    if (isCodexOwn || path.split("/").map(pathKey).includes(".git")) {
       throw new DamagedStore(`The snapshot names ${shownPath(path)}, which rewind never touches. Nothing was changed.`);
     }
     if (to?.kind === "file") objects.check(to.object);
-    if (!exists(parentOf(path))) continue;
+    if (!exists(parentOf(path)) || (!from && leaving.has(keyOf(path)))) continue;
     check(path, (place) => {
       if (!isStill(place, from)) throw new UserError("it changed just now");
       if (from?.kind === "file") secure(objects, place, from);

@@ -12,6 +12,8 @@ import type { Workspace } from "./workspace.ts";
 
 export const MAX_FILES = 500_000;
 const STICKY = 0o1000;
+/** On Windows, making a link takes a privilege, and a junction cannot be told from one. */
+const RESTORES_LINKS = process.platform !== "win32";
 
 /** The workspace is more than rewind will take on. Trying again would only cost time. */
 export class TooLarge extends UserError {}
@@ -177,7 +179,7 @@ export class Scan {
       return isSame ? "unchanged" : { kind: "folder", object: inside, mode: stats.mode & 0o7777 };
     }
     if (isSame) return "unchanged";
-    if (!stats.isSymbolicLink() || isOffLimits) return unseen("special");
+    if (!stats.isSymbolicLink() || isOffLimits || !RESTORES_LINKS) return unseen("special");
     return { kind: "link", target: fs.readlinkSync(systemPath(absolute), "latin1") };
   }
 

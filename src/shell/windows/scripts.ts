@@ -27,8 +27,17 @@ const POWERSHELL_START = [
   // Unlike -File, this is not subject to the execution policy.
   `Invoke-Expression (Get-Content -Raw -Encoding UTF8 -LiteralPath $env:${SCRIPT_VARIABLE})`,
 ].join("; ");
-/** Left alone, PowerShell turns every failing status into 1 or, here, into 0. */
-const POWERSHELL_END = "\n\nif (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 } }\n";
+/**
+ * Left alone, PowerShell turns every failing status into 1 or, here, into 0. `exit` drops output that is still being
+ * formatted, so it serves only in constrained language mode.
+ */
+const POWERSHELL_END = `
+
+if (-not $?) {
+  $status = if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }
+  try { $Host.SetShouldExit($status) } catch { exit $status }
+}
+`;
 
 export function scriptFile({ flavour, path: shell }: Shell, script: string, options: ScriptOptions): ScriptFile {
   if (script.includes("\0")) throw new UserError("The command holds a NUL character, which no shell can read.");
@@ -41,12 +50,10 @@ export function scriptFile({ flavour, path: shell }: Shell, script: string, opti
     const content = `@echo off\n${script}\n`.replace(/\r?\n/g, "\r\n");
     return { extension: "cmd", content, argv: (path) => [shell, "/d", "/c", "call", path] };
   }
-  // MSYS2's bash drops the carriage returns of a file that it reads.
-  const exact = quote(script).replaceAll("\r", `'$'\\r''`);
   const unset = [SCRIPT_VARIABLE, ...options.withheld].map(quote).join(" ");
   return {
     extension: "sh",
-    content: `__codex_script=${exact}\nunset ${unset} 2>/dev/null\n`,
+    content: `__codex_script=${quote(script)}\nunset ${unset} 2>/dev/null\n`,
     argv: () => [shell, options.login ? "-lc" : "-c", `. "$${SCRIPT_VARIABLE}"; eval "\${__codex_script?}"`, "bash"],
   };
 }
