@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { Box } from "../support/box.ts";
+import { ChatGptBox } from "../support/chatgpt.ts";
 import { httpError, say, sh, textOf } from "../support/model.ts";
 
 const config = "model_auto_compact_token_limit = 50000";
@@ -66,4 +67,28 @@ test("the context is estimated when the server counts nothing", async () => {
   const step = { items: [sh("seq 5000")], completed: { usage: { input_tokens: 0, output_tokens: 0 } } };
   await box.turn([step, step, [say("SUMMARY")]]);
   expect(box.request.headers["x-codex-window-id"]).toEndWith(":1");
+});
+
+const sealed = (encrypted_content) => [{ type: "compaction", encrypted_content }];
+
+test("OpenAI seals the summary itself, in a request that extends the last, and it outlasts a resume", async () => {
+  const box = new ChatGptBox({ config }).signIn();
+  await box.turn([filling, { items: sealed("HALF"), cutAfter: 2 }, sealed("SEALED")], { prompt: "TASK" });
+  const [first, , asked] = box.model.requests.map(({ body }) => body);
+  expect([asked.tools, asked.input.at(-1)]).toEqual([first.tools, { type: "compaction_trigger" }]);
+  await box.nextTurn();
+  const sent = box.request.body.input
+    .slice(CONTEXT.length)
+    .map((item) => item.encrypted_content ?? textOf(item.content));
+  expect(sent).toEqual(["TASK", "SEALED", "done", "again"]);
+});
+
+test.each([
+  ["refuses to", () => httpError(400, { message: "Unknown item" })],
+  ["does not", [say("What?")]],
+  ["has nothing to", sealed("")],
+])("if a gateway %s seal a summary, the model writes one", async (_, reply) => {
+  const box = new ChatGptBox({ config }).signIn();
+  await box.turn([filling, reply, [say("SUMMARY")]]);
+  expect(lastWords(box)).toEqual([...CONTEXT, "go", "SUMMARY"]);
 });

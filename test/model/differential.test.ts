@@ -1,0 +1,114 @@
+// The live service cannot be tested, so codEx must send what Codex sends. One conversation runs through both, and every
+// difference between their requests must be listed here with its reason.
+import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { EXECUTABLE } from "../support/box.ts";
+import { accessToken, CHECK, ChatGptBox, MODELS, WHOAMI } from "../support/chatgpt.ts";
+import { PNG } from "../support/images.ts";
+import { call, js, patch, patchText, say, sh, think } from "../support/model.ts";
+import { offline } from "../support/offline.ts";
+import { requestFacts } from "../support/request-facts.ts";
+
+const PEERS = process.env.CODEX_PEERS ?? join(homedir(), ".cache/codex-peers");
+const REFERENCE = join(PEERS, "node_modules/@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex");
+const SEARCH = "/backend-api/codex/alpha/search";
+
+/** `-` is what only Codex sends, and `+` what only codEx does. */
+const DIFFERENCES = [
+  //LIST
+];
+
+const expired = accessToken(-1);
+const issued = { access_token: accessToken(), refresh_token: "rotated" };
+
+const SIGN_INS = {
+  "an API key": (box) => box.write(box.authPath, '{"auth_mode":"apikey","OPENAI_API_KEY":"sk-key"}'),
+  ChatGPT: (box) => box.signIn({ access_token: expired }),
+  "an access token": (box) => box.write(box.authPath, '{"OPENAI_API_KEY":null,"personal_access_token":"at-token"}'),
+};
+
+const EDIT = ["*** Add File: new.txt", "+hello"];
+const FORMS = {
+  classic: { model: "gpt-5.5", calls: [sh("echo hi"), patch(...EDIT), call("view_image", { path: "pixel.png" })] },
+  lite: {
+    model: "gpt-6.1-sol",
+    calls: [
+      js('text(await tools.exec_command({ cmd: "echo hi" }))'),
+      js(`text(await tools.apply_patch(${JSON.stringify(patchText(...EDIT))}))`),
+      js('image(await tools.view_image({ path: "pixel.png" }))'),
+      js('text(await tools.web__run({ search_query: [{ q: "news" }] }))'),
+    ],
+  },
+};
+
+const CONFIG = `service_tier = "fast"
+model_auto_compact_token_limit = 100000
+analytics.enabled = false
+features = { plugins = false, apps = false }`;
+
+/** Returns the requests by path. */
+async function converse(program, signIn, { model, calls }) {
+  const box = new ChatGptBox({ model, config: CONFIG });
+  // Codex would take the backend's https origin for a provider on the backend's own host.
+  const provider = `openai_base_url=http://localhost:${box.model.server.port}/backend-api/codex`;
+  box.routeTo("https://backend.invalid", "NO_CONSTRAINT");
+  signIn(box);
+  box.write("pixel.png", PNG);
+  Object.assign(box.model.routes, { "/oauth/token": issued, [SEARCH]: { output: "found" } });
+  box.model.replies = [
+    {
+      items: [think("Planning"), { ...say("Starting."), phase: "commentary" }, calls[0]],
+      headers: { "x-codex-turn-state": "state" },
+    },
+    ...calls.slice(1).map((item) => [item]),
+    { items: [calls[0]], tokens: 150_000 },
+    [{ type: "compaction", encrypted_content: "sealed" }],
+    [say("finished")],
+  ];
+  const env = { ...box.env, CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${box.origin}/oauth/token` };
+  const args = ["exec", "-c", provider, "-s", "danger-full-access", "go", "-i", "pixel.png"];
+  const child = Bun.spawn([program, ...args], { cwd: box.workspace, env, stderr: "pipe", detached: true });
+  const [stdout, stderr] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+  expect([stdout, box.has("new.txt"), box.model.replies], stderr).toEqual(["finished\n", true, []]);
+  return Map.groupBy([...box.model.requests, ...box.model.otherRequests], ({ path }) => path);
+}
+
+function differences(theirs, ours) {
+  return [...new Set([...theirs.keys(), ...ours.keys()])].flatMap((path) => {
+    const [expected, actual] = [theirs.get(path), ours.get(path)];
+    if (!expected || !actual) return `${expected ? "-" : "+"} request ${path}`;
+    // Codex repeats its look-ups, so the last of each stands for them all.
+    const isLookUp = [CHECK, MODELS, WHOAMI].includes(path);
+    if (!isLookUp && expected.length !== actual.length)
+      return `${actual.length} requests to ${path}, not ${expected.length}`;
+    return actual.flatMap((request, index) => {
+      const [a, b] = [requestFacts(expected.at(isLookUp ? -1 : index)), requestFacts(request)];
+      const name = path.split("/").at(-1);
+      return [
+        ...[...a.difference(b)].map((fact) => `- ${name} ${fact}`),
+        ...[...b.difference(a)].map((fact) => `+ ${name} ${fact}`),
+      ];
+    });
+  });
+}
+
+if (existsSync(REFERENCE)) {
+  offline(import.meta.path, () => {
+    for (const [mode, signIn] of Object.entries(SIGN_INS)) {
+      test.each(Object.keys(FORMS))(`with ${mode}, %s requests are Codex's`, async (form) => {
+        const [theirs, ours] = await Promise.all(
+          [REFERENCE, EXECUTABLE].map((program) => converse(program, signIn, FORMS[form])),
+        );
+        const unlisted = differences(theirs, ours).filter(
+          (fact) => !DIFFERENCES.some(([pattern]) => pattern.test(fact)),
+        );
+        expect([...new Set(unlisted)]).toEqual([]);
+      });
+    }
+  });
+} else {
+  console.warn(`Requests are not compared with Codex's. To do so: npm install --prefix ${PEERS} @openai/codex@0.160.0`);
+  test.skip("requests are Codex's", () => {});
+}
