@@ -51,7 +51,8 @@ export class ModelClient {
   async *stream(prompt: Prompt, signal: AbortSignal, onSent?: () => void): AsyncGenerator<ModelEvent> {
     checkPromptFits(prompt);
     const { credentials, caller } = this.connection;
-    const access = await credentials.access(signal);
+    const granted = await credentials.access(signal);
+    const access = (await credentials.route?.(granted, signal)) ?? granted;
     const wire = WIRES[this.provider.wire_api];
     const url = this.connection.url(wire.path, access);
     const content = this.content(prompt, JSON.stringify(wire.body(prompt, this.config)), access);

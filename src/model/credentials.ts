@@ -17,6 +17,8 @@ export interface Access {
 
 export interface Credentials {
   access(signal?: AbortSignal): Promise<Access>;
+  /** Requests for a reply, and no others, may have to go to a backend of the account's own. */
+  route?(access: Access, signal: AbortSignal): Promise<Access>;
   /** The provider answered 401, so the next token should be a fresh one. */
   rejected?(access: Access): void;
   /** Whose catalogue of models the provider serves to these credentials, if it serves one. Asks no server. */
@@ -73,6 +75,7 @@ function fromLogin(provider: Provider, caller: Caller): Credentials {
       chatGpt ??= new ChatGptSession(provider, caller);
       return chatGpt.access(login, signal);
     },
+    route: async (access, signal) => (access.isChatGpt && chatGpt ? chatGpt.route(access, signal) : access),
     rejected(access) {
       needsLogin = true;
       chatGpt?.rejected(access);

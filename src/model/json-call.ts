@@ -39,7 +39,7 @@ export async function callJson<T>(
   schema: v.GenericSchema<unknown, T>,
 ): Promise<JsonReply<T>> {
   const { type, text: body } = encode(call.body);
-  const headers = { ...callerHeaders(caller), ...(type && { "content-type": type }), ...call.headers };
+  const headers = { accept: "*/*", ...callerHeaders(caller), ...(type && { "content-type": type }), ...call.headers };
   const deadline = AbortSignal.timeout(timeLimitMs);
   let response: Response | undefined;
   try {

@@ -54,7 +54,9 @@ export async function searchWeb(
   { threadId, turnId, model, input, commands, maxOutputTokens }: Search,
   signal: AbortSignal,
 ): Promise<string> {
-  const external_web_access = config.webSearch === "indexed" ? "indexed" : config.webSearch === "live";
+  // Full access alone does not make this form of search live.
+  const isLive = config.webSearch === "live" && config.settings.web_search !== undefined;
+  const external_web_access = config.webSearch === "indexed" ? "indexed" : isLive;
   const settings = { ...preferences(config), allowed_callers: ["direct"], external_web_access };
   const call = {
     headers: {

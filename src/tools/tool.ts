@@ -74,7 +74,8 @@ export function jsonTool<Entries extends v.ObjectEntries>({
   ...spec
 }: Definition<v.InferOutput<v.ObjectSchema<Entries, undefined>>> & { parameters: Entries }): Tool {
   const validator = v.object(parameters);
-  const { $schema: _, ...schema } = toJsonSchema(validator);
+  // Bounds are checked but not declared, so that the tools which OpenAI's models know keep the schemas that they know.
+  const { $schema: _, ...schema } = toJsonSchema(validator, { ignoreActions: ["min_value", "max_value"] });
   return {
     ...spec,
     input: { kind: "json", schema: { ...(schema as JsonSchema), additionalProperties: false } },

@@ -16,9 +16,25 @@ const REFERENCE = join(PEERS, "node_modules/@openai/codex-linux-x64/vendor/x86_6
 const SEARCH = "/backend-api/codex/alpha/search";
 
 /** `-` is what only Codex sends, and `+` what only codEx does. */
-const DIFFERENCES = [
-  //LIST
-];
+const DIFFERENCES = Object.entries({
+  "codEx names itself, and not the distribution or the terminal": /headers\.user-agent/,
+  "codEx names the client in every request": /^\+ check headers\.originator/,
+  "codEx has no installation id": /^- .*installation.id/,
+  "it tells the vendor how, when and where the program is used":
+    /^- .*(root_turn_id|mcp_attribution|turn-metadata\.(agent_name|analytics_enabled|auto_review_enabled|codex_version|compaction|context_window_id|node_repl_\w+|sandbox\w*|thread_source|turn_started_at_unix_ms|turn_trigger|workspaces))\b/,
+  "it repeats what the request says elsewhere": /^- .*turn-metadata\.(model|reasoning_effort|window_id|window_number) /,
+  "it stamps each item with its turn and time": /^- .*internal_chat_message_metadata_passthrough/,
+  "codEx does not have approvals reviewed on ChatGPT's credits": /^- .*guardian_credits_requested/,
+  "codEx takes no settings from the account": /^- request .*\/wham\/settings\/user$/,
+  "codEx does not generate images": /^- .*tools\.image_gen\./,
+  "codEx offers these only where there is someone to ask or something to find":
+    /^- .*tools\.(request_user_input(_async)?|tool_search)\./,
+  "codEx has no goals or sub-agents": /^- .*(tools\.(\w+_goal|collaboration)|context\.multi_agent_\w+)\./,
+  "codEx bundles no skills, and names a mode only once Plan mode is used":
+    /^- .*context\.(skills_instructions|collaboration_mode)\./,
+  "codEx sends reasoning back as it came, without a field that it lacked": /^- .*\(reasoning\)\.content = null$/,
+  "codEx joins the text of a message into one part": /^- search input\.0\(message\)\.content\.[12]\./,
+});
 
 const expired = accessToken(-1);
 const issued = { access_token: accessToken(), refresh_token: "rotated" };
@@ -51,9 +67,7 @@ features = { plugins = false, apps = false }`;
 /** Returns the requests by path. */
 async function converse(program, signIn, { model, calls }) {
   const box = new ChatGptBox({ model, config: CONFIG });
-  // Codex would take the backend's https origin for a provider on the backend's own host.
-  const provider = `openai_base_url=http://localhost:${box.model.server.port}/backend-api/codex`;
-  box.routeTo("https://backend.invalid", "NO_CONSTRAINT");
+  const backend = await box.routeToBackend("us");
   signIn(box);
   box.write("pixel.png", PNG);
   Object.assign(box.model.routes, { "/oauth/token": issued, [SEARCH]: { output: "found" } });
@@ -67,12 +81,14 @@ async function converse(program, signIn, { model, calls }) {
     [{ type: "compaction", encrypted_content: "sealed" }],
     [say("finished")],
   ];
+  Object.assign(backend, { routes: box.model.routes, replies: box.model.replies });
   const env = { ...box.env, CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${box.origin}/oauth/token` };
-  const args = ["exec", "-c", provider, "-s", "danger-full-access", "go", "-i", "pixel.png"];
+  const args = ["exec", "-s", "danger-full-access", "go", "-i", "pixel.png"];
   const child = Bun.spawn([program, ...args], { cwd: box.workspace, env, stderr: "pipe", detached: true });
   const [stdout, stderr] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
   expect([stdout, box.has("new.txt"), box.model.replies], stderr).toEqual(["finished\n", true, []]);
-  return Map.groupBy([...box.model.requests, ...box.model.otherRequests], ({ path }) => path);
+  const requests = [box.model, backend].flatMap((server) => [...server.requests, ...server.otherRequests]);
+  return Map.groupBy(requests, ({ path }) => path);
 }
 
 function differences(theirs, ours) {
@@ -102,7 +118,7 @@ if (existsSync(REFERENCE)) {
           [REFERENCE, EXECUTABLE].map((program) => converse(program, signIn, FORMS[form])),
         );
         const unlisted = differences(theirs, ours).filter(
-          (fact) => !DIFFERENCES.some(([pattern]) => pattern.test(fact)),
+          (fact) => !DIFFERENCES.some(([, pattern]) => pattern.test(fact)),
         );
         expect([...new Set(unlisted)]).toEqual([]);
       });

@@ -1,6 +1,7 @@
 // A box whose scripted model also plays OpenAI's sign-in service and ChatGPT's backend.
+import { $ } from "bun";
 import { Box } from "./box.ts";
-import { httpError } from "./model.ts";
+import { httpError, ScriptedModel } from "./model.ts";
 
 export const CHECK = "/backend-api/wham/accounts/check";
 export const MODELS = "/backend-api/codex/models";
@@ -58,6 +59,18 @@ export class ChatGptBox extends Box {
 
   routeTo(workspace_backend_origin, account_routing_override) {
     this.model.routes[CHECK] = { accounts: [{ id: "acct", workspace_backend_origin, account_routing_override }] };
+  }
+
+  /** Gives the account a backend of its own, which has to speak https. */
+  async routeToBackend(region) {
+    await $`openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE`
+      .cwd(this.root)
+      .quiet();
+    const [key, cert] = [this.read(`${this.root}/key.pem`), this.read(`${this.root}/ca.pem`)];
+    const backend = new ScriptedModel({ tls: { key, cert } });
+    this.env.CODEX_CA_CERTIFICATE = `${this.root}/ca.pem`;
+    this.routeTo(backend.server.url.origin, region);
+    return backend;
   }
 
   issue({ grant_type, refresh_token }) {

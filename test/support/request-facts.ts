@@ -37,7 +37,7 @@ export function requestFacts({ url, headers, body }) {
   const { input = [], ...rest } = body ?? {};
   const own = Object.fromEntries(Object.entries(headers).filter(([name]) => !TRANSPORT.includes(name)));
   return new Set([
-    `query = ${new URL(url).search}`,
+    `address = ${new URL(url).protocol} ${new URL(url).search}`,
     ...factsOf(own, "headers"),
     ...factsOf(rest, "body"),
     ...factsOfInput(input),

@@ -54,7 +54,9 @@ export class ChatGptSession {
       ...(id && { "chatgpt-account-id": id }),
       ...(account.chatgpt_account_is_fedramp && { "x-openai-fedramp": "true" }),
     };
-    return this.route({ token, headers, isChatGpt: true }, signal);
+    const { base_url } = this.provider;
+    const baseUrl = base_url === OPENAI_URL ? backendUrl(this.caller, "codex").href : base_url;
+    return { token, headers, baseUrl, isChatGpt: true };
   }
 
   rejected({ token }: Access): void {
@@ -76,26 +78,22 @@ export class ChatGptSession {
     return { token: tokens.access_token, account: accountOf(tokens) };
   }
 
-  private async route(access: Access, signal?: AbortSignal): Promise<Access> {
-    const { provider } = this;
-    const backend = backendUrl(this.caller, "codex");
-    const base = provider.base_url === OPENAI_URL ? backend : new URL(provider.base_url);
-    // A gateway that the person has put in between keeps its address.
-    const isDirect = base.origin === backend.origin;
-    if (!isDirect && provider.id !== "openai") return access;
+  async route(access: Access, signal: AbortSignal): Promise<Access> {
+    const base = new URL(access.baseUrl ?? this.provider.base_url);
+    // A gateway that the person has put in between does its own routing.
+    if (base.origin !== backendUrl(this.caller, "").origin) return access;
     const { workspace_backend_origin: origin, account_routing_override: region } = await this.routing(access, signal);
     if (origin !== UNCONSTRAINED && URL.parse(origin)?.protocol !== "https:") {
       throw new UserError(`ChatGPT routes this account to ${origin}, which is not an https address.`);
     }
-    const isMoved = isDirect && origin !== UNCONSTRAINED;
     return {
       ...access,
-      baseUrl: isMoved ? new URL(origin).origin + base.pathname + base.search : base.href,
+      baseUrl: origin === UNCONSTRAINED ? base.href : new URL(origin).origin + base.pathname + base.search,
       headers: { ...access.headers, ...(region !== UNCONSTRAINED && { "x-openai-account-routing-override": region }) },
     };
   }
 
-  private async routing(access: Access, signal?: AbortSignal): Promise<Routing> {
+  private async routing(access: Access, signal: AbortSignal): Promise<Routing> {
     const url = backendUrl(this.caller, "wham/accounts/check");
     const key = `${url} ${this.accountId}`;
     const known = routings.get(key);

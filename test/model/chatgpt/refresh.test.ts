@@ -1,5 +1,4 @@
 import { expect, test } from "bun:test";
-import { readdirSync, readlinkSync } from "node:fs";
 import { TestFrontEnd } from "../../support/agent.ts";
 import { until } from "../../support/box.ts";
 import { accessToken, ChatGptBox, idToken } from "../../support/chatgpt.ts";
@@ -10,21 +9,9 @@ const bearers = (box) => box.model.requests.map(({ headers }) => headers.authori
 
 test("ten processes with one expired token make one refresh, and all go on", async () => {
   const box = expiredBox({ added_by_another_program: 1 });
-  const { promise: mayAnswer, resolve: answer } = Promise.withResolvers();
-  box.model.routes["/oauth/token"] = (body) => mayAnswer.then(() => box.issue(body));
+  // A slow issuer gives them all the time to find the token expired.
+  box.model.routes["/oauth/token"] = (body) => Bun.sleep(1500).then(() => box.issue(body));
   const children = Array.from({ length: 10 }, () => box.start(["exec", "--ephemeral", "go"]));
-  // The reply waits until every process has the lock file open, and so has read the expired token.
-  const wanting = new Set();
-  await until(() => {
-    for (const { pid } of children) {
-      try {
-        const open = readdirSync(`/proc/${pid}/fd`).map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`));
-        if (open.includes(`${box.authPath}.lock`)) wanting.add(pid);
-      } catch {}
-    }
-    return wanting.size === 10;
-  });
-  answer();
   expect(await Promise.all(children.map((child) => child.exited))).toEqual(Array(10).fill(0));
   expect(box.refreshes).toHaveLength(1);
   expect(bearers(box)).toEqual(Array(10).fill(box.auth.tokens.access_token));

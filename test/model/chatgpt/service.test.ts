@@ -1,19 +1,13 @@
 import { expect, test } from "bun:test";
-import { $ } from "bun";
 import { TestFrontEnd } from "../../support/agent.ts";
 import { until } from "../../support/box.ts";
 import { CHECK, ChatGptBox, idToken, MODELS } from "../../support/chatgpt.ts";
-import { httpError, ScriptedModel, say, sh } from "../../support/model.ts";
+import { httpError, say, sh } from "../../support/model.ts";
 import { Screen } from "../../support/screen.ts";
 
 test("requests go, compressed, to the account's own backend and region", async () => {
   const box = new ChatGptBox({ config: 'service_tier = "fast"' }).signIn();
-  await $`openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1`
-    .cwd(box.workspace)
-    .quiet();
-  const backend = new ScriptedModel({ tls: { key: box.read("key.pem"), cert: box.read("ca.pem") } });
-  box.env.CODEX_CA_CERTIFICATE = box.path("ca.pem");
-  box.routeTo(backend.server.url.origin, "us_cr");
+  const backend = await box.routeToBackend("us_cr");
   backend.replies = [[sh("true")]];
   await box.turn();
   expect([box.model.requests.length, backend.requests.length, box.model.requestsTo(CHECK).length]).toEqual([0, 2, 1]);
@@ -40,6 +34,12 @@ test("nothing is sent to a model while the account's backend is unknown", async 
     expect((await box.turn([], { status: 1 })).stderr).toContain(cause);
   }
   expect(box.model.requests).toEqual([]);
+});
+
+test("a gateway gets the sign-in, and ChatGPT is not asked for a backend", async () => {
+  const box = new ChatGptBox().signIn();
+  await box.turn([], { args: ["-c", `openai_base_url=http://localhost:${box.model.server.port}/v1`] });
+  expect([box.request.headers["chatgpt-account-id"], box.model.requestsTo(CHECK)]).toEqual(["acct", []]);
 });
 
 test("the first turn state is sent back for the rest of its turn only", async () => {
