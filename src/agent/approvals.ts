@@ -14,6 +14,7 @@ export async function approve(turn: Turn, approval: Approval, signal: AbortSigna
   const { host, frontEnd, log, approved } = turn.bench;
   const subjects = subjectsOf(approval);
   if (subjects.every((subject) => approved.has(subject))) return;
+  if (await turn.bench.hooks.permit(turn, approval.itemId)) return;
 
   const answer = await frontEnd.ask({ ...approval, threadId: log.meta.id, turnId: turn.id }, signal);
   if (answer.decision === "cancel") turn.stop();

@@ -30,7 +30,7 @@ async function runTool(
   signal.throwIfAborted();
   const { setup } = turn;
   const itemId = `exec-${Bun.randomUUIDv7()}`;
-  return tool.run(input, {
+  return turn.bench.hooks.runTool(turn, tool, input, {
     itemId,
     signal,
     activity,

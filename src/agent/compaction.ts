@@ -85,11 +85,22 @@ async function summarise(turn: Turn, model: ModelInfo, history: HistoryItem[]): 
   }
 }
 
+/** The person's message at the end, if there is one, with the skills that it names. */
+function unansweredIn(history: HistoryItem[]): HistoryItem[] {
+  const isSkill = (item: HistoryItem) => item.type === "message" && textOf(item.content).startsWith("<skill>");
+  const tail = history.slice(history.findLastIndex((item) => !isSkill(item)));
+  return tail[0] && isFromPerson(tail[0]) ? tail : [];
+}
+
 /** A message that the model has yet to answer stays out of the summary, and follows it. False if there was nothing to do. */
-export async function compact(turn: Turn, model: ModelInfo = turn.setup.model): Promise<boolean> {
+export async function compact(
+  turn: Turn,
+  model: ModelInfo = turn.setup.model,
+  trigger: "manual" | "auto" = "auto",
+): Promise<boolean> {
   const { setup, bench } = turn;
   const { conversation } = bench.log;
-  const unanswered = conversation.history.slice(-1).filter(isFromPerson);
+  const unanswered = unansweredIn(conversation.history);
   const earlier = conversation.history.slice(0, conversation.history.length - unanswered.length);
   // With nothing of the model's in it and no message to cut, a summary could not be shorter.
   const budget = Math.min(KEPT_MESSAGE_TOKENS, Math.ceil(tokenLimit(setup) / 4));
@@ -97,6 +108,7 @@ export async function compact(turn: Turn, model: ModelInfo = turn.setup.model): 
     item.type === "message" && item.role !== "assistant" && (!isFromPerson(item) || itemTokens(item) < 2 * budget);
   if (earlier.every(wouldStay)) return false;
 
+  await bench.hooks.compaction(turn, "PreCompact", trigger);
   const item = { type: "contextCompaction", id: Bun.randomUUIDv7() } as const;
   turn.report({ type: "item/started", item });
   const summary = await summarise(turn, model, earlier).catch((error: unknown) => {
@@ -112,5 +124,6 @@ export async function compact(turn: Turn, model: ModelInfo = turn.setup.model): 
     ]),
   );
   turn.report({ type: "item/completed", item });
+  await bench.hooks.compaction(turn, "PostCompact", trigger);
   return true;
 }

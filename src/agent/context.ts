@@ -72,6 +72,7 @@ const BLOCKS: Block[] = [
     ...tagged("developer", "collaboration_mode", ({ setup }) => (setup.mode === "plan" ? planMode.trim() : undefined)),
     ended: "You are in Default mode, so Plan mode's limits do not apply.\n</collaboration_mode>",
   },
+  tagged("developer", "skills_instructions", ({ setup }) => setup.extensions.skillListing),
   { role: "user", opening: "# AGENTS.md instructions", text: ({ setup }) => setup.projectInstructions },
   tagged("user", "environment_context", describeEnvironment),
 ];
@@ -98,6 +99,12 @@ export function contextUpdates(history: HistoryItem[], situation: Situation): Me
 export function isFromPerson(item: HistoryItem): item is Message {
   if (item.type !== "message" || item.role !== "user") return false;
   const text = textOf(item.content);
-  const openings = ["<turn_aborted>", "<user_shell_command>", ...BLOCKS.map((block) => block.opening)];
+  const openings = [
+    "<turn_aborted>",
+    "<user_shell_command>",
+    "<skill>",
+    "<hook_prompt",
+    ...BLOCKS.map((block) => block.opening),
+  ];
   return !openings.some((opening) => text.startsWith(opening));
 }

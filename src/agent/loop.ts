@@ -10,6 +10,7 @@ import { turnEndRecord } from "../rollout/transcript.ts";
 import { compact, incompatiblePredecessor, isFull } from "./compaction.ts";
 import { contextUpdates } from "./context.ts";
 import type { Submission } from "./input.ts";
+import { takePrompt, takeSteers } from "./intake.ts";
 import { moveToProvider } from "./moving.ts";
 import interruptedNote from "./prompts/interrupted.md" with { type: "text" };
 import { retrying } from "./requests.ts";
@@ -24,32 +25,25 @@ export type Work = (turn: Turn) => Promise<void>;
 export async function converse(turn: Turn, submission: Submission): Promise<void> {
   const predecessor = moveToProvider(turn) ? undefined : incompatiblePredecessor(turn);
   recordSituation(turn);
-  recordMessage(turn, submission);
   turn.snapshots.open(submission.text);
+  await takePrompt(turn, submission);
   await knowModel(turn);
   if (predecessor) await compact(turn, predecessor);
   do {
-    takeIn(turn);
+    await takeSteers(turn);
     if (isFull(turn)) await compact(turn);
-  } while ((await stepWithinContext(turn)) || turn.steers.length > 0);
+  } while ((await stepWithinContext(turn)) || turn.steers.length > 0 || (await turn.bench.hooks.sendBack(turn)));
 }
 
 /** False if there was nothing to do. */
 export async function compactOnRequest(turn: Turn): Promise<boolean> {
   moveToProvider(turn);
   await knowModel(turn);
-  return compact(turn);
+  return compact(turn, turn.setup.model, "manual");
 }
 
 async function knowModel(turn: Turn): Promise<void> {
   if (!turn.setup.isFitted) await (await import("./served.ts")).fitToServer(turn);
-}
-
-/** What the person did during the last step. After an interrupt, their steers are left to be given back. */
-function takeIn(turn: Turn): void {
-  turn.signal.throwIfAborted();
-  turn.bench.log.remember(...turn.bench.asides.splice(0));
-  for (const steer of turn.steers.splice(0)) recordMessage(turn, steer);
 }
 
 /** The size of the context is partly an estimate, so the provider has the last word on when it is full. */
@@ -80,11 +74,6 @@ function recordSituation(turn: Turn): void {
   log.remember(...contextUpdates(log.conversation.history, { setup: turn.setup, shell: shells.defaultShell.name }));
 }
 
-function recordMessage(turn: Turn, { input, message }: Submission): void {
-  turn.bench.log.remember(message);
-  turn.report({ type: "item/completed", item: { type: "userMessage", id: Bun.randomUUIDv7(), content: input } });
-}
-
 function recordEnd({ id, bench: { log, asides } }: Turn, ending: Ending): void {
   log.remember(...asides.splice(0));
   if (ending.status === "interrupted") log.remember(newMessage("user", [textPart(interruptedNote.trim())]));
@@ -106,6 +95,7 @@ export async function runTurn(turn: Turn, work: Work): Promise<Ending> {
   // Stopping the turn would call off a first snapshot that is still being taken.
   await turn.snapshots.ready;
   turn.stop();
+  await turn.bench.hooks.end(turn, turn.failure ? "failed" : ending.status);
   await turn.snapshots.close();
   if (turn.failure) ending = failed(turn.failure);
   try {

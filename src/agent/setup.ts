@@ -4,6 +4,7 @@ import type { Config } from "../config/config.ts";
 import { loadInstructions } from "../config/instructions.ts";
 import { loadConfig } from "../config/load.ts";
 import { LOCAL_PROVIDERS } from "../config/schema.ts";
+import { type Extensions, loadExtensions } from "../extensions/load.ts";
 import { UserError } from "../host/errors.ts";
 import { readText } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
@@ -37,6 +38,7 @@ export interface Setup {
   /** The AGENTS.md files, as one text. */
   projectInstructions: string | undefined;
   instructionFiles: string[];
+  extensions: Extensions;
   warnings: string[];
 }
 
@@ -73,6 +75,7 @@ export async function prepare(
   }
   const model = chooseModel(catalog, config.settings);
   const project = loadInstructions(host, config);
+  const extensions = await loadExtensions(host, config, model.context_window, request.bypassHookTrust);
   return {
     request,
     mode,
@@ -90,6 +93,7 @@ export async function prepare(
     instructions: baseInstructions(config, model),
     projectInstructions: project.text,
     instructionFiles: project.files,
-    warnings: [...config.warnings, ...project.warnings],
+    extensions,
+    warnings: [...config.warnings, ...project.warnings, ...extensions.warnings],
   };
 }

@@ -13,6 +13,7 @@ import { transcriptOf } from "../rollout/transcript.ts";
 import { userTurnStarts } from "../rollout/turns.ts";
 import { Shells } from "../shell/terminals.ts";
 import { CodeMode } from "../tools/code-mode/code-mode.ts";
+import { ThreadHooks } from "./hooks/hooks.ts";
 import { readSubmission } from "./input.ts";
 import { compactOnRequest, converse, runTurn, type Work } from "./loop.ts";
 import { prepare, type Setup } from "./setup.ts";
@@ -37,8 +38,8 @@ export class Thread {
   ) {
     const withheld = credentialVariables(setup.config.settings);
     const shells = new Shells(host, setup.config, { threadId: log.meta.id, withheld });
-    const codeMode = new CodeMode(host);
-    this.bench = { host, frontEnd, log, shells, codeMode, approved: new Set(), uncapturable: new Set(), asides: [] };
+    const parts = { shells, codeMode: new CodeMode(host), hooks: new ThreadHooks(log) };
+    this.bench = { host, frontEnd, log, ...parts, approved: new Set(), uncapturable: new Set(), asides: [] };
   }
 
   get shells(): Shells {
@@ -166,7 +167,7 @@ export class Thread {
     await this.interrupt();
     await this.hold;
     this.bench.codeMode.close();
-    await this.shells.close();
+    await Promise.all([this.shells.close(), this.bench.hooks.close()]);
     this.log.close();
   }
 

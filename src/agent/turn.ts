@@ -7,6 +7,7 @@ import { itemRecord } from "../rollout/transcript.ts";
 import type { Shells } from "../shell/terminals.ts";
 import type { CodeMode } from "../tools/code-mode/code-mode.ts";
 import { chooseTools, type Toolset } from "../tools/toolset.ts";
+import type { ThreadHooks } from "./hooks/hooks.ts";
 import type { Submission } from "./input.ts";
 import type { Setup } from "./setup.ts";
 import { TurnSnapshots } from "./snapshots.ts";
@@ -18,11 +19,12 @@ export interface Workbench {
   log: ThreadLog;
   shells: Shells;
   codeMode: CodeMode;
+  hooks: ThreadHooks;
   /** What the person has approved for the rest of the session. */
   approved: Set<string>;
   /** Folders that rewind has said it will not take on. */
   uncapturable: Set<string>;
-  /** Accounts of the person's own commands, which wait for a place between two steps. */
+  /** Accounts of the person's own commands and what hooks have to say, which wait for a place between two steps. */
   asides: Message[];
 }
 
@@ -34,6 +36,9 @@ export class Turn {
   readonly notices: ToolCallOutput[] = [];
   /** What the person has said since the last step began. */
   readonly steers: Submission[] = [];
+  /** The words of the messages that it has taken in, and of the latest reply. */
+  readonly prompts: string[] = [];
+  lastReply: string | null = null;
   /** Set when something outside the turn loop has failed the turn. */
   failure: unknown;
   private readonly controller = new AbortController();
@@ -54,6 +59,7 @@ export class Turn {
   /** Never throws, since processes report from callbacks. If the log cannot be written, the turn fails. */
   report(event: TurnEvent): void {
     const { log, frontEnd } = this.bench;
+    if (event.type === "item/completed" && event.item.type === "agentMessage") this.lastReply = event.item.text;
     try {
       if (event.type === "item/completed") log.append(itemRecord(log.meta, this.id, event.item));
     } catch (error) {

@@ -45,6 +45,7 @@ export const threadFlags = {
     description: "Whether the model may ask to leave the sandbox",
   },
   search: { type: "boolean", description: "Let the model search the live web" },
+  "dangerously-bypass-hook-trust": { type: "boolean", description: "Run hooks that you have not trusted" },
   "dangerously-bypass-approvals-and-sandbox": {
     type: "boolean",
     alias: "yolo",
@@ -67,6 +68,7 @@ export function configRequest(flags: FlagValues<typeof threadFlags>): ConfigRequ
     cwd: flags.cd,
     profile: flags.profile,
     strict: flags["strict-config"],
+    bypassHookTrust: flags["dangerously-bypass-hook-trust"],
     addDirs: flags["add-dir"],
     overrides: [
       ...(flags.config ?? []),

@@ -29,6 +29,10 @@ export interface Config {
   /** The `rules` folder beside each active layer, whether or not it exists. */
   ruleFolders: string[];
   requiredRules: RequiredRule[];
+  /** $CODEX_HOME unless its configuration is ignored, then each trusted `.codex` from the project's root down. */
+  configFolders: string[];
+  /** requirements.toml, if it speaks of hooks. With `areExclusive`, only an administrator's hooks run. */
+  requiredHooks?: { layer: Layer; areExclusive: boolean };
   /** Lowest first. */
   layers: Layer[];
   /** Absolute paths or globs that an administrator has put out of the model's reach. */

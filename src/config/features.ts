@@ -21,6 +21,8 @@ export const FeaturesSchema = table({
   shell_tool: feature(true),
   unified_exec_tty: feature(true),
   view_image: feature(true),
+  hooks: feature(true),
+  plugins: feature(true),
   sleep_tool: feature(true),
   shell_snapshot: feature(true),
   enable_request_compression: feature(true),

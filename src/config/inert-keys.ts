@@ -13,7 +13,7 @@ const INERT_KEYS: Record<string, string> = {
     include_collaboration_mode_instructions include_environment_context include_permissions_instructions instructions
     js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth mcp_oauth_callback_port
     mcp_oauth_callback_url mcp_oauth_credentials_store mcp_optional_startup_grace_ms
-    model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice notify
+    model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice
     profiles responses_api_metadata review_model
     sqlite_home suppress_unstable_features_warning
     thread_unload_delay_secs tui`,
@@ -29,13 +29,13 @@ const INERT_KEYS: Record<string, string> = {
     executor_capability_discovery experimental_use_unified_exec_tool experimental_windows_sandbox
     external_agent_memory_import external_migration goals guardian_approval guardian_conversation_history_tools
     guardian_enhanced_node_repl_transcripts guardian_ext guardian_node_repl_transcript_images
-    guardian_reuse_parent_compaction guardian_root_handoff_context guardianv2 hooks image_detail_original
+    guardian_reuse_parent_compaction guardian_root_handoff_context guardianv2 image_detail_original
     image_generation image_resize_notice imagegenext in_app_browser in_app_chat in_app_dictation
     in_app_local_automation in_app_updates instant_interrupt item_ids js_repl js_repl_tools_only
     local_thread_store_compression local_thread_store_shared_compression mcp_2026_07_28 mcp_oauth_refresh_coordination
     memories memory_tool mentions_v2 multi_agent multi_agent_mode multi_agent_v2 network_proxy
     non_prefixed_mcp_tool_names nonfatal_clock_read_errors omit_app_server_notification_media personality plugin_hooks
-    plugin_sharing plugins powershell_shell_version prefer_mxc prevent_idle_sleep psp realtime_conversation
+    plugin_sharing powershell_shell_version prefer_mxc prevent_idle_sleep psp realtime_conversation
     reasoning_effort_override recommended_plugins remote_compaction_v2 remote_control remote_models remote_plugin
     request_permissions request_permissions_tool request_rule resize_all_images respect_system_proxy
     responses_websockets responses_websockets_v2 retain_client_developer_messages rollout_budget runtime_metrics

@@ -127,6 +127,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     features: { ...settings.features },
     ruleFolders: ruleHomes.map((folder) => join(folder, "rules")),
     requiredRules: [],
+    configFolders: [...(request.ignoreUserConfig ? [] : [codexHome]), ...project.configFolders],
     deniedReads: [],
     layers,
     warnings,

@@ -33,6 +33,8 @@ const RequirementsSchema = v.object({
   allowed_permission_profiles: v.optional(v.union([v.array(v.string()), tableOf(v.boolean())])),
   allowed_web_search_modes: v.optional(v.array(v.picklist(WEB_SEARCH_MODES))),
   features: v.optional(tableOf(FeatureValueSchema), {}),
+  hooks: v.optional(tableOf(v.unknown())),
+  allow_managed_hooks_only: v.optional(v.boolean(), false),
   permissions: v.optional(
     table({ filesystem: v.optional(table({ deny_read: v.optional(v.array(v.string()), []) }), {}) }),
     {},
@@ -92,6 +94,8 @@ export function enforceRequirements(config: Config, layer: Layer): void {
   }
   config.deniedReads = requirements.permissions.filesystem.deny_read;
   config.requiredRules = requirements.rules.prefix_rules;
+  const { hooks, allow_managed_hooks_only: areExclusive } = requirements;
+  if (hooks || areExclusive) config.requiredHooks = { layer, areExclusive };
   for (const path of droppedKeys(layer.values, requirements)) {
     config.warnings.push(aboutKey([layer], path, "is a requirement that codEx does not enforce."));
   }

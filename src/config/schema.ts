@@ -158,6 +158,7 @@ export const SettingsSchema = v.object({
     table({ persistence: v.optional(v.picklist(["save-all", "none"]), "save-all"), max_bytes: v.optional(count) }),
     {},
   ),
+  notify: texts,
   check_for_update_on_startup: flag(false),
   hide_agent_reasoning: flag(false),
   show_raw_agent_reasoning: flag(false),

@@ -8,6 +8,7 @@ import type {
   SignIn,
   StartedSignIn,
 } from "./account.ts";
+import type { HookRun } from "./extensions.ts";
 import type { JsonObject } from "./history.ts";
 import type { FileChange, PlanStep, ThreadItem, ThreadUsage, Turn, UserInput } from "./items.ts";
 import type { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
@@ -155,6 +156,7 @@ export type TurnEvent =
   | { type: "item/delta"; itemId: string; of: "message" | "summary" | "reasoning" | "output"; delta: string }
   /** The stream broke off inside this item, which will never complete. */
   | { type: "item/abandoned"; itemId: string }
+  | { type: "hook/started" | "hook/completed"; run: HookRun }
   | { type: "usage/updated"; usage: ThreadUsage }
   | { type: "retrying" | "warning"; message: string };
 

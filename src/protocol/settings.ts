@@ -27,6 +27,8 @@ export interface ConfigRequest {
   /** Nobody is there to ask, so the approval policy is `never`. */
   unattended?: boolean;
   strict?: boolean;
+  /** Hooks run even if the person has not trusted them. */
+  bypassHookTrust?: boolean;
   ignoreUserConfig?: boolean;
   ignoreRules?: boolean;
 }

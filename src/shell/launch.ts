@@ -8,7 +8,7 @@ import { confine, type Lifetimes, type Program } from "../sandbox/confine.ts";
 import { drainPipe, memoryFile, openPipe } from "../sandbox/libc.ts";
 import type { SandboxPolicy } from "../sandbox/policy.ts";
 import type { Guardian } from "./guardian.ts";
-import { type Launch, type Launched, type Spawned, spawnOnTerminal, statusOf } from "./launched.ts";
+import { type Launch, type Launched, type Spawned, spawnOnPipes, spawnOnTerminal, statusOf } from "./launched.ts";
 import { endSandbox, sendSignal, TREE_VARIABLE } from "./process-tree.ts";
 
 function spawn({ argv, cwd, env, tty }: Program, files: (number | "ignore")[], onOutput: Launch["onOutput"]): Spawned {
@@ -33,7 +33,10 @@ function launchUnconfined(request: Launch, guardian: Guardian): Launched {
   using files = new DisposableStack();
   const tag = guardian.newTag();
   const attachment = request.attachment === undefined ? "ignore" : memoryFile(files, request.attachment);
-  const spawned = spawn({ ...request, env: { ...request.env, [TREE_VARIABLE]: tag } }, [attachment], request.onOutput);
+  const env = { ...request.env, [TREE_VARIABLE]: tag };
+  const spawned = request.onError
+    ? spawnOnPipes(request.argv, { cwd: request.cwd, env, detached: true }, request)
+    : spawn({ ...request, env }, [attachment], request.onOutput);
   const { child } = spawned;
   guardian.watchSession(child);
   return {

@@ -8,6 +8,9 @@ export interface Launch extends Program {
   attachment?: string;
   /** Takes stdout and stderr, in the order written. Without it, the program shares this process's three streams. */
   onOutput?: (bytes: Uint8Array) => void;
+  /** Takes stderr apart from stdout. Such a program has no terminal, and can be given `input`. */
+  onError?: (bytes: Uint8Array) => void;
+  input?: string;
 }
 
 export interface Launched {
@@ -40,6 +43,18 @@ export function spawnOnTerminal(
     terminal: { cols: 80, rows: 24, data: (_, bytes) => onOutput(bytes), exit: () => resolve() },
   });
   return { child, drained };
+}
+
+export function spawnOnPipes(
+  argv: string[],
+  options: Pick<Bun.Spawn.SpawnOptions<"ignore", "pipe", "pipe">, "cwd" | "env" | "detached" | "windowsHide">,
+  { input, onOutput, onError = onOutput }: Pick<Launch, "input" | "onOutput" | "onError">,
+): Spawned {
+  const child = Bun.spawn(argv, { ...options, stdio: [input ? Buffer.from(input) : "ignore", "pipe", "pipe"] });
+  const drain = async (stream: ReadableStream<Uint8Array>, take: Launch["onOutput"]) => {
+    for await (const bytes of stream) take?.(bytes);
+  };
+  return { child, drained: Promise.all([drain(child.stdout, onOutput), drain(child.stderr, onError)]) };
 }
 
 export async function statusOf({ child, drained }: Spawned): Promise<number> {

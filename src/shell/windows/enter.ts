@@ -43,12 +43,12 @@ function joinNewJob(): void {
 }
 
 /** A STARTUPINFO. Captured output goes down one pipe, so that stdout and stderr keep their order. */
-function startUpInfo({ isCaptured, confinement }: Entry): Buffer {
+function startUpInfo({ isCaptured, keepsErrorsApart, confinement }: Entry): Buffer {
   const info = Buffer.alloc(104);
   info.writeUInt32LE(info.length, 0);
   if (confinement) info.writeBigUInt64LE(desktopFor(confinement), 16);
   info.writeUInt32LE(USE_STD_HANDLES, 60);
-  [STDIN, STDOUT, isCaptured ? STDOUT : STDERR].forEach((stream, index) => {
+  [STDIN, STDOUT, isCaptured && !keepsErrorsApart ? STDOUT : STDERR].forEach((stream, index) => {
     const handle = system.GetStdHandle(stream);
     system.SetHandleInformation(handle, 1, 1);
     info.writeBigInt64LE(handle, 80 + 8 * index);

@@ -12,6 +12,7 @@ export interface Entry {
   parent: number;
   /** False when the command shares the streams and the console of codEx. */
   isCaptured: boolean;
+  keepsErrorsApart: boolean;
   confinement: Confinement | undefined;
   /** The folder that records which permissions have been set. */
   receipts: string;

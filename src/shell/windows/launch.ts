@@ -5,14 +5,16 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { holdProtectedPaths } from "../../sandbox/windows/placeholders.ts";
 import type { Confinement } from "../../sandbox/windows/plan.ts";
-import { type Launch, type Launched, type Spawned, spawnOnTerminal, statusOf } from "../launched.ts";
+import { type Launch, type Launched, type Spawned, spawnOnPipes, spawnOnTerminal, statusOf } from "../launched.ts";
 import { writeEntry } from "./entry.ts";
 
 export type WindowsLaunch = Omit<Launch, "sandbox"> & { confinement: Confinement | undefined };
 
-function spawnHelper({ argv, cwd, env, tty, confinement, onOutput }: WindowsLaunch, host: Host): Spawned {
+function spawnHelper(request: WindowsLaunch, host: Host): Spawned {
+  const { argv, cwd, env, tty, confinement, onOutput, onError } = request;
   const receipts = join(host.codexHome, "tmp", "sandbox");
-  const entry = writeEntry({ argv, cwd, env, confinement, receipts, parent: process.pid, isCaptured: !!onOutput });
+  const streams = { isCaptured: !!onOutput, keepsErrorsApart: !!onError };
+  const entry = writeEntry({ argv, cwd, env, confinement, receipts, parent: process.pid, ...streams });
   const helper = [host.executable, "process-helper", "enter-job"];
   const options = {
     cwd: parse(host.executable).root,
@@ -24,11 +26,7 @@ function spawnHelper({ argv, cwd, env, tty, confinement, onOutput }: WindowsLaun
   }
   if (tty) return spawnOnTerminal(helper, options, onOutput);
   // Hidden, it has a console of its own, which the person's Ctrl+C does not reach.
-  const child = Bun.spawn(helper, { ...options, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
-  const drain = async (stream: ReadableStream<Uint8Array>) => {
-    for await (const bytes of stream) onOutput(bytes);
-  };
-  return { child, drained: Promise.all([drain(child.stdout), drain(child.stderr)]) };
+  return spawnOnPipes(helper, { ...options, windowsHide: true }, request);
 }
 
 /** `owner` is disposed of when the process has ended. */

@@ -1,0 +1,70 @@
+// The skills, hooks and plugins of one configuration. What is malformed becomes a warning, and the rest still load.
+import type { Config } from "../config/config.ts";
+import type { Layer } from "../config/layer.ts";
+import type { Host } from "../host/host.ts";
+import type { Hook, Skill } from "../protocol/extensions.ts";
+import { hookFiles, skillRoots } from "./places.ts";
+import type { Plugin } from "./plugins/installed.ts";
+
+export interface Extensions {
+  /** Those that are turned on. */
+  skills: Skill[];
+  /** What the model is told of them. */
+  skillListing: string | undefined;
+  /** Those that may run. */
+  hooks: Hook[];
+  warnings: string[];
+}
+
+const mentions = ({ layers }: Config, key: string): boolean => layers.some(({ values }) => values[key] !== undefined);
+
+/** Those that are installed and turned on. */
+export async function loadPlugins(host: Host, config: Config, warnings: string[]): Promise<Plugin[]> {
+  if (!config.features.plugins || !mentions(config, "plugins")) return [];
+  return (await import("./plugins/installed.ts")).enabledPlugins(host, config, warnings);
+}
+
+/** The plugins' MCP servers, as layers that hold `mcp_servers` and go below those of config.toml. */
+export async function pluginServerLayers(host: Host, config: Config): Promise<Layer[]> {
+  return (await loadPlugins(host, config, [])).flatMap(({ servers }) => servers);
+}
+
+/** Turned off or not. */
+export async function loadSkills(host: Host, config: Config, plugins: Plugin[], warnings: string[]): Promise<Skill[]> {
+  const roots = skillRoots(host, config);
+  if (roots.length === 0 && plugins.length === 0) return [];
+  return (await import("./skills/find.ts")).findSkills(config, roots, plugins, warnings);
+}
+
+/** Trusted or not. */
+export async function loadHooks(host: Host, config: Config, plugins: Plugin[], warnings: string[]): Promise<Hook[]> {
+  const files = hookFiles(host, config);
+  if (files.length === 0 && plugins.length === 0 && !mentions(config, "hooks") && !config.requiredHooks) return [];
+  return (await import("./hooks/find.ts")).findHooks(host, config, files, plugins, warnings);
+}
+
+function hooksThatMayRun(hooks: Hook[], bypassTrust: boolean, warnings: string[]): Hook[] {
+  return hooks.filter(({ enabled, trustStatus, eventName, command, sourcePath }) => {
+    if (!enabled || bypassTrust || trustStatus === "managed" || trustStatus === "trusted") return enabled;
+    const why = trustStatus === "modified" ? "it has changed since you trusted it" : "you have not trusted it";
+    warnings.push(`${sourcePath}: the ${eventName} hook \`${command}\` will not run, as ${why}. Review it in /hooks.`);
+    return false;
+  });
+}
+
+export async function loadExtensions(
+  host: Host,
+  config: Config,
+  contextWindow: number,
+  bypassHookTrust = false,
+): Promise<Extensions> {
+  const warnings: string[] = [];
+  const plugins = await loadPlugins(host, config, warnings);
+  const skills = (await loadSkills(host, config, plugins, warnings)).filter(({ enabled }) => enabled);
+  const skillListing =
+    skills.length > 0
+      ? (await import("./skills/prompt.ts")).listSkills(skills, config, contextWindow, warnings)
+      : undefined;
+  const hooks = hooksThatMayRun(await loadHooks(host, config, plugins, warnings), bypassHookTrust, warnings);
+  return { skills, skillListing, hooks, warnings };
+}

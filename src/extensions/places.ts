@@ -1,0 +1,34 @@
+// Where skills and hooks are looked for. Start-up asks here first, and loads no more unless something is there.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Config } from "../config/config.ts";
+import { foldersDownTo } from "../config/project.ts";
+import { isFolder } from "../host/files.ts";
+import type { Host } from "../host/host.ts";
+import type { Skill } from "../protocol/extensions.ts";
+
+export interface SkillRoot {
+  folder: string;
+  scope: Skill["scope"];
+}
+
+/** Those that exist, the nearest first. A skill is only text, so a project's load whether or not it is trusted. */
+export function skillRoots({ home, codexHome, systemConfigDir }: Host, { cwd, projectRoot }: Config): SkillRoot[] {
+  const own = [join(codexHome, "skills"), join(home, ".agents", "skills")];
+  const inProject = foldersDownTo(cwd, projectRoot)
+    .reverse()
+    .flatMap((folder) => [join(folder, ".codex", "skills"), join(folder, ".agents", "skills")])
+    .filter((folder) => !own.includes(folder));
+  const roots: SkillRoot[] = [
+    ...inProject.map((folder) => ({ folder, scope: "repo" as const })),
+    ...own.map((folder) => ({ folder, scope: "user" as const })),
+    { folder: join(systemConfigDir, "skills"), scope: "admin" },
+    { folder: join(codexHome, "skills", ".system"), scope: "system" },
+  ];
+  return roots.filter(({ folder }) => isFolder(folder));
+}
+
+/** The hooks.json beside each active layer, where there is one. */
+export function hookFiles({ systemConfigDir }: Host, { configFolders }: Config): string[] {
+  return [systemConfigDir, ...configFolders].map((folder) => join(folder, "hooks.json")).filter(existsSync);
+}

@@ -1,0 +1,78 @@
+// Runs the user's own programs, such as hooks, outside the sandbox and without codEx's credentials. None outlives
+// `close`, or this process.
+import type { Config } from "../config/config.ts";
+import { UserError } from "../host/errors.ts";
+import type { Host } from "../host/host.ts";
+import { credentialVariables } from "../model/providers.ts";
+import { launchEnvironment, type Variables } from "../shell/environment.ts";
+import { HeadAndTail } from "../shell/output.ts";
+import { runnerFor } from "../shell/platform.ts";
+import type { Runner } from "../shell/runner.ts";
+
+const OUTPUT_LIMIT = 2 ** 20;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface Job {
+  argv: string[];
+  cwd: string;
+  env?: Variables;
+  input?: string;
+  timeoutSec: number;
+  signal?: AbortSignal;
+}
+
+export interface Finished {
+  status: number;
+  stdout: string;
+  stderr: string;
+}
+
+function collector(): { add(bytes: Uint8Array): void; text: HeadAndTail } {
+  const [decoder, text] = [new TextDecoder(), new HeadAndTail(OUTPUT_LIMIT)];
+  return { add: (bytes) => text.add(decoder.decode(bytes, { stream: true })), text };
+}
+
+export class Programs {
+  private readonly closing = new AbortController();
+  private readonly runner: Runner;
+  private readonly running = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly host: Host,
+    /** Its providers say which variables are credentials. */
+    public config: Config,
+  ) {
+    this.runner = runnerFor({ host, config, threadId: "", withheld: [], closing: this.closing.signal });
+  }
+
+  /** Rejects if the program cannot start, runs out of time or is called off. */
+  run(job: Job): Promise<Finished> {
+    const run = this.start(job).finally(() => this.running.delete(run));
+    this.running.add(run);
+    return run;
+  }
+
+  /** Gives what is still running `graceMs` to finish. */
+  async close(graceMs = 0): Promise<void> {
+    const timer = setTimeout(() => this.closing.abort(), graceMs);
+    await Promise.allSettled(this.running);
+    clearTimeout(timer);
+    this.closing.abort();
+    await this.runner.close();
+  }
+
+  private async start({ argv, cwd, env: given, input = "", timeoutSec, signal }: Job): Promise<Finished> {
+    const late = AbortSignal.timeout(Math.min(timeoutSec * 1000, LONGEST_TIMER_MS));
+    const stop = AbortSignal.any([late, this.closing.signal, ...(signal ? [signal] : [])]);
+    stop.throwIfAborted();
+    const env = { ...launchEnvironment(this.host, credentialVariables(this.config.settings)), ...given };
+    const [stdout, stderr] = [collector(), collector()];
+    const streams = { input, onOutput: stdout.add, onError: stderr.add };
+    const launched = await this.runner.runProgram({ argv, cwd, env, tty: false, sandbox: undefined, ...streams });
+    const stopped = new Promise<void>((resolve) => stop.addEventListener("abort", () => resolve()));
+    const status = stop.aborted ? undefined : await Promise.race([launched.exited, stopped]);
+    if (status !== undefined) return { status, stdout: stdout.text.toString(), stderr: stderr.text.toString() };
+    await launched.kill();
+    throw new UserError(late.aborted ? `it was stopped after ${timeoutSec} s.` : "it was called off.");
+  }
+}

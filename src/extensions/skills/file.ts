@@ -1,0 +1,53 @@
+// Reads a SKILL.md. Its front matter is YAML as people write it, which is often not quite YAML.
+import { existsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { isTable, type Table, valueAt } from "../../config/table.ts";
+import { messageOf, UserError } from "../../host/errors.ts";
+import { readText } from "../../host/files.ts";
+
+const MAX_BYTES = 2 ** 20;
+const MAX_NAME = 64;
+const MAX_DESCRIPTION = 1024;
+
+/** A repository can make any of these files a link to a device. */
+export function readSkillText(path: string): string {
+  const stats = statSync(path);
+  if (!stats.isFile() || stats.size > MAX_BYTES) throw new UserError(`${path} must be a file of at most 1 MiB.`);
+  return readText(path).replaceAll("\r\n", "\n");
+}
+
+function parseYaml(text: string, path: string): Table {
+  try {
+    const value = Bun.YAML.parse(text);
+    return isTable(value) ? value : {};
+  } catch (error) {
+    // As in `description: Use when: tests fail`.
+    const quoted = text.replace(/^([\w-]+: +)([^"'>|\s].*)$/gm, (_, key, value) => key + JSON.stringify(value));
+    if (quoted !== text) return parseYaml(quoted, path);
+    throw new UserError(`${path} is not valid YAML: ${messageOf(error)}`);
+  }
+}
+
+function oneLine(value: unknown): string {
+  return ["string", "number"].includes(typeof value) ? String(value).trim().replace(/\s+/g, " ") : "";
+}
+
+export function readSkill(
+  path: string,
+  defaults: { name: string; description?: string },
+): { name: string; description: string } {
+  const [, front = ""] = /^\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|$)/s.exec(readSkillText(path)) ?? [];
+  const fields = parseYaml(front, path);
+  const name = oneLine(fields.name) || oneLine(defaults.name);
+  const description = oneLine(fields.description) || defaults.description;
+  if (!description) throw new UserError(`${path} needs a description, in front matter between two lines of ---.`);
+  if (name.length > MAX_NAME) throw new UserError(`${path} has a name of over ${MAX_NAME} characters.`);
+  return { name, description: description.slice(0, MAX_DESCRIPTION).toWellFormed() };
+}
+
+/** Whether the model may pick the skill by itself. */
+export function allowsImplicitUse(skillFile: string): boolean {
+  const path = join(dirname(skillFile), "agents", "openai.yaml");
+  if (!existsSync(path)) return true;
+  return valueAt(parseYaml(readSkillText(path), path), ["policy", "allow_implicit_invocation"]) !== false;
+}

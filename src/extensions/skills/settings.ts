@@ -1,0 +1,38 @@
+// The [skills] table of config.toml.
+import * as v from "valibot";
+import type { Config } from "../../config/config.ts";
+import type { Layer } from "../../config/layer.ts";
+import { table } from "../../config/table.ts";
+import { resolveLinks } from "../../host/paths.ts";
+import type { Skill } from "../../protocol/extensions.ts";
+import { entryAt, orWarn } from "../entries.ts";
+
+const SwitchSchema = table({ name: v.optional(v.string()), path: v.optional(v.string()), enabled: v.boolean() });
+
+const SkillsSchema = v.optional(
+  table({
+    config: v.optional(v.array(SwitchSchema), []),
+    bundled: v.optional(table({ enabled: v.optional(v.boolean(), true) }), {}),
+    include_instructions: v.optional(v.boolean(), true),
+    max_context_tokens: v.optional(v.pipe(v.number(), v.minValue(1))),
+  }),
+  {},
+);
+
+export type SkillSettings = v.InferOutput<typeof SkillsSchema>;
+export type SkillSwitch = v.InferOutput<typeof SwitchSchema>;
+
+export function readSkillSettings(layers: Layer[]): SkillSettings {
+  return entryAt(layers, ["skills"], SkillsSchema);
+}
+
+/** The switches of every layer count, so that a project's list does not turn on what the user turned off. */
+export function skillSettings({ layers }: Config, warnings: string[]): SkillSettings {
+  const sound = layers.filter((layer) => orWarn(warnings, () => readSkillSettings([layer])));
+  return { ...readSkillSettings(sound), config: sound.flatMap((layer) => readSkillSettings([layer]).config) };
+}
+
+export function isSwitchOf(skill: Pick<Skill, "name" | "path">, { name, path }: SkillSwitch): boolean {
+  if (path === undefined) return name === skill.name;
+  return [path, `${path}/SKILL.md`].some((file) => resolveLinks(file) === skill.path);
+}

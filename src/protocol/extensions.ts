@@ -1,0 +1,96 @@
+// Skills, hooks and plugins as a front end sees them. The shapes follow the app server's.
+
+export interface Skill {
+  /** A plugin's skills are named `PLUGIN:SKILL`. */
+  name: string;
+  description: string;
+  /** Its SKILL.md, with links resolved. */
+  path: string;
+  scope: "repo" | "user" | "system" | "admin";
+  pluginId: string | null;
+  enabled: boolean;
+  /** False when the model is not told of it, so that only `$name` brings it in. */
+  isListed: boolean;
+}
+
+export type HookEvent =
+  | "SessionStart"
+  | "UserPromptSubmit"
+  | "PreToolUse"
+  | "PermissionRequest"
+  | "PostToolUse"
+  | "PreCompact"
+  | "PostCompact"
+  | "SubagentStart"
+  | "SubagentStop"
+  | "Stop"
+  | "Interrupt"
+  | "SessionEnd";
+
+export interface Hook {
+  /** Names it under `[hooks.state]`. */
+  key: string;
+  eventName: HookEvent;
+  matcher: string | null;
+  command: string;
+  timeoutSec: number;
+  /** Nothing waits for it, so it can block nothing. */
+  async: boolean;
+  statusMessage: string | null;
+  /** A file, or a flag. */
+  sourcePath: string;
+  pluginId: string | null;
+  /** What it is given beyond the usual variables. */
+  env: Record<string, string>;
+  enabled: boolean;
+  /** What `trusted_hash` must be for it to run. */
+  currentHash: string;
+  trustStatus: "managed" | "trusted" | "untrusted" | "modified";
+}
+
+export interface HookRun {
+  id: string;
+  eventName: HookEvent;
+  statusMessage: string | null;
+}
+
+export type PluginSource =
+  { source: "local"; path: string } | { source: "git-subdir" | "url"; url: string; path?: string; ref?: string };
+
+export interface PluginName {
+  /** `NAME@MARKETPLACE`. */
+  pluginId: string;
+  name: string;
+  marketplaceName: string;
+}
+
+export interface PluginOffer extends PluginName {
+  version: string | null;
+  description: string | null;
+  installed: boolean;
+  enabled: boolean;
+  /** Null once its marketplace no longer lists it. */
+  source: PluginSource | null;
+  installPolicy: string;
+}
+
+export type InstalledCopy = PluginName & { version: string; installedPath: string };
+
+export interface MarketplaceRequest {
+  /** A folder, `owner/repo[@ref]` or a Git URL. */
+  source: string;
+  ref?: string;
+  sparsePaths?: string[];
+}
+
+export interface AddedMarketplace {
+  marketplaceName: string;
+  installedRoot: string;
+  alreadyAdded: boolean;
+}
+
+export interface UpgradedMarketplaces {
+  selectedMarketplaces: string[];
+  upgradedRoots: string[];
+  errors: { marketplaceName: string; message: string }[];
+}
