@@ -12,6 +12,8 @@ import type { Turn } from "./turn.ts";
 
 const FULL_AT = 0.9;
 const KEPT_MESSAGE_TOKENS = 20_000;
+/** Of a small context. Dense text, such as a log, holds up to four times the estimate. */
+const KEPT_SHARE = 1 / 12;
 const IMAGE_TOKENS = 1500;
 const LONG_ITEM_TOKENS = 1000;
 const SHORTENED_OUTPUT_TOKENS = 125;
@@ -73,14 +75,22 @@ function shorten(history: HistoryItem[]): HistoryItem[] {
   );
 }
 
-async function summarise(turn: Turn, model: ModelInfo, history: HistoryItem[]): Promise<HistoryItem> {
+async function summarise(
+  turn: Turn,
+  model: ModelInfo,
+  history: HistoryItem[],
+  whole: number = history.length,
+): Promise<HistoryItem> {
   try {
-    return await summaryOf(turn, model, history);
+    const summary = await summaryOf(turn, model, history);
+    const message = `The thread is too long for ${model.slug} to read, so the summary leaves out the oldest ${whole - history.length} of its ${whole} items. They are still stored.`;
+    if (history.length < whole) turn.report({ type: "warning", message });
+    return summary;
   } catch (error) {
     if (!(error instanceof ModelFailure)) throw error;
-    if (error.kind === "overflow" && history.length > 1) return summarise(turn, model, shorten(history));
+    if (error.kind === "overflow" && history.length > 1) return summarise(turn, model, shorten(history), whole);
     // The earlier model may no longer be served.
-    if (model !== turn.setup.model) return summarise(turn, turn.setup.model, history);
+    if (model !== turn.setup.model) return summarise(turn, turn.setup.model, history, whole);
     throw error;
   }
 }
@@ -103,7 +113,11 @@ export async function compact(
   const unanswered = unansweredIn(conversation.history);
   const earlier = conversation.history.slice(0, conversation.history.length - unanswered.length);
   // With nothing of the model's in it and no message to cut, a summary could not be shorter.
-  const budget = Math.min(KEPT_MESSAGE_TOKENS, Math.ceil(tokenLimit(setup) / 4));
+  const budget = Math.min(
+    KEPT_MESSAGE_TOKENS,
+    Math.ceil(tokenLimit(setup) / 4),
+    Math.ceil(setup.model.context_window * KEPT_SHARE),
+  );
   const wouldStay = (item: HistoryItem) =>
     item.type === "message" && item.role !== "assistant" && (!isFromPerson(item) || itemTokens(item) < 2 * budget);
   if (earlier.every(wouldStay)) return false;

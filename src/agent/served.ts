@@ -1,5 +1,4 @@
 // What the provider's server knows and the catalogue does not: which models it has, and how much each can take.
-
 import { loadConfig } from "../config/load.ts";
 import type { Settings } from "../config/schema.ts";
 import { UserError } from "../host/errors.ts";

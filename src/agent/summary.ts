@@ -17,7 +17,8 @@ const AZURE = /(openai|cognitiveservices|aoai)\.azure\.|azure-api\.|azurefd\./;
 const Sealed = v.object({ type: v.literal("compaction"), encrypted_content: v.pipe(v.string(), v.nonEmpty()) });
 
 /** OpenAI and Azure make the summary themselves, as an item that only they can read. */
-function compactsRemotely({ name, base_url }: Provider): boolean {
+function compactsRemotely({ name, base_url, wire_api }: Provider): boolean {
+  if (wire_api !== "responses") return false;
   return name === "OpenAI" || name.toLowerCase() === "azure" || AZURE.test(new URL(base_url).hostname);
 }
 

@@ -132,12 +132,14 @@ export async function describeServed(
   signal: AbortSignal,
 ): Promise<ModelFacts & { kind?: ServerKind }> {
   const models = (await server.models({ signal, mustAnswer: true })) ?? [];
-  const byOwner = SERVER_KINDS.values().find(({ owner }) => models.some(({ owned_by }) => owned_by === owner));
+  // llama.cpp answers to any name.
+  const model = models.find(({ id }) => isNamed(id, slug)) ?? (models.length === 1 ? models[0] : undefined);
+  const byOwner = SERVER_KINDS.values().find(({ owner }) => owner === model?.owned_by);
   const kind = byOwner ?? SERVER_KINDS.get(server.provider.id);
   if (kind) return { kind, ...(await kind.facts(server, slug, signal)) };
-  const model = models.find(({ id }) => id === slug);
+  if (model?.id !== slug) return {};
   return {
-    window: model?.max_model_len ?? model?.context_length ?? model?.context_window ?? model?.max_context_length,
+    window: model.max_model_len ?? model.context_length ?? model.context_window ?? model.max_context_length,
   };
 }
 
