@@ -26,7 +26,10 @@ async function startServer(box) {
 
 /** Passes every request on unchanged, and keeps those for a reply. */
 async function boxOnServer(wire, name) {
-  const box = new Box({ model: "local", provider: `wire_api = "${wire}"\nstream_max_retries = 0` });
+  const box = new Box({
+    model: "local",
+    provider: `wire_api = "${wire}"\nstream_max_retries = 0\nstream_idle_timeout_ms = ${10 * MINUTES}`,
+  });
   const unix = await startServer(box);
   const exchanges = [];
   box.model.answer = async (request) => {
