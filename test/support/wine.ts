@@ -48,11 +48,16 @@ export class WindowsBox extends Box {
     TEST_KEY: "sk-test-secret",
   };
 
-  start(args, options = {}) {
+  /** What starts the executable from this system. */
+  get command() {
     keepWineRunning();
+    return command([this.executable]);
+  }
+
+  start(args, options = {}) {
     const streams = { stdin: "ignore", stdout: "pipe", stderr: "pipe" };
     const settings = { cwd: this.workspace, env: this.env, detached: !IS_NATIVE, ...streams, ...options };
-    const child = Bun.spawn(command([this.executable, ...args]), settings);
+    const child = Bun.spawn([...this.command, ...args], settings);
     afterTest(() => {
       child.kill("SIGKILL");
       return child.exited;

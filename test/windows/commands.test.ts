@@ -13,6 +13,7 @@ const sessionIn = (body) => Number(JSON.stringify(body.input).match(/session ID 
 windowsTest("a whole turn, with a patch and a command in PowerShell", async () => {
   const box = new WindowsBox();
   box.write("Notes é.txt", "one\r\ntwo\r\n");
+  fs.utimesSync(box.write(join(box.codexHome, "tmp/scripts/left-long-ago.ps1"), ""), 1e9, 1e9);
   const edit = patch("*** Update File: notes É.TXT", "@@", "-two", "+日本", "*** Add File: src\\new.txt", "+new");
   const script = `Get-Content -Encoding UTF8 'Notes é.txt'; 'a\\\\b "c" ü'; "key=$env:TEST_KEY"; rg -c new src/new.txt; rg absent src/new.txt missing`;
   const { stdout } = await box.turn([[edit], [run(script)], [say("finished")]], FULL);

@@ -1,9 +1,9 @@
 // Runs a thread's commands on Windows, in PowerShell or Git Bash.
-import { rmSync, writeFileSync } from "node:fs";
+import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Config } from "../../config/config.ts";
 import { UserError } from "../../host/errors.ts";
-import { makePrivateFolder } from "../../host/files.ts";
+import { listFolder, makePrivateFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { findOnPath, foldersOf, isFile } from "../../host/windows/programs.ts";
 import { type SandboxPolicy, sandboxPolicy } from "../../sandbox/policy.ts";
@@ -16,6 +16,8 @@ import { findWindowsShell, type Machine, shellNamed } from "./discovery.ts";
 import { launchOnWindows, type WindowsLaunch } from "./launch.ts";
 import { proveSandbox, type RunConfined } from "./proof.ts";
 import { SCRIPT_VARIABLE, scriptFile } from "./scripts.ts";
+
+const STALE_MS = 7 * 24 * 3600_000;
 
 function machineOf(host: Host, config: Config): Machine {
   return { env: host.env, isFile, writableRoots: sandboxPolicy(config, host).writableRoots };
@@ -37,8 +39,10 @@ export class WindowsRunner implements Runner {
     return !name || name === usual.name ? usual : shellNamed(name, machineOf(host, config));
   }
 
-  /** The proof changes permissions, so it waits until a command needs it. */
-  warmUp(): void {}
+  /** The proof changes permissions, so it waits until a command needs it. This clears what a killed codEx left. */
+  warmUp(): void {
+    for (const name of listFolder(this.#folder)) removeScript(join(this.#folder, name), STALE_MS);
+  }
 
   /** Git Bash puts these folders of its own first. */
   async commandPath(): Promise<string> {
@@ -107,9 +111,9 @@ export class WindowsRunner implements Runner {
   }
 }
 
-function removeScript(path: string): void {
+function removeScript(path: string, olderThanMs?: number): void {
   try {
-    rmSync(path, { force: true });
+    if (!olderThanMs || Date.now() - statSync(path).mtimeMs > olderThanMs) rmSync(path, { force: true });
   } catch {
     // A virus scanner has it open. That is no reason to lose the command's result.
   }

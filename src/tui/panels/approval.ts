@@ -40,9 +40,12 @@ function deed(question: Question, cwd: string, width: number): string[] {
   }
   const [shell = ""] = question.argv;
   const isUsualShell = /^(\/usr(\/local)?)?\/bin\/[^/]+$/.test(shell) || shell === process.env.SHELL;
-  const script = isUsualShell ? scriptOf(question.argv) : shellJoin(question.argv);
+  // Windows has no usual place for a shell, so there it is always named, on a row of its own.
+  const isNamed = /^[a-z]:[\\/]/i.test(shell);
+  const script = isUsualShell || isNamed ? scriptOf(question.argv) : shellJoin(question.argv);
+  const named = isNamed ? wrap(`${style.dim("With")} ${spelledOut(shortPath(shell))}`, width) : [];
   const place = question.cwd === cwd ? [] : wrap(`${style.dim("In")} ${shortPath(question.cwd)}`, width);
-  return [...place, ...hang(style.mode("$ "), paintScript(spelledOut(script)), width)];
+  return [...named, ...place, ...hang(style.mode("$ "), paintScript(spelledOut(script)), width)];
 }
 
 function inFull(question: Question, cwd: string, width: number): string[] {

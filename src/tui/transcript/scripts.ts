@@ -9,8 +9,8 @@ const SEPARATOR = /^(\|\|?|&&?|;|\(|\s*\n\s*)$/;
 
 export function scriptOf(argv: string[]): string {
   const [shell = "", flag = "", script] = argv;
-  const isShell = /^(bash|zsh|sh|dash|pwsh|powershell)(\.exe)?$/i.test(basename(shell));
-  return isShell && argv.length === 3 && /^-(l?c|Command)$/.test(flag) && script ? script : shellJoin(argv);
+  const isShell = /^(bash|zsh|sh|dash|pwsh|powershell|cmd)(\.exe)?$/i.test(basename(shell));
+  return isShell && argv.length === 3 && /^(-l?c|-Command|\/c)$/.test(flag) && script ? script : shellJoin(argv);
 }
 
 export function paintScript(script: string): string {
