@@ -11,6 +11,8 @@ type Handlers = { [M in keyof Requests]: (threads: Threads, params: Requests[M][
 const account = () => import("./account.ts");
 const diffs = () => import("./diffs.ts");
 const fileSearch = () => import("./file-search.ts");
+const goals = () => import("./goals/pursuit.ts");
+const review = () => import("./review/review.ts");
 const personCommands = () => import("./person-commands.ts");
 const promptHistory = () => import("./prompt-history.ts");
 const rewind = () => import("./rewind.ts");
@@ -33,6 +35,17 @@ const HANDLERS: Handlers = {
   }),
   "thread/backgroundTerminals/list": async (threads, { threadId }) => threads.get(threadId).backgroundCommands(),
   "thread/backgroundTerminals/clean": async (threads, { threadId }) => threads.get(threadId).stopCommands(),
+
+  "thread/goal/get": async (threads, { threadId }) => ({ goal: (await goals()).getGoal(threads, threadId) }),
+  "thread/goal/set": async (threads, { threadId, ...change }) => ({
+    goal: (await goals()).setGoal(threads, threadId, change),
+  }),
+  "thread/goal/clear": async (threads, { threadId }) => (await goals()).clearGoal(threads, threadId),
+  "review/start": async (threads, { threadId, target }) => ({
+    turnId: await (await review()).startReview(threads.host, threads.get(threadId), target),
+  }),
+  "review/choices": async (threads, { threadId }) =>
+    (await import("./review/targets.ts")).reviewChoices(threads.host, threads.get(threadId)),
 
   "thread/list": async (threads, query) => (await stored()).list(threads, query),
   "thread/read": async (threads, params) => (await stored()).read(threads, params),

@@ -1,5 +1,5 @@
 // Puts a question to the person and acts on the answer.
-import type { Approval, UserAnswers, UserQuestion } from "../protocol/agent.ts";
+import type { Answer, Approval, UserAnswers, UserQuestion } from "../protocol/agent.ts";
 import { allowPrefix, loadRules } from "../sandbox/rules/files.ts";
 import { Declined } from "../tools/tool.ts";
 import type { Turn } from "./turn.ts";
@@ -10,13 +10,24 @@ function subjectsOf(approval: Approval): string[] {
   return approval.writes;
 }
 
+/** A reviewing model answers in the person's place, if they have asked for that and it is able to. */
+export async function decide(turn: Turn, approval: Approval, signal: AbortSignal): Promise<Answer> {
+  const { frontEnd, log } = turn.bench;
+  const { approvalsReviewer, approvalPolicy } = turn.setup.config;
+  const isReviewed = approvalsReviewer === "auto_review" && approvalPolicy !== "untrusted";
+  if (isReviewed && (await (await import("./auto-review.ts")).approveForUser(turn, approval, signal))) {
+    return { decision: "accept" };
+  }
+  return frontEnd.ask({ ...approval, threadId: log.meta.id, turnId: turn.id }, signal);
+}
+
 export async function approve(turn: Turn, approval: Approval, signal: AbortSignal): Promise<void> {
-  const { host, frontEnd, log, approved } = turn.bench;
+  const { host, approved } = turn.bench;
   const subjects = subjectsOf(approval);
   if (subjects.every((subject) => approved.has(subject))) return;
   if (await turn.bench.hooks.permit(turn, approval.itemId)) return;
 
-  const answer = await frontEnd.ask({ ...approval, threadId: log.meta.id, turnId: turn.id }, signal);
+  const answer = await decide(turn, approval, signal);
   if (answer.decision === "cancel") turn.stop();
   if (answer.decision === "decline" || signal.aborted) {
     const reason = answer.decision === "decline" && answer.reason ? ` They said: ${answer.reason}` : "";

@@ -41,6 +41,8 @@ async function runTool(
     report: (event) => turn.report(event),
     approve: (approval) => approve(turn, approval, signal),
     askUser: (questions) => askUser(turn, itemId, questions, signal),
+    team: () => turn.bench.overseer.teamOf(turn),
+    goals: async () => new (await import("./goals/keeper.ts")).GoalKeeper(turn.bench.log, turn.bench.frontEnd, turn),
     searchWeb: async (commands) => (await import("./web-search.ts")).search(turn, commands, outputLimit(setup), signal),
     notify: (text) => turn.notices.push({ ...newOutput(origin, text), name: origin.name }),
     callTool: (nested, given, nestedSignal) =>

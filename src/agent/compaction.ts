@@ -1,4 +1,5 @@
 // Makes room in the context by replacing the history with a summary. Nothing is replaced until a whole summary is in hand.
+
 import { describeModel, type ModelInfo } from "../model/catalog.ts";
 import { ModelFailure } from "../model/failures.ts";
 import { isToolOutput, mapParts, newMessage, textOf, textPart } from "../model/history.ts";
@@ -8,6 +9,7 @@ import { estimateTokens, truncateMiddle } from "../tools/truncate.ts";
 import { contextUpdates, isFromPerson } from "./context.ts";
 import type { Setup } from "./setup.ts";
 import { summaryOf } from "./summary.ts";
+import { isTask } from "./team/mail.ts";
 import type { Turn } from "./turn.ts";
 
 const FULL_AT = 0.9;
@@ -133,6 +135,7 @@ export async function compact(
     compactedRecord(summary.type === "message" ? textOf(summary.content) : "", [
       ...contextUpdates([], { setup, shell: bench.shells.defaultShell.name }),
       ...messagesToKeep(earlier, conversation, budget),
+      ...earlier.filter(isTask).slice(-1),
       summary,
       ...unanswered,
     ]),

@@ -1,10 +1,12 @@
 // What the model is told about its situation. Earlier items never change, or the prompt cache would miss: a block is
 // appended whenever it differs from the last of its kind in the history.
+
 import { newMessage, textOf, textPart } from "../model/history.ts";
 import type { HistoryItem, Message } from "../protocol/history.ts";
 import type { Guard } from "../sandbox/judge.ts";
 import planMode from "./prompts/plan-mode.md" with { type: "text" };
 import type { Setup } from "./setup.ts";
+import { describeTeam } from "./team/briefing.ts";
 
 export interface Situation {
   setup: Setup;
@@ -73,6 +75,7 @@ const BLOCKS: Block[] = [
     ended: "You are in Default mode, so Plan mode's limits do not apply.\n</collaboration_mode>",
   },
   tagged("developer", "skills_instructions", ({ setup }) => setup.extensions.skillListing),
+  tagged("developer", "multi_agent_role", ({ setup }) => describeTeam(setup)),
   { role: "user", opening: "# AGENTS.md instructions", text: ({ setup }) => setup.projectInstructions },
   tagged("user", "environment_context", describeEnvironment),
 ];
@@ -104,6 +107,8 @@ export function isFromPerson(item: HistoryItem): item is Message {
     "<user_shell_command>",
     "<skill>",
     "<hook_prompt",
+    "<goal_context>",
+    "<subagent_notification>",
     ...BLOCKS.map((block) => block.opening),
   ];
   return !openings.some((opening) => text.startsWith(opening));

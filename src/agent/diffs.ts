@@ -18,7 +18,7 @@ const DIFF = "diff --no-color --no-ext-diff --no-textconv --src-prefix=a/ --dst-
 const TIME_LIMIT_MS = 60_000;
 const UNTRACKED_BYTES = 2 ** 20;
 
-async function git(host: Host, { shells, setup }: Thread, cwd: string, words: string): Promise<string> {
+export async function git(host: Host, { shells, setup }: Thread, cwd: string, words: string): Promise<string> {
   const sandbox = sandboxPolicy({ ...setup.config, permissionProfile: ":read-only" }, host);
   // A command's two streams arrive as one, so Git's complaints are held back unless it fails.
   const script = `{ complaints=$(${GIT} ${words} 2>&1 >&3) || { echo "$complaints"; exit 1; }; } 3>&1`;

@@ -29,6 +29,20 @@ export async function converse(turn: Turn, submission: Submission): Promise<void
   await takePrompt(turn, submission);
   await knowModel(turn);
   if (predecessor) await compact(turn, predecessor);
+  await carryOn(turn);
+}
+
+/** Opens a turn that has no message from the person. Its task is among the asides. */
+export async function beginDelegated(turn: Turn): Promise<void> {
+  moveToProvider(turn);
+  const isFirst = !turn.bench.log.conversation.model;
+  recordSituation(turn);
+  if (isFirst) await turn.bench.hooks.begin(turn);
+  await knowModel(turn);
+}
+
+/** Steps until the model has nothing more to do. */
+export async function carryOn(turn: Turn): Promise<void> {
   do {
     await takeSteers(turn);
     if (isFull(turn)) await compact(turn);
@@ -95,6 +109,7 @@ export async function runTurn(turn: Turn, work: Work): Promise<Ending> {
   // Stopping the turn would call off a first snapshot that is still being taken.
   await turn.snapshots.ready;
   turn.stop();
+  await Promise.allSettled(turn.delegated);
   await turn.bench.hooks.end(turn, turn.failure ? "failed" : ending.status);
   await turn.snapshots.close();
   if (turn.failure) ending = failed(turn.failure);

@@ -17,6 +17,7 @@ export function promptOf({ id, setup, bench: { log }, tools, outputSchema }: Tur
     purpose: "turn",
     threadId: log.meta.id,
     turnId: id,
+    subagent: setup.subagent,
     window: log.conversation.compactions,
   };
 }

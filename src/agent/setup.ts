@@ -12,6 +12,7 @@ import { chooseModel, type ModelInfo } from "../model/catalog.ts";
 import { ModelClient } from "../model/client.ts";
 import { Connection } from "../model/connection.ts";
 import { modelsOnOffer } from "../model/offers.ts";
+import type { Prompt } from "../model/wire.ts";
 import type { FrontEnd } from "../protocol/agent.ts";
 import type { CollaborationMode, ConfigRequest } from "../protocol/settings.ts";
 import type { Guard } from "../sandbox/judge.ts";
@@ -40,6 +41,8 @@ export interface Setup {
   instructionFiles: string[];
   extensions: Extensions;
   warnings: string[];
+  /** Set when the thread works for another. `path` is its name in a team. */
+  subagent?: Prompt["subagent"] & { path?: string };
 }
 
 const TONES = {
@@ -48,7 +51,7 @@ const TONES = {
   pragmatic: "\nBe brief and matter-of-fact, and say so plainly when you think an approach is wrong.\n",
 };
 
-function baseInstructions({ settings }: Config, model: ModelInfo): string {
+export function baseInstructions({ settings }: Config, model: ModelInfo): string {
   const path = settings.model_instructions_file;
   const builtIn = model.unlisted ? shortPrompt : systemPrompt;
   const fromCatalog = model.model_messages?.instructions_template || model.base_instructions;

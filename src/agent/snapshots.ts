@@ -52,9 +52,10 @@ export class TurnSnapshots {
     const activity = await this.ready;
     const thread = this.turn.bench.log.meta.id;
     try {
-      if (!activity) return;
+      // A sub-agent only borrows the log of the turn that it works for.
+      if (!activity || !this.background) return;
       activity.close();
-      const warning = await this.background?.run("closeTurn", thread);
+      const warning = await this.background.run("closeTurn", thread);
       unmark(this.workspace, thread);
       if (warning) this.warn(warning);
     } catch (error) {

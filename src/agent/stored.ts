@@ -1,4 +1,5 @@
 // The requests about stored threads, loaded or not.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { loadConfig } from "../config/load.ts";
@@ -7,13 +8,16 @@ import type { ThreadPage, ThreadQuery } from "../protocol/threads.ts";
 import { Background } from "../rewind/background.ts";
 import { storesBeside } from "../rewind/prune.ts";
 import { workspaceOf } from "../rewind/workspace.ts";
+import { rolloutFiles } from "../rollout/files.ts";
 import { findThread } from "../rollout/find.ts";
 import { Listing, summarise } from "../rollout/listing.ts";
 import { forgetName, storeName, tidyName } from "../rollout/names.ts";
-import { readThread } from "../rollout/read.ts";
+import { readThread, recordsOf } from "../rollout/read.ts";
 import { checkDeletable, deleteFiles, filesOfThread, setArchived } from "../rollout/shelving.ts";
+import { subAgentsOf } from "../rollout/subagents.ts";
 import { transcriptOf } from "../rollout/transcript.ts";
 import { applyRecord, type LiveRecords } from "../rollout/turns.ts";
+import { lockThread } from "../rollout/writer.ts";
 import type { Threads } from "./threads.ts";
 
 const listings = new WeakMap<Threads, Listing>();
@@ -56,10 +60,19 @@ async function deleteSnapshots({ host }: Threads, threadId: string): Promise<voi
   }
 }
 
+/** They hold parts of the conversation. Those of rewound turns count too. */
+function deleteSubAgents(codexHome: string, threadId: string): void {
+  using _ = lockThread(codexHome, threadId);
+  const records = filesOfThread(codexHome, threadId).flatMap(({ path }) => [...recordsOf(path)]);
+  const stored = new Set(rolloutFiles(codexHome).map((file) => file.threadId));
+  for (const { thread_id: id } of subAgentsOf(threadId, records)) if (stored.has(id)) deleteFiles(codexHome, id);
+}
+
 export async function remove(threads: Threads, threadId: string): Promise<void> {
   const { codexHome } = threads.host;
   checkDeletable(codexHome, threadId);
   await threads.close(threadId);
+  deleteSubAgents(codexHome, threadId);
   deleteFiles(codexHome, threadId);
   listings.delete(threads);
   await forgetName(codexHome, threadId);

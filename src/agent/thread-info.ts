@@ -33,6 +33,7 @@ export function describeThread(log: ThreadLog, setup: Setup, name: string | unde
     contextWindow: remembered || usableContext(model),
     instructionFiles: setup.instructionFiles,
     approvalPolicy: config.approvalPolicy,
+    approvalsReviewer: config.approvalsReviewer,
     permissionProfile: config.permissionProfile,
     writableRoots: guard.sandbox.writableRoots,
     networkAccess: guard.sandbox.network,

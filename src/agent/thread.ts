@@ -18,7 +18,7 @@ import { readSubmission } from "./input.ts";
 import { compactOnRequest, converse, runTurn, type Work } from "./loop.ts";
 import { prepare, type Setup } from "./setup.ts";
 import { describeThread } from "./thread-info.ts";
-import { Turn, type Workbench } from "./turn.ts";
+import { type Overseer, Turn, type Workbench } from "./turn.ts";
 
 export class Thread {
   name: string | undefined;
@@ -35,10 +35,11 @@ export class Thread {
     readonly log: ThreadLog,
     /** What the next turn will run under. */
     public setup: Setup,
+    overseer: Overseer,
   ) {
     const withheld = credentialVariables(setup.config.settings);
     const shells = new Shells(host, setup.config, { threadId: log.meta.id, withheld });
-    const parts = { shells, codeMode: new CodeMode(host), hooks: new ThreadHooks(log) };
+    const parts = { shells, codeMode: new CodeMode(host), hooks: new ThreadHooks(log), overseer };
     this.bench = { host, frontEnd, log, ...parts, approved: new Set(), uncapturable: new Set(), asides: [] };
   }
 
@@ -104,6 +105,7 @@ export class Thread {
       this.running = undefined;
       const unsentSteers = turn.steers.length > 0 ? turn.steers.map(({ input }) => input) : undefined;
       turn.report({ type: "turn/completed", ...ending, unsentSteers });
+      this.bench.overseer.ended?.(turn, ending.status);
     });
     this.running = { turn, done };
     return turn.id;

@@ -15,6 +15,8 @@ import { prepare } from "./setup.ts";
 import { inheritPoints } from "./snapshots.ts";
 import { Thread } from "./thread.ts";
 
+const goals = () => import("./goals/pursuit.ts");
+
 export class Threads {
   /** Fires when the agent closes. */
   readonly closing = new AbortController();
@@ -72,7 +74,9 @@ export class Threads {
     return this.load(options, (config) => {
       const parent = this.parent(choice, config);
       const log = ThreadLog.create(this.host.codexHome, this.origin(config, options), true, parent);
-      log.records = log.records.filter((record) => record.type !== "event_msg" || kindOf(record) === "token_count");
+      log.records = log.records.filter(
+        (record) => !["event_msg", "goal"].includes(record.type) || kindOf(record) === "token_count",
+      );
       log.remember(newMessage("developer", [textPart(sideNote.trim())]));
       return log;
     });
@@ -97,7 +101,13 @@ export class Threads {
     if (model && model !== setup.model.slug) {
       log.warnings.push(`This thread last ran on ${model}, and now runs on ${setup.model.slug}.`);
     }
-    const thread = new Thread(this.host, this.frontEnd, log, setup);
+    const thread = new Thread(this.host, this.frontEnd, log, setup, {
+      teamOf: async (turn) => (await import("./team/seat.ts")).rootSeat(turn),
+      ended: (turn, status) => {
+        if (log.records.some(({ type }) => type === "goal"))
+          void goals().then((it) => it.afterTurn(thread, turn, status));
+      },
+    });
     this.loaded.set(log.meta.id, thread);
     return thread;
   }

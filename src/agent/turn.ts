@@ -1,10 +1,12 @@
 // A running turn: what its parts share, and their one way to tell the front end and the log what happened.
+
 import type { Host } from "../host/host.ts";
 import type { FrontEnd, TurnEvent } from "../protocol/agent.ts";
-import type { JsonObject, Message, ToolCallOutput } from "../protocol/history.ts";
+import type { HistoryItem, JsonObject, ToolCallOutput } from "../protocol/history.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import { itemRecord } from "../rollout/transcript.ts";
 import type { Shells } from "../shell/terminals.ts";
+import type { Team } from "../tools/agents/contracts.ts";
 import type { CodeMode } from "../tools/code-mode/code-mode.ts";
 import { chooseTools, type Toolset } from "../tools/toolset.ts";
 import type { ThreadHooks } from "./hooks/hooks.ts";
@@ -24,12 +26,22 @@ export interface Workbench {
   approved: Set<string>;
   /** Folders that rewind has said it will not take on. */
   uncapturable: Set<string>;
-  /** Accounts of the person's own commands and what hooks have to say, which wait for a place between two steps. */
-  asides: Message[];
+  /** Accounts of the person's own commands, what hooks say and agents' mail. They wait for a place between two steps. */
+  asides: HistoryItem[];
+  overseer: Overseer;
+}
+
+/** What starts threads and turns, and so is handed to a thread from above. */
+export interface Overseer {
+  teamOf(turn: Turn): Promise<Team>;
+  ended?(turn: Turn, status: "completed" | "interrupted" | "failed"): void;
 }
 
 export class Turn {
   readonly id: string = Bun.randomUUIDv7();
+  readonly startedAt: number = Date.now();
+  /** Sub-agents at work. They stop with the turn, which waits for them before its closing snapshot. */
+  readonly delegated: Promise<unknown>[] = [];
   readonly tools: Toolset;
   readonly snapshots: TurnSnapshots;
   /** Output that running scripts have sent, for the next request. */

@@ -1,8 +1,9 @@
-// `codex exec`, `exec resume` and `exec fork`. Every input is checked before the model is asked.
+// `codex exec`, `exec resume`, `exec fork` and `review`. Every input is checked before the model is asked.
+
 import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { JsonPrinter } from "../exec/json-printer.ts";
-import { runHeadless } from "../exec/run.ts";
+import { type Job, runHeadless } from "../exec/run.ts";
 import { isTerminal, readStdin, STDERR, STDIN } from "../exec/stdio.ts";
 import { TextPrinter } from "../exec/text-printer.ts";
 import { messageOf, UserError } from "../host/errors.ts";
@@ -13,7 +14,9 @@ import { resolveLinks } from "../host/paths.ts";
 import type { Agent, ThreadInfo, ThreadOptions } from "../protocol/agent.ts";
 import type { JsonObject } from "../protocol/history.ts";
 import type { UserInput } from "../protocol/items.ts";
+import type { ReviewTarget } from "../protocol/workspace.ts";
 import { defineCommand, type Flags, type FlagValues, type Operand, UsageError } from "./command.ts";
+import { reviewFlags, reviewTarget } from "./review-flags.ts";
 import { configRequest, threadFlags, withModelFlags } from "./shared-flags.ts";
 
 const execFlags = {
@@ -68,8 +71,13 @@ function checkRepository(host: Host, flags: ExecFlags): void {
   throw new UserError(`${cwd} is not in a Git repository. Add --skip-git-repo-check to run here all the same.`);
 }
 
-/** A `prompt` of null runs no turn. */
-async function execute(host: Host, flags: ExecFlags, prompt: string | undefined | null, open: Opener): Promise<number> {
+/** A `task` is a prompt, or what to review. With null, no turn is run. */
+async function execute(
+  host: Host,
+  flags: ExecFlags,
+  task: string | undefined | null | ReviewTarget,
+  open: Opener,
+): Promise<number> {
   const at = (path: string) => resolve(host.cwd, path);
   const request = {
     ...configRequest(flags),
@@ -84,13 +92,18 @@ async function execute(host: Host, flags: ExecFlags, prompt: string | undefined 
   const colorByDefault = isTerminal(STDERR) && !host.env.NO_COLOR && host.env.TERM !== "dumb";
   const color = { always: true, never: false, auto: colorByDefault }[flags.color ?? "auto"];
 
-  const input: UserInput[] | undefined =
-    prompt === null ? undefined : [...images, { type: "text", text: await readPrompt(prompt) }];
+  let startTurn: Job["startTurn"];
+  if (typeof task !== "object") {
+    const input: UserInput[] = [...images, { type: "text", text: await readPrompt(task) }];
+    startTurn = (agent, threadId) => agent.request("turn/start", { threadId, input, outputSchema });
+  } else if (task) {
+    if (outputSchema || images.length > 0) throw new UsageError("A review takes no --image or --output-schema.");
+    startTurn = (agent, threadId) => agent.request("review/start", { threadId, target: task });
+  }
   const config = await withModelFlags(host, flags, request);
 
   const { status, answer } = await runHeadless(host, {
-    input,
-    outputSchema,
+    startTurn,
     openThread: (agent) => open(agent, { config, ephemeral: flags.ephemeral, threadSource: flags["thread-source"] }),
     createPrinter: (print) => (flags.json ? new JsonPrinter(print) : new TextPrinter(print, color)),
   });
@@ -131,12 +144,22 @@ const fork = defineCommand({
     ),
 });
 
+export const review = defineCommand({
+  flags: { ...reviewFlags, ...execFlags },
+  operands: [{ name: "prompt", description: "What to review, in words; - reads it from stdin" }],
+  async run({ host, flags, operands: [prompt] }) {
+    const target = await reviewTarget(flags, prompt, readPrompt);
+    return execute(host, flags, target, (agent, options) => agent.request("thread/start", options));
+  },
+});
+
 export const exec = defineCommand({
   flags: execFlags,
   operands: [PROMPT],
   subcommands: {
     resume: { description: "Continue a stored thread", load: async () => resume },
     fork: { description: "Continue a copy of a stored thread", load: async () => fork },
+    review: { description: "Review changes", load: async () => review },
   },
   run: async ({ host, flags, operands: [prompt] }) =>
     execute(host, flags, await withPipedInput(prompt), (agent, options) => agent.request("thread/start", options)),

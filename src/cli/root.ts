@@ -13,6 +13,10 @@ const subcommands: Record<string, Subcommand> = {
     alias: "e",
     load: async () => (await import("./exec.ts")).exec,
   },
+  review: {
+    description: "Review changes without a person present",
+    load: async () => (await import("./exec.ts")).review,
+  },
   resume: {
     description: "Go on with a stored thread",
     load: async () => (await import("./resume.ts")).storedThreadCommand("resume"),

@@ -44,6 +44,7 @@ export const threadFlags = {
     choices: ["on-request", "never"],
     description: "Whether the model may ask to leave the sandbox",
   },
+  "approve-for-me": { type: "boolean", description: "Write the workspace, and let a model judge requests for more" },
   search: { type: "boolean", description: "Let the model search the live web" },
   "dangerously-bypass-hook-trust": { type: "boolean", description: "Run hooks that you have not trusted" },
   "dangerously-bypass-approvals-and-sandbox": {
@@ -64,6 +65,10 @@ export function configRequest(flags: FlagValues<typeof threadFlags>): ConfigRequ
   if (bypass && flags["ask-for-approval"]) {
     throw new UsageError("--ask-for-approval cannot be used with --dangerously-bypass-approvals-and-sandbox.");
   }
+  const reviewed = flags["approve-for-me"];
+  if (reviewed && (bypass || flags.sandbox || flags["ask-for-approval"])) {
+    throw new UsageError("--approve-for-me sets the sandbox and the approval policy, so no other flag can.");
+  }
   return {
     cwd: flags.cd,
     profile: flags.profile,
@@ -81,6 +86,11 @@ export function configRequest(flags: FlagValues<typeof threadFlags>): ConfigRequ
       sandbox_mode: bypass ? "danger-full-access" : flags.sandbox,
       approval_policy: bypass ? "never" : flags["ask-for-approval"],
       web_search: flags.search ? "live" : undefined,
+      ...(reviewed && {
+        approvals_reviewer: "auto_review",
+        sandbox_mode: "workspace-write",
+        approval_policy: "on-request",
+      }),
     },
   };
 }

@@ -1,6 +1,8 @@
 // The configuration of one thread, with every layer, default and requirement applied.
+
 import type { ApprovalPolicy } from "../protocol/settings.ts";
 import type { Layer } from "./layer.ts";
+import type { Role } from "./roles.ts";
 import type { Settings } from "./schema.ts";
 
 export type Feature = keyof Settings["features"];
@@ -20,6 +22,9 @@ export interface Config {
   /** Every path in here is absolute. For the sandbox, approvals and features, read the fields below instead. */
   settings: Settings;
   approvalPolicy: ApprovalPolicy;
+  approvalsReviewer: "user" | "auto_review";
+  /** Those that the user has defined for sub-agents. */
+  roles: Role[];
   /** `:read-only`, `:workspace`, `:danger-full-access`, or a key of `settings.permissions`. */
   permissionProfile: string;
   /** The cwd, then each `--add-dir`. */

@@ -4,7 +4,7 @@ import { isTable, type KeyPath } from "./table.ts";
 
 /** By table, where `*` stands for any name. What lies below a listed key is not checked. */
 const INERT_KEYS: Record<string, string> = {
-  "": `agents allow_symlinked_codex_home approvals_reviewer apps apps_mcp_product_sku browser_use
+  "": `allow_symlinked_codex_home apps apps_mcp_product_sku browser_use
     computer_use desktop disable_paste_burst experimental_compact_prompt_file
     experimental_realtime_start_instructions experimental_realtime_webrtc_call_base_url
     experimental_realtime_ws_backend_prompt experimental_realtime_ws_base_url experimental_realtime_ws_model
@@ -14,7 +14,7 @@ const INERT_KEYS: Record<string, string> = {
     js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth mcp_oauth_callback_port
     mcp_oauth_callback_url mcp_oauth_credentials_store mcp_optional_startup_grace_ms
     model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice
-    profiles responses_api_metadata review_model
+    profiles responses_api_metadata
     sqlite_home suppress_unstable_features_warning
     thread_unload_delay_secs tui`,
   features: `agent_message_board analytics_plan_history api_key_model_discovery apply_patch_freeform
@@ -27,19 +27,19 @@ const INERT_KEYS: Record<string, string> = {
     deferred_executor deferred_tool_world_state elevated_windows_sandbox enable_experimental_windows_sandbox
     enable_fanout enable_mcp_apps exec_permission_approvals executed_tool_call_metadata
     executor_capability_discovery experimental_use_unified_exec_tool experimental_windows_sandbox
-    external_agent_memory_import external_migration goals guardian_approval guardian_conversation_history_tools
+    external_agent_memory_import external_migration guardian_approval guardian_conversation_history_tools
     guardian_enhanced_node_repl_transcripts guardian_ext guardian_node_repl_transcript_images
     guardian_reuse_parent_compaction guardian_root_handoff_context guardianv2 image_detail_original
     image_generation image_resize_notice imagegenext in_app_browser in_app_chat in_app_dictation
     in_app_local_automation in_app_updates instant_interrupt item_ids js_repl js_repl_tools_only
     local_thread_store_compression local_thread_store_shared_compression mcp_2026_07_28 mcp_oauth_refresh_coordination
-    memories memory_tool mentions_v2 multi_agent multi_agent_mode multi_agent_v2 network_proxy
+    memories memory_tool mentions_v2 multi_agent_mode network_proxy
     non_prefixed_mcp_tool_names nonfatal_clock_read_errors omit_app_server_notification_media personality plugin_hooks
     plugin_sharing powershell_shell_version prefer_mxc prevent_idle_sleep psp realtime_conversation
     reasoning_effort_override recommended_plugins remote_compaction_v2 remote_control remote_models remote_plugin
     request_permissions request_permissions_tool request_rule resize_all_images respect_system_proxy
     responses_websockets responses_websockets_v2 retain_client_developer_messages rollout_budget runtime_metrics
-    search_tool secret_auth_storage send_async_message send_message_to_user_async shell_snapshot_v2 shell_zsh_fork
+    search_tool secret_auth_storage send_async_message shell_snapshot_v2 shell_zsh_fork
     skill_env_var_dependency_prompt skill_mcp_dependency_install skill_search skip_host_skill_discovery sqlite
     standalone_web_search steer step_model_switching system_proxy_fallback telepathy terminal_resize_reflow
     terminal_visualization_instructions token_budget tool_call_mcp_elicitation tool_registry tool_search

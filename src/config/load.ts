@@ -1,4 +1,5 @@
 // Builds a thread's configuration from every layer, lowest first. It only reads: no file is written or created.
+
 import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { UserError } from "../host/errors.ts";
@@ -11,6 +12,7 @@ import { aboutKey, anchorPaths, type Layer, overrideLayer, readLayer } from "./l
 import { chooseProfile } from "./permissions.ts";
 import { loadProject } from "./project.ts";
 import { enforceRequirements } from "./requirements.ts";
+import { loadRoles } from "./roles.ts";
 import { LOCAL_PROVIDERS, PATH_KEYS, RESERVED_PROVIDERS, type Settings, SettingsSchema } from "./schema.ts";
 import { valueAt } from "./table.ts";
 import { droppedKeys, parseLayers } from "./validate.ts";
@@ -115,12 +117,16 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
   for (const folder of addDirs) if (!isFolder(folder)) warnings.push(`--add-dir ${folder}: there is no such folder.`);
   const ruleHomes = request.ignoreRules ? [systemConfigDir] : [systemConfigDir, codexHome, ...project.configFolders];
   const permissionProfile = chooseProfile(layers, settings, project.trust);
+  const approvalsReviewer = settings.approvals_reviewer === "user" ? "user" : "auto_review";
   const config: Config = {
     cwd,
     projectRoot: project.root,
     trust: project.trust,
     settings,
-    approvalPolicy: request.unattended ? "never" : approvalPolicyOf(settings, project.trust),
+    approvalsReviewer,
+    roles: loadRoles(settings, layers, [systemConfigDir, codexHome, ...project.configFolders], warnings),
+    approvalPolicy:
+      request.unattended && approvalsReviewer === "user" ? "never" : approvalPolicyOf(settings, project.trust),
     permissionProfile,
     workspaceRoots: [...new Set([cwd, ...addDirs])],
     webSearch: settings.web_search ?? (permissionProfile === ":danger-full-access" ? "live" : "cached"),

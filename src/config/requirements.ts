@@ -7,7 +7,7 @@ import type { Config, Feature } from "./config.ts";
 import { FeatureValueSchema } from "./features.ts";
 import { aboutKey, type Layer } from "./layer.ts";
 import { PROFILE_OF_MODE, sandboxModeOf } from "./permissions.ts";
-import { SANDBOX_MODES, WEB_SEARCH_MODES } from "./schema.ts";
+import { APPROVALS_REVIEWERS, SANDBOX_MODES, WEB_SEARCH_MODES } from "./schema.ts";
 import { isTable, table, tableOf } from "./table.ts";
 import { droppedKeys, parseLayers } from "./validate.ts";
 
@@ -29,6 +29,7 @@ const RequirementsSchema = v.object({
   allowed_approval_policies: v.optional(
     listOf(v.picklist(["untrusted", "on-request", "on-failure", "never", "granular"])),
   ),
+  allowed_approvals_reviewers: v.optional(listOf(v.picklist(APPROVALS_REVIEWERS))),
   allowed_sandbox_modes: v.optional(listOf(v.picklist([...SANDBOX_MODES, "external-sandbox"]))),
   allowed_permission_profiles: v.optional(v.union([v.array(v.string()), tableOf(v.boolean())])),
   allowed_web_search_modes: v.optional(v.array(v.picklist(WEB_SEARCH_MODES))),
@@ -74,6 +75,9 @@ export function enforceRequirements(config: Config, layer: Layer): void {
     return [name === "on-failure" ? "on-request" : name];
   });
   config.approvalPolicy = limit("approval policy", approvalPolicy, policyName, policies);
+
+  const reviewers = requirements.allowed_approvals_reviewers?.map((name) => (name === "user" ? name : "auto_review"));
+  config.approvalsReviewer = limit("reviewer", config.approvalsReviewer, config.approvalsReviewer, reviewers);
 
   const profiles = allowedProfiles(config, requirements);
   config.permissionProfile = limit("permission profile", permissionProfile, permissionProfile, profiles);

@@ -12,6 +12,7 @@ const flag = (fallback: boolean) => v.optional(v.boolean(), fallback);
 const choice = <const T extends string[]>(...choices: T) => v.optional(v.picklist(choices));
 
 export const SANDBOX_MODES = ["read-only", "workspace-write", "danger-full-access"] as const;
+export const APPROVALS_REVIEWERS = ["user", "auto_review", "guardian_subagent"] as const;
 export const WEB_SEARCH_MODES = ["disabled", "cached", "indexed", "live"] as const;
 export const LOCAL_PROVIDERS = ["ollama", "lmstudio", "llamacpp"];
 /** Those that config.toml cannot redefine. */
@@ -72,8 +73,22 @@ const WebSearchSchema = v.pipe(
   }),
 );
 
+/** Any other key declares a role, which `roles.ts` checks. */
+const AgentsSchema = v.pipe(
+  tableOf(v.unknown()),
+  v.looseObject({
+    enabled: v.optional(v.boolean()),
+    max_concurrent_threads_per_session: v.optional(positive),
+    max_threads: v.optional(positive),
+    max_depth: v.optional(positive),
+    default_subagent_model: text,
+    default_subagent_reasoning_effort: text,
+  }),
+);
+
 export const SettingsSchema = v.object({
   model: text,
+  review_model: text,
   model_provider: v.optional(v.string(), "openai"),
   model_providers: v.optional(tableOf(ProviderSchema), {}),
   oss_provider: text,
@@ -104,6 +119,7 @@ export const SettingsSchema = v.object({
   approval_policy: v.optional(
     v.union([v.picklist(["on-request", "on-failure", "never"]), table({ granular: GranularApprovalSchema })]),
   ),
+  approvals_reviewer: v.optional(v.picklist(APPROVALS_REVIEWERS), "user"),
   sandbox_mode: v.optional(v.picklist(SANDBOX_MODES)),
   sandbox_workspace_write: v.optional(
     table({
@@ -146,6 +162,7 @@ export const SettingsSchema = v.object({
     }),
     {},
   ),
+  agents: v.optional(AgentsSchema, {}),
   features: v.optional(FeaturesSchema, {}),
 
   rewind_enabled: flag(true),
@@ -168,6 +185,7 @@ export const SettingsSchema = v.object({
 export const PATH_KEYS = [
   ["model_instructions_file"],
   ["model_catalog_json"],
+  ["agents", "*", "config_file"],
   ["sandbox_workspace_write", "writable_roots"],
   ["model_providers", "*", "auth", "cwd"],
 ];

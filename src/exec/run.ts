@@ -4,8 +4,6 @@ import { constants } from "node:os";
 import { createAgent } from "../agent/agent.ts";
 import type { Host } from "../host/host.ts";
 import type { Agent, AgentEvent, ThreadInfo } from "../protocol/agent.ts";
-import type { JsonObject } from "../protocol/history.ts";
-import type { UserInput } from "../protocol/items.ts";
 import { Outbox } from "./outbox.ts";
 import type { Print, Printer } from "./printer.ts";
 import { STDOUT } from "./stdio.ts";
@@ -16,8 +14,7 @@ const PARTING_MS = 1000;
 export interface Job {
   openThread(agent: Agent): Promise<ThreadInfo>;
   /** Without it, the thread is only opened. */
-  input?: UserInput[];
-  outputSchema?: JsonObject;
+  startTurn?(agent: Agent, threadId: string): Promise<unknown>;
   createPrinter(print: Print): Printer;
 }
 
@@ -39,12 +36,14 @@ export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
   const printer = job.createPrinter((fd, text) => outbox.send(fd, text));
   let answer: string | undefined;
   let listening = true;
+  let threadId: string | undefined;
 
   const agent = createAgent(host, {
     originator: host.env.CODEX_INTERNAL_ORIGINATOR_OVERRIDE || "codex_exec",
     source: "exec",
     ask: async () => ({ decision: "decline", reason: "Nobody is here to ask." }),
     onEvent(event) {
+      if ("turnId" in event && event.threadId !== threadId) return;
       if (listening) printer.event(event);
       if (event.type === "item/completed" && event.item.type === "agentMessage") answer = event.item.text;
       if (event.type !== "turn/completed") return;
@@ -60,9 +59,10 @@ export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
   let completed = false;
   try {
     const thread = await job.openThread(agent);
+    threadId = thread.id;
     printer.begin(thread);
-    if (!job.input) return { status: 0 };
-    await agent.request("turn/start", { threadId: thread.id, input: job.input, outputSchema: job.outputSchema });
+    if (!job.startTurn) return { status: 0 };
+    await job.startTurn(agent, thread.id);
     void stopped.promise.then(() => listening && agent.request("turn/interrupt", { threadId: thread.id }));
     completed = (await ended.promise).status === "completed";
     if (completed && answer !== undefined) printer.answer?.(answer);

@@ -34,6 +34,7 @@ export class TextPrinter implements Printer {
   private cwd = "";
   private showReasoning: ThreadInfo["showReasoning"] = "summary";
   private tokens = 0;
+  private earlierTokens = 0;
   /** The item whose heading or text was printed last. */
   private latestId: string | undefined;
   private readonly streamed = new Set<string>();
@@ -46,6 +47,7 @@ export class TextPrinter implements Printer {
 
   begin(thread: ThreadInfo): void {
     this.cwd = thread.cwd;
+    this.earlierTokens = thread.usage?.total.totalTokens ?? 0;
     this.showReasoning = thread.showReasoning;
     const profile = thread.permissionProfile.replace(/^:workspace$/, "workspace-write").replace(/^:/, "");
     const roots = thread.writableRoots.length > 0 ? ` [${thread.writableRoots.join(", ")}]` : "";
@@ -82,10 +84,13 @@ export class TextPrinter implements Printer {
         if (this.latestId !== event.type) this.heading(`taking a snapshot of ${event.total} files`, event.type);
         break;
       case "usage/updated":
-        this.tokens += event.usage.last.totalTokens;
+        this.tokens = event.usage.total.totalTokens - this.earlierTokens;
         break;
       case "warning":
         this.line(`warning: ${event.message}`, "yellow");
+        break;
+      case "approval/reviewed":
+        this.line(`automatic review: ${event.approved ? "approved" : "refused"}. ${event.rationale}`, "yellow");
         break;
       case "retrying":
         this.line(event.message, "yellow");
@@ -132,6 +137,9 @@ export class TextPrinter implements Printer {
         break;
       case "fileChange":
         this.patch(item);
+        break;
+      case "subAgentActivity":
+        this.heading(`sub-agent ${item.agentPath} ${item.kind}`);
         break;
       case "imageView":
         this.heading(`viewed ${this.short(item.path)}`);

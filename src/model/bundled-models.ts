@@ -23,15 +23,17 @@ const lite: typeof classic = {
   ...classic,
   use_responses_lite: true,
   tool_mode: "code_mode_only",
+  multi_agent_version: "v2",
   supported_reasoning_levels: effortsUpTo("ultra"),
   max_context_window: 872_000,
   comp_hash: "3000",
 };
 
-const gpt6: typeof classic = { ...lite, experimental_supported_tools: ["clock"] };
+const gpt6: typeof classic = { ...lite, experimental_supported_tools: ["send_user_message_async", "clock"] };
 const lowEffort: typeof classic = { default_reasoning_level: "low" };
 const flagship: typeof classic = { ...gpt6, ...lowEffort, multi_agent_reasoning_effort: "xhigh" };
 const noUltra: typeof classic = { supported_reasoning_levels: effortsUpTo("max") };
+const olderAgents: typeof classic = { multi_agent_version: "v1" };
 const daybreak: typeof classic = { ...lite, visibility: "hide", service_tiers: [] };
 const upgradeTo = (model: string): typeof classic => ({ upgrade: { model } });
 
@@ -46,7 +48,7 @@ export const BUNDLED_MODELS: ModelEntry[] = [
   entry(4, "gpt-6-luna", "GPT-6-Luna", gpt6, noUltra),
   entry(5, "gpt-5.6-sol", "GPT-5.6-Sol", lite, lowEffort, upgradeTo("gpt-6-sol")),
   entry(8, "gpt-5.6-terra", "GPT-5.6-Terra", lite, upgradeTo("gpt-6-sol")),
-  entry(9, "gpt-5.6-luna", "GPT-5.6-Luna", lite, noUltra, upgradeTo("gpt-6-luna")),
+  entry(9, "gpt-5.6-luna", "GPT-5.6-Luna", lite, noUltra, olderAgents, upgradeTo("gpt-6-luna")),
   entry(11, "gpt-daybreak-blue-latest", "Daybreak Blue", daybreak, lowEffort),
   entry(12, "gpt-daybreak-red-latest", "Daybreak Red", daybreak, {
     default_verbosity: "high",
@@ -54,5 +56,5 @@ export const BUNDLED_MODELS: ModelEntry[] = [
     max_context_window: 372_000,
   }),
   entry(13, "gpt-5.5", "GPT-5.5", classic, upgradeTo("gpt-6-sol")),
-  entry(43, "codex-auto-review", "Codex Auto Review", lite, noUltra, { visibility: "hide" }),
+  entry(43, "codex-auto-review", "Codex Auto Review", lite, noUltra, olderAgents, { visibility: "hide" }),
 ];

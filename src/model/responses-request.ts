@@ -99,6 +99,10 @@ export function responsesHeaders(prompt: Prompt): Record<string, string> {
     "x-client-request-id": prompt.threadId,
     "x-codex-beta-features": "remote_compaction_v2",
     ...placeInThread(prompt),
+    ...(prompt.subagent && {
+      "x-openai-subagent": prompt.subagent.kind,
+      "x-codex-parent-thread-id": prompt.subagent.parentThreadId,
+    }),
     ...(prompt.model.use_responses_lite && { "x-openai-internal-codex-responses-lite": "true" }),
   };
 }

@@ -16,6 +16,7 @@ export interface Prompt {
   purpose: "turn" | "compaction" | "remoteCompaction";
   threadId: string;
   turnId: string;
+  subagent?: { kind: "collab_spawn" | "review" | "guardian"; parentThreadId: string };
   /** How often the thread has been compacted. */
   window: number;
 }

@@ -13,8 +13,8 @@ import type { JsonObject } from "./history.ts";
 import type { FileChange, PlanStep, ThreadItem, ThreadUsage, Turn, UserInput } from "./items.ts";
 import type { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
 import type { ApprovalPolicy, CollaborationMode, ConfigEdit, ConfigRequest, ConfigView } from "./settings.ts";
-import type { ThreadPage, ThreadQuery, ThreadSummary } from "./threads.ts";
-import type { BackgroundCommand, FileMatch, UncommittedChanges } from "./workspace.ts";
+import type { Goal, GoalChange, ThreadPage, ThreadQuery, ThreadSummary } from "./threads.ts";
+import type { BackgroundCommand, FileMatch, ReviewChoices, ReviewTarget, UncommittedChanges } from "./workspace.ts";
 
 /** A loaded thread, and the settings that its next turn will run under. */
 export interface ThreadInfo {
@@ -38,6 +38,7 @@ export interface ThreadInfo {
   /** The AGENTS.md files that the model is given. */
   instructionFiles: string[];
   approvalPolicy: ApprovalPolicy;
+  approvalsReviewer: "user" | "auto_review";
   permissionProfile: string;
   writableRoots: string[];
   networkAccess: boolean;
@@ -81,6 +82,14 @@ export interface Requests {
   "thread/backgroundTerminals/list": Method<OfThread, BackgroundCommand[]>;
   /** Stops them all. */
   "thread/backgroundTerminals/clean": Method<OfThread>;
+
+  "thread/goal/get": Method<OfThread, { goal: Goal | null }>;
+  /** An objective for a thread whose goal is complete, or that has none, begins a new goal. */
+  "thread/goal/set": Method<OfThread & GoalChange, { goal: Goal }>;
+  "thread/goal/clear": Method<OfThread>;
+  /** Runs as a turn of its own, whose last message is the verdict. */
+  "review/start": Method<OfThread & { target: ReviewTarget }, { turnId: string }>;
+  "review/choices": Method<OfThread, ReviewChoices>;
 
   "thread/list": Method<ThreadQuery, ThreadPage>;
   /** A stored thread, which need not be loaded. `cwd` is where "here" is. */
@@ -157,13 +166,16 @@ export type TurnEvent =
   /** The stream broke off inside this item, which will never complete. */
   | { type: "item/abandoned"; itemId: string }
   | { type: "hook/started" | "hook/completed"; run: HookRun }
+  | { type: "approval/reviewed"; itemId: string; approved: boolean; rationale: string }
   | { type: "usage/updated"; usage: ThreadUsage }
   | { type: "retrying" | "warning"; message: string };
 
+/** The turns of sub-agents are reported too, under their own threads. */
 export type AgentEvent =
   | (TurnEvent & { threadId: string; turnId: string })
   /** By the person, or by the model after the first message. */
   | { type: "thread/name/updated"; threadId: string; name: string }
+  | { type: "thread/goal/updated"; threadId: string; goal: Goal | null }
   | { type: "account/rateLimits/updated"; rateLimits: RateLimits }
   /** In files. Only a snapshot or a restore that takes a while reports. */
   | { type: "snapshot/progress"; done: number; total: number };

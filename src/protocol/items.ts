@@ -34,12 +34,27 @@ export interface FileChangeItem {
   status: ItemStatus;
 }
 
+/** One that the model does not wait for. The answer is a later message. */
+export interface OpenQuestion {
+  title: string;
+  options?: string[];
+}
+
+export interface SubAgentItem {
+  type: "subAgentActivity";
+  id: string;
+  kind: "started" | "interacted" | "interrupted" | "completed";
+  agentThreadId: string;
+  agentPath: string;
+}
+
 export type ThreadItem =
   | { type: "userMessage"; id: string; content: UserInput[] }
-  | { type: "agentMessage"; id: string; text: string; phase?: string }
+  | { type: "agentMessage"; id: string; text: string; phase?: string; questions?: OpenQuestion[] }
   | { type: "reasoning"; id: string; summary: string[]; content: string[] }
   | CommandItem
   | FileChangeItem
+  | SubAgentItem
   | { type: "imageView"; id: string; path: string }
   | { type: "webSearch"; id: string; query: string }
   | { type: "contextCompaction"; id: string };

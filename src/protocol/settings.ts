@@ -24,7 +24,7 @@ export interface ConfigRequest {
   flags?: JsonObject;
   /** `--add-dir`, relative to the host's folder. */
   addDirs?: string[];
-  /** Nobody is there to ask, so the approval policy is `never`. */
+  /** Nobody is there to ask, so the approval policy is `never`, unless a model reviews the requests. */
   unattended?: boolean;
   strict?: boolean;
   /** Hooks run even if the person has not trusted them. */

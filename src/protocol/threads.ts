@@ -30,3 +30,18 @@ export interface ThreadPage {
   data: ThreadSummary[];
   nextCursor: string | null;
 }
+
+export interface Goal {
+  threadId: string;
+  objective: string;
+  status: "active" | "paused" | "blocked" | "budgetLimited" | "complete";
+  tokenBudget: number | null;
+  /** Input that was not cached, and output. */
+  tokensUsed: number;
+  timeUsedSeconds: number;
+  /** In seconds since 1970. */
+  createdAt: number;
+  updatedAt: number;
+}
+
+export type GoalChange = Partial<Pick<Goal, "objective" | "status" | "tokenBudget">>;

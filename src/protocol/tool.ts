@@ -3,6 +3,8 @@
 export interface JsonSchema {
   type?: string | string[];
   description?: string;
+  /** The provider seals what the model writes here, and only another model can read it. */
+  encrypted?: boolean;
   enum?: unknown[];
   properties?: Record<string, JsonSchema>;
   required?: string[];

@@ -23,3 +23,15 @@ export interface BackgroundCommand {
   /** The head and tail of its output so far. */
   output: string;
 }
+
+export type ReviewTarget =
+  | { type: "uncommittedChanges" }
+  | { type: "baseBranch"; branch: string }
+  | { type: "commit"; sha: string; title?: string | null }
+  | { type: "custom"; instructions: string };
+
+/** The branches but the current one, and the latest commits. Each list has the newest first. */
+export interface ReviewChoices {
+  branches: string[];
+  commits: { sha: string; title: string }[];
+}

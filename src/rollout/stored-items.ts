@@ -39,6 +39,13 @@ const StoredItem = v.variant("type", [
     duration: v.nullish(v.object({ secs: v.number(), nanos: v.number() })),
   }),
   v.object({ type: v.literal("FileChange"), id: text, changes: v.record(text, StoredChange), status }),
+  v.object({
+    type: v.literal("SubAgentActivity"),
+    id: text,
+    kind: v.picklist(["started", "interacted", "interrupted", "completed"]),
+    agent_thread_id: text,
+    agent_path: text,
+  }),
   v.object({ type: v.literal("ImageView"), id: text, path }),
   v.object({ type: v.literal("WebSearch"), id: text, query: text }),
   v.object({ type: v.literal("ContextCompaction"), id: text }),
@@ -96,6 +103,14 @@ export function loadItem(raw: unknown): ThreadItem | undefined {
       };
     case "FileChange":
       return { type: "fileChange", id, changes: Object.entries(item.changes).map(loadChange), status: item.status };
+    case "SubAgentActivity":
+      return {
+        type: "subAgentActivity",
+        id,
+        kind: item.kind,
+        agentThreadId: item.agent_thread_id,
+        agentPath: item.agent_path,
+      };
     case "ImageView":
       return { type: "imageView", id, path: item.path };
     case "WebSearch":
@@ -135,6 +150,14 @@ export function storeItem(item: ThreadItem): object {
         id,
         changes: Object.fromEntries(item.changes.map(storeChange)),
         status: item.status,
+      };
+    case "subAgentActivity":
+      return {
+        type: "SubAgentActivity",
+        id,
+        kind: item.kind,
+        agent_thread_id: item.agentThreadId,
+        agent_path: item.agentPath,
       };
     case "imageView":
       return { type: "ImageView", id, path: pathToFileURL(item.path).href };

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, jsonTool, type Tool } from "./tool.ts";
+import { described, jsonResult, jsonTool, type Tool } from "./tool.ts";
 
 const Option = v.object({
   label: described(v.string(), "A few words."),
@@ -24,5 +24,21 @@ export const requestUserInputTool: Tool = jsonTool({
   parameters: { questions: v.pipe(v.array(Question), v.minLength(1)) },
   async run({ questions }, context) {
     return { output: JSON.stringify({ answers: await context.askUser(questions) }) };
+  },
+});
+
+export const askInPassingTool: Tool = jsonTool({
+  name: "request_user_input_async",
+  description: "Asks the user without waiting. Go on with what does not depend on it; any answer comes as a message.",
+  parameters: {
+    questions: v.pipe(
+      v.array(v.object({ title: v.string(), options: v.optional(v.array(v.string())) })),
+      v.minLength(1),
+    ),
+  },
+  async run({ questions }, { itemId: id, report }) {
+    const text = questions.map(({ title, options = [] }) => [title, ...options].join("\n- ")).join("\n\n");
+    report({ type: "item/completed", item: { type: "agentMessage", id, text, phase: "commentary", questions } });
+    return jsonResult({ accepted: true });
   },
 });

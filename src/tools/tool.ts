@@ -1,4 +1,5 @@
 // What a tool is: a description for the model, and a function.
+
 import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import type { Config } from "../config/config.ts";
@@ -9,6 +10,7 @@ import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
 import type { ActivityLog } from "../rewind/activity.ts";
 import type { Guard } from "../sandbox/judge.ts";
 import type { Shells } from "../shell/terminals.ts";
+import type { Goals, Team } from "./agents/contracts.ts";
 
 export interface ToolResult {
   /** What the model reads after a direct call. */
@@ -42,6 +44,8 @@ export interface ToolContext extends CallContext {
   /** Resolves if the person agrees, and otherwise rejects with `Declined`. */
   approve(approval: Approval): Promise<void>;
   askUser(questions: UserQuestion[]): Promise<UserAnswers>;
+  team(): Promise<Team>;
+  goals(): Promise<Goals>;
   /** Has the provider run the commands of a web search. */
   searchWeb(commands: object): Promise<string>;
 }
@@ -60,6 +64,10 @@ export interface Tool extends ToolSpec {
 
 interface Definition<Input> extends Omit<Tool, "input" | "run"> {
   run(input: Input, context: ToolContext): Promise<ToolResult>;
+}
+
+export function jsonResult(value: Json): ToolResult {
+  return { output: JSON.stringify(value), value };
 }
 
 /** An argument with its description. */

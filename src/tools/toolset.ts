@@ -4,10 +4,14 @@ import type { Config } from "../config/config.ts";
 import type { ModelInfo } from "../model/catalog.ts";
 import { searchesByTool } from "../model/web-search.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";
+import { collaborationTools } from "./agents/collaboration.ts";
+import { isLocal, teamVersion } from "./agents/contracts.ts";
+import { createGoalTool, getGoalTool, updateGoalTool } from "./agents/goals.ts";
+import { multiAgentTools } from "./agents/multi-agent.ts";
 import { applyPatchTool } from "./apply-patch.ts";
 import { currentTimeTool, sleepTool } from "./clock.ts";
 import type { CodeMode } from "./code-mode/code-mode.ts";
-import { requestUserInputTool } from "./request-user-input.ts";
+import { askInPassingTool, requestUserInputTool } from "./request-user-input.ts";
 import { execCommandTool, writeStdinTool } from "./shell.ts";
 import type { Tool } from "./tool.ts";
 import { updatePlanTool } from "./update-plan.ts";
@@ -21,6 +25,8 @@ interface Entry {
   direct?: boolean;
 }
 
+const asksInPassing = ({ features }: Config, model: ModelInfo): boolean =>
+  features.send_message_to_user_async && model.experimental_supported_tools.includes("send_user_message_async");
 const hasClock = (model: ModelInfo): boolean => model.experimental_supported_tools.includes("clock");
 
 const tableFor = (shell: Flavour): Entry[] => [
@@ -34,9 +40,19 @@ const tableFor = (shell: Flavour): Entry[] => [
   { tool: webSearchTool, when: searchesByTool },
   { tool: updatePlanTool, when: ({ settings }) => settings.tools.update_plan.enabled },
   { tool: requestUserInputTool, when: (_config, _model, canAsk) => canAsk, direct: true },
+  { tool: askInPassingTool, when: asksInPassing, direct: true },
+  { tool: createGoalTool, when: (config) => config.features.goals && !isLocal(config) },
+  { tool: getGoalTool, when: (config) => config.features.goals && !isLocal(config) },
+  { tool: updateGoalTool, when: ({ features }) => features.goals },
   { tool: currentTimeTool, when: (_, model) => hasClock(model) },
   { tool: sleepTool, when: ({ features }, model) => features.sleep_tool && hasClock(model), direct: true },
 ];
+
+function teamEntries(config: Config, model: ModelInfo): Entry[] {
+  const version = teamVersion(config, model);
+  const tools = version === "v2" ? collaborationTools(config.roles.length > 0) : version ? multiAgentTools() : [];
+  return tools.map((tool) => ({ tool, direct: true }));
+}
 
 export interface Toolset {
   /** What the model is told of. */
@@ -54,6 +70,7 @@ export function chooseTools(
   shell: Flavour,
 ): Toolset {
   const entries = tableFor(shell).filter((entry) => entry.when?.(config, model, canAsk) ?? true);
+  entries.push(...teamEntries(config, model));
   const all = entries.map((entry) => entry.tool);
   const scriptsOnly = model.tool_mode === "code_mode_only" || config.features.code_mode_only;
   const usesCodeMode = scriptsOnly || model.tool_mode === "code_mode" || config.features.code_mode;

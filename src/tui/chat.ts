@@ -1,4 +1,5 @@
 // The main screen: threads over one composer. It joins the parts, and leaves drawing and keys to them.
+
 import type { Component } from "@earendil-works/pi-tui";
 import { messageOf } from "../host/errors.ts";
 import type { RateLimits } from "../protocol/account.ts";
@@ -10,6 +11,7 @@ import { composerFor, uiOf } from "./chat-ui.ts";
 import type { Composer } from "./composer/composer.ts";
 import type { ComposerOptions } from "./composer/options.ts";
 import { Dispatcher } from "./dispatch.ts";
+import { describeGoal } from "./goal-status.ts";
 import { notify, type Occasion } from "./notify.ts";
 import { Panels } from "./panels/panels.ts";
 import type { Session } from "./session.ts";
@@ -99,8 +101,12 @@ export class Chat implements Backdrop {
     if (event.type === "turn/started") this.panels.dismiss(event.threadId);
     if (event.type === "snapshot/progress") this.showProgress(event);
     else if (event.type === "account/rateLimits/updated") this.rateLimits = event.rateLimits;
+    else if (event.type === "thread/goal/updated") session?.notice(describeGoal(event.goal));
     else if (event.type !== "thread/name/updated") session?.apply(event);
     else if (session) session.thread = { ...session.thread, name: event.name };
+    const questions = event.type === "item/completed" && event.item.type === "agentMessage" && event.item.questions;
+    if (session && questions)
+      this.attempt(async () => (await import("./panels/asking.ts")).offerAnswers(this, session, questions));
     this.stage.redraw();
   }
 

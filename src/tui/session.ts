@@ -142,6 +142,11 @@ export class Session {
           contextWindow: event.usage.modelContextWindow ?? this.thread.contextWindow,
         };
         break;
+      case "approval/reviewed": {
+        const verdict = event.approved ? "approved" : "refused";
+        this.notice(`The automatic review ${verdict} that. ${event.rationale}`, verdict);
+        break;
+      }
       case "warning":
         this.notice(event.message, "warning");
         break;

@@ -18,7 +18,17 @@ test("the classic form", async () => {
   });
   expect(body.reasoning).toEqual({ effort: "medium" });
   expect(body.instructions).toStartWith("You are codEx");
-  expect(names(body.tools)).toEqual(["exec_command", "write_stdin", "apply_patch", "view_image", "web_search"]);
+  expect(names(body.tools)).toEqual([
+    "exec_command",
+    "write_stdin",
+    "apply_patch",
+    "view_image",
+    "create_goal",
+    "get_goal",
+    "update_goal",
+    "multi_agent_v1",
+    "web_search",
+  ]);
   expect(headers).toMatchObject({ authorization: "Bearer sk-test-secret", "thread-id": body.prompt_cache_key });
 });
 
@@ -31,8 +41,9 @@ test("the lite form, at under half the size of Codex's", async () => {
   expect([body.tools, body.instructions]).toEqual([undefined, undefined]);
   expect(body.reasoning).toEqual({ effort: "xhigh", context: "all_turns" });
   expect(body.input[0].tools.map((space) => [space.name, names(space.tools)])).toEqual([
-    ["functions", ["exec", "wait"]],
+    ["functions", ["exec", "wait", "request_user_input_async"]],
     ["clock", ["sleep"]],
+    ["collaboration", ["spawn_agent", "send_message", "followup_task", "wait_agent", "list_agents", "interrupt_agent"]],
   ]);
   expect(body.input.at(-1).content[1]).toEqual({ type: "input_image", image_url: expect.any(String) });
   expect(Buffer.byteLength(raw)).toBeLessThan(53_000 / 2);

@@ -48,6 +48,12 @@ export const COMMANDS: Record<string, SlashCommand> = {
     needsIdle: true,
     run: async (ui) => (await import("../rewind/rewind.ts")).rewind(ui),
   },
+  review: {
+    description: "Have changes reviewed",
+    takesText: true,
+    needsIdle: true,
+    run: async (ui, text) => (await import("./review.ts")).review(ui, text),
+  },
   rename: {
     description: "Name this thread",
     takesText: true,
@@ -95,6 +101,12 @@ export const COMMANDS: Record<string, SlashCommand> = {
     needsIdle: true,
     run: async (ui, text, input) => (await modes()).plan(ui, text, input),
   },
+  goal: {
+    description: "Set a goal to pursue from turn to turn",
+    takesText: true,
+    run: async (ui, text) => (await import("./goal.ts")).goal(ui, text),
+  },
+  subagents: { description: "Watch a sub-agent", run: async (ui) => (await import("./subagents.ts")).subagents(ui) },
   side,
   btw: side,
   copy: {

@@ -8,25 +8,33 @@ const PRESETS = [
     label: "Ask for approval",
     description: "Edits and commands stay in the workspace. The network and other folders need your yes",
     profile: ":workspace",
-    keys: { sandbox_mode: "workspace-write", approval_policy: "on-request" },
+    keys: { sandbox_mode: "workspace-write", approval_policy: "on-request", approvals_reviewer: "user" },
   },
   {
     label: "Read only",
     description: "Every change needs your yes",
     profile: ":read-only",
-    keys: { sandbox_mode: "read-only", approval_policy: "on-request" },
+    keys: { sandbox_mode: "read-only", approval_policy: "on-request", approvals_reviewer: "user" },
   },
   {
     label: "Full access",
     description: "No sandbox and no questions",
     profile: ":danger-full-access",
-    keys: { sandbox_mode: "danger-full-access", approval_policy: "never" },
+    keys: { sandbox_mode: "danger-full-access", approval_policy: "never", approvals_reviewer: "user" },
+  },
+  {
+    label: "Approve for me",
+    description: "As the first, but a second model judges each request in your place",
+    profile: ":workspace",
+    keys: { sandbox_mode: "workspace-write", approval_policy: "on-request", approvals_reviewer: "auto_review" },
   },
 ];
 type Preset = (typeof PRESETS)[number];
 
 const isInForce = ({ thread }: Ui, { profile, keys }: Preset): boolean =>
-  thread.permissionProfile === profile && thread.approvalPolicy === keys.approval_policy;
+  thread.permissionProfile === profile &&
+  thread.approvalPolicy === keys.approval_policy &&
+  thread.approvalsReviewer === keys.approvals_reviewer;
 
 async function use(ui: Ui, preset: Preset): Promise<void> {
   const warning = {

@@ -63,6 +63,8 @@ function markdownOf(item: ThreadItem, cwd: string): string[] {
       return [`Searched the web: ${item.query}`];
     case "imageView":
       return [`Viewed ${shortPath(item.path, cwd)}`];
+    case "subAgentActivity":
+      return [`Sub-agent ${item.agentPath}: ${item.kind}`];
     case "contextCompaction":
     case "reasoning":
       return [];

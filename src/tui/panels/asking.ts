@@ -1,6 +1,9 @@
 // Puts the agent's questions to the person, and notes their answers in the transcript.
+
 import type { Answer, Question, UserAnswers, UserInputRequest } from "../../protocol/agent.ts";
+import type { OpenQuestion } from "../../protocol/items.ts";
 import type { Chat } from "../chat.ts";
+import type { Session } from "../session.ts";
 import { clean, hang } from "../text.ts";
 import { style } from "../theme.ts";
 import { branch } from "../transcript/tool-cells.ts";
@@ -57,6 +60,22 @@ export async function askQuestions(
   };
   session.transcript.add({ type: "printed", render });
   return answers;
+}
+
+/** The turn goes on meanwhile, and a choice reaches it as a message. Any other answer is typed like one. */
+export async function offerAnswers(chat: Chat, session: Session, questions: OpenQuestion[]): Promise<void> {
+  chat.notify("plan-mode-prompt", questions[0]?.title ?? "");
+  const answers: string[] = [];
+  for (const { title, options = [] } of questions.filter(({ options }) => options?.length)) {
+    const menu = { title, choices: options.map((label) => ({ label, value: label })), cancelLabel: "answer in words" };
+    const chosen = await chat.panels.ask<string>(
+      session.thread.id,
+      (close) => new Menu(chat.stage.keymap, menu, close),
+    );
+    if (chosen === undefined) break;
+    answers.push(`> ${title}\n${chosen}`);
+  }
+  if (answers.length > 0) session.submit([{ type: "text", text: answers.join("\n\n") }]);
 }
 
 /** After a turn of Plan mode that proposed `plan`. */

@@ -73,6 +73,13 @@ function notice({ kind, text }: EntryOf<"notice">, { width }: Look): string[] {
   return hang(`${mark} `, paint?.(clean(text)) ?? clean(text), width);
 }
 
+const SUB_AGENT_VERBS = {
+  started: "Started",
+  interacted: "Gave more to",
+  interrupted: "Stopped",
+  completed: "Heard from",
+};
+
 const CELLS: { [T in Entry["type"]]: (entry: EntryOf<T>, look: Look, cell: Cell) => string[] } = {
   header: ({ cwd, tip }, { width }) => [
     `  ${style.dim(">_")} ${style.bold("codEx")} ${style.dim(`(v${VERSION})`)}`,
@@ -90,6 +97,8 @@ const CELLS: { [T in Entry["type"]]: (entry: EntryOf<T>, look: Look, cell: Cell)
   fileChange: patchCell,
   planUpdate,
   notice,
+  subAgentActivity: ({ kind, agentPath }, { width }) =>
+    bulleted(`${style.bold(SUB_AGENT_VERBS[kind])} ${style.accent(oneLine(agentPath))}`, width),
   imageView: ({ path }, { width, cwd }) => bulleted(`${style.bold("Viewed")} ${shortPath(path, cwd)}`, width),
   webSearch: ({ query }, { width }, { live }) =>
     bulleted(`${style.bold(live ? "Searching the web" : "Searched the web")} ${oneLine(query)}`, width),

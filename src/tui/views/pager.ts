@@ -9,6 +9,8 @@ export interface PagerOptions {
   title: string;
   /** Styled rows. Asked for again only when the width or the styles change. */
   rows(width: number): readonly string[];
+  /** For rows that grow: they are asked for again when this changes, and a reader at the end stays there. */
+  version?(): number;
   startAtEnd?: boolean;
   hints?: [key: string, does: string][];
   /** Sees each key first, and returns true if it took it. */
@@ -59,7 +61,8 @@ export class Pager implements View {
 
   render(width: number, height: number): string[] {
     const { keymap, options } = this;
-    const key = `${width} ${styleVersion}`;
+    const key = `${width} ${styleVersion} ${options.version?.()}`;
+    if (options.version && this.top + this.room >= this.laidOut.rows.length) this.top = Number.POSITIVE_INFINITY;
     if (this.laidOut.key !== key) this.laidOut = { key, rows: options.rows(width) };
     const keys = hints(["↑/↓", "scroll"], [keymap.label("pager", "find"), "find"], ...(options.hints ?? []), [
       keymap.label("pager", "close"),

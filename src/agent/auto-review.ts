@@ -1,0 +1,97 @@
+// `--approve-for-me`: a second model judges a request in the person's place. It reads what the person said and what the
+// agent did, but no output of a tool, since that is where planted instructions come from.
+import * as v from "valibot";
+import { messageOf, UserError } from "../host/errors.ts";
+import type { ModelInfo } from "../model/catalog.ts";
+import { ModelClient } from "../model/client.ts";
+import { isToolCall, newMessage, textOf, textPart } from "../model/history.ts";
+import { argumentsOf } from "../model/plain.ts";
+import type { Prompt } from "../model/wire.ts";
+import type { Approval } from "../protocol/agent.ts";
+import { Declined } from "../tools/tool.ts";
+import { estimateTokens, truncateMiddle } from "../tools/truncate.ts";
+import { isFromPerson } from "./context.ts";
+import instructions from "./prompts/auto-review.md" with { type: "text" };
+import { promptOf } from "./requests.ts";
+import type { Turn } from "./turn.ts";
+
+const TIME_LIMIT_MS = 90_000;
+const REQUEST_TOKENS = 16_000;
+const ENTRY_TOKENS = 500;
+const LATEST_ENTRIES = 20;
+
+const outputSchema = {
+  type: "object",
+  properties: { rationale: { type: "string" }, outcome: { type: "string", enum: ["allow", "deny"] } },
+  required: ["rationale", "outcome"],
+  additionalProperties: false,
+};
+
+const Verdict = v.object({ outcome: v.picklist(["allow", "deny"]), rationale: v.optional(v.string(), "") });
+type Verdict = v.InferOutput<typeof Verdict>;
+
+/** As JSON, so that no part can pass itself off as another. The request itself is never cut. */
+function caseFor({ bench, setup }: Turn, request: Approval): string {
+  if (estimateTokens(JSON.stringify(request)) > REQUEST_TOKENS)
+    throw new UserError("The request is too long to review");
+  const { history, summary } = bench.log.conversation;
+  const said = history.filter(isFromPerson).map(({ content }) => textOf(content));
+  const did = history.filter(isToolCall).map((call) => `${call.name} ${argumentsOf(call)}`);
+  const latest = (texts: string[]) => texts.slice(-LATEST_ENTRIES).map((text) => truncateMiddle(text, ENTRY_TOKENS));
+  return JSON.stringify({
+    workspace: setup.config.cwd,
+    user_messages: latest(said.filter((text) => text !== summary)),
+    agent_calls: latest(did),
+    request,
+  });
+}
+
+async function consult(turn: Turn, model: ModelInfo, text: string, signal: AbortSignal): Promise<Verdict> {
+  const { config, client } = turn.setup;
+  const settings = { ...config.settings, model_reasoning_effort: model.supported_reasoning_levels[0]?.effort };
+  const prompt: Prompt = {
+    ...promptOf(turn),
+    model,
+    instructions,
+    history: [newMessage("user", [textPart(text)])],
+    tools: [],
+    outputSchema,
+    threadId: Bun.randomUUIDv7(),
+    subagent: { kind: "guardian", parentThreadId: turn.bench.log.meta.id },
+  };
+  let reply = "";
+  const reviewer = new ModelClient(client.connection, { ...config, settings, webSearch: "disabled" });
+  for await (const event of reviewer.stream(prompt, AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]))) {
+    if (event.type === "itemDone" && event.item.type === "message") reply = textOf(event.item.content);
+  }
+  const verdict = v.safeParse(v.pipe(v.string(), v.parseJson(), Verdict), reply);
+  if (!verdict.success) throw new UserError("The reviewer gave no verdict");
+  return verdict.output;
+}
+
+/** OpenAI has a model for this, which not every account may use. */
+async function judge(turn: Turn, approval: Approval, signal: AbortSignal): Promise<Verdict> {
+  const { catalog, client, model } = turn.setup;
+  const text = caseFor(turn, approval);
+  const special = client.provider.id === "openai" && catalog.find(({ slug }) => slug === "codex-auto-review");
+  const byOwnModel = () => consult(turn, model, text, signal);
+  return special ? consult(turn, special, text, signal).catch(byOwnModel) : byOwnModel();
+}
+
+/** False if the review failed, which leaves the question to the person. A refusal rejects with `Declined`. */
+export async function approveForUser(turn: Turn, approval: Approval, signal: AbortSignal): Promise<boolean> {
+  const verdict = await judge(turn, approval, signal).catch((error: unknown) => {
+    signal.throwIfAborted();
+    turn.report({
+      type: "warning",
+      message: `The automatic review failed, so the request is left to you: ${messageOf(error)}`,
+    });
+  });
+  if (!verdict) return false;
+  const { outcome, rationale } = verdict;
+  turn.report({ type: "approval/reviewed", itemId: approval.itemId, approved: outcome === "allow", rationale });
+  if (outcome === "allow") return true;
+  throw new Declined(
+    `The automatic review refused this: ${rationale}\nDo not seek another way to the same effect. Take a safer course, or tell the user the risk and ask.`,
+  );
+}

@@ -1,0 +1,87 @@
+// A thread's goal is the last `goal` record in its log, so it is resumed, forked and rewound with the rest.
+import * as v from "valibot";
+import { UserError } from "../../host/errors.ts";
+import type { FrontEnd } from "../../protocol/agent.ts";
+import type { Goal, GoalChange } from "../../protocol/threads.ts";
+import type { ThreadLog } from "../../rollout/log.ts";
+import type { Goals } from "../../tools/agents/contracts.ts";
+
+const LONGEST_OBJECTIVE = 4000;
+
+const Stored = v.object({
+  goal: v.object({
+    objective: v.string(),
+    status: v.picklist(["active", "paused", "blocked", "budgetLimited", "complete"]),
+    tokenBudget: v.nullable(v.number()),
+    tokensUsed: v.number(),
+    timeUsedSeconds: v.number(),
+    createdAt: v.number(),
+    updatedAt: v.number(),
+  }),
+  /** What the whole thread had used by then. */
+  thread_tokens: v.number(),
+});
+
+const seconds = (milliseconds: number): number => Math.floor(milliseconds / 1000);
+
+function check({ objective, tokenBudget }: Goal): void {
+  if (!objective.trim()) throw new UserError("The goal needs an objective.");
+  if (objective.length > LONGEST_OBJECTIVE) {
+    throw new UserError(
+      `The objective is over ${LONGEST_OBJECTIVE} characters long. Put it in a file, and name the file.`,
+    );
+  }
+  if (tokenBudget !== null && !(tokenBudget > 0)) throw new UserError("The token budget must be more than 0.");
+}
+
+export class GoalKeeper implements Goals {
+  /** Time counts only during a `turn`. */
+  constructor(
+    private readonly log: ThreadLog,
+    private readonly frontEnd: FrontEnd,
+    private readonly turn?: { startedAt: number },
+  ) {}
+
+  get(): Goal | null {
+    const stored = v.safeParse(Stored, this.log.records.findLast(({ type }) => type === "goal")?.payload);
+    if (!stored.success) return null;
+    const goal = { threadId: this.log.meta.id, ...stored.output.goal };
+    if (goal.status !== "active") return goal;
+    goal.tokensUsed += this.threadTokens() - stored.output.thread_tokens;
+    if (this.turn) goal.timeUsedSeconds += seconds(Date.now()) - Math.max(goal.updatedAt, seconds(this.turn.startedAt));
+    return goal;
+  }
+
+  set({ objective, status, tokenBudget }: GoalChange): Goal {
+    const now = seconds(Date.now());
+    const present = this.get();
+    if (!present && objective === undefined) throw new UserError("This thread has no goal.");
+    const isNew = !present || (present.status === "complete" && objective !== undefined);
+    const fresh = { objective: "", status: "active", tokenBudget: null, tokensUsed: 0, timeUsedSeconds: 0 } as const;
+    const goal: Goal = isNew
+      ? { threadId: this.log.meta.id, ...fresh, createdAt: now, updatedAt: now }
+      : { ...present, updatedAt: now };
+    goal.objective = objective ?? goal.objective;
+    goal.status = status ?? goal.status;
+    if (tokenBudget !== undefined) goal.tokenBudget = tokenBudget;
+    check(goal);
+    if (goal.status === "active" && goal.tokenBudget && goal.tokensUsed >= goal.tokenBudget)
+      goal.status = "budgetLimited";
+    this.store(goal, objective !== undefined || status !== undefined || goal.status !== present?.status);
+    return goal;
+  }
+
+  clear(): void {
+    if (this.get()) this.store(null, true);
+  }
+
+  private store(goal: Goal | null, isNews: boolean): void {
+    this.log.append({ type: "goal", payload: { goal, thread_tokens: this.threadTokens() } });
+    if (isNews) this.frontEnd.onEvent({ type: "thread/goal/updated", threadId: this.log.meta.id, goal });
+  }
+
+  private threadTokens(): number {
+    const total = this.log.conversation.usage?.total;
+    return total ? total.inputTokens - total.cachedInputTokens + total.outputTokens : 0;
+  }
+}

@@ -1,0 +1,39 @@
+// A reviewer's answer, put into words for the person. No finding is dropped: what cannot be read is shown as it came.
+import * as v from "valibot";
+
+const Finding = v.object({
+  title: v.string(),
+  body: v.nullish(v.string(), ""),
+  priority: v.nullish(v.number()),
+  code_location: v.nullish(
+    v.object({
+      absolute_file_path: v.string(),
+      line_range: v.nullish(v.object({ start: v.number(), end: v.number() })),
+    }),
+  ),
+});
+
+const Verdict = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({
+    findings: v.array(Finding),
+    overall_correctness: v.nullish(v.string(), ""),
+    overall_explanation: v.nullish(v.string(), ""),
+  }),
+);
+
+function describe({ title, body, priority, code_location: place }: v.InferOutput<typeof Finding>): string {
+  const rank = typeof priority === "number" && !/^\[P\d\]/.test(title) ? `[P${priority}] ` : "";
+  const lines = place?.line_range ? `:${place.line_range.start}-${place.line_range.end}` : "";
+  const heading = `- ${rank}${title}${place ? ` — ${place.absolute_file_path}${lines}` : ""}`;
+  return `${heading}\n${body.replace(/^(?=.)/gm, "  ")}`.trimEnd();
+}
+
+export function renderVerdict(answer: string): string {
+  const verdict = v.safeParse(Verdict, answer.slice(answer.search(/\{\s*"/), answer.lastIndexOf("}") + 1));
+  if (!verdict.success) return answer;
+  const { findings, overall_correctness, overall_explanation } = verdict.output;
+  const paragraphs = [overall_explanation.trim() || overall_correctness, ...findings.map(describe)];
+  return paragraphs.filter(Boolean).join("\n\n") || "No findings.";
+}

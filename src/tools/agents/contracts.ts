@@ -1,0 +1,51 @@
+// What the agent hands down to the tools for sub-agents and goals.
+import type { Config } from "../../config/config.ts";
+import { LOCAL_PROVIDERS } from "../../config/schema.ts";
+import type { ModelInfo } from "../../model/catalog.ts";
+import type { Goal, GoalChange } from "../../protocol/threads.ts";
+import type { SubAgent } from "../../rollout/subagents.ts";
+
+export interface Assignment {
+  message: string;
+  /** Without one, the sub-agent is numbered. */
+  name?: string;
+  /** How many of the caller's latest turns it knows. */
+  turns: number;
+  role?: string;
+  model?: string;
+  effort?: string;
+}
+
+/** A thread's sub-agents, as one of its agents sees them. A `target` is a thread id, a path, or a name below the caller. */
+export interface Team {
+  spawn(assignment: Assignment): Promise<SubAgent>;
+  find(target: string): SubAgent;
+  list(): SubAgent[];
+  /** It starts no turn. */
+  send(target: string, message: string): Promise<void>;
+  /** Joins the target's turn, or starts one. */
+  assign(target: string, message: string): Promise<void>;
+  interrupt(target: string): Promise<void>;
+  setClosed(target: string, closed: boolean): Promise<void>;
+  /** True once the caller has mail or a message from the user, or none of the others is running. */
+  hasNews(): boolean;
+  /** False if the time ran out. A message from the user ends any wait. */
+  wait(until: () => boolean, timeoutMs: number | undefined, signal: AbortSignal): Promise<boolean>;
+}
+
+export interface Goals {
+  get(): Goal | null;
+  set(change: GoalChange): Goal;
+}
+
+/** A local model has little room, so it is not told of what it will seldom use. */
+export const isLocal = ({ settings }: Config): boolean => LOCAL_PROVIDERS.includes(settings.model_provider);
+
+/** Which tools for sub-agents a model gets. The mail of `v2` exists only in the Responses API. */
+export function teamVersion(config: Config, model: ModelInfo): "v1" | "v2" | undefined {
+  const { settings, features, roles } = config;
+  const isEnabled = settings.agents.enabled ?? (roles.length > 0 || !isLocal(config));
+  if (!isEnabled || !(features.multi_agent || features.multi_agent_v2)) return undefined;
+  const hasMail = !model.unlisted && settings.model_providers[settings.model_provider]?.wire_api !== "chat";
+  return hasMail && (features.multi_agent_v2 || model.multi_agent_version === "v2") ? "v2" : "v1";
+}

@@ -1,0 +1,25 @@
+// /goal. The agent reports each change, and the transcript shows that.
+import { describeGoal } from "../goal-status.ts";
+import type { Ui } from "../ui.ts";
+import { confirm } from "../views/menu.ts";
+
+export async function goal(ui: Ui, text: string): Promise<void> {
+  const { agent } = ui;
+  const threadId = ui.thread.id;
+  const { goal: present } = await agent.request("thread/goal/get", { threadId });
+  if (!/^(|clear|edit|pause|resume)$/.test(text)) {
+    const isUnfinished = present && present.status !== "complete";
+    const question = { title: "Replace the unfinished goal?", subtitle: present?.objective, yes: "Yes, replace it" };
+    try {
+      if (isUnfinished && !(await confirm(ui, question))) return ui.setDraft([{ type: "text", text: `/goal ${text}` }]);
+      await agent.request("thread/goal/set", { threadId, objective: text, status: "active", tokenBudget: null });
+    } catch (error) {
+      ui.setDraft([{ type: "text", text: `/goal ${text}` }]);
+      throw error;
+    }
+  } else if (!present) ui.notice("This thread has no goal. Set one with /goal OBJECTIVE.");
+  else if (text === "") ui.notice(describeGoal(present));
+  else if (text === "clear") await agent.request("thread/goal/clear", { threadId });
+  else if (text === "edit") ui.setDraft([{ type: "text", text: `/goal ${present.objective}` }]);
+  else await agent.request("thread/goal/set", { threadId, status: text === "pause" ? "paused" : "active" });
+}

@@ -1,0 +1,66 @@
+// /subagents: a sub-agent's transcript, which follows its work.
+import { UserError } from "../../host/errors.ts";
+import type { SubAgentItem } from "../../protocol/items.ts";
+import { strokeOf } from "../keys/stroke.ts";
+import { drawCell } from "../transcript/cells.ts";
+import type { Ui } from "../ui.ts";
+import { choose } from "../views/menu.ts";
+import { page } from "../views/pager.ts";
+
+const REFRESH_MS = 500;
+const STATES = { started: "working", interacted: "working", interrupted: "stopped", completed: "finished" };
+const STEPS: Record<string, number> = { left: -1, "alt-left": -1, right: 1, "alt-right": 1 };
+
+function latestOfEach(ui: Ui): SubAgentItem[] {
+  const items = ui.transcript.items().filter((item) => item.type === "subAgentActivity");
+  return [...new Map(items.map((item) => [item.agentThreadId, item])).values()];
+}
+
+/** Resolves to the step to another sub-agent, or to 0 when the person has seen enough. */
+async function watch(ui: Ui, { agentThreadId, agentPath }: SubAgentItem): Promise<number> {
+  async function read() {
+    const { turns } = await ui.agent.request("thread/read", {
+      thread: { idOrName: agentThreadId },
+      includeTurns: true,
+    });
+    return turns.flatMap((turn) => turn.items);
+  }
+  let items = await read();
+  let step = 0;
+  const timer = setInterval(async () => {
+    items = await read().catch(() => items);
+    ui.redraw();
+  }, REFRESH_MS);
+  const { cwd, showReasoning } = ui.thread;
+  await page(ui, {
+    title: agentPath,
+    version: () => items.length,
+    hints: [["←/→", "other sub-agents"]],
+    rows: (width) =>
+      items.flatMap((entry) => {
+        const rows = drawCell(
+          { entry, start: 0 },
+          { width, cwd, showReasoning, detail: true, raw: false, detailKey: "" },
+        );
+        return rows.length > 0 ? [...rows, ""] : [];
+      }),
+    onKey(data, close) {
+      step = STEPS[strokeOf(data) ?? ""] ?? 0;
+      if (step) close();
+      return step !== 0;
+    },
+  });
+  clearInterval(timer);
+  return step;
+}
+
+export async function subagents(ui: Ui): Promise<void> {
+  const agents = latestOfEach(ui);
+  if (agents.length === 0) throw new UserError("This thread has no sub-agents. Ask the model to delegate a task.");
+  const choices = agents.map((agent) => ({ label: agent.agentPath, description: STATES[agent.kind], value: agent }));
+  let shown = await choose(ui, { title: "Watch which sub-agent?", choices });
+  while (shown) {
+    const step = await watch(ui, shown);
+    shown = step ? agents.at((agents.indexOf(shown) + step) % agents.length) : undefined;
+  }
+}
