@@ -1,5 +1,5 @@
 // Where the text of a sign-in is kept: in auth.json, in the system's keyring, or only in this process.
-import { existsSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, lstatSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../config/schema.ts";
 import { messageOf, UserError } from "../host/errors.ts";
@@ -18,12 +18,27 @@ export interface LoginStore {
 
 export const authPath = (host: Host): string => join(host.codexHome, "auth.json");
 
+/**
+ * The sandbox hides a link's target by covering that one file, so a new file in its place would be bare to commands that
+ * are running. It is overwritten instead, in one write that leaves nothing to truncate.
+ */
+function write(path: string, text: string): void {
+  const target =
+    lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() && statSync(path, { throwIfNoEntry: false });
+  if (target) {
+    chmodSync(path, PRIVATE_FILE);
+    writeFileSync(path, text.padEnd(target.size), { flag: "r+", flush: true });
+  } else {
+    writeAtomically(path, text, PRIVATE_FILE);
+  }
+}
+
 function inFile(host: Host): LoginStore {
   const path = authPath(host);
   return {
     name: path,
     read: async () => readTextIfPresent(path),
-    write: async (text) => writeAtomically(path, text, PRIVATE_FILE),
+    write: async (text) => write(path, text),
     async remove() {
       const found = existsSync(path);
       rmSync(path, { force: true });

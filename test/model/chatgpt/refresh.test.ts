@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
+import { readlinkSync, renameSync, symlinkSync } from "node:fs";
 import { TestFrontEnd } from "../../support/agent.ts";
 import { until } from "../../support/box.ts";
 import { accessToken, ChatGptBox, idToken } from "../../support/chatgpt.ts";
-import { httpError, ScriptedModel } from "../../support/model.ts";
+import { httpError, ScriptedModel, sh } from "../../support/model.ts";
 
 const expiredBox = (more) => new ChatGptBox().signIn({ access_token: accessToken(-1) }, more);
 const bearers = (box) => box.model.requests.map(({ headers }) => headers.authorization.slice("Bearer ".length));
@@ -82,6 +83,21 @@ test("an interrupt does not lose the tokens of a refresh that has begun", async 
   answer();
   await interrupted;
   expect(box.auth.tokens.refresh_token).toBe("refresh-token-1");
+});
+
+test("a linked auth.json stays linked, and hidden from a command that runs while it is refreshed", async () => {
+  const box = new ChatGptBox().signIn({ access_token: accessToken() + "-longer".repeat(50) });
+  const target = `${box.home}/linked.json`;
+  renameSync(box.authPath, target);
+  symlinkSync(target, box.authPath);
+  const reader = `touch running; until [ -e refreshed ]; do sleep 0.05; done; cat ${target} > seen 2>&1; touch finished`;
+  await box.turn([
+    [sh(reader, { yield_time_ms: 250 })],
+    () => until(() => box.has("running")).then(() => httpError(401)),
+    [sh("touch refreshed; until [ -e finished ]; do sleep 0.05; done")],
+  ]);
+  expect(box.read("seen")).toContain("Permission denied");
+  expect([readlinkSync(box.authPath), box.auth.tokens.refresh_token]).toEqual([target, "refresh-token-1"]);
 });
 
 test("a running thread does not pass to another account that signs in", async () => {
