@@ -10,6 +10,7 @@ type Handlers = { [M in keyof Requests]: (threads: Threads, params: Requests[M][
 
 const account = () => import("./account.ts");
 const diffs = () => import("./diffs.ts");
+const extensions = async () => (await import("./extensions.ts")).EXTENSION_HANDLERS;
 const fileSearch = () => import("./file-search.ts");
 const goals = () => import("./goals/pursuit.ts");
 const review = () => import("./review/review.ts");
@@ -74,6 +75,15 @@ const HANDLERS: Handlers = {
   "account/login/cancel": async (_, { loginId }) => (await account()).cancel(loginId),
   "account/logout": async (threads, { config }) => (await account()).signOut(threads, config),
   "account/rateLimits/read": async (threads, { config }) => (await account()).rateLimits(threads, config),
+
+  "skills/list": async ({ host }, params) => (await extensions())["skills/list"](host, params),
+  "skills/config/write": async ({ host }, params) => (await extensions())["skills/config/write"](host, params),
+  "hooks/list": async ({ host }, params) => (await extensions())["hooks/list"](host, params),
+  "plugin/list": async ({ host }, params) => (await extensions())["plugin/list"](host, params),
+  "plugin/install": async ({ host }, params) => (await extensions())["plugin/install"](host, params),
+  "plugin/uninstall": async ({ host }, params) => (await extensions())["plugin/uninstall"](host, params),
+  "marketplace/add": async ({ host }, params) => (await extensions())["marketplace/add"](host, params),
+  "marketplace/upgrade": async ({ host }, params) => (await extensions())["marketplace/upgrade"](host, params),
 
   fuzzyFileSearch: async ({ host }, params) => (await fileSearch()).searchFiles(host, params),
   "history/list": async ({ host }) => (await promptHistory()).listPrompts(host),

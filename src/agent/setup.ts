@@ -89,7 +89,7 @@ export async function prepare(
     client,
     guard: {
       approvalPolicy: config.approvalPolicy,
-      sandbox: sandboxPolicy(config, host),
+      sandbox: sandboxPolicy(config, host, extensions.skillFolders),
       rules: await loadRules(config),
     },
     shell: defaultShellOf(host, config),

@@ -1,4 +1,5 @@
 // The skills, hooks and plugins of one configuration. What is malformed becomes a warning, and the rest still load.
+import { dirname } from "node:path";
 import type { Config } from "../config/config.ts";
 import type { Layer } from "../config/layer.ts";
 import type { Host } from "../host/host.ts";
@@ -7,9 +8,9 @@ import { hookFiles, skillRoots } from "./places.ts";
 import type { Plugin } from "./plugins/installed.ts";
 
 export interface Extensions {
-  /** Those that are turned on. */
-  skills: Skill[];
-  /** What the model is told of them. */
+  /** The folders of the user's own skills, which commands must be able to read. A repository's could lead anywhere. */
+  skillFolders: string[];
+  /** What the model is told of the skills. */
   skillListing: string | undefined;
   /** Those that may run. */
   hooks: Hook[];
@@ -33,7 +34,7 @@ export async function pluginServerLayers(host: Host, config: Config): Promise<La
 export async function loadSkills(host: Host, config: Config, plugins: Plugin[], warnings: string[]): Promise<Skill[]> {
   const roots = skillRoots(host, config);
   if (roots.length === 0 && plugins.length === 0) return [];
-  return (await import("./skills/find.ts")).findSkills(config, roots, plugins, warnings);
+  return (await import("./skills/find.ts")).findSkills(host, config, roots, plugins, warnings);
 }
 
 /** Trusted or not. */
@@ -66,5 +67,6 @@ export async function loadExtensions(
       ? (await import("./skills/prompt.ts")).listSkills(skills, config, contextWindow, warnings)
       : undefined;
   const hooks = hooksThatMayRun(await loadHooks(host, config, plugins, warnings), bypassHookTrust, warnings);
-  return { skills, skillListing, hooks, warnings };
+  const skillFolders = skills.filter(({ scope }) => scope !== "repo").map(({ path }) => dirname(path));
+  return { skillFolders, skillListing, hooks, warnings };
 }

@@ -4,7 +4,7 @@ import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { credentialVariables } from "../model/providers.ts";
-import { launchEnvironment, type Variables } from "../shell/environment.ts";
+import { launchEnvironment } from "../shell/environment.ts";
 import { HeadAndTail } from "../shell/output.ts";
 import { runnerFor } from "../shell/platform.ts";
 import type { Runner } from "../shell/runner.ts";
@@ -15,7 +15,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export interface Job {
   argv: string[];
   cwd: string;
-  env?: Variables;
+  /** Changes to the user's own. Undefined removes a variable. */
+  env?: Host["env"];
   input?: string;
   timeoutSec: number;
   signal?: AbortSignal;
@@ -65,7 +66,8 @@ export class Programs {
     const late = AbortSignal.timeout(Math.min(timeoutSec * 1000, LONGEST_TIMER_MS));
     const stop = AbortSignal.any([late, this.closing.signal, ...(signal ? [signal] : [])]);
     stop.throwIfAborted();
-    const env = { ...launchEnvironment(this.host, credentialVariables(this.config.settings)), ...given };
+    const host = { ...this.host, env: { ...this.host.env, ...given } };
+    const env = launchEnvironment(host, credentialVariables(this.config.settings));
     const [stdout, stderr] = [collector(), collector()];
     const streams = { input, onOutput: stdout.add, onError: stderr.add };
     const launched = await this.runner.runProgram({ argv, cwd, env, tty: false, sandbox: undefined, ...streams });

@@ -8,7 +8,7 @@ import type {
   SignIn,
   StartedSignIn,
 } from "./account.ts";
-import type { HookRun } from "./extensions.ts";
+import type { ExtensionRequests, HookRun } from "./extensions.ts";
 import type { JsonObject } from "./history.ts";
 import type { FileChange, PlanStep, ThreadItem, ThreadUsage, Turn, UserInput } from "./items.ts";
 import type { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
@@ -64,7 +64,7 @@ type Method<Params, Result = null> = { params: Params; result: Result };
 type OfThread = { threadId: string };
 type Configured = { config: ConfigRequest };
 
-export interface Requests {
+export interface Requests extends ExtensionRequests {
   "thread/start": Method<ThreadOptions, ThreadInfo>;
   "thread/resume": Method<ThreadOptions & { thread: ThreadChoice }, ThreadInfo>;
   /** A loaded thread is forked as it stands, even in mid-turn. `side` makes an ephemeral aside with an empty transcript. */

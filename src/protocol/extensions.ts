@@ -1,4 +1,5 @@
 // Skills, hooks and plugins as a front end sees them. The shapes follow the app server's.
+import type { ConfigRequest } from "./settings.ts";
 
 export interface Skill {
   /** A plugin's skills are named `PLUGIN:SKILL`. */
@@ -55,7 +56,8 @@ export interface HookRun {
 }
 
 export type PluginSource =
-  { source: "local"; path: string } | { source: "git-subdir" | "url"; url: string; path?: string; ref?: string };
+  | { source: "local"; path: string }
+  | { source: "git-subdir" | "url"; url: string; path?: string; ref?: string; sha?: string };
 
 export interface PluginName {
   /** `NAME@MARKETPLACE`. */
@@ -93,4 +95,19 @@ export interface UpgradedMarketplaces {
   selectedMarketplaces: string[];
   upgradedRoots: string[];
   errors: { marketplaceName: string; message: string }[];
+}
+
+type Method<Params, Result> = { params: Params & { config: ConfigRequest }; result: Result };
+
+/** Loaded threads see a change after `thread/settings/update`. Hooks and plugins are switched by `config/batchWrite`. */
+export interface ExtensionRequests {
+  "skills/list": Method<unknown, { skills: Skill[]; warnings: string[] }>;
+  "skills/config/write": Method<Pick<Skill, "name" | "path" | "enabled">, null>;
+  "hooks/list": Method<unknown, { hooks: Hook[]; warnings: string[] }>;
+  "plugin/list": Method<unknown, { plugins: PluginOffer[]; warnings: string[] }>;
+  "plugin/install": Method<{ pluginId: string }, InstalledCopy>;
+  "plugin/uninstall": Method<{ pluginId: string }, PluginName>;
+  "marketplace/add": Method<MarketplaceRequest, AddedMarketplace>;
+  /** Without a name, every Git marketplace. */
+  "marketplace/upgrade": Method<{ marketplaceName?: string }, UpgradedMarketplaces>;
 }

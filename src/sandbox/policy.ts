@@ -44,7 +44,8 @@ function fixWritableRoots(grants: Grant[]): Grant[] {
   });
 }
 
-export function sandboxPolicy(config: Config, host: Host): SandboxPolicy {
+/** `wanted` folders, whose links are resolved, are readable unless the user or an administrator has hidden them. */
+export function sandboxPolicy(config: Config, host: Host, wanted: string[] = []): SandboxPolicy {
   if (config.permissionProfile === ":danger-full-access") {
     return { unrestricted: true, network: true, writableRoots: [], grants: [], limits: [] };
   }
@@ -59,6 +60,11 @@ export function sandboxPolicy(config: Config, host: Host): SandboxPolicy {
   const denials = requiredDenials(config, host);
   const isDenied = (path: string) =>
     denials.some((denial) => !denial.glob && isInside(resolveLinks(path), resolveLinks(denial.path)));
+  const shared: Grant[] = inCodexHome(SHARED_IN_CODEX_HOME, "read");
+  const isDecided = (path: string) =>
+    path === codexHome ||
+    isDenied(path) ||
+    (isInside(path, codexHome) ? shared : profile.grants).some((grant) => !grant.glob && isInside(path, grant.path));
   const grants: Grant[] = [
     ...fixWritableRoots(profile.grants).filter(
       ({ path, access }) => !isDenied(path) && (access !== "write" || !isOwn(path)),
@@ -68,7 +74,8 @@ export function sandboxPolicy(config: Config, host: Host): SandboxPolicy {
     ...(host.platform === "win32" ? [] : ["/dev", "/proc"]).map((path): Grant => ({ path, access: "deny" })),
     { path: ownPackage, access: "read" },
     { path: host.codexHome, access: "deny" },
-    ...inCodexHome(SHARED_IN_CODEX_HOME, "read"),
+    ...shared,
+    ...wanted.filter((path) => !isDecided(path)).map((path): Grant => ({ path, access: "read" })),
   ];
   return {
     unrestricted: false,

@@ -28,7 +28,7 @@ function shimmer(text: string): string {
 function labelOf({ turn, transcript, thread }: Session, snapshot: Progress | undefined): string {
   if (snapshot) return `Saving a snapshot: ${snapshot.done} of ${snapshot.total} files`;
   if (transcript.open.values().some(({ item }) => item.type === "contextCompaction")) return "Compacting the context";
-  return turn?.retrying || (thread.showReasoning !== "none" && turn?.thought) || "Working";
+  return turn?.retrying || turn?.hook || (thread.showReasoning !== "none" && turn?.thought) || "Working";
 }
 
 function waiting(heading: string, texts: string[], width: number): string[] {

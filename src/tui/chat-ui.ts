@@ -86,6 +86,8 @@ export function composerFor(chat: Chat, host: ComposerOptions["host"]): Composer
       chat.attempt(() => chat.dispatcher.submit(submission, queue));
     },
     searchFiles: (query) => agent.request("fuzzyFileSearch", { cwd: chat.session.thread.cwd, query }),
+    skills: async () =>
+      (await agent.request("skills/list", { config: stage.config })).skills.filter(({ enabled }) => enabled),
     history: {
       list: () => agent.request("history/list", {}),
       append: (text) => agent.request("history/append", { threadId: chat.session.thread.id, text }),

@@ -14,6 +14,8 @@ export interface RunningTurn {
   retrying?: string;
   /** The newest line of the model's reasoning. */
   thought?: string;
+  /** What a running hook says that it is doing. */
+  hook?: string;
   hasPrompt?: boolean;
   reply?: string;
 }
@@ -128,6 +130,12 @@ export class Session {
         if (item.type === "userMessage") turn.hasPrompt = true;
         break;
       }
+      case "hook/started":
+        turn.hook = event.run.statusMessage ?? `Running a ${event.run.eventName} hook`;
+        break;
+      case "hook/completed":
+        turn.hook = undefined;
+        break;
       case "item/abandoned":
         transcript.close(event.itemId);
         break;

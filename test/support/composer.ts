@@ -23,6 +23,7 @@ export class Typist {
       commands: () => ["rename", "resume", "quit"].map((name) => ({ name, description: `Does ${name}` })),
       submit: (submission, queue) => this.sent.push(queue ? { ...submission, queue } : submission),
       searchFiles: async (query) => files.filter((path) => path.includes(query)).map((path) => ({ path })),
+      skills: async () => [],
       history: { list: async () => history, append: async (text) => this.stored.push(text) },
       complain: (message) => this.complaints.push(message),
       lendTerminal: (run) => run(),

@@ -11,6 +11,11 @@ export const NameSchema = v.pipe(v.string(), v.regex(/^\w[\w.+-]*$/, "letters, d
 /** The version of a plugin that states none. */
 export const UNVERSIONED = "local";
 
+export function checkedName(name: string): string {
+  if (v.is(NameSchema, name)) return name;
+  throw new UserError(`"${name}" cannot be a name. Use letters, digits and . _ + - only.`);
+}
+
 export function parsePluginId(pluginId: string): PluginName {
   const [name, marketplaceName, ...more] = pluginId.split("@");
   if (!v.is(NameSchema, name) || !v.is(NameSchema, marketplaceName) || more.length > 0) {

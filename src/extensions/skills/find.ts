@@ -3,12 +3,13 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import { isFolder, listFolder } from "../../host/files.ts";
+import type { Host } from "../../host/host.ts";
 import type { Skill } from "../../protocol/extensions.ts";
 import { orWarn } from "../entries.ts";
 import type { SkillRoot } from "../places.ts";
 import type { Plugin } from "../plugins/installed.ts";
 import { allowsImplicitUse, readSkill } from "./file.ts";
-import { isSwitchOf, skillSettings } from "./settings.ts";
+import { isSwitchOf, skillSettings, skillSwitches } from "./settings.ts";
 
 const MAX_DEPTH = 6;
 const MAX_FOLDERS = 2000;
@@ -56,8 +57,15 @@ function skillsOf(plugin: Plugin, warnings: string[]): Candidate[] {
   return [...roots.flatMap((folder) => skillsUnder({ folder, scope: "user" }, warnings, plugin)), ...commands];
 }
 
-export function findSkills(config: Config, roots: SkillRoot[], plugins: Plugin[], warnings: string[]): Skill[] {
-  const { bundled, config: switches } = skillSettings(config, warnings);
+export function findSkills(
+  { home }: Host,
+  config: Config,
+  roots: SkillRoot[],
+  plugins: Plugin[],
+  warnings: string[],
+): Skill[] {
+  const { bundled } = skillSettings(config, warnings);
+  const switches = skillSwitches(config, home);
   const candidates = [
     ...roots
       .filter(({ scope }) => scope !== "system" || bundled.enabled)

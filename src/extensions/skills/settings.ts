@@ -1,7 +1,7 @@
 // The [skills] table of config.toml.
 import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
-import type { Layer } from "../../config/layer.ts";
+import { anchorPaths, type Layer } from "../../config/layer.ts";
 import { table } from "../../config/table.ts";
 import { resolveLinks } from "../../host/paths.ts";
 import type { Skill } from "../../protocol/extensions.ts";
@@ -26,10 +26,17 @@ export function readSkillSettings(layers: Layer[]): SkillSettings {
   return entryAt(layers, ["skills"], SkillsSchema);
 }
 
-/** The switches of every layer count, so that a project's list does not turn on what the user turned off. */
 export function skillSettings({ layers }: Config, warnings: string[]): SkillSettings {
-  const sound = layers.filter((layer) => orWarn(warnings, () => readSkillSettings([layer])));
-  return { ...readSkillSettings(sound), config: sound.flatMap((layer) => readSkillSettings([layer]).config) };
+  return readSkillSettings(layers.filter((layer) => orWarn(warnings, () => readSkillSettings([layer]))));
+}
+
+/** Those of every layer count, so that a project's list does not turn on what the user turned off. */
+export function skillSwitches({ layers }: Config, home: string): SkillSwitch[] {
+  return layers.flatMap((layer) => {
+    const switches = orWarn([], () => readSkillSettings([layer]))?.config ?? [];
+    for (const entry of switches) anchorPaths(entry, ["path"], layer.folder, home);
+    return switches;
+  });
 }
 
 export function isSwitchOf(skill: Pick<Skill, "name" | "path">, { name, path }: SkillSwitch): boolean {

@@ -170,6 +170,15 @@ export const COMMANDS: Record<string, SlashCommand> = {
     run: async (ui) => (await preferences()).editStatusLine(ui),
   },
   theme: { description: "Choose the colours of code", run: async (ui) => (await preferences()).chooseTheme(ui) },
+  skills: {
+    description: "Use a skill, or turn skills on and off",
+    run: async (ui) => (await import("./skills.ts")).browseSkills(ui),
+  },
+  hooks: { description: "Review and trust hooks", run: async (ui) => (await import("./hooks.ts")).browseHooks(ui) },
+  plugins: {
+    description: "Install and manage plugins",
+    run: async (ui) => (await import("./plugins.ts")).browsePlugins(ui),
+  },
   logout: {
     description: "Remove the stored sign-in and exit",
     needsIdle: true,

@@ -1,6 +1,7 @@
 // What the composer is handed. It knows no agent and no screen beyond these.
 // The screen passes the terminal's input through `gatherBursts` and then `Keymap.join`, before any view sees it.
 import type { Host } from "../../host/host.ts";
+import type { Skill } from "../../protocol/extensions.ts";
 import type { UserInput } from "../../protocol/items.ts";
 import type { FileMatch } from "../../protocol/workspace.ts";
 import type { Keymap } from "../keys/keymap.ts";
@@ -30,6 +31,8 @@ export interface ComposerOptions {
   /** The draft is already cleared, and in the history. `queue` says that the queue key sent it. */
   submit(submission: Submission, queue: boolean): void;
   searchFiles(query: string): Promise<FileMatch[]>;
+  /** Those that are turned on. */
+  skills(): Promise<Skill[]>;
   /** `list` is oldest first, and is first called when the person looks back. */
   history: { list(): Promise<string[]>; append(text: string): Promise<unknown> };
   /** Plain text, for the transcript. */

@@ -1,5 +1,6 @@
-// The list that opens above the draft while the cursor is in a `/command` or an `@file`.
+// The list that opens above the draft while the cursor is in a `/command`, an `@file` or a `$skill`.
 import { messageOf } from "../../host/errors.ts";
+import type { Skill } from "../../protocol/extensions.ts";
 import type { FileMatch } from "../../protocol/workspace.ts";
 import { strokeOf } from "../keys/stroke.ts";
 import { fit, hints, oneLine, pad, widthOf } from "../text.ts";
@@ -8,9 +9,10 @@ import type { TextBuffer } from "./buffer.ts";
 import type { Field } from "./field.ts";
 import type { Range } from "./layout.ts";
 import type { CommandName, ComposerOptions } from "./options.ts";
+import { matchingSkills, mentionOf } from "./skills.ts";
 
 interface Token extends Range {
-  sigil: "/" | "@";
+  sigil: "/" | "@" | "$";
   query: string;
 }
 
@@ -19,6 +21,7 @@ interface Suggestion {
   value: string;
   name: string;
   detail: string;
+  isPath?: boolean;
 }
 
 const MAX_ROWS = 8;
@@ -29,10 +32,11 @@ function tokenAt({ text, cursor }: TextBuffer): Token | undefined {
   if (command && cursor > 0 && cursor <= command[0].length) {
     return { sigil: "/", query: command[1] ?? "", from: 0, to: command[0].length };
   }
-  const head = /(?<=^|\s)@\S*$/.exec(text.slice(Math.max(0, cursor - LONGEST_TOKEN), cursor))?.[0];
+  const head = /(?<=^|\s)[@$]\S*$/.exec(text.slice(Math.max(0, cursor - LONGEST_TOKEN), cursor))?.[0];
   if (!head) return undefined;
   const tail = /^\S*/.exec(text.slice(cursor, cursor + LONGEST_TOKEN))?.[0] ?? "";
-  return { sigil: "@", query: head.slice(1) + tail, from: cursor - head.length, to: cursor + tail.length };
+  const sigil = head.startsWith("@") ? "@" : "$";
+  return { sigil, query: head.slice(1) + tail, from: cursor - head.length, to: cursor + tail.length };
 }
 
 function matchingCommands(commands: CommandName[], query: string): Suggestion[] {
@@ -47,7 +51,13 @@ function matchingCommands(commands: CommandName[], query: string): Suggestion[] 
 
 function fileSuggestion({ path, isFolder }: FileMatch): Suggestion {
   const start = path.lastIndexOf("/") + 1;
-  return { value: path, name: path.slice(start) + (isFolder ? "/" : ""), detail: path.slice(0, start) };
+  return { value: path, name: path.slice(start) + (isFolder ? "/" : ""), detail: path.slice(0, start), isPath: true };
+}
+
+function skillSuggestions(skills: Skill[], query: string): Suggestion[] {
+  return matchingSkills(skills, query).map((skill) => {
+    return { value: mentionOf(skill, skills), name: `$${skill.name}`, detail: skill.description };
+  });
 }
 
 export class Popup {
@@ -58,6 +68,8 @@ export class Popup {
   private status = "";
   /** It stays shut for this token, until the token changes. */
   private dismissed: Token | undefined;
+  /** Asked for once each time that the list opens. */
+  private skills: Promise<Skill[]> | undefined;
 
   constructor(
     private readonly field: Field,
@@ -69,13 +81,14 @@ export class Popup {
     const { buffer, isShell } = this.field;
     const found = tokenAt(buffer);
     if (!Bun.deepEquals(found, this.dismissed)) this.dismissed = undefined;
-    const token = this.dismissed || (isShell && found?.sigil === "/") ? undefined : found;
+    const token = this.dismissed || (isShell && found?.sigil !== "@") ? undefined : found;
     if (Bun.deepEquals(token, this.token)) return;
     // The last query's files stay up until the next arrive, so the list does not flicker.
-    if (token?.sigil !== this.token?.sigil) this.offer([], "searching…");
+    if (token?.sigil !== "@" || this.token?.sigil !== "@") this.offer([], "searching…");
     this.token = token;
+    if (!token) this.skills = undefined;
     if (token?.sigil === "/") this.offer(matchingCommands(this.options.commands(), token.query.toLowerCase()));
-    if (token?.sigil === "@") void this.search(token);
+    else if (token) void this.search(token);
   }
 
   dismiss(): void {
@@ -86,25 +99,26 @@ export class Popup {
   /** `run` says that the draft now holds a command that is to be sent. */
   handleKey(data: string): "taken" | "run" | undefined {
     const { token, field, suggestions } = this;
-    if (!token) return undefined;
+    if (!token || !this.isOpen) return undefined;
     const stroke = strokeOf(data);
     const action = this.options.keys.action("editor", data);
-    const selected = suggestions[this.index]?.value;
+    const selected = suggestions[this.index];
     if (stroke === "esc") this.dismiss();
     else if (selected && (action === "move_up" || action === "move_down")) {
       this.index = (this.index + (action === "move_up" ? suggestions.length - 1 : 1)) % suggestions.length;
     } else if (selected && (stroke === "tab" || stroke === "enter")) {
       field.buffer.replace(token.from, token.to + (field.text[token.to] === " " ? 1 : 0), "");
-      field.mention(selected);
+      if (selected.isPath) field.mention(selected.value);
+      else field.buffer.insert(`${selected.value} `);
       if (token.sigil === "/" && stroke === "enter") return "run";
     } else return undefined;
     return "taken";
   }
 
   render(width: number, height: number): string[] {
-    if (!this.token) return [];
+    if (!this.token || !this.isOpen) return [];
     const help =
-      this.token.sigil === "@" ? [`  ${hints(["enter/tab", "insert"], ["esc", "close"], ["↑/↓", "select"])}`] : [];
+      this.token.sigil !== "/" ? [`  ${hints(["enter/tab", "insert"], ["esc", "close"], ["↑/↓", "select"])}`] : [];
     if (this.suggestions.length === 0) return [`  ${style.dim(oneLine(this.status))}`, ...help];
     const count = Math.max(1, Math.min(MAX_ROWS, height - help.length));
     this.first = Math.min(Math.max(this.first, this.index - count + 1), this.index);
@@ -117,15 +131,23 @@ export class Popup {
     return [...rows, ...help].map((row) => fit(row, width));
   }
 
+  /** A `$` is as likely to begin a price or a variable, so it opens nothing unless a skill matches. */
+  private get isOpen(): boolean {
+    return this.token?.sigil !== "$" || this.suggestions.length > 0;
+  }
+
   private offer(suggestions: Suggestion[], status = "no matches"): void {
     Object.assign(this, { suggestions, status, index: 0, first: 0 });
   }
 
   private async search(token: Token): Promise<void> {
-    const found = await this.options.searchFiles(token.query).catch(messageOf);
+    const { options } = this;
+    this.skills ??= this.field.isShell ? Promise.resolve([]) : options.skills().catch(() => []);
+    const searching = token.sigil === "@" ? options.searchFiles(token.query).catch(messageOf) : [];
+    const [found, skills] = await Promise.all([searching, this.skills]);
     if (this.token !== token) return;
     if (typeof found === "string") this.offer([], found);
-    else this.offer(found.map(fileSuggestion));
-    this.options.requestRender();
+    else this.offer([...found.map(fileSuggestion), ...skillSuggestions(skills, token.query)]);
+    options.requestRender();
   }
 }
