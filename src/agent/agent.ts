@@ -69,6 +69,13 @@ const HANDLERS: Handlers = {
   "model/localServers": async ({ host }, { config }) => (await served()).listLocalServers(host, config),
   "update/check": async ({ host }, { config }) => (await settings()).checkForUpdate(host, config),
 
+  "mcpServerStatus/list": async (threads, { threadId }) => threads.get(threadId).bench.mcp.status(),
+  "config/mcpServer/reload": async (threads, { threadId }) => {
+    const thread = threads.get(threadId);
+    await thread.update();
+    await thread.bench.mcp.reload(thread.setup);
+  },
+
   "account/read": async (threads, { config }) => (await account()).read(threads, config),
   "account/login/start": async (threads, params) => (await account()).signIn(threads, params.config, params),
   "account/login/wait": async (_, { loginId }) => (await account()).wait(loginId),

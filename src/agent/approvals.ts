@@ -4,10 +4,10 @@ import { allowPrefix, loadRules } from "../sandbox/rules/files.ts";
 import { Declined } from "../tools/tool.ts";
 import type { Turn } from "./turn.ts";
 
-/** What "for this session" covers: this very command, or each of these files. */
+/** What "for this session" covers: this very command, this MCP tool, or each of these files. */
 function subjectsOf(approval: Approval): string[] {
   if (approval.type === "command") return [JSON.stringify([approval.argv, approval.cwd, approval.sandboxed])];
-  return approval.writes;
+  return approval.type === "mcpToolCall" ? [JSON.stringify([approval.server, approval.tool])] : approval.writes;
 }
 
 /** A reviewing model answers in the person's place, if they have asked for that and it is able to. */
@@ -37,6 +37,10 @@ export async function approve(turn: Turn, approval: Approval, signal: AbortSigna
   if (answer.decision === "acceptPrefix" && approval.type === "command" && approval.prefix) {
     await allowPrefix(host.codexHome, approval.prefix);
     turn.setup.guard.rules = await loadRules(turn.setup.config);
+  }
+  if (answer.decision === "acceptPrefix" && approval.type === "mcpToolCall" && approval.keyPath) {
+    await (await import("../config/edit.ts")).editConfig(host, [{ keyPath: approval.keyPath, value: "approve" }]);
+    for (const subject of subjects) approved.add(subject);
   }
 }
 

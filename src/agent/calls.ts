@@ -1,8 +1,10 @@
 // The one path for every tool call, whether the model makes it or a script does. Every call gets an output.
+
 import { messageOf, UserError } from "../host/errors.ts";
-import { newOutput } from "../model/history.ts";
+import { isToolCall, newOutput } from "../model/history.ts";
 import { flatName } from "../model/plain.ts";
-import type { ToolCall, ToolCallOutput, ToolOutput } from "../protocol/history.ts";
+import { searchCall, searchOutput } from "../model/tool-search.ts";
+import type { HistoryItem, ToolCall, ToolOutput } from "../protocol/history.ts";
 import type { Tool, ToolResult } from "../tools/tool.ts";
 import { BYTES_PER_TOKEN, truncateMiddle } from "../tools/truncate.ts";
 import { approve, askUser } from "./approvals.ts";
@@ -80,15 +82,18 @@ async function answer(turn: Turn, call: ToolCall, tool: Tool | undefined): Promi
 
 /** The calls of one reply. Each starts as soon as it arrives, and they are answered in the order they were made. */
 export class Calls {
-  readonly outputs: Promise<ToolCallOutput>[] = [];
+  readonly outputs: Promise<HistoryItem>[] = [];
   private gate: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly turn: Turn) {}
 
-  start(call: ToolCall): void {
+  /** Does nothing with an item that is no call. */
+  start(item: HistoryItem): void {
+    const [call, outputOf] = isToolCall(item) ? [item, newOutput] : [searchCall(item), searchOutput];
+    if (!call) return;
     const tool = findTool(this.turn, call);
     const ready = tool?.runsAlone ? Promise.all(this.outputs) : this.gate;
-    const output = ready.then(async () => newOutput(call, await answer(this.turn, call, tool)));
+    const output = ready.then(async () => outputOf(call, await answer(this.turn, call, tool)));
     this.outputs.push(output);
     if (tool?.runsAlone) this.gate = output;
   }

@@ -27,7 +27,7 @@ export async function converse(turn: Turn, submission: Submission): Promise<void
   recordSituation(turn);
   turn.snapshots.open(submission.text);
   await takePrompt(turn, submission);
-  await knowModel(turn);
+  await Promise.all([knowModel(turn), turn.bench.mcp.ready(turn)]);
   if (predecessor) await compact(turn, predecessor);
   await carryOn(turn);
 }

@@ -1,7 +1,7 @@
 // One step of a turn: a request to the model, and the tool calls in its reply. If the stream breaks, the items that
 // were finished stay and their calls run, so a retry never repeats a command.
 import * as v from "valibot";
-import { isToolCall, textOf, withOwnIds } from "../model/history.ts";
+import { textOf, withOwnIds } from "../model/history.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import type { ThreadItem } from "../protocol/items.ts";
 import { Calls } from "./calls.ts";
@@ -57,7 +57,7 @@ export async function step(turn: Turn): Promise<boolean> {
           const done = withOwnIds(event.item, log.conversation.history);
           if (done.type === "reasoning") held.push(done);
           else log.remember(...held.splice(0), done);
-          if (isToolCall(done)) calls.start(done);
+          calls.start(done);
           const item = shown(done, streamingId ?? Bun.randomUUIDv7());
           if (!item) break;
           streamingId = undefined;

@@ -1,4 +1,5 @@
 // A loaded thread. It runs one turn at a time, and owns the processes that its turns start.
+
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { credentialVariables } from "../model/providers.ts";
@@ -16,13 +17,14 @@ import { CodeMode } from "../tools/code-mode/code-mode.ts";
 import { ThreadHooks } from "./hooks/hooks.ts";
 import { readSubmission } from "./input.ts";
 import { compactOnRequest, converse, runTurn, type Work } from "./loop.ts";
+import { McpLink } from "./mcp.ts";
 import { prepare, type Setup } from "./setup.ts";
 import { describeThread } from "./thread-info.ts";
 import { type Overseer, Turn, type Workbench } from "./turn.ts";
 
 export class Thread {
   name: string | undefined;
-  private readonly bench: Workbench;
+  readonly bench: Workbench;
   private running: { turn: Turn; done: Promise<void> } | undefined;
   private hold: Promise<void> | undefined;
   /** Settings change in the order that they were asked for, and a new turn waits for them. */
@@ -39,7 +41,8 @@ export class Thread {
   ) {
     const withheld = credentialVariables(setup.config.settings);
     const shells = new Shells(host, setup.config, { threadId: log.meta.id, withheld });
-    const parts = { shells, codeMode: new CodeMode(host), hooks: new ThreadHooks(log), overseer };
+    const mcp = new McpLink(host, frontEnd, log.meta.id, setup);
+    const parts = { shells, mcp, codeMode: new CodeMode(host), hooks: new ThreadHooks(log), overseer };
     this.bench = { host, frontEnd, log, ...parts, approved: new Set(), uncapturable: new Set(), asides: [] };
   }
 
@@ -169,7 +172,7 @@ export class Thread {
     await this.interrupt();
     await this.hold;
     this.bench.codeMode.close();
-    await Promise.all([this.shells.close(), this.bench.hooks.close()]);
+    await Promise.all([this.shells.close(), this.bench.hooks.close(), this.bench.mcp.close()]);
     this.log.close();
   }
 

@@ -8,9 +8,11 @@ import { itemRecord } from "../rollout/transcript.ts";
 import type { Shells } from "../shell/terminals.ts";
 import type { Team } from "../tools/agents/contracts.ts";
 import type { CodeMode } from "../tools/code-mode/code-mode.ts";
+import type { Tool } from "../tools/tool.ts";
 import { chooseTools, type Toolset } from "../tools/toolset.ts";
 import type { ThreadHooks } from "./hooks/hooks.ts";
 import type { Submission } from "./input.ts";
+import type { McpLink } from "./mcp.ts";
 import type { Setup } from "./setup.ts";
 import { TurnSnapshots } from "./snapshots.ts";
 
@@ -21,6 +23,7 @@ export interface Workbench {
   log: ThreadLog;
   shells: Shells;
   codeMode: CodeMode;
+  mcp: McpLink;
   hooks: ThreadHooks;
   /** What the person has approved for the rest of the session. */
   approved: Set<string>;
@@ -42,7 +45,6 @@ export class Turn {
   readonly startedAt: number = Date.now();
   /** Sub-agents at work. They stop with the turn, which waits for them before its closing snapshot. */
   readonly delegated: Promise<unknown>[] = [];
-  readonly tools: Toolset;
   readonly snapshots: TurnSnapshots;
   /** Output that running scripts have sent, for the next request. */
   readonly notices: ToolCallOutput[] = [];
@@ -53,6 +55,7 @@ export class Turn {
   lastReply: string | null = null;
   /** Set when something outside the turn loop has failed the turn. */
   failure: unknown;
+  private chosen: { mcp: Tool[]; tools: Toolset } | undefined;
   private readonly controller = new AbortController();
   /** Fires when the turn is interrupted, fails or ends. */
   readonly signal: AbortSignal = this.controller.signal;
@@ -62,10 +65,19 @@ export class Turn {
     readonly setup: Setup,
     readonly outputSchema?: JsonObject,
   ) {
+    this.snapshots = new TurnSnapshots(this);
+  }
+
+  /** An MCP server's tools can arrive at any time. */
+  get tools(): Toolset {
+    const { bench, setup } = this;
+    const mcp = bench.mcp.tools;
+    if (this.chosen?.mcp === mcp) return this.chosen.tools;
     const mayAsk = setup.mode === "plan" || setup.config.features.default_mode_request_user_input;
     const canAsk = mayAsk && bench.frontEnd.requestUserInput !== undefined;
-    this.tools = chooseTools(setup.config, setup.model, bench.codeMode, canAsk, setup.shell.flavour);
-    this.snapshots = new TurnSnapshots(this);
+    const tools = chooseTools(setup.config, setup.model, bench.codeMode, canAsk, setup.shell.flavour, mcp);
+    this.chosen = { mcp, tools };
+    return tools;
   }
 
   /** Never throws, since processes report from callbacks. If the log cannot be written, the turn fails. */

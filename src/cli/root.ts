@@ -31,6 +31,7 @@ const subcommands: Record<string, Subcommand> = {
   },
   login: { description: "Sign in", load: async () => (await import("./login.ts")).login },
   logout: { description: "Remove the stored sign-in", load: async () => (await import("./login.ts")).logout },
+  mcp: { description: "Manage MCP servers", load: async () => (await import("./mcp/index.ts")).mcp },
   plugin: { description: "Manage plugins", load: async () => (await import("./plugin.ts")).plugin },
   update: { description: "Install the latest release", load: async () => (await import("./update.ts")).update },
   "apply-patch": {

@@ -2,6 +2,7 @@
 
 import type { ApprovalPolicy } from "../protocol/settings.ts";
 import type { Layer } from "./layer.ts";
+import type { McpIdentity } from "./mcp-server.ts";
 import type { Role } from "./roles.ts";
 import type { Settings } from "./schema.ts";
 
@@ -38,6 +39,8 @@ export interface Config {
   configFolders: string[];
   /** requirements.toml, if it speaks of hooks. With `areExclusive`, only an administrator's hooks run. */
   requiredHooks?: { layer: Layer; areExclusive: boolean };
+  /** If an administrator has set this, no other MCP server may run. */
+  allowedMcpServers?: Record<string, McpIdentity>;
   /** Lowest first. */
   layers: Layer[];
   /** Absolute paths or globs that an administrator has put out of the model's reach. */

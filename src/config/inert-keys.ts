@@ -11,8 +11,7 @@ const INERT_KEYS: Record<string, string> = {
     experimental_realtime_ws_startup_context experimental_thread_store experimental_thread_store_endpoint
     experimental_use_unified_exec_tool file_opener hooks include_apps_instructions
     include_collaboration_mode_instructions include_environment_context include_permissions_instructions instructions
-    js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth mcp_oauth_callback_port
-    mcp_oauth_callback_url mcp_oauth_credentials_store mcp_optional_startup_grace_ms
+    js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth
     model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice
     profiles responses_api_metadata
     sqlite_home suppress_unstable_features_warning
@@ -57,10 +56,10 @@ const INERT_KEYS: Record<string, string> = {
     ignore_untracked_files_over_bytes large_untracked_dir_warning_threshold`,
   goals: "max_goal_token_budget",
   "marketplaces.*": "last_revision last_updated ref source source_type sparse_paths",
-  "mcp_servers.*": `args auth bearer_token bearer_token_env_var command cwd default_tools_approval_mode disabled_tools
-    enabled enabled_tools env env_http_headers env_vars environment_id http_headers http_headers_helper name oauth
-    oauth_resource omit_tools_from required scopes startup_readiness startup_timeout_ms startup_timeout_sec
-    supports_parallel_tool_calls tool_input_schema_max_bytes tool_timeout_sec tools url`,
+  "mcp_servers.*": `auth bearer_token environment_id http_headers_helper name omit_tools_from startup_readiness
+    tool_input_schema_max_bytes`,
+  "mcp_servers.*.oauth": "callback_port",
+  "mcp_servers.*.tools.*": "output_token_limit",
   memories: `consolidation_model dedicated_tools disable_on_external_context dual_write extract_model
     generate_memories max_raw_memories_for_consolidation max_rollout_age_days max_rollouts_per_startup max_unused_days
     min_rate_limit_remaining_percent min_rollout_idle_hours no_memories_if_mcp_or_web_search use_memories version`,

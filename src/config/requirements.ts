@@ -1,11 +1,13 @@
 // An administrator's requirements.toml. It limits every layer and flag: a value that it rules out gives way to one
 // that it allows, with a warning.
+
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import type { SandboxMode } from "../protocol/settings.ts";
 import type { Config, Feature } from "./config.ts";
 import { FeatureValueSchema } from "./features.ts";
 import { aboutKey, type Layer } from "./layer.ts";
+import { McpIdentitySchema } from "./mcp-server.ts";
 import { PROFILE_OF_MODE, sandboxModeOf } from "./permissions.ts";
 import { APPROVALS_REVIEWERS, SANDBOX_MODES, WEB_SEARCH_MODES } from "./schema.ts";
 import { isTable, table, tableOf } from "./table.ts";
@@ -36,6 +38,7 @@ const RequirementsSchema = v.object({
   features: v.optional(tableOf(FeatureValueSchema), {}),
   hooks: v.optional(tableOf(v.unknown())),
   allow_managed_hooks_only: v.optional(v.boolean(), false),
+  mcp_servers: v.optional(tableOf(McpIdentitySchema)),
   permissions: v.optional(
     table({ filesystem: v.optional(table({ deny_read: v.optional(v.array(v.string()), []) }), {}) }),
     {},
@@ -97,6 +100,7 @@ export function enforceRequirements(config: Config, layer: Layer): void {
     config.features[name] = requirements.features[name] ?? config.features[name];
   }
   config.deniedReads = requirements.permissions.filesystem.deny_read;
+  config.allowedMcpServers = requirements.mcp_servers;
   config.requiredRules = requirements.rules.prefix_rules;
   const { hooks, allow_managed_hooks_only: areExclusive } = requirements;
   if (hooks || areExclusive) config.requiredHooks = { layer, areExclusive };

@@ -1,6 +1,8 @@
 // The keys of config.toml that codEx acts on, with their defaults.
+
 import * as v from "valibot";
 import { FeaturesSchema } from "./features.ts";
+import { McpServerSchema } from "./mcp-server.ts";
 import { table, tableOf } from "./table.ts";
 
 const text = v.optional(v.string());
@@ -164,6 +166,13 @@ export const SettingsSchema = v.object({
   ),
   agents: v.optional(AgentsSchema, {}),
   features: v.optional(FeaturesSchema, {}),
+
+  /** A malformed entry is undefined here, and is reported when the servers load. */
+  mcp_servers: v.optional(tableOf(v.fallback(v.optional(McpServerSchema), undefined)), {}),
+  mcp_optional_startup_grace_ms: v.optional(count, 1000),
+  mcp_oauth_credentials_store: v.optional(v.picklist(["auto", "file", "keyring"]), "auto"),
+  mcp_oauth_callback_port: v.optional(v.pipe(count, v.maxValue(65_535))),
+  mcp_oauth_callback_url: text,
 
   rewind_enabled: flag(true),
   rewind_respect_gitignore: flag(true),

@@ -27,6 +27,19 @@ function spellItem(item: ThreadItem): object | undefined {
         changes: item.changes.map(({ path, kind }) => ({ path, kind: kind.type })),
         status: item.status === "declined" ? "failed" : spellStatus(item.status),
       };
+    case "mcpToolCall":
+      return {
+        type: "mcp_tool_call",
+        server: item.server,
+        tool: item.tool,
+        arguments: item.arguments,
+        result: item.result && {
+          content: item.result.content,
+          structured_content: item.result.structuredContent ?? null,
+        },
+        error: item.error,
+        status: spellStatus(item.status),
+      };
     case "webSearch":
       return { type: "web_search", query: item.query };
     default:

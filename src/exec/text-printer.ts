@@ -64,6 +64,7 @@ export class TextPrinter implements Printer {
     switch (event.type) {
       case "item/started":
         if (event.item.type === "commandExecution") this.command(event.item);
+        if (event.item.type === "mcpToolCall") this.heading(`mcp ${event.item.server}.${event.item.tool}`);
         if (event.item.type === "contextCompaction") this.heading("compacting the conversation", event.item.id);
         break;
       case "item/delta":
@@ -140,6 +141,9 @@ export class TextPrinter implements Printer {
         break;
       case "subAgentActivity":
         this.heading(`sub-agent ${item.agentPath} ${item.kind}`);
+        break;
+      case "mcpToolCall":
+        this.line(item.error?.message ?? `${item.tool} ${item.status}`, item.status === "completed" ? "green" : "red");
         break;
       case "imageView":
         this.heading(`viewed ${this.short(item.path)}`);

@@ -1,9 +1,9 @@
-// The skills, hooks and plugins of one configuration. What is malformed becomes a warning, and the rest still load.
+// The skills, hooks, plugins and MCP servers of one configuration. What is malformed becomes a warning.
 import { dirname } from "node:path";
 import type { Config } from "../config/config.ts";
-import type { Layer } from "../config/layer.ts";
 import type { Host } from "../host/host.ts";
 import type { Hook, Skill } from "../protocol/extensions.ts";
+import type { Server } from "./mcp/servers.ts";
 import { hookFiles, skillRoots } from "./places.ts";
 import type { Plugin } from "./plugins/installed.ts";
 
@@ -14,6 +14,7 @@ export interface Extensions {
   skillListing: string | undefined;
   /** Those that may run. */
   hooks: Hook[];
+  mcpServers: Server[];
   warnings: string[];
 }
 
@@ -25,9 +26,15 @@ export async function loadPlugins(host: Host, config: Config, warnings: string[]
   return (await import("./plugins/installed.ts")).enabledPlugins(host, config, warnings);
 }
 
-/** The plugins' MCP servers, as layers that hold `mcp_servers` and go below those of config.toml. */
-export async function pluginServerLayers(host: Host, config: Config): Promise<Layer[]> {
-  return (await loadPlugins(host, config, [])).flatMap(({ servers }) => servers);
+/** Turned off or not. */
+export async function loadMcpServers(
+  host: Host,
+  config: Config,
+  plugins: Plugin[],
+  warnings: string[],
+): Promise<Server[]> {
+  if (plugins.length === 0 && !mentions(config, "mcp_servers")) return [];
+  return (await import("./mcp/servers.ts")).findServers(host, config, plugins, warnings);
 }
 
 /** Turned off or not. */
@@ -67,6 +74,7 @@ export async function loadExtensions(
       ? (await import("./skills/prompt.ts")).listSkills(skills, config, contextWindow, warnings)
       : undefined;
   const hooks = hooksThatMayRun(await loadHooks(host, config, plugins, warnings), bypassHookTrust, warnings);
+  const mcpServers = await loadMcpServers(host, config, plugins, warnings);
   const skillFolders = skills.filter(({ scope }) => scope !== "repo").map(({ path }) => dirname(path));
-  return { skillFolders, skillListing, hooks, warnings };
+  return { skillFolders, skillListing, hooks, mcpServers, warnings };
 }

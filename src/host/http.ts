@@ -5,7 +5,7 @@ import { readText } from "./files.ts";
 import type { Env } from "./host.ts";
 
 export interface HttpRequest {
-  method: "GET" | "POST";
+  method: "GET" | "POST" | "DELETE";
   headers: Record<string, string>;
   body?: string | Uint8Array;
   signal: AbortSignal;

@@ -8,6 +8,7 @@ const classic: Omit<ModelEntry, "slug"> = {
   apply_patch_tool_type: "freeform",
   web_search_tool_type: "text_and_image",
   supports_image_detail_original: true,
+  supports_search_tool: true,
   default_reasoning_level: "medium",
   supported_reasoning_levels: effortsUpTo("xhigh"),
   default_reasoning_summary: "none",

@@ -19,6 +19,7 @@ const ModelSchema = v.object({
   use_responses_lite: flag,
   tool_mode: text,
   multi_agent_version: text,
+  supports_search_tool: flag,
   apply_patch_tool_type: text,
   web_search_tool_type: text,
   experimental_supported_tools: v.nullish(v.array(v.string()), []),

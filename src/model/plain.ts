@@ -1,8 +1,10 @@
 // A prompt in the form that any server and any chat template can take: one system message, which comes first, and
 // tools that are flat functions.
+
 import * as v from "valibot";
 import type { HistoryItem, ToolCall } from "../protocol/history.ts";
 import { isToolCall, isToolOutput, pairCalls, textOf, textPart } from "./history.ts";
+import { TOOL_SEARCH } from "./tool-search.ts";
 import type { Prompt } from "./wire.ts";
 
 const JsonText = v.pipe(v.string(), v.parseJson(), v.object({}));
@@ -42,7 +44,7 @@ function plainItems(history: HistoryItem[]): HistoryItem[] {
 
 /** The opening instructions join the system message. Later ones stay in their place, so the prompt cache still hits. */
 export function plainPrompt(prompt: Prompt): Prompt {
-  const history = pairCalls(prompt.history);
+  const history = pairCalls(prompt.history).filter(({ type }) => !type.startsWith(TOOL_SEARCH));
   const opening = history.splice(
     0,
     history.findIndex((item) => !isInstruction(item)),

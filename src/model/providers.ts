@@ -61,5 +61,9 @@ export function credentialVariables(settings: Settings): string[] {
     ...(provider.env_key ? [provider.env_key] : []),
     ...Object.values(provider.env_http_headers),
   ]);
-  return ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", ...configured];
+  const ofServers = Object.values(settings.mcp_servers).flatMap((server) => [
+    ...(server?.bearer_token_env_var ? [server.bearer_token_env_var] : []),
+    ...Object.values(server?.env_http_headers ?? {}),
+  ]);
+  return ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", ...configured, ...ofServers];
 }

@@ -1,10 +1,12 @@
 // A Responses API request, in its classic and its lite form. The same prompt always gives the same bytes.
+
 import type { Config } from "../config/config.ts";
 import type { ContentPart } from "../protocol/history.ts";
 import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
 import type { ModelInfo } from "./catalog.ts";
 import { dropStrandedReasoning, mapParts, pairCalls, textPart } from "./history.ts";
 import { plainPrompt } from "./plain.ts";
+import { pairSearches, TOOL_SEARCH } from "./tool-search.ts";
 import { hostedSearchTool } from "./web-search.ts";
 import type { Prompt } from "./wire.ts";
 
@@ -22,6 +24,9 @@ export function parametersOf({ input }: ToolSpec): JsonSchema {
 
 function spellTool(tool: ToolSpec, model: ModelInfo): object {
   const { name, description, input } = tool;
+  if (name === TOOL_SEARCH && !tool.namespace) {
+    return { type: name, execution: "client", description, parameters: parametersOf(tool) };
+  }
   if (input.kind === "text" && model.apply_patch_tool_type === "freeform") {
     return {
       type: "custom",
@@ -110,7 +115,7 @@ export function responsesHeaders(prompt: Prompt): Record<string, string> {
 export function responsesBody(given: Prompt, config: Config): object {
   const prompt = given.model.unlisted ? plainPrompt(given) : given;
   const { model } = prompt;
-  const acceptable = pairCalls(dropStrandedReasoning(prompt.history));
+  const acceptable = pairSearches(pairCalls(dropStrandedReasoning(prompt.history)));
   const history: object[] = acceptable.map((item) => mapParts(item, (part) => fitImage(part, model)));
   if (prompt.purpose === "remoteCompaction") history.push({ type: "compaction_trigger" });
   const conversation = model.use_responses_lite

@@ -1,4 +1,5 @@
 // The one seam between the agent and a front end: requests go in, events and questions come out. All of it is JSON.
+
 import type {
   AccountStatus,
   LocalServer,
@@ -11,6 +12,7 @@ import type {
 import type { ExtensionRequests, HookRun } from "./extensions.ts";
 import type { JsonObject } from "./history.ts";
 import type { FileChange, PlanStep, ThreadItem, ThreadUsage, Turn, UserInput } from "./items.ts";
+import type { Elicitation, ElicitationAnswer, McpServerStatus } from "./mcp.ts";
 import type { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
 import type { ApprovalPolicy, CollaborationMode, ConfigEdit, ConfigRequest, ConfigView } from "./settings.ts";
 import type { Goal, GoalChange, ThreadPage, ThreadQuery, ThreadSummary } from "./threads.ts";
@@ -123,6 +125,10 @@ export interface Requests extends ExtensionRequests {
   /** Words for the person about a newer release. It asks nobody unless `check_for_update_on_startup` is set. */
   "update/check": Method<Configured, string | null>;
 
+  "mcpServerStatus/list": Method<OfThread, McpServerStatus[]>;
+  /** Reads the settings again and retries the servers that have failed. Answers once each has started or failed. */
+  "config/mcpServer/reload": Method<OfThread>;
+
   "account/read": Method<Configured, AccountStatus>;
   "account/login/start": Method<Configured & SignIn, StartedSignIn>;
   /** Answers once the sign-in is stored, and fails if it does or is cancelled. */
@@ -184,11 +190,16 @@ export type Approval = { itemId: string; reason: string } & (
   | { type: "command"; argv: string[]; cwd: string; sandboxed: boolean; prefix?: string[] }
   /** `writes` are the files that would really change, with links resolved. */
   | { type: "fileChange"; changes: FileChange[]; writes: string[] }
+  /** `keyPath` is where in config.toml a lasting approval would go. */
+  | { type: "mcpToolCall"; server: string; tool: string; arguments: JsonObject; keyPath?: string[] }
 );
 
 export type Question = Approval & { threadId: string; turnId: string };
 
-/** `acceptPrefix` adds the question's prefix to the rules. After `decline` the turn goes on; `cancel` ends it. */
+/**
+ * `acceptPrefix` lasts: it adds the question's prefix to the rules, or approves its MCP tool in config.toml.
+ * After `decline` the turn goes on; `cancel` ends it.
+ */
 export type Answer =
   { decision: "accept" | "acceptForSession" | "acceptPrefix" | "cancel" } | { decision: "decline"; reason?: string };
 
@@ -210,6 +221,8 @@ export interface UserInputRequest {
 /** By question id: the chosen label, then any note as `user_note: TEXT`. A skipped question has none. */
 export type UserAnswers = Record<string, { answers: string[] }>;
 
+export type ElicitationRequest = Elicitation & { threadId: string; turnId: string | null };
+
 export interface FrontEnd {
   /** What the provider is told, such as `codex_exec`. */
   originator: string;
@@ -220,6 +233,8 @@ export interface FrontEnd {
   ask(question: Question, withdrawn: AbortSignal): Promise<Answer>;
   /** The model's own questions. Without this it cannot ask any. To refuse them, interrupt the turn. */
   requestUserInput?(request: UserInputRequest, withdrawn: AbortSignal): Promise<UserAnswers>;
+  /** An MCP server's questions. Without this they are declined. */
+  elicit?(request: ElicitationRequest, withdrawn: AbortSignal): Promise<ElicitationAnswer>;
   /** Have the model name each new thread. */
   wantsTitles?: boolean;
 }

@@ -1,4 +1,6 @@
 // What the person sees: a thread is a list of turns, and a turn a list of items. The shapes follow the app server's.
+import type { JsonObject } from "./history.ts";
+import type { McpResult } from "./mcp.ts";
 
 export type UserInput =
   { type: "text"; text: string } | { type: "image"; url: string } | { type: "localImage"; path: string };
@@ -48,6 +50,19 @@ export interface SubAgentItem {
   agentPath: string;
 }
 
+export interface McpToolCallItem {
+  type: "mcpToolCall";
+  id: string;
+  server: string;
+  tool: string;
+  arguments: JsonObject;
+  status: Exclude<ItemStatus, "declined">;
+  result: McpResult | null;
+  /** Why there is no result. */
+  error: { message: string } | null;
+  durationMs: number | null;
+}
+
 export type ThreadItem =
   | { type: "userMessage"; id: string; content: UserInput[] }
   | { type: "agentMessage"; id: string; text: string; phase?: string; questions?: OpenQuestion[] }
@@ -55,6 +70,7 @@ export type ThreadItem =
   | CommandItem
   | FileChangeItem
   | SubAgentItem
+  | McpToolCallItem
   | { type: "imageView"; id: string; path: string }
   | { type: "webSearch"; id: string; query: string }
   | { type: "contextCompaction"; id: string };

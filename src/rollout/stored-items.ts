@@ -1,6 +1,8 @@
 // Transcript items as Codex spells them in a rollout, both ways.
+
 import { fileURLToPath, pathToFileURL } from "node:url";
 import * as v from "valibot";
+import type { JsonObject } from "../protocol/history.ts";
 import type { FileChange, ThreadItem, UserInput } from "../protocol/items.ts";
 
 const text = v.string();
@@ -10,6 +12,14 @@ const path = v.pipe(
   text,
   v.transform((value) => (value.startsWith("file:///") ? fileURLToPath(value) : value)),
 );
+
+const json = v.custom<JsonObject>((value) => typeof value === "object" && value !== null);
+const duration = v.nullish(v.object({ secs: v.number(), nanos: v.number() }));
+
+const loadDuration = (stored: v.InferOutput<typeof duration>): number | null =>
+  stored ? stored.secs * 1000 + Math.round(stored.nanos / 1e6) : null;
+const storeDuration = (ms: number | null): object | null =>
+  ms === null ? null : { secs: Math.floor(ms / 1000), nanos: (ms % 1000) * 1e6 };
 
 const StoredInput = v.object({
   type: text,
@@ -36,7 +46,21 @@ const StoredItem = v.variant("type", [
     status,
     aggregated_output: v.nullish(text, ""),
     exit_code: v.nullish(v.number()),
-    duration: v.nullish(v.object({ secs: v.number(), nanos: v.number() })),
+    duration,
+  }),
+  v.object({
+    type: v.literal("McpToolCall"),
+    id: text,
+    server: text,
+    tool: text,
+    arguments: v.fallback(json, {}),
+    status,
+    result: v.nullish(
+      v.object({ content: v.array(json), structuredContent: v.fallback(v.optional(json), undefined) }),
+      null,
+    ),
+    error: v.nullish(v.object({ message: text }), null),
+    duration,
   }),
   v.object({ type: v.literal("FileChange"), id: text, changes: v.record(text, StoredChange), status }),
   v.object({
@@ -99,8 +123,13 @@ export function loadItem(raw: unknown): ThreadItem | undefined {
         aggregatedOutput: item.aggregated_output,
         exitCode: item.exit_code ?? null,
         source: item.source === "user_shell" ? "userShell" : undefined,
-        durationMs: item.duration ? item.duration.secs * 1000 + Math.round(item.duration.nanos / 1e6) : null,
+        durationMs: loadDuration(item.duration),
       };
+    case "McpToolCall": {
+      const { duration, ...call } = item;
+      const status = item.status === "completed" ? item.status : "failed";
+      return { ...call, type: "mcpToolCall", status, durationMs: loadDuration(duration) };
+    }
     case "FileChange":
       return { type: "fileChange", id, changes: Object.entries(item.changes).map(loadChange), status: item.status };
     case "SubAgentActivity":
@@ -129,8 +158,7 @@ export function storeItem(item: ThreadItem): object {
       return { type: "AgentMessage", id, content: [{ type: "Text", text: item.text }], phase: item.phase };
     case "reasoning":
       return { type: "Reasoning", id, summary_text: item.summary, raw_content: item.content };
-    case "commandExecution": {
-      const ms = item.durationMs;
+    case "commandExecution":
       return {
         type: "CommandExecution",
         id,
@@ -141,8 +169,11 @@ export function storeItem(item: ThreadItem): object {
         status: item.status,
         aggregated_output: item.aggregatedOutput,
         exit_code: item.exitCode,
-        duration: ms === null ? null : { secs: Math.floor(ms / 1000), nanos: (ms % 1000) * 1e6 },
+        duration: storeDuration(item.durationMs),
       };
+    case "mcpToolCall": {
+      const { durationMs, ...call } = item;
+      return { ...call, type: "McpToolCall", duration: storeDuration(durationMs) };
     }
     case "fileChange":
       return {

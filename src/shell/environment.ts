@@ -65,6 +65,13 @@ export function launchEnvironment(host: Host, withheld: string[]): Variables {
   return keep(host.env, (name) => !isAmong(withheld, name, host) && !RUNTIME_SWITCHES.includes(name));
 }
 
+/** The variables that any program needs, with those that are `passed` on by name and those that are `set`. */
+export function coreEnvironment(host: Host, passed: string[], set: Variables = {}): Variables {
+  const { core, complete } = conventionsOf(host);
+  const isCore = matcher([...core, "TERM", "TZ"]);
+  return complete({ ...keep(host.env, (name) => isCore(name) || isAmong(passed, name, host)), ...set }, host);
+}
+
 export function applyPolicy(env: Variables, settings: Settings, withheld: string[], host: Host): Variables {
   const policy = settings.shell_environment_policy;
   const { core, complete } = conventionsOf(host);

@@ -53,7 +53,14 @@ export interface ToolContext extends CallContext {
 /** A person or a policy said no. The message tells the model why. */
 export class Declined extends UserError {}
 
+/** Whether the approval policy lets an MCP tool or server put a question to the person. */
+export function mayAskAboutMcp({ approvalPolicy: policy }: Config): boolean {
+  return typeof policy === "string" ? policy !== "never" : policy.granular.mcp_elicitations;
+}
+
 export interface Tool extends ToolSpec {
+  /** A model that can search for tools is not told of it up front. */
+  deferred?: boolean;
   /** The TypeScript type of `ToolResult.value`, for Code Mode's declarations. */
   returns?: string;
   /** Among the calls of one reply, it waits for those before it and holds back those after it. */

@@ -2,6 +2,7 @@
 
 import type { Config } from "../config/config.ts";
 import type { ModelInfo } from "../model/catalog.ts";
+import { TOOL_SEARCH } from "../model/tool-search.ts";
 import { searchesByTool } from "../model/web-search.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";
 import { collaborationTools } from "./agents/collaboration.ts";
@@ -62,12 +63,19 @@ export interface Toolset {
   usesCodeMode: boolean;
 }
 
+/** Either the search or the tools that it would find. */
+function offeredOf(mcp: Tool[], { settings }: Config, model: ModelInfo): Tool[] {
+  const searches = model.supports_search_tool && settings.model_providers[settings.model_provider]?.wire_api !== "chat";
+  return mcp.filter((tool) => (searches ? !tool.deferred : tool.deferred || tool.name !== TOOL_SEARCH));
+}
+
 export function chooseTools(
   config: Config,
   model: ModelInfo,
   codeMode: CodeMode,
   canAsk: boolean,
   shell: Flavour,
+  mcp: Tool[],
 ): Toolset {
   const entries = tableFor(shell).filter((entry) => entry.when?.(config, model, canAsk) ?? true);
   entries.push(...teamEntries(config, model));
@@ -75,6 +83,7 @@ export function chooseTools(
   const scriptsOnly = model.tool_mode === "code_mode_only" || config.features.code_mode_only;
   const usesCodeMode = scriptsOnly || model.tool_mode === "code_mode" || config.features.code_mode;
   const direct = entries.filter((entry) => entry.direct).map((entry) => entry.tool);
-  const scripting = usesCodeMode ? codeMode.tools(all.filter((tool) => !direct.includes(tool))) : [];
-  return { offered: [...scripting, ...(scriptsOnly ? direct : all)], callable: [...scripting, ...all], usesCodeMode };
+  const scripting = usesCodeMode ? codeMode.tools([...all.filter((tool) => !direct.includes(tool)), ...mcp]) : [];
+  const plain = scriptsOnly ? direct : [...all, ...offeredOf(mcp, config, model)];
+  return { offered: [...scripting, ...plain], callable: [...scripting, ...all, ...mcp], usesCodeMode };
 }

@@ -76,6 +76,8 @@ export async function runTui(launch: Launch): Promise<number> {
     onEvent: (event) => isListening && chat?.onEvent(event),
     ask: async (question, withdrawn) =>
       chat ? (await asking()).askApproval(chat, question, withdrawn) : { decision: "cancel" },
+    elicit: async (request, withdrawn) =>
+      chat ? (await import("./panels/elicitation.ts")).elicit(chat, request, withdrawn) : { action: "cancel" },
     requestUserInput: async (request, withdrawn) =>
       chat ? (await asking()).askQuestions(chat, request, withdrawn) : {},
   });

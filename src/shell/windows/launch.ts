@@ -6,20 +6,24 @@ import type { Host } from "../../host/host.ts";
 import { holdProtectedPaths } from "../../sandbox/windows/placeholders.ts";
 import type { Confinement } from "../../sandbox/windows/plan.ts";
 import { type Launch, type Launched, type Spawned, spawnOnPipes, spawnOnTerminal, statusOf } from "../launched.ts";
-import { writeEntry } from "./entry.ts";
+import { type Entry, writeEntry } from "./entry.ts";
 
 export type WindowsLaunch = Omit<Launch, "sandbox"> & { confinement: Confinement | undefined };
 
-function spawnHelper(request: WindowsLaunch, host: Host): Spawned {
-  const { argv, cwd, env, tty, confinement, onOutput, onError } = request;
-  const receipts = join(host.codexHome, "tmp", "sandbox");
-  const streams = { isCaptured: !!onOutput, keepsErrorsApart: !!onError };
-  const entry = writeEntry({ argv, cwd, env, confinement, receipts, parent: process.pid, ...streams });
+export function helperFor(wanted: Omit<Entry, "receipts" | "parent">, host: Host) {
+  const entry = writeEntry({ ...wanted, receipts: join(host.codexHome, "tmp", "sandbox"), parent: process.pid });
   const helper = [host.executable, "process-helper", "enter-job"];
   const options = {
     cwd: parse(host.executable).root,
     env: { ...entry, SystemRoot: host.env.SystemRoot, CODEX_HOME: devNull, DO_NOT_TRACK: "1" },
   };
+  return { helper, options };
+}
+
+function spawnHelper(request: WindowsLaunch, host: Host): Spawned {
+  const { argv, cwd, env, tty, confinement, onOutput, onError } = request;
+  const streams = { isCaptured: !!onOutput, keepsErrorsApart: !!onError };
+  const { helper, options } = helperFor({ argv, cwd, env, confinement, ...streams }, host);
   if (!onOutput) {
     const child = Bun.spawn(helper, { ...options, stdio: ["inherit", "inherit", "inherit"] });
     return { child, drained: Promise.resolve() };

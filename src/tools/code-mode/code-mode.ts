@@ -55,7 +55,10 @@ export class CodeMode {
   tools(nested: Tool[]): Tool[] {
     const byName = new Map(nested.map((tool) => [scriptName(tool), tool]));
     const listed = [...byName].map(([name, tool]) => ({ name, description: declaration(tool) }));
-    const declarations = listed.map(({ description }) => description).join("\n\n");
+    const declarations = nested
+      .filter((tool) => !tool.deferred)
+      .map(declaration)
+      .join("\n\n");
     const exec = textTool({
       name: "exec",
       description: `${execDescription}\n\`\`\`ts\ndeclare const tools: {\n${declarations}\n};\n\`\`\``,

@@ -170,6 +170,12 @@ export const COMMANDS: Record<string, SlashCommand> = {
     run: async (ui) => (await preferences()).editStatusLine(ui),
   },
   theme: { description: "Choose the colours of code", run: async (ui) => (await preferences()).chooseTheme(ui) },
+  mcp: {
+    description: "Show the MCP servers and their tools",
+    takesText: true,
+    inSide: true,
+    run: async (ui, text) => (await import("./mcp.ts")).showServers(ui, text),
+  },
   skills: {
     description: "Use a skill, or turn skills on and off",
     run: async (ui) => (await import("./skills.ts")).browseSkills(ui),

@@ -1,10 +1,12 @@
 // /copy and /export. Control characters leave as escapes, since what is pasted or printed elsewhere could act on them.
+
 import { writeFile } from "node:fs/promises";
 import { codeOf, messageOf, UserError } from "../../host/errors.ts";
 import { printable } from "../../host/printable.ts";
 import type { ThreadItem } from "../../protocol/items.ts";
 import { shortPath } from "../text.ts";
 import { lex } from "../transcript/markdown.ts";
+import { resultText } from "../transcript/mcp-cell.ts";
 import { scriptOf } from "../transcript/scripts.ts";
 import type { Ui } from "../ui.ts";
 import { choose } from "../views/menu.ts";
@@ -59,6 +61,11 @@ function markdownOf(item: ThreadItem, cwd: string): string[] {
         `Patch (${kind.type}, ${item.status}): ${shortPath(path, cwd)}`,
         fenced(kind.type === "update" ? "diff" : "", diff),
       ]);
+    case "mcpToolCall":
+      return [
+        `Called ${item.server}.${item.tool}`,
+        fenced("", `${JSON.stringify(item.arguments)}\n${resultText(item)}`),
+      ];
     case "webSearch":
       return [`Searched the web: ${item.query}`];
     case "imageView":

@@ -1,9 +1,9 @@
-// Asks whether a command may run or a patch be applied. What is asked about shows whole, or else says how much does
+// Asks whether a command, a patch or an MCP tool may run. What is asked about shows whole, or else says how much does
 // not, and Yes then leads through the pager first.
 import { shellJoin } from "../../host/quote.ts";
 import type { Answer, Question } from "../../protocol/agent.ts";
 import type { Action } from "../keys/actions.ts";
-import { clean, hang, indent, plural, shortPath, wrap } from "../text.ts";
+import { clean, hang, indent, oneLine, plural, shortPath, wrap } from "../text.ts";
 import { style } from "../theme.ts";
 import { counts, linesOf, nameOf, renderLines } from "../transcript/diff.ts";
 import { paintScript, scriptOf } from "../transcript/scripts.ts";
@@ -30,6 +30,7 @@ const spelledOut = (text: string): string =>
 
 export function subjectOf(question: Question, cwd: string): string {
   if (question.type === "command") return `run ${scriptOf(question.argv)}`;
+  if (question.type === "mcpToolCall") return `call ${question.server}.${question.tool}`;
   return `edit ${question.writes.map((path) => shortPath(path, cwd)).join(", ")}`;
 }
 
@@ -37,6 +38,11 @@ export function subjectOf(question: Question, cwd: string): string {
 function deed(question: Question, cwd: string, width: number): string[] {
   if (question.type === "fileChange") {
     return question.writes.flatMap((path) => hang("→ ", style.code(spelledOut(shortPath(path, cwd))), width));
+  }
+  if (question.type === "mcpToolCall") {
+    const given = Object.entries(question.arguments).map(([name, value]) => `  ${name}: ${JSON.stringify(value)}`);
+    const lines = [`${question.server}.${question.tool}`, ...given];
+    return lines.flatMap((line) => wrap(style.code(spelledOut(oneLine(line))), width));
   }
   const [shell = ""] = question.argv;
   const isUsualShell = /^(\/usr(\/local)?)?\/bin\/[^/]+$/.test(shell) || shell === process.env.SHELL;
@@ -63,12 +69,14 @@ function choicesFor(question: Question, { keymap }: Screen): Choice<Decision>[] 
     return { label, value: SHORTCUTS[action] ?? "cancel", key: keymap.label("approval", action) };
   };
   const prefix = question.type === "command" && question.prefix && spelledOut(shellJoin(question.prefix));
-  const subject = question.type === "command" ? "this command" : "these files";
+  const subject = { command: "this command", fileChange: "these files", mcpToolCall: "this tool" }[question.type];
+  const canSave = question.type === "mcpToolCall" && question.keyPath;
   return [
     choice("Yes, this once", "approve"),
     prefix
       ? choice(`Yes, and always for commands that start with \`${prefix}\``, "approve_for_prefix")
       : choice(`Yes, and allow ${subject} for the rest of the session`, "approve_for_session"),
+    ...(canSave ? [choice("Yes, and always allow this tool", "approve_for_prefix")] : []),
     choice("No, and stop the turn", "decline"),
     choice("No, and say what to do instead", "deny"),
   ];
@@ -81,7 +89,9 @@ export function approval(screen: Screen, question: Question, cwd: string, withdr
   const isCommand = question.type === "command";
   const title = isCommand
     ? `Run this command${question.sandboxed ? "" : " outside the sandbox"}?`
-    : "Make these edits?";
+    : question.type === "mcpToolCall"
+      ? "Call this MCP tool?"
+      : "Make these edits?";
   let isCut = false;
   let wasPaged = false;
   const showInFull = () => {

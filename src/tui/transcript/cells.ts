@@ -1,4 +1,5 @@
 // How each kind of entry is drawn.
+
 import { VERSION } from "../../host/identity.ts";
 import type { UserInput } from "../../protocol/items.ts";
 import { band, clean, duration, hang, indent, oneLine, shortPath, wrap } from "../text.ts";
@@ -6,6 +7,7 @@ import { type Style, style } from "../theme.ts";
 import type { Cell, Entry, EntryOf, Look, NoticeKind } from "./entries.ts";
 import { renderMarkdown } from "./markdown.ts";
 import { MarkdownStream } from "./markdown-stream.ts";
+import { mcpCell } from "./mcp-cell.ts";
 import { branch, commandCell, exploredCell, patchCell } from "./tool-cells.ts";
 
 export const PROPOSED_PLAN = /^<proposed_plan>\s*$([\s\S]*?)(?:^<\/proposed_plan>|(?![\s\S]))/m;
@@ -95,6 +97,7 @@ const CELLS: { [T in Entry["type"]]: (entry: EntryOf<T>, look: Look, cell: Cell)
   commandExecution: commandCell,
   explored: exploredCell,
   fileChange: patchCell,
+  mcpToolCall: mcpCell,
   planUpdate,
   notice,
   subAgentActivity: ({ kind, agentPath }, { width }) =>

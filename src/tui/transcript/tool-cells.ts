@@ -13,11 +13,11 @@ const DIFF_LINES = 40;
 
 export const branch = (rows: string[]): string[] => indent(rows, style.dim("  └ "));
 
-function more(count: number, { detailKey }: Look): string {
+export function more(count: number, { detailKey }: Look): string {
   return style.dim(`+ ${plural(count, "line")}${detailKey && ` (${detailKey} to expand)`}`);
 }
 
-function bullet(status: ItemStatus): string {
+export function bullet(status: ItemStatus): string {
   const marks = {
     inProgress: style.dim("◦"),
     completed: style.success("•"),

@@ -1,0 +1,31 @@
+// How the `codex mcp` commands find servers and print.
+import { loadConfig } from "../../config/load.ts";
+import type { Settings } from "../../config/schema.ts";
+import { loadMcpServers, loadPlugins } from "../../extensions/load.ts";
+import type { Server } from "../../extensions/mcp/servers.ts";
+import { UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import { printable } from "../../host/printable.ts";
+import type { FlagValues, Operand } from "../command.ts";
+import { type configFlags, configRequest } from "../shared-flags.ts";
+
+type Flags = FlagValues<typeof configFlags>;
+
+export const NAME: Operand = { name: "name", description: "The server's name", required: true };
+
+export const say = (text: string): void => console.log(printable(text));
+
+export async function configured(host: Host, flags: Flags): Promise<{ servers: Server[]; settings: Settings }> {
+  const config = loadConfig(host, configRequest(flags));
+  const warnings: string[] = [];
+  const servers = await loadMcpServers(host, config, await loadPlugins(host, config, warnings), warnings);
+  for (const warning of warnings) process.stderr.write(`warning: ${printable(warning)}\n`);
+  return { servers, settings: config.settings };
+}
+
+export async function named(host: Host, flags: Flags, name = ""): Promise<{ server: Server; settings: Settings }> {
+  const { servers, settings } = await configured(host, flags);
+  const server = servers.find((each) => each.name === name);
+  if (!server) throw new UserError(`There is no MCP server named ${name}. See codex mcp list.`);
+  return { server, settings };
+}

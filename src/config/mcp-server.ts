@@ -1,0 +1,51 @@
+// One `[mcp_servers.NAME]` table.
+import * as v from "valibot";
+import { table, tableOf } from "./table.ts";
+
+const text = v.optional(v.string());
+const texts = v.optional(v.array(v.string()));
+const textMap = v.optional(tableOf(v.string()));
+/** A timer cannot wait much longer than this many seconds. */
+const LONGEST_WAIT = 2_000_000;
+const seconds = v.optional(
+  v.pipe(
+    v.number(),
+    v.minValue(0),
+    v.transform((given) => Math.min(given, LONGEST_WAIT)),
+  ),
+);
+const approvalMode = v.optional(v.picklist(["auto", "writes", "prompt", "approve"]));
+
+export const McpServerSchema = table({
+  command: text,
+  args: v.optional(v.array(v.string()), []),
+  cwd: text,
+  env: textMap,
+  env_vars: v.optional(v.array(v.union([v.string(), table({ name: v.string() })])), []),
+
+  url: text,
+  bearer_token_env_var: text,
+  http_headers: textMap,
+  env_http_headers: textMap,
+  scopes: texts,
+  oauth_resource: text,
+  oauth: v.optional(table({ client_id: text, client_secret: text, callback_url: text }), {}),
+
+  enabled: v.optional(v.boolean(), true),
+  required: v.optional(v.boolean(), false),
+  startup_timeout_sec: seconds,
+  startup_timeout_ms: seconds,
+  tool_timeout_sec: seconds,
+  supports_parallel_tool_calls: v.optional(v.boolean(), false),
+  enabled_tools: texts,
+  disabled_tools: texts,
+  default_tools_approval_mode: approvalMode,
+  tools: v.optional(tableOf(table({ approval_mode: approvalMode })), {}),
+});
+
+export type McpServerSettings = v.InferOutput<typeof McpServerSchema>;
+
+/** In requirements.toml: what a server of this name must be. */
+export const McpIdentitySchema = table({ identity: table({ command: text, url: text }) });
+
+export type McpIdentity = v.InferOutput<typeof McpIdentitySchema>;

@@ -1,0 +1,74 @@
+// Who may sign a person in to an MCP server, as the server itself tells it.
+import {
+  discoverOAuthServerInfo,
+  type extractWWWAuthenticateParams,
+  refreshAuthorization,
+} from "@modelcontextprotocol/sdk/client/auth.js";
+import type { OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
+import { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-utils.js";
+import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import { type HttpRequest, httpRequest } from "../../host/http.ts";
+import type { Grant } from "./credentials.ts";
+import type { HttpServer } from "./servers.ts";
+
+/** What a server's refusal says. */
+export type Challenge = ReturnType<typeof extractWWWAuthenticateParams>;
+export type Authority = Awaited<ReturnType<typeof discoverAuthority>>;
+
+const ANSWER_MS = 30_000;
+
+/** The SDK's requests take the same way out as all others. */
+export function fetchFor({ env }: Host): FetchLike {
+  return (url, { method = "GET", headers, body, signal } = {}) => {
+    const request = { method, headers: Object.fromEntries(new Headers(headers)), body: body?.toString() };
+    return httpRequest(
+      new URL(url),
+      { ...request, signal: signal ?? AbortSignal.timeout(ANSWER_MS) } as HttpRequest,
+      env,
+    );
+  };
+}
+
+export async function discoverAuthority(server: HttpServer, { resourceMetadataUrl }: Challenge, host: Host) {
+  const fetchFn = fetchFor(host);
+  const found = await discoverOAuthServerInfo(server.url, { resourceMetadataUrl, fetchFn });
+  const claimed = found.resourceMetadata?.resource;
+  // Otherwise a server could have a token made out to another one, and keep it.
+  const isOwn = !claimed || checkResourceAllowed({ requestedResource: server.url, configuredResource: claimed });
+  if (!isOwn && !server.oauth_resource) {
+    throw new UserError(`${server.name} asks for a sign-in to ${claimed}, which is not its own address.`);
+  }
+  return {
+    issuer: found.authorizationServerUrl,
+    metadata: found.authorizationServerMetadata,
+    resource: server.oauth_resource ?? claimed,
+    offeredScopes: found.resourceMetadata?.scopes_supported,
+    fetchFn,
+  };
+}
+
+/** What the answer leaves out stays as it was. */
+export function withTokens(grant: Omit<Grant, "access_token">, tokens: OAuthTokens): Grant {
+  return {
+    ...grant,
+    access_token: tokens.access_token,
+    expires_at: tokens.expires_in === undefined ? undefined : Date.now() + tokens.expires_in * 1000,
+    refresh_token: tokens.refresh_token ?? grant.refresh_token,
+    scopes: tokens.scope?.split(" ") ?? grant.scopes,
+  };
+}
+
+/** Undefined if it cannot be refreshed. A refresh token goes only to the issuer that gave it. */
+export async function refresh(grant: Grant, authority: Authority, server: HttpServer): Promise<Grant | undefined> {
+  const { refresh_token: refreshToken, client_id, token_endpoint_auth_method } = grant;
+  const issuers = [authority.issuer, grant.issuer ?? authority.issuer].map((issuer) => issuer.replace(/\/$/, ""));
+  if (!refreshToken || issuers[0] !== issuers[1]) return undefined;
+  const client_secret = grant.client_secret ?? server.oauth.client_secret;
+  const clientInformation = { client_id, client_secret, token_endpoint_auth_method };
+  return withTokens(
+    grant,
+    await refreshAuthorization(authority.issuer, { ...authority, clientInformation, refreshToken }),
+  );
+}

@@ -1,0 +1,151 @@
+// The life of one MCP server. Every wait has a limit, and a server that dies is started again by the next call.
+import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import type { Config } from "../../config/config.ts";
+import { messageOf, UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import type { JsonObject } from "../../protocol/history.ts";
+import { type Elicit, listTools, newClient, until } from "./client.ts";
+import { httpTransport } from "./http.ts";
+import type { ListedTool } from "./listing.ts";
+import { isHttp, type Server } from "./servers.ts";
+import { StdioTransport } from "./stdio.ts";
+import { Deadline, orAborted } from "./waiting.ts";
+
+const [STARTUP_SECONDS, TOOL_SECONDS] = [30, 300];
+const FAREWELL_MS = 200;
+const LONGEST_REASON = 1200;
+
+export interface Listener {
+  elicit: Elicit;
+  warn(message: string): void;
+  toolsChanged(): void;
+}
+
+interface Session {
+  client: Client;
+  transport: StdioTransport | StreamableHTTPClientTransport;
+}
+
+function reasonOf(error: unknown, session: Session | undefined): string {
+  const ending = session?.transport instanceof StdioTransport ? session.transport.ending : undefined;
+  return (ending ?? messageOf(error)).slice(0, LONGEST_REASON);
+}
+
+export class Connection {
+  status: "starting" | "ready" | "failed" = "starting";
+  error: string | null = null;
+  /** They stay on offer after the server has died, since a call brings it back. */
+  tools: ListedTool[] = [];
+  /** Never rejects. */
+  started: Promise<void>;
+  private session: Session | undefined;
+  private openQuestions = 0;
+  private readonly closing = new AbortController();
+
+  constructor(
+    public server: Server,
+    private readonly config: Config,
+    private readonly host: Host,
+    private readonly listener: Listener,
+  ) {
+    this.started = this.start();
+  }
+
+  get instructions(): string | undefined {
+    return this.session?.client.getInstructions();
+  }
+
+  get hasResources(): boolean {
+    return this.session?.client.getServerCapabilities()?.resources !== undefined;
+  }
+
+  get failure(): string {
+    return `The MCP server ${this.server.name} did not start. ${this.error}`;
+  }
+
+  /** Starts it again if it has failed. */
+  retry(): Promise<void> {
+    if (this.status === "failed") this.started = this.start();
+    return this.started;
+  }
+
+  async request(method: string, params: JsonObject, signal: AbortSignal, isRepeat = false): Promise<JsonObject> {
+    await orAborted(this.retry(), signal);
+    const { session, server } = this;
+    if (this.status === "failed" || !session) throw new UserError(this.failure);
+    const seconds = server.tool_timeout_sec ?? TOOL_SECONDS;
+    using deadline = new Deadline(seconds, signal, () => this.openQuestions > 0);
+    try {
+      return (await session.client.request({ method, params }, ResultSchema, until(deadline.signal))) as JsonObject;
+    } catch (error) {
+      // A server that has forgotten the session did nothing, so it is safe to ask again in a new one.
+      if (error instanceof StreamableHTTPError && error.code === 404 && !isRepeat) {
+        if (this.session === session) this.status = "failed";
+        return this.request(method, params, signal, true);
+      }
+      const late = `It gave no answer within ${seconds} s, its tool_timeout_sec.`;
+      throw new UserError(
+        `The MCP server ${server.name} failed. ${deadline.hasPassed ? late : reasonOf(error, session)}`,
+      );
+    }
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.end();
+  }
+
+  private async start(): Promise<void> {
+    const { server, config, host, listener } = this;
+    const seconds = server.startup_timeout_sec ?? (server.startup_timeout_ms ?? STARTUP_SECONDS * 1000) / 1000;
+    using deadline = new Deadline(seconds, this.closing.signal, () => this.openQuestions > 0);
+    Object.assign(this, { status: "starting", error: null });
+    try {
+      await this.end();
+      deadline.signal.throwIfAborted();
+      const transport = isHttp(server)
+        ? httpTransport(server, config.settings, host)
+        : new StdioTransport(server, config, host);
+      const session = { client: newClient(server.name, this.elicit), transport };
+      const { client } = session;
+      this.session = session;
+      client.onclose = () => {
+        if (this.session !== session || this.status !== "ready") return;
+        Object.assign(this, { status: "failed", error: reasonOf("It closed the connection.", session) });
+      };
+      client.setNotificationHandler(ToolListChangedNotificationSchema, async () => {
+        await this.started;
+        using patience = new Deadline(seconds, this.closing.signal);
+        await this.list(client, patience.signal);
+      });
+      await orAborted(client.connect(transport, { timeout: until(deadline.signal).timeout }), deadline.signal);
+      await this.list(client, deadline.signal);
+      this.status = "ready";
+    } catch (error) {
+      const late = `It was not ready within ${seconds} s, its startup_timeout_sec.`;
+      Object.assign(this, { status: "failed", error: deadline.hasPassed ? late : reasonOf(error, this.session) });
+      void this.end();
+      if (!server.required && !this.closing.signal.aborted) listener.warn(this.failure);
+    }
+  }
+
+  private async list(client: Client, signal: AbortSignal): Promise<void> {
+    this.tools = await listTools(client, this.server, signal);
+    this.listener.toolsChanged();
+  }
+
+  private readonly elicit: Elicit = async (question, withdrawn) => {
+    this.openQuestions++;
+    return this.listener.elicit(question, withdrawn).finally(() => this.openQuestions--);
+  };
+
+  private async end(): Promise<void> {
+    const transport = this.session?.transport;
+    if (transport instanceof StreamableHTTPClientTransport) {
+      await Promise.race([transport.terminateSession().catch(() => {}), Bun.sleep(FAREWELL_MS)]);
+    }
+    await transport?.close();
+  }
+}

@@ -1,0 +1,98 @@
+// Where the sign-ins to MCP servers are kept, in Codex's formats: the system's keyring, or .credentials.json.
+import { join } from "node:path";
+import * as v from "valibot";
+import type { Settings } from "../../config/schema.ts";
+import { messageOf, UserError } from "../../host/errors.ts";
+import { PRIVATE_FILE, readTextIfPresent, writeAtomically } from "../../host/files.ts";
+import type { Host } from "../../host/host.ts";
+import { waitForLock } from "../../host/lock.ts";
+import type { HttpServer } from "./servers.ts";
+
+const text = v.fallback(v.optional(v.string()), undefined);
+const GrantSchema = v.object({
+  issuer: text,
+  client_id: v.string(),
+  client_secret: text,
+  token_endpoint_auth_method: text,
+  access_token: v.string(),
+  /** In milliseconds since 1970. */
+  expires_at: v.fallback(v.optional(v.number()), undefined),
+  refresh_token: text,
+  scopes: v.nullish(v.array(v.string()), []),
+});
+const JsonTable = v.pipe(v.string(), v.parseJson(), v.record(v.string(), v.unknown()));
+
+export type Grant = v.InferOutput<typeof GrantSchema>;
+
+const SERVICE = "Codex MCP Credentials";
+
+export class Credentials {
+  private readonly key: string;
+  private readonly path: string;
+  private readonly mode: Settings["mcp_oauth_credentials_store"];
+
+  constructor(
+    private readonly server: HttpServer,
+    private readonly host: Host,
+    settings: Settings,
+  ) {
+    const identity = JSON.stringify({ type: "http", url: server.url, headers: {} });
+    this.key = `${server.name}|${Bun.SHA256.hash(identity, "hex").slice(0, 16)}`;
+    this.path = join(host.codexHome, ".credentials.json");
+    this.mode = settings.mcp_oauth_credentials_store;
+  }
+
+  /** Hold it to write or remove. A refresh token may work only once, so a refresh holds it from its read on. */
+  lock(): Promise<Disposable> {
+    return waitForLock(join(this.host.codexHome, "locks", "mcp-credentials.lock"), "exclusive");
+  }
+
+  /** A write to the keyring removes the file's entry, so one that is there is the newer. */
+  async read(): Promise<Grant | undefined> {
+    const filed = v.safeParse(GrantSchema, this.mode === "keyring" ? undefined : this.entries()[this.key]);
+    if (filed.success) return filed.output;
+    const secret = v.safeParse(JsonTable, await this.withKeyring((entry) => Bun.secrets.get(entry)));
+    if (!secret.success) return undefined;
+    const kept = v.safeParse(GrantSchema, { ...secret.output, ...Object(secret.output.token_response) });
+    return kept.success ? kept.output : undefined;
+  }
+
+  async write(grant: Grant): Promise<void> {
+    const { name: server_name, url } = this.server;
+    const { access_token, refresh_token, ...rest } = grant;
+    const token_response = { access_token, token_type: "bearer", refresh_token };
+    const value = JSON.stringify({ server_name, url, ...rest, token_response });
+    const isKept = await this.withKeyring((entry) => Bun.secrets.set({ ...entry, value }).then(() => true));
+    this.file(isKept ? undefined : { server_name, server_url: url, ...grant });
+  }
+
+  /** False when there was nothing to remove. */
+  async remove(): Promise<boolean> {
+    const wasFiled = this.key in this.entries();
+    this.file(undefined);
+    return (await this.withKeyring((entry) => Bun.secrets.delete(entry))) || wasFiled;
+  }
+
+  private entries(): Record<string, unknown> {
+    const entries = v.safeParse(JsonTable, readTextIfPresent(this.path)?.trim() || "{}");
+    if (entries.success) return entries.output;
+    throw new UserError(`${this.path} does not hold a JSON object. Repair it, or remove it and sign in again.`);
+  }
+
+  private file(entry: object | undefined): void {
+    const entries = this.entries();
+    if (!entry && !(this.key in entries)) return;
+    writeAtomically(this.path, `${JSON.stringify({ ...entries, [this.key]: entry }, null, 2)}\n`, PRIVATE_FILE);
+  }
+
+  /** Undefined where the file stands in for the keyring. */
+  private async withKeyring<T>(use: (entry: { service: string; name: string }) => Promise<T>): Promise<T | undefined> {
+    try {
+      return this.mode === "file" ? undefined : await use({ service: SERVICE, name: this.key });
+    } catch (error) {
+      if (this.mode === "auto") return undefined;
+      const advice = 'Unlock it, or set mcp_oauth_credentials_store = "file".';
+      throw new UserError(`The system's keyring cannot be used (${messageOf(error)}). ${advice}`);
+    }
+  }
+}

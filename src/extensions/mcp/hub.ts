@@ -1,0 +1,97 @@
+// The MCP servers of one thread, and the tools that they add up to.
+import type { Config } from "../../config/config.ts";
+import { UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import type { McpServerStatus } from "../../protocol/mcp.ts";
+import type { Tool } from "../../tools/tool.ts";
+import { Connection, type Listener } from "./connection.ts";
+import { resourceTools } from "./resources.ts";
+import { searchTool } from "./search.ts";
+import type { Server } from "./servers.ts";
+import { serverTools } from "./tools.ts";
+import { orAborted } from "./waiting.ts";
+
+/** What a running server depends on. Approvals can change under it. */
+const identityOf = (server: Server, cwd: string): string =>
+  JSON.stringify({ ...server, tools: null, default_tools_approval_mode: null, from: server.url ? null : cwd });
+
+export class Hub {
+  private servers: Server[] = [];
+  private connections = new Map<string, Connection>();
+  private graceMs = 0;
+  private known: Tool[] | undefined;
+  private readonly ending: Promise<void>[] = [];
+  /** Those that a turn has waited for. A slow server delays only one. */
+  private readonly awaited = new WeakSet<Connection>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly listener: Omit<Listener, "toolsChanged">,
+  ) {}
+
+  /** What is not deferred follows from the settings alone, so the model's prompt stays the same as servers arrive. */
+  get tools(): Tool[] {
+    const { all } = this;
+    this.known ??= all.length > 0 ? [...resourceTools(all), searchTool(all), ...serverTools(all)] : [];
+    return this.known;
+  }
+
+  private get all(): Connection[] {
+    return [...this.connections.values()];
+  }
+
+  /** Starts and ends servers until they are these. One whose settings are the same runs on. */
+  follow(servers: Server[], config: Config): void {
+    if (servers === this.servers) return;
+    const before = this.connections;
+    const toolsChanged = () => {
+      this.known = undefined;
+    };
+    this.connections = new Map();
+    for (const server of servers.filter(({ enabled }) => enabled)) {
+      const identity = identityOf(server, config.cwd);
+      const connection =
+        before.get(identity) ?? new Connection(server, config, this.host, { ...this.listener, toolsChanged });
+      connection.server = server;
+      this.connections.set(identity, connection);
+      before.delete(identity);
+    }
+    this.ending.push(...before.values().map((connection) => connection.close()));
+    this.servers = servers;
+    this.graceMs = config.settings.mcp_optional_startup_grace_ms;
+    toolsChanged();
+  }
+
+  /** Throws if a required server cannot be started. */
+  async ready(signal: AbortSignal): Promise<void> {
+    const fresh = this.all.filter((connection) => !this.awaited.has(connection));
+    const required = this.all.filter(({ server }) => server.required);
+    const starts = required.map((each) => (fresh.includes(each) ? each.started : each.retry()));
+    for (const connection of fresh) this.awaited.add(connection);
+    const optional = Promise.all(fresh.map(({ started }) => started));
+    const grace = orAborted(optional, AbortSignal.timeout(this.graceMs)).catch(() => {});
+    await orAborted(Promise.all([...starts, grace]), signal);
+    const failures = required.filter(({ status }) => status === "failed").map(({ failure }) => failure);
+    if (failures.length > 0) throw new UserError(failures.join("\n"));
+  }
+
+  async retry(): Promise<void> {
+    await Promise.all(this.all.map((connection) => connection.retry()));
+  }
+
+  status(): McpServerStatus[] {
+    return this.servers.map((server) => {
+      const connection = this.all.find((each) => each.server === server);
+      return {
+        name: server.name,
+        status: connection?.status ?? "disabled",
+        error: connection?.error ?? server.disabledReason ?? null,
+        tools: connection?.tools.map(({ name, description }) => ({ name, description })) ?? [],
+      };
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.ending, ...this.all.map((connection) => connection.close())]);
+  }
+}

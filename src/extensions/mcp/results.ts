@@ -1,0 +1,87 @@
+// What a call to a server comes to: an item for the person, and an output of bounded size for the model.
+import * as v from "valibot";
+import { messageOf, UserError } from "../../host/errors.ts";
+import { textPart } from "../../model/history.ts";
+import { fitImage } from "../../model/images.ts";
+import type { ContentPart, JsonObject, ToolOutput } from "../../protocol/history.ts";
+import type { McpToolCallItem } from "../../protocol/items.ts";
+import type { McpResult } from "../../protocol/mcp.ts";
+import type { ToolContext } from "../../tools/tool.ts";
+import { BYTES_PER_TOKEN, truncateMiddle } from "../../tools/truncate.ts";
+
+/** The most of a result that the transcript keeps. */
+const KEPT_TOKENS = 250_000;
+const MOST_IMAGES = 20;
+
+const ResultSchema = v.looseObject({ content: v.nullish(v.array(v.looseObject({ type: v.string() })), []) });
+const Text = v.object({ type: v.literal("text"), text: v.string() });
+const Picture = v.object({ type: v.literal("image"), data: v.string() });
+
+export type CallResult = McpResult & JsonObject;
+
+export function readResult(raw: JsonObject): CallResult {
+  const result = v.safeParse(ResultSchema, raw);
+  if (result.success) return result.output as CallResult;
+  throw new UserError("The server's answer is not the result of a tool.");
+}
+
+export const asResult = (text: string): CallResult => ({ content: [{ type: "text", text }] });
+
+function kept({ content, structuredContent }: McpResult): McpResult {
+  const json = JSON.stringify({ content, structuredContent });
+  return json.length > KEPT_TOKENS * BYTES_PER_TOKEN
+    ? asResult(truncateMiddle(json, KEPT_TOKENS))
+    : { content, structuredContent };
+}
+
+/** Puts the work in the transcript, from its start to its end. */
+export async function reported(
+  call: Pick<McpToolCallItem, "server" | "tool" | "arguments">,
+  context: ToolContext,
+  work: () => Promise<CallResult>,
+): Promise<CallResult> {
+  const open = { status: "inProgress", result: null, error: null, durationMs: null } as const;
+  const item: McpToolCallItem = { type: "mcpToolCall", id: context.itemId, ...call, ...open };
+  const startedAt = performance.now();
+  const complete = (end: Partial<McpToolCallItem>) => {
+    const durationMs = Math.round(performance.now() - startedAt);
+    context.report({ type: "item/completed", item: { ...item, durationMs, ...end } });
+  };
+  context.report({ type: "item/started", item });
+  try {
+    const result = await work();
+    complete({ status: result.isError ? "failed" : "completed", result: kept(result) });
+    return result;
+  } catch (error) {
+    complete({ status: "failed", error: { message: context.signal.aborted ? "Interrupted." : messageOf(error) } });
+    throw error;
+  }
+}
+
+/** Base64 means nothing to a model. */
+export function withoutBinary(value: unknown): string {
+  return JSON.stringify(value, function (key, inner) {
+    return key === "blob" || (key === "data" && this.type === "audio") ? "(binary data, left out)" : inner;
+  });
+}
+
+async function imagePart(data: string): Promise<ContentPart> {
+  try {
+    return { type: "input_image", image_url: await fitImage(Buffer.from(data, "base64")), detail: "high" };
+  } catch (error) {
+    return textPart(`[An image that cannot be read: ${messageOf(error)}]`);
+  }
+}
+
+export async function outputOf(result: CallResult, seconds: number, limit: number): Promise<ToolOutput> {
+  const { content, structuredContent: structured } = result;
+  const pictures = content.flatMap((block) => (v.is(Picture, block) ? block.data : []));
+  const texts = content.flatMap((block) =>
+    v.is(Text, block) ? block.text : v.is(Picture, block) ? [] : withoutBinary(block),
+  );
+  const body = structured === undefined || structured === null ? texts.join("\n") : JSON.stringify(structured);
+  const text = `Wall time: ${seconds.toFixed(4)} seconds\nOutput:\n${truncateMiddle(body, limit)}`;
+  if (pictures.length === 0) return text;
+  const rest = pictures.length > MOST_IMAGES ? `\n[Only the first ${MOST_IMAGES} images follow.]` : "";
+  return [textPart(text + rest), ...(await Promise.all(pictures.slice(0, MOST_IMAGES).map(imagePart)))];
+}

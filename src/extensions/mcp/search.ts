@@ -1,0 +1,64 @@
+// Finds deferred tools by BM25. A search waits for the servers that are still starting, which nothing else does.
+import * as v from "valibot";
+import { parametersOf } from "../../model/responses-request.ts";
+import { TOOL_SEARCH } from "../../model/tool-search.ts";
+import { declaration, scriptName } from "../../tools/code-mode/declarations.ts";
+import { described, jsonTool, type Tool } from "../../tools/tool.ts";
+import type { Connection } from "./connection.ts";
+import { type Namespace, namespacesOf } from "./tools.ts";
+import { orAborted } from "./waiting.ts";
+
+const DEFAULT_LIMIT = 8;
+const LONGEST_INSTRUCTIONS = 2000;
+
+async function rank(tools: Tool[], query: string): Promise<Tool[]> {
+  const { default: MiniSearch } = await import("minisearch");
+  const tokenize = (text: string) => text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").match(/[\p{L}\p{N}]+/gu) ?? [];
+  const index = new MiniSearch({ fields: ["name", "text"], tokenize });
+  index.addAll(
+    tools.map((tool, id) => {
+      const parameters = Object.keys(parametersOf(tool).properties ?? {});
+      return { id, name: scriptName(tool), text: [tool.description, ...parameters].join(" ") };
+    }),
+  );
+  return index.search(query, { boost: { name: 2 }, prefix: true }).flatMap(({ id }) => tools[id] ?? []);
+}
+
+const instructionsOf = ({ name, connection }: Namespace): string =>
+  connection.instructions?.slice(0, LONGEST_INSTRUCTIONS) || `The ${name} tools.`;
+
+/** As the Responses API wants them. */
+function spell(namespace: Namespace): object {
+  const tools = namespace.tools.map((tool) => {
+    const { name, description } = tool;
+    return { type: "function", name, description, strict: false, defer_loading: true, parameters: parametersOf(tool) };
+  });
+  return { type: "namespace", name: namespace.name, description: instructionsOf(namespace), tools };
+}
+
+export function searchTool(connections: Connection[]): Tool {
+  const names = connections.map(({ server }) => server.name).join(", ");
+  return jsonTool({
+    name: TOOL_SEARCH,
+    description: `Finds the tools of these MCP servers, which are not listed up front: ${names}. Search before you decide that there is no tool for a job, then call what you find like any other tool.`,
+    parameters: {
+      query: described(v.string(), "Words for what the tool does, or a name."),
+      limit: v.optional(described(v.pipe(v.number(), v.minValue(1)), `The most to return. Default ${DEFAULT_LIMIT}.`)),
+    },
+    async run({ query, limit = DEFAULT_LIMIT }, { signal }) {
+      await orAborted(Promise.all(connections.map(({ started }) => started)), signal);
+      const namespaces = namespacesOf(connections);
+      const best = (
+        await rank(
+          namespaces.flatMap(({ tools }) => tools),
+          query,
+        )
+      ).slice(0, limit);
+      const found = namespaces
+        .map((namespace) => ({ ...namespace, tools: best.filter((tool) => tool.namespace === namespace.name) }))
+        .filter(({ tools }) => tools.length > 0);
+      const forScripts = found.flatMap((namespace) => [instructionsOf(namespace), ...namespace.tools.map(declaration)]);
+      return { output: JSON.stringify(found.map(spell)), value: forScripts.join("\n\n") || "No tool matches." };
+    },
+  });
+}

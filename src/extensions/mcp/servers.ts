@@ -1,0 +1,65 @@
+// Which MCP servers a configuration names. A malformed entry is reported and left out, and the rest still load.
+
+import { join } from "node:path";
+import type { Config } from "../../config/config.ts";
+import { aboutKey, type Layer } from "../../config/layer.ts";
+import { McpServerSchema, type McpServerSettings } from "../../config/mcp-server.ts";
+import { type KeyPath, valueAt } from "../../config/table.ts";
+import { UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import { entryAt, namesAt, orWarn } from "../entries.ts";
+import type { Plugin } from "../plugins/installed.ts";
+
+export interface Server extends McpServerSettings {
+  name: string;
+  /** Set when an administrator has disabled it. */
+  disabledReason?: string;
+  /** Its table in the user's config.toml, where a lasting approval goes. */
+  keyPath?: KeyPath;
+}
+
+export type HttpServer = Server & { url: string };
+
+export const isHttp = (server: Server): server is HttpServer => server.url !== undefined;
+
+export function isWebAddress(text: string): boolean {
+  return /^https?:$/.test(URL.parse(text)?.protocol ?? "");
+}
+
+function readServer(name: string, layers: Layer[]): Server {
+  const path = ["mcp_servers", name];
+  const settings = entryAt(layers, path, McpServerSchema);
+  if ((settings.command === undefined) === (settings.url === undefined)) {
+    throw new UserError(aboutKey(layers, path, "needs either a command or a url."));
+  }
+  if (settings.url !== undefined && !isWebAddress(settings.url)) {
+    throw new UserError(aboutKey(layers, [...path, "url"], "must start with http:// or https://."));
+  }
+  return { ...settings, name };
+}
+
+function withinRequirements(server: Server, { allowedMcpServers: allowed }: Config): Server {
+  if (!allowed) return server;
+  const identity = allowed[server.name]?.identity;
+  const isAllowed = isHttp(server) ? identity?.url === server.url : identity?.command === server.command;
+  return isAllowed ? server : { ...server, enabled: false, disabledReason: "requirements.toml does not allow it" };
+}
+
+/** In order of name. One that config.toml defines replaces a plugin's, whose secrets must not mix with its own. */
+export function findServers(host: Host, config: Config, plugins: Plugin[], warnings: string[]): Server[] {
+  const own = config.layers.find(({ source }) => source === join(host.codexHome, "config.toml"));
+  const sources = [
+    ...plugins.map(({ servers, pluginId }) => ({ layers: servers, home: ["plugins", pluginId] })),
+    { layers: config.layers, home: [] },
+  ];
+  const servers = new Map<string, Server>();
+  for (const { layers, home } of sources) {
+    for (const name of namesAt(layers, ["mcp_servers"])) {
+      const keyPath = [...home, "mcp_servers", name];
+      const isOwn = home.length > 0 || valueAt(own?.values, keyPath) !== undefined;
+      const server = orWarn(warnings, () => readServer(name, layers));
+      if (server) servers.set(name, withinRequirements({ ...server, keyPath: isOwn ? keyPath : undefined }, config));
+    }
+  }
+  return [...servers.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}

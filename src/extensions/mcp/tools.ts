@@ -1,0 +1,92 @@
+// A server's tools as the model's. They run outside the sandbox, so one that may do harm needs the person's approval.
+import { isTable } from "../../config/table.ts";
+import { UserError } from "../../host/errors.ts";
+import type { JsonObject } from "../../protocol/history.ts";
+import { Declined, mayAskAboutMcp, type Tool, type ToolContext } from "../../tools/tool.ts";
+import type { Connection } from "./connection.ts";
+import type { ListedTool } from "./listing.ts";
+import { outputOf, readResult, reported } from "./results.ts";
+import type { Server } from "./servers.ts";
+
+const [LONGEST_NAME, LONGEST_NAMESPACE, HASH_DIGITS] = [128, 64, 12];
+const RETURNS = "{ content: Array<{ type: string; text?: string }>; structuredContent?: unknown; isError?: boolean }";
+
+/** A name that providers accept. One that is too long or taken ends in a hash of the real one. */
+function nameFor(given: string, room: number, taken: Set<string>): string {
+  const plain = given.replace(/\W/g, "_");
+  const hashed = () => `${plain.slice(0, room - HASH_DIGITS - 1)}_${Bun.SHA1.hash(given, "hex").slice(0, HASH_DIGITS)}`;
+  const name = plain.length > room || taken.has(plain) ? hashed() : plain;
+  taken.add(name);
+  return name;
+}
+
+function needsApproval(server: Server, { name, annotations: hints }: ListedTool): boolean {
+  const mode = server.tools[name]?.approval_mode ?? server.default_tools_approval_mode ?? "auto";
+  const writes = !hints?.readOnlyHint;
+  const isHarmless = hints?.destructiveHint === false && hints.openWorldHint === false;
+  return { approve: false, prompt: true, writes, auto: writes && !isHarmless }[mode];
+}
+
+async function permit(server: Server, tool: ListedTool, given: JsonObject, context: ToolContext): Promise<void> {
+  const { config, guard, itemId } = context;
+  if (!needsApproval(server, tool) || (config.approvalPolicy === "never" && guard.sandbox.unrestricted)) return;
+  if (!mayAskAboutMcp(config)) {
+    const advice = `The user can allow it with approval_mode = "approve" under tools.${tool.name} of ${server.name}.`;
+    throw new Declined(`This MCP tool needs approval, and the approval policy does not allow asking. ${advice}`);
+  }
+  await context.approve({
+    type: "mcpToolCall",
+    itemId,
+    reason: "",
+    server: server.name,
+    tool: tool.name,
+    arguments: given,
+    keyPath: server.keyPath && [...server.keyPath, "tools", tool.name, "approval_mode"],
+  });
+}
+
+function toolOf(connection: Connection, listed: ListedTool, namespace: string, name: string): Tool {
+  return {
+    namespace,
+    name,
+    description: listed.description,
+    input: { kind: "json", schema: listed.inputSchema },
+    returns: RETURNS,
+    deferred: true,
+    runsAlone: !listed.annotations?.readOnlyHint && !connection.server.supports_parallel_tool_calls,
+    async run(input, context) {
+      if (!isTable(input ?? {})) throw new UserError(`${name} takes an object of arguments.`);
+      const { server } = connection;
+      const given = (input ?? {}) as JsonObject;
+      let startedAt = 0;
+      const value = await reported({ server: server.name, tool: listed.name, arguments: given }, context, async () => {
+        await permit(server, listed, given, context);
+        using _ = context.activity?.running();
+        startedAt = performance.now();
+        return readResult(
+          await connection.request("tools/call", { name: listed.name, arguments: given }, context.signal),
+        );
+      });
+      return { value, output: await outputOf(value, (performance.now() - startedAt) / 1000, context.outputLimit) };
+    },
+  };
+}
+
+export interface Namespace {
+  name: string;
+  connection: Connection;
+  tools: Tool[];
+}
+
+export function namespacesOf(connections: Connection[]): Namespace[] {
+  const namespaces = new Set<string>();
+  return connections.map((connection) => {
+    const name = nameFor(`mcp__${connection.server.name}`, LONGEST_NAMESPACE, namespaces);
+    const [room, taken] = [LONGEST_NAME - `${name}__`.length, new Set<string>()];
+    const tools = connection.tools.map((listed) => toolOf(connection, listed, name, nameFor(listed.name, room, taken)));
+    return { name, connection, tools };
+  });
+}
+
+export const serverTools = (connections: Connection[]): Tool[] =>
+  namespacesOf(connections).flatMap(({ tools }) => tools);

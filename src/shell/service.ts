@@ -1,0 +1,62 @@
+// Starts a program that codEx talks to over its standard streams. It runs outside the sandbox, and neither it nor
+// anything that it starts outlives codEx.
+import { delimiter, isAbsolute, resolve } from "node:path";
+import { UserError } from "../host/errors.ts";
+import { isFolder } from "../host/files.ts";
+import type { Host } from "../host/host.ts";
+import type { Variables } from "./environment.ts";
+import { Guardian } from "./guardian.ts";
+import { TREE_VARIABLE } from "./process-tree.ts";
+import { helperFor } from "./windows/launch.ts";
+
+interface Program {
+  argv: string[];
+  cwd: string;
+  env: Variables;
+}
+
+export interface Service {
+  child: Bun.Subprocess<"pipe", "pipe", "pipe">;
+  stop(): Promise<void>;
+}
+
+const PIPES = { stdin: "pipe", stdout: "pipe", stderr: "pipe" } as const;
+
+function startOnLinux({ argv, cwd, env }: Program, host: Host): Service {
+  const guardian = new Guardian(host);
+  try {
+    const child = Bun.spawn(argv, {
+      cwd,
+      env: { ...env, [TREE_VARIABLE]: guardian.newTag() },
+      detached: true,
+      ...PIPES,
+    });
+    guardian.watchSession(child);
+    return { child, stop: () => guardian.close() };
+  } catch (error) {
+    void guardian.close();
+    throw error;
+  }
+}
+
+function startOnWindows(program: Program, host: Host): Service {
+  const { helper, options } = helperFor(
+    { ...program, confinement: undefined, isCaptured: true, keepsErrorsApart: true },
+    host,
+  );
+  const child = Bun.spawn(helper, { ...options, ...PIPES, windowsHide: true });
+  async function stop(): Promise<void> {
+    child.kill();
+    await child.exited;
+  }
+  return { child, stop };
+}
+
+export function startService({ argv: [name = "", ...args], cwd, env }: Program, host: Host): Service {
+  if (!isFolder(cwd)) throw new UserError(`There is no folder ${cwd} to run ${name} in.`);
+  // A relative entry of PATH would lead into the project.
+  const PATH = (env.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
+  const path = Bun.which(/[\\/]/.test(name) ? resolve(cwd, name) : name, { PATH });
+  if (!path) throw new UserError(`There is no program ${name}.`);
+  return (host.platform === "win32" ? startOnWindows : startOnLinux)({ argv: [path, ...args], cwd, env }, host);
+}
