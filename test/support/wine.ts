@@ -32,7 +32,10 @@ function keepWineRunning() {
   if (IS_NATIVE || keeper) return;
   keeper = Bun.spawn(command(["cmd.exe"]), { stdio: ["pipe", "ignore", "ignore"], detached: true });
   keeper.unref();
-  Bun.spawnSync(command(["cmd.exe", "/c", "exit"]), { stdio: ["ignore", "ignore", "ignore"] });
+  // So does its desktop, with the first window.
+  Bun.spawnSync(command(["cmd.exe", "/c", "start", "/wait", "cmd.exe", "/c", "exit"]), {
+    stdio: ["ignore", "ignore", "ignore"],
+  });
 }
 
 /** A `Box` around codex.exe. `executable` may be set to another Windows program. */

@@ -25,7 +25,7 @@ const installed = () => findGitBash({ env: process.env, isFile, writableRoots: [
 function plantGit(box) {
   if (!IS_WINE) return installed().path;
   const root = join(box.root, "Git for me");
-  for (const name of ["bash.exe", "msys-2.0.dll"])
+  for (const name of ["bash.exe", "sh.exe", "msys-2.0.dll"])
     fs.cpSync(join(WINE_RIG, "msys64/usr/bin", name), join(root, "usr/bin", name));
   fs.mkdirSync(join(root, "tmp"));
   box.write(
@@ -61,11 +61,12 @@ windowsTest("Git Bash gets the exact script, and agrees with the file tools on p
     [run(script)],
     [patch(`*** Delete File: ${temporary}`)],
   ];
-  await box.turn([...replies, ...(IS_WINE ? [] : [[run(`true; ${shim}`)]])], FULL);
+  await box.turn([...replies, [run(shim)]], FULL);
   expect(box.outputs[1]).toContain("exited with code 3\n");
   expect(box.outputs[1]).toContain("[shared]");
   expect(box.read("out")).toBe(text);
-  if (!IS_WINE) expect(box.read("shim.txt")).toBe("through the shim\n");
+  expect(box.outputs[3]).toContain("Success");
+  expect(box.read("shim.txt")).toBe("through the shim\n");
   expect(box.request.body.tools.find(({ name }) => name === "exec_command").description).toContain("is Git Bash");
 });
 
