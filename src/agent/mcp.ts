@@ -1,7 +1,10 @@
 // A thread's link to its MCP servers. The code that speaks to them loads only once there is one.
 import type { Hub } from "../extensions/mcp/hub.ts";
+import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import type { FrontEnd } from "../protocol/agent.ts";
+import type { Hook } from "../protocol/extensions.ts";
+import type { JsonObject } from "../protocol/history.ts";
 import type { Elicitation, ElicitationAnswer, McpServerStatus } from "../protocol/mcp.ts";
 import { mayAskAboutMcp, type Tool } from "../tools/tool.ts";
 import type { Setup } from "./setup.ts";
@@ -36,6 +39,13 @@ export class McpLink {
     this.turn = turn;
     this.warn();
     await (await this.follow(turn.setup))?.ready(turn.signal);
+  }
+
+  /** For a hook. It has been trusted, so nobody is asked. */
+  async call(call: NonNullable<Hook["mcpCall"]>, signal: AbortSignal): Promise<JsonObject> {
+    const connection = (await this.loading)?.find(call.server);
+    if (!connection) throw new UserError(`There is no MCP server named ${call.server}.`);
+    return connection.request("tools/call", { name: call.tool, arguments: call.input }, signal);
   }
 
   async status(): Promise<McpServerStatus[]> {

@@ -1,4 +1,5 @@
 // Skills, hooks and plugins as a front end sees them. The shapes follow the app server's.
+import type { JsonObject } from "./history.ts";
 import type { ConfigRequest } from "./settings.ts";
 
 export interface Skill {
@@ -33,7 +34,11 @@ export interface Hook {
   key: string;
   eventName: HookEvent;
   matcher: string | null;
+  /** For the shell. If there is an `mcpCall`, that runs instead, and this only describes it. */
   command: string;
+  mcpCall: { server: string; tool: string; input: JsonObject } | null;
+  /** In tokens. Longer context goes to a file; 0 is no limit. */
+  contextLimit: number;
   timeoutSec: number;
   /** Nothing waits for it, so it can block nothing. */
   async: boolean;

@@ -143,6 +143,25 @@ test("a resumed thread and a compaction each start a session, and long context s
   expect(box.outputs[0]).toEndWith("\n8999\n");
 });
 
+test("a hook can be an MCP tool, whose input is filled in from the event", async () => {
+  const box = new Box();
+  const server = box.write(
+    "../server.py",
+    `import json, sys
+for message in map(json.loads, sys.stdin):
+    given = message.get("params", {})
+    block = json.dumps({"decision": "block", "reason": json.dumps(given.get("arguments"))})
+    hello = {"protocolVersion": given.get("protocolVersion"), "capabilities": {}, "serverInfo": {"name": "s", "version": "1"}}
+    result = {**hello, "tools": [], "content": [{"type": "text", "text": block}]}
+    if "id" in message: print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}), flush=True)`,
+  );
+  box.configure({ config: `[mcp_servers.guard]\ncommand = "python3"\nargs = ["${server}"]` });
+  const input = { whole: `$\{tool_input}`, text: `by $\{tool_name}` };
+  writeHooks(box, { PreToolUse: { hooks: [{ type: "mcp_tool", server: "guard", tool: "check", input }] } });
+  await box.turn([[sh("ls")]], { args });
+  expect(box.outputs).toEqual(['A hook blocked this call: {"whole": {"command": "ls"}, "text": "by Bash"}']);
+});
+
 test("continue: false ends the turn", async () => {
   const box = new Box();
   writeHooks(box, { PostToolUse: group(printing({ continue: false, stopReason: "ENOUGH" })) });

@@ -3,7 +3,7 @@
 import type { Config } from "../../config/config.ts";
 import type { HookAnswer } from "../../extensions/hooks/answer.ts";
 import { EVENTS, matches } from "../../extensions/hooks/events.ts";
-import { runHook } from "../../extensions/hooks/run.ts";
+import { type HookContext, runHook } from "../../extensions/hooks/run.ts";
 import { Programs } from "../../extensions/programs.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
@@ -112,7 +112,14 @@ export class HookRunner {
     if (!hook.async) turn.report({ type: "hook/started", run });
     try {
       programs.config = turn.setup.config;
-      return await runHook(hook, input, { host: turn.bench.host, config: turn.setup.config, programs, signal });
+      const callMcp: HookContext["callMcp"] = (call, limit) => turn.bench.mcp.call(call, limit);
+      return await runHook(hook, input, {
+        host: turn.bench.host,
+        config: turn.setup.config,
+        programs,
+        callMcp,
+        signal,
+      });
     } catch (error) {
       const message = `${hook.sourcePath}: the ${eventName} hook \`${command}\` failed: ${messageOf(error)}`;
       if (!signal?.aborted) turn.report({ type: "warning", message });

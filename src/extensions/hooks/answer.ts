@@ -55,7 +55,7 @@ function readJsonAnswer(event: HookEvent, json: unknown): HookAnswer {
   if (specific && specific.hookEventName !== event) throw new UserError(`its hookEventName must be ${event}.`);
   const answer: HookAnswer = {
     stop: output.continue === false ? output.stopReason || "It gave no reason." : undefined,
-    context: specific?.additionalContext || undefined,
+    context: (EVENTS[event].takesContext && specific?.additionalContext) || undefined,
     message: output.systemMessage || undefined,
     allows: specific?.decision?.behavior === "allow",
     updatedInput: specific?.permissionDecision === "allow" ? (specific.updatedInput ?? undefined) : undefined,
@@ -71,5 +71,5 @@ export function readAnswer(event: HookEvent, { status, stdout, stderr }: Finishe
   if (status !== 0) throw new UserError(`it exited with status ${status}. ${stderr.trim().slice(-500)}`.trim());
   const output = stdout.trim();
   if (output.startsWith("{")) return readJsonAnswer(event, parseJson(output, "its output"));
-  return EVENTS[event].takesPlainText && output ? { context: output } : {};
+  return EVENTS[event].takesContext === "text" && output ? { context: output } : {};
 }

@@ -5,21 +5,21 @@ interface EventRules {
   /** Its hooks have nothing to match, so they all run. */
   ignoresMatcher?: boolean;
   canBlock?: boolean;
-  /** Output that is not JSON is context for the model. */
-  takesPlainText?: boolean;
+  /** It may add to what the model sees: only in JSON, or in plain text too. */
+  takesContext?: "json" | "text";
   /** The person is leaving, and must not be kept waiting. */
   isHurried?: boolean;
 }
 
 export const EVENTS: Record<HookEvent, EventRules> = {
-  SessionStart: { takesPlainText: true },
-  UserPromptSubmit: { ignoresMatcher: true, canBlock: true, takesPlainText: true },
-  PreToolUse: { canBlock: true },
+  SessionStart: { takesContext: "text" },
+  UserPromptSubmit: { ignoresMatcher: true, canBlock: true, takesContext: "text" },
+  PreToolUse: { canBlock: true, takesContext: "json" },
   PermissionRequest: { canBlock: true },
-  PostToolUse: { canBlock: true },
+  PostToolUse: { canBlock: true, takesContext: "json" },
   PreCompact: {},
   PostCompact: {},
-  SubagentStart: { takesPlainText: true },
+  SubagentStart: { takesContext: "text" },
   SubagentStop: { canBlock: true },
   Stop: { ignoresMatcher: true, canBlock: true },
   Interrupt: { ignoresMatcher: true, isHurried: true },

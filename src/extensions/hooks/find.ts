@@ -4,28 +4,17 @@ import { dirname } from "node:path";
 import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
 import type { Layer } from "../../config/layer.ts";
-import { table, tableOf } from "../../config/table.ts";
-import { UserError } from "../../host/errors.ts";
+import { isTable, table, valueAt } from "../../config/table.ts";
 import type { Host } from "../../host/host.ts";
-import type { Hook, HookEvent } from "../../protocol/extensions.ts";
+import type { Hook } from "../../protocol/extensions.ts";
+import type { JsonObject } from "../../protocol/history.ts";
 import { entryAt, orWarn, readJsonLayer } from "../entries.ts";
 import type { Plugin } from "../plugins/installed.ts";
-import { EVENTS, matches } from "./events.ts";
+import { type Declaration, declarationsIn } from "./declarations.ts";
+import { EVENTS } from "./events.ts";
 
 const TIMEOUT_SECONDS = { usual: 600, hurried: 1, longestHurried: 3 };
-const NOT_EVENTS = ["state", "managed_dir", "windows_managed_dir"];
-
-const GroupSchema = table({ matcher: v.nullish(v.string()), hooks: v.array(v.unknown()) });
-
-const HandlerSchema = table({
-  type: v.picklist(["command"]),
-  command: v.pipe(v.string(), v.regex(/\S/, "a command")),
-  commandWindows: v.nullish(v.string()),
-  timeout: v.nullish(v.pipe(v.number(), v.minValue(0))),
-  async: v.nullish(v.boolean(), false),
-  statusMessage: v.nullish(v.string()),
-  additionalContextLimit: v.nullish(v.number()),
-});
+const CONTEXT_TOKENS = 2500;
 
 const StateSchema = table({ trusted_hash: v.optional(v.string()), enabled: v.optional(v.boolean()) });
 
@@ -35,71 +24,60 @@ interface Source extends Layer {
   isManaged?: boolean;
 }
 
-interface Declaration {
-  eventName: HookEvent;
-  matcher: string | undefined;
-  /** `GROUP:INDEX`. */
-  position: string;
-  handler: v.InferOutput<typeof HandlerSchema>;
-}
-
-const isEvent = (name: string): name is HookEvent => Object.hasOwn(EVENTS, name);
-
-function declarationsIn(layer: Layer, warnings: string[]): Declaration[] {
-  const parse = <Schema extends v.GenericSchema>(place: string, key: string, value: unknown, schema: Schema) =>
-    entryAt([{ source: `${layer.source}: ${place}`, folder: layer.folder, values: { [key]: value } }], [key], schema);
-
-  function inGroup(eventName: HookEvent, value: unknown, number: number): Declaration[] {
-    const place = `${eventName} group ${number + 1}`;
-    const group = parse(place, "group", value, GroupSchema);
-    const matcher = EVENTS[eventName].ignoresMatcher ? undefined : (group.matcher ?? undefined);
-    if (orWarn([], () => matches(matcher ?? null, [])) === undefined) {
-      throw new UserError(`${layer.source}: ${place}: the matcher ${matcher} is not a valid regular expression.`);
-    }
-    return group.hooks.flatMap((given, index) => {
-      const handler = orWarn(warnings, () => parse(place, "hook", given, HandlerSchema));
-      return handler ? { eventName, matcher, position: `${number}:${index}`, handler } : [];
-    });
-  }
-
-  function ofEvent(name: string): Declaration[] {
-    if (!isEvent(name)) throw new UserError(`${layer.source}: hooks.${name} is not an event, so it is ignored.`);
-    const groups = entryAt([layer], ["hooks", name], v.array(v.unknown()));
-    return groups.flatMap((group, number) => orWarn(warnings, () => inGroup(name, group, number)) ?? []);
-  }
-
-  const events = orWarn(warnings, () => entryAt([layer], ["hooks"], v.optional(tableOf(v.unknown())))) ?? {};
-  const names = Object.keys(events).filter((name) => !NOT_EVENTS.includes(name));
-  return names.flatMap((name) => orWarn(warnings, () => ofEvent(name)) ?? []);
-}
-
 function timeoutOf({ eventName, handler: { timeout } }: Declaration): number {
   const { usual, hurried, longestHurried } = TIMEOUT_SECONDS;
   return Math.max(1, EVENTS[eventName].isHurried ? Math.min(timeout ?? hurried, longestHurried) : (timeout ?? usual));
 }
 
+type Action = Pick<Hook, "command" | "mcpCall" | "async" | "contextLimit">;
+
+/** What the hook does, and the same as it is hashed. */
+function actionOf({ platform }: Host, { eventName, handler }: Declaration): Action & { hashed: object } {
+  if (handler.type === "mcp_tool") {
+    const { server, tool, input } = handler;
+    const mcpCall = { server, tool, input: input as JsonObject };
+    const command = `mcp__${server}__${tool} ${JSON.stringify(input)}`;
+    return { command, mcpCall, async: false, contextLimit: CONTEXT_TOKENS, hashed: mcpCall };
+  }
+  const command = (platform === "win32" && handler.commandWindows) || handler.command;
+  const { async } = handler;
+  const contextLimit = (EVENTS[eventName].takesContext ? handler.additionalContextLimit : null) ?? CONTEXT_TOKENS;
+  const additionalContextLimit = contextLimit === CONTEXT_TOKENS ? null : contextLimit;
+  return { command, mcpCall: null, async, contextLimit, hashed: { command, async, additionalContextLimit } };
+}
+
+/** Of compact JSON with sorted keys, less what is absent. */
+function hashOf(identity: object): string {
+  const sorted = (_: string, value: unknown) =>
+    isTable(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : (value ?? undefined);
+  return `sha256:${Bun.SHA256.hash(JSON.stringify(identity, sorted), "hex")}`;
+}
+
+function stateOf(key: string, layers: Layer[]): v.InferOutput<typeof StateSchema> {
+  const path = ["hooks", "state", key];
+  const telling = layers.filter(({ values }) => valueAt(values, path) !== undefined);
+  return telling.length > 0 ? entryAt(telling, path, StateSchema) : {};
+}
+
 function describe(host: Host, source: Source, declaration: Declaration, trustLayers: Layer[]): Hook {
-  const { eventName, matcher, position, handler } = declaration;
-  const { async, type, statusMessage = null, additionalContextLimit } = handler;
-  const command = (host.platform === "win32" && handler.commandWindows) || handler.command;
+  const { eventName, matcher = null, position } = declaration;
+  const { type, statusMessage } = declaration.handler;
+  const { hashed, ...action } = actionOf(host, declaration);
   const timeout = timeoutOf(declaration);
   const event_name = eventName.replace(/\B[A-Z]/g, "_$&").toLowerCase();
-  // In the order of the alphabet, and without what is absent.
-  const hooks = [{ additionalContextLimit, async, command, statusMessage, timeout, type }];
-  const identity = JSON.stringify({ event_name, hooks, matcher }, (_, value) => value ?? undefined);
-  const currentHash = `sha256:${Bun.SHA256.hash(identity, "hex")}`;
+  const currentHash = hashOf({ event_name, matcher, hooks: [{ ...hashed, type, timeout, statusMessage }] });
 
   const { plugin, isManaged } = source;
   const key = `${plugin ? `${plugin.pluginId}:${source.label}` : source.source}:${event_name}:${position}`;
-  const stateIn = trustLayers.filter(({ values }) => v.is(v.object({ state: v.object({}) }), values.hooks));
-  const state = stateIn.length > 0 ? entryAt(stateIn, ["hooks", "state", key], v.optional(StateSchema)) : undefined;
-  const trust = state?.trusted_hash === currentHash ? "trusted" : state?.trusted_hash ? "modified" : "untrusted";
+  const { trusted_hash: trusted, enabled = true } = isManaged ? {} : stateOf(key, trustLayers);
+  const trust = trusted === currentHash ? "trusted" : trusted ? "modified" : "untrusted";
   return {
-    ...{ key, eventName, matcher: matcher ?? null, command, timeoutSec: timeout, async, statusMessage, currentHash },
+    ...{ key, eventName, matcher, ...action, timeoutSec: timeout, statusMessage, enabled, currentHash },
     sourcePath: source.source,
     pluginId: plugin?.pluginId ?? null,
     env: plugin?.env ?? {},
-    enabled: isManaged || (state?.enabled ?? true),
     trustStatus: isManaged ? "managed" : trust,
   };
 }

@@ -1,16 +1,32 @@
-// Runs one hook in the user's shell, and reads its answer.
+// Runs one hook in the user's shell or on an MCP server, and reads its answer.
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
+import { valueAt } from "../../config/table.ts";
+import { UserError } from "../../host/errors.ts";
 import { makePrivateFolder, writeAtomically } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import type { Hook } from "../../protocol/extensions.ts";
+import type { JsonObject } from "../../protocol/history.ts";
 import type { Shell } from "../../shell/invocation.ts";
 import { defaultShellOf } from "../../shell/platform.ts";
 import { estimateTokens, truncateMiddle } from "../../tools/truncate.ts";
-import type { Job, Programs } from "../programs.ts";
+import type { Finished, Job, Programs } from "../programs.ts";
 import { type HookAnswer, readAnswer } from "./answer.ts";
 
-const MAX_CONTEXT_TOKENS = 2500;
+export interface HookContext {
+  host: Host;
+  config: Config;
+  programs: Programs;
+  /** Resolves to MCP's result. */
+  callMcp(call: NonNullable<Hook["mcpCall"]>, signal: AbortSignal): Promise<unknown>;
+  signal?: AbortSignal;
+}
+
+const McpResult = v.object({
+  isError: v.optional(v.boolean()),
+  content: v.optional(v.array(v.object({ text: v.optional(v.string()) })), []),
+});
 
 function invocation({ path, flavour }: Shell, { command, env }: Hook): Pick<Job, "argv" | "env"> {
   // Git Bash would split its command line in a way of its own.
@@ -21,22 +37,43 @@ function invocation({ path, flavour }: Shell, { command, env }: Hook): Pick<Job,
   return { argv: [path, "-NoProfile", "-NonInteractive", "-Command", `${script}\nexit $LASTEXITCODE`], env };
 }
 
-/** The file lies where the model's commands can read it. */
-function spill({ codexHome }: Host, text: string): string {
-  if (estimateTokens(text) <= MAX_CONTEXT_TOKENS) return text;
-  const path = join(codexHome, "hook_outputs", `${Bun.SHA256.hash(text, "hex")}.txt`);
-  writeAtomically(path, text);
-  return `${truncateMiddle(text, MAX_CONTEXT_TOKENS)}\nThe whole text is in ${path}`;
+/** `${tool_input.command}` stands for that part of the hook's input. Alone in a string, it keeps its type. */
+function filledIn(template: JsonObject, input: object): JsonObject {
+  const at = (path = "") => valueAt(input, path.split(".")) ?? null;
+  const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+  return JSON.parse(JSON.stringify(template), (_, value: unknown) => {
+    if (typeof value !== "string") return value;
+    const alone = /^\$\{([\w.]+)\}$/.exec(value);
+    return alone ? at(alone[1]) : value.replace(/\$\{([\w.]+)\}/g, (_, path) => asText(at(path)));
+  });
 }
 
-export async function runHook(
-  hook: Hook,
-  input: object,
-  { host, config, programs, signal }: { host: Host; config: Config; programs: Programs; signal?: AbortSignal },
-): Promise<HookAnswer> {
-  if (hook.env.PLUGIN_DATA) makePrivateFolder(hook.env.PLUGIN_DATA);
-  const job = { cwd: config.cwd, input: JSON.stringify(input), timeoutSec: hook.timeoutSec, signal };
-  const finished = await programs.run({ ...job, ...invocation(defaultShellOf(host, config), hook) });
-  const { context, block, ...rest } = readAnswer(hook.eventName, finished);
-  return { ...rest, context: context && spill(host, context), block: block && spill(host, block) };
+async function perform(hook: Hook, input: object, context: HookContext): Promise<Finished> {
+  const { host, config, programs, signal } = context;
+  const { mcpCall, timeoutSec, env } = hook;
+  if (mcpCall) {
+    const call = { ...mcpCall, input: filledIn(mcpCall.input, input) };
+    const limit = AbortSignal.any([AbortSignal.timeout(timeoutSec * 1000), ...(signal ? [signal] : [])]);
+    const { isError, content } = v.parse(McpResult, await context.callMcp(call, limit));
+    const text = content.flatMap((part) => part.text ?? []).join("\n");
+    if (isError) throw new UserError(text);
+    return { status: 0, stdout: text, stderr: "" };
+  }
+  if (env.PLUGIN_DATA) makePrivateFolder(env.PLUGIN_DATA);
+  const job = { cwd: config.cwd, input: JSON.stringify(input), timeoutSec, signal };
+  return programs.run({ ...job, ...invocation(defaultShellOf(host, config), hook) });
+}
+
+/** The file lies where the model's commands can read it. */
+function spill({ codexHome }: Host, text: string, limit: number): string {
+  if (limit === 0 || estimateTokens(text) <= limit) return text;
+  const path = join(codexHome, "hook_outputs", `${Bun.SHA256.hash(text, "hex")}.txt`);
+  writeAtomically(path, text);
+  return `${truncateMiddle(text, limit)}\nThe whole text is in ${path}`;
+}
+
+export async function runHook(hook: Hook, input: object, context: HookContext): Promise<HookAnswer> {
+  const answer = readAnswer(hook.eventName, await perform(hook, input, context));
+  const cut = (text: string | undefined) => text && spill(context.host, text, hook.contextLimit);
+  return { ...answer, context: cut(answer.context), block: cut(answer.block) };
 }

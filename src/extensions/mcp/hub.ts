@@ -75,6 +75,10 @@ export class Hub {
     if (failures.length > 0) throw new UserError(failures.join("\n"));
   }
 
+  find(name: string): Connection | undefined {
+    return this.all.find(({ server }) => server.name === name);
+  }
+
   async retry(): Promise<void> {
     await Promise.all(this.all.map((connection) => connection.retry()));
   }
