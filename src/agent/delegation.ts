@@ -97,21 +97,24 @@ export class Delegation {
   private async run(): Promise<Ending> {
     const { log, setup, overseer } = this.brief;
     const ended = Promise.withResolvers<Ending>();
-    const thread = new Thread(this.owner.bench.host, this.frontEnd(ended.resolve), log, setup, overseer);
+    const { host, mcp, approved, log: ownerLog } = this.owner.bench;
+    // It borrows its owner's MCP servers, and so must neither start nor close any.
+    const serverless = { ...setup, extensions: { ...setup.extensions, mcpServers: [] } };
+    const thread = new Thread(host, this.frontEnd(ended.resolve), log, serverless, overseer);
+    const { mcp: idle, hooks } = thread.bench;
+    Object.assign(thread.bench, { mcp, approved, asides: this.inbox });
+    hooks.subagent = { agent_id: log.meta.id, agent_type: this.brief.role, session_id: ownerLog.meta.id };
     try {
       await thread.run((turn) => this.work(turn));
       return await ended.promise;
     } finally {
+      thread.bench.mcp = idle;
       await thread.close();
     }
   }
 
   private async work(turn: Turn): Promise<void> {
     turn.snapshots.ready = this.owner.snapshots.ready;
-    turn.bench.approved = this.owner.bench.approved;
-    turn.bench.asides = this.inbox;
-    const session_id = this.owner.bench.log.meta.id;
-    turn.bench.hooks.subagent = { agent_id: this.brief.log.meta.id, agent_type: this.brief.role, session_id };
     if (this.signal.aborted) turn.stop();
     this.signal.addEventListener("abort", () => turn.stop());
     try {

@@ -6,7 +6,7 @@ import { TOOL_SEARCH } from "../model/tool-search.ts";
 import { searchesByTool } from "../model/web-search.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";
 import { collaborationTools } from "./agents/collaboration.ts";
-import { isLocal, teamVersion } from "./agents/contracts.ts";
+import { teamVersion } from "./agents/contracts.ts";
 import { createGoalTool, getGoalTool, updateGoalTool } from "./agents/goals.ts";
 import { multiAgentTools } from "./agents/multi-agent.ts";
 import { applyPatchTool } from "./apply-patch.ts";
@@ -42,8 +42,8 @@ const tableFor = (shell: Flavour): Entry[] => [
   { tool: updatePlanTool, when: ({ settings }) => settings.tools.update_plan.enabled },
   { tool: requestUserInputTool, when: (_config, _model, canAsk) => canAsk, direct: true },
   { tool: askInPassingTool, when: asksInPassing, direct: true },
-  { tool: createGoalTool, when: (config) => config.features.goals && !isLocal(config) },
-  { tool: getGoalTool, when: (config) => config.features.goals && !isLocal(config) },
+  { tool: createGoalTool, when: ({ features }, model) => features.goals && !model.unlisted },
+  { tool: getGoalTool, when: ({ features }, model) => features.goals && !model.unlisted },
   { tool: updateGoalTool, when: ({ features }) => features.goals },
   { tool: currentTimeTool, when: (_, model) => hasClock(model) },
   { tool: sleepTool, when: ({ features }, model) => features.sleep_tool && hasClock(model), direct: true },

@@ -37,6 +37,7 @@ async function review(turn: Turn, request: Submission, task: string): Promise<vo
   const { host, log, overseer } = turn.bench;
   turn.snapshots.open(request.text);
   await takePrompt(turn, request);
+  await turn.bench.mcp.ready(turn);
   const brief: Brief = {
     name: "The reviewer",
     role: "review",

@@ -1,8 +1,10 @@
 // A sub-agent between its turns: a rollout, and the settings that it was started with.
+
 import { PROFILE_OF_MODE, sandboxModeOf } from "../../config/permissions.ts";
 import type { Role } from "../../config/roles.ts";
 import { SANDBOX_MODES } from "../../config/schema.ts";
 import { UserError } from "../../host/errors.ts";
+import { describeModel } from "../../model/catalog.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { SandboxMode } from "../../protocol/settings.ts";
 import { compactedRecord, conversationOf } from "../../rollout/conversation.ts";
@@ -39,7 +41,10 @@ export function setupFor(root: Turn, profile: Profile, hasMail: boolean): Setup 
     ...roleNamed(root.setup, profile.role).settings,
     model: profile.model,
     model_reasoning_effort: profile.effort,
-    agents: { ...settings.agents, enabled: hasMail },
+    agents: {
+      ...settings.agents,
+      enabled: hasMail && !describeModel(root.setup.catalog, profile.model ?? "").unlisted,
+    },
   };
   const setup = derivedSetup(root.setup, changes, { multi_agent_v2: hasMail });
   setup.subagent = { kind: "collab_spawn", parentThreadId: profile.parent_id, path: profile.path };

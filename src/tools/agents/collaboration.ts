@@ -9,9 +9,12 @@ const common = { namespace: "collaboration", runsAlone: true };
 const target = described(v.string(), "A path such as /root/tests, or the name of an agent of yours.");
 const message = v.string();
 
-function withSealedMessage(tool: Tool): Tool {
-  const property = tool.input.kind === "json" && tool.input.schema.properties?.message;
-  if (property) property.encrypted = true;
+/** The schemas are Codex's to the letter, since the provider acts on them. */
+function conform(tool: Tool): Tool {
+  if (tool.input.kind !== "json") return tool;
+  const { schema } = tool.input;
+  if (schema.properties?.message) schema.properties.message.encrypted = true;
+  if (schema.required?.length === 0) delete schema.required;
   return tool;
 }
 
@@ -105,4 +108,4 @@ export const collaborationTools = (offersRoles: boolean): Tool[] =>
         return jsonResult({ previous_status: status });
       },
     }),
-  ].map(withSealedMessage);
+  ].map(conform);

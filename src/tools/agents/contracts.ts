@@ -1,6 +1,5 @@
 // What the agent hands down to the tools for sub-agents and goals.
 import type { Config } from "../../config/config.ts";
-import { LOCAL_PROVIDERS } from "../../config/schema.ts";
 import type { ModelInfo } from "../../model/catalog.ts";
 import type { Goal, GoalChange } from "../../protocol/threads.ts";
 import type { SubAgent } from "../../rollout/subagents.ts";
@@ -38,13 +37,13 @@ export interface Goals {
   set(change: GoalChange): Goal;
 }
 
-/** A local model has little room, so it is not told of what it will seldom use. */
-export const isLocal = ({ settings }: Config): boolean => LOCAL_PROVIDERS.includes(settings.model_provider);
-
-/** Which tools for sub-agents a model gets. The mail of `v2` exists only in the Responses API. */
+/**
+ * Which tools for sub-agents a model gets. One outside the catalogue may have little room, so it gets them only on
+ * request. The mail of `v2` exists only in the Responses API.
+ */
 export function teamVersion(config: Config, model: ModelInfo): "v1" | "v2" | undefined {
   const { settings, features, roles } = config;
-  const isEnabled = settings.agents.enabled ?? (roles.length > 0 || !isLocal(config));
+  const isEnabled = settings.agents.enabled ?? (roles.length > 0 || !model.unlisted);
   if (!isEnabled || !(features.multi_agent || features.multi_agent_v2)) return undefined;
   const hasMail = !model.unlisted && settings.model_providers[settings.model_provider]?.wire_api !== "chat";
   return hasMail && (features.multi_agent_v2 || model.multi_agent_version === "v2") ? "v2" : "v1";

@@ -12,7 +12,7 @@ function present(goal: Goal | null): ToolResult {
 export const createGoalTool: Tool = jsonTool({
   name: "create_goal",
   description: "Sets a goal that you are woken to pursue, turn after turn. Use it only when the user asks for a goal.",
-  parameters: { objective: v.string(), token_budget: v.optional(v.number()) },
+  parameters: { objective: v.string(), token_budget: v.optional(v.pipe(v.number(), v.integer())) },
   async run({ objective, token_budget: tokenBudget }, context) {
     const goals = await context.goals();
     if ((goals.get()?.status ?? "complete") !== "complete") throw new UserError("The thread has an unfinished goal.");

@@ -10,9 +10,10 @@ export async function goal(ui: Ui, text: string): Promise<void> {
   if (!/^(|clear|edit|pause|resume)$/.test(text)) {
     const isUnfinished = present && present.status !== "complete";
     const question = { title: "Replace the unfinished goal?", subtitle: present?.objective, yes: "Yes, replace it" };
+    const tokenBudget = present?.status === "budgetLimited" ? null : undefined;
     try {
       if (isUnfinished && !(await confirm(ui, question))) return ui.setDraft([{ type: "text", text: `/goal ${text}` }]);
-      await agent.request("thread/goal/set", { threadId, objective: text, status: "active", tokenBudget: null });
+      await agent.request("thread/goal/set", { threadId, objective: text, status: "active", tokenBudget });
     } catch (error) {
       ui.setDraft([{ type: "text", text: `/goal ${text}` }]);
       throw error;
