@@ -1,5 +1,6 @@
 // What has changed in a thread's folder. A repository's config can make Git run the repository's programs, so Git runs
 // in a read-only sandbox, whatever the thread itself may do.
+
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../host/errors.ts";
@@ -11,6 +12,7 @@ import { Background } from "../rewind/background.ts";
 import { workspaceOf } from "../rewind/workspace.ts";
 import { userTurns } from "../rollout/transcript.ts";
 import { sandboxPolicy } from "../sandbox/policy.ts";
+import type { Flavour } from "../sandbox/rules/dialect.ts";
 import type { Thread } from "./thread.ts";
 
 const GIT = "git --no-optional-locks -c core.fsmonitor=false -c core.quotePath=false";
@@ -18,10 +20,15 @@ const DIFF = "diff --no-color --no-ext-diff --no-textconv --src-prefix=a/ --dst-
 const TIME_LIMIT_MS = 60_000;
 const UNTRACKED_BYTES = 2 ** 20;
 
+/** A command's two streams arrive as one, so Git's complaints are held back unless it fails. */
+function scriptFor(command: string, shell: Flavour): string {
+  if (shell === "powershell") return `${command} 2>$null; if ($LASTEXITCODE -ne 0) { ${command}; exit 1 }`;
+  return `{ complaints=$(${command} 2>&1 >&3) || { echo "$complaints"; exit 1; }; } 3>&1`;
+}
+
 export async function git(host: Host, { shells, setup }: Thread, cwd: string, words: string): Promise<string> {
   const sandbox = sandboxPolicy({ ...setup.config, permissionProfile: ":read-only" }, host);
-  // A command's two streams arrive as one, so Git's complaints are held back unless it fails.
-  const script = `{ complaints=$(${GIT} ${words} 2>&1 >&3) || { echo "$complaints"; exit 1; }; } 3>&1`;
+  const script = scriptFor(`${GIT} ${words}`, setup.shell.flavour);
   const session = await shells.start({ script, cwd, tty: false, sandbox }, () => {});
   const { text, exitCode } = await session.read(TIME_LIMIT_MS, new AbortController().signal);
   if (exitCode === 0) return text;

@@ -2,7 +2,7 @@
 import { UserError } from "../../host/errors.ts";
 import { currentBranch, findRepository, type Repository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
-import { shellJoin } from "../../host/quote.ts";
+import { powerShellJoin, shellJoin } from "../../host/quote.ts";
 import type { ReviewChoices, ReviewTarget } from "../../protocol/workspace.ts";
 import { git } from "../diffs.ts";
 import type { Thread } from "../thread.ts";
@@ -23,7 +23,8 @@ function repositoryOf({ setup: { config } }: Thread): Repository {
 }
 
 async function ask(host: Host, thread: Thread, ...words: string[]): Promise<string> {
-  return (await git(host, thread, repositoryOf(thread).root, shellJoin(words))).trim();
+  const line = thread.setup.shell.flavour === "powershell" ? powerShellJoin(words) : shellJoin(words);
+  return (await git(host, thread, repositoryOf(thread).root, line)).replaceAll("\r\n", "\n").trim();
 }
 
 async function commitNamed(host: Host, thread: Thread, name: string): Promise<string> {
