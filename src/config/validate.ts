@@ -26,6 +26,7 @@ function expectation(issue: Issue): string {
 }
 
 function kindOf(value: unknown): string {
+  if (value === null) return "null";
   if (Array.isArray(value)) return "a list";
   if (value instanceof Date) return "a date";
   return isTable(value) ? "a table" : `a ${typeof value}`;

@@ -162,6 +162,18 @@ for message in map(json.loads, sys.stdin):
   expect(box.outputs).toEqual(['A hook blocked this call: {"whole": {"command": "ls"}, "text": "by Bash"}']);
 });
 
+test("nothing waits for an async hook, and it ends even when codEx is killed", async () => {
+  const box = new Box();
+  writeHooks(box, { SessionStart: group("echo $$ > ../pid; exec sleep 600", { async: true }) });
+  box.model.replies = [{ stallAfter: 1 }];
+  const codex = box.start(["exec", ...args, "go"]);
+  await until(() => box.request && box.has("../pid") && box.read("../pid"));
+  const isAlive = () => box.has(`/proc/${box.read("../pid").trim()}/cwd`);
+  expect(isAlive()).toBe(true);
+  codex.kill("SIGKILL");
+  await until(() => !isAlive());
+});
+
 test("continue: false ends the turn", async () => {
   const box = new Box();
   writeHooks(box, { PostToolUse: group(printing({ continue: false, stopReason: "ENOUGH" })) });

@@ -28,13 +28,16 @@ const McpResult = v.object({
   content: v.optional(v.array(v.object({ text: v.optional(v.string()) })), []),
 });
 
+/** PowerShell would turn a program's status 2 into 1. */
+const KEEP_STATUS = "\nif (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 } }";
+
 function invocation({ path, flavour }: Shell, { command, env }: Hook): Pick<Job, "argv" | "env"> {
   // Git Bash would split its command line in a way of its own.
   if (flavour === "git-bash") return { argv: [path, "-c", 'eval "$CODEX_HOOK"'], env: { ...env, CODEX_HOOK: command } };
   if (flavour === "posix") return { argv: [path, "-c", command], env };
-  // Plugins write ${PLUGIN_ROOT} for any shell. PowerShell would turn a program's status 2 into 1.
+  // Plugins write ${PLUGIN_ROOT} for any shell.
   const script = command.replace(/\$\{(\w+)\}/g, (whole, name) => (name in env ? `\${env:${name}}` : whole));
-  return { argv: [path, "-NoProfile", "-NonInteractive", "-Command", `${script}\nexit $LASTEXITCODE`], env };
+  return { argv: [path, "-NoProfile", "-NonInteractive", "-Command", script + KEEP_STATUS], env };
 }
 
 /** `${tool_input.command}` stands for that part of the hook's input. Alone in a string, it keeps its type. */
