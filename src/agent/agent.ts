@@ -1,4 +1,5 @@
 // The agent in this process: one entry for each request that a front end can make.
+import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import type { Agent, FrontEnd, Requests } from "../protocol/agent.ts";
 import { bwrapProgram } from "../sandbox/bwrap.ts";
@@ -114,8 +115,11 @@ export function createAgent(host: Host, frontEnd: FrontEnd): Agent {
   // Taken now, since an update may replace it before the first thread starts. A command reports what fails here.
   Promise.try(bwrapProgram, host).catch(() => {});
   return {
-    request: async <M extends keyof Requests>(method: M, params: Requests[M]["params"]) =>
-      ((await HANDLERS[method](threads, params)) ?? null) as Requests[M]["result"],
+    request: async <M extends keyof Requests>(method: M, params: Requests[M]["params"]) => {
+      // A client of another version may ask over the wire.
+      if (!Object.hasOwn(HANDLERS, method)) throw new UserError(`This version of codEx has no request ${method}.`);
+      return ((await HANDLERS[method](threads, params)) ?? null) as Requests[M]["result"];
+    },
     close: () => threads.closeAll(),
   };
 }

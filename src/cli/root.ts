@@ -33,6 +33,10 @@ const subcommands: Record<string, Subcommand> = {
   logout: { description: "Remove the stored sign-in", load: async () => (await import("./login.ts")).logout },
   mcp: { description: "Manage MCP servers", load: async () => (await import("./mcp/index.ts")).mcp },
   plugin: { description: "Manage plugins", load: async () => (await import("./plugin.ts")).plugin },
+  "app-server": {
+    description: "Serve the agent to editors and SDKs",
+    load: async () => (await import("./app-server.ts")).appServer,
+  },
   update: { description: "Install the latest release", load: async () => (await import("./update.ts")).update },
   "apply-patch": {
     description: "Apply a patch",

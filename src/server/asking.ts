@@ -1,0 +1,137 @@
+// The agent's questions as requests to a client, in Codex's shapes or in the agent's own, and the answers read back.
+import * as v from "valibot";
+import { shellJoin } from "../host/quote.ts";
+import type { Answer, ElicitationRequest, FrontEnd, Question, UserInputRequest } from "../protocol/agent.ts";
+import type { ElicitationAnswer } from "../protocol/mcp.ts";
+import type { Client } from "./client.ts";
+import type { Questions, Wording } from "./questions.ts";
+
+const Decision = v.union([
+  v.picklist(["accept", "acceptForSession", "decline", "cancel"]),
+  v.object({ acceptWithExecpolicyAmendment: v.object({ execpolicy_amendment: v.array(v.string()) }) }),
+]);
+const Decided = v.object({ decision: Decision });
+const OwnAnswer = v.object({
+  decision: v.picklist(["accept", "acceptForSession", "acceptPrefix", "decline", "cancel"]),
+  reason: v.optional(v.string()),
+});
+const Answers = v.record(v.string(), v.object({ answers: v.array(v.string()) }));
+const Answered = v.object({ answers: Answers });
+const Elicited = v.object({
+  action: v.picklist(["accept", "decline", "cancel"]),
+  content: v.nullish(v.record(v.string(), v.union([v.string(), v.number(), v.boolean(), v.array(v.string())]))),
+});
+
+const OfItem = { threadId: v.string(), turnId: v.string(), itemId: v.string() };
+const OfApproval = { ...OfItem, startedAtMs: v.number(), reason: v.string() };
+
+export const SERVER_REQUESTS: Record<string, { params: v.GenericSchema; result: v.GenericSchema }> = {
+  "item/commandExecution/requestApproval": {
+    params: v.looseObject({
+      ...OfApproval,
+      command: v.string(),
+      cwd: v.string(),
+      availableDecisions: v.array(Decision),
+    }),
+    result: Decided,
+  },
+  "item/fileChange/requestApproval": { params: v.looseObject(OfApproval), result: Decided },
+  "item/tool/requestUserInput": {
+    params: v.looseObject({
+      ...OfItem,
+      questions: v.array(v.looseObject({ id: v.string(), header: v.string(), question: v.string() })),
+    }),
+    result: Answered,
+  },
+  "mcpServer/elicitation/request": {
+    params: v.looseObject({
+      threadId: v.string(),
+      serverName: v.string(),
+      message: v.string(),
+      mode: v.picklist(["form", "url"]),
+    }),
+    result: Elicited,
+  },
+};
+
+function readElicited(result: unknown): ElicitationAnswer {
+  return v.is(Elicited, result)
+    ? { action: result.action, content: result.content ?? undefined }
+    : { action: "decline" };
+}
+
+function approvalWording(question: Question): Wording<Answer> {
+  const { threadId, turnId, itemId, reason } = question;
+  if (question.type === "mcpToolCall") {
+    const { server: serverName, tool } = question;
+    const message = `Allow ${serverName} to run ${tool} with ${JSON.stringify(question.arguments)}?`;
+    const form = { mode: "form", message, requestedSchema: { type: "object", properties: {} } };
+    return {
+      method: "mcpServer/elicitation/request",
+      params: { threadId, turnId, serverName, ...form, _meta: { codex_approval_kind: "mcp_tool_call" } },
+      read: (result) => ({ decision: readElicited(result).action }),
+    };
+  }
+  const prefix = question.type === "command" ? question.prefix : undefined;
+  const amendment = prefix && { acceptWithExecpolicyAmendment: { execpolicy_amendment: prefix } };
+  const read = (result: unknown): Answer => {
+    if (!v.is(Decided, result)) return { decision: "decline" };
+    if (typeof result.decision === "string") return { decision: result.decision };
+    // Only the rule that was offered can be added.
+    return { decision: Bun.deepEquals(result.decision, amendment) ? "acceptPrefix" : "accept" };
+  };
+  const common = { threadId, turnId, itemId, reason, startedAtMs: Date.now() };
+  if (question.type === "fileChange") return { method: "item/fileChange/requestApproval", params: common, read };
+  const command = shellJoin(question.argv);
+  const params = {
+    ...common,
+    command,
+    cwd: question.cwd,
+    commandActions: [{ type: "unknown", command }],
+    proposedExecpolicyAmendment: prefix,
+    availableDecisions: ["accept", amendment ?? "acceptForSession", "decline", "cancel"],
+  };
+  return { method: "item/commandExecution/requestApproval", params, read };
+}
+
+function inputWording(request: UserInputRequest): Wording<v.InferOutput<typeof Answers>> {
+  const questions = request.questions.map((question) => ({ ...question, isOther: true, isSecret: false }));
+  return {
+    method: "item/tool/requestUserInput",
+    params: { ...request, questions, isBlocking: true },
+    read: (result) => (v.is(Answered, result) ? result.answers : {}),
+  };
+}
+
+function elicitationWording(request: ElicitationRequest): Wording<ElicitationAnswer> {
+  const more =
+    request.mode === "url"
+      ? { elicitationId: crypto.randomUUID() }
+      : { requestedSchema: { type: "object", ...request.requestedSchema } };
+  return { method: "mcpServer/elicitation/request", params: { ...request, ...more }, read: readElicited };
+}
+
+function either<Answer>(codex: Wording<Answer>, own: Wording<Answer>): (client: Client) => Wording<Answer> {
+  return (client) => (client.capabilities?.agentApi ? own : codex);
+}
+
+export function askingThrough(questions: Questions): Pick<FrontEnd, "ask" | "requestUserInput" | "elicit"> {
+  return {
+    ask(params, withdrawn) {
+      const read = (result: unknown): Answer => (v.is(OwnAnswer, result) ? result : { decision: "decline" });
+      const wording = either(approvalWording(params), { method: "agent/ask", params, read });
+      const asked = { threadId: params.threadId, flag: "waitingOnApproval", wording } as const;
+      return questions.ask(asked, withdrawn, { decision: "decline" });
+    },
+    requestUserInput(params, withdrawn) {
+      const read = (result: unknown) => (v.is(Answers, result) ? result : {});
+      const wording = either(inputWording(params), { method: "agent/requestUserInput", params, read });
+      return questions.ask({ threadId: params.threadId, flag: "waitingOnUserInput", wording }, withdrawn, {});
+    },
+    elicit(params, withdrawn) {
+      const wording = either(elicitationWording(params), { method: "agent/elicit", params, read: readElicited });
+      const asked = { threadId: params.threadId, flag: "waitingOnUserInput", wording } as const;
+      return questions.ask(asked, withdrawn, { action: "cancel" });
+    },
+  };
+}

@@ -1,0 +1,181 @@
+// One agent, shared by every client. A thread's events and questions go to the clients that have opened it, and its
+// turn goes on when they leave.
+import type { Host } from "../host/host.ts";
+import type { Agent, AgentEvent, FrontEnd, Requests, ThreadInfo, ThreadOptions } from "../protocol/agent.ts";
+import type { CollaborationMode, ConfigRequest } from "../protocol/settings.ts";
+import { askingThrough } from "./asking.ts";
+import type { Client } from "./client.ts";
+import { Questions } from "./questions.ts";
+
+/** How long a thread stays loaded with no client and nothing to do. */
+const LINGER_MS = 30 * 60_000;
+
+export interface Loaded {
+  info: ThreadInfo;
+  config: ConfigRequest;
+  /** In seconds since 1970. */
+  loadedAt: number;
+  clients: Set<Client>;
+  /** The turn that is running. */
+  turnId?: string;
+  expiry?: Timer;
+}
+
+export type ThreadStatus =
+  { type: "notLoaded" | "idle" } | { type: "active"; activeFlags: ("waitingOnApproval" | "waitingOnUserInput")[] };
+
+export interface HubOptions {
+  host: Host;
+  /** What the server's own flags ask for. Clients of Codex's methods build on it. */
+  config: ConfigRequest;
+  connect(frontEnd: FrontEnd): Agent;
+}
+
+export class Hub {
+  readonly host: Host;
+  readonly config: ConfigRequest;
+  readonly frontEnd: FrontEnd;
+  readonly agent: Agent;
+  readonly clients = new Set<Client>();
+  readonly loaded = new Map<string, Loaded>();
+  readonly questions: Questions = new Questions(
+    (threadId) => this.audience(threadId),
+    (threadId) => this.announceStatus(this.rootOf(threadId)),
+  );
+  /** For each sub-agent, the loaded thread that it works for. */
+  private readonly roots = new Map<string, string>();
+
+  constructor(
+    { host, config, connect }: HubOptions,
+    private readonly translate: (event: AgentEvent) => void,
+  ) {
+    this.host = host;
+    this.config = config;
+    const onEvent = (event: AgentEvent) => this.relay(event);
+    this.frontEnd = { originator: "codex_cli_rs", source: "vscode", onEvent, ...askingThrough(this.questions) };
+    this.agent = connect(this.frontEnd);
+  }
+
+  /** Without a thread, everyone. */
+  audience(threadId?: string): Iterable<Client> {
+    return threadId === undefined ? this.clients : (this.loaded.get(this.rootOf(threadId))?.clients ?? []);
+  }
+
+  /** Tells the clients that speak Codex's shapes. */
+  notify(method: string, params: object, threadId?: string): void {
+    for (const client of this.audience(threadId)) if (!client.capabilities?.agentApi) client.notify(method, params);
+  }
+
+  status(threadId: string): ThreadStatus {
+    const thread = this.loaded.get(threadId);
+    if (!thread) return { type: "notLoaded" };
+    const waiting = this.questions.waiting.filter((question) => this.rootOf(question.threadId) === threadId);
+    if (!thread.turnId && waiting.length === 0) return { type: "idle" };
+    return { type: "active", activeFlags: [...new Set(waiting.map(({ flag }) => flag))] };
+  }
+
+  async open<M extends "thread/start" | "thread/fork">(
+    client: Client,
+    method: M,
+    params: Requests[M]["params"],
+  ): Promise<Loaded> {
+    return this.join(client, this.adopt(await this.agent.request(method, params), params));
+  }
+
+  /** A thread that is already loaded is joined as it is. */
+  async resume(client: Client, params: Requests["thread/resume"]["params"]): Promise<Loaded> {
+    const { thread, config } = params;
+    const named = "idOrName" in thread ? this.loaded.get(thread.idOrName) : undefined;
+    const id = named?.info.id ?? (await this.agent.request("thread/read", { thread, cwd: config.cwd })).id;
+    const loaded = this.loaded.get(id);
+    if (!loaded) return this.join(client, this.adopt(await this.agent.request("thread/resume", params), params));
+    loaded.info = await this.agent.request("thread/info", { threadId: id });
+    return this.join(client, loaded);
+  }
+
+  async update(threadId: string, config?: ConfigRequest, mode?: CollaborationMode): Promise<ThreadInfo> {
+    const info = await this.agent.request("thread/settings/update", { threadId, config, mode });
+    Object.assign(this.loaded.get(threadId) ?? {}, { info }, config && { config });
+    return info;
+  }
+
+  /** The last client to leave unloads the thread, unless it is stored and at work. */
+  async leave(client: Client, threadId: string): Promise<void> {
+    const thread = this.loaded.get(threadId);
+    if (!thread?.clients.delete(client)) return;
+    this.questions.forget(client, (id) => this.rootOf(id) === threadId);
+    if (thread.clients.size > 0) return;
+    if (!thread.info.path || this.status(threadId).type === "idle") await this.unload(threadId);
+  }
+
+  async disconnect(client: Client): Promise<void> {
+    this.clients.delete(client);
+    await Promise.allSettled([...this.loaded.keys()].map((threadId) => this.leave(client, threadId)));
+  }
+
+  /** Archiving and deleting unload the thread, whoever has it open. */
+  async shelve(method: "thread/archive" | "thread/delete", threadId: string): Promise<void> {
+    await this.agent.request(method, { threadId });
+    this.drop(threadId);
+    this.notify(method === "thread/archive" ? "thread/archived" : "thread/deleted", { threadId });
+  }
+
+  private async unload(threadId: string): Promise<void> {
+    this.drop(threadId);
+    await this.agent.request("thread/unsubscribe", { threadId });
+    this.notify("thread/closed", { threadId });
+  }
+
+  private drop(threadId: string): void {
+    clearTimeout(this.loaded.get(threadId)?.expiry);
+    for (const [id, root] of this.roots) if (root === threadId) this.roots.delete(id);
+    if (this.loaded.delete(threadId)) this.announceStatus(threadId);
+  }
+
+  private adopt(info: ThreadInfo, { config }: ThreadOptions): Loaded {
+    const thread: Loaded = { info, config, loadedAt: Math.floor(Date.now() / 1000), clients: new Set() };
+    this.loaded.set(info.id, thread);
+    return thread;
+  }
+
+  private join(client: Client, thread: Loaded): Loaded {
+    if (this.clients.has(client)) thread.clients.add(client);
+    this.expireIfDeserted(thread);
+    this.questions.offer();
+    return thread;
+  }
+
+  private expireIfDeserted(thread: Loaded): void {
+    const { id } = thread.info;
+    clearTimeout(thread.expiry);
+    if (thread.clients.size > 0 || this.status(id).type !== "idle") return;
+    thread.expiry = setTimeout(() => this.unload(id).catch(() => {}), LINGER_MS).unref();
+  }
+
+  private rootOf(threadId: string): string {
+    return this.roots.get(threadId) ?? threadId;
+  }
+
+  private announceStatus(threadId: string): void {
+    const status = this.status(threadId);
+    for (const client of this.clients) client.notify("thread/status/changed", { threadId, status });
+    const thread = this.loaded.get(threadId);
+    if (thread) this.expireIfDeserted(thread);
+  }
+
+  private relay(event: AgentEvent): void {
+    const threadId = "threadId" in event ? event.threadId : undefined;
+    const thread = threadId === undefined ? undefined : this.loaded.get(threadId);
+    if ("item" in event && event.item.type === "subAgentActivity" && !this.loaded.has(event.item.agentThreadId)) {
+      this.roots.set(event.item.agentThreadId, this.rootOf(event.threadId));
+    }
+    if (thread && event.type === "thread/name/updated") thread.info.name = event.name;
+    if (thread && (event.type === "turn/started" || event.type === "turn/completed")) {
+      thread.turnId = event.type === "turn/started" ? event.turnId : undefined;
+      this.announceStatus(event.threadId);
+    }
+    for (const client of this.audience(threadId))
+      if (client.capabilities?.agentApi) client.notify("agent/event", event);
+    this.translate(event);
+  }
+}

@@ -1,0 +1,5 @@
+// Every method that the server answers.
+import type { Methods } from "../method.ts";
+import { SESSION_METHODS } from "./session.ts";
+
+export const METHODS: Methods = { ...SESSION_METHODS };

@@ -1,0 +1,35 @@
+// The app server, apart from how it is reached: a transport hands it connections, and their messages as text.
+import { UserError } from "../host/errors.ts";
+import { Client, type Receiver } from "./client.ts";
+import { Hub, type HubOptions } from "./hub.ts";
+import { parseParams } from "./method.ts";
+import { METHODS } from "./methods/index.ts";
+
+export class AppServer {
+  readonly hub: Hub;
+  private readonly receiver: Receiver = {
+    request: (client, name, params) => this.dispatch(client, name, params),
+    answer: (client, id, result) => this.hub.questions.answer(client, id, result),
+  };
+
+  constructor(options: HubOptions) {
+    this.hub = new Hub(options, () => {});
+  }
+
+  connect(write: (text: string) => void): Client {
+    const client = new Client(write, this.receiver);
+    this.hub.clients.add(client);
+    return client;
+  }
+
+  private async dispatch(client: Client, name: string, params: unknown): Promise<unknown> {
+    if (!client.capabilities && name !== "initialize") throw new UserError("Not initialized");
+    const method = Object.hasOwn(METHODS, name) ? METHODS[name] : undefined;
+    if (!method) throw new UserError(`Invalid request: unknown variant \`${name}\`: codEx has no such method.`);
+    if (method.experimental && !client.capabilities?.experimentalApi) {
+      throw new UserError(`${name} requires experimentalApi capability`);
+    }
+    using _ = method.answersFirst ? client.answerFirst() : undefined;
+    return await method.run(parseParams(name, method.params, params), { hub: this.hub, client });
+  }
+}

@@ -1,0 +1,52 @@
+// One client on the standard streams, a message to a line.
+import { Outbox } from "../exec/outbox.ts";
+import { STDERR, STDOUT } from "../exec/stdio.ts";
+import { MAX_MESSAGE_BYTES } from "./client.ts";
+import type { Listener } from "./listen.ts";
+import type { AppServer } from "./server.ts";
+
+const NEWLINE = 10;
+/** How long the answers to a client's last requests may take once it has closed its end. */
+const GRACE_MS = 5000;
+
+/** A line over the limit is never held in memory, and comes as null. */
+async function* linesOf(stream: AsyncIterable<Uint8Array>): AsyncGenerator<string | null> {
+  let parts: Uint8Array[] = [];
+  let size = 0;
+  const line = () => (size > MAX_MESSAGE_BYTES ? null : new TextDecoder().decode(Buffer.concat(parts)));
+  for await (let chunk of stream) {
+    for (;;) {
+      const end = chunk.indexOf(NEWLINE);
+      const part = end < 0 ? chunk : chunk.subarray(0, end);
+      size += part.length;
+      if (size <= MAX_MESSAGE_BYTES) parts.push(part);
+      if (end < 0) break;
+      yield line();
+      [parts, size, chunk] = [[], 0, chunk.subarray(end + 1)];
+    }
+  }
+  yield line();
+}
+
+export function listenOnStdio(server: AppServer): Listener {
+  const readerGone = Promise.withResolvers<void>();
+  const outbox = new Outbox((fd) => fd === STDOUT && readerGone.resolve());
+  const client = server.connect((text) => outbox.send(STDOUT, `${text}\n`));
+  async function read(): Promise<void> {
+    const answering = new Set<Promise<void>>();
+    for await (const line of linesOf(Bun.stdin.stream())) {
+      if (line === null) {
+        outbox.send(STDERR, `Skipped a message of over ${MAX_MESSAGE_BYTES / 2 ** 20} MB, which is the limit.\n`);
+        continue;
+      }
+      const answered: Promise<void> = client.receive(line).then(() => void answering.delete(answered));
+      answering.add(answered);
+    }
+    await Promise.race([Promise.all(answering), Bun.sleep(GRACE_MS)]);
+  }
+  return {
+    address: "stdio://",
+    ended: Promise.race([read(), readerGone.promise]),
+    close: () => Promise.race([outbox.drained, Bun.sleep(GRACE_MS)]),
+  };
+}

@@ -1,0 +1,87 @@
+// A client of `codex app-server`, on its standard streams or a WebSocket.
+import { until } from "./box.ts";
+import { afterTest } from "./cleanup.ts";
+
+export class ServerClient {
+  seen = [];
+  /** The method of each request, by id. */
+  asked = new Map();
+  #read = 0;
+
+  constructor(write) {
+    this.write = write;
+  }
+
+  static onStdio(box, args = []) {
+    const child = box.start(["app-server", ...args], { stdin: "pipe" });
+    const client = new ServerClient((text) => {
+      child.stdin.write(`${text}\n`);
+      child.stdin.flush();
+    });
+    client.child = child;
+    void (async () => {
+      let rest = "";
+      for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
+        const lines = (rest + text).split("\n");
+        rest = lines.pop();
+        for (const line of lines) client.seen.push(JSON.parse(line));
+      }
+    })();
+    return client;
+  }
+
+  static async at(address, headers = {}) {
+    const socket = new WebSocket(address.replace("unix://", "ws+unix://"), { headers });
+    afterTest(() => socket.close());
+    const client = new ServerClient((text) => socket.send(text));
+    client.socket = socket;
+    socket.onmessage = ({ data }) => client.seen.push(JSON.parse(data));
+    await new Promise((onopen, onerror) => Object.assign(socket, { onopen, onerror }));
+    return client;
+  }
+
+  send(message) {
+    this.write(JSON.stringify(message));
+  }
+
+  /** The whole reply, be it a result or an error. */
+  async reply(method, params) {
+    const id = `r${this.asked.size}`;
+    this.asked.set(id, method);
+    this.send({ id, method, params });
+    await until(() => this.seen.some((message) => message.id === id));
+    return this.seen.find((message) => message.id === id);
+  }
+
+  async request(method, params) {
+    const { result, error } = await this.reply(method, params);
+    if (error) throw new Error(error.message);
+    return result;
+  }
+
+  async greet(capabilities = { experimentalApi: true }) {
+    await this.request("initialize", { clientInfo: { name: "test", version: "1" }, capabilities });
+    this.send({ method: "initialized" });
+    return this;
+  }
+
+  /** The first message of this method after the last one that was waited for. */
+  async next(method) {
+    const find = () => this.seen.findIndex((message, index) => index >= this.#read && message.method === method);
+    await until(() => find() >= 0);
+    this.#read = find() + 1;
+    return this.seen[this.#read - 1];
+  }
+
+  all(method) {
+    return this.seen.filter((message) => message.method === method).map(({ params }) => params);
+  }
+}
+
+/** Starts a server that listens, and resolves once it says where. */
+export async function listening(box, address, ...args) {
+  const child = box.start(["app-server", "--listen", address, ...args]);
+  const said = Buffer.from((await child.stderr.getReader().read()).value).toString();
+  if (!said.startsWith("Listening on ")) throw new Error(said);
+  return { child, address: said.slice("Listening on ".length).trim() };
+}
