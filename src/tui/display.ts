@@ -31,7 +31,7 @@ export class Display {
   private active: TuiAltScreen | TuiMainScreen | undefined;
   private isParting = false;
   private hasLeft = false;
-  private keyFrame: NodeJS.Immediate | undefined;
+  private soon: NodeJS.Immediate | undefined;
   private readonly keys: Component;
 
   constructor(private readonly scene: Scene) {
@@ -89,9 +89,9 @@ export class Display {
   }
 
   /** Without waiting for the next frame, and once for all the keys of one read. */
-  redrawForKey(): void {
-    this.keyFrame ??= setImmediate(() => {
-      this.keyFrame = undefined;
+  redrawSoon(): void {
+    this.soon ??= setImmediate(() => {
+      this.soon = undefined;
       this.redraw(true);
     });
   }
@@ -120,5 +120,7 @@ export class Display {
     renderer.addInputListener(this.listen);
     renderer.setSuspendSignalHandler(() => this.scene.suspend());
     renderer.start();
+    // A renderer that was stopped with a frame pending ignores every request for one, until it is made to draw.
+    this.redrawSoon();
   }
 }

@@ -4,7 +4,7 @@ import { type Component, getTerminalColorMode } from "@earendil-works/pi-tui";
 import type { Agent } from "../protocol/agent.ts";
 import type { ConfigRequest, TuiSettings } from "../protocol/settings.ts";
 import { copyToClipboard } from "./clipboard.ts";
-import { component, Display } from "./display.ts";
+import { component, Display, type Scene } from "./display.ts";
 import { gatherBursts } from "./keys/bursts.ts";
 import { Keymap } from "./keys/keymap.ts";
 import { strokeOf } from "./keys/stroke.ts";
@@ -13,11 +13,7 @@ import { setAppearance } from "./theme.ts";
 import type { Screen, View, ViewFactory } from "./ui.ts";
 
 /** What lies under the views. */
-export interface Backdrop {
-  fullScreen(): Component | undefined;
-  inline(width: number, isParting: boolean): string[];
-  handleInput(data: string): void;
-}
+export type Backdrop = Omit<Scene, "suspend">;
 
 const FLASH_MS = 2000;
 
@@ -156,7 +152,7 @@ export class Stage implements Screen {
     else if (stroke === "ctrl-c") this.quit();
     else this.typedAhead.push(data);
     this.lastKeyAt = performance.now();
-    this.display.redrawForKey();
+    this.display.redrawSoon();
   }
 
   private suspend(): Promise<void> {
