@@ -32,7 +32,7 @@ export function uiOf(chat: Chat): Ui {
     get busy() {
       return chat.session.busy;
     },
-    show: (create, signal) => stage.show(create, signal),
+    show: (create, signal) => chat.dispatcher.show(create, signal),
     redraw: () => stage.redraw(),
     flash: (text) => stage.flash(text),
     copy: (text) => stage.copy(text),

@@ -48,7 +48,7 @@ export class Chat implements Backdrop {
     this.composer = composerFor(this, host);
     this.sessions = new Sessions(stage, thread, this.listener(), stage.settings.show_tooltips ? anyTip() : undefined);
     this.panels = new Panels({
-      isTyping: () => !this.composer.isEmpty || !!stage.view || !!this.viewport.mode,
+      isTyping: () => !this.composer.isEmpty || !!stage.view || !!this.viewport.mode || !stage.display.terminal.isOpen,
       lastKeyAt: () => stage.lastKeyAt,
       changed: () => stage.redraw(),
     });

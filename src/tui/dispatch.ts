@@ -5,9 +5,12 @@ import { COMMANDS } from "./commands/index.ts";
 import type { Submission } from "./composer/options.ts";
 import { type RunningTurn, type Session, typedFormOf } from "./session.ts";
 import { PROPOSED_PLAN } from "./transcript/cells.ts";
+import type { ViewFactory } from "./ui.ts";
 
 export class Dispatcher {
   private isDraining = false;
+  /** A queued command is starting, at a moment that the person did not choose. */
+  private isUnexpected = false;
 
   constructor(private readonly chat: Chat) {}
 
@@ -32,6 +35,14 @@ export class Dispatcher {
     else await command?.run(ui, args, input);
   }
 
+  /** A command's view. The first of a queued command is a panel, which takes no keys that were meant for the draft. */
+  show<T>(create: ViewFactory<T>, signal?: AbortSignal): Promise<T | undefined> {
+    const { panels, stage, session } = this.chat;
+    if (!this.isUnexpected) return stage.show(create, signal);
+    this.isUnexpected = false;
+    return panels.ask(session.thread.id, create, signal);
+  }
+
   /** A thread is idle. `turn` is the one that has just completed, if one has. */
   async rested(session: Session, turn: RunningTurn | undefined): Promise<void> {
     const { chat } = this;
@@ -39,7 +50,7 @@ export class Dispatcher {
     if (!chat.sessions.find(threadId)) return;
     const plan = session.thread.mode === "plan" && session === chat.session && turn?.reply?.match(PROPOSED_PLAN)?.[1];
     if (session.queue.length > 0) await this.drain();
-    else if (plan) await (await import("./panels/asking.ts")).offerPlan(chat, plan);
+    else if (plan) await (await import("./panels/asking.ts")).offerPlan(chat, session, plan);
     else if (turn) {
       if (turn.hasPrompt) chat.notify("agent-turn-complete", turn.reply ?? "the turn has ended");
       const { branch } = await chat.ui.agent.request("thread/info", { threadId });
@@ -61,7 +72,9 @@ export class Dispatcher {
     while (!chat.session.busy) {
       const next = chat.session.queue.shift();
       if (!next) break;
+      this.isUnexpected = true;
       await this.submit(next).catch((error) => chat.session.notice(messageOf(error), "error"));
+      this.isUnexpected = false;
     }
     this.isDraining = false;
   }

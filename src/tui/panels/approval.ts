@@ -24,7 +24,7 @@ const SHORTCUTS: Partial<Record<Action<"approval"> | "chord", Decision>> = {
 };
 
 /** Characters that take no room or pass for a space, which could make a command read as another. */
-const UNSEEN = /(?! )[\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+const UNSEEN = /(?! )[\r\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 const spelledOut = (text: string): string =>
   text.replace(UNSEEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 

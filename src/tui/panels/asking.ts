@@ -79,9 +79,9 @@ export async function offerAnswers(chat: Chat, session: Session, questions: Open
 }
 
 /** After a turn of Plan mode that proposed `plan`. */
-export async function offerPlan(chat: Chat, plan: string): Promise<void> {
+export async function offerPlan(chat: Chat, session: Session, plan: string): Promise<void> {
   const { ui, stage } = chat;
-  const threadId = ui.thread.id;
+  const threadId = session.thread.id;
   const choices = [
     { value: "here", label: "Yes, implement it", description: "Leave Plan mode and start" },
     { value: "fresh", label: "Yes, in a fresh context", description: "Start a new thread with only the plan" },
@@ -93,7 +93,7 @@ export async function offerPlan(chat: Chat, plan: string): Promise<void> {
   });
   if (chosen === "here") {
     ui.thread = await ui.agent.request("thread/settings/update", { threadId, mode: "default" });
-    ui.submit([{ type: "text", text: "Implement the plan." }]);
+    session.submit([{ type: "text", text: "Implement the plan." }]);
   } else if (chosen === "fresh") {
     await ui.switchTo(await ui.agent.request("thread/start", { config: ui.config }));
     ui.submit([{ type: "text", text: `Implement this plan, which we agreed on earlier.\n\n${plan.trim()}` }]);
