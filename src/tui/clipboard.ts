@@ -1,4 +1,5 @@
 // Copies text. The terminal is always asked, which also works over SSH; many terminals ignore that, so a program is too.
+import { printable } from "../host/printable.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Each is tried when its variable is set. */
@@ -12,8 +13,9 @@ const COPIERS: [variable: string, program: string, ...args: string[]][] = [
 /** Not the person's PATH, which may lead through a folder that the model can write to. */
 const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin";
 
+/** Control characters leave as escapes, since whatever the text is pasted into could act on them. */
 export async function copyToClipboard(text: string, terminal: Terminal): Promise<void> {
-  const bytes = Buffer.from(text);
+  const bytes = Buffer.from(printable(text));
   terminal.write(`\x1b]52;c;${bytes.toString("base64")}\x07`);
   const runs = COPIERS.map(([variable, name, ...args]) => {
     const program = process.env[variable] && Bun.which(name, { PATH: SYSTEM_PATH });

@@ -25,7 +25,7 @@ function copyable(token: Token): { label: string; value: string }[] {
 }
 
 async function toClipboard(ui: Ui, text: string): Promise<void> {
-  await ui.copy(printable(text));
+  await ui.copy(text);
   ui.flash("Copied");
 }
 

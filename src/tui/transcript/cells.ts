@@ -118,9 +118,8 @@ export function drawCell(cell: Cell, look: Look): string[] {
   if (cell.hidden) return [];
   try {
     return draw(cell.entry, cell.expanded ? { ...look, detail: true } : look, cell);
-  } catch (error) {
-    // Markdown can nest deeper than the stack goes.
-    if (!(error instanceof RangeError)) throw error;
+  } catch {
+    // Markdown can nest deeper than the stack goes, and a formula or a diagram can trip the library that draws it.
     return cell.entry.type === "reasoning" ? [] : draw(cell.entry, { ...look, raw: true }, cell);
   }
 }

@@ -16,6 +16,9 @@ export interface Page {
 const MATH =
   /^(?:\\\((.+?)\\\)|\\\[(\s[\s\S]+?\s)\\\]|\$\$([^$]+)\$\$|\$(?![\s{(])([^$`\n]*(?:\\[a-z]{2}|\^)[^$`\n]*)(?<!\s)\$(?!\w))/;
 
+/** Finding emphasis can take time by the square of a paragraph's length, so a longer one stays as it was written. */
+const LONGEST_PARAGRAPH = 5000;
+
 let parser: Marked | undefined;
 
 export function lex(source: string): Token[] {
@@ -30,6 +33,11 @@ export function lex(source: string): Token[] {
           const math = raw && renderLatex(forms.join("").trim());
           return math ? { type: "math", raw, text: math } : undefined;
         },
+      },
+      {
+        name: "plain",
+        level: "inline",
+        tokenizer: (raw) => (raw.length > LONGEST_PARAGRAPH ? { type: "plain", raw } : undefined),
       },
     ],
   });
