@@ -24,9 +24,6 @@ interface Plan {
 /** So that a second press of the Enter that picked the point does not answer too. */
 const DEAF_MS = 350;
 
-/** An empty file, a binary one and a change of mode have no hunk by which to tell where they start. */
-const FILE_START = /^(?=old mode )|(?<!^new mode \d+\n)^(?=Binary files |--- (?:"?a\/|\/dev\/null).*\n\+\+\+ )/m;
-
 export const summary = ({ restored, deleted }: FilesPreview): string =>
   `${restored.length} restored, ${deleted.length} deleted`;
 
@@ -66,7 +63,8 @@ async function showDiff(ui: Ui, rewinding: Rewinding, { all }: Plan): Promise<vo
   if (!preview) return;
   const rows = (width: number) => [
     ...describe(preview, width, Number.POSITIVE_INFINITY),
-    ...(preview.files?.diff ?? "").split(FILE_START).flatMap((file) => ["", ...renderUnifiedDiff(file, width)]),
+    "",
+    ...renderUnifiedDiff(preview.files?.diff ?? "", width),
   ];
   await page(ui, { title: "What the rewind changes", rows });
 }

@@ -1,7 +1,7 @@
 // Diffs, with line numbers, coloured code and tinted rows. Long lines wrap, so nothing of a change is out of sight.
 import { extname } from "node:path";
 import type { FileChange } from "../../protocol/items.ts";
-import { band, clean, hang, indent, oneLine, shortPath, wrap } from "../text.ts";
+import { band, clean, hang, oneLine, shortPath } from "../text.ts";
 import { appearance, style } from "../theme.ts";
 import { highlight } from "./highlight.ts";
 
@@ -63,23 +63,51 @@ export function renderLines(lines: DiffLine[], path: string, width: number): str
   });
 }
 
-/** A unified diff of any number of files, as Git writes it. */
+interface FileDiff {
+  head: string[];
+  hunks: string[];
+}
+
+/** A changed line can look like the start of a file, so the lines of each hunk are counted. */
+function filesOf(diff: string): FileDiff[] {
+  const files: FileDiff[] = [];
+  let left = 0;
+  for (const line of diff.split("\n").filter(Boolean)) {
+    let file = files.at(-1);
+    const isNamed = file?.head.some((each) => /^(\+\+\+|Binary files) /.test(each));
+    if (
+      !file ||
+      line.startsWith("diff --git ") ||
+      (isNamed && left <= 0 && /^(---|old mode|Binary files) /.test(line))
+    ) {
+      file = { head: [], hunks: [] };
+      files.push(file);
+    }
+    const [header, before = 1, after = 1] = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))?/.exec(line) ?? [];
+    left = header ? Number(before) + Number(after) : left - (line[0] === " " ? 2 : line[0] === "\\" ? 0 : 1);
+    (header || file.hunks.length > 0 ? file.hunks : file.head).push(line);
+  }
+  return files;
+}
+
+function pathIn(head: string[]): string {
+  const names = head.flatMap((line) => {
+    const named = /^(?:---|\+\+\+) (.*)|^Binary files (.*) and (.*) differ$|^diff --git .* ("?b\/.*)/s.exec(line) ?? [];
+    return named.slice(1).filter((name) => name && name !== "/dev/null");
+  });
+  return (names.at(-1) ?? "").replace(/^("?)[ab]\/|\t.*/g, "$1");
+}
+
+/** A unified diff of any number of files, with or without Git's headers. */
 export function renderUnifiedDiff(diff: string, width: number): string[] {
-  const opening = /^diff --git /m.test(diff) ? /^(?=diff --git )/m : /^(?=--- .*\n\+\+\+ .*\n@@ )/m;
-  return diff.split(opening).flatMap((file, index) => {
-    const start = file.search(/^@@ /m);
-    const head = (start < 0 ? file : file.slice(0, start)).trimEnd().split("\n");
-    const named = head.findLast((line) => /^(---|\+\+\+) (?!\/dev\/null)/.test(line))?.slice(4);
-    const path = (named ?? head[0]?.replace(/^diff --git .* (?="?b\/)/, "") ?? "").replace(/^("?)[ab]\/|\t.*/g, "$1");
-    const notes = head.slice(1).filter((line) => !/^(index|---|\+\+\+) /.test(line));
-    const lines = start < 0 ? [] : parseHunks(file.slice(start));
+  return filesOf(diff).flatMap(({ head, hunks }, index) => {
+    const path = pathIn(head);
+    const notes = head.filter((line) => !/^(diff|index|---|\+\+\+) /.test(line));
+    const lines = parseHunks(`${hunks.join("\n")}\n`);
     return [
       ...(index > 0 ? [""] : []),
       ...hang("  ", `${style.bold(oneLine(path))} ${lines.length > 0 ? counts(lines) : ""}`, width),
-      ...indent(
-        notes.flatMap((note) => wrap(style.dim(clean(note)), width - 4)),
-        "    ",
-      ),
+      ...notes.flatMap((note) => hang("    ", style.dim(clean(note)), width)),
       ...renderLines(lines, path, width),
     ];
   });
