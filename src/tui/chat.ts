@@ -138,6 +138,7 @@ export class Chat implements Backdrop {
       rested: (session, turn) => this.attempt(() => this.dispatcher.rested(session, turn)),
       released: (threadId) => this.panels.dismiss(threadId),
       warned: (message) => {
+        if (this.warnings.includes(message)) return;
         this.warnings.push(message);
         this.unseenWarnings++;
       },

@@ -35,6 +35,9 @@ const PERMISSIONS: Record<string, string> = {
   ":danger-full-access": "Full access",
 };
 
+export const permissionsOf = ({ permissionProfile }: ThreadInfo): string =>
+  PERMISSIONS[permissionProfile] ?? permissionProfile;
+
 /** `950`, `12.3K`, `1.2M` */
 export function compactNumber(count: number): string {
   const [unit, suffix] = count >= 1e6 ? [1e6, "M"] : count >= 1e3 ? [1e3, "K"] : [1, ""];
@@ -66,7 +69,7 @@ export const STATUS_ITEMS: Record<string, StatusItem> = {
   permissions: {
     description: "What commands may change",
     color: "number",
-    text: ({ thread }) => PERMISSIONS[thread.permissionProfile] ?? thread.permissionProfile,
+    text: ({ thread }) => permissionsOf(thread),
   },
   "approval-mode": {
     description: "When you are asked",

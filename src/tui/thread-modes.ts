@@ -1,6 +1,7 @@
 // Changes that one key makes to the thread on show. They last for this run, and config.toml is left alone.
 import type { CollaborationMode } from "../protocol/settings.ts";
-import { override } from "./commands/settings.ts";
+import { effortKey, override } from "./commands/settings.ts";
+import { permissionsOf } from "./status-items.ts";
 import type { Ui } from "./ui.ts";
 
 export async function setMode(ui: Ui, mode: CollaborationMode): Promise<void> {
@@ -12,7 +13,7 @@ export async function stepEffort(ui: Ui, by: 1 | -1): Promise<void> {
   const offers = await ui.agent.request("model/list", { config: ui.config });
   const { efforts = [], defaultEffort } = offers.find(({ model }) => model === ui.thread.model) ?? {};
   const effort = efforts[efforts.indexOf(ui.thread.reasoningEffort ?? defaultEffort ?? "") + by];
-  if (effort) await override(ui, { model_reasoning_effort: effort });
+  if (effort) await override(ui, { [effortKey(ui)]: effort });
   ui.flash(effort ? `reasoning effort: ${effort}` : `this model has no ${by > 0 ? "higher" : "lower"} effort`);
 }
 
@@ -20,5 +21,5 @@ export async function stepEffort(ui: Ui, by: 1 | -1): Promise<void> {
 export async function togglePermissions(ui: Ui): Promise<void> {
   const mode = ui.thread.permissionProfile === ":read-only" ? "workspace-write" : "read-only";
   await override(ui, { sandbox_mode: mode });
-  ui.flash(`permissions: ${mode}`);
+  ui.flash(`permissions: ${permissionsOf(ui.thread)}${ui.busy ? ", from the next turn on" : ""}`);
 }

@@ -4,7 +4,7 @@ import type { ModelOffer } from "../../protocol/account.ts";
 import { typedText } from "../keys/stroke.ts";
 import type { Ui } from "../ui.ts";
 import { choose, type MenuOptions } from "../views/menu.ts";
-import { fromWhen, override, reconfigure, save } from "./settings.ts";
+import { effortKey, fromWhen, override, reconfigure, save } from "./settings.ts";
 
 const EFFORTS: Record<string, [label: string, description: string]> = {
   low: ["Low", "Quick, for simple tasks"],
@@ -49,8 +49,7 @@ function chooseEffort(ui: Ui, { model, displayName, efforts, defaultEffort }: Mo
 }
 
 async function use(ui: Ui, model: string, effort: string | undefined, saves: boolean): Promise<void> {
-  const forPlans = ui.thread.mode === "plan" && effort;
-  const keys = { model, [forPlans ? "plan_mode_reasoning_effort" : "model_reasoning_effort"]: effort };
+  const keys = { model, [effort ? effortKey(ui) : "model_reasoning_effort"]: effort };
   // After --oss, the model alone would be a default that the saved provider does not have.
   const provider = ui.config.flags?.model_provider;
   if (saves) await save(ui, provider ? { ...keys, model_provider: provider } : keys);

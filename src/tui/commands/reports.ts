@@ -61,8 +61,7 @@ export async function debugConfig(ui: Ui): Promise<void> {
 
 export async function warnings(ui: Ui): Promise<void> {
   if (ui.warnings.length === 0) return ui.notice("There are no warnings.");
-  const rows = (width: number) =>
-    [...new Set(ui.warnings)].flatMap((text) => [...hang(style.warning("⚠ "), clean(text), width), ""]);
+  const rows = (width: number) => ui.warnings.flatMap((text) => [...hang(style.warning("⚠ "), clean(text), width), ""]);
   await page(ui, { title: "Warnings", rows });
 }
 

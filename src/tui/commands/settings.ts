@@ -21,5 +21,9 @@ export async function save(screen: Screen, keys: JsonObject, table: string[] = [
   await screen.agent.request("config/batchWrite", { edits });
 }
 
+/** Plan mode has an effort of its own. */
+export const effortKey = ({ thread }: Ui): string =>
+  thread.mode === "plan" ? "plan_mode_reasoning_effort" : "model_reasoning_effort";
+
 /** Ends a notice of a change, which a running turn does not see. */
 export const fromWhen = (ui: Ui): string => (ui.busy ? ", from the next turn on." : ".");
