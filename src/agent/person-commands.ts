@@ -21,7 +21,7 @@ function accountOf({ argv, exitCode, durationMs, aggregatedOutput }: CommandItem
 }
 
 /** Never rejects. The model hears of the command with its next request. */
-async function run(turn: Turn, script: string, signal?: AbortSignal): Promise<void> {
+async function run(turn: Turn, script: string, signal: AbortSignal): Promise<void> {
   const { shells, asides } = turn.bench;
   const command = { script, cwd: turn.setup.config.cwd, tty: false, sandbox: undefined };
   const started: CommandItem = {
@@ -42,8 +42,8 @@ async function run(turn: Turn, script: string, signal?: AbortSignal): Promise<vo
       turn.report({ type: "item/delta", itemId: item.id, of: "output", delta }),
     );
     const startedAt = performance.now();
-    if (signal?.aborted) await session.kill();
-    signal?.addEventListener("abort", () => session.state === "running" && session.kill());
+    if (signal.aborted) await session.kill();
+    signal.addEventListener("abort", () => session.state === "running" && session.kill());
     item.exitCode = await session.exited;
     item.durationMs = Math.round(performance.now() - startedAt);
     item.aggregatedOutput = session.transcript();
@@ -55,12 +55,12 @@ async function run(turn: Turn, script: string, signal?: AbortSignal): Promise<vo
   turn.report({ type: "item/completed", item });
 }
 
-/** Beside a turn it runs like a background command, and may outlast that turn. */
+/** Beside a turn it runs like a background command, and outlasts that turn unless the person interrupts it. */
 export async function runPersonCommand(thread: Thread, script: string): Promise<string> {
   if (!script.trim()) throw new UserError("Type a command after the !, as in !ls.");
   const beside = thread.turn;
   if (beside) {
-    void run(beside, script).then(() => thread.storeAsides());
+    void run(beside, script, beside.interruption.signal).then(() => thread.storeAsides());
     return beside.id;
   }
   return thread.run(async (turn) => {

@@ -163,6 +163,7 @@ export class Thread {
 
   /** Resolves once the turn has ended. */
   async interrupt(): Promise<void> {
+    this.turn?.interruption.abort();
     this.turn?.stop();
     await this.running?.done;
   }

@@ -59,6 +59,8 @@ export class Turn {
   private readonly controller = new AbortController();
   /** Fires when the turn is interrupted, fails or ends. */
   readonly signal: AbortSignal = this.controller.signal;
+  /** Fires only when the person interrupts. */
+  readonly interruption = new AbortController();
 
   constructor(
     readonly bench: Workbench,
