@@ -100,6 +100,7 @@ const HANDLERS: Handlers = {
     await (await promptHistory()).appendPrompt(threads.host, thread, text);
   },
   "diff/uncommitted": async (threads, { threadId }) => (await diffs()).uncommitted(threads.host, threads.get(threadId)),
+  "diff/branch": async (threads, { threadId }) => (await diffs()).branchLines(threads.host, threads.get(threadId)),
   "diff/lastTurn": async (threads, { threadId }) => (await diffs()).lastTurn(threads.host, threads.get(threadId)),
 
   "rewind/list": async (threads, params) => (await rewind()).listPoints(threads, params),

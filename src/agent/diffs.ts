@@ -1,22 +1,23 @@
 // What has changed in a thread's folder. A repository's config can make Git run the repository's programs, so Git runs
-// in a read-only sandbox, whatever the thread itself may do.
-
+// in a read-only sandbox, whatever the thread itself may do. Where there is no sandbox, it runs only under full access.
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../host/errors.ts";
 import { findRepository } from "../host/git.ts";
 import type { Host } from "../host/host.ts";
 import { unifiedDiff } from "../patch/diff.ts";
-import type { UncommittedChanges } from "../protocol/workspace.ts";
+import type { LineCounts, UncommittedChanges } from "../protocol/workspace.ts";
 import { Background } from "../rewind/background.ts";
 import { workspaceOf } from "../rewind/workspace.ts";
 import { userTurns } from "../rollout/transcript.ts";
-import { sandboxPolicy } from "../sandbox/policy.ts";
+import { SandboxUnavailable } from "../sandbox/errors.ts";
+import { type SandboxPolicy, sandboxPolicy } from "../sandbox/policy.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";
 import type { Thread } from "./thread.ts";
 
 const GIT = "git --no-optional-locks -c core.fsmonitor=false -c core.quotePath=false";
 const DIFF = "diff --no-color --no-ext-diff --no-textconv --src-prefix=a/ --dst-prefix=b/";
+const DEFAULT_BRANCHES = ["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"];
 const TIME_LIMIT_MS = 60_000;
 const UNTRACKED_BYTES = 2 ** 20;
 
@@ -29,7 +30,11 @@ function scriptFor(command: string, shell: Flavour): string {
 export async function git(host: Host, { shells, setup }: Thread, cwd: string, words: string): Promise<string> {
   const sandbox = sandboxPolicy({ ...setup.config, permissionProfile: ":read-only" }, host);
   const script = scriptFor(`${GIT} ${words}`, setup.shell.flavour);
-  const session = await shells.start({ script, cwd, tty: false, sandbox }, () => {});
+  const start = (sandbox?: SandboxPolicy) => shells.start({ script, cwd, tty: false, sandbox }, () => {});
+  const session = await start(sandbox).catch((error: unknown) => {
+    if (error instanceof SandboxUnavailable && setup.guard.sandbox.unrestricted) return start();
+    throw error;
+  });
   const { text, exitCode } = await session.read(TIME_LIMIT_MS, new AbortController().signal);
   if (exitCode === 0) return text;
   await session.kill();
@@ -68,6 +73,18 @@ export async function uncommitted(host: Host, thread: Thread): Promise<Uncommitt
     git(host, thread, root, "ls-files -z --others --exclude-standard"),
   ]);
   return { staged, unstaged, untracked: asAdded(root, others.split("\0").filter(Boolean)) };
+}
+
+/** What the branch has committed since it left the default one. */
+export async function branchLines(host: Host, thread: Thread): Promise<LineCounts | null> {
+  const root = findRepository(thread.setup.config.cwd)?.root;
+  if (!root) return null;
+  const refs = await git(host, thread, root, `for-each-ref ${DEFAULT_BRANCHES.join(" ")}`);
+  const base = DEFAULT_BRANCHES.find((ref) => refs.includes(`\t${ref}\n`));
+  if (!base) return null;
+  const files = (await git(host, thread, root, `${DIFF} --numstat ${base}...HEAD`)).split("\n");
+  const sum = (column: number) => files.reduce((total, file) => total + (Number(file.split("\t")[column]) || 0), 0);
+  return { added: sum(0), removed: sum(1) };
 }
 
 /** Of the last turn that has ended. */

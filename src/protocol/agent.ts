@@ -16,7 +16,14 @@ import type { Elicitation, ElicitationAnswer, McpServerStatus } from "./mcp.ts";
 import type { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
 import type { ApprovalPolicy, CollaborationMode, ConfigEdit, ConfigRequest, ConfigView } from "./settings.ts";
 import type { Goal, GoalChange, ThreadPage, ThreadQuery, ThreadSummary } from "./threads.ts";
-import type { BackgroundCommand, FileMatch, ReviewChoices, ReviewTarget, UncommittedChanges } from "./workspace.ts";
+import type {
+  BackgroundCommand,
+  FileMatch,
+  LineCounts,
+  ReviewChoices,
+  ReviewTarget,
+  UncommittedChanges,
+} from "./workspace.ts";
 
 /** A loaded thread, and the settings that its next turn will run under. */
 export interface ThreadInfo {
@@ -145,6 +152,8 @@ export interface Requests extends ExtensionRequests {
   "history/append": Method<OfThread & { text: string }>;
   /** Null outside a Git repository. */
   "diff/uncommitted": Method<OfThread, UncommittedChanges | null>;
+  /** What the branch has committed since it left the default one. Null where there is no such branch. */
+  "diff/branch": Method<OfThread, LineCounts | null>;
   /** What the thread's last turn changed, as a unified diff. Null if it has no snapshot. */
   "diff/lastTurn": Method<OfThread, string | null>;
 

@@ -35,3 +35,8 @@ export interface ReviewChoices {
   branches: string[];
   commits: { sha: string; title: string }[];
 }
+
+export interface LineCounts {
+  added: number;
+  removed: number;
+}

@@ -65,10 +65,10 @@ export class Chat implements Backdrop {
   }
 
   get status(): Status {
-    const { thread, plan, turn } = this.session;
+    const { thread, plan, turn, branchLines } = this.session;
     const { raw_output_mode: raw, animations } = this.stage.settings;
     const state = this.panels.current ? "Waiting" : turn ? "Working" : "Ready";
-    return { thread, plan, state, raw, spinner: spinner(animations), rateLimits: this.rateLimits };
+    return { thread, plan, branchLines, state, raw, spinner: spinner(animations), rateLimits: this.rateLimits };
   }
 
   look(width: number): Look {
@@ -121,10 +121,12 @@ export class Chat implements Backdrop {
     notify(this.stage.display.terminal, this.stage.settings, occasion, text);
   }
 
-  /** Called once a frame, so it also keeps the title and the animation going. */
+  /** Called once a frame, so it also keeps the title, the branch's count and the animation going. */
   private below(width: number): string[] {
     const { stage } = this;
     stage.display.terminal.setTitle(title(stage.settings.terminal_title ?? DEFAULT_TITLE, this.status));
+    const { status_line: line = [], terminal_title: named = [] } = stage.settings;
+    if ([...line, ...named].includes("branch-changes")) void this.session.countBranchLines();
     clearTimeout(this.ticker);
     const moves = this.session.turn && !this.panels.current;
     if (moves) this.ticker = setTimeout(() => stage.redraw(), stage.settings.animations ? FRAME_MS : 1000);

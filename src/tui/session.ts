@@ -3,6 +3,7 @@
 import { messageOf } from "../host/errors.ts";
 import type { Agent, ThreadInfo, TurnEvent } from "../protocol/agent.ts";
 import type { PlanStep, UserInput } from "../protocol/items.ts";
+import type { LineCounts } from "../protocol/workspace.ts";
 import type { Submission } from "./composer/options.ts";
 import { textOf } from "./transcript/cells.ts";
 import type { NoticeKind } from "./transcript/entries.ts";
@@ -38,6 +39,8 @@ export class Session {
   readonly transcript: Transcript;
   turn: RunningTurn | undefined;
   plan: PlanStep[] = [];
+  /** Undefined until they are asked for, and again after each turn. */
+  branchLines: LineCounts | null | undefined;
   /** Sent to the running turn, which has not taken them in yet. */
   steers: UserInput[][] = [];
   /** Each waits for the thread to be idle. */
@@ -67,6 +70,14 @@ export class Session {
 
   async reload(): Promise<void> {
     this.transcript.load(await this.agent.request("thread/turns/list", { threadId: this.thread.id }));
+    this.listener.changed();
+  }
+
+  /** Counted only for a status line that shows them. If Git fails, the item is left out. */
+  async countBranchLines(): Promise<void> {
+    if (this.branchLines !== undefined) return;
+    this.branchLines = null;
+    this.branchLines = await this.agent.request("diff/branch", { threadId: this.thread.id }).catch(() => null);
     this.listener.changed();
   }
 
@@ -170,7 +181,7 @@ export class Session {
     { status, error, unsentSteers = [] }: Extract<TurnEvent, { type: "turn/completed" }>,
   ): void {
     const { transcript } = this;
-    this.turn = undefined;
+    this.turn = this.branchLines = undefined;
     this.steers = [];
     for (const { item } of transcript.open.values()) if (item.type !== "commandExecution") transcript.close(item.id);
     if (error) this.notice(error.message, "error");

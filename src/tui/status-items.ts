@@ -6,6 +6,7 @@ import type { RateLimits } from "../protocol/account.ts";
 import type { ThreadInfo } from "../protocol/agent.ts";
 import type { PlanStep } from "../protocol/items.ts";
 import { limitItem } from "./limits.ts";
+import type { LineCounts } from "../protocol/workspace.ts";
 import type { Role } from "./syntax-themes.ts";
 import { oneLine, shortPath } from "./text.ts";
 import { style } from "./theme.ts";
@@ -15,6 +16,7 @@ export interface Status {
   state: "Ready" | "Working" | "Waiting";
   plan: PlanStep[];
   raw: boolean;
+  branchLines?: LineCounts | null;
   /** The spinner's present frame. */
   spinner: string;
   /** Of a ChatGPT plan, once a reply has told them. */
@@ -66,6 +68,11 @@ export const STATUS_ITEMS: Record<string, StatusItem> = {
   "project-name": { description: "The project", color: "string", text: ({ thread }) => basename(thread.projectRoot) },
   hostname: { description: "This machine", color: "string", text: () => hostname() },
   "git-branch": { description: "The Git branch", color: "function", text: ({ thread }) => thread.branch },
+  "branch-changes": {
+    description: "Lines committed since the default branch",
+    color: "function",
+    text: ({ branchLines: lines }) => lines && `+${lines.added} -${lines.removed}`,
+  },
   permissions: {
     description: "What commands may change",
     color: "number",
