@@ -18,6 +18,7 @@ const TuiSchema = table({
   animations: flag(true),
   show_tooltips: flag(true),
   raw_output_mode: flag(false),
+  rendering: v.optional(table({ math: flag(true), mermaid: flag(true), tables: flag(true), lists: flag(true) }), {}),
   copy_on_select: choice("auto", "always", "never"),
   right_click_paste: choice("auto", "on", "off"),
   theme: v.optional(v.string()),

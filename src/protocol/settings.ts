@@ -43,6 +43,8 @@ export interface TuiSettings {
   animations: boolean;
   show_tooltips: boolean;
   raw_output_mode: boolean;
+  /** What is switched off stays as it was written. */
+  rendering: Record<"math" | "mermaid" | "tables" | "lists", boolean>;
   copy_on_select: "auto" | "always" | "never";
   right_click_paste: "auto" | "on" | "off";
   theme?: string;

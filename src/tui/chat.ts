@@ -75,7 +75,8 @@ export class Chat implements Backdrop {
     const { cwd, showReasoning } = this.session.thread;
     const detailKey = this.stage.keymap.label("global", "open_transcript");
     const detail = this.detail || (this.viewport.mode?.needsDetail ?? false);
-    return { width, cwd, showReasoning, detailKey, detail, raw: this.stage.settings.raw_output_mode };
+    const { raw_output_mode: raw, rendering } = this.stage.settings;
+    return { width, cwd, showReasoning, detailKey, detail, raw, rendering };
   }
 
   fullScreen(): Component | undefined {

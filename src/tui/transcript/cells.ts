@@ -24,7 +24,7 @@ const bulleted = (text: string, width: number): string[] => hang(style.dim("• 
 function reply({ text }: EntryOf<"agentMessage">, look: Look, cell: Cell): string[] {
   const source = clean(text);
   if (look.raw) return source.trim() ? wrap(source.trim(), look.width) : [];
-  const page = { width: look.width - 2, cwd: look.cwd };
+  const page = { ...look, width: look.width - 2 };
   const [before = "", plan, ...after] = source.split(PROPOSED_PLAN);
   if (plan === undefined) {
     const stream = cell.live ? (cell.stream ?? new MarkdownStream(page)) : cell.stream?.isExact && cell.stream;
@@ -44,7 +44,7 @@ function reasoning({ summary, content }: EntryOf<"reasoning">, look: Look): stri
   const isRaw = look.showReasoning === "raw" && content.length > 0;
   if (look.showReasoning === "none" || !(look.detail || isRaw)) return [];
   const source = clean([...summary, ...(isRaw ? content : [])].join("\n\n"));
-  const rows = renderMarkdown(source, { width: look.width - 2, cwd: look.cwd });
+  const rows = renderMarkdown(source, { ...look, width: look.width - 2 });
   return indent(
     rows.map((row) => style.dim(style.italic(row))),
     style.dim("• "),

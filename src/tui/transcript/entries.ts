@@ -1,6 +1,7 @@
 // What a transcript is made of: the thread's items, and what only this screen adds to them.
 import type { ThreadInfo } from "../../protocol/agent.ts";
 import type { CommandItem, PlanStep, ThreadItem } from "../../protocol/items.ts";
+import type { Page } from "./markdown.ts";
 import type { MarkdownStream } from "./markdown-stream.ts";
 
 export type NoticeKind = "info" | "warning" | "error" | "approved" | "refused";
@@ -35,9 +36,7 @@ export interface Cell {
 }
 
 /** Everything besides an entry and the styles that decides how it is drawn. */
-export interface Look {
-  width: number;
-  cwd: string;
+export interface Look extends Page {
   detail: boolean;
   /** No wrapping marks, bullets or Markdown, so that text can be selected as it was written. */
   raw: boolean;

@@ -1,6 +1,7 @@
 // Markdown as styled rows. The source must be clean; nothing in it is decoded, so it cannot become a control code.
 import { fileURLToPath } from "node:url";
 import { Marked, renderLatex, type Token, type Tokens } from "@earendil-works/pi-tui";
+import type { TuiSettings } from "../../protocol/settings.ts";
 import { indent, oneLine, shortPath, widthOf, wrap } from "../text.ts";
 import { style } from "../theme.ts";
 import { highlight } from "./highlight.ts";
@@ -10,6 +11,7 @@ export interface Page {
   width: number;
   /** Links to files are shown from here. */
   cwd: string;
+  rendering: TuiSettings["rendering"];
 }
 
 /** `\(x\)`, `\[x\]`, `$$x$$`, and `$x$` if it has a command or a power in it, so that prices and variables stay. */
@@ -84,8 +86,9 @@ function inline(tokens: Token[] | undefined, page: Page): string {
       case "checkbox":
         return "";
       case "escape":
-      case "math":
         return token.text;
+      case "math":
+        return page.rendering.math ? token.text : token.raw;
       default:
         return inner ?? token.raw;
     }
@@ -93,19 +96,24 @@ function inline(tokens: Token[] | undefined, page: Page): string {
   return (tokens ?? []).map(span).join("");
 }
 
-function code({ text, lang }: Tokens.Code, { width }: Page): string[] {
+function code({ text, lang }: Tokens.Code, { width, rendering }: Page): string[] {
   const language = lang?.match(/^[\w+#-]+/)?.[0].toLowerCase();
-  if (language === "mermaid") {
+  if (language === "mermaid" && rendering.mermaid) {
     const art = (require("grok-mermaid") as typeof import("grok-mermaid")).render(text);
     if (art && art.width <= width && art.warnings.length === 0) return art.plain.map(oneLine);
   }
   return highlight(text, language).flatMap((line) => wrap(line, width));
 }
 
+function markerOf({ raw, task, checked }: Tokens.ListItem, { rendering }: Page): string {
+  const written = /\d+[.)]|\S/.exec(raw)?.[0] ?? "";
+  if (!rendering.lists) return `${written} ${task ? (checked ? "[x] " : "[ ] ") : ""}`;
+  const box = task ? (checked ? `${style.success("☑")} ` : "☐ ") : "";
+  return written.length > 1 ? `${style.accent(written)} ${box}` : box || `${style.dim("•")} `;
+}
+
 export function listItem(item: Tokens.ListItem, page: Page): string[] {
-  const number = /^\s*(\d+[.)])/.exec(item.raw)?.[1];
-  const box = item.task ? (item.checked ? `${style.success("☑")} ` : "☐ ") : "";
-  const marker = number ? `${style.accent(number)} ${box}` : box || `${style.dim("•")} `;
+  const marker = markerOf(item, page);
   const rows = renderBlocks(item.tokens, { ...page, width: page.width - widthOf(marker) }, true);
   return indent(rows.length > 0 ? rows : [""], marker);
 }
@@ -132,6 +140,7 @@ function block(token: Token, page: Page): string[] {
     case "list":
       return (token as Tokens.List).items.flatMap((item) => [...listItem(item, page), ...(isSpaced(item) ? [""] : [])]);
     case "table": {
+      if (!page.rendering.tables) return wrap(token.raw.trimEnd(), width);
       const { header, rows, align } = token as Tokens.Table;
       const cells = [header, ...rows].map((row) => row.map((cell) => inline(cell.tokens, page)));
       return renderTable(cells, align, width);
