@@ -57,6 +57,9 @@ export class Chat implements Backdrop {
       rows: (width) => this.session.transcript.render(this.look(width)),
       below: (width) => this.below(width),
       height: () => stage.height,
+      click: (rows, column) => {
+        if (!stage.view && !this.panels.hasKeys && !this.viewport.mode) this.composer.click(rows, column);
+      },
     });
   }
 

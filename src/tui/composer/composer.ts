@@ -76,10 +76,13 @@ export class Composer {
     if (!(this.vim?.isInserting ?? (isTyping && this.isInWord))) this.field.buffer.seal();
     this.isInWord = isTyping && data !== " ";
     const taken = this.inOverlay(data) || this.inPopup(data) || this.inVim(data) || this.act(data) || this.edit(data);
-    this.vim?.settle();
-    if (this.search || (this.vim && !this.vim.isInserting)) this.popup.dismiss();
-    else this.popup.follow();
+    this.settle();
     return taken;
+  }
+
+  click(rows: number, column: number): void {
+    this.field.click(rows, column);
+    this.settle();
   }
 
   /** At most `height` rows, where three fit: the popup or the shortcuts, then the draft between two empty rows. */
@@ -99,6 +102,12 @@ export class Composer {
     const room = Math.max(0, height - rows.length - 2);
     const above = this.showsShortcuts ? renderShortcuts(this.options.keys, width) : this.popup.render(width, room);
     return [...above.slice(0, room), ...band(["", ...rows, ""], width)];
+  }
+
+  private settle(): void {
+    this.vim?.settle();
+    if (this.search || (this.vim && !this.vim.isInserting)) this.popup.dismiss();
+    else this.popup.follow();
   }
 
   private inOverlay(data: string): boolean {

@@ -21,6 +21,7 @@ export class Field implements Draft {
   private readonly layout = new Layout();
   private width = 80;
   private top = 0;
+  private height = 1;
   /** The column that a run of moves up and down tries to keep. */
   private aim: { cursor: number; column: number } | undefined;
 
@@ -82,6 +83,14 @@ export class Field implements Draft {
     this.aim = { cursor: buffer.cursor, column };
   }
 
+  /** `rows` counts from the cursor, and `column` from the screen's edge. A click outside the draft does nothing. */
+  click(rows: number, column: number): void {
+    const layout = this.layOut(this.text);
+    const row = layout.rowAt(this.buffer.cursor) + rows;
+    const isShown = layout.rows[row] && row >= this.top && row < this.top + this.height;
+    if (isShown) this.buffer.cursor = layout.offsetAt(row, column - (MARGINS - 1));
+  }
+
   /** The rows around the cursor. `shown` is the draft itself, or what stands in its place. */
   render(
     width: number,
@@ -89,6 +98,7 @@ export class Field implements Draft {
     shown: Draft & { cursor: number; selection?: Range; hasCursor: boolean },
   ): string[] {
     this.width = Math.max(2, width - MARGINS);
+    this.height = height;
     const layout = this.layOut(shown.text);
     const at = layout.rowAt(shown.cursor);
     this.top = Math.max(0, at - height + 1, Math.min(this.top, at, layout.rows.length - height));

@@ -1,5 +1,5 @@
 // The window onto the transcript in full screen. It follows the end until the person scrolls, and then keeps its place.
-import { type Component, ScrollView, VStack } from "@earendil-works/pi-tui";
+import { type Component, CURSOR_MARKER, ScrollView, type TuiMouseEvent, VStack } from "@earendil-works/pi-tui";
 import { component } from "../display.ts";
 import { band, clean, pad } from "../text.ts";
 import { style } from "../theme.ts";
@@ -23,6 +23,8 @@ export interface Source {
   /** What stays under the transcript. */
   below(width: number): readonly string[];
   height(): number;
+  /** A click under the transcript, `rows` below the cursor. */
+  click(rows: number, column: number): void;
 }
 
 export const markRow = (row: string, width: number): string =>
@@ -54,7 +56,11 @@ export class Viewport {
     const stack = new VStack([
       { component: component((width) => [this.pinnedPrompt(width)]), basis: 1, shrink: 1 },
       { component: this.view, basis: 0, grow: 1 },
-      { component: component(() => this.below), basis: "auto", shrink: 0 },
+      {
+        component: { ...component(() => this.below), handleMouse: (event) => this.click(event) },
+        basis: "auto",
+        shrink: 0,
+      },
     ]);
     // The stack asks whether a part is visible before it draws any, which is the moment to lay out the frame.
     this.root = new VStack([{ component: stack, basis: 0, grow: 1, visible: ({ width }) => this.layOut(width) }]);
@@ -92,6 +98,13 @@ export class Viewport {
   /** Lays the rows out now, for a mode that needs them before the next frame. */
   refresh(): void {
     this.layOut(this.width);
+  }
+
+  private click({ type, button, x, y }: TuiMouseEvent): { handled: true } | undefined {
+    const cursor = this.below.findIndex((row) => row.includes(CURSOR_MARKER));
+    if (type !== "click" || button !== "left" || cursor < 0) return undefined;
+    this.source.click(y - cursor, x);
+    return { handled: true };
   }
 
   private layOut(width: number): true {
