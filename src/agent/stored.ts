@@ -22,7 +22,7 @@ import type { Threads } from "./threads.ts";
 
 const listings = new WeakMap<Threads, Listing>();
 
-export function list(threads: Threads, query: ThreadQuery): ThreadPage {
+export function list(threads: Threads, query: ThreadQuery): Promise<ThreadPage> {
   return listings.getOrInsertComputed(threads, () => new Listing(threads.host.codexHome)).page(query);
 }
 

@@ -1,6 +1,7 @@
 // Lists stored threads. There is no index to fall out of date: the folders give the order, and a page reads only the
 // first lines of its own files.
 import { statSync } from "node:fs";
+import { setImmediate as pause } from "node:timers/promises";
 import * as v from "valibot";
 import type { ThreadPage, ThreadQuery, ThreadSummary } from "../protocol/threads.ts";
 import { currentFiles, type RolloutFile, rolloutFiles } from "./files.ts";
@@ -14,11 +15,19 @@ const PAGE_SIZE = 25;
 const READS_PER_PAGE = 200;
 /** While a person types a search, each letter would otherwise go through every folder again. */
 const SEARCH_REUSES_MS = 5000;
+/** Between so many files, a scan lets keys through. */
+const SCAN_SLICE = 500;
 const PREVIEW_LENGTH = 300;
 
 interface Head extends Pick<ThreadSummary, "preview" | "cwd" | "branch"> {
   /** A person began it, and said something. */
   isListed: boolean;
+}
+
+interface Row {
+  file: RolloutFile;
+  /** Sorts as text, and serves as a cursor. */
+  key: string;
 }
 
 function previewIn(record: RolloutRecord): string | undefined {
@@ -64,14 +73,19 @@ export function summarise(codexHome: string, file: RolloutFile): ThreadSummary {
 export class Listing {
   /** By path. The start of a rollout never changes. */
   private readonly heads = new Map<string, Head>();
-  /** What the last first page found, for the pages after it. A `key` sorts as text, and serves as a cursor. */
-  private found:
-    | { view: string; at: number; names: Map<string, string>; rows: { file: RolloutFile; key: string }[] }
-    | undefined;
+  /** What the last first page found, for the pages after it. */
+  private found: { view: string; at: number; names: Map<string, string>; rows: Promise<Row[]> } | undefined;
 
   constructor(private readonly codexHome: string) {}
 
-  page({ cursor, limit = PAGE_SIZE, cwd, archived = false, searchTerm = "", sortKey }: ThreadQuery): ThreadPage {
+  async page({
+    cursor,
+    limit = PAGE_SIZE,
+    cwd,
+    archived = false,
+    searchTerm = "",
+    sortKey,
+  }: ThreadQuery): Promise<ThreadPage> {
     const view = `${archived} ${sortKey}`;
     const reuses = cursor || (searchTerm && Date.now() - (this.found?.at ?? 0) < SEARCH_REUSES_MS);
     if (!reuses || this.found?.view !== view) {
@@ -82,7 +96,7 @@ export class Listing {
     const words = searchTerm.toLowerCase().split(/\s+/);
     const data: ThreadSummary[] = [];
     let reads = 0;
-    for (const { file, key } of rows) {
+    for (const { file, key } of await rows) {
       if (cursor && key > cursor) continue;
       if (data.length >= limit || reads >= READS_PER_PAGE) return { data, nextCursor: key };
       if (!this.heads.has(file.path)) reads++;
@@ -95,11 +109,14 @@ export class Listing {
     return { data, nextCursor: null };
   }
 
-  private scan(archived: boolean, timeOf: (file: RolloutFile) => number) {
+  private async scan(archived: boolean, timeOf: (file: RolloutFile) => number): Promise<Row[]> {
     const files = [...currentFiles(rolloutFiles(this.codexHome)).values()].filter((file) => file.archived === archived);
-    return files
-      .map((file) => ({ file, key: `${timeOf(file).toFixed(0).padStart(15, "0")} ${file.threadId}` }))
-      .sort((a, b) => (a.key < b.key ? 1 : -1));
+    const rows: Row[] = [];
+    for (const file of files) {
+      if (rows.length % SCAN_SLICE === 0) await pause();
+      rows.push({ file, key: `${timeOf(file).toFixed(0).padStart(15, "0")} ${file.threadId}` });
+    }
+    return rows.sort((a, b) => (a.key < b.key ? 1 : -1));
   }
 
   private headOf(file: RolloutFile): Head | undefined {
