@@ -1,4 +1,5 @@
 // A list of things to turn on and off, and perhaps to put in order.
+import { listStep } from "../keys/keymap.ts";
 import { typedText } from "../keys/stroke.ts";
 import { band, fit, hang, hints, oneLine, pad } from "../text.ts";
 import { style } from "../theme.ts";
@@ -33,20 +34,13 @@ export function check(screen: Screen, { title, items, checked, preview }: Checkl
   return screen.show<string[]>((close) => ({
     handleInput(data) {
       const name = names[index] ?? "";
-      const actions: Record<string, () => void> = {
-        move_up: () => move(-1),
-        move_down: () => move(1),
-        page_up: () => move(-MAX_SHOWN),
-        page_down: () => move(MAX_SHOWN),
-        jump_top: () => move(-index),
-        jump_bottom: () => move(names.length),
-        move_left: () => preview && move(-1, true),
-        move_right: () => preview && move(1, true),
-        accept: () => close(chosen()),
-        cancel: () => close(),
-      };
-      if (typedText(data) !== " ") actions[keymap.action("list", data) ?? ""]?.();
-      else if (!on.delete(name)) on.add(name);
+      const action = keymap.action("list", data);
+      if (typedText(data) === " ") on[on.has(name) ? "delete" : "add"](name);
+      else if (action === "accept") close(chosen());
+      else if (action === "cancel") close();
+      else if (preview && (action === "move_left" || action === "move_right"))
+        move(action === "move_left" ? -1 : 1, true);
+      else move(listStep(action, MAX_SHOWN) ?? 0);
     },
     render(width, height) {
       const keys = hints(

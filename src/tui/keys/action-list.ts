@@ -4,7 +4,7 @@ import { style } from "../theme.ts";
 import type { View } from "../ui.ts";
 import { TextField } from "../views/text-input.ts";
 import { type Binding, nameOf } from "./bindings.ts";
-import type { Keymap } from "./keymap.ts";
+import { type Keymap, listStep } from "./keymap.ts";
 import { typedText } from "./stroke.ts";
 
 const TABS: [string, (binding: Binding) => boolean][] = [
@@ -51,20 +51,12 @@ export class ActionList {
   private handle(data: string, close: (picked?: Binding) => void): void {
     const matches = this.matches();
     const action = typedText(data) || data === "\b" ? undefined : this.keymap.action("list", data);
-    const steps: Record<string, number> = {
-      move_up: -1,
-      move_down: 1,
-      page_up: -MAX_ROWS,
-      page_down: MAX_ROWS,
-      jump_top: -matches.length,
-      jump_bottom: matches.length,
-    };
     if (action === "cancel") close();
     else if (action === "accept" && matches[this.index]) close(matches[this.index]);
     else if (action === "move_left" || action === "move_right") {
       this.tab = (this.tab + (action === "move_left" ? TABS.length - 1 : 1)) % TABS.length;
       this.index = 0;
-    } else if (action) this.index += steps[action] ?? 0;
+    } else if (action) this.index += listStep(action, MAX_ROWS) ?? 0;
     else {
       this.search.handleInput(data);
       this.index = 0;

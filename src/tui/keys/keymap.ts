@@ -53,3 +53,9 @@ export class Keymap {
 }
 
 const ARROWS: Record<string, string> = { up: "↑", down: "↓", left: "←", right: "→" };
+
+/** How many rows a list's action moves its cursor; undefined for any other. A jump is further than any list is long. */
+export function listStep(action: string | undefined, page: number): number | undefined {
+  const far = Number.MAX_SAFE_INTEGER;
+  return { move_up: -1, move_down: 1, page_up: -page, page_down: page, jump_top: -far, jump_bottom: far }[action ?? ""];
+}

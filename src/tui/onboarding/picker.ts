@@ -2,6 +2,7 @@
 import { setImmediate as pause } from "node:timers/promises";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { ThreadQuery, ThreadSummary } from "../../protocol/threads.ts";
+import { listStep } from "../keys/keymap.ts";
 import { strokeOf, typedText } from "../keys/stroke.ts";
 import { hang, hints, oneLine } from "../text.ts";
 import { style } from "../theme.ts";
@@ -56,12 +57,6 @@ export class Picker implements View {
   handleInput(data: string): void {
     const thread = this.results.threads[this.index];
     const keys: Record<string, () => unknown> = {
-      move_up: () => this.scroll(-1),
-      move_down: () => this.scroll(1),
-      page_up: () => this.scroll(-this.shown),
-      page_down: () => this.scroll(this.shown),
-      jump_top: () => this.scroll(-this.index),
-      jump_bottom: () => this.scroll(this.results.threads.length),
       move_left: () => this.flipFilter(),
       move_right: () => this.flipFilter(),
       accept: () => thread && this.close(thread),
@@ -77,7 +72,9 @@ export class Picker implements View {
     // Letters are for the search, even those that move in other lists.
     const action = typedText(data) ? undefined : (this.screen.keymap.action("list", data) ?? strokeOf(data));
     const act = keys[action ?? ""];
-    if (act) act();
+    const step = listStep(action, this.shown);
+    if (step) this.scroll(step);
+    else if (act) act();
     else this.field.handleInput(data);
     if (this.field.value !== this.results.query.searchTerm) this.search();
   }

@@ -3,6 +3,7 @@ import type { Turn } from "../../protocol/items.ts";
 import type { ThreadSummary } from "../../protocol/threads.ts";
 import { clean, fit, hang, indent, oneLine, shortPath, spread, wrap } from "../text.ts";
 import { style } from "../theme.ts";
+import { textOf } from "../transcript/cells.ts";
 
 const UNITS = Object.entries({ d: 86_400, h: 3600, m: 60 });
 const MARGIN = " ".repeat(12);
@@ -53,7 +54,6 @@ export function dialogueRows(turns: Turn[], width: number): string[] {
     .flatMap((item) => {
       if (item.type === "agentMessage") return [...hang(style.dim("• "), clean(item.text), width), ""];
       if (item.type !== "userMessage") return [];
-      const text = item.content.map((part) => (part.type === "text" ? part.text : "[image]")).join(" ");
-      return [...indent(wrap(clean(text), width - 2).map(style.bold), "› "), ""];
+      return [...indent(wrap(clean(textOf(item.content)), width - 2).map(style.bold), "› "), ""];
     });
 }

@@ -3,6 +3,7 @@ import type { UserInput } from "../../protocol/items.ts";
 import type { RewindPoint } from "../../protocol/rewind.ts";
 import { band, clean, fit, hang, hints, plural, spread } from "../text.ts";
 import { style } from "../theme.ts";
+import { textOf } from "../transcript/cells.ts";
 import type { Ui } from "../ui.ts";
 import { choose } from "../views/menu.ts";
 
@@ -54,14 +55,14 @@ export function pickMessage(
       const point = points?.find((each) => each.number === number);
       const files = point ? `its turn changed ${plural(point.changed, "file")}` : points ? "no snapshot" : "files stay";
       const title = style.bold(`  Go back to before message ${number} of ${messages.length}`);
-      const text = messages[number - 1]?.content.map((part) => (part.type === "text" ? part.text : "[Image]")) ?? [];
+      const text = textOf(messages[number - 1]?.content ?? []);
       const keys = hints(
         [keymap.label("list", "move_left"), "older"],
         [keymap.label("list", "move_right"), "newer"],
         [keymap.label("list", "accept"), "rewind"],
         [keymap.label("list", "cancel"), "cancel"],
       );
-      const rows = [spread(title, style.dim(files), width - 2), style.accent(`› ${excerpt(text.join(" "))}`)];
+      const rows = [spread(title, style.dim(files), width - 2), style.accent(`› ${excerpt(text)}`)];
       return [...band(["", ...rows, ""], width), ...hang("  ", keys, width)];
     },
   }));

@@ -1,4 +1,5 @@
 // Ways of moving about the transcript with the keys: find, open a tool's cell, and select rows to copy.
+import { listStep } from "../keys/keymap.ts";
 import { strokeOf } from "../keys/stroke.ts";
 import { hints, plural } from "../text.ts";
 import type { Screen } from "../ui.ts";
@@ -79,13 +80,7 @@ export function selectRows(screen: Screen, viewport: Viewport): void {
     render: () => [`  ${hints(["↑/↓", "move"], ["space", "start here"], ["enter", "copy"], ["esc", "back"])}`],
     handleInput(data) {
       const action = screen.keymap.action("list", data) ?? "";
-      const steps: Record<string, number> = {
-        move_up: -1,
-        move_down: 1,
-        page_up: -viewport.height,
-        page_down: viewport.height,
-      };
-      cursor = Math.max(0, Math.min(last(), cursor + (steps[action] ?? 0)));
+      cursor = Math.max(0, Math.min(last(), cursor + (listStep(action, viewport.height) ?? 0)));
       viewport.reveal(cursor);
       if (strokeOf(data)?.endsWith("space")) anchor = cursor;
       if (action === "accept") {

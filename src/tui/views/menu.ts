@@ -1,5 +1,5 @@
 // A numbered list to pick from, in place of the composer. All of its text is plain, and is cleaned here.
-import type { Keymap } from "../keys/keymap.ts";
+import { type Keymap, listStep } from "../keys/keymap.ts";
 import { typedText } from "../keys/stroke.ts";
 import { band, clean, hang, hints, indent, pad, widthOf, wrap } from "../text.ts";
 import { style } from "../theme.ts";
@@ -107,18 +107,13 @@ export class Menu<T> implements View {
 
   private move(action: string): void {
     const { choices, onHighlight } = this.options;
-    const last = choices.length - 1;
-    const targets: Record<string, number> = {
-      move_up: this.index === 0 ? last : this.index - 1,
-      move_down: this.index === last ? 0 : this.index + 1,
-      page_up: Math.max(0, this.index - MAX_SHOWN),
-      page_down: Math.min(last, this.index + MAX_SHOWN),
-      jump_top: 0,
-      jump_bottom: last,
-    };
-    const target = targets[action] ?? -1;
+    const { length } = choices;
+    const step = listStep(action, MAX_SHOWN) ?? 0;
+    // A single step goes round from either end.
+    const place = Math.abs(step) === 1 ? (this.index + step + length) % length : this.index + step;
+    const target = Math.max(0, Math.min(place, length - 1));
     const choice = choices[target];
-    if (!choice) return;
+    if (!step || !choice) return;
     this.index = target;
     onHighlight?.(choice.value);
   }
