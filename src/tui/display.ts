@@ -29,6 +29,8 @@ export class Display {
   readonly alternate: TuiAltScreen;
   private main: TuiMainScreen | undefined;
   private active: TuiAltScreen | TuiMainScreen | undefined;
+  /** The terminal has answered a query, or had its time to, so whatever was typed during launch has been read. */
+  hasCaughtUp = false;
   private isParting = false;
   private hasLeft = false;
   private soon: NodeJS.Immediate | undefined;
@@ -47,6 +49,7 @@ export class Display {
     this.terminal.open();
     this.redraw();
     const adapt = ({ background }: TerminalColors) => {
+      this.hasCaughtUp = true;
       if (background && !Bun.deepEquals(background, appearance.background)) setAppearance({ background });
       this.redraw();
     };

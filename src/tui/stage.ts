@@ -29,6 +29,7 @@ export class Stage implements Screen {
   /** Keys from before the first question was drawn cannot be its answer. */
   private hasAsked = false;
   private readonly views: { view: View; root: Component; close(): void }[] = [];
+  private readonly gather = gatherBursts((data) => this.route(data));
   private readonly empty = component(() => []);
 
   constructor(
@@ -39,11 +40,10 @@ export class Stage implements Screen {
     readonly isFullScreen: boolean,
     readonly quit: (message?: string) => void,
   ) {
-    const gathered = gatherBursts((data) => this.route(data));
     this.display = new Display({
       fullScreen: () => this.fullScreen(),
       inline: (width, isParting) => this.backdrop?.inline(width, isParting) ?? [],
-      handleInput: (data) => (settings.disable_paste_burst ? this.route(data) : gathered(data)),
+      handleInput: (data) => (this.backdrop || this.hasAsked ? this.receive(data) : this.route(data)),
       suspend: () => void this.suspend(),
     });
     setAppearance({ colors: process.env.NO_COLOR ? "none" : getTerminalColorMode() });
@@ -60,7 +60,7 @@ export class Stage implements Screen {
 
   setBackdrop(backdrop: Backdrop): void {
     this.backdrop = backdrop;
-    for (const data of this.typedAhead.splice(0)) this.route(data);
+    for (const data of this.typedAhead.splice(0)) this.receive(data);
     this.display.redraw(true);
   }
 
@@ -137,8 +137,13 @@ export class Stage implements Screen {
 
   private fullScreen(): Component | undefined {
     const top = this.views.at(-1);
-    if (top && (top.view.fullScreen || !this.backdrop)) return top.root;
+    if (top && (this.backdrop ? top.view.fullScreen : this.display.hasCaughtUp)) return top.root;
     return this.backdrop ? this.backdrop.fullScreen() : this.isFullScreen ? this.empty : undefined;
+  }
+
+  private receive(data: string): void {
+    if (this.settings.disable_paste_burst) this.route(data);
+    else this.gather(data);
   }
 
   private route(key: string): void {
