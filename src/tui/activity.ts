@@ -1,7 +1,7 @@
 // The rows above the composer: what the turn is doing, and what waits for it.
 import type { Keymap } from "./keys/keymap.ts";
 import { type Session, typedFormOf } from "./session.ts";
-import { clean, duration, fit, hints, plural, widthOf } from "./text.ts";
+import { clean, duration, fit, hang, hints, plural, widthOf } from "./text.ts";
 import { style } from "./theme.ts";
 import { textOf } from "./transcript/cells.ts";
 
@@ -49,12 +49,12 @@ export function renderActivity(
     const elapsed = performance.now() - turn.startedAt;
     const stop = keymap.label("chat", "interrupt_turn") || "esc esc";
     const suffix = style.dim(` (${elapsed < 1000 ? "0s" : duration(elapsed)} • ${stop} to interrupt)`);
-    const label = fit(
-      clean(labelOf(session, snapshot)).replaceAll("\n", " "),
-      Math.max(12, width - widthOf(suffix) - 2),
-    );
-    const text = turn.retrying ? style.warning(label) : isAnimated ? shimmer(label) : label;
-    rows.push(`${style.accent(spinner(isAnimated))} ${text}${suffix}`);
+    const mark = `${style.accent(spinner(isAnimated))} `;
+    const doing = clean(labelOf(session, snapshot)).replaceAll("\n", " ");
+    const label = fit(doing, Math.max(12, width - widthOf(suffix) - 2));
+    // The cause of a retry is at the end of its message.
+    if (turn.retrying) rows.push(...hang(mark, style.warning(fit(doing, width * 2)) + suffix, width));
+    else rows.push(mark + (isAnimated ? shimmer(label) : label) + suffix);
   } else if (snapshot) rows.push(`${style.dim("•")} Files: ${snapshot.done} of ${snapshot.total}`);
   else if (transcript.open.size > 0) {
     const count = style.dim(`${plural(transcript.open.size, "command")} still running · `);
