@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
-import { until } from "../support/box.ts";
+import { cpSync } from "node:fs";
+import { PACKAGE, until } from "../support/box.ts";
 import { say, sh } from "../support/model.ts";
 import { dialogueIn, rolloutsIn } from "../support/rollouts.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
@@ -193,4 +194,19 @@ test("/init sends its prompt, /new forgets it, and /warnings and /pwd tell", asy
   await screen.send("/pwd");
   await screen.see(`• ${screen.box.workspace}`);
   await show(screen, "/warnings", "q close");
+});
+
+test("where the sandbox cannot start, /diff runs Git only under full access", async () => {
+  const box = trustedBox();
+  Bun.spawnSync(["git", "init"], { cwd: box.workspace, env: box.env });
+  box.write("new.txt", "one\n");
+  cpSync(PACKAGE, `${box.root}/package`, { recursive: true });
+  box.write("../package/codex-resources/bwrap", "#!/bin/sh\nexit 1\n");
+  const command = [`${box.root}/package/bin/codex`];
+  const confined = await open(box, { command });
+  await confined.send("/diff");
+  await confined.see("■ The sandbox cannot start");
+  const free = await open(box, { command, args: ["-s", "danger-full-access"] });
+  await free.send("/diff");
+  await free.see("new.txt (+1 -0)");
 });

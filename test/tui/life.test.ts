@@ -23,7 +23,7 @@ test("what is typed during launch reaches the composer, and trusts nothing", asy
   trusted.write("early");
   await trusted.see("› early");
   const untrusted = new Screen(new Box({ model: "test-model" }));
-  untrusted.write("1");
+  untrusted.write("11");
   await untrusted.see("Do you trust");
   await untrusted.press("esc");
   await untrusted.child.exited;
@@ -117,4 +117,15 @@ test.each([[[]], [["--no-alt-screen"]]])("no size of window is too small, with %
 
 test("without a terminal, it points to exec", async () => {
   expect((await trustedBox().run([], { status: 1 })).stderr).toContain("codex exec");
+});
+
+test("in the scrollback, the end of a rewind is drawn without a key", async () => {
+  const screen = await Screen.open(trustedBox(), { args: ["--no-alt-screen"] });
+  await screen.turn("go");
+  await screen.send("/rewind");
+  await screen.see("Conversation only");
+  await screen.press("2");
+  await screen.see("Go back to before");
+  await screen.press("enter");
+  await screen.see("Rewound");
 });

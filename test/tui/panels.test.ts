@@ -116,3 +116,50 @@ test("one Esc at a question interrupts the turn", async () => {
   await screen.see("Interrupted");
   expect(screen.box.model.requests).toHaveLength(1);
 });
+
+test("an approval that arrives while the editor is open leaves Enter to the draft", async () => {
+  const box = trustedBox();
+  const editor = box.write("../editor", '#!/bin/sh\ntouch ~/editing; sleep 1.2; echo "no, wait" > "$1"', 0o755);
+  const screen = await Screen.open(box, { env: { EDITOR: editor } });
+  box.model.replies = [() => until(() => box.has("../home/editing")).then(() => [escalated("touch ~/made")])];
+  await screen.send("go");
+  await screen.press("ctrl-g");
+  await screen.see(/send your draft first\s+› no, wait/);
+  await screen.press("enter");
+  await screen.see("enter select");
+  expect(box.has("../home/made")).toBe(false);
+});
+
+test("a carriage return cannot make two commands look like one", async () => {
+  const screen = await open();
+  await asked(screen, [escalated("echo \\\r\ntouch ~/made")]);
+  expect(screen.text).toContain("$ echo \\\\u{d}");
+});
+
+test("a queued command's menu takes no keys from the draft", async () => {
+  const screen = await open();
+  screen.box.model.replies = [() => until(() => screen.box.has("go")).then(() => [say("ok")])];
+  await screen.send("go");
+  await screen.send("/delete");
+  await screen.type("step ");
+  screen.box.write("go", "");
+  await screen.see("Delete this thread?");
+  await screen.press("2");
+  await screen.see("› step 2");
+  await screen.press("ctrl-c");
+  await screen.see("enter select");
+  await screen.press("2");
+  await screen.see("Deleted thread");
+});
+
+test("a plan can be implemented in a fresh context", async () => {
+  const screen = await open();
+  await screen.press("shift-tab");
+  await screen.see("Plan mode");
+  await asked(screen, [say("CHATTER\n<proposed_plan>\n- do it\n</proposed_plan>")]);
+  await screen.press("2");
+  await screen.see(/• done\s+Worked/);
+  expect(screen.snapshot).toMatchSnapshot();
+  expect(screen.box.request.raw).toContain("- do it");
+  expect(screen.box.request.raw).not.toContain("CHATTER");
+});

@@ -1,6 +1,9 @@
 import { expect, test } from "bun:test";
+import { renderActivity } from "../../src/tui/activity.ts";
+import { Keymap } from "../../src/tui/keys/keymap.ts";
+import { Session } from "../../src/tui/session.ts";
 import { until } from "../support/box.ts";
-import { say, sh, textOf } from "../support/model.ts";
+import { httpError, say, sh, textOf } from "../support/model.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
 
 const QUIET = "[tui]\nshow_tooltips = false\nanimations = false";
@@ -104,4 +107,79 @@ test("the status line and the title show the items that are asked for", async ()
   await screen.turn("go", { items: [say("ok")], tokens: 12_290 });
   await screen.see(/\d+% context left · 12.3K used · Ready/);
   expect(screen.title).toBe("codEx | main");
+});
+
+test("an interrupt also stops a command that the person began during the turn", async () => {
+  const screen = await open();
+  await working(screen);
+  screen.write("!");
+  await screen.send("echo mine; sleep 60");
+  await screen.see("└ mine");
+  await screen.press("ctrl-c");
+  await screen.see(/(Stopped|Failed.*) echo mine/);
+});
+
+test("a request that is tried again says so in the activity row", async () => {
+  const screen = await open();
+  screen.box.model.replies = [httpError(500, { message: "The servers are having a bad day." }), { stallAfter: 1 }];
+  await screen.send("go");
+  await screen.see(/Reconnecting[^›]*interrupt[^›]*› Ask/);
+  expect(screen.snapshot.replace(/:\d{4,5}|\d\.\d s/g, "<n>")).toMatchSnapshot();
+});
+
+test("a slow snapshot shows its progress, in a turn and outside one", () => {
+  const session = new Session(undefined, { cwd: "/work" }, { changed() {} });
+  const options = { keymap: new Keymap(), isAnimated: false, snapshot: { done: 120, total: 4000 } };
+  const row = () => Bun.stripANSI(renderActivity(session, 80, options).join("\n"));
+  expect(row()).toBe("• Files: 120 of 4000");
+  session.apply({ type: "turn/started" });
+  expect(row()).toStartWith("• Saving a snapshot: 120 of 4000 files (");
+});
+
+test("keys change the effort, in Plan mode too, and the permissions", async () => {
+  const config = `plan_mode_reasoning_effort = "low"\n${QUIET}\nkeymap.chat.next_permission_mode = "f6"`;
+  const screen = await Screen.open(trustedBox({ model: "gpt-6-sol", config }), { columns: 100 });
+  await screen.press("alt-.");
+  await screen.see("GPT-6-Sol high");
+  await screen.press("shift-tab");
+  await screen.see("GPT-6-Sol low");
+  await screen.press("alt-.");
+  await screen.see("GPT-6-Sol medium");
+  await screen.press("\x1b[17~");
+  await screen.see("permissions: Read only");
+  expect(screen.snapshot).toMatchSnapshot();
+  await screen.turn("go");
+  expect(screen.box.request.body.reasoning.effort).toBe("medium");
+});
+
+test("a warning counts once, however many threads repeat it", async () => {
+  const screen = await Screen.open(trustedBox({ config: "[features]\nno_such_feature = true" }));
+  await screen.see(/⚠ \d+ warning/);
+  const [count] = screen.text.match(/⚠ \d+ warnings?/);
+  await screen.turn("go", [say("FIRST")]);
+  await screen.send("/new");
+  await screen.gone("FIRST");
+  expect(screen.text).toContain(count);
+});
+
+test("a click in the draft places the cursor", async () => {
+  const screen = await open();
+  screen.paste("one two\nthree");
+  await screen.see("three");
+  const row = screen.text.split("\n").indexOf("› one two") + 1;
+  screen.write(`\x1b[<0;7;${row}M\x1b[<0;7;${row}m`);
+  await screen.press("X");
+  await screen.see("› one Xtwo");
+});
+
+test("the status line counts the lines that the branch has committed", async () => {
+  const box = trustedBox({ config: 'tui.status_line = ["context-remaining", "branch-changes"]' });
+  const commit = "git add .; git -c user.name=a -c user.email=a@example.com commit -qm a";
+  const script = `git init -qb main; seq 3 > a; ${commit}; git checkout -qb work; seq 2 5 > a; ${commit}`;
+  Bun.spawnSync(["sh", "-c", script], { cwd: box.workspace, env: box.env });
+  const screen = await Screen.open(box, { columns: 100 });
+  await screen.see("context left · +2 -1");
+  screen.write("!");
+  await screen.send(`seq 4 > b; ${commit}`);
+  await screen.see("context left · +6 -1");
 });

@@ -5,7 +5,7 @@ import { renderMarkdown } from "../../../src/tui/transcript/markdown.ts";
 import { MarkdownStream } from "../../../src/tui/transcript/markdown-stream.ts";
 import { explorationsOf, paintScript } from "../../../src/tui/transcript/scripts.ts";
 
-const page = { width: 40, cwd: "/work" };
+const page = { width: 40, cwd: "/work", rendering: { math: true, mermaid: true, tables: true, lists: true } };
 const plain = (rows) => rows.map((row) => Bun.stripANSI(row).trimEnd()).join("\n");
 
 const BLOCKS = [
@@ -71,4 +71,20 @@ test.each(["cat a > b", "cat $(rm x)", "find . -delete", "sed -i s/a/b/ f", "ls;
 
 test("colouring a script keeps every character", () => {
   fc.assert(fc.property(fc.string(), (script) => Bun.stripANSI(paintScript(script)) === script));
+});
+
+test("a diff without Git's headers keeps its files apart", () => {
+  const files = [
+    "--- a/edit\n+++ b/edit\n@@ -1 +1 @@\n--- a/text\n+++ b/text\n",
+    "--- /dev/null\n+++ b/empty\n",
+    "Binary files a/old.png and /dev/null differ\n",
+    "old mode 644\nnew mode 755\n--- a/run\n+++ b/run\n",
+    "--- /dev/null\n+++ b/big\nNot shown: 9 bytes\n",
+  ];
+  expect(plain(renderUnifiedDiff(files.join(""), 60))).toMatchSnapshot();
+});
+
+test("a paragraph too long to parse quickly shows as it was written", () => {
+  const rows = renderMarkdown(`**bold** ${"*a ".repeat(2000)}\n\n**bold**`, page).map((row) => Bun.stripANSI(row));
+  expect([rows[0].slice(0, 11), rows.at(-1)]).toEqual(["**bold** *a", "bold"]);
 });

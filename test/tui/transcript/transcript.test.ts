@@ -125,3 +125,25 @@ test("colours follow the terminal's background, and NO_COLOR removes them", asyn
   expect(await colours({ background: "ffff/ffff/ffff" })).toEqual([0xf2f2f2, 0x8839ef]);
   expect(await colours({ background: "0000/0000/0000", env: { NO_COLOR: "1" } })).toEqual([-1, -1]);
 });
+
+test("a reply that its renderer fails on shows as it was written", async () => {
+  const screen = await open();
+  await screen.turn("go", [say("$$_\\constructor$$ and **more**")]);
+  expect(screen.text).toContain("$$_\\constructor$$ and **more**");
+});
+
+test("Ctrl+O copies control characters as escapes", async () => {
+  const screen = await open();
+  await screen.turn("go", [say("a\x1b[201~b")]);
+  await screen.press("ctrl-o");
+  await until(() => copied(screen));
+  expect(copied(screen)).toBe("a\\x1b[201~b");
+});
+
+test("tui.rendering leaves each kind of markup as it was written", async () => {
+  const screen = await open({}, "rendering = { math = false, mermaid = false, tables = false, lists = false }");
+  await screen.turn("go", [
+    say("\\(x^2\\)\n\n- [x] **a**\n\n|a|b|\n|-|-|\n|1|2|\n\n```mermaid\ngraph LR\nA --> B\n```"),
+  ]);
+  expect(screen.snapshot).toMatchSnapshot();
+});
