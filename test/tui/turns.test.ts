@@ -153,7 +153,7 @@ test("keys change the effort, in Plan mode too, and the permissions", async () =
 });
 
 test("a warning counts once, however many threads repeat it", async () => {
-  const screen = await Screen.open(trustedBox({ config: "[features]\nno_such_feature = true" }));
+  const screen = await Screen.open(trustedBox(), { args: ["-c", "no_such_key=1"] });
   await screen.see(/⚠ \d+ warning/);
   const [count] = screen.text.match(/⚠ \d+ warnings?/);
   await screen.turn("go", [say("FIRST")]);
