@@ -162,10 +162,14 @@ export class Screen {
   /** Sends a prompt and waits for the end of its turn. */
   async turn(prompt, ...replies) {
     const asked = this.box.model.requests.length;
-    this.box.model.replies = replies;
+    // The last frame may still be from before the turn, and end as a finished one does.
+    const finished = () =>
+      this.text.includes("to interrupt)") ? null : this.text.match(/[\s\S]*Worked for(?=[^›]*›[^›]*$)/);
+    const before = finished()?.[0];
+    this.box.model.replies = [...replies];
     await this.send(prompt);
     await until(() => this.box.model.requests.length >= asked + Math.max(1, replies.length));
-    await this.waitFor(() => /Worked for[^›]*›[^›]*$/.test(this.text), "the end of the turn");
+    await this.waitFor(() => finished() && finished()[0] !== before, "the end of the turn");
   }
 
   resize(columns, rows) {
