@@ -40,7 +40,7 @@ async function watch(ui: Ui, { agentThreadId, agentPath }: SubAgentItem): Promis
       items.flatMap((entry) => {
         const rows = drawCell(
           { entry, start: 0 },
-          { width, cwd, showReasoning, detail: true, raw: false, detailKey: "" },
+          { width, cwd, showReasoning, detail: true, raw: false, rendering: ui.settings.rendering, detailKey: "" },
         );
         return rows.length > 0 ? [...rows, ""] : [];
       }),
