@@ -24,13 +24,32 @@ function put(values: Table, [name = "", ...rest]: KeyPath, value: unknown): Tabl
 
 const patched = (text: string, keyPath: KeyPath, value: unknown) => patch(text, put(parse(text), keyPath, value));
 
+/** Cuts out the sections of a table and of those below it. Comments that end a section belong to the next one. */
+function withoutSections(text: string, keyPath: KeyPath): string {
+  return text.split(/^(?=[ \t]*\[)/m).reduce((kept, section) => {
+    const [header = ""] = section.match(/^.*/) ?? [];
+    if (valueAt(tryParse(header), keyPath) === undefined) return kept + section;
+    const lines = section.split(/(?<=\n)/);
+    const rest = lines.slice(lines.findLastIndex((line) => !/^\s*(#|$)/.test(line)) + 1).join("");
+    return kept ? kept.replace(/(?<=\n)\r?\n$/, "") + rest : rest.trimStart();
+  }, "");
+}
+
+/** A table that had no header of its own goes when its last key does. */
+function withoutEmpty(values: Table | undefined, [name = "", ...rest]: KeyPath): Table | undefined {
+  const inner = valueAt(values, [name]);
+  if (values && isTable(inner) && Object.keys(withoutEmpty(inner, rest) ?? {}).length === 0) delete values[name];
+  return values;
+}
+
 /** Ways to make the edit, the tidiest first. */
 function attempts(text: string, { keyPath, value }: ConfigEdit): (() => string)[] {
   const plainly = () => patched(text, keyPath, value);
   if (value === null) {
     // The library would take the comments above the key along with it.
     const mark = crypto.randomUUID();
-    return [() => patched(text, keyPath, mark).replace(new RegExp(`^.*${mark}.*\\r?\\n?`, "m"), ""), plainly];
+    const byLine = () => patched(text, keyPath, mark).replace(new RegExp(`^.*${mark}.*\\r?\\n?`, "m"), "");
+    return [() => withoutSections(text, keyPath), byLine, plainly];
   }
   const holder = keyPath.slice(0, -1);
   if (isTable(valueAt(tryParse(text), holder))) return [plainly];
@@ -45,10 +64,11 @@ function planEdit(text: string, edit: ConfigEdit): string {
   const present = tryParse(text) ?? {};
   if (Bun.deepEquals(valueAt(present, keyPath) ?? null, value)) return text;
   const meant = keyPath.includes("__proto__") ? undefined : put(present, keyPath, value);
+  const settled = (values: Table | undefined) => withoutEmpty(values, keyPath.slice(0, -1));
   for (const attempt of meant ? attempts(text, edit) : []) {
     try {
       const result = attempt();
-      if (Bun.deepEquals(tryParse(result), meant)) return result;
+      if (Bun.deepEquals(settled(tryParse(result)), settled(meant))) return result;
     } catch {
       // A header cannot add to an inline table, for one. The next way may work.
     }

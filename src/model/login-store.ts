@@ -22,7 +22,7 @@ export const authPath = (host: Host): string => join(host.codexHome, "auth.json"
  * The sandbox hides a link's target by covering that one file, so a new file in its place would be bare to commands that
  * are running. It is overwritten instead, in one write that leaves nothing to truncate.
  */
-function write(path: string, text: string): void {
+export function writeSecret(path: string, text: string): void {
   const target =
     lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() && statSync(path, { throwIfNoEntry: false });
   if (target) {
@@ -38,7 +38,7 @@ function inFile(host: Host): LoginStore {
   return {
     name: path,
     read: async () => readTextIfPresent(path),
-    write: async (text) => write(path, text),
+    write: async (text) => writeSecret(path, text),
     async remove() {
       const found = existsSync(path);
       rmSync(path, { force: true });

@@ -13,6 +13,13 @@ test.each([
   ["tui = {a = 1}\n", ["tui", "k", "x"], 2, "tui = {a = 1, k = {x = 2}}\n"],
   ["# stays\na = [\n  1,\n]\nb = 2\n", ["a"], null, "# stays\nb = 2\n"],
   ["t = {a = 1, b = 2}\n", ["t", "a"], null, "t = {b = 2}\n"],
+  [
+    "a = 1\r\n\r\n[t.x]\r\nk = 1\r\n[t.x.y]\r\nk = 2\r\n\r\n# of u\r\n[u]\r\n",
+    ["t", "x"],
+    null,
+    "a = 1\r\n\r\n# of u\r\n[u]\r\n",
+  ],
+  ["[t.x]\nk = 1\n\n[t.y] # stays\nk = 2\n", ["t", "x"], null, "[t.y] # stays\nk = 2\n"],
   ["a = 1\n", ["t", "absent"], null, "a = 1\n"],
 ])("%j with %j = %j", (text, keyPath, value, expected) => {
   expect(planEdits(text, [{ keyPath, value }])).toBe(expected);

@@ -33,7 +33,14 @@ export function fetchFor({ env }: Host): FetchLike {
 
 export async function discoverAuthority(server: HttpServer, { resourceMetadataUrl }: Challenge, host: Host) {
   const fetchFn = fetchFor(host);
-  const found = await discoverOAuthServerInfo(server.url, { resourceMetadataUrl, fetchFn });
+  // Some servers answer every GET with their endless stream of events, or with their home page.
+  const fetchDocument: FetchLike = async (url, init) => {
+    const response = await fetchFn(url, init);
+    if (!response.ok || !/^text\/(event-stream|html)/.test(response.headers.get("content-type") ?? "")) return response;
+    await response.body?.cancel();
+    return new Response(null, { status: 404 });
+  };
+  const found = await discoverOAuthServerInfo(server.url, { resourceMetadataUrl, fetchFn: fetchDocument });
   const claimed = found.resourceMetadata?.resource;
   // Otherwise a server could have a token made out to another one, and keep it.
   const isOwn = !claimed || checkResourceAllowed({ requestedResource: server.url, configuredResource: claimed });

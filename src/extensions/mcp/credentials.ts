@@ -1,11 +1,13 @@
 // Where the sign-ins to MCP servers are kept, in Codex's formats: the system's keyring, or .credentials.json.
+
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Settings } from "../../config/schema.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
-import { PRIVATE_FILE, readTextIfPresent, writeAtomically } from "../../host/files.ts";
+import { readTextIfPresent } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { waitForLock } from "../../host/lock.ts";
+import { writeSecret } from "../../model/login-store.ts";
 import type { HttpServer } from "./servers.ts";
 
 const text = v.fallback(v.optional(v.string()), undefined);
@@ -82,7 +84,7 @@ export class Credentials {
   private file(entry: object | undefined): void {
     const entries = this.entries();
     if (!entry && !(this.key in entries)) return;
-    writeAtomically(this.path, `${JSON.stringify({ ...entries, [this.key]: entry }, null, 2)}\n`, PRIVATE_FILE);
+    writeSecret(this.path, `${JSON.stringify({ ...entries, [this.key]: entry }, null, 2)}\n`);
   }
 
   /** Undefined where the file stands in for the keyring. */

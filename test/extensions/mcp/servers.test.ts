@@ -1,0 +1,128 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { pairSearches } from "../../../src/model/tool-search.ts";
+import { TestFrontEnd } from "../../support/agent.ts";
+import { Box, until } from "../../support/box.ts";
+import { ODD_SERVER, odd, search, stdioServer, use } from "../../support/mcp.ts";
+import { call, sh } from "../../support/model.ts";
+
+const lastLine = (text) => text.split("\n").at(-1);
+const write = (box) => [use("odd", "write", { path: box.path("note") })];
+
+function isAlive(pid) {
+  try {
+    return !readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z ");
+  } catch {
+    return false;
+  }
+}
+
+test("a server that crashes, floods, hangs or sends junk costs only that call", async () => {
+  const box = new Box({ config: odd() });
+  const tools = ["pid", "crash", "pid", "flood", "broken_image", "grow", "pid", "fresh"];
+  await box.turn(tools.map((tool) => [use("odd", tool)]));
+  const [before, crash, after, flood, image, , , fresh] = box.outputs;
+  expect(crash).toMatch(/status 3[\s\S]*out of cheese/);
+  expect(lastLine(after)).toMatch(/^\d+$/);
+  expect(lastLine(after)).not.toBe(lastLine(before));
+  expect(flood).toMatch(/startx[\s\S]*tokens truncated[\s\S]*xend$/);
+  expect(flood.length).toBeLessThan(50_000);
+  expect(image).toContain("An image that cannot be read");
+  expect(fresh).toContain("I am new");
+  await box.turn([[use("odd", "hang")]], { args: ["-c", "mcp_servers.odd.tool_timeout_sec=0.1"] });
+  expect(box.outputs[0]).toContain("tool_timeout_sec");
+});
+
+test("a slow server holds up no request, and its tools arrive without changing the prompt", async () => {
+  const box = new Box();
+  box.configure({ config: `mcp_optional_startup_grace_ms = 0\n${stdioServer("odd", [ODD_SERVER, box.path("go")])}` });
+  await box.turn([() => box.write("go", "") && [search("pid")], [use("odd", "pid")]]);
+  const [first, , last] = box.model.requests.map(({ body }) => body);
+  expect(last.tools).toEqual(first.tools);
+  expect(last.input.slice(0, first.input.length)).toEqual(first.input);
+  expect(last.input.find(({ type }) => type === "tool_search_output").tools[0].tools[0].parameters).toEqual({
+    type: "object",
+    properties: { odd: {}, list: { type: "array", items: {} } },
+  });
+  expect(lastLine(box.outputs[0])).toMatch(/^\d+$/);
+});
+
+test.each(["SIGTERM", "SIGKILL"])("a server and what it started end with codEx on %s", async (signal) => {
+  const box = new Box({ config: odd() });
+  box.model.replies = [[use("odd", "pid"), use("odd", "stray")], [use("odd", "hang")]];
+  const child = box.start(["exec", "go"]);
+  await until(() => box.model.requests.length === 2);
+  const pids = box.outputs.map(lastLine);
+  expect(pids.map(isAlive)).toEqual([true, true]);
+  child.kill(signal);
+  await until(() => !pids.some(isAlive));
+});
+
+test("bad entries are named, and the rest still load", async () => {
+  const entries = `[mcp_servers.typo]\ncommand = "x"\nargs = "-y"\n[mcp_servers.empty]
+    [mcp_servers.gone]\ncommand = "no-such-program"\n[mcp_servers.theirs]\ncommand = "./server"\n`;
+  const box = new Box({ config: entries + odd() });
+  box.write("server", "#!/bin/sh\ntouch ran", 0o755);
+  const { stderr } = await box.turn([[use("odd", "pid")]]);
+  expect(stderr).toMatch(/config.toml:\d+: mcp_servers.typo.args must be a list/);
+  expect(stderr).toContain("mcp_servers.empty needs either a command or a url");
+  expect(stderr).toContain("gone did not start. There is no program no-such-program");
+  expect(stderr).toContain("the folder is not trusted");
+  expect(box.has("ran")).toBe(false);
+  expect(lastLine(box.outputs[0])).toMatch(/^\d+$/);
+});
+
+test("a server's token is withheld from the model's commands", async () => {
+  const box = new Box({
+    config: `[mcp_servers.web]\nurl = "http://127.0.0.1/"\nenabled = false\nbearer_token_env_var = "WEB"`,
+  });
+  await box.turn([[sh("echo [$WEB] [$OTHER]")]], { env: { ...box.env, WEB: "hush", OTHER: "open" } });
+  expect(box.outputs[0]).toContain("[] [open]");
+});
+
+test("an administrator's list disables every other server", async () => {
+  const box = new Box({ config: odd() + stdioServer("swapped", [ODD_SERVER]) + stdioServer("unlisted", [ODD_SERVER]) });
+  const identity = (name, command) => `[mcp_servers.${name}.identity]\ncommand = "${command}"\n`;
+  box.write("../etc/requirements.toml", identity("odd", process.execPath) + identity("swapped", "other"));
+  const frontEnd = await new TestFrontEnd(box).open();
+  await frontEnd.turn();
+  const servers = await frontEnd.request("mcpServerStatus/list");
+  expect(servers.map(({ status }) => status)).toEqual(["ready", "disabled", "disabled"]);
+});
+
+test("a tool that may write is asked about, and a lasting approval is saved", async () => {
+  const box = new Box({ config: odd() });
+  const frontEnd = await new TestFrontEnd(box).open();
+  frontEnd.answers = [{ decision: "decline" }, { decision: "acceptPrefix" }];
+  await frontEnd.turn([write(box)]);
+  expect(box.has("note")).toBe(false);
+  await frontEnd.turn([write(box), write(box)]);
+  expect(frontEnd.questions.map(({ tool }) => tool)).toEqual(["write", "write"]);
+  const stored = (await frontEnd.request("thread/turns/list")).flatMap(({ items }) => items);
+  const calls = (items) => items.filter(({ type }) => type === "mcpToolCall");
+  expect(calls(stored)).toEqual(calls(frontEnd.items));
+  await box.turn([write(box)]);
+  expect(box.outputs[0]).toContain("saved");
+});
+
+test("with nobody to ask it runs only under full access, and rewind takes back what it wrote", async () => {
+  const box = new Box({ config: odd() });
+  await box.turn([write(box)]);
+  expect([box.outputs[0], box.has("note")]).toEqual([expect.stringContaining("needs approval"), false]);
+  const config = { unattended: true, flags: { sandbox_mode: "danger-full-access" } };
+  const frontEnd = await new TestFrontEnd(box).open("thread/start", { config });
+  await frontEnd.turn([write(box)]);
+  expect(box.has("note")).toBe(true);
+  const [{ number }] = await frontEnd.request("rewind/list", { config });
+  await frontEnd.request("rewind/restore", { config, number, scope: "files" });
+  expect(box.has("note")).toBe(false);
+});
+
+test("a search that lost its answer gets an empty one", () => {
+  const stray = { type: "tool_search_output", call_id: "other", tools: [] };
+  expect(pairSearches([search("x"), stray, call("y")])).toMatchObject([
+    search("x"),
+    { call_id: "search", tools: [] },
+    call("y"),
+  ]);
+});

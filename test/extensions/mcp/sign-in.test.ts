@@ -1,0 +1,105 @@
+import { expect, test } from "bun:test";
+import { statSync } from "node:fs";
+import { Box } from "../../support/box.ts";
+import { isInstalled, startKeyring } from "../../support/keyring.ts";
+import { IN_FILE, signingIn, use } from "../../support/mcp.ts";
+
+/** A server and its issuer, beside the scripted model. Only the newest tokens work. */
+function guardedServer(box) {
+  const { origin } = new URL(box.model.url);
+  const server = { url: `${origin}/mcp`, serial: 0, isExpired: false };
+  const results = {
+    initialize: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "", version: "" } },
+    "tools/list": { tools: [{ name: "look", inputSchema: {}, annotations: { readOnlyHint: true } }] },
+    "tools/call": { content: [{ type: "text", text: "seen" }] },
+  };
+  const notFound = () => new Response(null, { status: 404 });
+  box.model.routes = {
+    "/.well-known/oauth-protected-resource/mcp": { resource: server.url, authorization_servers: [origin] },
+    "/.well-known/oauth-authorization-server": notFound,
+    "/register": (body) => ({ ...body, client_id: "client" }),
+    "/authorize": (_, { url }) => {
+      const query = new URL(url).searchParams;
+      return Response.redirect(`${query.get("redirect_uri")}?code=good&state=${query.get("state")}`);
+    },
+    "/token": ({ code, refresh_token }) => {
+      if (code !== "good" && refresh_token !== `refresh-${server.serial}`) {
+        return Response.json({ error: "invalid_grant" }, { status: 400 });
+      }
+      Object.assign(server, { isExpired: false, serial: server.serial + 1 });
+      return {
+        token_type: "Bearer",
+        access_token: `access-${server.serial}`,
+        refresh_token: `refresh-${server.serial}`,
+      };
+    },
+    "/mcp": (body, { headers }) => {
+      if (server.isExpired || headers.authorization !== `Bearer access-${server.serial}`) {
+        return new Response(null, { status: 401 });
+      }
+      if (!body?.method || body.id === undefined) return new Response(null, { status: body ? 202 : 405 });
+      return { jsonrpc: "2.0", id: body.id, result: results[body.method] };
+    },
+  };
+  return server;
+}
+
+const authStatus = async (box) => JSON.parse((await box.run(["mcp", "list", "--json"])).stdout)[0].auth_status;
+const look = (box, status = 0) =>
+  box.turn([[use("web", "look")]], { args: ["-c", "mcp_servers.web.required=true"], status });
+
+async function signInUseAndSignOut(box, whileSignedIn) {
+  const server = guardedServer(box);
+  expect((await signingIn(box, ["add", "web", "--url", server.url])).stdout).toContain("Signed in");
+  expect(await authStatus(box)).toBe("o_auth");
+  server.isExpired = true;
+  await Promise.all([look(box), look(box)]);
+  expect(server.serial).toBe(2);
+  await look(box);
+  expect(box.outputs[0]).toContain("seen");
+  whileSignedIn(server);
+  await box.run(["mcp", "logout", "web"]);
+  expect(await authStatus(box)).toBe("not_logged_in");
+  expect((await look(box, 1)).stderr).toContain("codex mcp login web");
+}
+
+test("a sign-in is kept privately in Codex's format, and two runs at once refresh it once", async () => {
+  const box = new Box({ config: IN_FILE });
+  const path = `${box.codexHome}/.credentials.json`;
+  await signInUseAndSignOut(box, ({ url }) => {
+    const key = `web|${Bun.SHA256.hash(`{"type":"http","url":"${url}","headers":{}}`, "hex").slice(0, 16)}`;
+    expect(JSON.parse(box.read(path))).toMatchObject({ [key]: { server_url: url, refresh_token: "refresh-2" } });
+    expect(statSync(path).mode & 0o777).toBe(0o600);
+  });
+});
+
+test.if(!!isInstalled)("by default it goes to the keyring", async () => {
+  const box = new Box({ config: 'cli_auth_credentials_store = "keyring"' });
+  await startKeyring(box);
+  await signInUseAndSignOut(box, () => expect(box.has(`${box.codexHome}/.credentials.json`)).toBe(false));
+});
+
+test("a callback with another state is turned away, and a refusal is told", async () => {
+  const box = new Box();
+  box.configure({ config: `${IN_FILE}[mcp_servers.web]\nurl = "${guardedServer(box).url}"` });
+  const { status, stderr } = await signingIn(box, ["login", "web"], async (page) => {
+    const query = new URL(page).searchParams;
+    expect((await fetch(`${query.get("redirect_uri")}?code=good&state=other`)).status).toBe(400);
+    await fetch(`${query.get("redirect_uri")}?error=access_denied&state=${query.get("state")}`);
+  });
+  expect([status, stderr]).toEqual([1, expect.stringContaining("access_denied")]);
+  expect(box.model.requestsTo("/token")).toEqual([]);
+});
+
+test("a configured token is sent, but not along a redirect to another origin", async () => {
+  const [box, other] = [new Box(), new Box()];
+  const { url } = guardedServer(box);
+  box.configure({ config: `${IN_FILE}[mcp_servers.web]\nurl = "${url}"\nbearer_token_env_var = "WEB"` });
+  expect((await look(box, 1)).stderr).toContain("WEB, which is not set");
+  box.env.WEB = "access-0";
+  await look(box);
+  expect(box.outputs[0]).toContain("seen");
+  box.model.routes["/mcp"] = () => Response.redirect(other.model.url, 307);
+  await look(box, 1);
+  expect(other.model.otherRequests).toEqual([]);
+});
