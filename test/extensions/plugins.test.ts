@@ -18,10 +18,12 @@ async function release(box, ...details) {
 }
 
 test("a plugin brings its skills, commands and hooks, and leaves config.toml as it was", async () => {
-  const box = new Box({ config: "# mine" });
+  const box = new Box({ config: '# mine\n[plugins."other@shop"]\nenabled = false' });
   const before = box.read(join(box.codexHome, "config.toml"));
   await plugin(box, `marketplace add ${publish(box)}`);
-  expect((await plugin(box, "list")).stdout).toBe("kit@shop  not installed  1.0.0  A kit\n");
+  expect((await plugin(box, "list")).stdout).toBe(
+    "kit@shop    not installed  1.0.0  A kit\nother@shop  not installed\n",
+  );
   const { installedPath } = JSON.parse((await plugin(box, "add kit -m shop --json")).stdout);
   await box.turn([], { prompt: "$kit:source-command-ship", args: UNTRUSTED_TOO });
   for (const text of ["kit:tidy: TIDY-1.0.0", "SHIP-IT", `IN ${installedPath}`])

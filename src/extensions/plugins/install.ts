@@ -3,11 +3,9 @@ import { cpSync, realpathSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import { editConfig } from "../../config/edit.ts";
-import { readLayer } from "../../config/layer.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { InstalledCopy, PluginName } from "../../protocol/extensions.ts";
-import { namesAt } from "../entries.ts";
 import { cacheOf, parsePluginId, UNVERSIONED } from "./cache.ts";
 import { type CatalogEntry, listMarketplaces, refuseRemote } from "./catalog.ts";
 import { pathWithin, readManifest } from "./manifest.ts";
@@ -54,14 +52,7 @@ export async function installPlugin(host: Host, config: Config, pluginId: string
 /** What the plugin has kept in its data folder stays. */
 export async function uninstallPlugin(host: Host, pluginId: string): Promise<PluginName> {
   const plugin = parsePluginId(pluginId);
-  await forget(host, "plugins", pluginId);
+  await editConfig(host, [{ keyPath: ["plugins", pluginId], value: null }]);
   rmSync(cacheOf(host, plugin), { recursive: true, force: true });
   return plugin;
-}
-
-/** Takes an entry out of config.toml, and with the last one its table, whose empty header would stay behind. */
-export async function forget(host: Host, table: "plugins" | "marketplaces", name: string): Promise<void> {
-  const own = readLayer(join(host.codexHome, "config.toml"));
-  const isLast = namesAt(own ? [own] : [], [table]).every((other) => other === name);
-  await editConfig(host, [{ keyPath: isLast ? [table] : [table, name], value: null }]);
 }

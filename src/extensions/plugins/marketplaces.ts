@@ -10,7 +10,7 @@ import type { AddedMarketplace, MarketplaceRequest, UpgradedMarketplaces } from 
 import { namesAt } from "../entries.ts";
 import { installedCopy } from "./cache.ts";
 import { cloneOf, type Origin, originOf, readMarketplace, refuseRemote } from "./catalog.ts";
-import { copyPlugin, forget } from "./install.ts";
+import { copyPlugin } from "./install.ts";
 import { repositoryUrl, Staging } from "./staging.ts";
 
 const GIT_URL = /^([a-z][a-z+]*:\/\/|[\w.-]+@[\w.-]+:)/;
@@ -69,7 +69,7 @@ export async function removeMarketplace(host: Host, config: Config, name: string
     throw new UserError(`There is no marketplace named ${name} in config.toml.`);
   }
   const clone = cloneOf(host, name);
-  await forget(host, "marketplaces", name);
+  await editConfig(host, [{ keyPath: ["marketplaces", name], value: null }]);
   if (!existsSync(clone)) return null;
   rmSync(clone, { recursive: true });
   return clone;
