@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box, until } from "../support/box.ts";
+import { odd, use } from "../support/mcp.ts";
 import { call, httpError, outputsIn, patch, say, sh } from "../support/model.ts";
 import { childRequests, rootRequest, spawn, stall, team, v2, wait } from "../support/team.ts";
 
@@ -154,4 +155,15 @@ test("a model outside the catalogue gets the older tools on request, as flat fun
   expect(refused).toContain("closed");
   expect(childRequests(box)[1].raw).toMatch(/TASK.*FIRST.*MORE/);
   expect(childRequests(box)[1].raw).not.toMatch(/PRIVATE|spawn_agent/);
+});
+
+test("a sub-agent uses its root's MCP server, and leaves it running", async () => {
+  const box = new Box({ model: null, config: odd() });
+  const pid = [use("odd", "pid")];
+  await box.turn(team(box, [[spawn("w")], [wait], pid], [pid]));
+  const [ofChild, ofRoot] = [childRequests(box).at(-1), rootRequest(box)].map(({ body }) =>
+    outputsIn(body).at(-1).split("\n").at(-1),
+  );
+  expect(ofChild).toMatch(/^\d+$/);
+  expect(ofRoot).toBe(ofChild);
 });
