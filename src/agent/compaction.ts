@@ -18,6 +18,7 @@ const KEPT_MESSAGE_TOKENS = 20_000;
 const KEPT_SHARE = 1 / 12;
 const IMAGE_TOKENS = 1500;
 const LONG_ITEM_TOKENS = 1000;
+const SHORT_ITEM_TOKENS = 250;
 const SHORTENED_OUTPUT_TOKENS = 125;
 
 function itemTokens(item: HistoryItem): number {
@@ -62,7 +63,7 @@ function messagesToKeep(history: HistoryItem[], { summary }: Conversation, budge
 /** A message that outweighs all the rest, such as a pasted log, is halved. Otherwise the oldest quarter goes. */
 function shed(history: HistoryItem[]): HistoryItem[] {
   const half = history.reduce((sum, item) => sum + itemTokens(item), 0) / 2;
-  const huge = history.filter(isFromPerson).find((item) => itemTokens(item) > Math.max(half, LONG_ITEM_TOKENS));
+  const huge = history.filter(isFromPerson).find((item) => itemTokens(item) > Math.max(half, SHORT_ITEM_TOKENS));
   if (!huge) return history.slice(Math.ceil(history.length / 4));
   const halved = truncateMiddle(textOf(huge.content), Math.floor(estimateTokens(textOf(huge.content)) / 2));
   return history.with(history.indexOf(huge), newMessage("user", [textPart(halved)]));
@@ -70,7 +71,9 @@ function shed(history: HistoryItem[]): HistoryItem[] {
 
 /** For a history too long even to be summarised. Long outputs are cut first. */
 function shorten(history: HistoryItem[]): HistoryItem[] {
-  const isLong = (item: HistoryItem) => isToolOutput(item) && itemTokens(item) > LONG_ITEM_TOKENS;
+  const isLong = (item: HistoryItem) =>
+    isToolOutput(item) &&
+    (itemTokens(item) > LONG_ITEM_TOKENS || estimateTokens(textOf(item.output)) > SHORT_ITEM_TOKENS);
   if (!history.some(isLong)) return shed(history);
   return history.map((item) =>
     isToolOutput(item) ? { ...item, output: truncateMiddle(textOf(item.output), SHORTENED_OUTPUT_TOKENS) } : item,

@@ -108,14 +108,17 @@ test("a reply that fills the context is not taken for a whole one", async () => 
   expect(stdout).toBe("WHOLE\n");
 });
 
-test("a dense message that the server refuses does not block the next", async () => {
-  const box = new Box({ model: "m", provider: 'wire_api = "chat"' });
-  asLlamaCpp(box, 4096);
-  const refusal = () => Response.json({ error: { type: "exceed_context_size_error" } }, { status: 400 });
-  const replies = Array(9).fill((body) => (/\d{2000}/.test(JSON.stringify(body)) ? refusal() : chatSay("ok")));
-  await box.turn(replies, { prompt: "1234567890".repeat(500), status: 1 });
-  expect((await box.nextTurn(replies)).stdout).toBe("ok\n");
-});
+test.each([3500, 5000])(
+  "a dense message of %d digits that the server refuses does not block the next",
+  async (digits) => {
+    const box = new Box({ model: "m", provider: 'wire_api = "chat"' });
+    asLlamaCpp(box, 4096);
+    const refusal = () => Response.json({ error: { type: "exceed_context_size_error" } }, { status: 400 });
+    const replies = Array(9).fill((body) => (/\d{2000}/.test(JSON.stringify(body)) ? refusal() : chatSay("ok")));
+    await box.turn(replies, { prompt: "7".repeat(digits), status: 1 });
+    expect((await box.nextTurn(replies)).stdout).toBe("ok\n");
+  },
+);
 
 test.each([
   [["tools"], undefined, false],

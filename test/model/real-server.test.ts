@@ -9,10 +9,10 @@ import { afterTest } from "../support/cleanup.ts";
 const { CODEX_TEST_GGUF: gguf, CODEX_TEST_RECORD: recordings } = process.env;
 const MINUTES = 60_000;
 
-async function startServer(box) {
+async function startServer(box, window) {
   const unix = join(box.root, "llama.sock");
   const template = join(import.meta.dir, "tools.jinja");
-  const flags = "-t 1 -np 1 -c 4096 -n 120 --temp 0 --dry-multiplier 0.8 --dry-allowed-length 12".split(" ");
+  const flags = `-t 1 -np 1 -c ${window} -n 200 --temp 0 --dry-multiplier 0.8 --dry-allowed-length 12`.split(" ");
   const server = Bun.spawn(["llama-server", "-m", gguf, "--host", unix, "--chat-template-file", template, ...flags], {
     stderr: "ignore",
   });
@@ -25,12 +25,12 @@ async function startServer(box) {
 }
 
 /** Passes every request on unchanged, and keeps those for a reply. */
-async function boxOnServer(wire, name) {
+async function boxOnServer(wire, name, window) {
   const box = new Box({
     model: "local",
     provider: `wire_api = "${wire}"\nstream_max_retries = 0\nstream_idle_timeout_ms = ${10 * MINUTES}`,
   });
-  const unix = await startServer(box);
+  const unix = await startServer(box, window);
   const exchanges = [];
   box.model.answer = async (request) => {
     const sent = await request.text();
@@ -47,7 +47,7 @@ describe.skipIf(!gguf).each(["chat", "responses"])("llama-server on the %s wire"
   test(
     "the model's command runs, and it is told the output",
     async () => {
-      const { box, exchanges } = await boxOnServer(wire, "call");
+      const { box, exchanges } = await boxOnServer(wire, "call", 4096);
       box.write("notes.txt", "");
       const { stdout, stderr } = await box.turn([], { prompt: "Run the command ls" });
       console.log(stderr);
@@ -62,11 +62,13 @@ describe.skipIf(!gguf).each(["chat", "responses"])("llama-server on the %s wire"
   test(
     "a context that the server refuses is compacted, and the thread goes on",
     async () => {
-      const { box, exchanges } = await boxOnServer(wire, "overflow");
+      const { box, exchanges } = await boxOnServer(wire, "overflow", 2048);
       // Each digit is a token, so these pass for a quarter of their size until the server counts them.
-      const digits = "1234567890".repeat(500);
-      await box.turn([], { prompt: digits, status: 1 });
-      const { stderr } = await box.nextTurn([], { prompt: "Run the command ls" });
+      const digits = "1234567890".repeat(200);
+      // Fewer tools make a shorter prompt, and a quicker test.
+      const args = ["--disable", "shell_tool", "--disable", "view_image"];
+      await box.turn([], { args, prompt: digits, status: 1 });
+      const { stderr } = await box.nextTurn([], { args, prompt: "What is the capital of France?" });
       console.log(stderr, exchanges.map(({ status }) => status).join());
       expect(exchanges[0].reply).toContain("exceed_context_size_error");
       expect(exchanges.at(-1)).toMatchObject({ status: 200, sent: expect.stringContaining("cut to make room") });
