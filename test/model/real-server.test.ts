@@ -9,13 +9,16 @@ import { afterTest } from "../support/cleanup.ts";
 const { CODEX_TEST_GGUF: gguf, CODEX_TEST_RECORD: recordings } = process.env;
 const MINUTES = 60_000;
 
-async function startServer(box, window) {
+async function startServer(box, more) {
   const unix = join(box.root, "llama.sock");
   const template = join(import.meta.dir, "tools.jinja");
-  const flags = `-t 1 -np 1 -c ${window} -n 200 --temp 0 --dry-multiplier 0.8 --dry-allowed-length 12`.split(" ");
-  const server = Bun.spawn(["llama-server", "-m", gguf, "--host", unix, "--chat-template-file", template, ...flags], {
-    stderr: "ignore",
-  });
+  const flags = "-t 1 -np 1 -n 200 --temp 0 --dry-multiplier 0.8 --dry-allowed-length 12".split(" ");
+  const server = Bun.spawn(
+    ["llama-server", "-m", gguf, "--host", unix, "--chat-template-file", template, ...flags, ...more],
+    {
+      stderr: "ignore",
+    },
+  );
   afterTest(() => {
     server.kill("SIGKILL");
     return server.exited;
@@ -25,12 +28,13 @@ async function startServer(box, window) {
 }
 
 /** Passes every request on unchanged, and keeps those for a reply. */
-async function boxOnServer(wire, name, window) {
+async function boxOnServer(wire, name, flags) {
   const box = new Box({
     model: "local",
+    config: "[features]\ngoals = false\nmulti_agent = false",
     provider: `wire_api = "${wire}"\nstream_max_retries = 0\nstream_idle_timeout_ms = ${10 * MINUTES}`,
   });
-  const unix = await startServer(box, window);
+  const unix = await startServer(box, flags);
   const exchanges = [];
   box.model.answer = async (request) => {
     const sent = await request.text();
@@ -47,7 +51,7 @@ describe.skipIf(!gguf).each(["chat", "responses"])("llama-server on the %s wire"
   test(
     "the model's command runs, and it is told the output",
     async () => {
-      const { box, exchanges } = await boxOnServer(wire, "call", 4096);
+      const { box, exchanges } = await boxOnServer(wire, "call", ["-c", "4096"]);
       box.write("notes.txt", "");
       const { stdout, stderr } = await box.turn([], { prompt: "Run the command ls" });
       console.log(stderr);
@@ -62,7 +66,8 @@ describe.skipIf(!gguf).each(["chat", "responses"])("llama-server on the %s wire"
   test(
     "a context that the server refuses is compacted, and the thread goes on",
     async () => {
-      const { box, exchanges } = await boxOnServer(wire, "overflow", 2048);
+      // A tiny model rambles, so its replies end at the first line break.
+      const { box, exchanges } = await boxOnServer(wire, "overflow", ["-c", "2048", "--reverse-prompt", "\n"]);
       // Each digit is a token, so these pass for a quarter of their size until the server counts them.
       const digits = "1234567890".repeat(200);
       // Fewer tools make a shorter prompt, and a quicker test.
