@@ -9,10 +9,11 @@ import { asLlamaCpp, asLmStudio, asOllama, chatSay } from "../support/servers.ts
 const oss = (...more) => ({ args: ["--oss", ...more] });
 const lines = (...steps) => new Response(steps.map((step) => `${JSON.stringify(step)}\n`).join(""));
 
-test("a model outside the catalogue gets a short prompt, and no developer message", async () => {
+test("a local model gets a short prompt, and no developer message", async () => {
   const box = new Box({ model: "qwen3-coder", config: 'developer_instructions = "BE-BRIEF"' });
-  await box.turn();
-  await box.nextTurn([], { sandbox: "read-only" });
+  asOllama(box, ["qwen3-coder:latest"]);
+  await box.turn([], oss());
+  await box.nextTurn([], { ...oss(), sandbox: "read-only" });
   const { instructions, input, tools } = box.request.body;
   expect(input.map(({ role }) => role)).toEqual(["user", "user", "assistant", "user", "user"]);
   expect(instructions).toContain("BE-BRIEF");
