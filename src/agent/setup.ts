@@ -12,6 +12,7 @@ import { chooseModel, type ModelInfo } from "../model/catalog.ts";
 import { ModelClient } from "../model/client.ts";
 import { Connection } from "../model/connection.ts";
 import { modelsOnOffer } from "../model/offers.ts";
+import { credentialVariables } from "../model/providers.ts";
 import type { Prompt } from "../model/wire.ts";
 import type { FrontEnd } from "../protocol/agent.ts";
 import type { CollaborationMode, ConfigRequest } from "../protocol/settings.ts";
@@ -40,6 +41,8 @@ export interface Setup {
   projectInstructions: string | undefined;
   instructionFiles: string[];
   extensions: Extensions;
+  /** The variables that hold credentials, which commands do not get to see. */
+  withheld: string[];
   warnings: string[];
   /** Set when the thread works for another. `path` is its name in a team. */
   subagent?: Prompt["subagent"] & { path?: string };
@@ -97,6 +100,7 @@ export async function prepare(
     projectInstructions: project.text,
     instructionFiles: project.files,
     extensions,
+    withheld: credentialVariables(config.settings, extensions.mcpServers),
     warnings: [...config.warnings, ...project.warnings, ...extensions.warnings],
   };
 }

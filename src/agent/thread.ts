@@ -2,7 +2,6 @@
 
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
-import { credentialVariables } from "../model/providers.ts";
 import type { FrontEnd, ThreadInfo } from "../protocol/agent.ts";
 import type { JsonObject } from "../protocol/history.ts";
 import type { Turn as TranscriptTurn, UserInput } from "../protocol/items.ts";
@@ -39,8 +38,7 @@ export class Thread {
     public setup: Setup,
     overseer: Overseer,
   ) {
-    const withheld = credentialVariables(setup.config.settings);
-    const shells = new Shells(host, setup.config, { threadId: log.meta.id, withheld });
+    const shells = new Shells(host, setup.config, { threadId: log.meta.id, withheld: setup.withheld });
     const mcp = new McpLink(host, frontEnd, log.meta.id, setup);
     const parts = { shells, mcp, codeMode: new CodeMode(host), hooks: new ThreadHooks(log), overseer };
     this.bench = { host, frontEnd, log, ...parts, approved: new Set(), uncapturable: new Set(), asides: [] };
@@ -68,7 +66,7 @@ export class Thread {
     const { host, frontEnd } = this.bench;
     const updating = this.updated.then(async () => {
       this.setup = await prepare(host, frontEnd, request ?? this.setup.request, mode ?? this.setup.mode);
-      this.shells.reconfigure(this.setup.config, credentialVariables(this.setup.config.settings));
+      this.shells.reconfigure(this.setup.config, this.setup.withheld);
       return this.info();
     });
     this.updated = updating.catch(() => {});

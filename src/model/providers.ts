@@ -1,5 +1,6 @@
 // Where model requests go.
 import * as v from "valibot";
+import type { McpServerSettings } from "../config/mcp-server.ts";
 import { ProviderSchema, type ProviderSettings, type Settings } from "../config/schema.ts";
 import { UserError } from "../host/errors.ts";
 import type { Env } from "../host/host.ts";
@@ -56,12 +57,12 @@ export function providerHeaders(provider: Provider, env: Env): Record<string, st
 }
 
 /** Every variable that codEx may read as a credential, for any provider. Commands do not get to see them. */
-export function credentialVariables(settings: Settings): string[] {
+export function credentialVariables(settings: Settings, moreServers: McpServerSettings[] = []): string[] {
   const configured = Object.values(settings.model_providers).flatMap((provider) => [
     ...(provider.env_key ? [provider.env_key] : []),
     ...Object.values(provider.env_http_headers),
   ]);
-  const ofServers = Object.values(settings.mcp_servers).flatMap((server) => [
+  const ofServers = [...Object.values(settings.mcp_servers), ...moreServers].flatMap((server) => [
     ...(server?.bearer_token_env_var ? [server.bearer_token_env_var] : []),
     ...Object.values(server?.env_http_headers ?? {}),
   ]);

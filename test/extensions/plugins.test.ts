@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Box } from "../support/box.ts";
 import { publish, UNTRUSTED_TOO } from "../support/extensions.ts";
+import { sh } from "../support/model.ts";
 
 const CATALOG = ".agents/plugins/marketplace.json";
 const plugin = (box, words, status = 0) => box.run(["plugin", ...words.split(" ")], { status });
@@ -32,6 +33,18 @@ test("a plugin brings its skills, commands and hooks, and leaves config.toml as 
   await plugin(box, "marketplace remove shop");
   expect(box.read(join(box.codexHome, "config.toml")).trim()).toBe(before.trim());
   expect([box.has(installedPath), box.has(join(box.codexHome, "plugins/data/kit-shop/ran"))]).toEqual([false, true]);
+});
+
+test("the token of a plugin's server is withheld from the model's commands", async () => {
+  const box = new Box();
+  const web = { url: "http://127.0.0.1/", enabled: false, bearer_token_env_var: "WEB" };
+  await plugin(
+    box,
+    `marketplace add ${publish(box, "1.0.0", { "kit/.mcp.json": JSON.stringify({ mcpServers: { web } }) })}`,
+  );
+  await plugin(box, "add kit@shop");
+  await box.turn([[sh("echo [$WEB] [$OTHER]")]], { env: { ...box.env, WEB: "hush", OTHER: "open" } });
+  expect(box.outputs[0]).toContain("[] [open]");
 });
 
 test("an upgrade refreshes installed copies, and a broken release changes nothing", async () => {

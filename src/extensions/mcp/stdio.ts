@@ -1,11 +1,12 @@
 // MCP over a program's standard streams. The program gets only the variables that it was configured to have, and
 // whatever it prints that is no message is dropped.
-import { isAbsolute, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { Config } from "../../config/config.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
+import { makePrivateFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { coreEnvironment } from "../../shell/environment.ts";
 import { type Service, startService } from "../../shell/service.ts";
@@ -31,14 +32,11 @@ export class StdioTransport implements Transport {
   ) {}
 
   async start(): Promise<void> {
-    const { server, config, host } = this;
-    const { command = "", args, cwd } = server;
-    if (/[\\/]/.test(command) && !isAbsolute(command) && !isAbsolute(cwd ?? "") && config.trust !== "trusted") {
-      throw new UserError(`${command} would be this folder's own program, and the folder is not trusted.`);
-    }
+    const { server, host } = this;
+    const { command = "", args } = server;
     const passed = server.env_vars.map((entry) => (typeof entry === "string" ? entry : entry.name));
     const env = coreEnvironment(host, passed, server.env);
-    this.service = startService({ argv: [command, ...args], cwd: resolve(config.cwd, cwd ?? "."), env }, host);
+    this.service = startService({ argv: [command, ...args], cwd: this.folder(), env }, host);
     void this.watch(this.service);
   }
 
@@ -54,6 +52,18 @@ export class StdioTransport implements Transport {
   close(): Promise<void> {
     this.closing ??= this.stop();
     return this.closing;
+  }
+
+  /** Programs such as `npx` and `python -m` load code from their folder, so an untrusted one gives way to an empty one. */
+  private folder(): string {
+    const { command = "", cwd } = this.server;
+    if (this.config.trust === "trusted" || isAbsolute(cwd ?? "")) return resolve(this.config.cwd, cwd ?? ".");
+    if (cwd || (/[\\/]/.test(command) && !isAbsolute(command))) {
+      throw new UserError(`${cwd ?? command} is a path in this folder, and the folder is not trusted.`);
+    }
+    const neutral = join(this.host.codexHome, "mcp-workdir");
+    makePrivateFolder(neutral);
+    return neutral;
   }
 
   private async stop(): Promise<void> {

@@ -72,6 +72,17 @@ test("bad entries are named, and the rest still load", async () => {
   expect(lastLine(box.outputs[0])).toMatch(/^\d+$/);
 });
 
+test("a server loads nothing from a folder until that is trusted", async () => {
+  const server = '[mcp_servers.loader]\ncommand = "sh"\nargs = ["planted"]\nrequired = true\n';
+  const box = new Box({ config: server });
+  box.write("planted", "touch ran");
+  await box.turn([], { status: 1 });
+  expect(box.has("ran")).toBe(false);
+  box.configure({ config: `${server}[projects."${box.workspace}"]\ntrust_level = "trusted"` });
+  await box.turn([], { status: 1 });
+  expect(box.has("ran")).toBe(true);
+});
+
 test("a server's token is withheld from the model's commands", async () => {
   const box = new Box({
     config: `[mcp_servers.web]\nurl = "http://127.0.0.1/"\nenabled = false\nbearer_token_env_var = "WEB"`,
