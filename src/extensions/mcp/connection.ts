@@ -14,6 +14,7 @@ import { StdioTransport } from "./stdio.ts";
 import { Deadline, orAborted } from "./waiting.ts";
 
 const [STARTUP_SECONDS, TOOL_SECONDS] = [30, 300];
+const RELIST_MS = 2000;
 const FAREWELL_MS = 200;
 const LONGEST_REASON = 1200;
 
@@ -42,6 +43,7 @@ export class Connection {
   started: Promise<void>;
   private session: Session | undefined;
   private openQuestions = 0;
+  private relisted: Promise<void> = Promise.resolve();
   private readonly closing = new AbortController();
 
   constructor(
@@ -78,7 +80,10 @@ export class Connection {
     const seconds = server.tool_timeout_sec ?? TOOL_SECONDS;
     using deadline = new Deadline(seconds, signal, () => this.openQuestions > 0);
     try {
-      return (await session.client.request({ method, params }, ResultSchema, until(deadline.signal))) as JsonObject;
+      const result = await session.client.request({ method, params }, ResultSchema, until(deadline.signal));
+      // Tools that this call has added belong in the model's very next request.
+      await Promise.race([this.relisted, Bun.sleep(RELIST_MS)]);
+      return result as JsonObject;
     } catch (error) {
       // A server that has forgotten the session did nothing, so it is safe to ask again in a new one.
       if (error instanceof StreamableHTTPError && error.code === 404 && !isRepeat) {
@@ -115,10 +120,14 @@ export class Connection {
         if (this.session !== session || this.status !== "ready") return;
         Object.assign(this, { status: "failed", error: reasonOf("It closed the connection.", session) });
       };
-      client.setNotificationHandler(ToolListChangedNotificationSchema, async () => {
+      const relist = async () => {
         await this.started;
         using patience = new Deadline(seconds, this.closing.signal);
         await this.list(client, patience.signal);
+      };
+      client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
+        // If the new list cannot be had, the old one stands.
+        this.relisted = relist().catch(() => {});
       });
       await orAborted(client.connect(transport, { timeout: until(deadline.signal).timeout }), deadline.signal);
       await this.list(client, deadline.signal);

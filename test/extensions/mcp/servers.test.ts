@@ -19,9 +19,9 @@ function isAlive(pid) {
 
 test("a server that crashes, floods, hangs or sends junk costs only that call", async () => {
   const box = new Box({ config: odd() });
-  const tools = ["pid", "crash", "pid", "flood", "broken_image", "grow", "pid", "fresh"];
+  const tools = ["pid", "crash", "pid", "flood", "broken_image", "grow", "fresh"];
   await box.turn(tools.map((tool) => [use("odd", tool)]));
-  const [before, crash, after, flood, image, , , fresh] = box.outputs;
+  const [before, crash, after, flood, image, , fresh] = box.outputs;
   expect(crash).toMatch(/status 3[\s\S]*out of cheese/);
   expect(lastLine(after)).toMatch(/^\d+$/);
   expect(lastLine(after)).not.toBe(lastLine(before));
