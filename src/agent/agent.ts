@@ -61,6 +61,7 @@ const HANDLERS: Handlers = {
   }),
   "turn/steer": async (threads, { threadId, input }) => ({ turnId: await threads.get(threadId).steer(input) }),
   "turn/interrupt": async (threads, { threadId }) => threads.get(threadId).interrupt(),
+  "thread/queue/add": async (threads, params) => (await import("./queue.ts")).addToQueue(threads, params),
 
   "config/read": async ({ host }, { config }) => (await settings()).readConfig(host, config),
   "config/batchWrite": async ({ host }, { edits }) => (await settings()).writeConfig(host, edits),

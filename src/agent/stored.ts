@@ -12,6 +12,7 @@ import { rolloutFiles } from "../rollout/files.ts";
 import { findThread } from "../rollout/find.ts";
 import { Listing, summarise } from "../rollout/listing.ts";
 import { forgetName, storeName, tidyName } from "../rollout/names.ts";
+import { deleteQueue } from "../rollout/queue.ts";
 import { readThread, recordsOf } from "../rollout/read.ts";
 import { checkDeletable, deleteFiles, filesOfThread, setArchived } from "../rollout/shelving.ts";
 import { subAgentsOf } from "../rollout/subagents.ts";
@@ -74,6 +75,7 @@ export async function remove(threads: Threads, threadId: string): Promise<void> 
   await threads.close(threadId);
   deleteSubAgents(codexHome, threadId);
   deleteFiles(codexHome, threadId);
+  deleteQueue(codexHome, threadId);
   listings.delete(threads);
   await forgetName(codexHome, threadId);
   await deleteSnapshots(threads, threadId);

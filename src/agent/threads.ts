@@ -109,6 +109,7 @@ export class Threads {
       },
     });
     this.loaded.set(log.meta.id, thread);
+    if (this.frontEnd.runsQueue && log.path) void import("./queue.ts").then((it) => it.followQueue(this, thread));
     return thread;
   }
 

@@ -61,7 +61,13 @@ async function listen(server: AppServer, flags: ServerFlags, host: Host): Promis
 
 export const appServer = defineCommand({
   flags: serverFlags,
-  subcommands: {},
+  subcommands: {
+    daemon: { description: "Manage the background server", load: async () => (await import("./daemon.ts")).daemon },
+    proxy: {
+      description: "Join the standard streams to a server's socket",
+      load: async () => (await import("./daemon.ts")).proxy,
+    },
+  },
   async run({ flags, host }) {
     const config = configRequest(flags);
     if (config.strict) loadConfig(host, config);

@@ -29,6 +29,11 @@ const subcommands: Record<string, Subcommand> = {
     description: "Undo turns and their changes to files",
     load: async () => (await import("./rewind/index.ts")).rewind,
   },
+  agents: {
+    description: "Follow the threads that run in the background",
+    load: async () => (await import("./agents.ts")).agents,
+  },
+  queue: { description: "Leave a message for a thread", load: async () => (await import("./queue.ts")).queue },
   login: { description: "Sign in", load: async () => (await import("./login.ts")).login },
   logout: { description: "Remove the stored sign-in", load: async () => (await import("./login.ts")).logout },
   mcp: { description: "Manage MCP servers", load: async () => (await import("./mcp/index.ts")).mcp },

@@ -54,10 +54,16 @@ export const threadFlags = {
   },
 } as const satisfies Flags;
 
+export const remoteFlags = {
+  remote: { type: "string", valueHint: "url", description: "Use a server: unix://[PATH], ws://… or wss://…" },
+  "remote-auth-token-env": { type: "string", valueHint: "name", description: "The variable that holds its token" },
+} as const satisfies Flags;
+
 export const chatFlags = {
   ...threadFlags,
+  ...remoteFlags,
   "no-alt-screen": { type: "boolean", description: "Print the chat into the terminal's scrollback" },
-  "no-daemon": { type: "boolean", description: "Run in this process alone, as codEx does anyway" },
+  "no-daemon": { type: "boolean", description: "Run in this process alone, as codEx does without --remote" },
 } as const satisfies Flags;
 
 export function configRequest(flags: FlagValues<typeof threadFlags>): ConfigRequest {

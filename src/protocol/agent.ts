@@ -120,6 +120,8 @@ export interface Requests extends ExtensionRequests {
    */
   "turn/steer": Method<OfThread & { input: UserInput[] }, { turnId: string | null }>;
   "turn/interrupt": Method<OfThread>;
+  /** Stores a message, which runs as a turn once the thread is loaded and idle, in this process or another. */
+  "thread/queue/add": Method<{ idOrName: string; input: UserInput[] }, { id: string; threadId: string }>;
 
   "config/read": Method<Configured, ConfigView>;
   /** All or nothing. Loaded threads see the edits after `thread/settings/update`. */
@@ -246,6 +248,8 @@ export interface FrontEnd {
   elicit?(request: ElicitationRequest, withdrawn: AbortSignal): Promise<ElicitationAnswer>;
   /** Have the model name each new thread. */
   wantsTitles?: boolean;
+  /** Run each thread's queued messages. */
+  runsQueue?: boolean;
 }
 
 export interface Agent {

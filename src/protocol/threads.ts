@@ -1,4 +1,5 @@
 // Stored threads, as a front end lists and manages them.
+import type { ConfigRequest } from "./settings.ts";
 
 export interface ThreadSummary {
   id: string;
@@ -11,6 +12,13 @@ export interface ThreadSummary {
   createdAt: number;
   updatedAt: number;
   archived: boolean;
+}
+
+/** A thread as a server has it. `waiting` is for a person's answer; an `inactive` one is not loaded. */
+export interface ThreadActivity extends ThreadSummary {
+  state: "waiting" | "working" | "ready" | "inactive";
+  /** What a loaded one was asked for with. */
+  config?: ConfigRequest;
 }
 
 export interface ThreadQuery {

@@ -52,7 +52,13 @@ export class Hub {
     this.host = host;
     this.config = config;
     const onEvent = (event: AgentEvent) => this.relay(event);
-    this.frontEnd = { originator: "codex_cli_rs", source: "vscode", onEvent, ...askingThrough(this.questions) };
+    this.frontEnd = {
+      originator: "codex_cli_rs",
+      source: "vscode",
+      runsQueue: true,
+      onEvent,
+      ...askingThrough(this.questions),
+    };
     this.agent = connect(this.frontEnd);
   }
 

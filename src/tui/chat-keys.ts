@@ -89,7 +89,7 @@ const FIXED: Record<string, Handler> = {
     return undefined;
   },
   "ctrl-d"(chat) {
-    const isWorking = chat.sessions.main.busy || chat.sessions.side?.busy;
+    const isWorking = (chat.sessions.main.busy && !chat.stage.servers.remote) || chat.sessions.side?.busy;
     if (!isWorking || isRepeated(chat, "ctrl+d again to stop the reply and quit", QUIT_AGAIN_MS)) chat.stage.quit();
   },
   enter: ({ viewport }) => viewport.toEnd(),
@@ -120,7 +120,8 @@ export function handleKey(chat: Chat, data: string): void {
     else if (actionOf() === "interrupt_turn") run(ACTIONS.interrupt_turn);
     else if (actionOf() === "open_transcript") run(showDetail);
     else panels.current?.view.handleInput(data);
-  } else {
+  } else if (stroke === "left" && composer.isEmpty && stage.servers.remote) run(command("agents"));
+  else {
     if (composer.handleKey(data)) return;
     const action = actionOf();
     run(action ? ACTIONS[action] : FIXED[stroke]);

@@ -9,9 +9,10 @@ import type { Ui } from "./ui.ts";
 
 export function uiOf(chat: Chat): Ui {
   const { stage, warnings } = chat;
-  const { agent, keymap, settings, quit } = stage;
+  const { agent, servers, keymap, settings, quit } = stage;
   return {
     agent,
+    servers,
     keymap,
     settings,
     quit,

@@ -2,6 +2,7 @@
 import { constants } from "node:os";
 import { messageOf, UserError } from "../host/errors.ts";
 import { printable } from "../host/printable.ts";
+import { shellJoin } from "../host/quote.ts";
 import type { Agent, FrontEnd } from "../protocol/agent.ts";
 import type { UserInput } from "../protocol/items.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
@@ -11,10 +12,11 @@ import { type Opening, openFirstThread } from "./onboarding/index.ts";
 import { typedFormOf } from "./session.ts";
 import { Stage } from "./stage.ts";
 import { textOf } from "./transcript/cells.ts";
+import type { Servers } from "./ui.ts";
 
 export interface Launch {
   host: ComposerOptions["host"];
-  connect(frontEnd: FrontEnd): Agent;
+  connect(frontEnd: FrontEnd): Promise<{ agent: Agent; servers: Servers }>;
   config: ConfigRequest;
   noAltScreen: boolean;
   /** The first message. Images without text wait in the composer. */
@@ -26,8 +28,9 @@ type Ending = { status: number; message?: string } | { error: unknown };
 
 const asking = () => import("./panels/asking.ts");
 
-function summaryOf({ sessions }: Chat): string {
-  const { thread, transcript } = sessions.main;
+function summaryOf({ sessions, stage }: Chat): string {
+  const { thread, transcript, busy } = sessions.main;
+  const { remote } = stage.servers;
   const { inputTokens = 0, cachedInputTokens = 0, outputTokens = 0 } = thread.usage?.total ?? {};
   const count = (tokens: number) => tokens.toLocaleString("en-US");
   const input = inputTokens - cachedInputTokens;
@@ -36,7 +39,8 @@ function summaryOf({ sessions }: Chat): string {
   const lines = [
     thread.usage &&
       `Token usage: total=${count(input + outputTokens)} input=${count(input)}${cached} output=${count(outputTokens)}`,
-    isStored && `To continue, run: codex resume ${thread.id}`,
+    remote && busy && "The turn goes on for as long as the server runs.",
+    isStored && `To continue, run: codex resume ${thread.id}${remote ? ` --remote ${shellJoin([remote.name])}` : ""}`,
   ];
   return lines.filter(Boolean).join("\n");
 }
@@ -69,10 +73,11 @@ export async function runTui(launch: Launch): Promise<number> {
   const { promise: ended, resolve: end } = Promise.withResolvers<Ending>();
   let chat: Chat | undefined;
   let isListening = true;
-  const agent = launch.connect({
+  const { agent, servers } = await launch.connect({
     originator: launch.host.env.CODEX_INTERNAL_ORIGINATOR_OVERRIDE || "codex-tui",
     source: "cli",
     wantsTitles: true,
+    runsQueue: true,
     onEvent: (event) => isListening && chat?.onEvent(event),
     ask: async (question, withdrawn) =>
       chat ? (await asking()).askApproval(chat, question, withdrawn) : { decision: "cancel" },
@@ -83,8 +88,9 @@ export async function runTui(launch: Launch): Promise<number> {
   });
   const { tui } = await agent.request("config/read", { config: launch.config });
   const isFullScreen = !launch.noAltScreen && tui.fullscreen_transcript && tui.alternate_screen !== "never";
-  const stage = new Stage(agent, launch.config, tui, isFullScreen, (message) => end({ status: 0, message }));
+  const stage = new Stage(agent, servers, launch.config, tui, isFullScreen, (message) => end({ status: 0, message }));
   watchProcess(stage, end);
+  void servers.remote?.lost.then((error) => end({ error }));
 
   async function begin(): Promise<void> {
     stage.display.open();

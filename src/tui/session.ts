@@ -69,7 +69,10 @@ export class Session {
   }
 
   async reload(): Promise<void> {
-    this.transcript.load(await this.agent.request("thread/turns/list", { threadId: this.thread.id }));
+    const turns = await this.agent.request("thread/turns/list", { threadId: this.thread.id });
+    this.transcript.load(turns);
+    // A server's thread may be joined in mid-turn.
+    if (turns.at(-1)?.status === "inProgress") this.turn ??= { startedAt: performance.now(), hasPrompt: true };
     this.listener.changed();
   }
 

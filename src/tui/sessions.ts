@@ -35,8 +35,8 @@ export class Sessions {
   async switchTo(thread: ThreadInfo, beforeShowing: () => void): Promise<void> {
     const before = this.main;
     const next = new Session(this.screen.agent, thread, this.listener);
-    await next.open();
     await this.closeSide();
+    await next.open();
     next.queue = before.queue.splice(0);
     this.main = next;
     beforeShowing();
@@ -72,7 +72,8 @@ export class Sessions {
   }
 
   private async release({ thread }: Session): Promise<void> {
-    this.listener.released(thread.id);
     await this.screen.agent.request("thread/unsubscribe", { threadId: thread.id });
+    // Only now, or closing its panels would refuse the questions that a server keeps for later.
+    this.listener.released(thread.id);
   }
 }

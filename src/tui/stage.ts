@@ -10,7 +10,7 @@ import { Keymap } from "./keys/keymap.ts";
 import { strokeOf } from "./keys/stroke.ts";
 import { clean, fit } from "./text.ts";
 import { setAppearance } from "./theme.ts";
-import type { Screen, View, ViewFactory } from "./ui.ts";
+import type { Screen, Servers, View, ViewFactory } from "./ui.ts";
 
 /** What lies under the views. */
 export type Backdrop = Omit<Scene, "suspend">;
@@ -34,6 +34,7 @@ export class Stage implements Screen {
 
   constructor(
     readonly agent: Agent,
+    readonly servers: Servers,
     public config: ConfigRequest,
     readonly settings: TuiSettings,
     /** Fixed for the run, whatever the settings come to say. */

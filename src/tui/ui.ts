@@ -1,7 +1,9 @@
 // What slash commands and screens are handed. They reach the agent and the terminal through this alone.
 import type { Agent, ThreadInfo } from "../protocol/agent.ts";
+import type { DaemonCommand, DaemonReport } from "../protocol/daemon.ts";
 import type { ThreadItem, UserInput } from "../protocol/items.ts";
 import type { ConfigRequest, TuiSettings } from "../protocol/settings.ts";
+import type { ThreadActivity } from "../protocol/threads.ts";
 import type { Keymap } from "./keys/keymap.ts";
 
 /** Something that takes the keys for a while. The screen is drawn again after each key. */
@@ -19,9 +21,24 @@ export interface View {
 /** Builds a view, which calls `close` when it is done. */
 export type ViewFactory<T> = (close: (result?: T) => void) => View;
 
+/** The server that the agent is in. */
+export interface Remote {
+  name: string;
+  lost: Promise<Error>;
+  overview(): Promise<ThreadActivity[]>;
+}
+
+export interface Servers {
+  remote?: Remote;
+  controlDaemon(command: DaemonCommand): Promise<DaemonReport>;
+  /** Runs `codex agents`, which needs the terminal. */
+  runAgents(cwd: string): Promise<void>;
+}
+
 /** The part that exists before there is a thread, for the first run and the thread picker. */
 export interface Screen {
   readonly agent: Agent;
+  readonly servers: Servers;
   /** What the current thread was asked for with. Threads that start from it take the same. */
   config: ConfigRequest;
   readonly keymap: Keymap;

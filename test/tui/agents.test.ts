@@ -1,74 +1,83 @@
 import { expect, test } from "bun:test";
 import { until } from "../support/box.ts";
-import { call, say, sh } from "../support/model.ts";
+import { daemonOf, storedThread } from "../support/daemon.ts";
+import { say, sh } from "../support/model.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
-import { spawn, team, wait } from "../support/team.ts";
 
-const config = "[tui]\nshow_tooltips = false\nanimations = false";
-const open = (model = "gpt-6.1-sol") => Screen.open(trustedBox({ model, config }), { rows: 30 });
+const ESCALATED = { sandbox_permissions: "require_escalated", justification: "It needs to write" };
 
-test("/subagents follows a sub-agent's work", async () => {
-  const screen = await open();
-  const { box } = screen;
-  const later = Promise.withResolvers();
-  box.model.replies = team(box, [[spawn("scout")], [wait]], [[sh("echo LOOKING")], () => later.promise]);
-  await screen.send("go");
-  await screen.see("Started /root/scout");
-  await screen.send("/subagents");
-  await screen.see(/\/root\/scout +working/);
-  await screen.press("enter");
-  await screen.see("echo LOOKING");
-  later.resolve([say("FOUND-IT")]);
-  await screen.see("FOUND-IT");
-  await screen.press("q");
-  await screen.see("Worked for");
-  expect(screen.snapshot).toMatchSnapshot();
+test("a turn outlives its terminal, and its approval waits in codex agents", async () => {
+  const box = trustedBox();
+  await daemonOf(box)("start");
+  const first = await Screen.open(box, { args: ["--remote", "unix://", "-s", "read-only"] });
+  const gate = Promise.withResolvers();
+  box.model.replies = [() => gate.promise, [say("All written.")]];
+  await first.send("write the file");
+  await until(() => box.model.replies.length === 1);
+  await first.press("ctrl-d");
+  expect(await first.child.exited).toBe(0);
+  await first.see("The turn goes on");
+
+  const second = new Screen(box, { args: ["agents", "-m", "other-model"] });
+  await second.see(/Working 1\n› now/);
+  gate.resolve([sh("echo yes > made.txt", ESCALATED)]);
+  await second.see(/Needs you 1\n› now/);
+  await second.press("enter");
+  await second.see("It needs to write");
+  await second.see("your flags do not apply");
+  await until(async () => box.has("made.txt") || void (await second.press("enter")));
+  await second.see(/All written\.[\s\S]*Worked for/);
+  expect(box.request.body.model).toBe("test-model");
+
+  await second.press("left");
+  await second.see(/Ready 1\n› now/);
+  await second.press("n");
+  await second.see("context left");
+  await second.gone("All written.");
+  await second.press("left");
+  await second.see("Inactive 1");
+  await second.press("enter");
+  await second.see("All written.");
 });
 
-test("/goal sets, resumes and clears a goal", async () => {
-  const screen = await open("test-model");
-  screen.box.model.replies = [[say("Which one?")], [call("update_goal", { status: "complete" })]];
-  await screen.send("/goal fix the test");
-  await screen.see(/Goal waiting for you.*Worked for/s);
-  await screen.send("/goal resume");
-  await screen.see(/Goal met.*Worked for/s);
-  await screen.send("/goal clear");
-  await screen.see("This thread has no goal.");
-  expect(screen.box.model.requests).toHaveLength(3);
+test("--remote on a port needs the token, takes queued messages, and says when the server is lost", async () => {
+  const box = trustedBox();
+  const id = await storedThread(box);
+  const auth = ["--ws-auth", "capability-token", "--ws-token-file", box.write("../token", "a-long-secret-token\n")];
+  const server = box.start(["app-server", "--listen", "ws://127.0.0.1:0", ...auth, "-c", "model=servers-model"]);
+  const { value } = await server.stderr.getReader().read();
+  const [address] = new TextDecoder().decode(value).match(/ws:\S+/);
+  const remote = ["--remote", address, "--remote-auth-token-env", "TOKEN"];
+  const queue = (TOKEN, status) =>
+    box.run(["queue", "--thread", id, "--message", "from afar", ...remote], { status, env: { ...box.env, TOKEN } });
+  expect((await queue("", 1)).stderr).toContain("TOKEN should hold");
+  expect((await queue("wrong", 1)).stderr).toContain("Check the address, and the token");
+
+  const screen = await Screen.open(box, { args: ["resume", id, ...remote], env: { TOKEN: "a-long-secret-token" } });
+  box.model.replies = [[say("Heard you.")]];
+  await queue("a-long-secret-token", 0);
+  await screen.see(/the first prompt[\s\S]*from afar[\s\S]*Heard you\./);
+  expect(box.request.body.model).toBe("servers-model");
+  await screen.type("half a thought");
+  server.kill("SIGKILL");
+  expect(await screen.child.exited).toBe(1);
+  await screen.see(/Not sent:\nhalf a thought[\s\S]*was lost/);
 });
 
-test("/review shows findings, and never their JSON", async () => {
-  const screen = await open();
-  const code_location = { absolute_file_path: "/rows.py", line_range: { start: 3, end: 4 } };
-  const findings = [{ title: "[P1] Off by one", body: "It skips a row.", code_location }];
-  screen.box.model.replies = [[say(JSON.stringify({ findings, overall_explanation: "One bug." }))]];
-  await screen.send("/review");
-  await screen.see("Review what?");
+test("a plain chat starts no daemon until /agents or /daemon is told to", async () => {
+  const box = trustedBox();
+  const daemon = daemonOf(box);
+  const screen = await Screen.open(box);
+  await screen.send("/agents");
+  await screen.see("Start the daemon?");
+  expect((await daemon("stop")).status).toBe("notRunning");
   await screen.press("2");
-  await screen.see("Worked for");
-  expect(screen.snapshot).toMatchSnapshot();
-});
-
-test("a question that does not wait is answered by a message", async () => {
-  const screen = await open();
-  const questions = [{ title: "Which colour?", options: ["Red", "Blue"] }];
-  screen.box.model.replies = [[call("request_user_input_async", { questions })]];
-  await screen.send("go");
-  await screen.see("answer in words");
-  await screen.see("Worked for");
+  await screen.see("There are no threads yet.");
+  await screen.press("esc");
+  await screen.see("context left");
+  await screen.send("/daemon");
+  await screen.see("The daemon is running codEx");
   await screen.press("2");
-  await until(() => screen.box.request.raw.includes("> Which colour?\\nBlue"));
-  expect(screen.box.outputs).toEqual(['{"accepted":true}']);
-});
-
-test("/permissions can hand approvals to a model", async () => {
-  const screen = await open("test-model");
-  await screen.send("/permissions");
-  await screen.see("Approve for me");
-  await screen.press("4");
-  await screen.see("Permissions: Approve for me");
-  const escalated = sh("touch ~/made", { sandbox_permissions: "require_escalated", justification: "Needed." });
-  await screen.turn("go", [escalated], [say('{"outcome":"allow","rationale":"Harmless."}')], [say("done")]);
-  expect(screen.text).toContain("The automatic review approved that. Harmless.");
-  expect(screen.box.has("../home/made")).toBe(true);
+  await screen.see("The daemon has stopped.");
+  expect((await daemon("stop")).status).toBe("notRunning");
 });

@@ -185,6 +185,14 @@ export const COMMANDS: Record<string, SlashCommand> = {
     description: "Install and manage plugins",
     run: async (ui) => (await import("./plugins.ts")).browsePlugins(ui),
   },
+  agents: {
+    description: "Show the threads that run in the background",
+    run: async (ui) => (await import("../agents/commands.ts")).agents(ui),
+  },
+  daemon: {
+    description: "Start, stop or update the background server",
+    run: async (ui) => (await import("../agents/commands.ts")).daemon(ui),
+  },
   logout: {
     description: "Remove the stored sign-in and exit",
     needsIdle: true,

@@ -2,10 +2,11 @@
 // it has something to ask.
 import type { ThreadChoice, ThreadInfo } from "../../protocol/agent.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
-import type { Screen } from "../ui.ts";
+import type { Remote, Screen } from "../ui.ts";
 
 export interface Opening {
-  how: "start" | "resume" | "fork";
+  /** `overview` lists a server's threads, to resume one or start another. */
+  how: "start" | "resume" | "fork" | "overview";
   /** Without it, the person picks one. */
   thread?: ThreadChoice;
   /** The picker starts on every folder's threads. */
@@ -37,12 +38,23 @@ async function offerUpgrade(screen: Screen, config: ConfigRequest): Promise<void
   await (await questions()).askForUpgrade(screen, old, successor);
 }
 
+const hasSettings = ({ flags = {}, overrides = [], ...rest }: ConfigRequest): boolean =>
+  [...Object.values(flags), ...overrides, ...Object.values(rest)].some(Boolean);
+
+async function fromOverview(screen: Screen, remote: Remote): Promise<Opening | undefined> {
+  const picked = await (await import("../agents/overview.ts")).pickFromOverview(screen, remote);
+  return picked === "new" ? { how: "start" } : picked && { how: "resume", thread: { idOrName: picked.id } };
+}
+
 /** Undefined if the person chose to leave. */
-export async function openFirstThread(screen: Screen, opening: Opening): Promise<Opened | undefined> {
+export async function openFirstThread(screen: Screen, asked: Opening): Promise<Opened | undefined> {
   const { agent } = screen;
   const { needsSignIn, methods } = await agent.request("account/read", { config: screen.config });
   if (needsSignIn && !(await (await import("./sign-in.ts")).signIn(screen, methods))) return undefined;
 
+  const { remote } = screen.servers;
+  const opening = asked.how === "overview" && remote ? await fromOverview(screen, remote) : asked;
+  if (!opening) return undefined;
   const { how } = opening;
   const stored = how === "start" ? undefined : await (await import("./stored.ts")).chooseStored(screen, opening);
   if (how !== "start" && !stored) return undefined;
@@ -53,5 +65,10 @@ export async function openFirstThread(screen: Screen, opening: Opening): Promise
   const thread = stored
     ? await agent.request(how === "fork" ? "thread/fork" : "thread/resume", { config, thread: stored.thread })
     : await agent.request("thread/start", { config });
+  if (stored?.isLoaded && hasSettings(screen.config)) {
+    thread.warnings.push(
+      "The server already had this thread open. It keeps its settings, and your flags do not apply.",
+    );
+  }
   return { thread, config };
 }

@@ -12,6 +12,7 @@ export interface Stored {
   id: string;
   thread: ThreadChoice;
   config: ConfigRequest;
+  isLoaded?: boolean;
 }
 
 async function chooseFolder(screen: Screen, here: string, there: string): Promise<string | undefined> {
@@ -40,6 +41,11 @@ export async function chooseStored(screen: Screen, opening: Opening, openThread?
     : await screen.show<ThreadSummary>(
         (close) => new Picker(screen, { title, cwd: here, everywhere, openThread }, close),
       );
+  // A thread that a server has loaded keeps its folder and its settings.
+  const live = (await screen.servers.remote?.overview())?.find(({ id }) => id === found?.id);
+  if (how === "resume" && live?.config) {
+    return { id: live.id, thread: { idOrName: live.id }, config: live.config, isLoaded: true };
+  }
   // At launch, a folder in the request is one that the person has just named.
   const cwd = found && (config.cwd && !openThread ? here : await chooseFolder(screen, here, found.cwd));
   if (!found || !cwd) return undefined;

@@ -1,0 +1,56 @@
+// The daemon's own life. When its program changes it hands over to the new one, but never while anyone is using it.
+import { statSync } from "node:fs";
+import { UserError } from "../../host/errors.ts";
+import { tryLock } from "../../host/lock.ts";
+import type { Hub, HubOptions } from "../hub.ts";
+import { controlSocketPath, listenOnSocket } from "../listen.ts";
+import { AppServer } from "../server.ts";
+import { announce, daemonFiles, launch } from "./process.ts";
+
+const CHECK_MS = 1000;
+const PROOF_MS = 60_000;
+
+function identityOf(path: string): string | undefined {
+  const file = statSync(path, { throwIfNoEntry: false });
+  return file && [file.dev, file.ino, file.mtimeMs].join();
+}
+
+/** An idle thread may still have a goal to pursue or a command running, so any loaded thread counts. */
+const isUnused = (hub: Hub): boolean => hub.clients.size === 0 && hub.loaded.size === 0;
+
+async function starts(program: string): Promise<boolean> {
+  const run = () => Bun.spawn([program, "--version"], { stdout: "ignore", timeout: PROOF_MS }).exited;
+  return (await Promise.try(run).catch(() => 1)) === 0;
+}
+
+/** Resolves, holding the command lock, when it is time to hand over. */
+async function replaced(hub: Hub, program: string): Promise<Disposable> {
+  let known = identityOf("/proc/self/exe");
+  for (;;) {
+    await Bun.sleep(CHECK_MS);
+    const found = identityOf(program);
+    if (found === known || !isUnused(hub)) continue;
+    if (!(await starts(program))) known = found;
+    const lock = known !== found && isUnused(hub) && tryLock(daemonFiles(hub.host).commandLock);
+    if (lock) return lock;
+  }
+}
+
+/** `program` is the path that the daemon was started by, which may lead through a link. */
+export async function serveAsDaemon(options: HubOptions, program: string): Promise<void> {
+  const { host } = options;
+  const life = tryLock(daemonFiles(host).lifeLock);
+  if (!life) throw new UserError("A daemon is running already.");
+  const signalled = new Promise<undefined>((stop) => {
+    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => stop(undefined));
+  });
+  const server = new AppServer(options);
+  const listener = await listenOnSocket(server, controlSocketPath(host));
+  announce(host);
+  using handover = await Promise.race([signalled, replaced(server.hub, program)]);
+  await listener.close();
+  await server.hub.agent.close();
+  if (!handover) return;
+  life[Symbol.dispose]();
+  await launch(host, program);
+}

@@ -1,0 +1,54 @@
+// Work that goes on with nobody watching: queued messages, and what every thread is doing.
+import * as v from "valibot";
+import type { ThreadActivity } from "../../protocol/threads.ts";
+import type { Hub, Loaded } from "../hub.ts";
+import { type Methods, method } from "../method.ts";
+
+const RECENT_THREADS = 100;
+
+const Input = v.array(
+  v.variant("type", [
+    v.object({ type: v.literal("text"), text: v.string(), text_elements: v.optional(v.array(v.unknown()), []) }),
+    v.object({ type: v.literal("image"), url: v.string() }),
+    v.object({ type: v.literal("localImage"), path: v.string() }),
+  ]),
+);
+
+function stateOf(hub: Hub, threadId: string): ThreadActivity["state"] {
+  const status = hub.status(threadId);
+  if (status.type === "active") return status.activeFlags.length > 0 ? "waiting" : "working";
+  return status.type === "idle" ? "ready" : "inactive";
+}
+
+/** The loaded threads that are stored, and then the latest of the others. */
+async function overview(hub: Hub): Promise<ThreadActivity[]> {
+  const { data: recent } = await hub.agent.request("thread/list", { limit: RECENT_THREADS, sortKey: "updated_at" });
+  const summarise = async ({ info: { id } }: Loaded) =>
+    recent.find((thread) => thread.id === id) ??
+    hub.agent.request("thread/read", { thread: { idOrName: id } }).catch(() => []);
+  const stored = hub.loaded.values().filter(({ info }) => info.path);
+  const loaded = (await Promise.all(stored.map(summarise))).flat();
+  return [...loaded, ...recent.filter(({ id }) => !hub.loaded.has(id))].map((thread) => {
+    const live = hub.loaded.get(thread.id);
+    return { ...thread, state: stateOf(hub, thread.id), config: live && { ...live.config, cwd: live.info.cwd } };
+  });
+}
+
+export const BACKGROUND_METHODS: Methods = {
+  "thread/queue/add": method({
+    params: v.object({ threadId: v.string(), input: Input, clientUserMessageId: v.string() }),
+    result: v.object({ queuedSubmission: v.object({ id: v.string(), input: Input, clientUserMessageId: v.string() }) }),
+    experimental: true,
+    async run({ threadId, input, clientUserMessageId }, { hub }) {
+      const { id } = await hub.agent.request("thread/queue/add", { idOrName: threadId, input });
+      return { queuedSubmission: { id, input, clientUserMessageId } };
+    },
+  }),
+
+  "agent/overview": method({
+    params: v.object({}),
+    result: v.array(v.unknown()),
+    experimental: true,
+    run: (_, { hub }) => overview(hub),
+  }),
+};

@@ -1,0 +1,115 @@
+// Every thread of a server, grouped by what it needs, and kept up to date while it shows.
+import { messageOf } from "../../host/errors.ts";
+import type { ThreadActivity } from "../../protocol/threads.ts";
+import { typedText } from "../keys/stroke.ts";
+import { type RowLook, threadRows } from "../onboarding/thread-rows.ts";
+import { clean, hang, hints } from "../text.ts";
+import { style } from "../theme.ts";
+import type { Remote, Screen, View } from "../ui.ts";
+
+export type Picked = ThreadActivity | "new";
+
+const REFRESH_MS = 1000;
+const GROUPS = { waiting: "Needs you", working: "Working", ready: "Ready", inactive: "Inactive" };
+const ORDER = Object.keys(GROUPS);
+const LOOK: Omit<RowLook, "selected"> = { expanded: false, comfortable: false, showsFolder: true, time: "updatedAt" };
+
+class Overview implements View {
+  readonly fullScreen = true;
+  private threads: ThreadActivity[] = [];
+  /** By id, so that the cursor stays on a thread that changes group. */
+  private selectedId: string | undefined;
+  private problem = "";
+  private top = 0;
+  private page = 1;
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly remote: Remote,
+    private readonly close: (picked?: Picked) => void,
+    threads: ThreadActivity[],
+  ) {
+    this.take(threads);
+  }
+
+  refresh(): void {
+    this.attempt(async () => this.take(await this.remote.overview()));
+  }
+
+  handleInput(data: string): void {
+    const thread = this.threads[this.index];
+    const action = this.screen.keymap.action("list", data);
+    const key = typedText(data);
+    this.problem = "";
+    if (key === "n") this.close("new");
+    else if (key === "x") this.stop(thread);
+    else if (action === "cancel") this.close();
+    else if (action === "accept" && thread) this.close(thread);
+    else if (action) {
+      const { page, threads } = this;
+      const steps = { move_up: -1, move_down: 1, page_up: -page, page_down: page };
+      const jumps = { jump_top: -threads.length, jump_bottom: threads.length };
+      this.scroll(({ ...steps, ...jumps } as Record<string, number>)[action] ?? 0);
+    }
+  }
+
+  scroll(rows: number): void {
+    this.selectedId = this.threads[Math.max(0, Math.min(this.threads.length - 1, this.index + rows))]?.id;
+  }
+
+  render(width: number, height: number): string[] {
+    const { keymap } = this.screen;
+    const [accept, cancel] = [keymap.label("list", "accept"), keymap.label("list", "cancel")];
+    const keys = hints([accept, "open"], ["n", "new thread"], ["x", "stop its turn"], [cancel, "back"]);
+    const footer = ["", ...(this.problem ? hang("  ", clean(this.problem), width) : []), ...hang("  ", keys, width)];
+    const rows = this.threads.length > 0 ? [] : ["", style.dim("  There are no threads yet.")];
+    let cursor = 0;
+    for (const [state, threads] of Map.groupBy(this.threads, (thread) => thread.state)) {
+      rows.push("", `  ${style.bold(GROUPS[state])} ${style.dim(String(threads.length))}`);
+      for (const thread of threads) {
+        const selected = thread.id === this.selectedId;
+        if (selected) cursor = rows.length;
+        rows.push(...threadRows(thread, { ...LOOK, selected }, width));
+      }
+    }
+    this.page = Math.max(1, height - footer.length - 1);
+    this.top = Math.max(0, Math.min(this.top, cursor - 2), cursor - this.page + 1);
+    const shown = Array.from({ length: this.page }, (_, row) => rows[this.top + row] ?? "");
+    return [`  ${style.bold("Agents")}`, ...shown, ...footer];
+  }
+
+  private get index(): number {
+    return this.threads.findIndex(({ id }) => id === this.selectedId);
+  }
+
+  private take(threads: ThreadActivity[]): void {
+    this.threads = threads.toSorted((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state));
+    if (this.index < 0) this.selectedId = this.threads[0]?.id;
+  }
+
+  private stop(thread: ThreadActivity | undefined): void {
+    if (thread?.state !== "waiting" && thread?.state !== "working") return;
+    this.attempt(() => this.screen.agent.request("turn/interrupt", { threadId: thread.id }).then(() => this.refresh()));
+  }
+
+  private attempt(action: () => Promise<void>): void {
+    void action()
+      .catch((error) => {
+        this.problem = messageOf(error);
+      })
+      .then(() => this.screen.redraw());
+  }
+}
+
+export async function pickFromOverview(screen: Screen, remote: Remote): Promise<Picked | undefined> {
+  const threads = await remote.overview();
+  using timers = new DisposableStack();
+  return await screen.show<Picked>((close) => {
+    const view = new Overview(screen, remote, close, threads);
+    timers.adopt(
+      setInterval(() => view.refresh(), REFRESH_MS),
+      clearInterval,
+    );
+    return view;
+  });
+}
