@@ -6,6 +6,7 @@ import { socketEndpoint } from "../../src/server/dial.ts";
 import { RemoteAgent } from "../../src/server/remote.ts";
 import { Box, EXECUTABLE, PACKAGE, until } from "../support/box.ts";
 import { daemonOf } from "../support/daemon.ts";
+import { sh } from "../support/model.ts";
 
 const recordedPid = (box) => JSON.parse(box.read(join(box.codexHome, "app-server-daemon/daemon.pid"))).pid;
 
@@ -77,4 +78,20 @@ test("update pins a copy, and the daemon hands over to a changed program once no
   await until(() => recordedPid(box) !== pid);
   expect(fs.readlinkSync(`/proc/${recordedPid(box)}/exe`)).toBe(pinned);
   expect((await daemon("version")).status).toBe("running");
+});
+
+test("stopping the daemon ends its turns and their commands, and the thread can be resumed", async () => {
+  const box = new Box();
+  const daemon = daemonOf(box);
+  await daemon("start");
+  const client = await RemoteAgent.connect(socketEndpoint(box.host), { originator: "test", onEvent() {} });
+  box.model.replies = [[sh("flock held sh -c 'touch begun; sleep 99'")]];
+  const { id } = await client.request("thread/start", { config: { flags: { sandbox_mode: "workspace-write" } } });
+  await client.request("turn/start", { threadId: id, input: [{ type: "text", text: "a long job" }] });
+  await until(() => box.has("begun"));
+  await daemon("stop");
+  expect((await client.lost).message).toContain("was lost");
+  await until(() => Bun.spawnSync(["flock", "-n", box.path("held"), "true"]).success);
+  await box.nextTurn();
+  expect(box.request.raw).toContain("a long job");
 });

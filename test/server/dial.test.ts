@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { endpointOf } from "../../src/server/dial.ts";
 import { Box } from "../support/box.ts";
+import { PNG } from "../support/images.ts";
 
 test("a token goes only over TLS or loopback", () => {
   const host = { ...new Box().host, env: { TOKEN: " secret\n", BROKEN: "a\r\nX-Other: b" } };
@@ -17,6 +18,7 @@ test("paths keep their meaning on the way to a server", async () => {
   expect(await endpointOf(box.host, "unix://").adapt({ config: { addDirs: ["more"] } })).toEqual({
     config: { cwd: box.workspace, addDirs: [box.path("more")] },
   });
-  const sent = endpointOf(box.host, "ws://localhost:1").adapt({ input: [{ type: "localImage", path: "gone.png" }] });
-  await expect(sent).rejects.toThrow(`Cannot use ${box.path("gone.png")} as an image`);
+  box.write("dot.png", PNG);
+  const sent = endpointOf(box.host, "ws://localhost:1").adapt({ input: [{ type: "localImage", path: "dot.png" }] });
+  expect(await sent).toEqual({ input: [{ type: "image", url: `data:image/png;base64,${PNG.toBase64()}` }] });
 });

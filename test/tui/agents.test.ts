@@ -24,7 +24,7 @@ test("a turn outlives its terminal, and its approval waits in codex agents", asy
   await second.see(/Needs you 1\n› now/);
   await second.press("enter");
   await second.see("It needs to write");
-  await second.see("your flags do not apply");
+  await second.see("It keeps its settings");
   await until(async () => box.has("made.txt") || void (await second.press("enter")));
   await second.see(/All written\.[\s\S]*Worked for/);
   expect(box.request.body.model).toBe("test-model");

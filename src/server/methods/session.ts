@@ -29,6 +29,15 @@ async function passThrough(request: AgentRequest, { hub, client }: Call): Promis
   }
 }
 
+/** The server's own flags hold, unless the client's say otherwise. */
+function overServerFlags(request: AgentRequest, { hub: { config: own } }: Call): AgentRequest {
+  if (!("config" in request.params) || !request.params.config) return request;
+  const { config } = request.params;
+  const overrides = [...(own.overrides ?? []), ...(config.overrides ?? [])];
+  request.params.config = { ...own, ...config, overrides, flags: { ...own.flags, ...config.flags } };
+  return request;
+}
+
 export const SESSION_METHODS: Methods = {
   initialize: method({
     params: v.object({
@@ -70,7 +79,7 @@ export const SESSION_METHODS: Methods = {
     params: v.object({ method: v.string(), params: v.looseObject({}) }),
     result: v.unknown(),
     experimental: true,
-    run: async (request, call) => (await passThrough(request as AgentRequest, call)) ?? null,
+    run: async (request, call) => (await passThrough(overServerFlags(request as AgentRequest, call), call)) ?? null,
   }),
 
   "thread/loaded/list": method({
