@@ -25,9 +25,10 @@ test("a turn outlives its terminal, and its approval waits in codex agents", asy
   await second.press("enter");
   await second.see("It needs to write");
   await second.see("It keeps its settings");
-  await until(async () => box.has("made.txt") || void (await second.press("enter")));
+  await second.see("enter select");
+  await second.press("y");
   await second.see(/All written\.[\s\S]*Worked for/);
-  expect(box.request.body.model).toBe("test-model");
+  expect([box.read("made.txt"), box.request.body.model]).toEqual(["yes\n", "test-model"]);
 
   await second.press("left");
   await second.see(/Ready 1\n› now/);
