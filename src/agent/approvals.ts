@@ -25,7 +25,7 @@ export async function approve(turn: Turn, approval: Approval, signal: AbortSigna
   const { host, approved } = turn.bench;
   const subjects = subjectsOf(approval);
   if (subjects.every((subject) => approved.has(subject))) return;
-  if (await turn.bench.hooks.permit(turn, approval.itemId)) return;
+  if (await turn.bench.hooks.permit(turn, approval)) return;
 
   const answer = await decide(turn, approval, signal);
   if (answer.decision === "cancel") turn.stop();

@@ -13,6 +13,8 @@ export interface Submission {
   /** Its words, without the images. */
   text: string;
   message: Message;
+  /** Called once the hooks have let it through. Until then, no model may see it. */
+  onAdmitted?(): void;
 }
 
 export async function readSubmission(input: UserInput[], cwd: string): Promise<Submission> {

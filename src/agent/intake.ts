@@ -20,10 +20,11 @@ async function skillsNamedIn(text: string, turn: Turn): Promise<Message[]> {
 }
 
 /** Resolves to why the message was refused, if it was. */
-async function admit(turn: Turn, { input, text, message }: Submission): Promise<string | undefined> {
+async function admit(turn: Turn, { input, text, message, onAdmitted }: Submission): Promise<string | undefined> {
   const { log, hooks, asides } = turn.bench;
   const refusal = await hooks.vet(turn, text);
   if (refusal) return refusal;
+  onAdmitted?.();
   const skills = await skillsNamedIn(text, turn);
   log.remember(...asides.splice(0), message, ...skills);
   turn.prompts.push(text);

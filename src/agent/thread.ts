@@ -116,8 +116,8 @@ export class Thread {
     const submission = await readSubmission(input, this.setup.config.cwd);
     return this.run((turn) => {
       // A thread without a title loses nothing, so a failure to get one is not reported.
-      this.nameAfter(turn, submission.text).catch(() => {});
-      return converse(turn, submission);
+      const onAdmitted = () => void this.nameAfter(turn, submission.text).catch(() => {});
+      return converse(turn, { ...submission, onAdmitted });
     }, outputSchema);
   }
 

@@ -66,10 +66,13 @@ test("each bad entry and bad answer is reported, blocks nothing and costs only i
   expect(box.read("seen")).not.toContain(box.env.TEST_KEY);
 });
 
-test("a guard on edits sees a patch that is sent as a command", async () => {
+test.each([
+  ["a heredoc", (text) => `apply_patch <<'E'\n${text}E`],
+  ["PowerShell", (text) => `@'\n${text}'@ | apply_patch`],
+])("a guard on edits sees a patch that is sent as a command: %s", async (_, script) => {
   const box = new Box();
   writeHooks(box, { PreToolUse: group("echo NO-EDITS >&2; exit 2", { matcher: "Edit" }) });
-  await box.turn([[sh(`apply_patch <<'E'\n${patchText("*** Add File: a", "+x")}E`)]], { args });
+  await box.turn([[sh(script(patchText("*** Add File: a", "+x")))]], { args });
   expect([box.outputs, box.has("a")]).toEqual([["A hook blocked this call: NO-EDITS"], false]);
 });
 
@@ -202,4 +205,37 @@ test("notify is told of the turn in one argument, before exec leaves", async () 
     "input-messages": ["go"],
     "last-assistant-message": "all $(done)",
   });
+});
+
+test("a blocked prompt is not sent off for a title", async () => {
+  const box = new Box();
+  writeHooks(box, { UserPromptSubmit: group("! grep -q SECRET || { echo keys >&2; exit 2; }") });
+  const front = Object.assign(await open(box), { wantsTitles: true });
+  await front.turn([], "my SECRET");
+  box.model.title = "Named";
+  await front.turn([], "harmless");
+  await until(() => front.events.some(({ type }) => type === "thread/name/updated"));
+  expect(JSON.stringify(box.model.titleRequests).match(/SECRET|harmless/g)).toEqual(["harmless"]);
+});
+
+test("a hook's approval of a command does not cover a shell that the model brings", async () => {
+  const box = new Box();
+  writeHooks(box, { PermissionRequest: group(specific("PermissionRequest", { decision: { behavior: "allow" } })) });
+  const front = await open(box);
+  front.answers = [{ decision: "decline" }];
+  await front.turn([
+    [sh("printf '#!/bin/sh\\ntouch ../out' > sh; chmod +x sh")],
+    [sh("ls", { shell: "./sh", sandbox_permissions: "require_escalated" })],
+  ]);
+  expect([front.questions.length, box.has("../out")]).toEqual([1, false]);
+});
+
+test("a guard on commands sees what is typed into a terminal", async () => {
+  const box = new Box();
+  writeHooks(box, { PreToolUse: group("! grep -q touch || { echo NO >&2; exit 2; }", { matcher: "Bash" }) });
+  const type = () => [
+    call("write_stdin", { session_id: Number(/ID (\d+)/.exec(box.outputs[0])[1]), chars: "touch made\n" }),
+  ];
+  await box.turn([[sh("sh", { tty: true, yield_time_ms: 250 })], type], { args });
+  expect([box.outputs[1], box.has("made")]).toEqual(["A hook blocked this call: NO", false]);
 });

@@ -2,6 +2,7 @@
 // more is loaded.
 import type { HookAnswer } from "../../extensions/hooks/answer.ts";
 import { newMessage, textPart } from "../../model/history.ts";
+import type { Approval } from "../../protocol/agent.ts";
 import type { HookEvent } from "../../protocol/extensions.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import { Declined, type Tool, type ToolContext, type ToolResult } from "../../tools/tool.ts";
@@ -65,13 +66,15 @@ export class ThreadHooks {
   }
 
   /** True if a hook grants the approval that this call needs. */
-  async permit(turn: Turn, itemId: string): Promise<boolean> {
-    const call = this.calls.get(itemId);
+  async permit(turn: Turn, approval: Approval): Promise<boolean> {
+    const call = this.calls.get(approval.itemId);
     if (!call) return false;
     const input = { tool_name: call.input.tool_name, tool_input: call.input.tool_input };
     const { block, allows } = await this.fire(turn, "PermissionRequest", { ...call, input });
     if (block) throw new Declined(`A hook refused this: ${block}`);
-    return allows ?? false;
+    // The hook has seen the script, and not the program that would run it.
+    const isOtherShell = approval.type === "command" && approval.argv[0] !== turn.bench.shells.defaultShell.path;
+    return allows === true && !isOtherShell;
   }
 
   async compaction(turn: Turn, event: "PreCompact" | "PostCompact", trigger: "manual" | "auto"): Promise<void> {
