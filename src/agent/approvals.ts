@@ -1,5 +1,6 @@
 // Puts a question to the person and acts on the answer.
 import type { Answer, Approval, UserAnswers, UserQuestion } from "../protocol/agent.ts";
+import type { ThreadLog } from "../rollout/log.ts";
 import { allowPrefix, loadRules } from "../sandbox/rules/files.ts";
 import { Declined } from "../tools/tool.ts";
 import type { Turn } from "./turn.ts";
@@ -10,12 +11,15 @@ function subjectsOf(approval: Approval): string[] {
   return approval.type === "mcpToolCall" ? [JSON.stringify([approval.server, approval.tool])] : approval.writes;
 }
 
-/** A reviewing model answers in the person's place, if they have asked for that and it is able to. */
-export async function decide(turn: Turn, approval: Approval, signal: AbortSignal): Promise<Answer> {
+/**
+ * A reviewing model answers in the person's place, if they have asked for that and it is able to.
+ * `asker` is the log of the turn itself, or of a sub-agent that asks through it.
+ */
+export async function decide(turn: Turn, approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<Answer> {
   const { frontEnd, log } = turn.bench;
   const { approvalsReviewer, approvalPolicy } = turn.setup.config;
   const isReviewed = approvalsReviewer === "auto_review" && approvalPolicy !== "untrusted";
-  if (isReviewed && (await (await import("./auto-review.ts")).approveForUser(turn, approval, signal))) {
+  if (isReviewed && (await (await import("./auto-review.ts")).approveForUser(turn, approval, signal, asker))) {
     return { decision: "accept" };
   }
   return frontEnd.ask({ ...approval, threadId: log.meta.id, turnId: turn.id }, signal);
@@ -27,7 +31,7 @@ export async function approve(turn: Turn, approval: Approval, signal: AbortSigna
   if (subjects.every((subject) => approved.has(subject))) return;
   if (await turn.bench.hooks.permit(turn, approval)) return;
 
-  const answer = await decide(turn, approval, signal);
+  const answer = await decide(turn, approval, signal, turn.bench.log);
   if (answer.decision === "cancel") turn.stop();
   if (answer.decision === "decline" || signal.aborted) {
     const reason = answer.decision === "decline" && answer.reason ? ` They said: ${answer.reason}` : "";

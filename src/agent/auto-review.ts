@@ -8,6 +8,7 @@ import { isToolCall, newMessage, textOf, textPart } from "../model/history.ts";
 import { argumentsOf } from "../model/plain.ts";
 import type { Prompt } from "../model/wire.ts";
 import type { Approval } from "../protocol/agent.ts";
+import type { ThreadLog } from "../rollout/log.ts";
 import { Declined } from "../tools/tool.ts";
 import { estimateTokens, truncateMiddle } from "../tools/truncate.ts";
 import { isFromPerson } from "./context.ts";
@@ -20,6 +21,9 @@ const REQUEST_TOKENS = 16_000;
 const ENTRY_TOKENS = 500;
 const LATEST_ENTRIES = 20;
 
+/** What `exec` was piped beside its prompt, such as a log or an issue, which anyone may have written. */
+const PIPED = /\n\n<stdin>\n.*/s;
+
 const outputSchema = {
   type: "object",
   properties: { rationale: { type: "string" }, outcome: { type: "string", enum: ["allow", "deny"] } },
@@ -31,16 +35,16 @@ const Verdict = v.object({ outcome: v.picklist(["allow", "deny"]), rationale: v.
 type Verdict = v.InferOutput<typeof Verdict>;
 
 /** As JSON, so that no part can pass itself off as another. The request itself is never cut. */
-function caseFor({ bench, setup }: Turn, request: Approval): string {
+function caseFor({ bench, setup }: Turn, request: Approval, asker: ThreadLog): string {
   if (estimateTokens(JSON.stringify(request)) > REQUEST_TOKENS)
     throw new UserError("The request is too long to review");
   const { history, summary } = bench.log.conversation;
   const said = history.filter(isFromPerson).map(({ content }) => textOf(content));
-  const did = history.filter(isToolCall).map((call) => `${call.name} ${argumentsOf(call)}`);
+  const did = asker.conversation.history.filter(isToolCall).map((call) => `${call.name} ${argumentsOf(call)}`);
   const latest = (texts: string[]) => texts.slice(-LATEST_ENTRIES).map((text) => truncateMiddle(text, ENTRY_TOKENS));
   return JSON.stringify({
     workspace: setup.config.cwd,
-    user_messages: latest(said.filter((text) => text !== summary)),
+    user_messages: latest(said.filter((text) => text !== summary).map((text) => text.replace(PIPED, ""))),
     agent_calls: latest(did),
     request,
   });
@@ -70,17 +74,22 @@ async function consult(turn: Turn, model: ModelInfo, text: string, signal: Abort
 }
 
 /** OpenAI has a model for this, which not every account may use. */
-async function judge(turn: Turn, approval: Approval, signal: AbortSignal): Promise<Verdict> {
+async function judge(turn: Turn, approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<Verdict> {
   const { catalog, client, model } = turn.setup;
-  const text = caseFor(turn, approval);
+  const text = caseFor(turn, approval, asker);
   const special = client.provider.id === "openai" && catalog.find(({ slug }) => slug === "codex-auto-review");
   const byOwnModel = () => consult(turn, model, text, signal);
   return special ? consult(turn, special, text, signal).catch(byOwnModel) : byOwnModel();
 }
 
 /** False if the review failed, which leaves the question to the person. A refusal rejects with `Declined`. */
-export async function approveForUser(turn: Turn, approval: Approval, signal: AbortSignal): Promise<boolean> {
-  const verdict = await judge(turn, approval, signal).catch((error: unknown) => {
+export async function approveForUser(
+  turn: Turn,
+  approval: Approval,
+  signal: AbortSignal,
+  asker: ThreadLog,
+): Promise<boolean> {
+  const verdict = await judge(turn, approval, signal, asker).catch((error: unknown) => {
     signal.throwIfAborted();
     turn.report({
       type: "warning",

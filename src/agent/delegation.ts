@@ -132,11 +132,8 @@ export class Delegation {
       originator: frontEnd.originator,
       source: frontEnd.source,
       ask: async (question, withdrawn) => {
-        const answer = await decide(
-          owner,
-          { ...question, reason: `${brief.name} asks. ${question.reason}` },
-          withdrawn,
-        );
+        const reason = `${brief.name} asks. ${question.reason}`;
+        const answer = await decide(owner, { ...question, reason }, withdrawn, brief.log);
         if (answer.decision === "cancel" && !withdrawn.aborted) owner.stop();
         return answer;
       },

@@ -77,3 +77,12 @@ test.each([
   const { stdout, stderr } = await box.run(["review", "--uncommitted"], { status: 1 });
   expect([stdout, stderr]).toEqual(["", expect.stringContaining(words)]);
 });
+
+test("a commit's subject goes to the reviewer, and is not taken for the person's words", async () => {
+  const { box, commit } = repository();
+  box.model.replies = [[say(verdict)]];
+  await box.run(["review", "--commit", commit("one"), "--title", "SUBJECT"]);
+  expect(box.request.raw).toContain("SUBJECT");
+  await box.nextTurn();
+  expect(box.request.raw).not.toContain("SUBJECT");
+});

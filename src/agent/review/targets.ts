@@ -61,8 +61,9 @@ export async function requestFor(host: Host, thread: Thread, target: ReviewTarge
     }
     case "commit": {
       const sha = await commitNamed(host, thread, target.sha);
-      const title = `Review commit ${sha.slice(0, 7)}${target.title ? `: ${target.title}` : ""}`;
-      return { title, task: `${title}\n\`git show ${sha}\` shows it.` };
+      // The title is stored as the person's own words, and anyone can write a commit's subject.
+      const title = `Review commit ${sha.slice(0, 7)}`;
+      return { title, task: `${title}${target.title ? `: ${target.title}` : ""}\n\`git show ${sha}\` shows it.` };
     }
     case "custom":
       if (!target.instructions.trim()) throw new UserError("Say what to review.");
