@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
+import { symlinkSync } from "node:fs";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box, until } from "../support/box.ts";
+import { writeSkill } from "../support/extensions.ts";
 import { odd, use } from "../support/mcp.ts";
 import { call, httpError, outputsIn, patch, say, sh } from "../support/model.ts";
 import { childRequests, rootRequest, spawn, stall, team, v2, wait } from "../support/team.ts";
@@ -166,4 +168,30 @@ test("a sub-agent uses its root's MCP server, and leaves it running", async () =
   );
   expect(ofChild).toMatch(/^\d+$/);
   expect(ofRoot).toBe(ofChild);
+});
+
+test("a guard on spawn_agent needs no namespace", async () => {
+  const box = newBox(
+    '[[hooks.PreToolUse]]\nmatcher = "spawn_agent"\nhooks = [{ type = "command", command = "echo NO >&2; exit 2" }]',
+  );
+  await box.turn(team(box, [[spawn("w")]]), { args: ["--dangerously-bypass-hook-trust"] });
+  expect([outputs(box), childRequests(box).length]).toEqual([["A hook blocked this call: NO"], 0]);
+});
+
+test("a read-only sub-agent cannot set one to work that may write", async () => {
+  const box = newBox();
+  role(box, "r", 'sandbox_mode = "read-only"');
+  const root = [[spawn("w")], [wait], [spawn("r", { agent_type: "r" })], [wait]];
+  await box.turn(team(box, root, [[say("idle")], [v2("followup_task", { target: "/root/w", message: "write" })]]));
+  expect(outputsIn(childRequests(box).at(-1).body)).toEqual([expect.stringContaining("wider sandbox")]);
+});
+
+test("a role that narrows the sandbox can still read the user's skills", async () => {
+  const box = newBox();
+  role(box, "r", 'sandbox_mode = "read-only"');
+  const path = writeSkill(box, "deep", undefined, `${box.codexHome}/cloned`);
+  writeSkill(box, "plain");
+  symlinkSync("../cloned/deep", `${box.codexHome}/skills/deep`);
+  await box.turn(team(box, [[spawn("r", { agent_type: "r" })], [wait]], [[sh(`cat ${path}`)]]));
+  expect(outputsIn(childRequests(box)[1].body)[0]).toContain("STEPS-deep");
 });

@@ -34,7 +34,12 @@ export function roleNamed({ config }: Setup, name = "default"): Role {
   throw new UserError(`There is no role "${name}". The roles are: ${roles.map((each) => each.name).join(", ")}.`);
 }
 
-/** A role can narrow the sandbox, and never widen it. */
+/** The sandbox of a sub-agent, or of the root itself. A role can narrow it, and never widen it. */
+export function modeOf({ setup: { config } }: Turn, profile?: Profile): SandboxMode {
+  const ofRoot = sandboxModeOf(config.permissionProfile, config.settings);
+  return narrowest(ofRoot, profile?.sandbox) ?? ofRoot;
+}
+
 export function setupFor(root: Turn, profile: Profile, hasMail: boolean): Setup {
   const { settings, permissionProfile } = root.setup.config;
   const changes = {
@@ -48,15 +53,15 @@ export function setupFor(root: Turn, profile: Profile, hasMail: boolean): Setup 
   };
   const setup = derivedSetup(root.setup, changes, { multi_agent_v2: hasMail });
   setup.subagent = { kind: "collab_spawn", parentThreadId: profile.parent_id, path: profile.path };
-  const present = sandboxModeOf(permissionProfile, settings);
-  const mode = narrowest(present, profile.sandbox) ?? present;
+  const [present, mode] = [modeOf(root), modeOf(root, profile)];
   if (mode === present) return setup;
   // A built-in profile in its place could read what this one denies.
   if (permissionProfile !== PROFILE_OF_MODE[present]) {
     throw new UserError(`The role's sandbox_mode cannot be combined with the permission profile ${permissionProfile}.`);
   }
   setup.config.permissionProfile = PROFILE_OF_MODE[mode];
-  return { ...setup, guard: { ...setup.guard, sandbox: sandboxPolicy(setup.config, root.bench.host) } };
+  const sandbox = sandboxPolicy(setup.config, root.bench.host, setup.extensions.skillFolders);
+  return { ...setup, guard: { ...setup.guard, sandbox } };
 }
 
 /** What was said in the latest turns, without the tool calls. */

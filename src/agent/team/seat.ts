@@ -9,7 +9,7 @@ import type { Assignment, Team } from "../../tools/agents/contracts.ts";
 import type { Turn } from "../turn.ts";
 import { Crew } from "./crew.ts";
 import { isMail, mail, ROOT } from "./mail.ts";
-import { createLog, inheritance, narrowest, type Profile, roleNamed, setupFor } from "./member.ts";
+import { createLog, inheritance, modeOf, narrowest, type Profile, roleNamed, setupFor } from "./member.ts";
 
 const WAIT_MS = { least: 10_000, usual: 30_000, most: 3_600_000 };
 const POLL_MS = 25;
@@ -87,6 +87,8 @@ class Seat implements Team {
     this.turn.signal.throwIfAborted();
     const agent = this.find(target);
     if (agent.status === "shutdown") throw new UserError(`${target} is closed. Resume it first.`);
+    const [own, its] = [modeOf(this.crew.root, this.self), modeOf(this.crew.root, agent)];
+    if (narrowest(own, its) !== its) throw new UserError(`${target} has a wider sandbox, so you cannot give it tasks.`);
     await this.crew.deliver(agent, this.task(agent.path, message), true);
     this.crew.show(agent, "interacted");
   }
