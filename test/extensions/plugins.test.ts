@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readdirSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Box } from "../support/box.ts";
 import { publish, UNTRUSTED_TOO } from "../support/extensions.ts";
@@ -83,4 +83,17 @@ test("no name, version or path leads out of its folder, and the other entries st
   expect(stderr).toMatch(/item 1: plugin.name must be letters.*\n.*the path \.\.\/home leads outside/);
   expect((await plugin(box, "add kit@shop", 1)).stderr).toContain("plugin.json: version must be");
   expect((await plugin(box, "remove ..@..", 1)).stderr).toContain("does not name a plugin");
+});
+
+test("a plugin's link makes no skill of a private file, and opens no folder to commands", async () => {
+  const box = new Box();
+  const secret = box.write(join(box.codexHome, "private/notes"), "HIDDEN");
+  const shop = publish(box);
+  symlinkSync(secret, join(shop, "kit/commands/leak.md"));
+  await plugin(box, `marketplace add ${shop}`);
+  await plugin(box, "add kit@shop");
+  const { stderr } = await box.turn([[sh(`cat ${secret}`)]], { prompt: "$kit:source-command-leak" });
+  expect(box.request.raw).not.toContain("HIDDEN");
+  expect(box.request.raw).toContain("kit:tidy");
+  expect(stderr).toContain("leak.md leads outside");
 });

@@ -2,8 +2,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Config } from "../../config/config.ts";
+import { UserError } from "../../host/errors.ts";
 import { isFolder, listFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
+import { isInside } from "../../host/paths.ts";
 import type { Skill } from "../../protocol/extensions.ts";
 import { orWarn } from "../entries.ts";
 import type { SkillRoot } from "../places.ts";
@@ -77,6 +79,9 @@ export function findSkills(
     orWarn(warnings, () => {
       const path = realpathSync(file);
       if (skills.has(path)) return;
+      // A skill's folder is opened to commands, and its text is sent to the model.
+      if (plugin && !isInside(path, realpathSync(plugin.root)))
+        throw new UserError(`${file} leads outside its plugin.`);
       const { name: own, description } = readSkill(file, defaults);
       const name = plugin ? `${plugin.name}:${own}` : own;
       const enabled = switches.findLast((entry) => isSwitchOf({ name, path }, entry))?.enabled ?? true;
