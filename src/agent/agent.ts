@@ -20,6 +20,7 @@ const promptHistory = () => import("./prompt-history.ts");
 const rewind = () => import("./rewind.ts");
 const served = () => import("./served.ts");
 const settings = () => import("./settings.ts");
+const worktrees = () => import("./worktrees.ts");
 const stored = () => import("./stored.ts");
 
 const HANDLERS: Handlers = {
@@ -100,6 +101,8 @@ const HANDLERS: Handlers = {
     const thread = threads.get(threadId);
     await (await promptHistory()).appendPrompt(threads.host, thread, text);
   },
+  "worktree/list": async ({ host }, { config }) => (await worktrees()).listWorktrees(host, config),
+  "worktree/create": async ({ host }, { config }) => (await worktrees()).createWorktree(host, config),
   "diff/uncommitted": async (threads, { threadId }) => (await diffs()).uncommitted(threads.host, threads.get(threadId)),
   "diff/branch": async (threads, { threadId }) => (await diffs()).branchLines(threads.host, threads.get(threadId)),
   "diff/lastTurn": async (threads, { threadId }) => (await diffs()).lastTurn(threads.host, threads.get(threadId)),

@@ -66,7 +66,7 @@ export function baseInstructions({ settings }: Config, model: ModelInfo): string
 
 export async function prepare(
   host: Host,
-  frontEnd: FrontEnd,
+  frontEnd: Pick<FrontEnd, "originator">,
   request: ConfigRequest,
   mode: CollaborationMode = "default",
 ): Promise<Setup> {

@@ -4,23 +4,26 @@ import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { JsonPrinter } from "../exec/json-printer.ts";
 import { type Job, runHeadless } from "../exec/run.ts";
-import { isTerminal, readStdin, STDERR, STDIN } from "../exec/stdio.ts";
+import { isTerminal, readStdin, STDERR, STDIN, write } from "../exec/stdio.ts";
 import { TextPrinter } from "../exec/text-printer.ts";
 import { messageOf, UserError } from "../host/errors.ts";
 import { isFolder, parseJson, readText } from "../host/files.ts";
 import { findRepository } from "../host/git.ts";
 import type { Host } from "../host/host.ts";
 import { resolveLinks } from "../host/paths.ts";
+import { printable } from "../host/printable.ts";
 import type { Agent, ThreadInfo, ThreadOptions } from "../protocol/agent.ts";
 import type { JsonObject } from "../protocol/history.ts";
 import type { UserInput } from "../protocol/items.ts";
+import type { ConfigRequest } from "../protocol/settings.ts";
 import type { ReviewTarget } from "../protocol/workspace.ts";
 import { defineCommand, type Flags, type FlagValues, type Operand, UsageError } from "./command.ts";
 import { reviewFlags, reviewTarget } from "./review-flags.ts";
-import { configRequest, threadFlags, withModelFlags } from "./shared-flags.ts";
+import { configRequest, threadFlags, withModelFlags, worktreeFlag } from "./shared-flags.ts";
 
 const execFlags = {
   ...threadFlags,
+  ...worktreeFlag,
   json: { type: "boolean", alias: "experimental-json", description: "Print events to stdout, one JSON object a line" },
   "output-last-message": { type: "string", short: "o", valueHint: "file", description: "Also save the answer here" },
   "output-schema": { type: "string", valueHint: "file", description: "A JSON Schema that the answer must follow" },
@@ -71,6 +74,12 @@ function checkRepository(host: Host, flags: ExecFlags): void {
   throw new UserError(`${cwd} is not in a Git repository. Add --skip-git-repo-check to run here all the same.`);
 }
 
+async function inNewWorktree(agent: Agent, config: ConfigRequest): Promise<ConfigRequest> {
+  const { cwd, notes } = await agent.request("worktree/create", { config });
+  write(STDERR, `${printable(notes.join("\n"))}\n`);
+  return { ...config, cwd };
+}
+
 /** A `task` is a prompt, or what to review. With null, no turn is run. */
 async function execute(
   host: Host,
@@ -86,6 +95,8 @@ async function execute(
     ignoreRules: flags["ignore-rules"],
   };
   checkRepository(host, flags);
+  if (flags.worktree && flags.ephemeral)
+    throw new UsageError("--worktree stores a checkout, so it cannot be --ephemeral.");
   const outputSchema = flags["output-schema"] ? readSchema(at(flags["output-schema"])) : undefined;
   const answerFile = flags["output-last-message"] && checkWritable(at(flags["output-last-message"]));
   const images = (flags.image ?? []).map((path): UserInput => ({ type: "localImage", path: at(path) }));
@@ -97,14 +108,20 @@ async function execute(
     const input: UserInput[] = [...images, { type: "text", text: await readPrompt(task) }];
     startTurn = (agent, threadId) => agent.request("turn/start", { threadId, input, outputSchema });
   } else if (task) {
-    if (outputSchema || images.length > 0) throw new UsageError("A review takes no --image or --output-schema.");
+    if (outputSchema || images.length > 0 || flags.worktree)
+      throw new UsageError("A review takes no --image, --output-schema or --worktree.");
     startTurn = (agent, threadId) => agent.request("review/start", { threadId, target: task });
   }
   const config = await withModelFlags(host, flags, request);
 
   const { status, answer } = await runHeadless(host, {
     startTurn,
-    openThread: (agent) => open(agent, { config, ephemeral: flags.ephemeral, threadSource: flags["thread-source"] }),
+    openThread: async (agent) =>
+      open(agent, {
+        config: flags.worktree ? await inNewWorktree(agent, config) : config,
+        ephemeral: flags.ephemeral,
+        threadSource: flags["thread-source"],
+      }),
     createPrinter: (print) => (flags.json ? new JsonPrinter(print) : new TextPrinter(print, color)),
   });
   if (answerFile && answer !== undefined) writeFileSync(answerFile, answer);
@@ -122,6 +139,8 @@ const resume = defineCommand({
   },
   operands: [THREAD, PROMPT],
   run({ host, flags, operands }) {
+    if (flags.worktree)
+      throw new UsageError("A thread cannot resume in a new worktree. Use `codex exec fork --worktree`.");
     if (flags.last && operands.length > 1) throw new UsageError("Name a thread or pass --last, not both.");
     const idOrName = flags.last ? undefined : operands.shift();
     if (!flags.last && !idOrName) throw new UsageError("Name the thread to resume, or pass --last.");

@@ -32,7 +32,7 @@ function tokenize(args: string[], flags: Flags) {
 
 type OptionToken = Extract<ReturnType<typeof tokenize>[number], { kind: "option" }>;
 
-function lookUp<T extends { alias?: string }>(table: Record<string, T>, word: string): [string, T] | undefined {
+export function lookUp<T extends { alias?: string }>(table: Record<string, T>, word: string): [string, T] | undefined {
   return Object.entries(table).find(([name, entry]) => name === word || entry.alias === word);
 }
 

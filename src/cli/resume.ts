@@ -16,6 +16,8 @@ export function storedThreadCommand(how: "resume" | "fork"): Command {
       { name: "prompt", description: "The next message" },
     ],
     async run({ host, flags, operands }) {
+      if (flags.worktree && how === "resume")
+        throw new UsageError("A thread cannot resume in a new worktree. Use `codex fork --worktree`.");
       if (flags.last && operands.length > 1) throw new UsageError("Name a thread or pass --last, not both.");
       const idOrName = flags.last ? undefined : operands.shift();
       const latest: ThreadChoice = { latest: flags.all ? "anywhere" : "here" };

@@ -25,6 +25,12 @@ const subcommands: Record<string, Subcommand> = {
     description: "Go on in a copy of a stored thread",
     load: async () => (await import("./resume.ts")).storedThreadCommand("fork"),
   },
+  archive: { description: "Put a thread away", load: async () => (await import("./shelve.ts")).shelve("archive") },
+  unarchive: {
+    description: "Bring an archived thread back",
+    load: async () => (await import("./shelve.ts")).shelve("unarchive"),
+  },
+  delete: { description: "Delete a thread for good", load: async () => (await import("./shelve.ts")).remove },
   rewind: {
     description: "Undo turns and their changes to files",
     load: async () => (await import("./rewind/index.ts")).rewind,
@@ -43,6 +49,16 @@ const subcommands: Record<string, Subcommand> = {
     load: async () => (await import("./app-server.ts")).appServer,
   },
   update: { description: "Install the latest release", load: async () => (await import("./update.ts")).update },
+  features: { description: "Turn features on and off", load: async () => (await import("./features.ts")).features },
+  doctor: {
+    description: "Check that codEx can work here",
+    load: async () => (await import("./doctor/index.ts")).doctor,
+  },
+  debug: { description: "Show the models and the prompt", load: async () => (await import("./debug.ts")).debug },
+  completion: {
+    description: "Print a shell's completion script",
+    load: async () => (await import("./completion/index.ts")).completion(root),
+  },
   "apply-patch": {
     description: "Apply a patch",
     hidden: true,
@@ -68,7 +84,7 @@ const subcommands: Record<string, Subcommand> = {
   },
 };
 
-const root: Subcommand = {
+export const root: Subcommand = {
   description: "codEx, a coding agent for the terminal",
   load: async () =>
     defineCommand({
@@ -86,6 +102,8 @@ async function dispatch(args: string[], host: Host): Promise<number> {
     console.log(VERSION_LINE);
     return 0;
   }
+  for (const name of [flags.enable ?? [], flags.disable ?? []].flat())
+    (await import("./features.ts")).checkFeatureName(String(name));
   if (command.run && !flags.help) return command.run({ flags: flags as FlagValues<Flags>, operands, host });
   const help = await (await import("./help.ts")).renderHelp(parsed);
   (flags.help ? process.stdout : process.stderr).write(`${help}\n`);

@@ -59,9 +59,14 @@ export const remoteFlags = {
   "remote-auth-token-env": { type: "string", valueHint: "name", description: "The variable that holds its token" },
 } as const satisfies Flags;
 
+export const worktreeFlag = {
+  worktree: { type: "boolean", description: "Work in a new Git worktree, checked out from the last commit" },
+} as const satisfies Flags;
+
 export const chatFlags = {
   ...threadFlags,
   ...remoteFlags,
+  ...worktreeFlag,
   "no-alt-screen": { type: "boolean", description: "Print the chat into the terminal's scrollback" },
   "no-daemon": { type: "boolean", description: "Run in this process alone, as codEx does without --remote" },
 } as const satisfies Flags;

@@ -41,6 +41,6 @@ export async function chat(
     config: await withModelFlags(host, flags, configRequest(flags)),
     noAltScreen: flags["no-alt-screen"] ?? false,
     input,
-    opening,
+    opening: { ...opening, inNewWorktree: flags.worktree },
   });
 }

@@ -27,6 +27,7 @@ export const FeaturesSchema = table({
   shell_snapshot: feature(true),
   enable_request_compression: feature(true),
   send_message_to_user_async: feature(true),
+  worktrees: feature(true),
   goals: feature(true),
   multi_agent: feature(true),
   multi_agent_v2: feature(false),
@@ -36,3 +37,5 @@ export const FeaturesSchema = table({
   default_mode_request_user_input: feature(false),
   unbounded_connection_retries: feature(true),
 });
+
+export const isFeature = (name: string): boolean => Object.hasOwn(v.parse(FeaturesSchema, {}), name);

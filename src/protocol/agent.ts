@@ -20,9 +20,11 @@ import type {
   BackgroundCommand,
   FileMatch,
   LineCounts,
+  NewWorktree,
   ReviewChoices,
   ReviewTarget,
   UncommittedChanges,
+  Worktree,
 } from "./workspace.ts";
 
 /** A loaded thread, and the settings that its next turn will run under. */
@@ -152,6 +154,9 @@ export interface Requests extends ExtensionRequests {
   /** What the person has typed in any thread, oldest first. */
   "history/list": Method<Record<string, never>, string[]>;
   "history/append": Method<OfThread & { text: string }>;
+  /** Those of the folder's repository. Empty where none can be made. */
+  "worktree/list": Method<Configured, Worktree[]>;
+  "worktree/create": Method<Configured, NewWorktree>;
   /** Null outside a Git repository. */
   "diff/uncommitted": Method<OfThread, UncommittedChanges | null>;
   /** What the branch has committed since it left the default one. Null where there is no such branch. */

@@ -40,3 +40,15 @@ export interface LineCounts {
   added: number;
   removed: number;
 }
+
+export interface Worktree {
+  root: string;
+  branch: string | null;
+}
+
+export interface NewWorktree {
+  /** The folder in it that matches the one that was asked about. */
+  cwd: string;
+  /** For the person. */
+  notes: string[];
+}

@@ -1,6 +1,6 @@
 // Where rollouts lie, and which one a person means.
 import { statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, sep } from "node:path";
 import { isFolder, listFolder } from "../host/files.ts";
 
 export interface RolloutFile {
@@ -20,15 +20,18 @@ export function newRolloutPath(codexHome: string, threadId: string, now: Date): 
   return join(codexHome, "sessions", ...localTime.slice(0, 10).split("-"), name);
 }
 
-export function rolloutFileAt(path: string, archived: boolean): RolloutFile | undefined {
-  const [, threadId, segmentId] = basename(path).match(FILE_NAME) ?? [];
+export function rolloutFileAt(path: string, archived: boolean, name = basename(path)): RolloutFile | undefined {
+  const [, threadId, segmentId] = name.match(FILE_NAME) ?? [];
   return threadId ? { path, threadId, segmentId: segmentId ?? threadId, archived } : undefined;
 }
 
 function filesUnder(folder: string, archived: boolean): RolloutFile[] {
   return listFolder(folder).flatMap((name) => {
-    const path = join(folder, name);
-    return rolloutFileAt(path, archived) ?? (/^\d+$/.test(name) && isFolder(path) ? filesUnder(path, archived) : []);
+    // With thousands of threads, `join` would take longer than reading the folders.
+    const path = folder + sep + name;
+    return (
+      rolloutFileAt(path, archived, name) ?? (/^\d+$/.test(name) && isFolder(path) ? filesUnder(path, archived) : [])
+    );
   });
 }
 

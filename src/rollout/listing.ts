@@ -26,9 +26,12 @@ interface Head extends Pick<ThreadSummary, "preview" | "cwd" | "branch"> {
 
 interface Row {
   file: RolloutFile;
-  /** Sorts as text, and serves as a cursor. */
-  key: string;
+  /** In whole milliseconds. */
+  time: number;
 }
+
+/** As text, these sort as their rows do. */
+const cursorAt = ({ file, time }: Row): string => `${String(time).padStart(15, "0")} ${file.threadId}`;
 
 function previewIn(record: RolloutRecord): string | undefined {
   const item = itemOf(record, "");
@@ -96,7 +99,8 @@ export class Listing {
     const words = searchTerm.toLowerCase().split(/\s+/);
     const data: ThreadSummary[] = [];
     let reads = 0;
-    for (const { file, key } of await rows) {
+    for (const row of await rows) {
+      const [{ file }, key] = [row, cursorAt(row)];
       if (cursor && key > cursor) continue;
       if (data.length >= limit || reads >= READS_PER_PAGE) return { data, nextCursor: key };
       if (!this.heads.has(file.path)) reads++;
@@ -114,9 +118,9 @@ export class Listing {
     const rows: Row[] = [];
     for (const file of files) {
       if (rows.length % SCAN_SLICE === 0) await pause();
-      rows.push({ file, key: `${timeOf(file).toFixed(0).padStart(15, "0")} ${file.threadId}` });
+      rows.push({ file, time: Math.round(timeOf(file)) || 0 });
     }
-    return rows.sort((a, b) => (a.key < b.key ? 1 : -1));
+    return rows.sort((a, b) => b.time - a.time || (a.file.threadId < b.file.threadId ? 1 : -1));
   }
 
   private headOf(file: RolloutFile): Head | undefined {

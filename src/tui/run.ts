@@ -99,6 +99,7 @@ export async function runTui(launch: Launch): Promise<number> {
     stage.config = opened.config;
     chat = new Chat(stage, opened.thread, launch.host);
     await chat.session.open();
+    for (const note of opened.notes ?? []) chat.session.notice(note);
     for (const warning of stage.keymap.warnings) chat.session.notice(warning, "warning");
     if (launch.input.some(({ type }) => type === "text")) chat.session.submit(launch.input);
     else if (launch.input.length > 0) chat.composer.setDraft(launch.input);

@@ -22,7 +22,7 @@ export function storeThread(box, number, prompt, meta = {}) {
   ];
   const name = `rollout-${time.toISOString().slice(0, 19).replaceAll(":", "-")}-${id}.jsonl`;
   const lines = records.map((record) => `${JSON.stringify(record)}\n`);
-  const path = box.write(`${box.codexHome}/sessions/2026/01/01/${name}`, lines.join(""));
+  const path = box.write(`${box.codexHome}/sessions/${name.slice(8, 18).replaceAll("-", "/")}/${name}`, lines.join(""));
   utimesSync(path, time, time);
   return path;
 }

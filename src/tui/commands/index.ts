@@ -9,6 +9,7 @@ const preferences = () => import("./preferences.ts");
 const reports = () => import("./reports.ts");
 const sharing = () => import("./sharing.ts");
 const threads = () => import("./threads.ts");
+const worktree = () => import("./worktree.ts");
 const modes = () => import("./conversation-modes.ts");
 
 const side: SlashCommand = {
@@ -62,7 +63,7 @@ export const COMMANDS: Record<string, SlashCommand> = {
   "new": {
     description: "Start a new thread",
     needsIdle: true,
-    run: async (ui) => (await threads()).startAfresh(ui, false),
+    run: async (ui) => (await worktree()).another(ui, "start"),
   },
   archive: {
     description: "Archive this thread and exit",
@@ -83,7 +84,12 @@ export const COMMANDS: Record<string, SlashCommand> = {
   fork: {
     description: "Go on in a copy of this thread",
     needsIdle: true,
-    run: async (ui) => (await threads()).fork(ui),
+    run: async (ui) => (await worktree()).another(ui, "fork"),
+  },
+  worktree: {
+    description: "Go on in a Git worktree",
+    needsIdle: true,
+    run: async (ui) => (await worktree()).worktree(ui),
   },
   init: {
     description: "Have the model write AGENTS.md",

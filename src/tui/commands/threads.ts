@@ -21,13 +21,6 @@ export async function resume(ui: Ui, idOrName: string): Promise<void> {
   await ui.switchTo(await ui.agent.request("thread/resume", { config, thread }), { config });
 }
 
-export async function fork(ui: Ui): Promise<void> {
-  const { id } = ui.thread;
-  if (ui.transcript.items().length === 0) throw new UserError("There is nothing to fork yet.");
-  await ui.switchTo(await ui.agent.request("thread/fork", { config: ui.config, thread: { idOrName: id } }));
-  ui.notice(`This is a copy. To go back to the original: /resume ${id}`);
-}
-
 export async function compact({ agent, thread }: Ui): Promise<void> {
   await agent.request("thread/compact/start", { threadId: thread.id });
 }

@@ -11,11 +11,14 @@ export interface Opening {
   thread?: ThreadChoice;
   /** The picker starts on every folder's threads. */
   everywhere?: boolean;
+  inNewWorktree?: boolean;
 }
 
 export interface Opened {
   thread: ThreadInfo;
   config: ConfigRequest;
+  /** For the top of the transcript. */
+  notes?: string[];
 }
 
 const questions = () => import("./questions.ts");
@@ -58,9 +61,12 @@ export async function openFirstThread(screen: Screen, asked: Opening): Promise<O
   const { how } = opening;
   const stored = how === "start" ? undefined : await (await import("./stored.ts")).chooseStored(screen, opening);
   if (how !== "start" && !stored) return undefined;
-  const config = stored?.config ?? screen.config;
+  let config = stored?.config ?? screen.config;
   if (!(await ensureTrust(screen, config, "Quit"))) return undefined;
   await offerUpgrade(screen, config);
+  // Only now, since the worktree takes the trust that its repository was given.
+  const worktree = asked.inNewWorktree ? await agent.request("worktree/create", { config }) : undefined;
+  if (worktree) config = { ...config, cwd: worktree.cwd };
 
   const thread = stored
     ? await agent.request(how === "fork" ? "thread/fork" : "thread/resume", { config, thread: stored.thread })
@@ -70,5 +76,5 @@ export async function openFirstThread(screen: Screen, asked: Opening): Promise<O
       "The server already had this thread open. It keeps its settings, and your flags do not apply.",
     );
   }
-  return { thread, config };
+  return { thread, config, notes: worktree?.notes };
 }

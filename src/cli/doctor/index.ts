@@ -1,0 +1,64 @@
+// `codex doctor`. One failure hides no other, and nobody is contacted but the provider.
+import type { Config } from "../../config/config.ts";
+import { loadInstructions } from "../../config/instructions.ts";
+import { loadConfig } from "../../config/load.ts";
+import { checkView } from "../../config/view.ts";
+import { STDOUT, write } from "../../exec/stdio.ts";
+import { messageOf } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import { VERSION } from "../../host/identity.ts";
+import { printable } from "../../host/printable.ts";
+import { loadCatalog } from "../../model/catalog.ts";
+import type { ConfigRequest } from "../../protocol/settings.ts";
+import { loadRules } from "../../sandbox/rules/files.ts";
+import { defineCommand } from "../command.ts";
+import { configFlags, configRequest } from "../shared-flags.ts";
+import { CHECKS, checkInstall, type Finding, ok } from "./checks.ts";
+
+const attempt = (check: () => Finding | Promise<Finding>): Promise<Finding> =>
+  Promise.try(check).catch((error: unknown) => ({ status: "fail", summary: messageOf(error) }));
+
+async function checkConfig(host: Host, config: Config): Promise<Finding> {
+  checkView(config.layers);
+  loadCatalog(config.settings);
+  await loadRules(config);
+  const warnings = [...config.warnings, ...loadInstructions(host, config).warnings];
+  if (warnings.length > 0) return { status: "warning", summary: warnings.join("\n") };
+  const files = config.layers.filter(({ text }) => text !== undefined).map(({ source }) => source);
+  return ok(files.join(", ") || "the defaults");
+}
+
+async function* examine(host: Host, request: ConfigRequest): AsyncGenerator<[string, Finding]> {
+  let loaded: Config | undefined;
+  yield ["install", await attempt(() => checkInstall(host))];
+  const finding = await attempt(() => {
+    loaded = loadConfig(host, request);
+    return checkConfig(host, loaded);
+  });
+  yield ["config", finding];
+  const config = loaded;
+  for (const [name, check] of Object.entries(CHECKS)) {
+    yield [
+      name,
+      config ? await attempt(() => check(host, config)) : { status: "skipped", summary: "needs the config" },
+    ];
+  }
+}
+
+function rowOf(name: string, { status, summary }: Finding): string {
+  const head = status.padEnd(9) + name.padEnd(11);
+  return `${head}${printable(summary).replaceAll("\n", `\n${" ".repeat(head.length)}`)}\n`;
+}
+
+export const doctor = defineCommand({
+  flags: { json: { type: "boolean", description: "Print JSON" }, ...configFlags },
+  async run({ host, flags }) {
+    const checks: Record<string, Finding> = {};
+    for await (const [name, finding] of examine(host, configRequest(flags))) {
+      checks[name] = finding;
+      if (!flags.json) write(STDOUT, rowOf(name, finding));
+    }
+    if (flags.json) write(STDOUT, `${JSON.stringify({ version: VERSION, checks })}\n`);
+    return Object.values(checks).some(({ status }) => status === "fail") ? 1 : 0;
+  },
+});

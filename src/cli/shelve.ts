@@ -1,0 +1,53 @@
+// `codex archive`, `unarchive` and `delete`. Names can repeat, so only an id deletes a thread unasked.
+import { isTerminal, STDIN, STDOUT, write } from "../exec/stdio.ts";
+import { UserError } from "../host/errors.ts";
+import { printable } from "../host/printable.ts";
+import type { ThreadSummary } from "../protocol/threads.ts";
+import { type Command, defineCommand, type Operand } from "./command.ts";
+import { withAgent } from "./remote.ts";
+import { remoteFlags, threadFlags } from "./shared-flags.ts";
+
+const THREAD: Operand = { name: "thread", description: "The thread's id or name", required: true };
+
+export function shelve(how: "archive" | "unarchive"): Command {
+  return defineCommand({
+    flags: { ...remoteFlags, ...threadFlags },
+    operands: [THREAD],
+    run: ({ host, flags, operands: [idOrName = ""] }) =>
+      withAgent(host, flags, async (agent) => {
+        const { id } = await agent.request("thread/read", { thread: { idOrName } });
+        await agent.request(`thread/${how}`, { threadId: id });
+        write(STDOUT, `${how === "archive" ? "Archived" : "Unarchived"} thread ${id}.\n`);
+        return 0;
+      }),
+  });
+}
+
+async function isConfirmed({ id, name, preview }: ThreadSummary): Promise<boolean> {
+  if (!isTerminal(STDIN) || !isTerminal(STDOUT)) {
+    throw new UserError(`There is no terminal to ask in. To delete it for good, run: codex delete --force ${id}`);
+  }
+  const { confirm } = await import("@clack/prompts");
+  const message = printable(`Delete "${name ?? preview.slice(0, 60)}" (${id}) and its rewind points for good?`);
+  return (await confirm({ message, initialValue: false })) === true;
+}
+
+export const remove = defineCommand({
+  flags: {
+    force: { type: "boolean", description: "Do not ask; needs the thread's id" },
+    ...remoteFlags,
+    ...threadFlags,
+  },
+  operands: [THREAD],
+  run: ({ host, flags, operands: [idOrName = ""] }) =>
+    withAgent(host, flags, async (agent) => {
+      const thread = await agent.request("thread/read", { thread: { idOrName } });
+      if (flags.force && thread.id !== idOrName.toLowerCase()) {
+        throw new UserError(`--force takes an id, not a name. The latest thread with that name is ${thread.id}.`);
+      }
+      if (!flags.force && !(await isConfirmed(thread))) return 1;
+      await agent.request("thread/delete", { threadId: thread.id });
+      write(STDOUT, `Deleted thread ${thread.id}.\n`);
+      return 0;
+    }),
+});
