@@ -65,6 +65,7 @@ const HANDLERS: Handlers = {
   "thread/queue/add": async (threads, params) => (await import("./queue.ts")).addToQueue(threads, params),
 
   "config/read": async ({ host }, { config }) => (await settings()).readConfig(host, config),
+  "config/values": async ({ host }, { config }) => (await settings()).readValues(host, config),
   "config/batchWrite": async ({ host }, { edits }) => (await settings()).writeConfig(host, edits),
   "config/trust": async ({ host }, { config }) => (await settings()).trust(host, config),
   "model/list": async ({ host, frontEnd }, { config, served }) =>
@@ -105,6 +106,7 @@ const HANDLERS: Handlers = {
   "worktree/create": async ({ host }, { config }) => (await worktrees()).createWorktree(host, config),
   "diff/uncommitted": async (threads, { threadId }) => (await diffs()).uncommitted(threads.host, threads.get(threadId)),
   "diff/branch": async (threads, { threadId }) => (await diffs()).branchLines(threads.host, threads.get(threadId)),
+  "diff/toRemote": async (threads, { threadId }) => (await diffs()).toRemote(threads.host, threads.get(threadId)),
   "diff/lastTurn": async (threads, { threadId }) => (await diffs()).lastTurn(threads.host, threads.get(threadId)),
 
   "rewind/list": async (threads, params) => (await rewind()).listPoints(threads, params),

@@ -87,6 +87,18 @@ export async function branchLines(host: Host, thread: Thread): Promise<LineCount
   return { added: sum(0), removed: sum(1) };
 }
 
+export async function toRemote(host: Host, thread: Thread): Promise<{ sha: string; diff: string }> {
+  const { cwd } = thread.setup.config;
+  const root = findRepository(cwd)?.root;
+  if (!root) throw new UserError(`${cwd} is not in a Git repository.`);
+  const run = (words: string) => git(host, thread, root, words);
+  const unpushed = await run("rev-list --boundary HEAD --not --remotes");
+  const sha = unpushed ? /^-(\w+)/m.exec(unpushed)?.[1] : (await run("rev-parse HEAD")).trim();
+  if (!sha) throw new UserError(`No remote has any commit of the current branch in ${root}.`);
+  const [tracked, others] = await Promise.all([run(`${DIFF} ${sha}`), run("ls-files -z --others --exclude-standard")]);
+  return { sha, diff: tracked + asAdded(root, others.split("\0").filter(Boolean)) };
+}
+
 /** Of the last turn that has ended. */
 export async function lastTurn(host: Host, { log, setup, turn }: Thread): Promise<string | null> {
   const last = userTurns(log.records).findLast(({ id }) => id !== turn?.id);

@@ -1,16 +1,31 @@
 // The requests about configuration and models. None needs a thread.
+import { join } from "node:path";
+import { readLayer } from "../config/layer.ts";
 import { loadConfig } from "../config/load.ts";
+import { mergeTables } from "../config/table.ts";
 import { viewOf } from "../config/view.ts";
 import { findRepository } from "../host/git.ts";
 import type { Host } from "../host/host.ts";
 import { Connection } from "../model/connection.ts";
 import { modelsOnOffer } from "../model/offers.ts";
 import type { ModelOffer } from "../protocol/account.ts";
+import type { Requests } from "../protocol/agent.ts";
+import type { JsonObject } from "../protocol/history.ts";
 import type { ConfigEdit, ConfigRequest, ConfigView } from "../protocol/settings.ts";
 
 export function readConfig(host: Host, request: ConfigRequest): ConfigView {
   const config = loadConfig(host, request);
   return { ...viewOf(config), isRepository: findRepository(config.cwd) !== undefined };
+}
+
+export function readValues(host: Host, request: ConfigRequest): Requests["config/values"]["result"] {
+  const layers = loadConfig(host, request).layers.map(({ values }) => values);
+  const valuesIn = (folder: string, name: string) => readLayer(join(folder, name))?.values as JsonObject | undefined;
+  return {
+    merged: layers.reduce(mergeTables) as JsonObject,
+    user: valuesIn(host.codexHome, "config.toml") ?? {},
+    required: valuesIn(host.systemConfigDir, "requirements.toml") ?? null,
+  };
 }
 
 export async function writeConfig(host: Host, edits: ConfigEdit[]): Promise<void> {

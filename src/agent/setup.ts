@@ -96,7 +96,7 @@ export async function prepare(
       rules: await loadRules(config),
     },
     shell: defaultShellOf(host, config),
-    instructions: baseInstructions(config, model),
+    instructions: request.instructions ?? baseInstructions(config, model),
     projectInstructions: project.text,
     instructionFiles: project.files,
     extensions,

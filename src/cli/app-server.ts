@@ -67,6 +67,14 @@ export const appServer = defineCommand({
       description: "Join the standard streams to a server's socket",
       load: async () => (await import("./daemon.ts")).proxy,
     },
+    "generate-ts": {
+      description: "Write the protocol's TypeScript types",
+      load: async () => (await import("./app-server-describe.ts")).generateTs,
+    },
+    "generate-json-schema": {
+      description: "Write the protocol's JSON Schema",
+      load: async () => (await import("./app-server-describe.ts")).generateJsonSchema,
+    },
   },
   async run({ flags, host }) {
     const config = configRequest(flags);
@@ -74,7 +82,9 @@ export const appServer = defineCommand({
     const signalled = new Promise((stop) => {
       for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, stop);
     });
-    const server = new AppServer({ host, config, connect: (frontEnd) => createAgent(host, frontEnd) });
+    const keys = [flags.listen?.match(/^unix:\/\/(.+)/)?.[1], flags["ws-token-file"], flags["ws-shared-secret-file"]];
+    const guarded = keys.flatMap((path) => (path ? resolve(host.cwd, path) : []));
+    const server = new AppServer({ host, config, connect: (frontEnd) => createAgent({ ...host, guarded }, frontEnd) });
     const listener = await listen(server, flags, host);
     if (!listener.ended) console.error(`Listening on ${listener.address}`);
     await Promise.race([signalled, listener.ended ?? signalled]);

@@ -80,7 +80,12 @@ function warnOfWindowsSandbox(layers: Layer[], { windows: { sandbox } }: Setting
   warnings.push(aboutKey(layers, ["windows", "sandbox"], problem));
 }
 
-function approvalPolicyOf({ approval_policy: policy }: Settings, trust: Config["trust"]): ApprovalPolicy {
+function approvalPolicyOf(
+  { approval_policy: policy }: Settings,
+  trust: Config["trust"],
+  request: ConfigRequest,
+): ApprovalPolicy {
+  if (request.untrusted) return "untrusted";
   if (policy === undefined) return trust === "untrusted" ? "untrusted" : "on-request";
   return policy === "on-failure" ? "on-request" : policy;
 }
@@ -126,7 +131,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     approvalsReviewer,
     roles: loadRoles(settings, layers, [systemConfigDir, codexHome, ...project.configFolders], warnings),
     approvalPolicy:
-      request.unattended && approvalsReviewer === "user" ? "never" : approvalPolicyOf(settings, project.trust),
+      request.unattended && approvalsReviewer === "user" ? "never" : approvalPolicyOf(settings, project.trust, request),
     permissionProfile,
     workspaceRoots: [...new Set([cwd, ...addDirs])],
     webSearch: settings.web_search ?? (permissionProfile === ":danger-full-access" ? "live" : "cached"),

@@ -18,6 +18,8 @@ export interface Host {
   systemConfigDir: string;
   /** The path of this program. */
   executable: string;
+  /** Files that give control of this process, such as a server's socket or token. No sandboxed command reaches them. */
+  guarded?: string[];
 }
 
 function conventions(platform: NodeJS.Platform, env: Env): Pick<Host, "home" | "systemConfigDir"> {

@@ -126,6 +126,8 @@ export interface Requests extends ExtensionRequests {
   "thread/queue/add": Method<{ idOrName: string; input: UserInput[] }, { id: string; threadId: string }>;
 
   "config/read": Method<Configured, ConfigView>;
+  /** The values as written, secrets and all: of every layer together, of the user's file, and of requirements.toml. */
+  "config/values": Method<Configured, { merged: JsonObject; user: JsonObject; required: JsonObject | null }>;
   /** All or nothing. Loaded threads see the edits after `thread/settings/update`. */
   "config/batchWrite": Method<{ edits: ConfigEdit[] }>;
   /** Trusts the folder's project. Only a person's answer may lead here. */
@@ -161,6 +163,8 @@ export interface Requests extends ExtensionRequests {
   "diff/uncommitted": Method<OfThread, UncommittedChanges | null>;
   /** What the branch has committed since it left the default one. Null where there is no such branch. */
   "diff/branch": Method<OfThread, LineCounts | null>;
+  /** All that has changed since the newest commit that a remote has too. */
+  "diff/toRemote": Method<OfThread, { sha: string; diff: string }>;
   /** What the thread's last turn changed, as a unified diff. Null if it has no snapshot. */
   "diff/lastTurn": Method<OfThread, string | null>;
 

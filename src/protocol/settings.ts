@@ -26,6 +26,10 @@ export interface ConfigRequest {
   addDirs?: string[];
   /** Nobody is there to ask, so the approval policy is `never`, unless a model reviews the requests. */
   unattended?: boolean;
+  /** The approval policy is `untrusted`, which config.toml cannot name. */
+  untrusted?: boolean;
+  /** Takes the place of the system prompt. */
+  instructions?: string;
   strict?: boolean;
   /** Hooks run even if the person has not trusted them. */
   bypassHookTrust?: boolean;

@@ -8,6 +8,11 @@ export interface ThreadSummary {
   preview: string;
   cwd: string;
   branch: string | null;
+  /** Its rollout. */
+  path: string;
+  modelProvider: string;
+  /** The kind of front end that began it. */
+  source: string;
   /** In seconds since 1970. */
   createdAt: number;
   updatedAt: number;

@@ -19,7 +19,7 @@ const SEARCH_REUSES_MS = 5000;
 const SCAN_SLICE = 500;
 const PREVIEW_LENGTH = 300;
 
-interface Head extends Pick<ThreadSummary, "preview" | "cwd" | "branch"> {
+interface Head extends Pick<ThreadSummary, "preview" | "cwd" | "branch" | "modelProvider" | "source"> {
   /** A person began it, and said something. */
   isListed: boolean;
 }
@@ -56,6 +56,8 @@ function readHead(codexHome: string, file: RolloutFile): Head {
     preview: preview ?? "",
     cwd: typeof cwd === "string" ? cwd : "",
     branch: meta?.git?.branch ?? null,
+    modelProvider: meta?.model_provider ?? "openai",
+    source: typeof meta?.source === "string" ? meta.source : "unknown",
     isListed,
   };
 }
@@ -64,9 +66,17 @@ const createdMs = ({ path }: RolloutFile): number =>
   Date.parse(path.replace(/.*rollout-(.{13})-(..)-(..)-.*/s, "$1:$2:$3"));
 const updatedMs = ({ path }: RolloutFile): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-function summaryOf(file: RolloutFile, { preview, cwd, branch }: Head, name: string | undefined): ThreadSummary {
+function summaryOf(file: RolloutFile, { isListed: _, ...head }: Head, name: string | undefined): ThreadSummary {
   const [createdAt, updatedAt] = [Math.floor(createdMs(file) / 1000), Math.floor(updatedMs(file) / 1000)];
-  return { id: file.threadId, name: name ?? null, preview, cwd, branch, createdAt, updatedAt, archived: file.archived };
+  return {
+    id: file.threadId,
+    name: name ?? null,
+    ...head,
+    path: file.path,
+    createdAt,
+    updatedAt,
+    archived: file.archived,
+  };
 }
 
 export function summarise(codexHome: string, file: RolloutFile): ThreadSummary {

@@ -87,7 +87,11 @@ export function sandboxPolicy(config: Config, host: Host, wanted: string[] = [])
       [...profile.grants, ...denials].some(({ access }) => access === "deny") ||
       !profile.grants.some(({ path }) => path === EVERYWHERE),
     grants,
-    limits: [...inCodexHome(SECRETS_IN_CODEX_HOME, "deny"), ...inCodexHome(CONTROLS_IN_CODEX_HOME, "read")],
+    limits: [
+      ...inCodexHome(SECRETS_IN_CODEX_HOME, "deny"),
+      ...inCodexHome(CONTROLS_IN_CODEX_HOME, "read"),
+      ...(host.guarded ?? []).map((path): Grant => ({ path, access: "deny" })),
+    ],
   };
 }
 

@@ -44,6 +44,7 @@ export class Hub {
   );
   /** For each sub-agent, the loaded thread that it works for. */
   private readonly roots = new Map<string, string>();
+  private readonly closing = new Map<string, Promise<unknown>>();
 
   constructor(
     { host, config, connect }: HubOptions,
@@ -93,6 +94,7 @@ export class Hub {
     const { thread, config } = params;
     const named = "idOrName" in thread ? this.loaded.get(thread.idOrName) : undefined;
     const id = named?.info.id ?? (await this.agent.request("thread/read", { thread, cwd: config.cwd })).id;
+    await this.closing.get(id);
     const loaded = this.loaded.get(id);
     if (!loaded) return this.join(client, this.adopt(await this.agent.request("thread/resume", params), params));
     loaded.info = await this.agent.request("thread/info", { threadId: id });
@@ -128,7 +130,9 @@ export class Hub {
 
   private async unload(threadId: string): Promise<void> {
     this.drop(threadId);
-    await this.agent.request("thread/unsubscribe", { threadId });
+    const closing = this.agent.request("thread/unsubscribe", { threadId });
+    this.closing.set(threadId, closing);
+    await closing.finally(() => this.closing.delete(threadId));
     this.notify("thread/closed", { threadId });
   }
 

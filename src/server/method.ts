@@ -3,10 +3,12 @@ import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import type { Client } from "./client.ts";
 import type { Hub } from "./hub.ts";
+import type { Notifier } from "./notifications.ts";
 
 export interface Call {
   hub: Hub;
   client: Client;
+  notifier: Notifier;
 }
 
 export interface Method<P extends v.GenericSchema = v.GenericSchema, R extends v.GenericSchema = v.GenericSchema> {

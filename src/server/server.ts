@@ -4,16 +4,19 @@ import { Client, type Receiver } from "./client.ts";
 import { Hub, type HubOptions } from "./hub.ts";
 import { parseParams } from "./method.ts";
 import { METHODS } from "./methods/index.ts";
+import { Notifier } from "./notifications.ts";
 
 export class AppServer {
   readonly hub: Hub;
+  private readonly notifier: Notifier;
   private readonly receiver: Receiver = {
     request: (client, name, params) => this.dispatch(client, name, params),
     answer: (client, id, result) => this.hub.questions.answer(client, id, result),
   };
 
   constructor(options: HubOptions) {
-    this.hub = new Hub(options, () => {});
+    this.hub = new Hub(options, (event) => this.notifier.tell(event));
+    this.notifier = new Notifier(this.hub);
   }
 
   connect(write: (text: string) => void): Client {
@@ -30,6 +33,10 @@ export class AppServer {
       throw new UserError(`${name} requires experimentalApi capability`);
     }
     using _ = method.answersFirst ? client.answerFirst() : undefined;
-    return await method.run(parseParams(name, method.params, params), { hub: this.hub, client });
+    return await method.run(parseParams(name, method.params, params), {
+      hub: this.hub,
+      client,
+      notifier: this.notifier,
+    });
   }
 }

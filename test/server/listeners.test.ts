@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
 import { createHmac } from "node:crypto";
+import { once } from "node:events";
 import { statSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { listening, ServerClient } from "../support/app-server.ts";
 import { Box, until } from "../support/box.ts";
@@ -100,4 +102,41 @@ test("a question outlasts its client, and goes to the next one that opens the th
   await until(() => second.all("agent/event").some(({ type }) => type === "turn/completed"));
   expect(box.has("made")).toBe(true);
   expect(bystander.all("agent/event")).toEqual([]);
+});
+
+test("a sandboxed command with the network reaches neither the server's socket nor its token", async () => {
+  const box = new Box({ config: "[sandbox_workspace_write]\nnetwork_access = true" });
+  const [socket, token] = [join(box.root, "s"), box.write("token", "sesame")];
+  const connect = `python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect("${socket}"); print("in" * 2)'`;
+  const { address } = await listening(box, `unix://${socket}`, "--ws-token-file", token);
+  const client = await (await ServerClient.at(address)).greet();
+  for (const sandbox of ["danger-full-access", "workspace-write"]) {
+    box.model.replies = [[sh(`${connect}; cat token`)]];
+    const { thread } = await client.request("thread/start", { sandbox });
+    await client.turn(thread.id, "go");
+    expect(box.outputs[0].match(/inin|sesame/g)).toEqual(sandbox === "workspace-write" ? null : ["inin", "sesame"]);
+  }
+});
+
+test("a client that stops reading holds up nobody else", async () => {
+  const box = new Box();
+  const { address } = await listening(box, "unix://");
+  const client = await (await ServerClient.at(address)).greet();
+  const { thread } = await client.request("thread/start", {});
+  await client.turn(thread.id, "x".repeat(900_000));
+
+  const stuck = connect(address.slice("unix://".length)).on("error", () => {});
+  const headers = ["Host: x", "Upgrade: websocket", "Connection: Upgrade", "Sec-WebSocket-Version: 13"];
+  stuck.write(["GET / HTTP/1.1", ...headers, `Sec-WebSocket-Key: ${btoa("0123456789abcdef")}`, "", ""].join("\r\n"));
+  await once(stuck, "data");
+  stuck.pause();
+  const ask = (method, params) => {
+    const body = Buffer.from(JSON.stringify({ id: 1, method, params }));
+    stuck.write(Buffer.concat([Buffer.from([0x81, 0x80 + body.length, 0, 0, 0, 0]), body]));
+  };
+  ask("initialize", { clientInfo: { name: "stuck", version: "1" } });
+  for (let n = 0; n < 100; n++) ask("thread/resume", { threadId: thread.id });
+  expect((await client.turn(thread.id, "again")).status).toBe("completed");
+  stuck.resume();
+  await once(stuck, "close");
 });

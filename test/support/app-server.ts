@@ -73,6 +73,20 @@ export class ServerClient {
     return this.seen[this.#read - 1];
   }
 
+  async begin(threadId, text, more = {}) {
+    return (await this.request("turn/start", { threadId, input: [{ type: "text", text }], ...more })).turn.id;
+  }
+
+  async ended(turnId) {
+    const find = () => this.all("turn/completed").find(({ turn }) => turn.id === turnId)?.turn;
+    await until(find);
+    return find();
+  }
+
+  async turn(threadId, text, more) {
+    return this.ended(await this.begin(threadId, text, more));
+  }
+
   all(method) {
     return this.seen.filter((message) => message.method === method).map(({ params }) => params);
   }

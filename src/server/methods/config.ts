@@ -1,0 +1,88 @@
+// Reading and editing the configuration.
+import { join, resolve } from "node:path";
+import * as v from "valibot";
+import { isTable } from "../../config/table.ts";
+import { UserError } from "../../host/errors.ts";
+import { readTextIfPresent } from "../../host/files.ts";
+import type { Json } from "../../protocol/history.ts";
+import type { ConfigEdit } from "../../protocol/settings.ts";
+import type { Hub } from "../hub.ts";
+import { type Methods, method } from "../method.ts";
+import { keyPathOf } from "../settings.ts";
+import { maybeText, Nothing, text } from "../shapes.ts";
+
+const Edit = { keyPath: text, value: v.unknown(), mergeStrategy: v.picklist(["replace", "upsert"]) };
+const Target = { filePath: maybeText, expectedVersion: maybeText };
+const Written = v.object({ status: v.literal("ok"), version: text, filePath: text });
+
+const userFile = ({ host }: Hub): string => join(host.codexHome, "config.toml");
+const versionOf = (path: string): string => `sha256:${Bun.SHA256.hash(readTextIfPresent(path) ?? "", "hex")}`;
+
+/** An upsert of a table sets each of its keys, and leaves the others. */
+function editsOf(keyPath: string[], value: unknown, isUpsert: boolean): ConfigEdit[] {
+  if (!isUpsert || !isTable(value)) return [{ keyPath, value: value as Json }];
+  return Object.entries(value).flatMap(([name, inner]) => editsOf([...keyPath, name], inner, true));
+}
+
+async function write(
+  hub: Hub,
+  given: v.InferOutput<v.ObjectSchema<typeof Edit, undefined>>[],
+  target: { filePath?: string | null; expectedVersion?: string | null },
+): Promise<v.InferOutput<typeof Written>> {
+  const filePath = userFile(hub);
+  if (resolve(target.filePath ?? filePath) !== filePath) throw new UserError(`Only ${filePath} can be edited.`);
+  if (target.expectedVersion && target.expectedVersion !== versionOf(filePath)) {
+    throw new UserError(`${filePath} has changed since it was read. Read it again.`);
+  }
+  const edits = given.flatMap((edit) => editsOf(keyPathOf(edit.keyPath), edit.value, edit.mergeStrategy === "upsert"));
+  await hub.agent.request("config/batchWrite", { edits });
+  return { status: "ok", version: versionOf(filePath), filePath };
+}
+
+export const CONFIG_METHODS: Methods = {
+  "config/read": method({
+    params: v.object({ cwd: maybeText, includeLayers: v.nullish(v.boolean()) }),
+    result: v.object({ config: v.looseObject({}), origins: Nothing, layers: v.nullable(v.array(v.unknown())) }),
+    async run({ cwd, includeLayers }, { hub }) {
+      const config = { ...hub.config, cwd: cwd ?? hub.config.cwd };
+      const { merged, user } = await hub.agent.request("config/values", { config });
+      const file = userFile(hub);
+      const layers = [{ name: { type: "user", file }, version: versionOf(file), config: user }];
+      return { config: merged, origins: {}, layers: includeLayers ? layers : null };
+    },
+  }),
+  "config/value/write": method({
+    params: v.object({ ...Edit, ...Target }),
+    result: Written,
+    run: (params, { hub }) => write(hub, [params], params),
+  }),
+  "config/batchWrite": method({
+    params: v.object({ edits: v.array(v.object(Edit)), ...Target, reloadUserConfig: v.nullish(v.boolean()) }),
+    result: Written,
+    async run(params, { hub }) {
+      const written = await write(hub, params.edits, params);
+      if (params.reloadUserConfig) await Promise.all(hub.loaded.keys().map((threadId) => hub.update(threadId)));
+      return written;
+    },
+  }),
+  "configRequirements/read": method({
+    params: Nothing,
+    result: v.object({ requirements: v.nullable(v.looseObject({})) }),
+    async run(_, { hub: { agent, config } }) {
+      const { required } = await agent.request("config/values", { config });
+      const requirements = required && {
+        allowedApprovalPolicies: required.allowed_approval_policies,
+        allowedApprovalsReviewers: required.allowed_approvals_reviewers,
+        allowedSandboxModes: required.allowed_sandbox_modes,
+        allowedWebSearchModes: required.allowed_web_search_modes,
+      };
+      return { requirements };
+    },
+  }),
+  "collaborationMode/list": method({
+    params: Nothing,
+    result: v.object({ data: v.array(v.object({ name: text, mode: text })) }),
+    experimental: true,
+    run: async () => ({ data: ["Plan", "Default"].map((name) => ({ name, mode: name.toLowerCase() })) }),
+  }),
+};

@@ -1,0 +1,201 @@
+// Opening, changing and closing threads.
+import * as v from "valibot";
+import { UserError } from "../../host/errors.ts";
+import type { Turn } from "../../protocol/items.ts";
+import type { Hub, Loaded } from "../hub.ts";
+import { type Methods, method } from "../method.ts";
+import { applySettings, OpenedWith, settingsOf, ThreadSettings, TurnSettings, withSettings } from "../settings.ts";
+import { maybeText, Nothing, OfThread, readThread, Thread, text, threadFrom } from "../shapes.ts";
+
+const flag = v.nullish(v.boolean());
+const Cursors = { turnsBackwardsCursor: maybeText, itemsBackwardsCursor: maybeText };
+const Opened = v.object({ thread: Thread, ...OpenedWith, ...Cursors });
+const Goal = v.object({
+  threadId: text,
+  objective: text,
+  status: text,
+  tokenBudget: v.nullable(v.number()),
+  tokensUsed: v.number(),
+});
+
+async function threadWithCursors(hub: Hub, threadId: string, excludeTurns: boolean) {
+  const { turns, ...facts } = await readThread(hub, threadId, true);
+  return {
+    thread: threadFrom(hub, facts, excludeTurns ? [] : turns),
+    turnsBackwardsCursor: turns.at(-1)?.id ?? null,
+    itemsBackwardsCursor: turns.flatMap(({ items }) => items).at(-1)?.id ?? null,
+  };
+}
+
+async function opened(hub: Hub, { info, config }: Loaded, isNew: boolean, excludeTurns?: boolean | null) {
+  const result = {
+    ...(await threadWithCursors(hub, info.id, excludeTurns ?? false)),
+    ...settingsOf(hub.host, info, config),
+  };
+  if (isNew) hub.notify("thread/started", { thread: { ...result.thread, turns: [] } });
+  for (const message of info.warnings) hub.notify("warning", { threadId: info.id, message }, info.id);
+  return result;
+}
+
+/** The server's configuration, in the folder of a thread. */
+async function placeOf(hub: Hub, threadId: string) {
+  const { id, cwd } = await readThread(hub, threadId, false);
+  return hub.loaded.get(id)?.config ?? { ...hub.config, cwd: cwd || hub.config.cwd };
+}
+
+function indexOfTurn(turns: Turn[], turnId: string): number {
+  const index = turns.findIndex(({ id }) => id === turnId);
+  if (index < 0) throw new UserError(`The thread has no turn ${turnId}.`);
+  return index;
+}
+
+/** Drops the turns from this index on, as a rewind of the conversation that can be undone. Files stay as they are. */
+async function cut(hub: Hub, thread: string, turns: Turn[], from: number): Promise<void> {
+  const asked = turns.filter(({ items }) => items.some(({ type }) => type === "userMessage"));
+  const number = asked.findIndex((turn) => turns.indexOf(turn) >= from) + 1;
+  if (number === 0) return;
+  await hub.agent.request("rewind/restore", {
+    config: await placeOf(hub, thread),
+    thread,
+    number,
+    scope: "conversation",
+  });
+}
+
+const plain = (name: "thread/compact/start" | "thread/backgroundTerminals/clean") =>
+  method({
+    params: v.object(OfThread),
+    result: Nothing,
+    answersFirst: true,
+    run: (params, { hub }) => hub.agent.request(name, params).then(() => ({})),
+  });
+
+export const THREAD_METHODS: Methods = {
+  "thread/start": method({
+    params: v.object({
+      ...ThreadSettings,
+      ephemeral: flag,
+      threadSource: maybeText,
+      dynamicTools: v.nullish(v.pipe(v.array(v.unknown()), v.maxLength(0, "codEx takes a client's tools only by MCP"))),
+    }),
+    result: Opened,
+    answersFirst: true,
+    async run(params, { hub, client }) {
+      const options = { ephemeral: params.ephemeral ?? false, threadSource: params.threadSource ?? undefined };
+      const config = withSettings(hub.config, params);
+      return opened(hub, await hub.open(client, "thread/start", { config, ...options }), true);
+    },
+  }),
+
+  "thread/resume": method({
+    params: v.object({ ...OfThread, ...ThreadSettings, excludeTurns: flag, history: v.optional(v.null()) }),
+    result: Opened,
+    answersFirst: true,
+    async run(params, { hub, client }) {
+      const config = withSettings(await placeOf(hub, params.threadId), params);
+      const thread = await hub.resume(client, { config, thread: { idOrName: params.threadId } });
+      await applySettings(hub, thread.info.id, params);
+      return opened(hub, thread, false, params.excludeTurns);
+    },
+  }),
+
+  "thread/fork": method({
+    params: v.object({
+      ...OfThread,
+      ...ThreadSettings,
+      ephemeral: flag,
+      excludeTurns: flag,
+      lastTurnId: maybeText,
+      beforeTurnId: maybeText,
+    }),
+    result: Opened,
+    answersFirst: true,
+    async run(params, { hub, client }) {
+      const { threadId, lastTurnId, beforeTurnId, ephemeral } = params;
+      const edge = beforeTurnId ?? lastTurnId;
+      const { turns } = await readThread(hub, threadId, Boolean(edge));
+      const from = edge ? indexOfTurn(turns, edge) + (beforeTurnId ? 0 : 1) : turns.length;
+      const config = withSettings(await placeOf(hub, threadId), params);
+      const fork = await hub.open(client, "thread/fork", {
+        config,
+        thread: { idOrName: threadId },
+        ephemeral: ephemeral ?? false,
+      });
+      await cut(hub, fork.info.id, turns, from);
+      return opened(hub, fork, true, params.excludeTurns);
+    },
+  }),
+
+  "thread/revert": method({
+    params: v.object({ ...OfThread, beforeTurnId: text }),
+    result: v.object({ thread: Thread, ...Cursors }),
+    answersFirst: true,
+    async run({ threadId, beforeTurnId }, { hub }) {
+      const { id, turns } = await readThread(hub, threadId, true);
+      await cut(hub, id, turns, indexOfTurn(turns, beforeTurnId));
+      hub.notify("thread/reverted", { threadId: id }, id);
+      return threadWithCursors(hub, id, true);
+    },
+  }),
+
+  "thread/settings/update": method({
+    params: v.object({ ...OfThread, ...TurnSettings }),
+    result: Nothing,
+    experimental: true,
+    async run(params, { hub }) {
+      await hub.agent.request("thread/info", params);
+      await applySettings(hub, params.threadId, params);
+      return {};
+    },
+  }),
+
+  "thread/unsubscribe": method({
+    params: v.object(OfThread),
+    result: v.object({ status: v.picklist(["notLoaded", "notSubscribed", "unsubscribed"]) }),
+    async run({ threadId }, { hub, client }) {
+      const clients = hub.loaded.get(threadId)?.clients;
+      if (!clients?.has(client)) return { status: clients ? "notSubscribed" : "notLoaded" } as const;
+      await hub.leave(client, threadId);
+      return { status: "unsubscribed" } as const;
+    },
+  }),
+
+  "thread/compact/start": plain("thread/compact/start"),
+  "thread/backgroundTerminals/clean": plain("thread/backgroundTerminals/clean"),
+  "thread/shellCommand": method({
+    params: v.object({ ...OfThread, command: text }),
+    result: Nothing,
+    run: (params, { hub }) => hub.agent.request("thread/shellCommand", params).then(() => ({})),
+  }),
+
+  "thread/goal/get": method({
+    params: v.object(OfThread),
+    result: v.object({ goal: v.nullable(Goal) }),
+    run: (params, { hub }) => hub.agent.request("thread/goal/get", params),
+  }),
+  "thread/goal/set": method({
+    params: v.object({
+      ...OfThread,
+      objective: maybeText,
+      status: v.nullish(v.picklist(["active", "paused", "blocked", "budgetLimited", "complete"])),
+      tokenBudget: v.nullish(v.number()),
+    }),
+    result: v.object({ goal: Goal }),
+    answersFirst: true,
+    run: ({ objective, status, ...rest }, { hub }) =>
+      hub.agent.request("thread/goal/set", {
+        ...rest,
+        ...(objective != null && { objective }),
+        ...(status && { status }),
+      }),
+  }),
+  "thread/goal/clear": method({
+    params: v.object(OfThread),
+    result: v.object({ cleared: v.boolean() }),
+    async run(params, { hub }) {
+      const { goal } = await hub.agent.request("thread/goal/get", params);
+      await hub.agent.request("thread/goal/clear", params);
+      return { cleared: goal !== null };
+    },
+  }),
+};

@@ -1,0 +1,81 @@
+// Starting, steering and stopping turns and reviews.
+import * as v from "valibot";
+import { UserError } from "../../host/errors.ts";
+import type { JsonObject } from "../../protocol/history.ts";
+import type { Hub } from "../hub.ts";
+import { type Methods, method } from "../method.ts";
+import { applySettings, TurnSettings } from "../settings.ts";
+import { begunTurn, Input, inputFrom, maybeText, Nothing, OfThread, Turn, text } from "../shapes.ts";
+
+const ReviewTarget = v.variant("type", [
+  v.object({ type: v.literal("uncommittedChanges") }),
+  v.object({ type: v.literal("baseBranch"), branch: text }),
+  v.object({ type: v.literal("commit"), sha: text, title: maybeText }),
+  v.object({ type: v.literal("custom"), instructions: text }),
+]);
+
+/** What was meant for a turn that has ended must not land on the next. */
+function expectRunning(hub: Hub, threadId: string, expected: string): void {
+  const running = hub.loaded.get(threadId)?.turnId;
+  if (running && running !== expected)
+    throw new UserError(`expected active turn id \`${expected}\` but found \`${running}\``);
+}
+
+export const TURN_METHODS: Methods = {
+  "turn/start": method({
+    params: v.object({
+      ...OfThread,
+      ...TurnSettings,
+      input: v.array(Input),
+      outputSchema: v.nullish(v.looseObject({})),
+    }),
+    result: v.object({ turn: Turn }),
+    answersFirst: true,
+    async run(params, { hub }) {
+      const [{ threadId }, input] = [params, inputFrom(params.input)];
+      await applySettings(hub, threadId, params);
+      const steered =
+        hub.loaded.get(threadId)?.turnId && (await hub.agent.request("turn/steer", { threadId, input })).turnId;
+      if (steered) return { turn: begunTurn(steered) };
+      const outputSchema = (params.outputSchema ?? undefined) as JsonObject | undefined;
+      return { turn: begunTurn((await hub.agent.request("turn/start", { threadId, input, outputSchema })).turnId) };
+    },
+  }),
+
+  "turn/steer": method({
+    params: v.object({ ...OfThread, expectedTurnId: text, input: v.array(Input) }),
+    result: v.object({ turnId: text }),
+    async run({ threadId, expectedTurnId, input }, { hub }) {
+      expectRunning(hub, threadId, expectedTurnId);
+      const { turnId } = await hub.agent.request("turn/steer", { threadId, input: inputFrom(input) });
+      // Clients look for these words, and then start a turn instead.
+      if (!turnId) throw new UserError("no active turn to steer");
+      return { turnId };
+    },
+  }),
+
+  "turn/interrupt": method({
+    params: v.object({ ...OfThread, turnId: text }),
+    result: Nothing,
+    async run({ threadId, turnId }, { hub }) {
+      if (turnId) expectRunning(hub, threadId, turnId);
+      await hub.agent.request("turn/interrupt", { threadId });
+      return {};
+    },
+  }),
+
+  "review/start": method({
+    params: v.object({ ...OfThread, target: ReviewTarget, delivery: v.nullish(v.picklist(["inline", "detached"])) }),
+    result: v.object({ turn: Turn, reviewThreadId: text }),
+    answersFirst: true,
+    async run({ threadId: given, target, delivery }, { hub, client, notifier }) {
+      const config = hub.loaded.get(given)?.config;
+      const apart = delivery === "detached" && config && (await hub.open(client, "thread/start", { config }));
+      const threadId = apart ? apart.info.id : given;
+      const { turnId } = await hub.agent.request("review/start", { threadId, target });
+      const [, subject = "current changes"] = Object.values(target);
+      notifier.markReview(threadId, turnId, subject ?? "");
+      return { turn: begunTurn(turnId), reviewThreadId: threadId };
+    },
+  }),
+};

@@ -1,0 +1,162 @@
+// The agent's events as Codex's notifications, in the order in which they happened.
+import * as v from "valibot";
+import { unifiedDiff } from "../patch/diff.ts";
+import type { AgentEvent } from "../protocol/agent.ts";
+import type { FileChange, ThreadItem } from "../protocol/items.ts";
+import type { Hub } from "./hub.ts";
+import { SettingsInForce } from "./settings.ts";
+import {
+  begunTurn,
+  Item,
+  itemFrom,
+  limitsFrom,
+  maybeText,
+  OfThread,
+  Status,
+  Thread,
+  Turn,
+  TurnError,
+  text,
+  turnFrom,
+} from "./shapes.ts";
+
+const OfTurn = { ...OfThread, turnId: text };
+const Delta = { ...OfTurn, itemId: text, delta: text };
+const Counts = v.record(text, v.number());
+
+export const NOTIFICATIONS: Record<string, v.ObjectEntries> = {
+  "thread/started": { thread: Thread },
+  "thread/status/changed": { ...OfThread, status: Status },
+  "thread/settings/updated": { ...OfThread, threadSettings: v.looseObject(SettingsInForce) },
+  "thread/name/updated": { ...OfThread, threadName: text },
+  "thread/goal/updated": { ...OfThread, goal: v.looseObject({ objective: text, status: text }) },
+  "thread/goal/cleared": OfThread,
+  "thread/tokenUsage/updated": {
+    ...OfTurn,
+    tokenUsage: v.object({ total: Counts, last: Counts, modelContextWindow: v.nullable(v.number()) }),
+  },
+  "thread/archived": OfThread,
+  "thread/unarchived": OfThread,
+  "thread/deleted": OfThread,
+  "thread/reverted": OfThread,
+  "thread/closed": OfThread,
+  "turn/started": { ...OfThread, turn: Turn },
+  "turn/completed": { ...OfThread, turn: Turn },
+  "turn/diff/updated": { ...OfTurn, diff: text },
+  "turn/plan/updated": { ...OfTurn, explanation: maybeText, plan: v.array(v.object({ step: text, status: text })) },
+  "item/started": { ...OfTurn, item: Item, startedAtMs: v.number() },
+  "item/completed": { ...OfTurn, item: Item, completedAtMs: v.number() },
+  "item/agentMessage/delta": Delta,
+  "item/reasoning/summaryTextDelta": { ...Delta, summaryIndex: v.number() },
+  "item/reasoning/textDelta": { ...Delta, contentIndex: v.number() },
+  "item/commandExecution/outputDelta": Delta,
+  "serverRequest/resolved": { ...OfThread, requestId: v.number() },
+  "account/updated": { authMode: maybeText, planType: maybeText },
+  "account/login/completed": { loginId: maybeText, success: v.boolean(), error: maybeText },
+  "account/rateLimits/updated": { rateLimits: v.looseObject({}) },
+  error: { ...OfTurn, error: TurnError, willRetry: v.boolean() },
+  warning: { ...OfThread, message: text },
+};
+
+const DELTAS = {
+  message: ["item/agentMessage/delta", {}],
+  summary: ["item/reasoning/summaryTextDelta", { summaryIndex: 0 }],
+  reasoning: ["item/reasoning/textDelta", { contentIndex: 0 }],
+  output: ["item/commandExecution/outputDelta", {}],
+} as const;
+
+/** What is remembered of a turn while it runs. */
+interface Progress {
+  started: Set<string>;
+  diff: string;
+  answer?: ThreadItem & { type: "agentMessage" };
+  isReview?: boolean;
+}
+
+function diffOf({ path, kind, diff }: FileChange): string {
+  if (kind.type === "add") return `--- /dev/null\n+++ ${path}\n${unifiedDiff("", diff)}`;
+  if (kind.type === "delete") return `--- ${path}\n+++ /dev/null\n${unifiedDiff(diff, "")}`;
+  return `--- ${path}\n+++ ${kind.move_path ?? path}\n${diff}`;
+}
+
+export class Notifier {
+  private readonly turns = new Map<string, Progress>();
+
+  constructor(private readonly hub: Pick<Hub, "notify">) {}
+
+  /** Codex's clients know a review by two items around it. */
+  markReview(threadId: string, turnId: string, review: string): void {
+    const progress = this.turns.get(turnId);
+    if (!progress) return;
+    progress.isReview = true;
+    this.completeItem({ threadId, turnId }, { type: "enteredReviewMode", id: `${turnId}-entered`, review });
+  }
+
+  tell(event: AgentEvent): void {
+    if (event.type === "account/rateLimits/updated")
+      this.hub.notify(event.type, { rateLimits: limitsFrom(event.rateLimits) });
+    if (!("threadId" in event)) return;
+    const { threadId } = event;
+    if (event.type === "thread/name/updated") this.hub.notify(event.type, { threadId, threadName: event.name });
+    if (event.type === "thread/goal/updated") {
+      const { goal } = event;
+      this.hub.notify(goal ? event.type : "thread/goal/cleared", { threadId, ...(goal && { goal }) }, threadId);
+    }
+    if ("turnId" in event) this.tellOfTurn(event);
+  }
+
+  private tellOfTurn(event: Extract<AgentEvent, { turnId: string }>): void {
+    const { threadId, turnId } = event;
+    const send = (method: string, params: object) => this.hub.notify(method, { threadId, turnId, ...params }, threadId);
+    const progress = this.turns.get(turnId);
+    switch (event.type) {
+      case "turn/started":
+        this.turns.set(turnId, { started: new Set(), diff: "" });
+        return void send(event.type, { turn: begunTurn(turnId) });
+      case "item/started":
+        progress?.started.add(event.item.id);
+        return void send(event.type, { item: itemFrom(event.item), startedAtMs: Date.now() });
+      case "item/delta":
+        return void send(DELTAS[event.of][0], { itemId: event.itemId, delta: event.delta, ...DELTAS[event.of][1] });
+      case "item/completed": {
+        const { item } = event;
+        this.completeItem(event, itemFrom(item));
+        if (progress && item.type === "agentMessage") progress.answer = item;
+        if (!progress || item.type !== "fileChange" || item.status !== "completed") return;
+        progress.diff += item.changes.map(diffOf).join("");
+        return void send("turn/diff/updated", { diff: progress.diff });
+      }
+      case "turn/plan/updated": {
+        const plan = event.plan.map(({ step, status }) => ({ step, status: status.replace("_p", "P") }));
+        return void send(event.type, { explanation: event.explanation, plan });
+      }
+      case "usage/updated":
+        return void send("thread/tokenUsage/updated", { tokenUsage: event.usage });
+      case "retrying":
+        return void send("error", { error: { message: event.message, codexErrorInfo: "other" }, willRetry: true });
+      case "warning":
+        return void send("warning", { message: event.message });
+      case "turn/completed": {
+        const { status, error, unsentSteers } = event;
+        const { answer, isReview } = progress ?? {};
+        const turn = turnFrom({ id: turnId, status, error, items: answer ? [answer] : [] }, "summary");
+        if (isReview)
+          this.completeItem(event, { type: "exitedReviewMode", id: `${turnId}-exited`, review: answer?.text ?? "" });
+        if (turn.error) send("error", { error: turn.error, willRetry: false });
+        this.turns.delete(turnId);
+        return void send(event.type, { turn, unsentSteers });
+      }
+    }
+  }
+
+  /** Clients expect every item to start, even one that is whole at once. */
+  private completeItem(
+    { threadId, turnId }: { threadId: string; turnId: string },
+    item: v.InferOutput<typeof Item>,
+  ): void {
+    const [params, now] = [{ threadId, turnId, item }, Date.now()];
+    const isKnown = this.turns.get(turnId)?.started.delete(item.id) ?? true;
+    if (!isKnown) this.hub.notify("item/started", { ...params, startedAtMs: now }, threadId);
+    this.hub.notify("item/completed", { ...params, completedAtMs: now }, threadId);
+  }
+}

@@ -1,0 +1,178 @@
+// The settings that a client may give with a thread or a turn, as a request for a configuration, and what it is told back.
+import * as v from "valibot";
+import { overrideLayer } from "../config/layer.ts";
+import { APPROVALS_REVIEWERS, SANDBOX_MODES } from "../config/schema.ts";
+import { mergeTables, type Table } from "../config/table.ts";
+import type { Host } from "../host/host.ts";
+import type { ThreadInfo } from "../protocol/agent.ts";
+import type { JsonObject } from "../protocol/history.ts";
+import type { ConfigRequest } from "../protocol/settings.ts";
+import type { Hub } from "./hub.ts";
+import { maybeText, text } from "./shapes.ts";
+
+const flag = v.optional(v.boolean());
+
+const ApprovalPolicy = v.union([
+  v.picklist(["untrusted", "on-failure", "on-request", "never"]),
+  v.object({ granular: v.record(text, v.boolean()) }),
+]);
+
+const SandboxPolicy = v.variant("type", [
+  v.object({ type: v.picklist(["dangerFullAccess", "externalSandbox"]) }),
+  v.object({ type: v.literal("readOnly"), networkAccess: flag }),
+  v.object({
+    type: v.literal("workspaceWrite"),
+    writableRoots: v.optional(v.array(text)),
+    networkAccess: flag,
+    excludeTmpdirEnvVar: flag,
+    excludeSlashTmp: flag,
+  }),
+]);
+
+const CollaborationMode = v.object({
+  mode: v.picklist(["default", "plan"]),
+  settings: v.object({ model: text, reasoning_effort: maybeText }),
+});
+
+const Common = {
+  model: maybeText,
+  cwd: maybeText,
+  runtimeWorkspaceRoots: v.nullish(v.array(text)),
+  approvalPolicy: v.nullish(ApprovalPolicy),
+  approvalsReviewer: v.nullish(v.picklist(APPROVALS_REVIEWERS)),
+  permissions: maybeText,
+  serviceTier: maybeText,
+  personality: maybeText,
+};
+
+export const ThreadSettings = {
+  ...Common,
+  modelProvider: maybeText,
+  sandbox: v.nullish(v.picklist(SANDBOX_MODES)),
+  config: v.nullish(v.record(text, v.unknown())),
+  baseInstructions: maybeText,
+  developerInstructions: maybeText,
+};
+
+export const TurnSettings = {
+  ...Common,
+  sandboxPolicy: v.nullish(SandboxPolicy),
+  effort: maybeText,
+  summary: maybeText,
+  collaborationMode: v.nullish(CollaborationMode),
+};
+
+type Given = v.InferOutput<v.ObjectSchema<typeof ThreadSettings & typeof TurnSettings, undefined>>;
+
+function sandboxKeys(policy: v.InferOutput<typeof SandboxPolicy>): Table {
+  if (policy.type === "readOnly") return { sandbox_mode: "read-only" };
+  if (policy.type !== "workspaceWrite") return { sandbox_mode: "danger-full-access" };
+  const sandbox_workspace_write = {
+    writable_roots: policy.writableRoots ?? [],
+    network_access: policy.networkAccess ?? false,
+    exclude_tmpdir_env_var: policy.excludeTmpdirEnvVar ?? false,
+    exclude_slash_tmp: policy.excludeSlashTmp ?? false,
+  };
+  return { sandbox_mode: "workspace-write", sandbox_workspace_write };
+}
+
+/** A key of config.toml, spelt as for `-c`. */
+export function keyPathOf(dotted: string): string[] {
+  const path: string[] = [];
+  for (let at: unknown = overrideLayer(`${dotted}=0`, "").values; at instanceof Object; at = Object.values(at)[0]) {
+    path.push(...Object.keys(at));
+  }
+  return path;
+}
+
+/** Null means "as it is", and TOML has no such value. */
+const withoutNulls = (table: Table): JsonObject => JSON.parse(JSON.stringify(table, (_, value) => value ?? undefined));
+
+export function withSettings(base: ConfigRequest, given: Given): ConfigRequest {
+  const { approvalPolicy, sandboxPolicy, collaborationMode, serviceTier } = given;
+  const keyed = Object.entries(given.config ?? {}).map(
+    ([key, value]) => keyPathOf(key).reduceRight((inner, name) => ({ [name]: inner }), value) as Table,
+  );
+  const named = {
+    model: collaborationMode?.settings.model ?? given.model,
+    model_provider: given.modelProvider,
+    model_reasoning_effort: collaborationMode?.settings.reasoning_effort ?? given.effort,
+    model_reasoning_summary: given.summary,
+    service_tier: serviceTier,
+    personality: given.personality,
+    developer_instructions: given.developerInstructions,
+    approval_policy: approvalPolicy === "untrusted" ? "on-request" : approvalPolicy,
+    approvals_reviewer: given.approvalsReviewer,
+    default_permissions: given.permissions,
+    sandbox_mode: given.sandbox,
+    ...(sandboxPolicy && sandboxKeys(sandboxPolicy)),
+  };
+  const flags = [base.flags ?? {}, ...keyed, named].map(withoutNulls).reduce<Table>(mergeTables, {});
+  // Of these two spellings of one choice a profile would win, even over a stricter mode that came later.
+  if (named.sandbox_mode) delete flags.default_permissions;
+  if (serviceTier === null) delete flags.service_tier;
+  return {
+    ...base,
+    flags: withoutNulls(flags),
+    cwd: given.cwd ?? base.cwd,
+    // The folder is a root anyway, and must not stay one when the thread moves.
+    addDirs: given.runtimeWorkspaceRoots?.filter((root) => root !== (given.cwd ?? base.cwd)) ?? base.addDirs,
+    instructions: given.baseInstructions ?? base.instructions,
+    untrusted: approvalPolicy ? approvalPolicy === "untrusted" : base.untrusted,
+  };
+}
+
+export const SettingsInForce = {
+  model: text,
+  modelProvider: text,
+  serviceTier: maybeText,
+  cwd: text,
+  approvalPolicy: v.union([text, v.object({ granular: v.unknown() })]),
+  approvalsReviewer: text,
+  activePermissionProfile: v.object({ id: text }),
+  collaborationMode: CollaborationMode,
+};
+export const OpenedWith = {
+  ...SettingsInForce,
+  sandbox: SandboxPolicy,
+  reasoningEffort: maybeText,
+  instructionSources: v.array(text),
+  runtimeWorkspaceRoots: v.array(text),
+};
+
+function policyOf({ env }: Host, info: ThreadInfo): v.InferOutput<typeof SandboxPolicy> {
+  const { permissionProfile, writableRoots: roots, networkAccess, cwd } = info;
+  if (permissionProfile === ":danger-full-access") return { type: "dangerFullAccess" };
+  if (roots.length === 0) return { type: "readOnly", networkAccess };
+  const tmpdir = env.TMPDIR ?? env.TEMP;
+  return {
+    type: "workspaceWrite",
+    writableRoots: roots.filter((root) => ![cwd, "/tmp", tmpdir].includes(root)),
+    networkAccess,
+    excludeTmpdirEnvVar: tmpdir !== undefined && !roots.includes(tmpdir),
+    excludeSlashTmp: !roots.includes("/tmp"),
+  };
+}
+
+export function settingsOf(host: Host, info: ThreadInfo, config: ConfigRequest) {
+  const { model, modelProvider, serviceTier, cwd, approvalPolicy, approvalsReviewer, reasoningEffort, mode } = info;
+  return {
+    ...{ model, modelProvider, serviceTier, cwd, approvalPolicy, approvalsReviewer, reasoningEffort },
+    activePermissionProfile: { id: info.permissionProfile },
+    collaborationMode: { mode, settings: { model, reasoning_effort: reasoningEffort } },
+    sandbox: policyOf(host, info),
+    instructionSources: info.instructionFiles,
+    runtimeWorkspaceRoots: [...new Set([cwd, ...(config.addDirs ?? [])])],
+  };
+}
+
+/** Settings given with a turn hold for the later ones too. */
+export async function applySettings(hub: Hub, threadId: string, given: Given): Promise<void> {
+  const before = hub.loaded.get(threadId);
+  if (!before) return;
+  const [config, mode] = [withSettings(before.config, given), given.collaborationMode?.mode ?? before.info.mode];
+  if (Bun.deepEquals([config, mode], [before.config, before.info.mode])) return;
+  const { sandbox, reasoningEffort, ...rest } = settingsOf(hub.host, await hub.update(threadId, config, mode), config);
+  const threadSettings = { ...rest, sandboxPolicy: sandbox, effort: reasoningEffort };
+  hub.notify("thread/settings/updated", { threadId, threadSettings }, threadId);
+}
