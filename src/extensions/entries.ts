@@ -1,4 +1,5 @@
 // Reads what users and plugin authors wrote, one entry at a time, so that a bad entry costs only itself.
+import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import type * as v from "valibot";
 import type { Layer } from "../config/layer.ts";
@@ -18,6 +19,8 @@ export function orWarn<T>(warnings: string[], read: () => T): T | undefined {
 }
 
 export function readJsonLayer(path: string): Layer {
+  // A repository can make it a link to a device, which would be read for ever.
+  if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new UserError(`${path} must be a file.`);
   const values = parseJson(readText(path), path);
   if (!isTable(values)) throw new UserError(`${path} must hold a JSON object.`);
   return { source: path, folder: dirname(path), values };

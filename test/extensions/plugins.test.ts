@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readdirSync, symlinkSync } from "node:fs";
+import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Box } from "../support/box.ts";
 import { publish, UNTRUSTED_TOO } from "../support/extensions.ts";
@@ -96,4 +96,24 @@ test("a plugin's link makes no skill of a private file, and opens no folder to c
   expect(box.request.raw).not.toContain("HIDDEN");
   expect(box.request.raw).toContain("kit:tidy");
   expect(stderr).toContain("leak.md leads outside");
+});
+
+test("a plugin that cannot be refreshed is named, and holds back no other", async () => {
+  const box = new Box();
+  const manifest = "bad/.codex-plugin/plugin.json";
+  const plugins = ["bad", "kit"].map((name) => ({ name, source: `./${name}` }));
+  const catalog = { [CATALOG]: { name: "shop", plugins } };
+  await plugin(box, `marketplace add ${await release(box, "1.0.0", { ...catalog, [manifest]: {} })}`);
+  for (const { name } of plugins) await plugin(box, `add ${name}@shop`);
+  await release(box, "2.0.0", { ...catalog, [manifest]: "{" });
+  expect((await plugin(box, "marketplace upgrade", 1)).stderr).toContain(`${manifest} is not valid JSON`);
+  expect(versions(box)).toEqual(["2.0.0"]);
+});
+
+test("a catalogue that is a link to a device is refused unread", async () => {
+  const box = new Box();
+  const shop = publish(box);
+  rmSync(join(shop, CATALOG));
+  symlinkSync("/dev/null", join(shop, CATALOG));
+  expect((await plugin(box, `marketplace add ${shop}`, 1)).stderr).toContain("marketplace.json must be a file");
 });

@@ -82,9 +82,11 @@ async function upgrade(host: Host, config: Config, name: string, origin: Origin)
   readMarketplace(fetched, []);
   const root = cloneOf(host, name);
   staging.replace(root, fetched);
-  for (const entry of readMarketplace(root, [], name).plugins) {
-    if (installedCopy(host, entry)) await copyPlugin(host, config, entry);
+  const problems: string[] = [];
+  for (const entry of readMarketplace(root, [], name).plugins.filter((entry) => installedCopy(host, entry))) {
+    await copyPlugin(host, config, entry).catch((error) => problems.push(messageOf(error)));
   }
+  if (problems.length > 0) throw new UserError(problems.join("\n"));
   return root;
 }
 
