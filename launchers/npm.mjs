@@ -51,6 +51,7 @@ else if (isStale(join(dist, "codex-package.json"), ["src", "launchers", "build.t
 }
 if (task === "test") run(bun, ["test", "--timeout=30000", ...args]);
 if (task === "bench") run(bun, [`test/bench/${args[0]}.ts`, ...args.slice(1)]);
+if (task === "drift") run(bun, ["test/drift/index.ts", ...args]);
 if (task === "start") {
   // Ctrl+C reaches codEx too, and is for it to handle.
   process.on("SIGINT", () => {});

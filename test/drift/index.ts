@@ -1,0 +1,18 @@
+// Lists what a Codex release has and codEx lacks without a reason, and fails if there is any.
+import { cleanUp } from "../support/cleanup.ts";
+import { Codex, installCodex } from "./codex.ts";
+import { gapsTo } from "./gaps.ts";
+import { reasonFor } from "./omissions.ts";
+
+const [version = ""] = process.argv.slice(2);
+if (!/^\d+\.\d+\.\d+(-[\w.]+)?$/.test(version)) {
+  console.error("Name a release of Codex, as in: npm run drift -- 0.160.0");
+  process.exit(2);
+}
+
+const gaps = await gapsTo(new Codex(await installCodex(version))).finally(cleanUp);
+const unexplained = gaps.filter((gap) => !reasonFor(gap));
+for (const gap of unexplained) console.log(gap);
+const explained = gaps.length - unexplained.length;
+console.log(`Against Codex ${version}: ${unexplained.length} unexplained, ${explained} left out on purpose.`);
+process.exit(unexplained.length > 0 ? 1 : 0);
