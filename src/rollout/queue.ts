@@ -32,9 +32,10 @@ export function queuedFiles(codexHome: string, threadId: string): string[] {
 }
 
 export function readQueued(path: string): UserInput[] {
-  const { success, output } = v.safeParse(QueuedSchema, parseJson(readText(path), path));
-  if (!success) throw new UserError("It is damaged, or a newer codEx wrote it.");
-  return output.input;
+  const { success, output, issues } = v.safeParse(QueuedSchema, parseJson(readText(path), path));
+  if (success) return output.input;
+  const [issue] = issues;
+  throw new UserError(`It is damaged, or a newer codEx wrote it: ${v.getDotPath(issue) ?? "file"}: ${issue.message}`);
 }
 
 export function deleteQueue(codexHome: string, threadId: string): void {

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { TestFrontEnd } from "../support/agent.ts";
+import { ServerClient } from "../support/app-server.ts";
 import { Box, until } from "../support/box.ts";
 import { storedThread } from "../support/daemon.ts";
 
@@ -48,4 +49,20 @@ test("a message that cannot be read is reported and kept, and holds up no other"
   expect(box.has(newer)).toBe(false);
   expect((await queue(box, id, "late", { status: 1 })).stderr).toContain("No stored thread");
   expect((await queue(box, id, " ", { status: 2 })).stderr).toContain("--message");
+});
+
+test("a message that a server's client queues during a turn waits for its end", async () => {
+  const box = new Box();
+  const client = await ServerClient.onStdio(box).greet();
+  const threadId = (await client.request("thread/start", {})).thread.id;
+  const gate = Promise.withResolvers();
+  box.model.replies = [() => gate.promise];
+  await client.begin(threadId, "first");
+  const queued = { input: [{ type: "text", text: "second" }], clientUserMessageId: "mine" };
+  const { queuedSubmission } = await client.request("thread/queue/add", { threadId, ...queued });
+  expect(queuedSubmission).toEqual({ id: expect.any(String), ...queued });
+  await Bun.sleep(700);
+  gate.resolve([]);
+  await until(() => client.all("turn/completed").length === 2);
+  expect(box.model.requests.map(({ raw }) => raw.includes('"second"'))).toEqual([false, true]);
 });

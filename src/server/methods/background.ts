@@ -3,16 +3,11 @@ import * as v from "valibot";
 import type { ThreadActivity } from "../../protocol/threads.ts";
 import type { Hub, Loaded } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
+import { Input, inputFrom, OfThread, text } from "../shapes.ts";
 
 const RECENT_THREADS = 100;
 
-const Input = v.array(
-  v.variant("type", [
-    v.object({ type: v.literal("text"), text: v.string(), text_elements: v.optional(v.array(v.unknown()), []) }),
-    v.object({ type: v.literal("image"), url: v.string() }),
-    v.object({ type: v.literal("localImage"), path: v.string() }),
-  ]),
-);
+const Queued = { input: v.array(Input), clientUserMessageId: text };
 
 function stateOf(hub: Hub, threadId: string): ThreadActivity["state"] {
   const status = hub.status(threadId);
@@ -36,11 +31,11 @@ async function overview(hub: Hub): Promise<ThreadActivity[]> {
 
 export const BACKGROUND_METHODS: Methods = {
   "thread/queue/add": method({
-    params: v.object({ threadId: v.string(), input: Input, clientUserMessageId: v.string() }),
-    result: v.object({ queuedSubmission: v.object({ id: v.string(), input: Input, clientUserMessageId: v.string() }) }),
+    params: v.object({ ...OfThread, ...Queued }),
+    result: v.object({ queuedSubmission: v.object({ id: text, ...Queued }) }),
     experimental: true,
     async run({ threadId, input, clientUserMessageId }, { hub }) {
-      const { id } = await hub.agent.request("thread/queue/add", { idOrName: threadId, input });
+      const { id } = await hub.agent.request("thread/queue/add", { idOrName: threadId, input: inputFrom(input) });
       return { queuedSubmission: { id, input, clientUserMessageId } };
     },
   }),
