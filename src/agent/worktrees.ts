@@ -62,6 +62,14 @@ export async function createWorktree(host: Host, request: ConfigRequest): Promis
   if (!config.features.worktrees) throw new UserError("Worktrees are off. Run `codex features enable worktrees`.");
   const repository = findRepository(config.cwd);
   if (!repository) throw new UserError(`A worktree needs a Git repository, and ${config.cwd} is not in one.`);
+  if (
+    config.trust === "untrusted" &&
+    loadConfig(host, { ...request, cwd: repository.mainRoot }).trust !== "untrusted"
+  ) {
+    throw new UserError(
+      `${config.cwd} is untrusted, but a worktree would have the trust of ${repository.mainRoot}. Work here instead.`,
+    );
+  }
   if ((await listWorktrees(host, request)).length === 0) {
     throw new UserError(`A worktree needs Git, and a commit that it can read in ${repository.root}.`);
   }

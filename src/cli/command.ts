@@ -1,4 +1,4 @@
-// What a command is. Its flags are declared once, for parsing and for help.
+// What a command is. Its flags are declared once, for parsing, help and completion.
 import type { Host } from "../host/host.ts";
 
 export interface Flag {

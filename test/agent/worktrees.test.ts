@@ -72,6 +72,18 @@ test("a worktree that cannot be made says why, and leaves nothing", async () => 
   await box.nextTurn([], { args: ["--worktree"], status: 2 });
 });
 
+test("an untrusted checkout does not gain its repository's trust through a worktree", async () => {
+  const box = committed(trustedBox());
+  git(box, "worktree", "add", "-q", "--detach", "../theirs");
+  const args = ["--worktree", "-C", "../theirs"];
+  box.write(
+    `${box.codexHome}/config.toml`,
+    `${box.read(`${box.codexHome}/config.toml`)}\n[projects."${box.path("../theirs")}"]\ntrust_level = "untrusted"\n`,
+  );
+  expect((await box.turn([], { args, status: 1 })).stderr).toContain("is untrusted");
+  expect(worktreesOf(box)).toEqual([]);
+});
+
 test("the chat starts in a worktree, forks into another, and returns", async () => {
   const box = committed(trustedBox());
   const screen = await Screen.open(box, { args: ["--worktree"], columns: 160 });
