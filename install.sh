@@ -17,7 +17,7 @@ fetch() {
     if command -v curl >/dev/null; then
       curl -fsSL --proto-redir "$redirects" --max-filesize 256M --speed-limit 1 --speed-time 60 -o "$2" -- "$1"
     else
-      wget -q -T 60 -O "$2" -- "$1"
+      wget -q -O "$2" -- "$1"
     fi
   ) || fail "Cannot download $1"
 }
