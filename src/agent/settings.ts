@@ -1,4 +1,4 @@
-// The requests about configuration and models. None needs a thread.
+// The requests about configuration, models and updates. None needs a thread.
 import { join } from "node:path";
 import { readLayer } from "../config/layer.ts";
 import { loadConfig } from "../config/load.ts";

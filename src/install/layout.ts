@@ -1,6 +1,10 @@
 // Where the rest of the package lies, relative to the executable in its bin/.
+import { devNull } from "node:os";
 import { join } from "node:path";
 import type { Host } from "../host/host.ts";
+
+/** For a copy that codEx starts. The real $CODEX_HOME may hold a .env, and the system may know no home for the user. */
+export const HOMELESS = { HOME: devNull, CODEX_HOME: devNull };
 
 /** An update may have replaced the file, but this name always means the program that is running. */
 export function ownExecutable({ platform, executable }: Host): string {

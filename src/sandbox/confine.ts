@@ -4,7 +4,7 @@ import { closeSync, fstatSync, openSync, readFileSync } from "node:fs";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { resolveLinks } from "../host/paths.ts";
-import { ownExecutable } from "../install/layout.ts";
+import { HOMELESS, ownExecutable } from "../install/layout.ts";
 import { AccessMap } from "./access-map.ts";
 import { bwrapProgram } from "./bwrap.ts";
 import type { Entry } from "./enter.ts";
@@ -55,7 +55,7 @@ function entrance(program: Program, links: string[]) {
   }
   const capabilities = links.length > 0 ? ["--cap-add", "CAP_SYS_ADMIN", "--cap-add", "CAP_SETPCAP"] : [];
   return {
-    options: [...capabilities, "--setenv", "CODEX_HOME", "/dev/null"],
+    options: [...capabilities, ...Object.entries(HOMELESS).flatMap((variable) => ["--setenv", ...variable])],
     argv: ["/proc/self/fd/9", "process-helper", "enter"],
     input: JSON.stringify({ argv, env, links } satisfies Entry),
   };

@@ -3,7 +3,7 @@
 import { closeSync, openSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Host } from "../host/host.ts";
-import { ownExecutable } from "../install/layout.ts";
+import { HOMELESS, ownExecutable } from "../install/layout.ts";
 import { openPipe } from "../sandbox/libc.ts";
 import { sweepPlaceholders } from "../sandbox/placeholders.ts";
 import { endTree, sendSignal, type Tree } from "./process-tree.ts";
@@ -33,7 +33,7 @@ export class Guardian {
 
   constructor(host: Host) {
     const { reader, writer } = openPipe();
-    const options = { cwd: "/", env: { CODEX_HOME: "/dev/null" }, detached: true };
+    const options = { cwd: "/", env: HOMELESS, detached: true };
     // By its handle, since an update may replace the file.
     const program = openSync(ownExecutable(host), "r");
     Bun.spawn(["/bin/sh", "-c", WATCHER, "codex"], {

@@ -1,16 +1,14 @@
 // A copy of this executable that runs one script at a time. It holds no secret, and never outlives codEx.
-import { devNull } from "node:os";
 import { parse } from "node:path";
 import type { Host } from "../../host/host.ts";
-import { ownExecutable } from "../../install/layout.ts";
+import { HOMELESS, ownExecutable } from "../../install/layout.ts";
 import { encodeMessage, type FromChild, readMessages, type ToChild } from "./messages.ts";
 
 const ENVIRONMENT = {
   DO_NOT_TRACK: "1",
   // A script that spins never notices that its stdin has closed.
   BUN_FEATURE_FLAG_NO_ORPHANS: "1",
-  // The real one may hold a .env.
-  CODEX_HOME: devNull,
+  ...HOMELESS,
 };
 
 export class Child {
