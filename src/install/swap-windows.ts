@@ -105,6 +105,7 @@ export async function finishUpdate(host: Host, starter: number): Promise<void> {
     throw error;
   }
   const program = join(folder, readInstalled(folder).entrypoint);
-  await Bun.spawn([program, "--version"], { env: host.env, windowsHide: true, stdio: ["ignore", "inherit", "inherit"] })
+  // Detached, or Windows would open a console window for it.
+  await Bun.spawn([program, "--version"], { env: host.env, detached: true, stdio: ["ignore", "inherit", "inherit"] })
     .exited;
 }

@@ -28,7 +28,9 @@ windowsTest("codex.exe swaps itself once it has ended, and not while another cop
   other.stdin.end();
   await other.exited;
 
-  expect((await box.run(["update"])).stderr).toMatch(/last update failed: .*codex\.exe is in use/);
+  const { stdout, stderr } = await box.run(["update"]);
+  expect(stdout).toContain(`codEx ${VERSION} (codEx fork`);
+  expect(stderr).toMatch(/last update failed: .*codex\.exe is in use/);
   await until(() => fs.readdirSync(dirname(folder)).length === 1);
   expect(contentsOf(folder)).toEqual({
     ...Object.fromEntries(Object.entries(files).map(([name, data]) => [join(name), Bun.hash(data)])),
