@@ -20,7 +20,12 @@ export class SnapshotFailure extends UserError {
   }
 }
 
+/** By store. Its lock would order the operations too, but many turns that poll for it starve the one that holds it. */
+const queues = new Map<string, Promise<void>>();
+
 export class Background implements Disposable {
+  /** Set while an operation waits in the queue. */
+  private giveUp: (() => void) | undefined;
   // build.ts names the worker as a second entry point, by its path under src/.
   private readonly worker = new Worker(
     Bun.isStandaloneExecutable ? "./rewind/worker.ts" : new URL("./worker.ts", import.meta.url).href,
@@ -31,19 +36,38 @@ export class Background implements Disposable {
     private readonly onProgress: OnProgress,
   ) {}
 
-  readonly run: Snapshots = <Name extends OperationName>(name: Name, ...args: Arguments<Name>) =>
-    new Promise<Outcome<Name>>((resolve, reject) => {
-      this.worker.onerror = (event) => reject(new SnapshotFailure(event.message, true));
-      this.worker.onmessage = ({ data }: MessageEvent<Reply>) => {
-        if (data.type === "progress") this.onProgress(data.done, data.total);
-        else if (data.type === "done") resolve(data.value as Outcome<Name>);
-        else reject(new SnapshotFailure(data.message, data.isLasting));
-      };
-      this.worker.postMessage({ workspace: this.workspace, name, args } satisfies Request);
-    });
+  readonly run: Snapshots = async <Name extends OperationName>(name: Name, ...args: Arguments<Name>) => {
+    const { storeDir } = this.workspace;
+    const ahead = queues.get(storeDir) ?? Promise.resolve();
+    const outcome = Promise.withResolvers<Outcome<Name>>();
+    queues.set(
+      storeDir,
+      Promise.allSettled([ahead, outcome.promise]).then(() => {}),
+    );
+    let isWanted = true;
+    this.giveUp = () => {
+      isWanted = false;
+      outcome.reject(new SnapshotFailure("It was cancelled.", false));
+    };
+    void ahead
+      .then(() => {
+        if (!isWanted) return;
+        this.giveUp = undefined;
+        this.worker.onerror = (event) => outcome.reject(new SnapshotFailure(event.message, true));
+        this.worker.onmessage = ({ data }: MessageEvent<Reply>) => {
+          if (data.type === "progress") this.onProgress(data.done, data.total);
+          else if (data.type === "done") outcome.resolve(data.value as Outcome<Name>);
+          else outcome.reject(new SnapshotFailure(data.message, data.isLasting));
+        };
+        this.worker.postMessage({ workspace: this.workspace, name, args } satisfies Request);
+      })
+      .catch(outcome.reject);
+    return outcome.promise;
+  };
 
   /** Makes the running operation fail soon, at a place where that is safe. */
   cancel(): void {
+    this.giveUp?.();
     this.worker.postMessage("cancel" satisfies Request);
   }
 

@@ -7,6 +7,8 @@ export class ServerClient {
   /** The method of each request, by id. */
   asked = new Map();
   #read = 0;
+  #replies = new Map();
+  #endedTurns = new Map();
 
   constructor(write) {
     this.write = write;
@@ -24,7 +26,7 @@ export class ServerClient {
       for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
         const lines = (rest + text).split("\n");
         rest = lines.pop();
-        for (const line of lines) client.seen.push(JSON.parse(line));
+        for (const line of lines) client.take(line);
       }
     })();
     return client;
@@ -35,9 +37,16 @@ export class ServerClient {
     afterTest(() => socket.close());
     const client = new ServerClient((text) => socket.send(text));
     client.socket = socket;
-    socket.onmessage = ({ data }) => client.seen.push(JSON.parse(data));
+    socket.onmessage = ({ data }) => client.take(data);
     await new Promise((onopen, onerror) => Object.assign(socket, { onopen, onerror }));
     return client;
+  }
+
+  take(text) {
+    const message = JSON.parse(text);
+    this.seen.push(message);
+    if (!message.method) this.#replies.set(message.id, message);
+    if (message.method === "turn/completed") this.#endedTurns.set(message.params.turn.id, message.params.turn);
   }
 
   send(message) {
@@ -49,8 +58,8 @@ export class ServerClient {
     const id = `r${this.asked.size}`;
     this.asked.set(id, method);
     this.send({ id, method, params });
-    await until(() => this.seen.some((message) => message.id === id));
-    return this.seen.find((message) => message.id === id);
+    await until(() => this.#replies.has(id));
+    return this.#replies.get(id);
   }
 
   async request(method, params) {
@@ -78,9 +87,8 @@ export class ServerClient {
   }
 
   async ended(turnId) {
-    const find = () => this.all("turn/completed").find(({ turn }) => turn.id === turnId)?.turn;
-    await until(find);
-    return find();
+    await until(() => this.#endedTurns.has(turnId));
+    return this.#endedTurns.get(turnId);
   }
 
   async turn(threadId, text, more) {
