@@ -15,10 +15,13 @@ export const Paging = { cursor: maybeText, limit: v.nullish(v.pipe(v.number(), v
 export const pageOf = <T extends v.GenericSchema>(entry: T) =>
   v.object({ data: v.array(entry), nextCursor: maybeText });
 
-export const Input = v.variant("type", [
+export const PlainInput = v.variant("type", [
   v.object({ type: v.literal("text"), text }),
   v.object({ type: v.literal("image"), url: text }),
   v.object({ type: v.literal("localImage"), path: text }),
+]);
+export const Input = v.variant("type", [
+  ...PlainInput.options,
   v.object({ type: v.picklist(["skill", "mention"]), name: text, path: text }),
 ]);
 

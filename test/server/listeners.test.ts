@@ -135,8 +135,11 @@ test("a client that stops reading holds up nobody else", async () => {
     stuck.write(Buffer.concat([Buffer.from([0x81, 0x80 + body.length, 0, 0, 0, 0]), body]));
   };
   ask("initialize", { clientInfo: { name: "stuck", version: "1" } });
+  ask("thread/start", { ephemeral: true });
+  await until(() => client.all("thread/started").length === 2);
   for (let n = 0; n < 100; n++) ask("thread/resume", { threadId: thread.id });
   expect((await client.turn(thread.id, "again")).status).toBe("completed");
-  stuck.resume();
-  await once(stuck, "close");
+  // Its ephemeral thread goes when it is dropped.
+  await client.next("thread/closed");
+  stuck.destroy();
 });

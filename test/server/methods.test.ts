@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { $ } from "bun";
 import { ServerClient } from "../support/app-server.ts";
 import { Box } from "../support/box.ts";
-import { sh } from "../support/model.ts";
+import { ChatGptBox } from "../support/chatgpt.ts";
+import { httpError, sh } from "../support/model.ts";
 import { expectValid } from "../support/protocol.ts";
 
 const ids = (list) => list.map(({ id }) => id);
@@ -45,6 +46,9 @@ test("a thread is listed, read in pages, forked, reverted, shelved and resumed",
   await ask("thread/compact/start");
   await client.next("thread/reverted");
   await client.next("turn/completed");
+  await ask("thread/queue/add", { input: [{ type: "text", text: "QUEUED" }], clientUserMessageId: "q" });
+  await client.next("turn/completed");
+  expect(box.request.raw).toContain("QUEUED");
   await ask("thread/goal/set", { objective: "Win", status: "paused" });
   expect((await ask("thread/goal/get")).goal.objective).toBe("Win");
   expect(await ask("thread/goal/clear")).toEqual({ cleared: true });
@@ -115,6 +119,22 @@ test("a client signs in and out, and is never sent the key", async () => {
   await client.request("account/logout");
   expect((await client.next("account/updated")).params.authMode).toBeNull();
   expect(JSON.stringify(client.seen)).not.toContain("sk-mine");
+  await expectValid(client);
+});
+
+test("a ChatGPT sign-in is announced when it completes or is cancelled, and has limits", async () => {
+  const box = new ChatGptBox();
+  const primary_window = { used_percent: 12.5, limit_window_seconds: 3600, reset_at: 1 };
+  box.model.routes["/backend-api/wham/usage"] = { rate_limit: { primary_window } };
+  const client = await ServerClient.onStdio(box).greet();
+  const start = () => client.request("account/login/start", { type: "chatgptDeviceCode" });
+  const { loginId } = await start();
+  expect((await client.next("account/login/completed")).params).toEqual({ loginId, success: true, error: null });
+  expect((await client.request("account/read")).account).toMatchObject({ type: "chatgpt", email: "me@example.com" });
+  expect((await client.request("account/rateLimits/read")).rateLimits.primary.usedPercent).toBe(13);
+  box.model.routes["/api/accounts/deviceauth/token"] = () => httpError(403);
+  expect(await client.request("account/login/cancel", await start())).toEqual({ status: "canceled" });
+  expect((await client.next("account/login/completed")).params.success).toBe(false);
   await expectValid(client);
 });
 

@@ -1,9 +1,11 @@
 import { expect, test } from "bun:test";
 import { listening, ServerClient } from "../support/app-server.ts";
 import { Box, until } from "../support/box.ts";
+import { odd, use } from "../support/mcp.ts";
 import { call, httpError, patch, say, sh, think } from "../support/model.ts";
 import { expectValid, hasCodex, OFFLINE_CODEX } from "../support/protocol.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
+import { spawn, team, wait } from "../support/team.ts";
 
 const escalated = (cmd, more) => sh(cmd, { sandbox_permissions: "require_escalated", justification: "why", ...more });
 const APPROVAL = "item/commandExecution/requestApproval";
@@ -165,6 +167,33 @@ test("a review is told between its two marks", async () => {
   await client.ended(turn.id);
   const marks = client.all("item/completed").filter(({ item }) => item.review);
   expect(marks.map(({ item }) => item.review)).toEqual(["Look", "Looks right."]);
+  await expectValid(client);
+});
+
+test("an MCP call's approval and its server's question both come as elicitations", async () => {
+  const form = { message: "Name?", requestedSchema: { type: "object", properties: { name: { type: "string" } } } };
+  const replies = [[use("odd", "write", { path: "made" })], [use("odd", "ask", form)]];
+  const { box, client, threadId } = await open(replies, {}, odd());
+  const turnId = await client.begin(threadId, "go");
+  for (const result of [{ action: "decline" }, { action: "accept", content: { name: "Ada" } }]) {
+    client.send({ id: (await client.next("mcpServer/elicitation/request")).id, result });
+  }
+  await client.ended(turnId);
+  expect(box.outputs).toEqual([expect.stringContaining("did not approve"), expect.stringContaining("Ada")]);
+  expect((await client.request("mcpServerStatus/list", { threadId })).data[0].tools).toHaveProperty("write");
+  await expectValid(client);
+});
+
+test("a sub-agent's turn is told whole, under its own thread", async () => {
+  const { box, client, threadId } = await open([], { model: null, config: { "features.multi_agent_v2": true } });
+  box.model.replies = team(box, [[spawn("w")], [wait]], [[escalated("touch made")]]);
+  const turnId = await client.begin(threadId, "go");
+  client.send({ id: (await client.next(APPROVAL)).id, result: { decision: "accept" } });
+  await client.ended(turnId);
+  const { agentThreadId } = client.all("item/completed").find(({ item }) => item.agentThreadId).item;
+  expect(client.all("turn/started").map((event) => event.threadId)).toEqual([threadId, agentThreadId]);
+  expect(client.all("turn/completed").map((event) => event.threadId)).toEqual([agentThreadId, threadId]);
+  expect(box.has("made")).toBe(true);
   await expectValid(client);
 });
 

@@ -3,6 +3,7 @@ import type { Methods } from "../method.ts";
 import { ACCOUNT_METHODS } from "./account.ts";
 import { BACKGROUND_METHODS } from "./background.ts";
 import { CONFIG_METHODS } from "./config.ts";
+import { GOAL_METHODS } from "./goals.ts";
 import { REWIND_METHODS } from "./rewind.ts";
 import { SESSION_METHODS } from "./session.ts";
 import { STORED_METHODS } from "./stored.ts";
@@ -15,6 +16,7 @@ export const METHODS: Methods = {
   ...THREAD_METHODS,
   ...STORED_METHODS,
   ...TURN_METHODS,
+  ...GOAL_METHODS,
   ...ACCOUNT_METHODS,
   ...CONFIG_METHODS,
   ...WORKSPACE_METHODS,

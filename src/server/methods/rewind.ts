@@ -3,7 +3,7 @@ import * as v from "valibot";
 import type { RewindPlace, RewindResult } from "../../protocol/rewind.ts";
 import type { Hub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { OfThread, readThread, text } from "../shapes.ts";
+import { OfThread, PlainInput, readThread, text } from "../shapes.ts";
 
 const paths = v.array(text);
 const diff = v.optional(v.boolean());
@@ -12,11 +12,6 @@ const Choice = {
   scope: v.picklist(["both", "files", "conversation"]),
   all: v.optional(v.boolean()),
 };
-const Message = v.variant("type", [
-  v.object({ type: v.literal("text"), text }),
-  v.object({ type: v.literal("image"), url: text }),
-  v.object({ type: v.literal("localImage"), path: text }),
-]);
 const Preview = v.object({
   thread: text,
   files: v.nullable(
@@ -26,7 +21,7 @@ const Preview = v.object({
       diff: v.optional(text),
     }),
   ),
-  conversation: v.nullable(v.object({ turnIds: v.array(text), message: v.array(Message) })),
+  conversation: v.nullable(v.object({ turnIds: v.array(text), message: v.array(PlainInput) })),
   commands: v.array(text),
 });
 const Result = v.object({ ...Preview.entries, applied: v.boolean() });

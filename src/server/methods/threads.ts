@@ -10,13 +10,6 @@ import { maybeText, Nothing, OfThread, readThread, Thread, text, threadFrom } fr
 const flag = v.nullish(v.boolean());
 const Cursors = { turnsBackwardsCursor: maybeText, itemsBackwardsCursor: maybeText };
 const Opened = v.object({ thread: Thread, ...OpenedWith, ...Cursors });
-const Goal = v.object({
-  threadId: text,
-  objective: text,
-  status: text,
-  tokenBudget: v.nullable(v.number()),
-  tokensUsed: v.number(),
-});
 
 async function threadWithCursors(hub: Hub, threadId: string, excludeTurns: boolean) {
   const { turns, ...facts } = await readThread(hub, threadId, true);
@@ -166,36 +159,5 @@ export const THREAD_METHODS: Methods = {
     params: v.object({ ...OfThread, command: text }),
     result: Nothing,
     run: (params, { hub }) => hub.agent.request("thread/shellCommand", params).then(() => ({})),
-  }),
-
-  "thread/goal/get": method({
-    params: v.object(OfThread),
-    result: v.object({ goal: v.nullable(Goal) }),
-    run: (params, { hub }) => hub.agent.request("thread/goal/get", params),
-  }),
-  "thread/goal/set": method({
-    params: v.object({
-      ...OfThread,
-      objective: maybeText,
-      status: v.nullish(v.picklist(["active", "paused", "blocked", "budgetLimited", "complete"])),
-      tokenBudget: v.nullish(v.number()),
-    }),
-    result: v.object({ goal: Goal }),
-    answersFirst: true,
-    run: ({ objective, status, ...rest }, { hub }) =>
-      hub.agent.request("thread/goal/set", {
-        ...rest,
-        ...(objective != null && { objective }),
-        ...(status && { status }),
-      }),
-  }),
-  "thread/goal/clear": method({
-    params: v.object(OfThread),
-    result: v.object({ cleared: v.boolean() }),
-    async run(params, { hub }) {
-      const { goal } = await hub.agent.request("thread/goal/get", params);
-      await hub.agent.request("thread/goal/clear", params);
-      return { cleared: goal !== null };
-    },
   }),
 };
