@@ -44,10 +44,11 @@ export class Client {
     private readonly receiver: Receiver,
   ) {}
 
-  /** Resolves once any answer is sent. What is not a message has no id to answer to, and is skipped. */
-  async receive(text: string): Promise<void> {
+  /** Resolves once any answer is sent. What is not a message has no id to answer to, and goes to `onSkipped`. */
+  async receive(text: string, onSkipped?: (why: string) => void): Promise<void> {
     const parsed = v.safeParse(Message, text);
-    if (!parsed.success) return;
+    if (!parsed.success)
+      return onSkipped?.(parsed.issues[0].type === "parse_json" ? "is not JSON" : "is not a message");
     const { id, method, params, result } = parsed.output;
     if (id === undefined) return;
     if (method === undefined) return this.receiver.answer(this, id, result);

@@ -34,12 +34,13 @@ export function listenOnStdio(server: AppServer): Listener {
   const client = server.connect((text) => outbox.send(STDOUT, `${text}\n`));
   async function read(): Promise<void> {
     const answering = new Set<Promise<void>>();
+    let count = 0;
     for await (const line of linesOf(Bun.stdin.stream())) {
-      if (line === null) {
-        outbox.send(STDERR, `Skipped a message of over ${MAX_MESSAGE_BYTES / 2 ** 20} MB, which is the limit.\n`);
-        continue;
-      }
-      const answered: Promise<void> = client.receive(line).then(() => void answering.delete(answered));
+      const number = ++count;
+      const skip = (why: string) => outbox.send(STDERR, `Skipped line ${number} of the input, which ${why}.\n`);
+      if (line === null) skip(`is over ${MAX_MESSAGE_BYTES / 2 ** 20} MB long`);
+      if (!line?.trim()) continue;
+      const answered: Promise<void> = client.receive(line, skip).then(() => void answering.delete(answered));
       answering.add(answered);
     }
     await Promise.race([Promise.all(answering), Bun.sleep(GRACE_MS)]);

@@ -27,7 +27,7 @@ test("on stdio the handshake comes first, bad lines are skipped, and the end of 
   client.child.stdin.end();
   expect(await last).toEqual({ data: [], nextCursor: null });
   expect(await client.child.exited).toBe(0);
-  expect(await client.child.stderr.text()).toContain("over 32 MB");
+  expect(await client.child.stderr.text()).toMatch(/line 1 .*not JSON.*line 4 .*not a message.*line 5 .*over 32 MB/s);
 });
 
 test("a port needs a token, and refuses web pages and oversized frames", async () => {
