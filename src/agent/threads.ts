@@ -7,7 +7,7 @@ import { newMessage, textPart } from "../model/history.ts";
 import type { FrontEnd, ThreadChoice, ThreadOptions } from "../protocol/agent.ts";
 import { findThread } from "../rollout/find.ts";
 import { type Origin, type Parent, ThreadLog } from "../rollout/log.ts";
-import { threadNames } from "../rollout/names.ts";
+import { nameFinder } from "../rollout/names.ts";
 import { readThread } from "../rollout/read.ts";
 import { kindOf } from "../rollout/records.ts";
 import sideNote from "./prompts/side.md" with { type: "text" };
@@ -52,7 +52,7 @@ export class Threads {
       if (file.archived) throw new UserError(`Thread ${file.threadId} is archived. Unarchive it, or fork it.`);
       return ThreadLog.open(codexHome, file, options.ephemeral ?? false);
     });
-    thread.name = threadNames(codexHome).get(thread.log.meta.id);
+    thread.name = nameFinder(codexHome)(thread.log.meta.id);
     return thread;
   }
 

@@ -1,7 +1,7 @@
 // Where rollouts lie, and which one a person means.
 import { statSync } from "node:fs";
 import { basename, join, sep } from "node:path";
-import { isFolder, listFolder } from "../host/files.ts";
+import { listFolder } from "../host/files.ts";
 
 export interface RolloutFile {
   path: string;
@@ -25,18 +25,20 @@ export function rolloutFileAt(path: string, archived: boolean, name = basename(p
   return threadId ? { path, threadId, segmentId: segmentId ?? threadId, archived } : undefined;
 }
 
-function filesUnder(folder: string, archived: boolean): RolloutFile[] {
-  return listFolder(folder).flatMap((name) => {
-    // With thousands of threads, `join` would take longer than reading the folders.
-    const path = folder + sep + name;
-    return (
-      rolloutFileAt(path, archived, name) ?? (/^\d+$/.test(name) && isFolder(path) ? filesUnder(path, archived) : [])
-    );
-  });
+/** The files of each folder, the newest day first. A folder is read only when it is reached. */
+function* foldersUnder(folder: string, archived: boolean): Generator<RolloutFile[]> {
+  const names = listFolder(folder);
+  // With thousands of threads, `join` would take longer than reading the folders.
+  yield names.flatMap((name) => rolloutFileAt(folder + sep + name, archived, name) ?? []);
+  for (const name of names.reverse()) if (/^\d+$/.test(name)) yield* foldersUnder(folder + sep + name, archived);
+}
+
+export function rolloutsByDay(codexHome: string, archived: boolean): Generator<RolloutFile[]> {
+  return foldersUnder(join(codexHome, archived ? "archived_sessions" : "sessions"), archived);
 }
 
 export function rolloutFiles(codexHome: string): RolloutFile[] {
-  return [...filesUnder(join(codexHome, "archived_sessions"), true), ...filesUnder(join(codexHome, "sessions"), false)];
+  return [...rolloutsByDay(codexHome, true), ...rolloutsByDay(codexHome, false)].flat();
 }
 
 /** Each thread's current file, by thread id. Ids rise with time, so it is the one with the greatest. */

@@ -4,8 +4,8 @@ import { statSync } from "node:fs";
 import { setImmediate as pause } from "node:timers/promises";
 import * as v from "valibot";
 import type { ThreadPage, ThreadQuery, ThreadSummary } from "../protocol/threads.ts";
-import { currentFiles, type RolloutFile, rolloutFiles } from "./files.ts";
-import { threadNames } from "./names.ts";
+import { currentFiles, type RolloutFile, rolloutsByDay } from "./files.ts";
+import { nameFinder } from "./names.ts";
 import { readThread, recordsOf } from "./read.ts";
 import { MetaSchema, type RolloutRecord } from "./records.ts";
 import { itemOf } from "./transcript.ts";
@@ -29,6 +29,8 @@ interface Row {
   /** In whole milliseconds. */
   time: number;
 }
+
+const newestFirst = (a: Row, b: Row): number => b.time - a.time || (a.file.threadId < b.file.threadId ? 1 : -1);
 
 /** As text, these sort as their rows do. */
 const cursorAt = ({ file, time }: Row): string => `${String(time).padStart(15, "0")} ${file.threadId}`;
@@ -80,14 +82,14 @@ function summaryOf(file: RolloutFile, { isListed: _, ...head }: Head, name: stri
 }
 
 export function summarise(codexHome: string, file: RolloutFile): ThreadSummary {
-  return summaryOf(file, readHead(codexHome, file), threadNames(codexHome).get(file.threadId));
+  return summaryOf(file, readHead(codexHome, file), nameFinder(codexHome)(file.threadId));
 }
 
 export class Listing {
   /** By path. The start of a rollout never changes. */
   private readonly heads = new Map<string, Head>();
-  /** What the last first page found, for the pages after it. */
-  private found: { view: string; at: number; names: Map<string, string>; rows: Promise<Row[]> } | undefined;
+  /** The order by last change that the last first page found, for the pages after it. */
+  private found: { archived: boolean; at: number; rows: Promise<Row[]> } | undefined;
 
   constructor(private readonly codexHome: string) {}
 
@@ -99,38 +101,53 @@ export class Listing {
     searchTerm = "",
     sortKey,
   }: ThreadQuery): Promise<ThreadPage> {
-    const view = `${archived} ${sortKey}`;
     const reuses = cursor || (searchTerm && Date.now() - (this.found?.at ?? 0) < SEARCH_REUSES_MS);
-    if (!reuses || this.found?.view !== view) {
-      const rows = this.scan(archived, sortKey === "created_at" ? createdMs : updatedMs);
-      this.found = { view, at: Date.now(), rows, names: threadNames(this.codexHome) };
-    }
-    const { rows, names } = this.found;
+    const rows = sortKey === "created_at" ? this.byCreation(archived) : await this.byChange(archived, Boolean(reuses));
+    const nameOf = nameFinder(this.codexHome);
     const words = searchTerm.toLowerCase().split(/\s+/);
     const data: ThreadSummary[] = [];
     let reads = 0;
-    for (const row of await rows) {
+    for (const row of rows) {
       const [{ file }, key] = [row, cursorAt(row)];
       if (cursor && key > cursor) continue;
       if (data.length >= limit || reads >= READS_PER_PAGE) return { data, nextCursor: key };
       if (!this.heads.has(file.path)) reads++;
       const head = this.headOf(file);
       if (!head?.isListed || (cwd !== undefined && head.cwd !== cwd)) continue;
-      const name = names.get(file.threadId);
+      const name = nameOf(file.threadId);
       const text = [name, head.preview, head.branch, file.threadId].join(" ").toLowerCase();
       if (words.every((word) => text.includes(word))) data.push(summaryOf(file, head, name));
     }
     return { data, nextCursor: null };
   }
 
-  private async scan(archived: boolean, timeOf: (file: RolloutFile) => number): Promise<Row[]> {
-    const files = [...currentFiles(rolloutFiles(this.codexHome)).values()].filter((file) => file.archived === archived);
-    const rows: Row[] = [];
-    for (const file of files) {
-      if (rows.length % SCAN_SLICE === 0) await pause();
-      rows.push({ file, time: Math.round(timeOf(file)) || 0 });
+  /** The folders are days, so this reads no further back than it is asked. A thread's current file is its newest. */
+  private *byCreation(archived: boolean): Generator<Row> {
+    const seen = new Set<string>();
+    for (const day of rolloutsByDay(this.codexHome, archived)) {
+      const files = [...currentFiles(day).values()].filter(({ threadId }) => !seen.has(threadId));
+      for (const { threadId } of files) seen.add(threadId);
+      yield* files.map((file) => ({ file, time: createdMs(file) || 0 })).sort(newestFirst);
     }
-    return rows.sort((a, b) => b.time - a.time || (a.file.threadId < b.file.threadId ? 1 : -1));
+  }
+
+  private byChange(archived: boolean, reuses: boolean): Promise<Row[]> {
+    if (!reuses || this.found?.archived !== archived)
+      this.found = { archived, at: Date.now(), rows: this.scan(archived) };
+    return this.found.rows;
+  }
+
+  /** Codex may have added to any thread, however old, so each file is asked. */
+  private async scan(archived: boolean): Promise<Row[]> {
+    const times = new Map<RolloutFile, number>();
+    for (const day of rolloutsByDay(this.codexHome, archived)) {
+      for (const file of day) {
+        if (times.set(file, Math.round(updatedMs(file))).size % SCAN_SLICE === 0) await pause();
+      }
+    }
+    return [...currentFiles([...times.keys()]).values()]
+      .map((file) => ({ file, time: times.get(file) ?? 0 }))
+      .sort(newestFirst);
   }
 
   private headOf(file: RolloutFile): Head | undefined {

@@ -1,19 +1,35 @@
 // The names of threads, in $CODEX_HOME/session_index.jsonl. A thread's last entry wins.
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
-import { readTextIfPresent, writeAtomically } from "../host/files.ts";
+import { decodeText, readTextIfPresent, writeAtomically } from "../host/files.ts";
 import { appendJsonLine, readJsonLines } from "../host/json-lines.ts";
 import { waitForLock } from "../host/lock.ts";
 
 const MAX_LENGTH = 200;
 const Entry = v.object({ id: v.string(), thread_name: v.string() });
+const EntryLine = v.pipe(v.string(), v.parseJson(), Entry);
 
 const indexPath = (codexHome: string): string => join(codexHome, "session_index.jsonl");
 const lockIndex = (codexHome: string) => waitForLock(join(codexHome, "locks", "session_index.lock"), "exclusive");
 
 export function threadNames(codexHome: string): Map<string, string> {
   return new Map(readJsonLines(indexPath(codexHome), Entry).map((entry) => [entry.id, entry.thread_name]));
+}
+
+/** For a few threads among thousands: it searches the index from its end, and parses only the line that it finds. */
+export function nameFinder(codexHome: string): (id: string) => string | undefined {
+  const index = existsSync(indexPath(codexHome)) ? readFileSync(indexPath(codexHome)) : Buffer.alloc(0);
+  return (id) => {
+    for (let at = index.lastIndexOf(id); at > 0; at = index.lastIndexOf(id, at - 1)) {
+      const end = index.indexOf("\n", at);
+      const line = decodeText(index.subarray(index.lastIndexOf("\n", at) + 1, end < 0 ? undefined : end));
+      const entry = v.safeParse(EntryLine, line);
+      if (entry.success && entry.output.id === id) return entry.output.thread_name;
+    }
+    return undefined;
+  };
 }
 
 /** A name is one line. */
