@@ -36,7 +36,10 @@ export class Background implements Disposable {
     private readonly onProgress: OnProgress,
   ) {}
 
-  readonly run: Snapshots = async <Name extends OperationName>(name: Name, ...args: Arguments<Name>) => {
+  readonly run: Snapshots = async <Name extends OperationName>(
+    name: Name,
+    ...args: Arguments<Name>
+  ): Promise<Outcome<Name>> => {
     const { storeDir } = this.workspace;
     const ahead = queues.get(storeDir) ?? Promise.resolve();
     const outcome = Promise.withResolvers<Outcome<Name>>();
