@@ -31,7 +31,11 @@ export function stamp(stamps: Float64Array, index: number, stats: Stats, started
   stamps.set([size, stats.mtimeMs, stats.ctimeMs, stats.ino], index * STAMP_LENGTH);
 }
 
-export function matchesStamp(stamps: Float64Array, index: number, stats: Stats): boolean {
+export function matchesStamp(
+  stamps: Float64Array,
+  index: number,
+  stats: Pick<Stats, "size" | "mtimeMs" | "ctimeMs" | "ino">,
+): boolean {
   const at = index * STAMP_LENGTH;
   return (
     stamps[at] === stats.size &&

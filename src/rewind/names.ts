@@ -5,10 +5,6 @@ import { sep } from "node:path";
 /** On Windows, a backslash separates too, and a colon names a drive or a stream. */
 const UNSAFE = sep === "/" ? /[/\0\u0100-\uffff]/ : /[/\\:\0\u0100-\uffff]/;
 
-export function isAscii(path: string): boolean {
-  return !/[\x80-\xff]/.test(path);
-}
-
 export function toBytePath(path: string): string {
   return Buffer.from(path.replaceAll(sep, "/")).toString("latin1");
 }
@@ -20,7 +16,7 @@ export function shownPath(path: string): string {
 
 /** For system calls. */
 export function systemPath(path: string): string | Buffer {
-  return isAscii(path) ? path : Buffer.from(path, "latin1");
+  return /[\x80-\xff]/.test(path) ? Buffer.from(path, "latin1") : path;
 }
 
 export function childOf(folder: string, name: string): string {

@@ -1,12 +1,13 @@
 // Walks the workspace and finds what differs from the last capture, without reading any file but the ignore files.
-// In a folder where nothing has changed, the cost is one `lstat` for each entry.
+// In a folder where nothing has changed, the cost is one system call for each entry.
 import * as fs from "node:fs";
 import { isMissing, UserError } from "../host/errors.ts";
 import { isPlaceholder } from "../sandbox/placeholders.ts";
 import { IGNORE_FILE, type IgnoreRules, outerRules, readIgnoreFile } from "./ignore.ts";
 import { IGNORED, type Memo, matchesStamp, STAMP_LENGTH, stamp, UNKNOWN } from "./memo.ts";
-import { childOf, isAscii, shownPath, systemPath, toBytePath } from "./names.ts";
+import { childOf, shownPath, systemPath, toBytePath } from "./names.ts";
 import type { Node, UnseenNode } from "./nodes.ts";
+import { OpenFolder } from "./open-folder.ts";
 import type { Listing, Trees } from "./trees.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -85,14 +86,7 @@ export class Scan {
     const rules = names.includes(IGNORE_FILE) ? outer?.and(path, readIgnoreFile(systemPath(dir + IGNORE_FILE))) : outer;
     const rulesKey = rules?.key ?? "";
     const sameVerdicts = known.isCurrent && memo?.rules === rulesKey && !this.forced;
-    const findings = this.compare(
-      path,
-      dir,
-      known,
-      rules,
-      sameVerdicts,
-      sameVerdicts && isAscii(dir) && isAscii(memo.names),
-    );
+    const findings = this.compare(path, dir, known, rules, sameVerdicts);
     if (sameVerdicts && findings.size === 0) {
       this.memo.set(path, memo);
       return memo.listing;
@@ -127,15 +121,21 @@ export class Scan {
     { names, stamps }: Knowledge,
     rules: IgnoreRules | undefined,
     sameVerdicts: boolean,
-    isPlain: boolean,
   ): Map<number, Finding> {
     const findings = new Map<number, Finding>();
     const { maxFileBytes } = this.workspace;
+    using folder = sameVerdicts ? new OpenFolder(systemPath(dir)) : undefined;
     for (let index = 0; index < names.length; index++) {
       if (sameVerdicts && stamps[index * STAMP_LENGTH] === IGNORED) continue;
       const name = names[index] ?? "";
+      const size = name === ".git" ? undefined : folder?.sizeIfUnchanged(name, stamps, index);
+      if (size !== undefined && size <= maxFileBytes) {
+        this.count();
+        this.bytes += size;
+        continue;
+      }
       try {
-        const stats = fs.lstatSync(isPlain ? dir + name : systemPath(dir + name));
+        const stats = fs.lstatSync(systemPath(dir + name));
         if (
           !sameVerdicts &&
           rules?.ignores(childOf(path, name), stats.isDirectory()) &&
@@ -144,7 +144,7 @@ export class Scan {
           findings.set(index, { node: unseen("ignored") });
           continue;
         }
-        if (++this.files > MAX_FILES) throw new TooLarge(`${this.workspace.root} holds over ${MAX_FILES} files`);
+        this.count();
         const isSame = matchesStamp(stamps, index, stats);
         if (!stats.isFile() || name === ".git") {
           const node = this.other(childOf(path, name), name, stats, isSame, rules);
@@ -160,6 +160,10 @@ export class Scan {
       }
     }
     return findings;
+  }
+
+  private count(): void {
+    if (++this.files > MAX_FILES) throw new TooLarge(`${this.workspace.root} holds over ${MAX_FILES} files`);
   }
 
   /** Anything but a plain file. */

@@ -17,6 +17,8 @@ const open = () =>
     unshare: { args: ["i32"], returns: "i32" },
     prctl: { args: ["i32", "u64", "u64", "u64", "u64"], returns: "i32" },
     capset: { args: ["ptr", "ptr"], returns: "i32" },
+    // For statx, which older C libraries do not wrap.
+    syscall: { args: ["i32", "i32", "ptr", "i32", "u32", "ptr"], returns: "i32" },
     memfd_create: { args: ["ptr", "u32"], returns: "i32" },
   }).symbols;
 

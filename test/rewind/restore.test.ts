@@ -169,3 +169,13 @@ test("a file that was ignored at the point goes back to the first state that a s
   await restore(box, 1);
   expect(treeOf(box.workspace)).toEqual(before);
 });
+
+test("a remembered file is seen to change though its size and mtime stay the same", async () => {
+  const box = new Box();
+  box.write("dir/é", "old");
+  // Only what is older than a tick of the clock is remembered.
+  await Bun.sleep(30);
+  await box.turn([[sh("touch -r dir/é stamp; printf new > dir/é; touch -r stamp dir/é")]]);
+  await restore(box, 1);
+  expect(box.read("dir/é")).toBe("old");
+});

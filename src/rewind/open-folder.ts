@@ -1,0 +1,43 @@
+// A quicker way, on Linux, to learn that a file has not changed. Asked relative to an open folder, the kernel looks up
+// one name rather than a whole path, and nothing is allocated. Whatever this does not vouch for gets a full `lstat`.
+import { ptr } from "bun:ffi";
+import { closeSync, constants, openSync } from "node:fs";
+import { libc } from "../sandbox/libc.ts";
+import { matchesStamp } from "./memo.ts";
+
+const HAS_STATX = process.platform === "linux" && process.arch === "x64";
+const [STATX, AT_SYMLINK_NOFOLLOW, BASIC_STATS] = [332, 0x100, 0x7ff];
+/** Where `struct statx` keeps each field, in 32-bit words. */
+const [MODE, INODE, SIZE, CTIME, MTIME] = [7, 8, 10, 24, 28];
+const LONGEST_NAME = 1023;
+
+const answer = new Uint32Array(new ArrayBuffer(256));
+const nameBytes = Buffer.from(new ArrayBuffer(LONGEST_NAME + 1));
+const [answerAt, nameAt] = [ptr(answer), ptr(nameBytes)];
+
+const word = (at: number): number => answer[at] ?? 0;
+const long = (at: number): number => word(at) + word(at + 1) * 2 ** 32;
+const milliseconds = (at: number): number => long(at) * 1000 + word(at + 2) / 1e6;
+
+export class OpenFolder implements Disposable {
+  private readonly fd: number | undefined;
+
+  constructor(path: string | Buffer) {
+    if (HAS_STATX) this.fd = openSync(path, constants.O_DIRECTORY);
+  }
+
+  /** The size of a plain file that still has its stamp. */
+  sizeIfUnchanged(name: string, stamps: Float64Array, index: number): number | undefined {
+    if (this.fd === undefined || name.length > LONGEST_NAME) return undefined;
+    for (let at = 0; at < name.length; at++) nameBytes[at] = name.charCodeAt(at);
+    nameBytes[name.length] = 0;
+    if (libc().syscall(STATX, this.fd, nameAt, AT_SYMLINK_NOFOLLOW, BASIC_STATS, answerAt) !== 0) return undefined;
+    const stats = { size: long(SIZE), mtimeMs: milliseconds(MTIME), ctimeMs: milliseconds(CTIME), ino: long(INODE) };
+    const isFile = (word(MODE) & constants.S_IFMT) === constants.S_IFREG;
+    return isFile && matchesStamp(stamps, index, stats) ? stats.size : undefined;
+  }
+
+  [Symbol.dispose](): void {
+    if (this.fd !== undefined) closeSync(this.fd);
+  }
+}
