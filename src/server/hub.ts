@@ -1,5 +1,6 @@
 // One agent, shared by every client. A thread's events and questions go to the clients that have opened it, and its
 // turn goes on when they leave.
+import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import type { Agent, AgentEvent, FrontEnd, Requests, ThreadInfo, ThreadOptions } from "../protocol/agent.ts";
 import type { CollaborationMode, ConfigRequest } from "../protocol/settings.ts";
@@ -16,6 +17,8 @@ export interface Loaded {
   /** In seconds since 1970. */
   loadedAt: number;
   clients: Set<Client>;
+  /** Those that opened the thread before another changed its `config`. */
+  outdated?: Set<Client>;
   /** The turn that is running. */
   turnId?: string;
   expiry?: Timer;
@@ -101,9 +104,16 @@ export class Hub {
     return this.join(client, loaded);
   }
 
-  async update(threadId: string, config?: ConfigRequest, mode?: CollaborationMode): Promise<ThreadInfo> {
+  /** `by` is a client that sends its own copy of the whole `config`. An old copy could widen the sandbox again. */
+  async update(threadId: string, config?: ConfigRequest, mode?: CollaborationMode, by?: Client): Promise<ThreadInfo> {
+    const thread = this.loaded.get(threadId);
+    if (config && by && thread?.outdated?.has(by)) {
+      throw new UserError("Another client has changed this thread's settings. Quit and resume it, then try again.");
+    }
     const info = await this.agent.request("thread/settings/update", { threadId, config, mode });
-    Object.assign(this.loaded.get(threadId) ?? {}, { info }, config && { config });
+    const isChanged = config && !Bun.deepEquals(config, thread?.config);
+    if (thread && isChanged) Object.assign(thread, { config, outdated: thread.clients.difference(new Set([by])) });
+    if (thread) thread.info = info;
     return info;
   }
 
@@ -150,6 +160,7 @@ export class Hub {
 
   private join(client: Client, thread: Loaded): Loaded {
     if (this.clients.has(client)) thread.clients.add(client);
+    thread.outdated?.delete(client);
     this.expireIfDeserted(thread);
     this.questions.offer();
     return thread;

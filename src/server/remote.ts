@@ -49,9 +49,15 @@ export class RemoteAgent implements Agent {
       clientInfo: { name: frontEnd.originator, version: VERSION },
       capabilities: { experimentalApi: true, agentApi: true },
     });
-    if (userAgent?.includes("(codEx)")) return agent;
+    const version = userAgent?.match(/\/([\w.+-]+) \(codEx\)$/)?.[1];
+    if (version === VERSION) return agent;
     await agent.close();
-    throw new UserError(`The server at ${endpoint.name} is not codEx. Start one with codEx's own codex app-server.`);
+    // The agent's shapes change between releases, and a setting that the server ignored could be the sandbox.
+    const problem = version
+      ? `is codEx ${version}, and this is ${VERSION}. Restart it from this release. For the daemon, run ` +
+        "codex app-server daemon restart, or codex app-server daemon update --from-cli if it is pinned."
+      : "is not codEx. Start one with codEx's own codex app-server.";
+    throw new UserError(`The server at ${endpoint.name} ${problem}`);
   }
 
   get name(): string {

@@ -107,9 +107,10 @@ export function withSettings(base: ConfigRequest, given: Given): ConfigRequest {
     sandbox_mode: given.sandbox,
     ...(sandboxPolicy && sandboxKeys(sandboxPolicy)),
   };
-  const flags = [base.flags ?? {}, ...keyed, named].map(withoutNulls).reduce<Table>(mergeTables, {});
+  const asked = [...keyed, named].map(withoutNulls).reduce<Table>(mergeTables, {});
+  const flags = mergeTables(withoutNulls(base.flags ?? {}), asked);
   // Of these two spellings of one choice a profile would win, even over a stricter mode that came later.
-  if (named.sandbox_mode) delete flags.default_permissions;
+  if (named.sandbox_mode || (asked.sandbox_mode && !asked.default_permissions)) delete flags.default_permissions;
   if (serviceTier === null) delete flags.service_tier;
   return {
     ...base,

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { $ } from "bun";
 import { ServerClient } from "../support/app-server.ts";
-import { Box } from "../support/box.ts";
+import { Box, until } from "../support/box.ts";
 import { ChatGptBox } from "../support/chatgpt.ts";
 import { httpError, sh } from "../support/model.ts";
 import { expectValid } from "../support/protocol.ts";
@@ -155,6 +155,38 @@ test("files are found, and compared with the remote", async () => {
   });
   const { files } = await client.request("fuzzyFileSearch", { query: "locl", roots: [box.workspace] });
   expect(files).toMatchObject([{ path: "local.txt" }]);
+  await expectValid(client);
+});
+
+test("the person's own command runs outside the sandbox, and background commands are stopped", async () => {
+  const box = new Box();
+  box.model.replies = [[sh("sleep 99", { yield_time_ms: 250 })]];
+  const { client, threadId, ask } = await withTurns(["ONE"], box);
+  const running = () =>
+    client.request("agent/request", { method: "thread/backgroundTerminals/list", params: { threadId } });
+  expect(await running()).toHaveLength(1);
+  await ask("thread/backgroundTerminals/clean");
+  expect(await running()).toEqual([]);
+  await ask("thread/shellCommand", { command: "echo mine | tee ../outside" });
+  await until(() => client.all("turn/completed").length === 2);
+  expect(client.all("item/completed").at(-1).item).toMatchObject({ source: "userShell", aggregatedOutput: "mine\n" });
+  expect(box.read("../outside")).toBe("mine\n");
+});
+
+test("a skill is switched by its name, or by its path when both are given", async () => {
+  const box = new Box();
+  const [, path] = ["a", "b"].map((name) =>
+    box.write(`.agents/skills/${name}/SKILL.md`, `---\nname: ${name}\ndescription: Does it\n---\n`),
+  );
+  const client = await ServerClient.onStdio(box).greet();
+  async function offAfter(params) {
+    await client.request("skills/config/write", params);
+    const [{ skills }] = (await client.request("skills/list")).data;
+    return skills.filter(({ enabled }) => !enabled).map(({ name }) => name);
+  }
+  expect(await offAfter({ name: "a", path, enabled: false })).toEqual(["b"]);
+  expect(await offAfter({ name: "b", enabled: true })).toEqual([]);
+  await expect(offAfter({ name: "c", enabled: false })).rejects.toThrow("no skill c");
   await expectValid(client);
 });
 

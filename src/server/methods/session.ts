@@ -18,7 +18,7 @@ async function passThrough(request: AgentRequest, { hub, client }: Call): Promis
       return (await hub.resume(client, request.params)).info;
     }
     case "thread/settings/update":
-      return hub.update(request.params.threadId, request.params.config, request.params.mode);
+      return hub.update(request.params.threadId, request.params.config, request.params.mode, client);
     case "thread/unsubscribe":
       return hub.leave(client, request.params.threadId);
     case "thread/archive":

@@ -65,7 +65,7 @@ export const WORKSPACE_METHODS: Methods = {
       const configs = [hub.config, ...hub.loaded.values().map(({ config }) => config)];
       for (const config of configs) {
         const { skills } = await hub.agent.request("skills/list", { config });
-        const skill = skills.find((it) => it.path === path || it.name === name);
+        const skill = skills.find((it) => (path ? it.path === path : it.name === name));
         if (!skill) continue;
         await hub.agent.request("skills/config/write", { config, name: skill.name, path: skill.path, enabled });
         return { effectiveEnabled: enabled };
