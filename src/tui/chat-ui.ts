@@ -23,6 +23,9 @@ export function uiOf(chat: Chat): Ui {
     set config(config) {
       stage.config = config;
     },
+    get ownConfig() {
+      return stage.ownConfig;
+    },
     get thread() {
       return chat.session.thread;
     },
@@ -55,9 +58,9 @@ export function uiOf(chat: Chat): Ui {
       chat.session.transcript.add({ type: "printed", render: (width) => render(width).map((row) => fit(row, width)) });
       stage.redraw();
     },
-    switchTo: (thread, { config, clear } = {}) =>
+    switchTo: (thread, { config, isJoined, clear } = {}) =>
       chat.sessions.switchTo(thread, () => {
-        stage.config = config ?? stage.config;
+        if (config) stage.adopt(config, isJoined);
         if (clear) stage.display.clear();
         else chat.scrollback.keep();
       }),

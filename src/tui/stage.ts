@@ -23,6 +23,7 @@ export class Stage implements Screen {
   /** In the footer now. */
   flashing: { text: string } | undefined;
   lastKeyAt = 0;
+  ownConfig: ConfigRequest | undefined;
   private backdrop: Backdrop | undefined;
   /** What was typed while there was nothing to take it. */
   private readonly typedAhead: string[] = [];
@@ -63,6 +64,12 @@ export class Stage implements Screen {
     this.backdrop = backdrop;
     for (const data of this.typedAhead.splice(0)) this.receive(data);
     this.display.redraw(true);
+  }
+
+  /** Takes the config of the thread that comes on show. */
+  adopt(config: ConfigRequest, isJoined = false): void {
+    this.ownConfig = isJoined ? (this.ownConfig ?? this.config) : undefined;
+    this.config = config;
   }
 
   configure(change: Partial<TuiSettings>): void {

@@ -41,6 +41,8 @@ export interface Screen {
   readonly servers: Servers;
   /** What the current thread was asked for with. Threads that start from it take the same. */
   config: ConfigRequest;
+  /** Set while `config` is another client's, in a thread that was joined. New threads take this one instead. */
+  readonly ownConfig?: ConfigRequest;
   readonly keymap: Keymap;
   readonly settings: TuiSettings;
   /** Views stack. The result is undefined if the person backed out, or if `signal` fired. */
@@ -83,7 +85,10 @@ export interface Ui extends Screen {
   /** Adds styled rows to the transcript. They are asked for again when the width or the theme changes. */
   print(render: (width: number) => string[]): void;
   /** Shows a thread that the agent has loaded, and closes the one before. `clear` empties the screen first. */
-  switchTo(thread: ThreadInfo, options?: { config?: ConfigRequest; clear?: boolean }): Promise<void>;
+  switchTo(
+    thread: ThreadInfo,
+    options?: { config?: ConfigRequest; isJoined?: boolean; clear?: boolean },
+  ): Promise<void>;
   /** Shows the side conversation, which is made if there is none. */
   openSide(): Promise<void>;
   /** Starts a turn, or steers the running one. */

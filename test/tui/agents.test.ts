@@ -35,6 +35,8 @@ test("a turn outlives its terminal, and its approval waits in codex agents", asy
   await second.press("n");
   await second.see("context left");
   await second.gone("All written.");
+  // The new thread has this client's flags, and not those of the thread that it had joined.
+  await second.see("other-model");
   await second.press("left");
   await second.see("Inactive 1");
   await second.press("enter");

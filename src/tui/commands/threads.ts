@@ -11,14 +11,15 @@ import { askText } from "../views/text-input.ts";
 import { reconfigure } from "./settings.ts";
 
 export async function startAfresh(ui: Ui, clear: boolean): Promise<void> {
-  await ui.switchTo(await ui.agent.request("thread/start", { config: ui.config }), { clear });
+  const config = ui.ownConfig ?? ui.config;
+  await ui.switchTo(await ui.agent.request("thread/start", { config }), { config, clear });
 }
 
 export async function resume(ui: Ui, idOrName: string): Promise<void> {
   const stored = await chooseStored(ui, { how: "resume", thread: idOrName ? { idOrName } : undefined }, ui.thread.id);
   if (!stored || stored.id === ui.thread.id || !(await ensureTrust(ui, stored.config))) return;
-  const { thread, config } = stored;
-  await ui.switchTo(await ui.agent.request("thread/resume", { config, thread }), { config });
+  const { thread, config, isLoaded: isJoined } = stored;
+  await ui.switchTo(await ui.agent.request("thread/resume", { config, thread }), { config, isJoined });
 }
 
 export async function compact({ agent, thread }: Ui): Promise<void> {

@@ -13,7 +13,7 @@ function requireForkable(ui: Ui): void {
 
 async function open(ui: Ui, how: How, cwd = ui.config.cwd): Promise<void> {
   const { id } = ui.thread;
-  const config = { ...ui.config, cwd };
+  const config = { ...(ui.ownConfig ?? ui.config), cwd };
   const thread = await (how === "fork"
     ? ui.agent.request("thread/fork", { config, thread: { idOrName: id } })
     : ui.agent.request("thread/start", { config }));

@@ -17,6 +17,8 @@ export interface Opening {
 export interface Opened {
   thread: ThreadInfo;
   config: ConfigRequest;
+  /** A server already had it open, under its own config. */
+  isJoined?: boolean;
   /** For the top of the transcript. */
   notes?: string[];
 }
@@ -76,5 +78,5 @@ export async function openFirstThread(screen: Screen, asked: Opening): Promise<O
       "The server already had this thread open. It keeps its settings, and your flags do not apply.",
     );
   }
-  return { thread, config, notes: worktree?.notes };
+  return { thread, config, isJoined: stored?.isLoaded, notes: worktree?.notes };
 }

@@ -32,7 +32,7 @@ async function chooseFolder(screen: Screen, here: string, there: string): Promis
 
 /** `openThread` is the one on show, if the program is past its launch. */
 export async function chooseStored(screen: Screen, opening: Opening, openThread?: string): Promise<Stored | undefined> {
-  const { agent, config } = screen;
+  const { agent, ownConfig: config = screen.config } = screen;
   const { how, thread, everywhere = false } = opening;
   const { cwd: here } = await agent.request("config/read", { config });
   const title = how === "fork" ? "Fork a thread" : "Resume a thread";
