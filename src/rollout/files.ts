@@ -11,8 +11,10 @@ export interface RolloutFile {
   archived: boolean;
 }
 
-const UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
-const FILE_NAME = new RegExp(`^rollout-[\\dT-]{19}-(${UUID})(?:_(${UUID}))?\\.jsonl$`);
+/** A name is rollout-TIME-THREAD.jsonl or rollout-TIME-THREAD_SEGMENT.jsonl, and each part has a fixed length. */
+const [PREFIX, SUFFIX] = ["rollout-", ".jsonl"];
+const IDS_AT = `${PREFIX}2000-01-01T00-00-00-`.length;
+const ID_LENGTH = 36;
 
 export function newRolloutPath(codexHome: string, threadId: string, now: Date): string {
   const localTime = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
@@ -21,8 +23,9 @@ export function newRolloutPath(codexHome: string, threadId: string, now: Date): 
 }
 
 export function rolloutFileAt(path: string, archived: boolean, name = basename(path)): RolloutFile | undefined {
-  const [, threadId, segmentId] = name.match(FILE_NAME) ?? [];
-  return threadId ? { path, threadId, segmentId: segmentId ?? threadId, archived } : undefined;
+  const ids = name.startsWith(PREFIX) && name.endsWith(SUFFIX) ? name.slice(IDS_AT, -SUFFIX.length) : "";
+  if (ids.length !== ID_LENGTH && ids.length !== 2 * ID_LENGTH + 1) return undefined;
+  return { path, threadId: ids.slice(0, ID_LENGTH), segmentId: ids.slice(-ID_LENGTH), archived };
 }
 
 /** The files of each folder, the newest day first. A folder is read only when it is reached. */
@@ -30,7 +33,8 @@ function* foldersUnder(folder: string, archived: boolean): Generator<RolloutFile
   const names = listFolder(folder);
   // With thousands of threads, `join` would take longer than reading the folders.
   yield names.flatMap((name) => rolloutFileAt(folder + sep + name, archived, name) ?? []);
-  for (const name of names.reverse()) if (/^\d+$/.test(name)) yield* foldersUnder(folder + sep + name, archived);
+  for (const name of names.reverse())
+    if (Number.isInteger(Number(name))) yield* foldersUnder(folder + sep + name, archived);
 }
 
 export function rolloutsByDay(codexHome: string, archived: boolean): Generator<RolloutFile[]> {

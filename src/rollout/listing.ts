@@ -139,15 +139,11 @@ export class Listing {
 
   /** Codex may have added to any thread, however old, so each file is asked. */
   private async scan(archived: boolean): Promise<Row[]> {
-    const times = new Map<RolloutFile, number>();
-    for (const day of rolloutsByDay(this.codexHome, archived)) {
-      for (const file of day) {
-        if (times.set(file, Math.round(updatedMs(file))).size % SCAN_SLICE === 0) await pause();
-      }
+    const rows: Row[] = [];
+    for (const file of currentFiles([...rolloutsByDay(this.codexHome, archived)].flat()).values()) {
+      if (rows.push({ file, time: Math.round(updatedMs(file)) }) % SCAN_SLICE === 0) await pause();
     }
-    return [...currentFiles([...times.keys()]).values()]
-      .map((file) => ({ file, time: times.get(file) ?? 0 }))
-      .sort(newestFirst);
+    return rows.sort(newestFirst);
   }
 
   private headOf(file: RolloutFile): Head | undefined {

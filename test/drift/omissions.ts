@@ -1,7 +1,7 @@
 // What Codex has that codEx leaves out on purpose, and why. `*` stands for any text, and `{a,b}` for either.
 // docs/compatibility.md tells users the same.
 export const OMISSIONS = {
-  "codEx contacts nobody but the model provider": [
+  "codEx uses none of OpenAI's services but its models": [
     "command {cloud,apply,remote-control}",
     "command app-server daemon {enable,disable}-remote-control",
     "flag app-server daemon bootstrap --remote-control",

@@ -5,12 +5,12 @@ import { renderMarkdown } from "../../../src/tui/transcript/markdown.ts";
 import { MarkdownStream } from "../../../src/tui/transcript/markdown-stream.ts";
 import { explorationsOf, paintScript } from "../../../src/tui/transcript/scripts.ts";
 
-const page = { width: 40, cwd: "/work", rendering: { math: true, mermaid: true, tables: true, lists: true } };
+const page = { width: 40, cwd: "/project", rendering: { math: true, mermaid: true, tables: true, lists: true } };
 const plain = (rows) => rows.map((row) => Bun.stripANSI(row).trimEnd()).join("\n");
 
 const BLOCKS = [
   "# Title",
-  "Some **bold**, `code`, a [link](https://example.com) and [a.ts](/work/src/a.ts:2).",
+  "Some **bold**, `code`, a [link](https://example.com) and [a.ts](/project/src/a.ts:2).",
   "Math \\(x^2 + \\alpha\\), but $5 and $HOME, <T> &amp; ~one~ stay.",
   "1. first\n2. second\n   - nested, and long enough that it has to wrap",
   "- [x] done\n- [ ] open",
