@@ -8,6 +8,7 @@ import type { HistoryItem, ToolCall, ToolOutput } from "../protocol/history.ts";
 import type { Tool, ToolResult } from "../tools/tool.ts";
 import { BYTES_PER_TOKEN, truncateMiddle } from "../tools/truncate.ts";
 import { approve, askUser } from "./approvals.ts";
+import { guardOf, requestPermissions } from "./grants.ts";
 import type { Setup } from "./setup.ts";
 import type { Turn } from "./turn.ts";
 
@@ -37,12 +38,13 @@ async function runTool(
     signal,
     activity,
     config: setup.config,
-    guard: setup.guard,
+    guard: guardOf(turn),
     shells: turn.bench.shells,
     outputLimit: outputLimit(setup),
     report: (event) => turn.report(event),
     approve: (approval) => approve(turn, approval, signal),
     askUser: (questions) => askUser(turn, itemId, questions, signal),
+    requestPermissions: (wanted, reason) => requestPermissions(turn, itemId, wanted, reason, signal),
     team: () => turn.bench.overseer.teamOf(turn),
     goals: async () => new (await import("./goals/keeper.ts")).GoalKeeper(turn.bench.log, turn.bench.frontEnd, turn),
     searchWeb: async (commands) => (await import("./web-search.ts")).search(turn, commands, outputLimit(setup), signal),

@@ -33,7 +33,13 @@ export function derivedSetup(owner: Setup, changes: Partial<Settings>, features:
     settings,
     // The owner's turn reviews its requests, since only that one knows what the person has asked for.
     approvalsReviewer: "user",
-    features: { ...owner.config.features, goals: false, send_message_to_user_async: false, ...features },
+    features: {
+      ...owner.config.features,
+      goals: false,
+      request_permissions_tool: false,
+      send_message_to_user_async: false,
+      ...features,
+    },
   };
   return {
     ...owner,
@@ -132,6 +138,7 @@ export class Delegation {
       originator: frontEnd.originator,
       source: frontEnd.source,
       ask: async (question, withdrawn) => {
+        if (question.type === "permissions") return { decision: "decline" };
         const reason = `${brief.name} asks. ${question.reason}`;
         const answer = await decide(owner, { ...question, reason }, withdrawn, brief.log);
         if (answer.decision === "cancel" && !withdrawn.aborted) owner.stop();

@@ -41,7 +41,8 @@ export class Thread {
     const shells = new Shells(host, setup.config, { threadId: log.meta.id, withheld: setup.withheld });
     const mcp = new McpLink(host, frontEnd, log.meta.id, setup);
     const parts = { shells, mcp, codeMode: new CodeMode(host), hooks: new ThreadHooks(log), overseer };
-    this.bench = { host, frontEnd, log, ...parts, approved: new Set(), uncapturable: new Set(), asides: [] };
+    const consents = { approved: new Set<string>(), granted: [] };
+    this.bench = { host, frontEnd, log, ...parts, ...consents, uncapturable: new Set(), asides: [] };
   }
 
   get shells(): Shells {

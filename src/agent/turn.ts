@@ -1,7 +1,7 @@
 // A running turn: what its parts share, and their one way to tell the front end and the log what happened.
 
 import type { Host } from "../host/host.ts";
-import type { FrontEnd, TurnEvent } from "../protocol/agent.ts";
+import type { FrontEnd, Permissions, TurnEvent } from "../protocol/agent.ts";
 import type { HistoryItem, JsonObject, ToolCallOutput } from "../protocol/history.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import { itemRecord } from "../rollout/transcript.ts";
@@ -27,6 +27,8 @@ export interface Workbench {
   hooks: ThreadHooks;
   /** What the person has approved for the rest of the session. */
   approved: Set<string>;
+  /** Each holds only under the profile that it widened, and one with a `turnId` only in that turn. */
+  granted: (Permissions & { profile: string; turnId?: string })[];
   /** Folders that rewind has said it will not take on. */
   uncapturable: Set<string>;
   /** Accounts of the person's own commands, what hooks say and agents' mail. They wait for a place between two steps. */

@@ -45,5 +45,7 @@ export interface Config {
   layers: Layer[];
   /** Absolute paths or globs that an administrator has put out of the model's reach. */
   deniedReads: string[];
+  /** An administrator rules out full access, so no grant may widen the profile. */
+  isProfileBinding?: boolean;
   warnings: string[];
 }

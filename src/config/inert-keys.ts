@@ -36,7 +36,7 @@ const INERT_KEYS: Record<string, string> = {
     non_prefixed_mcp_tool_names nonfatal_clock_read_errors omit_app_server_notification_media personality plugin_hooks
     plugin_sharing powershell_shell_version prefer_mxc prevent_idle_sleep psp realtime_conversation
     reasoning_effort_override recommended_plugins remote_compaction_v2 remote_control remote_models remote_plugin
-    request_permissions request_permissions_tool request_rule resize_all_images respect_system_proxy
+    request_permissions request_rule resize_all_images respect_system_proxy
     responses_websockets responses_websockets_v2 retain_client_developer_messages rollout_budget runtime_metrics
     search_tool secret_auth_storage send_async_message shell_snapshot_v2 shell_zsh_fork
     skill_env_var_dependency_prompt skill_mcp_dependency_install skill_search skip_host_skill_discovery sqlite

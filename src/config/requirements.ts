@@ -84,6 +84,7 @@ export function enforceRequirements(config: Config, layer: Layer): void {
 
   const profiles = allowedProfiles(config, requirements);
   config.permissionProfile = limit("permission profile", permissionProfile, permissionProfile, profiles);
+  if (profiles && !profiles.includes(":danger-full-access")) config.isProfileBinding = true;
 
   // Live search is a default only along with full access.
   if (config.permissionProfile !== permissionProfile) config.webSearch = config.settings.web_search ?? "cached";

@@ -214,14 +214,24 @@ export type Approval = { itemId: string; reason: string } & (
   | { type: "mcpToolCall"; server: string; tool: string; arguments: JsonObject; keyPath?: string[] }
 );
 
-export type Question = Approval & { threadId: string; turnId: string };
+/** More than the profile allows. The paths have their links resolved. */
+export interface Permissions {
+  write: string[];
+  network: boolean;
+}
+
+/** Only a person answers it. `accept` lasts for the turn. */
+type PermissionsRequest = { type: "permissions"; itemId: string; reason: string; cwd: string } & Permissions;
+
+export type Question = (Approval | PermissionsRequest) & { threadId: string; turnId: string };
 
 /**
  * `acceptPrefix` lasts: it adds the question's prefix to the rules, or approves its MCP tool in config.toml.
- * After `decline` the turn goes on; `cancel` ends it.
+ * After `decline` the turn goes on; `cancel` ends it. `only` narrows a yes to some of the permissions asked for.
  */
 export type Answer =
-  { decision: "accept" | "acceptForSession" | "acceptPrefix" | "cancel" } | { decision: "decline"; reason?: string };
+  | { decision: "accept" | "acceptForSession" | "acceptPrefix" | "cancel"; only?: Permissions }
+  | { decision: "decline"; reason?: string };
 
 export interface UserQuestion {
   id: string;

@@ -15,7 +15,7 @@ export interface PathPolicy {
 }
 
 /** What is in these runs, or steers an agent, outside the sandbox. */
-const PROTECTED_NAMES = [".git", ".codex", ".agents", ".aws"];
+export const PROTECTED_NAMES = [".git", ".codex", ".agents", ".aws"];
 const RANK: Record<Access, number> = { deny: 0, read: 1, write: 2 };
 
 /** The entry itself, even if it is a link. One that cannot be reached counts as missing. */
@@ -49,7 +49,7 @@ function gitDirsNamedIn(root: string): string[] {
   return named(root, ".git", /^gitdir: *(.+)/).flatMap((gitDir) => [gitDir, ...named(gitDir, "commondir", /(.+)/)]);
 }
 
-function protectedIn({ path: root, temporary }: Grant): string[] {
+export function protectedIn({ path: root, temporary }: Grant): string[] {
   const paths = PROTECTED_NAMES.map((name) => join(root, name));
   // Reserving /tmp/.git would make every temporary folder on the machine look like part of a repository.
   if (temporary) return paths.filter((path) => entryAt(path)?.isDirectory());

@@ -1,10 +1,19 @@
 // What a thread may read, write and reach. Commands and file tools answer to the same policy.
-import { join, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { ancestors, isInside, pathKey, resolveLinks } from "../host/paths.ts";
-import { AccessMap, linksOnTheWayTo, type PathPolicy, realPathOf } from "./access-map.ts";
+import type { Permissions } from "../protocol/agent.ts";
+import {
+  AccessMap,
+  entryAt,
+  linksOnTheWayTo,
+  type PathPolicy,
+  PROTECTED_NAMES,
+  protectedIn,
+  realPathOf,
+} from "./access-map.ts";
 import { type Access, EVERYWHERE, type Grant, requiredDenials, resolveProfile } from "./profile.ts";
 
 export interface SandboxPolicy extends PathPolicy {
@@ -92,6 +101,44 @@ export function sandboxPolicy(config: Config, host: Host, wanted: string[] = [])
       ...inCodexHome(CONTROLS_IN_CODEX_HOME, "read"),
       ...(host.guarded ?? []).map((path): Grant => ({ path, access: "deny" })),
     ],
+  };
+}
+
+/** `policy`, from `sandboxPolicy`, with what a person has granted. Whatever it hides or protects stays so. */
+export function widen(
+  policy: SandboxPolicy,
+  { write, network }: Permissions,
+  config: Config,
+  host: Host,
+): SandboxPolicy {
+  if (policy.unrestricted || config.isProfileBinding) return policy;
+  // A grant may lie above the project, whose own protected folders it must not open.
+  const repositories = config.workspaceRoots.flatMap(ancestors).filter((path) => entryAt(join(path, ".git")));
+  const kept = [...config.workspaceRoots, ...repositories]
+    .flatMap((path) => protectedIn({ path, access: "write" }))
+    .filter((path) => !policy.writableRoots.includes(path))
+    .map((path): Grant => ({ path, access: "read" }));
+  const ofRoots = policy.grants.filter(({ access }) => access === "write").flatMap(protectedIn);
+  const closed = [
+    ...[...kept, ...policy.limits].map(({ path }) => path),
+    ...policy.grants.filter(({ access, glob }) => access === "deny" && !glob).map(({ path }) => path),
+    ...SHARED_IN_CODEX_HOME.map((name) => join(host.codexHome, name)),
+    ...ofRoots,
+    policy.ownPackage ?? [],
+  ]
+    .flat()
+    .map(realPathOf);
+  const isOpen = (path: string) =>
+    dirname(path) !== path &&
+    !closed.some((each) => isInside(path, each)) &&
+    !ancestors(pathKey(path)).some((each) => PROTECTED_NAMES.includes(basename(each)));
+  const roots = write.filter(isOpen);
+  return {
+    ...policy,
+    network: policy.network || network,
+    writableRoots: [...new Set([...policy.writableRoots, ...roots])],
+    grants: [...policy.grants, ...roots.map((path): Grant => ({ path, access: "write" }))],
+    limits: [...policy.limits, ...kept],
   };
 }
 

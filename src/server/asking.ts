@@ -4,6 +4,7 @@ import { shellJoin } from "../host/quote.ts";
 import type { Answer, ElicitationRequest, FrontEnd, Question, UserInputRequest } from "../protocol/agent.ts";
 import type { ElicitationAnswer } from "../protocol/mcp.ts";
 import type { Client } from "./client.ts";
+import { Granted, Profile, profileOf, readGranted } from "./permissions.ts";
 import type { Questions, Wording } from "./questions.ts";
 
 const Decision = v.union([
@@ -14,6 +15,7 @@ const Decided = v.object({ decision: Decision });
 const OwnAnswer = v.object({
   decision: v.picklist(["accept", "acceptForSession", "acceptPrefix", "decline", "cancel"]),
   reason: v.optional(v.string()),
+  only: v.optional(v.object({ write: v.array(v.string()), network: v.boolean() })),
 });
 const Answers = v.record(v.string(), v.object({ answers: v.array(v.string()) }));
 const Answered = v.object({ answers: Answers });
@@ -36,6 +38,10 @@ export const SERVER_REQUESTS: Record<string, { params: v.GenericSchema; result: 
     result: Decided,
   },
   "item/fileChange/requestApproval": { params: v.looseObject(OfApproval), result: Decided },
+  "item/permissions/requestApproval": {
+    params: v.looseObject({ ...OfApproval, cwd: v.string(), permissions: Profile }),
+    result: Granted,
+  },
   "item/tool/requestUserInput": {
     params: v.looseObject({
       ...OfItem,
@@ -81,6 +87,10 @@ function approvalWording(question: Question): Wording<Answer> {
     return { decision: Bun.deepEquals(result.decision, amendment) ? "acceptPrefix" : "accept" };
   };
   const common = { threadId, turnId, itemId, reason, startedAtMs: Date.now() };
+  if (question.type === "permissions") {
+    const params = { ...common, cwd: question.cwd, permissions: profileOf(question) };
+    return { method: "item/permissions/requestApproval", params, read: readGranted };
+  }
   if (question.type === "fileChange") return { method: "item/fileChange/requestApproval", params: common, read };
   const command = shellJoin(question.argv);
   const params = {

@@ -4,7 +4,7 @@ import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
-import type { Approval, TurnEvent, UserAnswers, UserQuestion } from "../protocol/agent.ts";
+import type { Approval, Permissions, TurnEvent, UserAnswers, UserQuestion } from "../protocol/agent.ts";
 import type { Json, ToolOutput } from "../protocol/history.ts";
 import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
 import type { ActivityLog } from "../rewind/activity.ts";
@@ -44,6 +44,8 @@ export interface ToolContext extends CallContext {
   /** Resolves if the person agrees, and otherwise rejects with `Declined`. */
   approve(approval: Approval): Promise<void>;
   askUser(questions: UserQuestion[]): Promise<UserAnswers>;
+  /** Resolves to the part of `wanted` that commands now have. */
+  requestPermissions(wanted: Permissions, reason: string): Promise<Permissions & { scope: "turn" | "session" }>;
   team(): Promise<Team>;
   goals(): Promise<Goals>;
   /** Has the provider run the commands of a web search. */

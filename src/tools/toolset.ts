@@ -12,6 +12,7 @@ import { multiAgentTools } from "./agents/multi-agent.ts";
 import { applyPatchTool } from "./apply-patch.ts";
 import { currentTimeTool, sleepTool } from "./clock.ts";
 import type { CodeMode } from "./code-mode/code-mode.ts";
+import { requestPermissionsTool } from "./request-permissions.ts";
 import { askInPassingTool, requestUserInputTool } from "./request-user-input.ts";
 import { execCommandTool, writeStdinTool } from "./shell.ts";
 import type { Tool } from "./tool.ts";
@@ -41,6 +42,7 @@ const tableFor = (shell: Flavour): Entry[] => [
   { tool: webSearchTool, when: searchesByTool },
   { tool: updatePlanTool, when: ({ settings }) => settings.tools.update_plan.enabled },
   { tool: requestUserInputTool, when: (_config, _model, canAsk) => canAsk, direct: true },
+  { tool: requestPermissionsTool, when: ({ features }) => features.request_permissions_tool },
   { tool: askInPassingTool, when: asksInPassing, direct: true },
   { tool: createGoalTool, when: ({ features }, model) => features.goals && !model.unlisted },
   { tool: getGoalTool, when: ({ features }, model) => features.goals && !model.unlisted },

@@ -17,6 +17,7 @@ function count(text: string, least = 1): number {
 const EXPERIMENTS = {
   code_mode: { description: "Any model may call tools from scripts" },
   default_mode_request_user_input: { description: "The model may ask outside Plan mode" },
+  request_permissions_tool: { description: "The model may ask for a wider sandbox" },
 };
 
 async function keep(ui: Ui, change: Pick<TuiSettings, "theme" | "status_line" | "terminal_title">): Promise<void> {

@@ -1,5 +1,5 @@
-// Asks whether a command, a patch or an MCP tool may run. What is asked about shows whole, or else says how much does
-// not, and Yes then leads through the pager first.
+// Asks whether a command, a patch or an MCP tool may run, or the sandbox be widened. What is asked about shows whole,
+// or else says how much does not, and Yes then leads through the pager first.
 import { shellJoin } from "../../host/quote.ts";
 import type { Answer, Question } from "../../protocol/agent.ts";
 import type { Action } from "../keys/actions.ts";
@@ -23,6 +23,12 @@ const SHORTCUTS: Partial<Record<Action<"approval"> | "chord", Decision>> = {
   cancel: "cancel",
 };
 
+const TITLES = {
+  fileChange: "Make these edits?",
+  mcpToolCall: "Call this MCP tool?",
+  permissions: "Let every command do this?",
+};
+
 /** Characters that take no room or pass for a space, which could make a command read as another. */
 const UNSEEN = /(?! )[\r\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 const spelledOut = (text: string): string =>
@@ -31,6 +37,7 @@ const spelledOut = (text: string): string =>
 export function subjectOf(question: Question, cwd: string): string {
   if (question.type === "command") return `run ${scriptOf(question.argv)}`;
   if (question.type === "mcpToolCall") return `call ${question.server}.${question.tool}`;
+  if (question.type === "permissions") return "widen the sandbox";
   return `edit ${question.writes.map((path) => shortPath(path, cwd)).join(", ")}`;
 }
 
@@ -43,6 +50,11 @@ function deed(question: Question, cwd: string, width: number): string[] {
     const given = Object.entries(question.arguments).map(([name, value]) => `  ${name}: ${JSON.stringify(value)}`);
     const lines = [`${question.server}.${question.tool}`, ...given];
     return lines.flatMap((line) => wrap(style.code(spelledOut(oneLine(line))), width));
+  }
+  if (question.type === "permissions") {
+    const writes = question.write.map((path) => `Write to ${style.code(spelledOut(oneLine(shortPath(path))))}`);
+    const network = question.network ? ["Reach any host on the network"] : [];
+    return [...network, ...writes].flatMap((line) => hang("→ ", line, width));
   }
   const [shell = ""] = question.argv;
   const isUsualShell = /^(\/usr(\/local)?)?\/bin\/[^/]+$/.test(shell) || shell === process.env.SHELL;
@@ -69,10 +81,16 @@ function choicesFor(question: Question, { keymap }: Screen): Choice<Decision>[] 
     return { label, value: SHORTCUTS[action] ?? "cancel", key: keymap.label("approval", action) };
   };
   const prefix = question.type === "command" && question.prefix && spelledOut(shellJoin(question.prefix));
-  const subject = { command: "this command", fileChange: "these files", mcpToolCall: "this tool" }[question.type];
+  const subjects = {
+    command: "this command",
+    fileChange: "these files",
+    mcpToolCall: "this tool",
+    permissions: "this",
+  };
+  const subject = subjects[question.type];
   const canSave = question.type === "mcpToolCall" && question.keyPath;
   return [
-    choice("Yes, this once", "approve"),
+    choice(question.type === "permissions" ? "Yes, for this turn" : "Yes, this once", "approve"),
     prefix
       ? choice(`Yes, and always for commands that start with \`${prefix}\``, "approve_for_prefix")
       : choice(`Yes, and allow ${subject} for the rest of the session`, "approve_for_session"),
@@ -89,9 +107,7 @@ export function approval(screen: Screen, question: Question, cwd: string, withdr
   const isCommand = question.type === "command";
   const title = isCommand
     ? `Run this command${question.sandboxed ? "" : " outside the sandbox"}?`
-    : question.type === "mcpToolCall"
-      ? "Call this MCP tool?"
-      : "Make these edits?";
+    : TITLES[question.type];
   let isCut = false;
   let wasPaged = false;
   const showInFull = () => {

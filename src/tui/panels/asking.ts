@@ -23,9 +23,10 @@ export async function askApproval(chat: Chat, question: Question, withdrawn: Abo
   if (question.type === "fileChange" && !chat.viewport.mode) chat.viewport.toEnd();
   const answer = (await chat.panels.ask(question.threadId, view, withdrawn)) ?? { decision: "cancel" };
   session.transcript.setAwaitsApproval(question.itemId, false);
+  const scopes = question.type === "permissions" ? { ...SCOPES, accept: "for this turn" } : SCOPES;
   if (answer.decision === "decline")
     session.notice(`You declined${answer.reason ? `: ${answer.reason}` : ""}`, "refused");
-  else if (answer.decision !== "cancel") session.notice(`You approved that ${SCOPES[answer.decision]}`, "approved");
+  else if (answer.decision !== "cancel") session.notice(`You approved that ${scopes[answer.decision]}`, "approved");
   return answer;
 }
 
