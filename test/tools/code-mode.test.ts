@@ -60,8 +60,11 @@ function setUp(limits = {}, box = new Box()) {
 const COMPLETED = "Script completed";
 const failed = (pattern) => ["Script failed", expect.stringMatching(pattern)];
 
+const allChildren = () => fs.readFileSync(`/proc/self/task/${process.pid}/children`, "utf8").split(" ").filter(Boolean);
+const othersChildren = allChildren();
+
 function children() {
-  const pids = fs.readFileSync(`/proc/self/task/${process.pid}/children`, "utf8").split(" ").filter(Boolean);
+  const pids = allChildren().filter((pid) => !othersChildren.includes(pid));
   return pids.filter((pid) => fs.readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("code-mode-host")).map(Number);
 }
 
@@ -248,6 +251,14 @@ describe("cells", () => {
     turn.abort();
     expect(await result).toEqual(["Script terminated", "so far"]);
     await until(() => !children().length);
+  });
+
+  test("no child starts once the thread has closed", async () => {
+    await until(() => !children().length);
+    const codeMode = new CodeMode(new Box().host);
+    codeMode.close();
+    codeMode.warmUp();
+    expect(children()).toEqual([]);
   });
 
   test("the child has a session of its own and no secrets, and its death fails only its cell", async () => {

@@ -45,6 +45,7 @@ export class CodeMode {
   readonly #cells = new Map<string, Cell>();
   #spare: Child | undefined;
   #lastCellId = 0;
+  #isClosed = false;
 
   constructor(host: Host, limits: Partial<Pick<Limits, "computeSeconds" | "runningCells">> = {}) {
     this.#host = host;
@@ -82,8 +83,9 @@ export class CodeMode {
     return [exec, wait];
   }
 
-  /** Starts a child ahead of need. */
+  /** Starts a child ahead of need. It is called from a timer, which a thread's end can overtake. */
   warmUp(): void {
+    if (this.#isClosed) return;
     try {
       if (!this.#spare?.isAlive) this.#spare = new Child(this.#host);
     } catch {
@@ -92,6 +94,7 @@ export class CodeMode {
   }
 
   close(): void {
+    this.#isClosed = true;
     for (const cell of this.#cells.values()) cell.terminate();
     this.#spare?.kill();
   }
