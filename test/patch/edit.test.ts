@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { unifiedDiff } from "../../src/patch/diff.ts";
 import { applyHunks } from "../../src/patch/edit.ts";
 import { parsePatch } from "../../src/patch/parse.ts";
+import { holds } from "../support/property.ts";
 
 /** Files are written one character to a byte. */
 function edit(file, hunks) {
@@ -69,7 +70,7 @@ test("a diff between two texts, sent as a patch, turns one into the other", () =
       expect(edit(saved(before), unifiedDiff(before, after).replace(/^@@.*/gm, "@@").slice(0, -1))).toBe(saved(after));
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  holds(property, 300);
 });
 
 test("replacing one line changes no other byte, whatever the file holds", () => {
@@ -78,5 +79,5 @@ test("replacing one line changes no other byte, whatever the file holds", () => 
     const around = (middle) => `${above.join("")}\n${middle}${ending}${below.join("")}`;
     expect(edit(around("old"), `-old\n+${line}`)).toBe(around(utf8(line)));
   });
-  fc.assert(property, { seed: 2, numRuns: 500 });
+  holds(property, 500);
 });

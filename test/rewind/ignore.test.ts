@@ -4,6 +4,7 @@ import { $ } from "bun";
 import fc from "fast-check";
 import { Box } from "../support/box.ts";
 import { cleanUp } from "../support/cleanup.ts";
+import { holds } from "../support/property.ts";
 import { Engine, treeOf } from "../support/rewind.ts";
 
 const FOLDERS = ["", "a/", "a/b/", "build/", "a/build/", "[x]/", "ü/", "a/b/build/"];
@@ -81,7 +82,7 @@ test("a snapshot holds what `git ls-files` lists, as the rules change", async ()
       if (below.length > 0) expect(await captured(box, box.path("a"))).toEqual(below);
     },
   );
-  await fc.assert(agrees.afterEach(cleanUp), { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 25) });
+  await holds(agrees.afterEach(cleanUp), 25);
 }, 600_000);
 
 test("rules above the project's root do not count, nor do those that ignore the workspace itself", async () => {

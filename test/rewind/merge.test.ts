@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { unmerge } from "../../src/rewind/merge.ts";
 import { Objects } from "../../src/rewind/objects.ts";
 import { Box } from "../support/box.ts";
+import { holds } from "../support/property.ts";
 
 /** `present` without the change from `from` to `to`, or undefined. */
 function unmerged(box, ...texts) {
@@ -24,7 +25,7 @@ test("merges agree with git merge-file", () => {
     const git = Bun.spawnSync(["git", "merge-file", "--diff3", "-p", ...paths]);
     expect(unmerged(box, present, from, to)).toBe(git.success ? git.stdout.toString() : undefined);
   };
-  fc.assert(fc.property(fates, fates, agrees), { seed: 1, numRuns: 200 });
+  holds(fc.property(fates, fates, agrees), 200);
 });
 
 test("a turn that reordered 50,000 lines is taken out from under a later edit", () => {

@@ -5,10 +5,8 @@ import fc from "fast-check";
 import { lastRestore } from "../../src/rewind/undo.ts";
 import { Box } from "../support/box.ts";
 import { cleanUp } from "../support/cleanup.ts";
+import { holds } from "../support/property.ts";
 import { Engine, treeOf } from "../support/rewind.ts";
-
-const RUNS = Number(process.env.PROPERTY_RUNS ?? 60);
-const SEED = Number(process.env.PROPERTY_SEED ?? 1);
 
 const path = fc.array(fc.constantFrom("a", "b", "c"), { minLength: 1, maxLength: 3 });
 const edit = fc.record({
@@ -140,5 +138,5 @@ test("restores match the model and their preview, and lose nothing", async () =>
     fc.array(action, { minLength: 4, maxLength: 14, size: "max" }),
     play,
   );
-  await fc.assert(scenario.afterEach(cleanUp), { seed: SEED, numRuns: RUNS });
+  await holds(scenario.afterEach(cleanUp), 60);
 }, 600_000);

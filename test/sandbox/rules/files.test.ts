@@ -6,6 +6,7 @@ import { UserError } from "../../../src/host/errors.ts";
 import { allowPrefix, loadRules } from "../../../src/sandbox/rules/files.ts";
 import { parseRules } from "../../../src/sandbox/rules/parse.ts";
 import { scratchFolder } from "../../support/box.ts";
+import { holds } from "../../support/property.ts";
 
 function parse(source) {
   const rules = { prefixes: [], hostExecutables: new Map() };
@@ -89,7 +90,7 @@ test("any words that are always allowed read back as exactly those words", async
     await allowPrefix(home, words);
     expect((await rulesIn(home)).prefixes).toEqual([{ pattern: words.map((word) => [word]), decision: "allow" }]);
   });
-  await fc.assert(property, { seed: 3, numRuns: 50 });
+  await holds(property, 50);
 });
 
 test("a damaged file gives its rule or an error with a line, and is never skipped", () => {
@@ -109,7 +110,7 @@ test("a damaged file gives its rule or an error with a line, and is never skippe
       }
     },
   );
-  fc.assert(property, { seed: 4, numRuns: 1000 });
+  holds(property, 1000);
 });
 
 test("a comment ends at a lone carriage return, and does not swallow the rules", () => {

@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { scratchFolder, until } from "../../support/box.ts";
 import { Typist } from "../../support/composer.ts";
 import { PNG } from "../../support/images.ts";
+import { holds } from "../../support/property.ts";
 
 const prompt = (text, ...images) => ({ type: "prompt", input: [...images, { type: "text", text }] });
 
@@ -135,7 +136,7 @@ test("the external editor gets the pastes written out, and a failure keeps the d
 
 test("any text at any width stays text, stays inside the width, and has one cursor", () => {
   const pieces = fc.constantFrom("word", " ", "\n", "\t", "世界", "👩‍👩‍👧", "e\u0301", "\x1b]2;x\x07", "\u202e");
-  fc.assert(
+  holds(
     fc.property(fc.array(pieces, { maxLength: 12 }), fc.integer({ min: 10, max: 40 }), (parts, width) => {
       const typist = new Typist({ width });
       typist.paste(`a${parts.join("")}`);
@@ -143,5 +144,6 @@ test("any text at any width stays text, stays inside the width, and has one curs
       expect(shown.split("|")).toHaveLength(2);
       expect(shown.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e…]/u);
     }),
+    100,
   );
 });

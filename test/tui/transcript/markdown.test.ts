@@ -4,6 +4,7 @@ import { renderUnifiedDiff } from "../../../src/tui/transcript/diff.ts";
 import { renderMarkdown } from "../../../src/tui/transcript/markdown.ts";
 import { MarkdownStream } from "../../../src/tui/transcript/markdown-stream.ts";
 import { explorationsOf, paintScript } from "../../../src/tui/transcript/scripts.ts";
+import { holds } from "../../support/property.ts";
 
 const page = { width: 40, cwd: "/project", rendering: { math: true, mermaid: true, tables: true, lists: true } };
 const plain = (rows) => rows.map((row) => Bun.stripANSI(row).trimEnd()).join("\n");
@@ -35,12 +36,13 @@ test("a table that cannot fit becomes records", () => {
 
 test("however a reply is cut into pieces, it ends up as if it had come whole", () => {
   const sources = fc.array(fc.constantFrom(...BLOCKS), { maxLength: 6 }).map((blocks) => blocks.join("\n\n"));
-  fc.assert(
+  holds(
     fc.property(sources, fc.integer({ min: 1, max: 40 }), (source, step) => {
       const stream = new MarkdownStream(page);
       for (let end = step; end < source.length; end += step) stream.render(source.slice(0, end));
       expect(stream.render(source)).toEqual(renderMarkdown(source, page));
     }),
+    100,
   );
 });
 
@@ -70,7 +72,10 @@ test.each(["cat a > b", "cat $(rm x)", "find . -delete", "sed -i s/a/b/ f", "ls;
 );
 
 test("colouring a script keeps every character", () => {
-  fc.assert(fc.property(fc.string(), (script) => Bun.stripANSI(paintScript(script)) === script));
+  holds(
+    fc.property(fc.string(), (script) => Bun.stripANSI(paintScript(script)) === script),
+    100,
+  );
 });
 
 test("a diff without Git's headers keeps its files apart", () => {
