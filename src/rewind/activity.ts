@@ -16,15 +16,25 @@ export type Copy = v.InferOutput<typeof Copy>;
 const Line = v.variant("type", [
   v.object({ type: v.literal("start"), at: v.number(), by: v.picklist(["command", "patch"]) }),
   v.object({ type: v.literal("end"), at: v.number() }),
+  v.object({ type: v.literal("span"), start: v.number(), end: v.number() }),
   /** `found` is what a person had just saved there. `left` is null where the patch left no file. */
   v.object({ type: v.literal("patch"), path: v.string(), found: v.optional(Copy), left: v.nullable(Copy) }),
 ]);
 type Line = v.InferOutput<typeof Line>;
 export type Patch = Extract<Line, { type: "patch" }>;
 
+interface Period {
+  start: number;
+  end: number;
+}
+
 export class Activity {
   readonly patches: Patch[] = [];
-  readonly windows: { start: number; end: number }[] = [];
+  /** When tool calls were under way. */
+  readonly windows: Period[] = [];
+  /** The whole lives of the commands that ended within the turn. */
+  private readonly spans: Period[] = [];
+  /** Something other than the recorded patches may have written. */
   ranCommands = false;
   running = 0;
 
@@ -32,6 +42,7 @@ export class Activity {
 
   take(line: Line): void {
     if (line.type === "patch") this.patches.push(line);
+    else if (line.type === "span") this.spans.push(line);
     else if (line.type === "start") {
       this.ranCommands ||= line.by === "command";
       if (this.running++ === 0) this.windows.push({ start: line.at, end: Number.POSITIVE_INFINITY });
@@ -46,9 +57,8 @@ export class Activity {
   /** True if a write at this time came during the turn, but while none of its tools ran. */
   isOutside(ctime: number): boolean {
     const slack = ctime % 1000 === 0 ? COARSEST_TICK_MS : 0;
-    return (
-      ctime + slack >= this.turnStart && !this.windows.some(({ start, end }) => ctime + slack >= start && ctime <= end)
-    );
+    const covers = ({ start, end }: Period) => ctime + slack >= start && ctime <= end;
+    return ctime + slack >= this.turnStart && !this.windows.some(covers) && !this.spans.some(covers);
   }
 }
 
@@ -66,8 +76,12 @@ function linesIn(file: string): Line[] {
 export function readActivity(folder: string, turnStart: number): Activity {
   const activity = new Activity(turnStart);
   for (const line of linesIn(join(folder, "log"))) activity.take(line);
-  // Tools that never reported their end died with codEx, soon after its last heartbeat.
-  if (activity.running > 0) activity.endAt(fs.statSync(join(folder, "log")).ctimeMs + 2 * HEARTBEAT_MS);
+  if (activity.running > 0) {
+    // Tools that never reported their end died with codEx, soon after its last heartbeat.
+    activity.endAt(fs.statSync(join(folder, "log")).ctimeMs + 2 * HEARTBEAT_MS);
+    // A patch that was cut short has not said what it wrote, so it is judged as a command is.
+    activity.ranCommands = true;
+  }
   return activity;
 }
 
@@ -103,6 +117,15 @@ export class ActivityLog {
   running(by: "command" | "patch" = "command"): Disposable {
     this.log((fd) => ({ type: "start", at: fileClock(fd), by }));
     return { [Symbol.dispose]: () => this.log((fd) => ({ type: "end", at: fileClock(fd) })) };
+  }
+
+  /**
+   * For a command that may go on after its tool call. If the result is disposed of within the turn, all that changed
+   * meanwhile is the turn's doing. A server outlives the turn, and must not claim what people save beside it.
+   */
+  span(): Disposable {
+    const start = this.attempt(fileClock) ?? 0;
+    return { [Symbol.dispose]: () => this.log((fd) => ({ type: "span", start, end: fileClock(fd) })) };
   }
 
   patch(paths: string[], apply: () => void): void {

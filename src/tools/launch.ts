@@ -12,9 +12,11 @@ export interface Wish {
   escalate: boolean;
   justification?: string;
   prefixRule?: string[];
+  /** Holds what must last as long as the tool call does. */
+  call: DisposableStack;
 }
 
-async function start({ command, ...wish }: Wish, item: CommandItem, context: ToolContext): Promise<Session> {
+async function start({ command, call, ...wish }: Wish, item: CommandItem, context: ToolContext): Promise<Session> {
   const { guard, shells } = context;
   const { id: itemId, argv, cwd } = item;
 
@@ -33,10 +35,11 @@ async function start({ command, ...wish }: Wish, item: CommandItem, context: Too
       });
     }
     context.signal.throwIfAborted();
-    const running = context.activity?.running();
+    call.use(context.activity?.running());
+    const life = context.activity?.span();
     const onOutput = (delta: string) => context.report({ type: "item/delta", itemId, of: "output", delta });
     const starting = shells.start({ ...command, sandbox: sandboxed ? guard.sandbox : undefined }, onOutput);
-    const ended = () => running?.[Symbol.dispose]();
+    const ended = () => life?.[Symbol.dispose]();
     starting.then((session) => session.exited.then(ended)).catch(ended);
     return starting;
   }

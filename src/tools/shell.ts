@@ -99,12 +99,14 @@ const execCommand: Tool = jsonTool({
       return present({ exit_code: 0, original_token_count: estimateTokens(output), output }, startedAt);
     }
 
+    using call = new DisposableStack();
     const session = await launch(
       {
         command: { script: input.cmd, cwd, shell: input.shell, login: input.login, tty: input.tty ?? false },
         escalate: input.sandbox_permissions === "require_escalated",
         justification: input.justification,
         prefixRule: input.prefix_rule,
+        call,
       },
       context,
     );

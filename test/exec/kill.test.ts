@@ -1,7 +1,7 @@
 // kill -9 at random moments of a turn that patches and runs commands.
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { Box } from "../support/box.ts";
+import { Box, until } from "../support/box.ts";
 import { cleanUp } from "../support/cleanup.ts";
 import { js, patch, patchText, say, sh, think } from "../support/model.ts";
 import { holds } from "../support/property.ts";
@@ -77,3 +77,15 @@ async function survives(moment) {
 test("whenever a turn is killed, its thread resumes and rewinds", async () => {
   await holds(fc.asyncProperty(fc.noShrink(fc.noBias(moments)), survives).afterEach(cleanUp), 40);
 }, 3_600_000);
+
+test("a patch that is killed halfway is taken back whole", async () => {
+  const box = new Box();
+  const files = Array.from({ length: 3000 }, (_, n) => [`*** Add File: new/${n}`, `+${n}`]);
+  box.model.replies = [[patch(...files.flat())]];
+  const child = box.start(["exec", "-s", "workspace-write", "go"]);
+  await until(() => box.has("new/0"));
+  child.kill("SIGKILL");
+  await child.exited;
+  await restore(box, 1);
+  expect(treeOf(box.workspace)).toEqual({});
+});

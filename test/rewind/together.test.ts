@@ -63,3 +63,23 @@ test("what is typed into a shell from an earlier turn belongs to the turn that t
   const choice = { config: {}, thread: ui.thread.id, number: 2, scope: "files" };
   expect((await ui.request("rewind/preview", choice)).files).toMatchObject({ deleted: ["a"], kept: [] });
 });
+
+test("a server that the turn leaves running does not claim what a person saves", async () => {
+  const box = new Box();
+  box.write("mine", "old");
+  const server = sh("touch started; sleep 600", { yield_time_ms: 2000 });
+  await box.turn([[server], meanwhile(() => box.write("mine", "new"), [say("It is up.")])]);
+  expect(await restore(box, 1)).toEqual(outcome({ deleted: ["started"], kept: ["mine"] }));
+});
+
+test("a slow command that ends within the turn claims what it wrote while the model was thinking", async () => {
+  const box = new Box();
+  const slow = sh("until [ -e ../go ]; do sleep 0.02; done; touch made; sleep 0.1", { yield_time_ms: 1 });
+  const poll = async () => {
+    box.write("../go", "");
+    await until(() => box.has("made"));
+    return [call("write_stdin", { session_id: Number(box.outputs[0].match(/session ID (\d+)/)[1]) })];
+  };
+  await box.turn([[slow], poll]);
+  expect(await restore(box, 1)).toEqual(outcome({ deleted: ["made"] }));
+});
