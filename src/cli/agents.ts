@@ -2,9 +2,9 @@
 import { isTerminal, STDIN, STDOUT } from "../exec/stdio.ts";
 import { UserError } from "../host/errors.ts";
 import { controlDaemon } from "../server/daemon/control.ts";
+import { chat } from "./chat.ts";
 import { defineCommand, UsageError } from "./command.ts";
 import { chatFlags } from "./shared-flags.ts";
-import { chat } from "./tui.ts";
 
 export const agents = defineCommand({
   flags: chatFlags,

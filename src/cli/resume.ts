@@ -22,7 +22,7 @@ export function storedThreadCommand(how: "resume" | "fork"): Command {
       const idOrName = flags.last ? undefined : operands.shift();
       const latest: ThreadChoice = { latest: flags.all ? "anywhere" : "here" };
       const thread = flags.last ? latest : idOrName ? { idOrName } : undefined;
-      return (await import("./tui.ts")).chat(host, flags, operands[0], { how, thread, everywhere: flags.all });
+      return (await import("./chat.ts")).chat(host, flags, operands[0], { how, thread, everywhere: flags.all });
     },
   });
 }

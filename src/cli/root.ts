@@ -11,11 +11,11 @@ const subcommands: Record<string, Subcommand> = {
   exec: {
     description: "Run one task without a person present",
     alias: "e",
-    load: async () => (await import("./exec.ts")).exec,
+    load: async () => (await import("./exec/index.ts")).exec,
   },
   review: {
     description: "Review changes without a person present",
-    load: async () => (await import("./exec.ts")).review,
+    load: async () => (await import("./exec/index.ts")).review,
   },
   resume: {
     description: "Go on with a stored thread",
@@ -46,7 +46,7 @@ const subcommands: Record<string, Subcommand> = {
   plugin: { description: "Manage plugins", load: async () => (await import("./plugin.ts")).plugin },
   "app-server": {
     description: "Serve the agent to editors and SDKs",
-    load: async () => (await import("./app-server.ts")).appServer,
+    load: async () => (await import("./app-server/index.ts")).appServer,
   },
   update: { description: "Install the latest release", load: async () => (await import("./update.ts")).update },
   features: { description: "Turn features on and off", load: async () => (await import("./features.ts")).features },
@@ -91,7 +91,7 @@ export const root: Subcommand = {
       flags: chatFlags,
       operands: [{ name: "prompt", description: "The chat's first message" }],
       subcommands,
-      run: async ({ host, flags, operands: [prompt] }) => (await import("./tui.ts")).chat(host, flags, prompt),
+      run: async ({ host, flags, operands: [prompt] }) => (await import("./chat.ts")).chat(host, flags, prompt),
     }),
 };
 

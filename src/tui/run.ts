@@ -6,11 +6,11 @@ import { shellJoin } from "../host/quote.ts";
 import type { Agent, FrontEnd } from "../protocol/agent.ts";
 import type { UserInput } from "../protocol/items.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
-import { Chat } from "./chat.ts";
+import { Chat } from "./chat/chat.ts";
+import { typedFormOf } from "./chat/session.ts";
 import type { ComposerOptions } from "./composer/options.ts";
 import { type Opening, openFirstThread } from "./onboarding/index.ts";
-import { typedFormOf } from "./session.ts";
-import { Stage } from "./stage.ts";
+import { Stage } from "./screen/stage.ts";
 import { textOf } from "./transcript/cells.ts";
 import type { Servers } from "./ui.ts";
 

@@ -1,7 +1,7 @@
 // Changes that one key makes to the thread on show. They last for this run, and config.toml is left alone.
 import type { CollaborationMode } from "../protocol/settings.ts";
 import { effortKey, override } from "./commands/settings.ts";
-import { permissionsOf } from "./status-items.ts";
+import { permissionsOf } from "./status/items.ts";
 import type { Ui } from "./ui.ts";
 
 export async function setMode(ui: Ui, mode: CollaborationMode): Promise<void> {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { renderActivity } from "../../src/tui/activity.ts";
+import { renderActivity } from "../../src/tui/chat/activity.ts";
+import { Session } from "../../src/tui/chat/session.ts";
 import { Keymap } from "../../src/tui/keys/keymap.ts";
-import { Session } from "../../src/tui/session.ts";
 import { until } from "../support/box.ts";
 import { httpError, say, sh, textOf } from "../support/model.ts";
 import { Screen, trustedBox } from "../support/screen.ts";

@@ -1,5 +1,5 @@
 // /goal. The agent reports each change, and the transcript shows that.
-import { describeGoal } from "../goal-status.ts";
+import { describeGoal } from "../status/goal.ts";
 import type { Ui } from "../ui.ts";
 import { confirm } from "../views/menu.ts";
 

@@ -10,7 +10,7 @@ const reports = () => import("./reports.ts");
 const sharing = () => import("./sharing.ts");
 const threads = () => import("./threads.ts");
 const worktree = () => import("./worktree.ts");
-const modes = () => import("./conversation-modes.ts");
+const modes = () => import("./modes.ts");
 
 const side: SlashCommand = {
   description: "Ask something on the side, without adding it to the thread",
@@ -193,11 +193,11 @@ export const COMMANDS: Record<string, SlashCommand> = {
   },
   agents: {
     description: "Show the threads that run in the background",
-    run: async (ui) => (await import("../agents/commands.ts")).agents(ui),
+    run: async (ui) => (await import("./daemon.ts")).agents(ui),
   },
   daemon: {
     description: "Start, stop or update the background server",
-    run: async (ui) => (await import("../agents/commands.ts")).daemon(ui),
+    run: async (ui) => (await import("./daemon.ts")).daemon(ui),
   },
   logout: {
     description: "Remove the stored sign-in and exit",

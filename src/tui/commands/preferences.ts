@@ -1,12 +1,12 @@
 // The commands that edit config.toml: how the screen looks, and which features are on.
 import type { TuiSettings } from "../../protocol/settings.ts";
-import { DEFAULT_STATUS_LINE, DEFAULT_TITLE, STATUS_ITEMS, TITLE_ITEMS, title } from "../status-items.ts";
+import { DEFAULT_STATUS_LINE, DEFAULT_TITLE, STATUS_ITEMS, TITLE_ITEMS, title } from "../status/items.ts";
 import { defaultTheme, THEME_NAMES } from "../syntax-themes.ts";
 import { style } from "../theme.ts";
 import { highlight } from "../transcript/highlight.ts";
 import type { Ui } from "../ui.ts";
+import { check } from "../views/checklist.ts";
 import { choose } from "../views/menu.ts";
-import { check } from "./checklist.ts";
 import { fromWhen, reconfigure, save } from "./settings.ts";
 
 const SAMPLE = `// Counts the words.

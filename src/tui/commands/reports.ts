@@ -1,6 +1,6 @@
 // The commands that only tell something.
 import { VERSION } from "../../host/identity.ts";
-import { compactNumber, percentOfContextUsed, STATUS_ITEMS } from "../status-items.ts";
+import { compactNumber, percentOfContextUsed, STATUS_ITEMS } from "../status/items.ts";
 import { clean, fit, hang, oneLine, plural, shortPath } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Ui } from "../ui.ts";

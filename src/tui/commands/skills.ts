@@ -3,8 +3,8 @@ import type { Skill } from "../../protocol/extensions.ts";
 import { mentionOf } from "../composer/skills.ts";
 import { shortPath } from "../text.ts";
 import type { Ui } from "../ui.ts";
+import { check } from "../views/checklist.ts";
 import { choose } from "../views/menu.ts";
-import { check } from "./checklist.ts";
 import { fromWhen, reconfigure } from "./settings.ts";
 
 async function switchSkills(ui: Ui, skills: Skill[]): Promise<void> {

@@ -1,6 +1,6 @@
 // /usage, which is also the end of /status.
 import type { LimitWindow } from "../../protocol/account.ts";
-import { percentLeft, periodOf, windowsOf } from "../limits.ts";
+import { percentLeft, periodOf, windowsOf } from "../status/limits.ts";
 import { hang, oneLine } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Ui } from "../ui.ts";

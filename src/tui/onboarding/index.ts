@@ -47,7 +47,7 @@ const hasSettings = ({ flags = {}, overrides = [], ...rest }: ConfigRequest): bo
   [...Object.values(flags), ...overrides, ...Object.values(rest)].some(Boolean);
 
 async function fromOverview(screen: Screen, remote: Remote): Promise<Opening | undefined> {
-  const picked = await (await import("../agents/overview.ts")).pickFromOverview(screen, remote);
+  const picked = await (await import("../threads/overview.ts")).pickFromOverview(screen, remote);
   return picked === "new" ? { how: "start" } : picked && { how: "resume", thread: { idOrName: picked.id } };
 }
 
@@ -61,7 +61,8 @@ export async function openFirstThread(screen: Screen, asked: Opening): Promise<O
   const opening = asked.how === "overview" && remote ? await fromOverview(screen, remote) : asked;
   if (!opening) return undefined;
   const { how } = opening;
-  const stored = how === "start" ? undefined : await (await import("./stored.ts")).chooseStored(screen, opening);
+  const stored =
+    how === "start" ? undefined : await (await import("../threads/stored.ts")).chooseStored(screen, opening);
   if (how !== "start" && !stored) return undefined;
   let config = stored?.config ?? screen.config;
   if (!(await ensureTrust(screen, config, "Quit"))) return undefined;

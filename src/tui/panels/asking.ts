@@ -2,8 +2,8 @@
 
 import type { Answer, Question, UserAnswers, UserInputRequest } from "../../protocol/agent.ts";
 import type { OpenQuestion } from "../../protocol/items.ts";
-import type { Chat } from "../chat.ts";
-import type { Session } from "../session.ts";
+import type { Chat } from "../chat/chat.ts";
+import type { Session } from "../chat/session.ts";
 import { clean, hang } from "../text.ts";
 import { style } from "../theme.ts";
 import { branch } from "../transcript/tool-cells.ts";

@@ -2,7 +2,7 @@
 import { openInBrowser } from "../../host/browser.ts";
 import type { ElicitationRequest } from "../../protocol/agent.ts";
 import type { ElicitationAnswer } from "../../protocol/mcp.ts";
-import type { Chat } from "../chat.ts";
+import type { Chat } from "../chat/chat.ts";
 import { clean, wrap } from "../text.ts";
 import { type Choice, Menu } from "../views/menu.ts";
 import { Form } from "./form.ts";

@@ -1,7 +1,7 @@
 // An MCP server's form, one field at a time. Nothing is sent until the person has seen all the answers together.
 import type { ElicitationAnswer, FormField } from "../../protocol/mcp.ts";
-import { check } from "../commands/checklist.ts";
 import type { Screen } from "../ui.ts";
+import { check } from "../views/checklist.ts";
 import { type Choice, Menu } from "../views/menu.ts";
 import { askText } from "../views/text-input.ts";
 

@@ -2,24 +2,24 @@
 
 import { accessSync, constants, existsSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { JsonPrinter } from "../exec/json-printer.ts";
-import { type Job, runHeadless } from "../exec/run.ts";
-import { isTerminal, readStdin, STDERR, STDIN, write } from "../exec/stdio.ts";
-import { TextPrinter } from "../exec/text-printer.ts";
-import { messageOf, UserError } from "../host/errors.ts";
-import { isFolder, parseJson, readText } from "../host/files.ts";
-import { findRepository } from "../host/git.ts";
-import type { Host } from "../host/host.ts";
-import { resolveLinks } from "../host/paths.ts";
-import { printable } from "../host/printable.ts";
-import type { Agent, ThreadInfo, ThreadOptions } from "../protocol/agent.ts";
-import type { JsonObject } from "../protocol/history.ts";
-import type { UserInput } from "../protocol/items.ts";
-import type { ConfigRequest } from "../protocol/settings.ts";
-import type { ReviewTarget } from "../protocol/workspace.ts";
-import { defineCommand, type Flags, type FlagValues, type Operand, UsageError } from "./command.ts";
+import { JsonPrinter } from "../../exec/json-printer.ts";
+import { type Job, runHeadless } from "../../exec/run.ts";
+import { isTerminal, readStdin, STDERR, STDIN, write } from "../../exec/stdio.ts";
+import { TextPrinter } from "../../exec/text-printer.ts";
+import { messageOf, UserError } from "../../host/errors.ts";
+import { isFolder, parseJson, readText } from "../../host/files.ts";
+import { findRepository } from "../../host/git.ts";
+import type { Host } from "../../host/host.ts";
+import { resolveLinks } from "../../host/paths.ts";
+import { printable } from "../../host/printable.ts";
+import type { Agent, ThreadInfo, ThreadOptions } from "../../protocol/agent.ts";
+import type { JsonObject } from "../../protocol/history.ts";
+import type { UserInput } from "../../protocol/items.ts";
+import type { ConfigRequest } from "../../protocol/settings.ts";
+import type { ReviewTarget } from "../../protocol/workspace.ts";
+import { defineCommand, type Flags, type FlagValues, type Operand, UsageError } from "../command.ts";
+import { configRequest, threadFlags, withModelFlags, worktreeFlag } from "../shared-flags.ts";
 import { reviewFlags, reviewTarget } from "./review-flags.ts";
-import { configRequest, threadFlags, withModelFlags, worktreeFlag } from "./shared-flags.ts";
 
 const execFlags = {
   ...threadFlags,

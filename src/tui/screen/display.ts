@@ -9,9 +9,9 @@ import {
   TuiAltScreen,
   TuiMainScreen,
 } from "@earendil-works/pi-tui";
+import { appearance, setAppearance } from "../theme.ts";
 import { copyToClipboard } from "./clipboard.ts";
 import { Terminal } from "./terminal.ts";
-import { appearance, setAppearance } from "./theme.ts";
 
 export interface Scene {
   /** What fills the alternate screen. Without it, `inline` is printed in the scrollback. */

@@ -2,12 +2,12 @@
 import { connect } from "node:net";
 import { resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { isTerminal, STDERR, STDIN } from "../exec/stdio.ts";
-import { messageOf, UserError } from "../host/errors.ts";
-import type { DaemonCommand } from "../protocol/daemon.ts";
-import { controlDaemon } from "../server/daemon/control.ts";
-import { controlSocketPath } from "../server/listen.ts";
-import { type Command, defineCommand, type Subcommand, UsageError } from "./command.ts";
+import { isTerminal, STDERR, STDIN } from "../../exec/stdio.ts";
+import { messageOf, UserError } from "../../host/errors.ts";
+import type { DaemonCommand } from "../../protocol/daemon.ts";
+import { controlDaemon } from "../../server/daemon/control.ts";
+import { controlSocketPath } from "../../server/listen.ts";
+import { type Command, defineCommand, type Subcommand, UsageError } from "../command.ts";
 
 const NOT_RUNNING = "The daemon is not running. Start it with codex app-server daemon start.";
 
@@ -49,8 +49,8 @@ const run = defineCommand({
   operands: [{ name: "program", description: "The path to watch for a new version", required: true }],
   async run({ host, operands: [program = host.executable] }) {
     const [{ createAgent }, { serveAsDaemon }] = await Promise.all([
-      import("../agent/agent.ts"),
-      import("../server/daemon/serve.ts"),
+      import("../../agent/agent.ts"),
+      import("../../server/daemon/serve.ts"),
     ]);
     await serveAsDaemon({ host, config: {}, connect: (frontEnd) => createAgent(host, frontEnd) }, program);
     return 0;

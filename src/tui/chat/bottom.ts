@@ -1,11 +1,11 @@
 // Everything under the transcript: the activity rows, then a view, a panel or the composer with its footer.
 import { CURSOR_MARKER } from "@earendil-works/pi-tui";
-import { VERSION } from "../host/identity.ts";
+import { VERSION } from "../../host/identity.ts";
+import { DEFAULT_STATUS_LINE } from "../status/items.ts";
+import { fit, hints, plural, spread, widthOf } from "../text.ts";
+import { style } from "../theme.ts";
 import { renderActivity } from "./activity.ts";
 import type { Chat } from "./chat.ts";
-import { DEFAULT_STATUS_LINE } from "./status-items.ts";
-import { fit, hints, plural, spread, widthOf } from "./text.ts";
-import { style } from "./theme.ts";
 
 function hint(chat: Chat): string {
   const { stage, composer, session, viewport } = chat;

@@ -1,13 +1,13 @@
 // One thread as the screen follows it: its transcript, its running turn, and the messages that wait to be sent.
 // A message that the agent does not take is handed back, never dropped.
-import { messageOf } from "../host/errors.ts";
-import type { Agent, ThreadInfo, TurnEvent } from "../protocol/agent.ts";
-import type { PlanStep, UserInput } from "../protocol/items.ts";
-import type { LineCounts } from "../protocol/workspace.ts";
-import type { Submission } from "./composer/options.ts";
-import { textOf } from "./transcript/cells.ts";
-import type { NoticeKind } from "./transcript/entries.ts";
-import { INTERRUPTED, Transcript } from "./transcript/transcript.ts";
+import { messageOf } from "../../host/errors.ts";
+import type { Agent, ThreadInfo, TurnEvent } from "../../protocol/agent.ts";
+import type { PlanStep, UserInput } from "../../protocol/items.ts";
+import type { LineCounts } from "../../protocol/workspace.ts";
+import type { Submission } from "../composer/options.ts";
+import { textOf } from "../transcript/cells.ts";
+import type { NoticeKind } from "../transcript/entries.ts";
+import { INTERRUPTED, Transcript } from "../transcript/transcript.ts";
 
 export interface RunningTurn {
   startedAt: number;

@@ -2,10 +2,10 @@
 import type { ThreadChoice } from "../../protocol/agent.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { ThreadSummary } from "../../protocol/threads.ts";
+import type { Opening } from "../onboarding/index.ts";
 import { shortPath } from "../text.ts";
 import type { Screen } from "../ui.ts";
 import { choose } from "../views/menu.ts";
-import type { Opening } from "./index.ts";
 import { Picker } from "./picker.ts";
 
 export interface Stored {

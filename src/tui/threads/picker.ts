@@ -9,7 +9,7 @@ import { style } from "../theme.ts";
 import type { Screen, View } from "../ui.ts";
 import { page } from "../views/pager.ts";
 import { TextField } from "../views/text-input.ts";
-import { dialogueRows, threadRows, titleOf } from "./thread-rows.ts";
+import { dialogueRows, threadRows, titleOf } from "./rows.ts";
 
 const FILTERS = {
   everywhere: ["This folder", "All"],

@@ -1,5 +1,5 @@
 // A plan's usage limits, in words.
-import type { LimitWindow, RateLimits } from "../protocol/account.ts";
+import type { LimitWindow, RateLimits } from "../../protocol/account.ts";
 
 const [HOUR, DAY, WEEK] = [60, 24 * 60, 7 * 24 * 60];
 

@@ -1,7 +1,7 @@
 // How the command line names what to review.
-import { UserError } from "../host/errors.ts";
-import type { ReviewTarget } from "../protocol/workspace.ts";
-import { type Flags, type FlagValues, UsageError } from "./command.ts";
+import { UserError } from "../../host/errors.ts";
+import type { ReviewTarget } from "../../protocol/workspace.ts";
+import { type Flags, type FlagValues, UsageError } from "../command.ts";
 
 export const reviewFlags = {
   uncommitted: { type: "boolean", description: "Review the staged, unstaged and untracked changes" },

@@ -1,9 +1,9 @@
 // /agents and /daemon.
 import type { DaemonCommand } from "../../protocol/daemon.ts";
-import { resume, startAfresh } from "../commands/threads.ts";
+import { pickFromOverview } from "../threads/overview.ts";
 import type { Ui } from "../ui.ts";
 import { type Choice, choose, confirm } from "../views/menu.ts";
-import { pickFromOverview } from "./overview.ts";
+import { resume, startAfresh } from "./threads.ts";
 
 /** This chat's threads are not the daemon's, so `codex agents` borrows the terminal, and the chat waits behind it. */
 async function visitDaemon(ui: Ui): Promise<void> {

@@ -1,28 +1,28 @@
 // The main screen: threads over one composer. It joins the parts, and leaves drawing and keys to them.
 
 import type { Component } from "@earendil-works/pi-tui";
-import { messageOf } from "../host/errors.ts";
-import type { RateLimits } from "../protocol/account.ts";
-import type { AgentEvent, ThreadInfo } from "../protocol/agent.ts";
+import { messageOf } from "../../host/errors.ts";
+import type { RateLimits } from "../../protocol/account.ts";
+import type { AgentEvent, ThreadInfo } from "../../protocol/agent.ts";
+import type { Composer } from "../composer/composer.ts";
+import type { ComposerOptions } from "../composer/options.ts";
+import { Panels } from "../panels/panels.ts";
+import { notify, type Occasion } from "../screen/notify.ts";
+import type { Backdrop, Stage } from "../screen/stage.ts";
+import { describeGoal } from "../status/goal.ts";
+import { DEFAULT_TITLE, type Status, title } from "../status/items.ts";
+import type { Look } from "../transcript/entries.ts";
+import { Scrollback } from "../transcript/scrollback.ts";
+import { Viewport } from "../transcript/viewport.ts";
+import type { Ui } from "../ui.ts";
 import { FRAME_MS, type Progress, spinner } from "./activity.ts";
 import { renderBottom } from "./bottom.ts";
-import { handleKey } from "./chat-keys.ts";
-import { composerFor, uiOf } from "./chat-ui.ts";
-import type { Composer } from "./composer/composer.ts";
-import type { ComposerOptions } from "./composer/options.ts";
 import { Dispatcher } from "./dispatch.ts";
-import { describeGoal } from "./goal-status.ts";
-import { notify, type Occasion } from "./notify.ts";
-import { Panels } from "./panels/panels.ts";
+import { handleKey } from "./keys.ts";
 import type { Session } from "./session.ts";
 import { Sessions, type SessionsListener } from "./sessions.ts";
-import type { Backdrop, Stage } from "./stage.ts";
-import { DEFAULT_TITLE, type Status, title } from "./status-items.ts";
 import { anyTip } from "./tips.ts";
-import type { Look } from "./transcript/entries.ts";
-import { Scrollback } from "./transcript/scrollback.ts";
-import { Viewport } from "./transcript/viewport.ts";
-import type { Ui } from "./ui.ts";
+import { composerFor, uiOf } from "./wiring.ts";
 
 export class Chat implements Backdrop {
   readonly warnings: string[] = [];
@@ -110,7 +110,7 @@ export class Chat implements Backdrop {
     else if (session) session.thread = { ...session.thread, name: event.name };
     const questions = event.type === "item/completed" && event.item.type === "agentMessage" && event.item.questions;
     if (session && questions)
-      this.attempt(async () => (await import("./panels/asking.ts")).offerAnswers(this, session, questions));
+      this.attempt(async () => (await import("../panels/asking.ts")).offerAnswers(this, session, questions));
     this.stage.redraw();
   }
 

@@ -1,16 +1,16 @@
 // The screen apart from any thread: a stack of views over the chat, and the path that every key takes.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Component, getTerminalColorMode } from "@earendil-works/pi-tui";
-import type { Agent } from "../protocol/agent.ts";
-import type { ConfigRequest, TuiSettings } from "../protocol/settings.ts";
+import type { Agent } from "../../protocol/agent.ts";
+import type { ConfigRequest, TuiSettings } from "../../protocol/settings.ts";
+import { gatherBursts } from "../keys/bursts.ts";
+import { Keymap } from "../keys/keymap.ts";
+import { strokeOf } from "../keys/stroke.ts";
+import { clean, fit } from "../text.ts";
+import { setAppearance } from "../theme.ts";
+import type { Screen, Servers, View, ViewFactory } from "../ui.ts";
 import { copyToClipboard } from "./clipboard.ts";
 import { component, Display, type Scene } from "./display.ts";
-import { gatherBursts } from "./keys/bursts.ts";
-import { Keymap } from "./keys/keymap.ts";
-import { strokeOf } from "./keys/stroke.ts";
-import { clean, fit } from "./text.ts";
-import { setAppearance } from "./theme.ts";
-import type { Screen, Servers, View, ViewFactory } from "./ui.ts";
 
 /** What lies under the views. */
 export type Backdrop = Omit<Scene, "suspend">;

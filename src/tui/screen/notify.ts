@@ -1,7 +1,7 @@
 // Calls the person back when they are looking elsewhere.
-import type { TuiSettings } from "../protocol/settings.ts";
+import type { TuiSettings } from "../../protocol/settings.ts";
+import { clean } from "../text.ts";
 import type { Terminal } from "./terminal.ts";
-import { clean } from "./text.ts";
 
 export type Occasion = "agent-turn-complete" | "approval-requested" | "plan-mode-prompt";
 

@@ -1,11 +1,11 @@
 // Where a submitted draft goes: to the thread, to a slash command, or into the queue until the thread is idle.
-import { messageOf, UserError } from "../host/errors.ts";
+import { messageOf, UserError } from "../../host/errors.ts";
+import { COMMANDS } from "../commands/index.ts";
+import type { Submission } from "../composer/options.ts";
+import { PROPOSED_PLAN } from "../transcript/cells.ts";
+import type { ViewFactory } from "../ui.ts";
 import type { Chat } from "./chat.ts";
-import { COMMANDS } from "./commands/index.ts";
-import type { Submission } from "./composer/options.ts";
 import { type RunningTurn, type Session, typedFormOf } from "./session.ts";
-import { PROPOSED_PLAN } from "./transcript/cells.ts";
-import type { ViewFactory } from "./ui.ts";
 
 export class Dispatcher {
   private isDraining = false;
@@ -50,7 +50,7 @@ export class Dispatcher {
     if (!chat.sessions.find(threadId)) return;
     const plan = session.thread.mode === "plan" && session === chat.session && turn?.reply?.match(PROPOSED_PLAN)?.[1];
     if (session.queue.length > 0) await this.drain();
-    else if (plan) await (await import("./panels/asking.ts")).offerPlan(chat, session, plan);
+    else if (plan) await (await import("../panels/asking.ts")).offerPlan(chat, session, plan);
     else if (turn) {
       if (turn.hasPrompt) chat.notify("agent-turn-complete", turn.reply ?? "the turn has ended");
       const { branch } = await chat.ui.agent.request("thread/info", { threadId });

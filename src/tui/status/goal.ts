@@ -1,6 +1,6 @@
 // A goal, in a sentence.
-import type { Goal } from "../protocol/threads.ts";
-import { duration } from "./text.ts";
+import type { Goal } from "../../protocol/threads.ts";
+import { duration } from "../text.ts";
 
 const STATES: Record<Goal["status"], string> = {
   active: "Goal",

@@ -1,5 +1,5 @@
 // Copies text. The terminal is always asked, which also works over SSH; many terminals ignore that, so a program is too.
-import { printable } from "../host/printable.ts";
+import { printable } from "../../host/printable.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Each is tried when its variable is set. */

@@ -1,8 +1,8 @@
 // `codex app-server generate-ts` and `generate-json-schema`.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { jsonSchemaFiles, typeScriptFiles } from "../server/describe.ts";
-import { type Command, defineCommand, UsageError } from "./command.ts";
+import { jsonSchemaFiles, typeScriptFiles } from "../../server/describe.ts";
+import { type Command, defineCommand, UsageError } from "../command.ts";
 
 function generator(filesOf: (experimental: boolean) => Record<string, string>): Command {
   return defineCommand({

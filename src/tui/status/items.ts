@@ -1,15 +1,15 @@
 // What the status line and the terminal's title can show. An item with nothing to say is left out.
 import { hostname } from "node:os";
 import { basename, sep } from "node:path";
-import { VERSION } from "../host/identity.ts";
-import type { RateLimits } from "../protocol/account.ts";
-import type { ThreadInfo } from "../protocol/agent.ts";
-import type { PlanStep } from "../protocol/items.ts";
-import type { LineCounts } from "../protocol/workspace.ts";
+import { VERSION } from "../../host/identity.ts";
+import type { RateLimits } from "../../protocol/account.ts";
+import type { ThreadInfo } from "../../protocol/agent.ts";
+import type { PlanStep } from "../../protocol/items.ts";
+import type { LineCounts } from "../../protocol/workspace.ts";
+import type { Role } from "../syntax-themes.ts";
+import { oneLine, shortPath } from "../text.ts";
+import { style } from "../theme.ts";
 import { limitItem } from "./limits.ts";
-import type { Role } from "./syntax-themes.ts";
-import { oneLine, shortPath } from "./text.ts";
-import { style } from "./theme.ts";
 
 export interface Status {
   thread: ThreadInfo;

@@ -1,18 +1,19 @@
 // What a key does on the main screen, when no view has it. A mode or a panel comes first, then the composer.
+
+import type { Action } from "../keys/actions.ts";
+import { strokeOf } from "../keys/stroke.ts";
+import { drawCell } from "../transcript/cells.ts";
+import { find, leaveMode, pickActivity, selectRows } from "../transcript/modes.ts";
+import { page } from "../views/pager.ts";
 import type { Chat } from "./chat.ts";
-import type { Action } from "./keys/actions.ts";
-import { strokeOf } from "./keys/stroke.ts";
 import { typedFormOf } from "./session.ts";
-import { drawCell } from "./transcript/cells.ts";
-import { find, leaveMode, pickActivity, selectRows } from "./transcript/modes.ts";
-import { page } from "./views/pager.ts";
 
 type Handler = (chat: Chat) => unknown;
 
 const ESC_AGAIN_MS = 400;
 const QUIT_AGAIN_MS = 1500;
 
-const modes = () => import("./thread-modes.ts");
+const modes = () => import("../thread-modes.ts");
 
 /** True on the second press. The first shows `hint`, and the second must come while it still shows. */
 function isRepeated({ stage }: Chat, hint: string, milliseconds: number): boolean {

@@ -1,15 +1,15 @@
 // `codex app-server`: serves the agent to editors and SDKs until its input ends or it is told to stop.
 import { isIP } from "node:net";
 import { resolve } from "node:path";
-import { createAgent } from "../agent/agent.ts";
-import { loadConfig } from "../config/load.ts";
-import type { Host } from "../host/host.ts";
-import { controlSocketPath, type Listener, listenOnPort, listenOnSocket } from "../server/listen.ts";
-import { AppServer } from "../server/server.ts";
-import { listenOnStdio } from "../server/stdio.ts";
-import { signedToken, type TokenCheck, tokenInFile, tokenWithDigest } from "../server/tokens.ts";
-import { defineCommand, type Flags, type FlagValues, UsageError } from "./command.ts";
-import { configFlags, configRequest } from "./shared-flags.ts";
+import { createAgent } from "../../agent/agent.ts";
+import { loadConfig } from "../../config/load.ts";
+import type { Host } from "../../host/host.ts";
+import { controlSocketPath, type Listener, listenOnPort, listenOnSocket } from "../../server/listen.ts";
+import { AppServer } from "../../server/server.ts";
+import { listenOnStdio } from "../../server/stdio.ts";
+import { signedToken, type TokenCheck, tokenInFile, tokenWithDigest } from "../../server/tokens.ts";
+import { defineCommand, type Flags, type FlagValues, UsageError } from "../command.ts";
+import { configFlags, configRequest } from "../shared-flags.ts";
 
 const serverFlags = {
   ...configFlags,
@@ -69,11 +69,11 @@ export const appServer = defineCommand({
     },
     "generate-ts": {
       description: "Write the protocol's TypeScript types",
-      load: async () => (await import("./app-server-describe.ts")).generateTs,
+      load: async () => (await import("./generate.ts")).generateTs,
     },
     "generate-json-schema": {
       description: "Write the protocol's JSON Schema",
-      load: async () => (await import("./app-server-describe.ts")).generateJsonSchema,
+      load: async () => (await import("./generate.ts")).generateJsonSchema,
     },
   },
   async run({ flags, host }) {

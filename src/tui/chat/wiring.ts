@@ -1,11 +1,12 @@
 // The main screen as slash commands and the composer see it.
+
+import { COMMANDS } from "../commands/index.ts";
+import { Composer } from "../composer/composer.ts";
+import type { ComposerOptions } from "../composer/options.ts";
+import { statusLine } from "../status/items.ts";
+import { fit } from "../text.ts";
+import type { Ui } from "../ui.ts";
 import type { Chat } from "./chat.ts";
-import { COMMANDS } from "./commands/index.ts";
-import { Composer } from "./composer/composer.ts";
-import type { ComposerOptions } from "./composer/options.ts";
-import { statusLine } from "./status-items.ts";
-import { fit } from "./text.ts";
-import type { Ui } from "./ui.ts";
 
 export function uiOf(chat: Chat): Ui {
   const { stage, warnings } = chat;

@@ -1,7 +1,7 @@
 // The threads that the screen follows: the main one, and perhaps a side conversation.
-import type { ThreadInfo } from "../protocol/agent.ts";
+import type { ThreadInfo } from "../../protocol/agent.ts";
+import type { Screen } from "../ui.ts";
 import { Session, type SessionListener } from "./session.ts";
-import type { Screen } from "./ui.ts";
 
 export interface SessionsListener extends SessionListener {
   shown(): void;

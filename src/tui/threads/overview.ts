@@ -2,10 +2,10 @@
 import { messageOf } from "../../host/errors.ts";
 import type { ThreadActivity } from "../../protocol/threads.ts";
 import { typedText } from "../keys/stroke.ts";
-import { type RowLook, threadRows } from "../onboarding/thread-rows.ts";
 import { clean, hang, hints } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Remote, Screen, View } from "../ui.ts";
+import { type RowLook, threadRows } from "./rows.ts";
 
 export type Picked = ThreadActivity | "new";
 
