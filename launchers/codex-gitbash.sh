@@ -21,8 +21,7 @@ for program in \
   "$here/../dist/x86_64-pc-windows-msvc/bin/codex.exe" \
   "$here/../bin/codex-gitbash.exe"; do
   if [[ -f $program && -x $program ]]; then
-    # Without DO_NOT_TRACK, the runtime would upload a report of its own crash.
-    export PATH=/usr/bin:/mingw64/bin:$PATH DO_NOT_TRACK=1
+    export PATH=/usr/bin:/mingw64/bin:$PATH
     exec "$program" -c 'windows.agent_shell="git-bash"' "$@"
   fi
 done

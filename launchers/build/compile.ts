@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $ } from "bun";
 import type { STAMP } from "../../src/host/identity.ts";
-import { type PackageFile, program } from "./package.ts";
+import type { PackageFile } from "./package.ts";
 import { NATIVE, npmPackage, ROOT, type Target } from "./targets.ts";
 
 const ENTRY_POINTS = ["src/main.ts", "src/rewind/worker.ts"];
@@ -17,6 +17,17 @@ async function flagsFor(target: Target, quick: boolean): Promise<string[]> {
   const runtime =
     target.name === NATIVE ? process.execPath : join(await npmPackage(`@oven/${target.bun}`), `bin/bun${target.exe}`);
   return [`--target=${target.bun}`, `--compile-executable-path=${runtime}`, ...BYTECODE, ...(quick ? [] : ["--trim"])];
+}
+
+/**
+ * When Bun crashes on Windows, it has PowerShell upload a report. Only a variable that is set before it starts turns
+ * that off, so the command is overwritten with one that does nothing. The link for reporting by hand is still printed.
+ */
+export function disarmCrashUpload(executable: Buffer): void {
+  const upload = "Invoke-RestMethod -Uri";
+  const at = executable.indexOf(Buffer.from(upload, "utf16le"));
+  if (at < 0) throw new Error("This Bun uploads its crashes in another way. Update disarmCrashUpload.");
+  executable.write("Write-Output".padEnd(upload.length), at, "utf16le");
 }
 
 /** `inputs` are the source files that went in. */
@@ -38,5 +49,7 @@ export async function compile(
   ];
   await $`${process.execPath} build ${flags} ${ENTRY_POINTS}`.cwd(ROOT).quiet();
   const { inputs } = JSON.parse(readFileSync(metafile, "utf8"));
-  return { executable: program(`bin/codex${target.exe}`, outfile), inputs: Object.keys(inputs) };
+  const data = readFileSync(outfile);
+  if (target.exe) disarmCrashUpload(data);
+  return { executable: { name: `bin/codex${target.exe}`, data, isProgram: true }, inputs: Object.keys(inputs) };
 }

@@ -29,7 +29,7 @@ export function startHelper(program: string, { env, home }: Host): void {
   const argv = [program, "update", "finish", `${process.pid}`];
   Bun.spawn(argv, {
     cwd: home,
-    env: { ...env, DO_NOT_TRACK: "1" },
+    env,
     detached: true,
     stdio: ["ignore", "inherit", "inherit"],
   }).unref();

@@ -45,7 +45,6 @@ export class WindowsBox extends Box {
     // Wine makes Windows's own variables, and puts WINEPATH at the front of PATH.
     ...(IS_NATIVE ? process.env : { HOME: this.home, PATH: "/usr/bin:/bin", WINEPATH: windowsPath(`${RIG}/pwsh`) }),
     CODEX_HOME: windowsPath(this.codexHome),
-    DO_NOT_TRACK: "1",
     POWERSHELL_TELEMETRY_OPTOUT: "1",
     POWERSHELL_UPDATECHECK: "Off",
     TEST_KEY: "sk-test-secret",

@@ -15,7 +15,7 @@ export function helperFor(wanted: Omit<Entry, "receipts" | "parent">, host: Host
   const helper = [host.executable, "process-helper", "enter-job"];
   const options = {
     cwd: parse(host.executable).root,
-    env: { ...entry, SystemRoot: host.env.SystemRoot, CODEX_HOME: devNull, DO_NOT_TRACK: "1" },
+    env: { ...entry, SystemRoot: host.env.SystemRoot, CODEX_HOME: devNull },
   };
   return { helper, options };
 }

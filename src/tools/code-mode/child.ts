@@ -5,7 +5,6 @@ import { HOMELESS, ownExecutable } from "../../install/layout.ts";
 import { encodeMessage, type FromChild, readMessages, type ToChild } from "./messages.ts";
 
 const ENVIRONMENT = {
-  DO_NOT_TRACK: "1",
   // A script that spins never notices that its stdin has closed.
   BUN_FEATURE_FLAG_NO_ORPHANS: "1",
   ...HOMELESS,
