@@ -19,7 +19,8 @@ export interface Endpoint {
 }
 
 const O_PATH = 0o10000000;
-const CONNECT_MS = 10_000;
+/** How long a server may take to accept a connection, and then to answer its greeting. */
+export const PATIENCE_MS = 10_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** A socket's server has the same files, but not the same current folder. */
@@ -69,7 +70,7 @@ function open(url: string, token?: string): Promise<WebSocket> {
   return new Promise((resolve, reject) => {
     socket.onopen = () => resolve(socket);
     socket.onclose = ({ reason }) => reject(new Error(reason));
-    setTimeout(() => reject(new Error("it does not answer")), CONNECT_MS).unref();
+    setTimeout(() => reject(new Error("it does not answer")), PATIENCE_MS).unref();
   });
 }
 

@@ -2,7 +2,7 @@
 // turn goes on when they leave.
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
-import type { Agent, AgentEvent, FrontEnd, Requests, ThreadInfo, ThreadOptions } from "../protocol/agent.ts";
+import type { Agent, AgentEvent, FrontEnd, Requests, ThreadInfo } from "../protocol/agent.ts";
 import type { CollaborationMode, ConfigRequest } from "../protocol/settings.ts";
 import { askingThrough } from "./asking.ts";
 import type { Client } from "./client.ts";
@@ -47,7 +47,8 @@ export class Hub {
   );
   /** For each sub-agent, the loaded thread that it works for. */
   private readonly roots = new Map<string, string>();
-  private readonly closing = new Map<string, Promise<unknown>>();
+  /** The threads that are being loaded or unloaded. Each promise settles when that is over, and never fails. */
+  private readonly changing = new Map<string, Promise<unknown>>();
 
   constructor(
     { host, config, connect }: HubOptions,
@@ -84,12 +85,16 @@ export class Hub {
     return { type: "active", activeFlags: [...new Set(waiting.map(({ flag }) => flag))] };
   }
 
-  async open<M extends "thread/start" | "thread/fork">(
+  async open<M extends "thread/start" | "thread/fork" | "thread/resume">(
     client: Client,
     method: M,
     params: Requests[M]["params"],
   ): Promise<Loaded> {
-    return this.join(client, this.adopt(await this.agent.request(method, params), params));
+    const info = await this.agent.request(method, params);
+    const thread: Loaded = { info, config: params.config, loadedAt: Math.floor(Date.now() / 1000), clients: new Set() };
+    this.loaded.set(info.id, thread);
+    this.join(client, thread);
+    return thread;
   }
 
   /** A thread that is already loaded is joined as it is. */
@@ -97,11 +102,13 @@ export class Hub {
     const { thread, config } = params;
     const named = "idOrName" in thread ? this.loaded.get(thread.idOrName) : undefined;
     const id = named?.info.id ?? (await this.agent.request("thread/read", { thread, cwd: config.cwd })).id;
-    await this.closing.get(id);
+    while (this.changing.has(id)) await this.changing.get(id);
     const loaded = this.loaded.get(id);
-    if (!loaded) return this.join(client, this.adopt(await this.agent.request("thread/resume", params), params));
+    if (!loaded) return this.change(id, this.open(client, "thread/resume", { ...params, thread: { idOrName: id } }));
+    // First, or the thread could be unloaded meanwhile.
+    this.join(client, loaded);
     loaded.info = await this.agent.request("thread/info", { threadId: id });
-    return this.join(client, loaded);
+    return loaded;
   }
 
   /** `by` is a client that sends its own copy of the whole `config`. An old copy could widen the sandbox again. */
@@ -140,10 +147,15 @@ export class Hub {
 
   private async unload(threadId: string): Promise<void> {
     this.drop(threadId);
-    const closing = this.agent.request("thread/unsubscribe", { threadId });
-    this.closing.set(threadId, closing);
-    await closing.finally(() => this.closing.delete(threadId));
+    await this.change(threadId, this.agent.request("thread/unsubscribe", { threadId }));
     this.notify("thread/closed", { threadId });
+  }
+
+  /** Whoever resumes the thread waits for `work`. */
+  private change<T>(threadId: string, work: Promise<T>): Promise<T> {
+    const over = () => this.changing.delete(threadId);
+    this.changing.set(threadId, work.then(over, over));
+    return work;
   }
 
   private drop(threadId: string): void {
@@ -152,18 +164,11 @@ export class Hub {
     if (this.loaded.delete(threadId)) this.announceStatus(threadId);
   }
 
-  private adopt(info: ThreadInfo, { config }: ThreadOptions): Loaded {
-    const thread: Loaded = { info, config, loadedAt: Math.floor(Date.now() / 1000), clients: new Set() };
-    this.loaded.set(info.id, thread);
-    return thread;
-  }
-
-  private join(client: Client, thread: Loaded): Loaded {
+  private join(client: Client, thread: Loaded): void {
     if (this.clients.has(client)) thread.clients.add(client);
     thread.outdated?.delete(client);
     this.expireIfDeserted(thread);
     this.questions.offer();
-    return thread;
   }
 
   private expireIfDeserted(thread: Loaded): void {

@@ -4,7 +4,7 @@ import { UserError } from "../host/errors.ts";
 import { VERSION } from "../host/identity.ts";
 import type { Agent, AgentEvent, FrontEnd, Requests } from "../protocol/agent.ts";
 import type { ThreadActivity } from "../protocol/threads.ts";
-import { dial, type Endpoint } from "./dial.ts";
+import { dial, type Endpoint, PATIENCE_MS } from "./dial.ts";
 
 type Id = string | number;
 
@@ -45,19 +45,13 @@ export class RemoteAgent implements Agent {
 
   static async connect(endpoint: Endpoint, frontEnd: FrontEnd): Promise<RemoteAgent> {
     const agent = new RemoteAgent(await dial(endpoint), endpoint, frontEnd);
-    const { userAgent } = await agent.call<{ userAgent?: string }>("initialize", {
-      clientInfo: { name: frontEnd.originator, version: VERSION },
-      capabilities: { experimentalApi: true, agentApi: true },
-    });
-    const version = userAgent?.match(/\/([\w.+-]+) \(codEx\)$/)?.[1];
-    if (version === VERSION) return agent;
-    await agent.close();
-    // The agent's shapes change between releases, and a setting that the server ignored could be the sandbox.
-    const problem = version
-      ? `is codEx ${version}, and this is ${VERSION}. Restart it from this release. For the daemon, run ` +
-        "codex app-server daemon restart, or codex app-server daemon update --from-cli if it is pinned."
-      : "is not codEx. Start one with codEx's own codex app-server.";
-    throw new UserError(`The server at ${endpoint.name} ${problem}`);
+    try {
+      await agent.shakeHands();
+      return agent;
+    } catch (error) {
+      await agent.close();
+      throw error;
+    }
   }
 
   get name(): string {
@@ -76,6 +70,23 @@ export class RemoteAgent implements Agent {
   async close(): Promise<void> {
     this.end(`The connection to ${this.endpoint.name} is closed.`);
     this.socket.close();
+  }
+
+  private async shakeHands(): Promise<void> {
+    const silence = `The server at ${this.name} took the connection, but does not answer. Check that it is codEx's.`;
+    const timer = setTimeout(() => this.end(silence), PATIENCE_MS);
+    const greeting = await this.call<{ userAgent?: unknown } | undefined>("initialize", {
+      clientInfo: { name: this.frontEnd.originator, version: VERSION },
+      capabilities: { experimentalApi: true, agentApi: true },
+    }).finally(() => clearTimeout(timer));
+    const version = String(greeting?.userAgent).match(/\/([\w.+-]+) \(codEx\)$/)?.[1];
+    if (version === VERSION) return;
+    // The agent's shapes change between releases, and a setting that the server ignored could be the sandbox.
+    const problem = version
+      ? `is codEx ${version}, and this is ${VERSION}. Restart it from this release. For the daemon, run ` +
+        "codex app-server daemon restart, or codex app-server daemon update --from-cli if it is pinned."
+      : "is not codEx. Start one with codEx's own codex app-server.";
+    throw new UserError(`The server at ${this.name} ${problem}`);
   }
 
   private async call<Result>(method: string, params: object): Promise<Result> {

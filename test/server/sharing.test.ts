@@ -1,5 +1,7 @@
-import { expect, test } from "bun:test";
+import { expect, jest, test } from "bun:test";
 import { VERSION } from "../../src/host/identity.ts";
+import { endpointOf, PATIENCE_MS } from "../../src/server/dial.ts";
+import { RemoteAgent } from "../../src/server/remote.ts";
 import { listening, ServerClient } from "../support/app-server.ts";
 import { Box } from "../support/box.ts";
 import { afterTest } from "../support/cleanup.ts";
@@ -21,6 +23,17 @@ test("a chat's old settings cannot undo what another client has tightened", asyn
   expect((await update(second, { sandbox_mode: "read-only", model: "other" })).model).toBe("other");
 });
 
+test("clients that resume one thread at the same moment share it", async () => {
+  const box = new Box();
+  await box.turn();
+  const { address } = await listening(box, "unix://");
+  const clients = await Promise.all([1, 2, 3].map(async () => (await ServerClient.at(address)).greet()));
+  const [{ id: threadId }] = (await clients[0].request("thread/list", {})).data;
+  await Promise.all(clients.map((client) => client.request("thread/resume", { threadId })));
+  const turnId = await clients[0].begin(threadId, "again");
+  for (const client of clients) expect((await client.ended(turnId)).status).toBe("completed");
+});
+
 test("a stricter sandbox given in `config` wins over an earlier profile", async () => {
   const client = await ServerClient.onStdio(new Box()).greet();
   const threadId = (await client.request("thread/start", { permissions: ":danger-full-access" })).thread.id;
@@ -28,22 +41,30 @@ test("a stricter sandbox given in `config` wins over an earlier profile", async 
   expect(sandbox.type).toBe("readOnly");
 });
 
+function otherServer(message) {
+  const fetch = (request, server) => void server.upgrade(request);
+  const server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch, websocket: { message } });
+  afterTest(() => void server.stop(true));
+  return `ws://${server.url.host}`;
+}
+
+test("--remote gives up on a server that never answers", async () => {
+  const address = otherServer(() => jest.advanceTimersByTime(PATIENCE_MS));
+  const endpoint = endpointOf(new Box().host, address);
+  jest.useFakeTimers();
+  const outcome = await RemoteAgent.connect(endpoint, { originator: "test" }).catch((error) => error);
+  jest.useRealTimers();
+  expect(outcome.message).toContain(`${address} took the connection, but does not answer`);
+});
+
 test("--remote asks nothing of a server of another release", async () => {
   const asked = [];
-  const server = Bun.serve({
-    hostname: "127.0.0.1",
-    port: 0,
-    fetch: (request, server) => void server.upgrade(request),
-    websocket: {
-      message(socket, text) {
-        const { id, method } = JSON.parse(text);
-        asked.push(method);
-        socket.send(JSON.stringify({ id, result: { userAgent: "my/editor/0.1.0 (codEx)" } }));
-      },
-    },
+  const address = otherServer((socket, text) => {
+    const { id, method } = JSON.parse(text);
+    asked.push(method);
+    socket.send(JSON.stringify({ id, result: { userAgent: "my/editor/0.1.0 (codEx)" } }));
   });
-  afterTest(() => void server.stop(true));
-  const args = ["queue", "--remote", `ws://${server.url.host}`, "--thread", "a", "--message", "b"];
+  const args = ["queue", "--remote", address, "--thread", "a", "--message", "b"];
   const { stderr } = await new Box().run(args, { status: 1 });
   expect(stderr).toContain(`is codEx 0.1.0, and this is ${VERSION}`);
   expect(asked).toEqual(["initialize"]);
