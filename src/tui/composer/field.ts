@@ -79,7 +79,7 @@ export class Field implements Draft {
     const layout = this.layOut(this.text);
     const column = this.aim?.cursor === buffer.cursor ? this.aim.column : layout.columnAt(buffer.cursor);
     const row = layout.rowAt(buffer.cursor) + by;
-    buffer.cursor = layout.rows[row] ? layout.offsetAt(row, column) : by < 0 ? 0 : this.text.length;
+    buffer.cursor = layout.row(row) ? layout.offsetAt(row, column) : by < 0 ? 0 : this.text.length;
     this.aim = { cursor: buffer.cursor, column };
   }
 
@@ -87,7 +87,7 @@ export class Field implements Draft {
   click(rows: number, column: number): void {
     const layout = this.layOut(this.text);
     const row = layout.rowAt(this.buffer.cursor) + rows;
-    const isShown = layout.rows[row] && row >= this.top && row < this.top + this.height;
+    const isShown = layout.row(row) && row >= this.top && row < this.top + this.height;
     if (isShown) this.buffer.cursor = layout.offsetAt(row, column - (MARGINS - 1));
   }
 
@@ -101,11 +101,13 @@ export class Field implements Draft {
     this.height = height;
     const layout = this.layOut(shown.text);
     const at = layout.rowAt(shown.cursor);
-    this.top = Math.max(0, at - height + 1, Math.min(this.top, at, layout.rows.length - height));
+    this.top = Math.max(0, at - height + 1, Math.min(this.top, at));
+    while (this.top > 0 && !layout.row(this.top + height - 1)) this.top--;
+    const rows = Array.from({ length: height }, (_, index) => layout.row(this.top + index) ?? []).flat();
     const marker = style.bold(shown.isShell ? style.error("! ") : "› ");
-    return layout.rows.slice(this.top, this.top + height).map((row, index) => {
+    return rows.map((row, index) => {
       const number = this.top + index;
-      const isCut = (index === 0 && number > 0) || (index === height - 1 && number < layout.rows.length - 1);
+      const isCut = (index === 0 && number > 0) || (index === height - 1 && layout.row(number + 1));
       const margin =
         index === 0 && (number === 0 || shown.isShell) ? marker : isCut ? style.dim(index === 0 ? "↑ " : "↓ ") : "  ";
       return margin + layout.draw(row, shown.hasCursor && number === at ? shown.cursor : undefined, shown.selection);

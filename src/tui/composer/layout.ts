@@ -1,4 +1,5 @@
 // Wraps the draft into rows, and draws them. A row is a range of the text, so the cursor maps both ways.
+// Only the rows from an edit down to those in sight are wrapped again, so a key costs little however long the draft.
 import { CURSOR_MARKER } from "@earendil-works/pi-tui";
 import { clean, widthOf } from "../text.ts";
 import { style } from "../theme.ts";
@@ -9,48 +10,62 @@ export interface Range {
   to: number;
 }
 
+interface Row extends Range {
+  /** Where the next row starts; undefined after the last. */
+  next?: number;
+}
+
+/** More UTF-16 units than any real text needs to fill one column. */
+const UNITS_PER_COLUMN = 16;
+
+function sharedLength(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a.charCodeAt(length) === b.charCodeAt(length)) length++;
+  return length;
+}
+
 export class Layout {
-  rows: Range[] = [];
+  /** The first rows: as many as have been asked for since the last edit, and those above it. */
+  private readonly rows: Row[] = [];
   private text = "";
   private width = 0;
   private labels = new Map<string, string>();
-  /** Where each line breaks, so that a key in a long draft wraps only its own line again. */
-  private breaks = new Map<string, number[]>();
 
   update(text: string, labels: Map<string, string>, width: number): void {
     if (text === this.text && width === this.width) return;
-    const known = width === this.width && Bun.deepEquals(labels, this.labels) ? this.breaks : undefined;
-    Object.assign(this, { text, labels, width, rows: [], breaks: new Map() });
-    let offset = 0;
-    for (const line of text.split("\n")) {
-      const starts = known?.get(line) ?? this.wrap(line);
-      this.breaks.set(line, starts);
-      for (const [index, start] of starts.entries()) {
-        this.rows.push({ from: offset + start, to: offset + (starts[index + 1] ?? line.length) });
-      }
-      offset += line.length + 1;
-    }
+    const isAlike = width === this.width && Bun.deepEquals(labels, this.labels);
+    const edit = isAlike ? sharedLength(text, this.text) : 0;
+    // A word that gets shorter may move up, so the rows just above the edit are wrapped again too.
+    this.rows.length = Math.max(0, this.rows.findLastIndex(({ from }) => from <= edit) - 2);
+    Object.assign(this, { text, labels, width });
+  }
+
+  /** Undefined outside the draft. */
+  row(index: number): Range | undefined {
+    this.wrapWhile(() => this.rows.length <= index);
+    return this.rows[index];
   }
 
   rowAt(offset: number): number {
+    this.wrapWhile((from) => from <= offset);
     return this.rows.findLastIndex(({ from }) => from <= offset);
   }
 
   columnAt(offset: number): number {
-    const cells = this.cells(this.rows[this.rowAt(offset)]).filter(({ at }) => at < offset);
+    const cells = this.cells(this.row(this.rowAt(offset))).filter(({ at }) => at < offset);
     return widthOf(cells.map(({ shown }) => shown).join(""));
   }
 
   /** The place in a row that is nearest to a column. */
   offsetAt(index: number, column: number): number {
-    const row = this.rows[index];
+    const row = this.row(index);
     const cells = this.cells(row);
     let used = 0;
     for (const { at, shown } of cells) {
       used += widthOf(shown);
       if (used > column) return at;
     }
-    const wraps = row?.to === this.rows[index + 1]?.from;
+    const wraps = row?.to === this.row(index + 1)?.from;
     return (wraps ? cells.at(-1)?.at : row?.to) ?? 0;
   }
 
@@ -78,22 +93,31 @@ export class Layout {
     return this.labels.get(grapheme.slice(0, 2)) ?? clean(grapheme);
   }
 
-  /** Where the line's rows start. It breaks after a space where it can, and a space may hang into the margin. */
-  private wrap(line: string): number[] {
-    const starts = [0];
-    let used = 0;
-    let word = { index: 0, used: 0 };
-    for (const { index, segment } of graphemes(line)) {
-      const size = widthOf(this.show(segment));
-      while (used > 0 && used + size > this.width + (segment === " " ? 1 : 0)) {
-        const start = word.used > 0 ? word : { index, used };
-        starts.push(start.index);
-        used -= start.used;
-        word = { index, used: 0 };
-      }
-      used += size;
-      if (segment === " ") word = { index: index + 1, used };
+  private wrapWhile(isWanted: (from: number) => boolean): void {
+    let from = this.rows.length > 0 ? this.rows.at(-1)?.next : 0;
+    while (from !== undefined && isWanted(from)) {
+      const row = this.rowFrom(from);
+      this.rows.push(row);
+      from = row.next;
     }
-    return used > this.width ? [...starts, line.length] : starts;
+  }
+
+  /** It breaks after a space where it can, and a space may hang into the margin. */
+  private rowFrom(from: number): Row {
+    const { text, width } = this;
+    const [line = ""] = text.slice(from, from + width * UNITS_PER_COLUMN).split("\n", 1);
+    const breakAt = (index: number) => ({ from, to: from + index, next: from + index });
+    let used = 0;
+    let wordStart = 0;
+    for (const { index, segment } of graphemes(line)) {
+      const size = /^[ -~]$/.test(segment) ? 1 : widthOf(this.show(segment));
+      if (used > 0 && used + size > width + (segment === " " ? 1 : 0)) return breakAt(wordStart || index);
+      used += size;
+      if (segment === " ") wordStart = index + 1;
+    }
+    const to = from + line.length;
+    // After an overfull row, the cursor needs one of its own.
+    if (used > width || (to < text.length && text[to] !== "\n")) return breakAt(line.length);
+    return { from, to, next: to < text.length ? to + 1 : undefined };
   }
 }

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { Layout } from "../../../src/tui/composer/layout.ts";
 import { scratchFolder, until } from "../../support/box.ts";
 import { Typist } from "../../support/composer.ts";
 import { PNG } from "../../support/images.ts";
@@ -145,5 +146,22 @@ test("any text at any width stays text, stays inside the width, and has one curs
       expect(shown.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e…]/u);
     }),
     100,
+  );
+});
+
+test("a draft that was edited wraps as it would afresh", () => {
+  const pieces = fc.array(fc.constantFrom("a", "longword", " ", "\n", "世", "👩‍👩‍👧"), { maxLength: 8 });
+  const edits = fc.array(fc.record({ at: fc.nat(40), cut: fc.nat(3), pieces, row: fc.nat(20) }), { minLength: 5 });
+  holds(
+    fc.property(edits, fc.integer({ min: 2, max: 14 }), (steps, width) => {
+      const [kept, parts] = [new Layout(), []];
+      for (const { at, cut, pieces, row } of steps) {
+        parts.splice(at % (parts.length + 1), cut, ...pieces);
+        const fresh = new Layout();
+        for (const layout of [kept, fresh]) layout.update(parts.join(""), new Map(), width);
+        for (let index = 0; index <= row; index++) expect(kept.row(index)).toEqual(fresh.row(index));
+      }
+    }),
+    200,
   );
 });
