@@ -12,6 +12,8 @@ export interface View {
   render(width: number, height: number): readonly string[];
   /** One key or one bracketed paste, as the terminal sent it. Ctrl+C never arrives: it closes the view. */
   handleInput(data: string): void;
+  /** What a character or a paste would do. A panel asks, to tell an answer from the start of a message. */
+  meaningOf?(data: string): "answer" | "other" | "nothing";
   /** Covers the transcript too, and not just the composer. */
   fullScreen?: boolean;
   /** The wheel turned over a full-screen view. Negative is up. */

@@ -29,6 +29,7 @@ test("a refusal can carry a reason, and the turn goes on", async () => {
   await screen.press("ctrl-a");
   await screen.see("1 +new");
   await screen.press("q", "d");
+  await screen.see("What should codEx do instead?");
   await screen.send("keep it inside");
   await screen.see("• done");
   expect(screen.box.outputs[0]).toContain("keep it inside");
@@ -55,12 +56,30 @@ test("keys that are meant for a draft never answer", async () => {
   expect(screen.box.request.raw).toContain("any1");
 });
 
+test("a message that is begun at an open panel goes to the draft, whatever its first letter", async () => {
+  const screen = await open();
+  await asked(screen, [escalated("touch ~/made")]);
+  for (const word of ["please", "wait", "keep"]) {
+    await screen.press(...word);
+    await screen.see(`› ${word}`);
+    await screen.press("enter");
+    await screen.see("enter select");
+  }
+  expect(screen.box.has("../home/made")).toBe(false);
+  await screen.press("y", "enter");
+  await screen.see("You approved that this once");
+  await screen.see("• done");
+  expect(screen.box.request.raw).toMatch(/"please".*"wait".*"keep"/);
+});
+
 test("nothing of a command can hide from its approval", async () => {
   const screen = await open();
   await asked(screen, [escalated(`echo \x1b[8m\u200b\r${"\n".repeat(60)}touch ~/made # THE-END`)]);
   expect(screen.text).toContain("$ echo \\x1b[8m\\u{200b}");
   expect(screen.text).toMatch(/\d+ more lines/);
-  await screen.press("y", "end");
+  await screen.press("y");
+  await screen.see("q close");
+  await screen.press("end");
   await screen.see("THE-END");
   expect(screen.box.has("../home/made")).toBe(false);
   await screen.press("q", "y");

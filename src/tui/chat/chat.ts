@@ -50,6 +50,7 @@ export class Chat implements Backdrop {
     this.panels = new Panels({
       isTyping: () => !this.composer.isEmpty || !!stage.view || !!this.viewport.mode || !stage.display.terminal.isOpen,
       lastKeyAt: () => stage.lastKeyAt,
+      toDraft: (key) => this.composer.handleKey(key),
       changed: () => stage.redraw(),
     });
     this.viewport = new Viewport({

@@ -75,7 +75,7 @@ const ACTIONS: Partial<Record<Action<"global"> | Action<"chat"> | "chord", Handl
   previous_permission_mode: async ({ ui }) => (await modes()).togglePermissions(ui),
   next_permission_mode: async ({ ui }) => (await modes()).togglePermissions(ui),
   edit_queued_message: editQueued,
-  prompt_stack_back: ({ panels }) => panels.engage(),
+  prompt_stack_back: ({ panels }) => panels.stepIn(),
 };
 
 const FIXED: Record<string, Handler> = {
@@ -120,7 +120,7 @@ export function handleKey(chat: Chat, data: string): void {
     if (stroke === "ctrl-c") panels.current?.dismiss();
     else if (actionOf() === "interrupt_turn") run(ACTIONS.interrupt_turn);
     else if (actionOf() === "open_transcript") run(showDetail);
-    else panels.current?.view.handleInput(data);
+    else panels.handleInput(data);
   } else if (stroke === "left" && composer.isEmpty && stage.servers.remote) run(command("agents"));
   else {
     if (composer.handleKey(data)) return;

@@ -3,7 +3,7 @@ import { UserError } from "../../host/errors.ts";
 import type { ModelOffer } from "../../protocol/account.ts";
 import { typedText } from "../keys/stroke.ts";
 import type { Ui } from "../ui.ts";
-import { choose, type MenuOptions } from "../views/menu.ts";
+import { choose, type MenuOptions, type Shortcut } from "../views/menu.ts";
 import { effortKey, fromWhen, override, reconfigure, save } from "./settings.ts";
 
 const EFFORTS: Record<string, [label: string, description: string]> = {
@@ -20,15 +20,14 @@ const offersFor = ({ agent, config }: Ui) => agent.request("model/list", { confi
 /** The last menu's Enter saves the choice, and its `s` does not. */
 async function chooseLast<T>(ui: Ui, options: MenuOptions<T>): Promise<{ value: T; saves: boolean } | undefined> {
   let saves = true;
+  const forSession: Shortcut<T> = (highlighted, close) => {
+    saves = false;
+    close(highlighted);
+  };
   const value = await choose(ui, {
     ...options,
     hints: [["s", "this session only"]],
-    onKey(data, highlighted, close) {
-      if (typedText(data) !== "s") return false;
-      saves = false;
-      close(highlighted);
-      return true;
-    },
+    shortcut: (data) => (typedText(data) === "s" ? forSession : undefined),
   });
   return value === undefined ? undefined : { value, saves };
 }

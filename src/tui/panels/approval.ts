@@ -8,7 +8,7 @@ import { style } from "../theme.ts";
 import { counts, linesOf, nameOf, renderLines } from "../transcript/diff.ts";
 import { paintScript, scriptOf } from "../transcript/scripts.ts";
 import type { Screen, ViewFactory } from "../ui.ts";
-import { type Choice, Menu } from "../views/menu.ts";
+import { type Choice, Menu, type Shortcut } from "../views/menu.ts";
 import { page } from "../views/pager.ts";
 import { askText } from "../views/text-input.ts";
 
@@ -135,17 +135,16 @@ export function approval(screen: Screen, question: Question, cwd: string, withdr
       const reason = await askText(screen, asking, withdrawn);
       if (reason !== undefined) close({ decision, reason });
     }
-    function onKey(data: string): boolean {
+    function shortcut(data: string): Shortcut<Decision> | undefined {
       const action = keymap.action("approval", data);
-      const decision = action && SHORTCUTS[action];
-      if (action === "open_fullscreen") showInFull();
-      else if (choices.some(({ value }) => value === decision)) void decide(decision);
-      return action !== undefined;
+      if (action === "open_fullscreen") return showInFull;
+      const chosen = action && choices.find(({ value }) => value === SHORTCUTS[action]);
+      return chosen && (() => void decide(chosen.value));
     }
     const hints: [string, string][] = [[pagerKey, "view in full"]];
     return new Menu(
       keymap,
-      { title, body, choices, hints, cancelLabel: "stop", onKey },
+      { title, body, choices, hints, cancelLabel: "stop", shortcut },
       (chosen) => void decide(chosen),
     );
   };

@@ -1,6 +1,7 @@
 // Questions that arrive unasked, one at a time. A panel takes only keys that were meant for it: none in the moment
 // after it appears or after other typing, and none while a draft is open, unless the person steps into it.
 import type { View, ViewFactory } from "../ui.ts";
+import { KeySorter } from "./key-sorter.ts";
 
 const PAUSE_MS = 600;
 
@@ -11,19 +12,25 @@ export interface Panel {
   dismiss(): void;
 }
 
+export interface Surroundings {
+  isTyping(): boolean;
+  lastKeyAt(): number;
+  toDraft(key: string): void;
+  changed(): void;
+}
+
 export class Panels {
   private readonly waiting: Panel[] = [];
-  private engaged: Panel | undefined;
+  /** Whether the current panel has the keys. */
+  hasKeys = false;
+  /** Set while it has them without the person's having stepped in. */
+  private sorter: KeySorter | undefined;
   private timer: Timer | undefined;
 
-  constructor(private readonly surroundings: { isTyping(): boolean; lastKeyAt(): number; changed(): void }) {}
+  constructor(private readonly surroundings: Surroundings) {}
 
   get current(): Panel | undefined {
     return this.waiting[0];
-  }
-
-  get hasKeys(): boolean {
-    return this.current !== undefined && this.engaged === this.current;
   }
 
   ask<T>(threadId: string, create: ViewFactory<T>, withdrawn?: AbortSignal): Promise<T | undefined> {
@@ -46,22 +53,40 @@ export class Panels {
     for (const panel of this.waiting.filter((each) => each.threadId === threadId)) panel.dismiss();
   }
 
-  engage(): void {
+  handleInput(data: string): void {
+    (this.sorter ?? this.current?.view)?.handleInput(data);
+  }
+
+  /** Gives the keys to the current panel. */
+  stepIn(): void {
     clearInterval(this.timer);
-    this.engaged = this.current;
+    this.hasKeys = this.current !== undefined;
     this.surroundings.changed();
   }
 
   private awaitPause(): void {
-    const { surroundings } = this;
+    const { surroundings, current } = this;
     let quietSince = performance.now();
     clearInterval(this.timer);
+    this.sorter?.forget();
+    this.sorter = undefined;
+    this.hasKeys = false;
     surroundings.changed();
-    if (!this.current) return;
+    if (!current) return;
     this.timer = setInterval(() => {
       const now = performance.now();
       quietSince = surroundings.isTyping() ? now : Math.max(quietSince, surroundings.lastKeyAt());
-      if (now - quietSince >= PAUSE_MS) this.engage();
+      if (now - quietSince < PAUSE_MS) return;
+      this.sorter = new KeySorter(current.view, {
+        toDraft: (keys) => this.stepOut(keys),
+        changed: surroundings.changed,
+      });
+      this.stepIn();
     }, PAUSE_MS / 10);
+  }
+
+  private stepOut(keysForDraft: string[]): void {
+    this.awaitPause();
+    for (const key of keysForDraft) this.surroundings.toDraft(key);
   }
 }

@@ -49,6 +49,12 @@ export class Questions implements View {
     else page.menu.handleInput(data);
   }
 
+  /** A digit moves on at once, so that several questions can be answered in a row. */
+  meaningOf(data: string): "other" | "nothing" {
+    const page = this.pages[this.index];
+    return page?.note || pastedText(data) || page?.menu.meaningOf(data) !== "nothing" ? "other" : "nothing";
+  }
+
   render(width: number, height: number): string[] {
     const { pages, index } = this;
     const page = pages[index];

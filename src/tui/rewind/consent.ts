@@ -99,10 +99,12 @@ async function ask(ui: Ui, rewinding: Rewinding, agreed: RewindPreview, isAgain:
     onHighlight(highlighted) {
       plan = highlighted ?? plan;
     },
-    onKey(data) {
-      const action = ui.keymap.action("list", data);
-      if (typedText(data) === "d") showDiff(ui, rewinding, plan).catch((error) => ui.notice(messageOf(error), "error"));
-      return performance.now() - openedAt < DEAF_MS && (action === "accept" || /^\d$/.test(typedText(data) ?? ""));
+    shortcut(data) {
+      const typed = typedText(data) ?? "";
+      if (typed === "d")
+        return () => showDiff(ui, rewinding, plan).catch((error) => ui.notice(messageOf(error), "error"));
+      const answers = ui.keymap.action("list", data) === "accept" || /^\d$/.test(typed);
+      return answers && performance.now() - openedAt < DEAF_MS ? () => {} : undefined;
     },
   });
 }

@@ -11,9 +11,11 @@ export interface Choice<T> {
   description?: string;
   /** Marked `(current)`, and where the cursor starts. */
   current?: boolean;
-  /** The name of a key that picks it, for show. `onKey` does the picking. */
+  /** The name of a key that picks it, for show. `shortcut` does the picking. */
   key?: string;
 }
+
+export type Shortcut<T> = (highlighted: T, close: (result?: T) => void) => void;
 
 export interface MenuOptions<T> {
   title: string;
@@ -27,8 +29,8 @@ export interface MenuOptions<T> {
   hints?: [key: string, does: string][];
   /** What Esc does, if not `back`. */
   cancelLabel?: string;
-  /** Sees each key first, and returns true if it took it. */
-  onKey?(data: string, highlighted: T, close: (result?: T) => void): boolean;
+  /** What a key of the caller's own does, if this is one. They come before the menu's. */
+  shortcut?(data: string): Shortcut<T> | undefined;
   onHighlight?(value: T): void;
 }
 
@@ -36,7 +38,7 @@ const MAX_SHOWN = 10;
 const NARROWEST_DESCRIPTION = 24;
 
 export class Menu<T> implements View {
-  index: number;
+  private index: number;
   private first = 0;
 
   constructor(
@@ -49,16 +51,21 @@ export class Menu<T> implements View {
   }
 
   handleInput(data: string): void {
-    const { choices, onKey } = this.options;
-    const highlighted = choices[this.index];
-    if (highlighted && onKey?.(data, highlighted.value, this.close)) return;
-    const digit = typedText(data) ?? "";
-    const numbered = /^[1-9]$/.test(digit) ? choices[Number(digit) - 1] : undefined;
-    const action = this.keymap.action("list", data);
-    if (numbered) this.close(numbered.value);
+    const highlighted = this.options.choices[this.index];
+    const shortcut = this.options.shortcut?.(data);
+    const numbered = this.numbered(data);
+    const action = shortcut ? undefined : this.keymap.action("list", data);
+    if (shortcut && highlighted) shortcut(highlighted.value, this.close);
+    else if (numbered) this.close(numbered.value);
     else if (action === "accept") this.close(highlighted?.value);
     else if (action === "cancel") this.close();
     else if (action) this.move(action);
+  }
+
+  meaningOf(data: string): "answer" | "other" | "nothing" {
+    const action = this.keymap.action("list", data);
+    if (this.options.shortcut?.(data) || this.numbered(data) || action === "accept") return "answer";
+    return action ? "other" : "nothing";
   }
 
   render(width: number, height: number): string[] {
@@ -105,6 +112,11 @@ export class Menu<T> implements View {
     }
   }
 
+  private numbered(data: string): Choice<T> | undefined {
+    const digit = typedText(data) ?? "";
+    return /^[1-9]$/.test(digit) ? this.options.choices[Number(digit) - 1] : undefined;
+  }
+
   private move(action: string): void {
     const { choices, onHighlight } = this.options;
     const { length } = choices;
@@ -126,14 +138,10 @@ export function choose<T>(screen: Screen, options: MenuOptions<T>): Promise<T | 
 /** Asks before something that is hard to take back. The cursor starts on No. */
 export async function confirm(
   screen: Screen,
-  {
-    yes,
-    no = "No, go back",
-    ...rest
-  }: Pick<MenuOptions<boolean>, "title" | "subtitle" | "body"> & { yes: string; no?: string },
+  { yes, ...rest }: { title: string; subtitle?: string; yes: string },
 ): Promise<boolean> {
   const choices = [
-    { label: no, value: false },
+    { label: "No, go back", value: false },
     { label: yes, value: true },
   ];
   return (await choose(screen, { ...rest, choices })) ?? false;
