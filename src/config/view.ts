@@ -20,7 +20,6 @@ const TuiSchema = table({
   raw_output_mode: flag(false),
   rendering: v.optional(table({ math: flag(true), mermaid: flag(true), tables: flag(true), lists: flag(true) }), {}),
   copy_on_select: choice("auto", "always", "never"),
-  right_click_paste: choice("auto", "on", "off"),
   theme: v.optional(v.string()),
   status_line: v.optional(words),
   status_line_use_colors: flag(true),
@@ -38,10 +37,7 @@ const TuiSchema = table({
 const ViewSchema = v.object({
   tui: v.optional(TuiSchema, {}),
   disable_paste_burst: flag(false),
-  notice: v.optional(
-    table({ model_migrations: v.optional(tableOf(v.string()), {}), hide_full_access_warning: flag(false) }),
-    {},
-  ),
+  notice: v.optional(table({ model_migrations: v.optional(tableOf(v.string()), {}) }), {}),
 });
 
 function keysOf(value: unknown, path: KeyPath = []): string[] {
@@ -64,7 +60,6 @@ export function viewOf({
     trust: trust ?? null,
     model: settings.model ?? null,
     tui: { ...tui, disable_paste_burst: tui.disable_paste_burst ?? disable_paste_burst },
-    history: settings.history,
     notice,
     features,
     layers: layers.map(({ source, values }) => ({ source, keys: keysOf(values) })),

@@ -50,7 +50,6 @@ export interface TuiSettings {
   /** What is switched off stays as it was written. */
   rendering: Record<"math" | "mermaid" | "tables" | "lists", boolean>;
   copy_on_select: "auto" | "always" | "never";
-  right_click_paste: "auto" | "on" | "off";
   theme?: string;
   status_line?: string[];
   status_line_use_colors: boolean;
@@ -74,9 +73,8 @@ export interface ConfigView {
   /** The model that is configured by name, if one is. */
   model: string | null;
   tui: TuiSettings;
-  history: { persistence: "save-all" | "none"; max_bytes?: number };
   /** Which notices the person has seen. */
-  notice: { model_migrations: Record<string, string>; hide_full_access_warning: boolean };
+  notice: { model_migrations: Record<string, string> };
   features: Record<string, boolean>;
   /** Lowest first, with the keys that each sets. Values are left out, since any could be a secret. */
   layers: { source: string; keys: string[] }[];

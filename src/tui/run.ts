@@ -1,4 +1,5 @@
 // The interactive front end, from launch to exit. However it ends, the terminal is given back and the agent is closed.
+
 import { constants } from "node:os";
 import { messageOf, UserError } from "../host/errors.ts";
 import { printable } from "../host/printable.ts";
@@ -7,11 +8,11 @@ import type { Agent, FrontEnd } from "../protocol/agent.ts";
 import type { UserInput } from "../protocol/items.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
 import { Chat } from "./chat/chat.ts";
-import { typedFormOf } from "./chat/session.ts";
+import type { Session } from "./chat/session.ts";
 import type { ComposerOptions } from "./composer/options.ts";
+import { textOf, typedFormOf } from "./input.ts";
 import { type Opening, openFirstThread } from "./onboarding/index.ts";
 import { Stage } from "./screen/stage.ts";
-import { textOf } from "./transcript/cells.ts";
 import type { Servers } from "./ui.ts";
 
 export interface Launch {
@@ -46,8 +47,10 @@ function summaryOf({ sessions, stage }: Chat): string {
 }
 
 /** So that a signal or a crash loses nothing that was typed. */
-function unsentIn({ sessions: { main }, composer }: Chat): string {
-  const texts = [...main.steers.map(textOf), ...main.queue.map(typedFormOf), composer.text].filter(Boolean);
+function unsentIn({ sessions: { main, side }, composer }: Chat): string {
+  const waitingIn = (session?: Session) =>
+    session ? [...session.steers.map(textOf), ...session.queue.map(typedFormOf)] : [];
+  const texts = [...waitingIn(main), ...waitingIn(side), composer.text].filter(Boolean);
   return texts.length > 0 ? `Not sent:\n${texts.join("\n")}\n` : "";
 }
 

@@ -57,6 +57,10 @@ export function hints(...pairs: [key: string | undefined, does: string][]): stri
   return pairs.flatMap(([key, does]) => (key ? [`${key} ${style.dim(does)}`] : [])).join(style.dim(" · "));
 }
 
+/** The first row of a report in the transcript. */
+export const headline = (title: string, note?: string): string =>
+  `${style.dim("•")} ${style.bold(title)}${note ? ` ${style.dim(note)}` : ""}`;
+
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** `40ms`, `7s`, `2m 05s`, `1h 02m` */

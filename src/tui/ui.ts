@@ -84,6 +84,8 @@ export interface Ui extends Screen {
   statusLine(items: string[]): string;
   /** Adds plain text to the transcript. */
   notice(text: string, kind?: "info" | "warning" | "error"): void;
+  /** Shows those that this run has not shown yet. */
+  warnOnce(warnings: string[]): void;
   /** Adds styled rows to the transcript. They are asked for again when the width or the theme changes. */
   print(render: (width: number) => string[]): void;
   /** Shows a thread that the agent has loaded, and closes the one before. `clear` empties the screen first. */

@@ -1,9 +1,9 @@
 // The rows above the composer: what the turn is doing, and what waits for it.
+import { textOf, typedFormOf } from "../input.ts";
 import type { Keymap } from "../keys/keymap.ts";
 import { clean, duration, fit, hang, hints, plural, widthOf } from "../text.ts";
 import { style } from "../theme.ts";
-import { textOf } from "../transcript/cells.ts";
-import { type Session, typedFormOf } from "./session.ts";
+import type { Session } from "./session.ts";
 
 export const FRAME_MS = 100;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";

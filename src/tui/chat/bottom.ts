@@ -24,7 +24,7 @@ function hint(chat: Chat): string {
       [chat.sessions.isAside ? "ctrl+c" : "", "close"],
     );
   }
-  if (chat.detail) return hints([keymap.label("global", "open_transcript"), "hide detail"]);
+  if (chat.showsDetail) return hints([keymap.label("global", "open_transcript"), "hide detail"]);
   if (!viewport.isAtEnd) return hints(["enter/esc", "latest"], [keymap.label("global", "find_transcript"), "find"]);
   return stage.isFullScreen ? hints([keymap.label("composer", "toggle_shortcuts"), "for shortcuts"]) : "";
 }

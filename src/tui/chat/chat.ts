@@ -34,7 +34,8 @@ export class Chat implements Backdrop {
   readonly viewport: Viewport;
   readonly panels: Panels;
   unseenWarnings = 0;
-  detail = false;
+  /** Nothing in the transcript is folded. */
+  showsDetail = false;
   snapshot: Progress | undefined;
   private rateLimits: RateLimits | undefined;
   private ticker: Timer | undefined;
@@ -78,7 +79,7 @@ export class Chat implements Backdrop {
   look(width: number): Look {
     const { cwd, showReasoning } = this.session.thread;
     const detailKey = this.stage.keymap.label("global", "open_transcript");
-    const detail = this.detail || (this.viewport.mode?.needsDetail ?? false);
+    const detail = this.showsDetail || (this.viewport.mode?.needsDetail ?? false);
     const { raw_output_mode: raw, rendering } = this.stage.settings;
     return { width, cwd, showReasoning, detailKey, detail, raw, rendering };
   }

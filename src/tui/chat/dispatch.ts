@@ -1,11 +1,12 @@
 // Where a submitted draft goes: to the thread, to a slash command, or into the queue until the thread is idle.
+
 import { messageOf, UserError } from "../../host/errors.ts";
 import { COMMANDS } from "../commands/index.ts";
-import type { Submission } from "../composer/options.ts";
+import { type Submission, textInput, typedFormOf } from "../input.ts";
 import { PROPOSED_PLAN } from "../transcript/cells.ts";
 import type { ViewFactory } from "../ui.ts";
 import type { Chat } from "./chat.ts";
-import { type RunningTurn, type Session, typedFormOf } from "./session.ts";
+import type { RunningTurn, Session } from "./session.ts";
 
 export class Dispatcher {
   private isDraining = false;
@@ -25,7 +26,7 @@ export class Dispatcher {
     const { name, args, input } = submission;
     const command = COMMANDS[name];
     const refuse = (why: string) => {
-      if (args) composer.restore([{ type: "text", text: typedFormOf(submission) }]);
+      if (args) composer.restore(textInput(typedFormOf(submission)));
       throw new UserError(`/${name} ${why}.`);
     };
     if (args && !command?.takesText) refuse("takes no text");

@@ -1,19 +1,19 @@
 // What a key does on the main screen, when no view has it. A mode or a panel comes first, then the composer.
 
+import { textInput, typedFormOf } from "../input.ts";
 import type { Action } from "../keys/actions.ts";
 import { strokeOf } from "../keys/stroke.ts";
-import { drawCell } from "../transcript/cells.ts";
+import { drawInDetail } from "../transcript/cells.ts";
 import { find, leaveMode, pickActivity, selectRows } from "../transcript/modes.ts";
 import { page } from "../views/pager.ts";
 import type { Chat } from "./chat.ts";
-import { typedFormOf } from "./session.ts";
 
 type Handler = (chat: Chat) => unknown;
 
 const ESC_AGAIN_MS = 400;
 const QUIT_AGAIN_MS = 1500;
 
-const modes = () => import("../thread-modes.ts");
+const modes = () => import("../commands/modes.ts");
 
 /** True on the second press. The first shows `hint`, and the second must come while it still shows. */
 function isRepeated({ stage }: Chat, hint: string, milliseconds: number): boolean {
@@ -30,15 +30,11 @@ const command =
 
 function showDetail(chat: Chat): unknown {
   if (chat.stage.isFullScreen) {
-    chat.detail = !chat.detail;
+    chat.showsDetail = !chat.showsDetail;
     return undefined;
   }
-  const { cells } = chat.session.transcript;
-  const rows = (width: number) =>
-    cells.flatMap(({ entry }) => {
-      const drawn = drawCell({ entry, start: 0, expanded: true }, chat.look(width));
-      return drawn.length > 0 ? [...drawn, ""] : [];
-    });
+  const entries = chat.session.transcript.cells.map(({ entry }) => entry);
+  const rows = (width: number) => drawInDetail(entries, chat.look(width));
   return page(chat.stage, { title: "Transcript", rows, startAtEnd: true });
 }
 
@@ -52,7 +48,7 @@ async function copy({ stage, session }: Chat): Promise<void> {
 function editQueued({ session, composer }: Chat): void {
   const index = session.queue.findLastIndex((queued) => queued.type === "prompt" || composer.isEmpty);
   const [queued] = index < 0 ? [] : session.queue.splice(index, 1);
-  if (queued) composer.restore(queued.type === "prompt" ? queued.input : [{ type: "text", text: typedFormOf(queued) }]);
+  if (queued) composer.restore(queued.type === "prompt" ? queued.input : textInput(typedFormOf(queued)));
 }
 
 const ACTIONS: Partial<Record<Action<"global"> | Action<"chat"> | "chord", Handler>> = {

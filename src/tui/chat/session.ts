@@ -1,11 +1,11 @@
 // One thread as the screen follows it: its transcript, its running turn, and the messages that wait to be sent.
 // A message that the agent does not take is handed back, never dropped.
+
 import { messageOf } from "../../host/errors.ts";
 import type { Agent, ThreadInfo, TurnEvent } from "../../protocol/agent.ts";
 import type { PlanStep, UserInput } from "../../protocol/items.ts";
 import type { LineCounts } from "../../protocol/workspace.ts";
-import type { Submission } from "../composer/options.ts";
-import { textOf } from "../transcript/cells.ts";
+import { type Submission, textInput, typedFormOf } from "../input.ts";
 import type { NoticeKind } from "../transcript/entries.ts";
 import { INTERRUPTED, Transcript } from "../transcript/transcript.ts";
 
@@ -110,7 +110,7 @@ export class Session {
 
   runShell(command: string): void {
     const request = () => this.agent.request("thread/shellCommand", { threadId: this.thread.id, command });
-    this.send([{ type: "text", text: `!${command}` }], request);
+    this.send(textInput(`!${command}`), request);
   }
 
   interrupt(): void {
@@ -221,9 +221,4 @@ export class Session {
     });
     this.sending = sent;
   }
-}
-
-export function typedFormOf(submission: Submission): string {
-  if (submission.type === "prompt") return textOf(submission.input);
-  return submission.type === "shell" ? `!${submission.command}` : `/${submission.name} ${submission.args}`.trim();
 }

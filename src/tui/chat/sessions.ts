@@ -31,6 +31,11 @@ export class Sessions {
     return [this.main, this.side].find((session) => session?.thread.id === threadId);
   }
 
+  /** Where a thread's business shows. A sub-agent has no session of its own, so for it that is the one on show. */
+  showing(threadId: string): Session {
+    return this.find(threadId) ?? this.current;
+  }
+
   /** Makes a thread the main one. What was queued for the one before goes to it. */
   async switchTo(thread: ThreadInfo, beforeShowing: () => void): Promise<void> {
     const before = this.main;

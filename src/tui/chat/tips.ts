@@ -1,3 +1,4 @@
+// One of these shows on the first screen.
 const TIPS = [
   "/rewind takes back turns, and the changes that they made to your files.",
   "While codEx works, Enter steers the turn and Tab queues the next one.",

@@ -1,4 +1,4 @@
-// The main screen as slash commands and the composer see it.
+// What the chat hands to its parts: the `Ui` of slash commands, and the composer's options.
 
 import { COMMANDS } from "../commands/index.ts";
 import { Composer } from "../composer/composer.ts";
@@ -31,7 +31,7 @@ export function uiOf(chat: Chat): Ui {
       return chat.session.thread;
     },
     set thread(thread) {
-      (chat.sessions.find(thread.id) ?? chat.session).thread = thread;
+      chat.sessions.showing(thread.id).thread = thread;
       stage.redraw();
     },
     get busy() {
@@ -55,6 +55,9 @@ export function uiOf(chat: Chat): Ui {
     },
     statusLine: (items) => statusLine(items, chat.status, settings.status_line_use_colors),
     notice: (text, kind) => chat.session.notice(text, kind),
+    warnOnce(texts) {
+      for (const text of texts) if (!warnings.includes(text)) chat.session.notice(text, "warning");
+    },
     print(render) {
       chat.session.transcript.add({ type: "printed", render: (width) => render(width).map((row) => fit(row, width)) });
       stage.redraw();

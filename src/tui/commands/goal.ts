@@ -1,4 +1,5 @@
 // /goal. The agent reports each change, and the transcript shows that.
+import { textInput } from "../input.ts";
 import { describeGoal } from "../status/goal.ts";
 import type { Ui } from "../ui.ts";
 import { confirm } from "../views/menu.ts";
@@ -12,15 +13,15 @@ export async function goal(ui: Ui, text: string): Promise<void> {
     const question = { title: "Replace the unfinished goal?", subtitle: present?.objective, yes: "Yes, replace it" };
     const tokenBudget = present?.status === "budgetLimited" ? null : undefined;
     try {
-      if (isUnfinished && !(await confirm(ui, question))) return ui.setDraft([{ type: "text", text: `/goal ${text}` }]);
+      if (isUnfinished && !(await confirm(ui, question))) return ui.setDraft(textInput(`/goal ${text}`));
       await agent.request("thread/goal/set", { threadId, objective: text, status: "active", tokenBudget });
     } catch (error) {
-      ui.setDraft([{ type: "text", text: `/goal ${text}` }]);
+      ui.setDraft(textInput(`/goal ${text}`));
       throw error;
     }
   } else if (!present) ui.notice("This thread has no goal. Set one with /goal OBJECTIVE.");
   else if (text === "") ui.notice(describeGoal(present));
   else if (text === "clear") await agent.request("thread/goal/clear", { threadId });
-  else if (text === "edit") ui.setDraft([{ type: "text", text: `/goal ${present.objective}` }]);
+  else if (text === "edit") ui.setDraft(textInput(`/goal ${present.objective}`));
   else await agent.request("thread/goal/set", { threadId, status: text === "pause" ? "paused" : "active" });
 }

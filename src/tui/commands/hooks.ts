@@ -1,10 +1,10 @@
 // /hooks: the hooks by event. Here, and only after seeing its whole command, a person trusts a hook.
 import type { Hook } from "../../protocol/extensions.ts";
+import { reconfigure, save } from "../settings.ts";
 import { clean, oneLine, shortPath, wrap } from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { choose } from "../views/menu.ts";
 import { page } from "../views/pager.ts";
-import { reconfigure, save } from "./settings.ts";
 
 const COMMAND_SHOWN = 60;
 const STATUS = { managed: "managed", trusted: "on", untrusted: "not trusted", modified: "changed, not trusted" };
@@ -40,7 +40,7 @@ async function review(ui: Ui, hook: Hook): Promise<void> {
 export async function browseHooks(ui: Ui): Promise<void> {
   for (let selected = 0; ; ) {
     const listed = await ui.agent.request("hooks/list", { config: ui.config });
-    for (const warning of listed.warnings) if (!ui.warnings.includes(warning)) ui.notice(warning, "warning");
+    ui.warnOnce(listed.warnings);
     const hooks = listed.hooks.toSorted((a, b) => a.eventName.localeCompare(b.eventName));
     if (hooks.length === 0) return ui.notice("There are no hooks. They go in hooks.json, beside config.toml.");
     const choices = hooks.map((hook) => ({

@@ -1,10 +1,9 @@
-// The slash commands, in the order of the popup.
+// The slash commands, in the order of the popup. The code of each loads when it first runs.
+import { textInput } from "../input.ts";
 import type { SlashCommand } from "../ui.ts";
 import initPrompt from "./init.md" with { type: "text" };
 
-const diff = () => import("./diff.ts");
 const model = () => import("./model.ts");
-const permissions = () => import("./permissions.ts");
 const preferences = () => import("./preferences.ts");
 const reports = () => import("./reports.ts");
 const sharing = () => import("./sharing.ts");
@@ -28,7 +27,7 @@ export const COMMANDS: Record<string, SlashCommand> = {
   fast: { description: "Turn Fast mode on or off", run: async (ui) => (await model()).toggleFast(ui) },
   permissions: {
     description: "Choose what the model may do",
-    run: async (ui) => (await permissions()).choosePermissions(ui),
+    run: async (ui) => (await import("./permissions.ts")).choosePermissions(ui),
   },
   keymap: {
     description: "Change keyboard shortcuts",
@@ -94,7 +93,7 @@ export const COMMANDS: Record<string, SlashCommand> = {
   init: {
     description: "Have the model write AGENTS.md",
     needsIdle: true,
-    run: (ui) => ui.submit([{ type: "text", text: initPrompt.trim() }]),
+    run: (ui) => ui.submit(textInput(initPrompt.trim())),
   },
   compact: {
     description: "Summarise the thread to make room",
@@ -140,9 +139,9 @@ export const COMMANDS: Record<string, SlashCommand> = {
     description: "Show uncommitted changes, or the last turn's",
     takesText: true,
     inSide: true,
-    run: async (ui, text) => (await diff()).showDiff(ui, text),
+    run: async (ui, text) => (await import("./diff.ts")).showDiff(ui, text),
   },
-  mention: { description: "Mention a file", inSide: true, run: (ui) => ui.setDraft([{ type: "text", text: "@" }]) },
+  mention: { description: "Mention a file", inSide: true, run: (ui) => ui.setDraft(textInput("@")) },
   status: { description: "Show settings and token use", inSide: true, run: async (ui) => (await reports()).status(ui) },
   usage: {
     description: "Show what is left of a ChatGPT plan's limits",

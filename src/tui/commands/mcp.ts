@@ -1,7 +1,8 @@
 // /mcp: the thread's MCP servers and their tools.
+
 import { UserError } from "../../host/errors.ts";
 import type { McpServerStatus } from "../../protocol/mcp.ts";
-import { clean, fit, hang, oneLine, plural } from "../text.ts";
+import { clean, fit, hang, headline, oneLine, plural } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Ui } from "../ui.ts";
 
@@ -26,7 +27,7 @@ export async function showServers(ui: Ui, text: string): Promise<void> {
   const servers = await ui.agent.request("mcpServerStatus/list", { threadId });
   if (servers.length === 0) return ui.notice("There are no MCP servers. Add one with codex mcp add, then /mcp reload.");
   ui.print((width) => [
-    `${style.dim("•")} ${style.bold("MCP servers")}`,
+    headline("MCP servers"),
     ...servers.flatMap((server) => rowsOf(server, text === "verbose", width)),
   ]);
 }

@@ -2,9 +2,9 @@
 import { UserError } from "../../host/errors.ts";
 import type { ModelOffer } from "../../protocol/account.ts";
 import { typedText } from "../keys/stroke.ts";
+import { effortKey, fromWhen, override, reconfigure, save } from "../settings.ts";
 import type { Ui } from "../ui.ts";
 import { choose, type MenuOptions, type Shortcut } from "../views/menu.ts";
-import { effortKey, fromWhen, override, reconfigure, save } from "./settings.ts";
 
 const EFFORTS: Record<string, [label: string, description: string]> = {
   low: ["Low", "Quick, for simple tasks"],

@@ -1,7 +1,8 @@
 // /permissions. A choice lasts for this run, and is never saved.
+
+import { fromWhen, override } from "../settings.ts";
 import type { Ui } from "../ui.ts";
 import { choose, confirm } from "../views/menu.ts";
-import { fromWhen, override } from "./settings.ts";
 
 const PRESETS = [
   {

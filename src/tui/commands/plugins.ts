@@ -1,10 +1,10 @@
 // /plugins: what the marketplaces offer, and what is installed.
 import type { PluginOffer } from "../../protocol/extensions.ts";
+import { reconfigure, save } from "../settings.ts";
 import { plural } from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { type Choice, choose } from "../views/menu.ts";
 import { askText } from "../views/text-input.ts";
-import { reconfigure, save } from "./settings.ts";
 
 /** Resolves to what is to be said of the change, if there was one. */
 type Action = () => Promise<string | undefined>;
@@ -52,7 +52,7 @@ function choiceOf(ui: Ui, plugin: PluginOffer): Choice<Action> {
 export async function browsePlugins(ui: Ui): Promise<void> {
   for (;;) {
     const { plugins, warnings } = await ui.agent.request("plugin/list", { config: ui.config });
-    for (const warning of warnings) if (!ui.warnings.includes(warning)) ui.notice(warning, "warning");
+    ui.warnOnce(warnings);
     const action = await choose<Action>(ui, {
       title: "Plugins",
       choices: [

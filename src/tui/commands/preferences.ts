@@ -1,5 +1,6 @@
 // The commands that edit config.toml: how the screen looks, and which features are on.
 import type { TuiSettings } from "../../protocol/settings.ts";
+import { fromWhen, reconfigure, save } from "../settings.ts";
 import { DEFAULT_STATUS_LINE, DEFAULT_TITLE, STATUS_ITEMS, TITLE_ITEMS, title } from "../status/items.ts";
 import { defaultTheme, THEME_NAMES } from "../syntax-themes.ts";
 import { style } from "../theme.ts";
@@ -7,7 +8,6 @@ import { highlight } from "../transcript/highlight.ts";
 import type { Ui } from "../ui.ts";
 import { check } from "../views/checklist.ts";
 import { choose } from "../views/menu.ts";
-import { fromWhen, reconfigure, save } from "./settings.ts";
 
 const SAMPLE = `// Counts the words.
 function count(text: string, least = 1): number {

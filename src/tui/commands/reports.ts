@@ -1,7 +1,8 @@
-// The commands that only tell something.
+// /status, /debug-config and /warnings, and /ps with /stop.
+
 import { VERSION } from "../../host/identity.ts";
-import { compactNumber, percentOfContextUsed, STATUS_ITEMS } from "../status/items.ts";
-import { clean, fit, hang, oneLine, plural, shortPath } from "../text.ts";
+import { approvalsOf, compactNumber, modelOf, percentOfContextUsed, permissionsOf } from "../status/items.ts";
+import { clean, fit, hang, headline, oneLine, plural, shortPath } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Ui } from "../ui.ts";
 import { page } from "../views/pager.ts";
@@ -12,8 +13,6 @@ export async function status(ui: Ui): Promise<void> {
   const thread = await ui.agent.request("thread/info", { threadId: ui.thread.id });
   const { account } = await ui.agent.request("account/read", { config: ui.config });
   const { usage, contextWindow } = thread;
-  const item = (name: string) =>
-    STATUS_ITEMS[name]?.text({ thread, state: "Ready", plan: [], raw: false, spinner: "" });
   const paths = (list: string[]) => list.map((path) => shortPath(path, thread.cwd)).join(", ");
   const [input, cached, output] = [
     usage?.total.inputTokens,
@@ -21,15 +20,15 @@ export async function status(ui: Ui): Promise<void> {
     usage?.total.outputTokens,
   ].map((count) => compactNumber(count ?? 0));
   const facts = {
-    Model: item("model-with-reasoning"),
+    Model: modelOf(thread),
     Provider: thread.modelProvider,
     Account:
       account?.type === "chatgpt"
         ? ["ChatGPT", account.planType, account.email].filter(Boolean).join(" · ")
         : account && "API key",
     Folder: shortPath(thread.cwd),
-    Permissions: `${item("permissions")}, network ${thread.networkAccess ? "open" : "closed"}`,
-    Approvals: item("approval-mode"),
+    Permissions: `${permissionsOf(thread)}, network ${thread.networkAccess ? "open" : "closed"}`,
+    Approvals: approvalsOf(thread),
     Writable: paths(thread.writableRoots),
     "AGENTS.md": paths(thread.instructionFiles) || "none",
     Mode: thread.mode === "plan" ? "Plan" : "Default",
@@ -40,7 +39,7 @@ export async function status(ui: Ui): Promise<void> {
     Context: `${100 - percentOfContextUsed(thread)}% left of ${compactNumber(contextWindow)}`,
   };
   ui.print((width) => [
-    `${style.dim("•")} ${style.bold("codEx")} ${style.dim(VERSION)}`,
+    headline("codEx", VERSION),
     ...Object.entries(facts).flatMap(([label, text]) =>
       text ? hang(`  ${style.dim(label.padEnd(13))}`, oneLine(text), width) : [],
     ),
@@ -51,7 +50,7 @@ export async function status(ui: Ui): Promise<void> {
 export async function debugConfig(ui: Ui): Promise<void> {
   const { layers } = await ui.agent.request("config/read", { config: ui.config });
   ui.print((width) => [
-    `${style.dim("•")} ${style.bold("Layers of configuration")} ${style.dim("(later wins)")}`,
+    headline("Layers of configuration", "(later wins)"),
     ...layers.flatMap(({ source, keys }, index) => [
       ...hang(`  ${index + 1}. `, shortPath(source), width),
       ...hang("     ", style.dim(oneLine(keys.join(", ")) || "sets nothing"), width),
@@ -69,7 +68,7 @@ export async function listCommands(ui: Ui): Promise<void> {
   const running = await ui.agent.request("thread/backgroundTerminals/list", { threadId: ui.thread.id });
   if (running.length === 0) return ui.notice("No commands are running.");
   ui.print((width) => [
-    `${style.dim("•")} ${style.bold("Running")} ${style.dim("(/stop ends them)")}`,
+    headline("Running", "(/stop ends them)"),
     ...running.flatMap(({ command, output }) => {
       const tail = output
         .split(/[\r\n]+/)

@@ -1,11 +1,13 @@
 // /skills: use a skill, or turn skills on and off.
+
 import type { Skill } from "../../protocol/extensions.ts";
 import { mentionOf } from "../composer/skills.ts";
+import { textInput } from "../input.ts";
+import { fromWhen, reconfigure } from "../settings.ts";
 import { shortPath } from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { check } from "../views/checklist.ts";
 import { choose } from "../views/menu.ts";
-import { fromWhen, reconfigure } from "./settings.ts";
 
 async function switchSkills(ui: Ui, skills: Skill[]): Promise<void> {
   const hasTwin = (skill: Skill) => skills.some((other) => other !== skill && other.name === skill.name);
@@ -24,7 +26,7 @@ async function switchSkills(ui: Ui, skills: Skill[]): Promise<void> {
 
 export async function browseSkills(ui: Ui): Promise<void> {
   const { skills, warnings } = await ui.agent.request("skills/list", { config: ui.config });
-  for (const warning of warnings) if (!ui.warnings.includes(warning)) ui.notice(warning, "warning");
+  ui.warnOnce(warnings);
   if (skills.length === 0) return ui.notice("There are no skills. A skill is a file .agents/skills/NAME/SKILL.md.");
   const usable = skills.filter(({ enabled }) => enabled);
   const picked = await choose<Skill | "switch">(ui, {
@@ -36,5 +38,5 @@ export async function browseSkills(ui: Ui): Promise<void> {
     ],
   });
   if (picked === "switch") await switchSkills(ui, skills);
-  else if (picked) ui.setDraft([{ type: "text", text: `${mentionOf(picked, usable)} ` }]);
+  else if (picked) ui.setDraft(textInput(`${mentionOf(picked, usable)} `));
 }

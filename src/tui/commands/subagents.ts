@@ -2,7 +2,7 @@
 import { UserError } from "../../host/errors.ts";
 import type { SubAgentItem } from "../../protocol/items.ts";
 import { strokeOf } from "../keys/stroke.ts";
-import { drawCell } from "../transcript/cells.ts";
+import { drawInDetail } from "../transcript/cells.ts";
 import type { Ui } from "../ui.ts";
 import { choose } from "../views/menu.ts";
 import { page } from "../views/pager.ts";
@@ -32,18 +32,12 @@ async function watch(ui: Ui, { agentThreadId, agentPath }: SubAgentItem): Promis
     ui.redraw();
   }, REFRESH_MS);
   const { cwd, showReasoning } = ui.thread;
+  const look = { cwd, showReasoning, detail: true, raw: false, rendering: ui.settings.rendering, detailKey: "" };
   await page(ui, {
     title: agentPath,
     version: () => items.length,
     hints: [["←/→", "other sub-agents"]],
-    rows: (width) =>
-      items.flatMap((entry) => {
-        const rows = drawCell(
-          { entry, start: 0 },
-          { width, cwd, showReasoning, detail: true, raw: false, rendering: ui.settings.rendering, detailKey: "" },
-        );
-        return rows.length > 0 ? [...rows, ""] : [];
-      }),
+    rows: (width) => drawInDetail(items, { ...look, width }),
     onKey(data, close) {
       step = STEPS[strokeOf(data) ?? ""] ?? 0;
       if (step) close();

@@ -3,12 +3,12 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { UserError } from "../../host/errors.ts";
 import { ensureTrust } from "../onboarding/index.ts";
+import { reconfigure } from "../settings.ts";
 import { shortPath } from "../text.ts";
 import { chooseStored } from "../threads/stored.ts";
 import type { Ui } from "../ui.ts";
 import { confirm } from "../views/menu.ts";
 import { askText } from "../views/text-input.ts";
-import { reconfigure } from "./settings.ts";
 
 export async function startAfresh(ui: Ui, clear: boolean): Promise<void> {
   const config = ui.ownConfig ?? ui.config;

@@ -1,7 +1,8 @@
 // /usage, which is also the end of /status.
+
 import type { LimitWindow } from "../../protocol/account.ts";
 import { percentLeft, periodOf, windowsOf } from "../status/limits.ts";
-import { hang, oneLine } from "../text.ts";
+import { hang, headline, oneLine } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Ui } from "../ui.ts";
 
@@ -23,7 +24,7 @@ export async function usage(ui: Ui): Promise<void> {
   else if (credits?.hasCredits) rows.push(["credits", oneLine(credits.balance ?? "available")]);
   if (rows.length === 0) return ui.notice("ChatGPT reports no usage limits for this plan.");
   ui.print((width) => [
-    `${style.dim("•")} ${style.bold("Usage")}`,
+    headline("Usage"),
     ...rows.flatMap(([label, text]) => hang(`  ${style.dim(label.padEnd(13))}`, text, width)),
   ]);
 }

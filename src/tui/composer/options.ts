@@ -1,16 +1,10 @@
 // What the composer is handed. It knows no agent and no screen beyond these.
-// The screen passes the terminal's input through `gatherBursts` and then `Keymap.join`, before any view sees it.
+
 import type { Host } from "../../host/host.ts";
 import type { Skill } from "../../protocol/extensions.ts";
-import type { UserInput } from "../../protocol/items.ts";
 import type { FileMatch } from "../../protocol/workspace.ts";
+import type { Submission } from "../input.ts";
 import type { Keymap } from "../keys/keymap.ts";
-
-export type Submission =
-  | { type: "prompt"; input: UserInput[] }
-  | { type: "shell"; command: string }
-  /** `name` is one of `commands()`. `input` is `args` with the draft's images, for a command that sends it on. */
-  | { type: "command"; name: string; args: string; input: UserInput[] };
 
 export interface CommandName {
   /** Without the slash. */

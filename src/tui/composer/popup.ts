@@ -1,10 +1,12 @@
 // The list that opens above the draft while the cursor is in a `/command`, an `@file` or a `$skill`.
+
 import { messageOf } from "../../host/errors.ts";
 import type { Skill } from "../../protocol/extensions.ts";
 import type { FileMatch } from "../../protocol/workspace.ts";
 import { strokeOf } from "../keys/stroke.ts";
 import { fit, hints, oneLine, pad, widthOf } from "../text.ts";
 import { style } from "../theme.ts";
+import { firstShown } from "../views/list.ts";
 import type { TextBuffer } from "./buffer.ts";
 import type { Field } from "./field.ts";
 import type { Range } from "./layout.ts";
@@ -121,7 +123,7 @@ export class Popup {
       this.token.sigil !== "/" ? [`  ${hints(["enter/tab", "insert"], ["esc", "close"], ["↑/↓", "select"])}`] : [];
     if (this.suggestions.length === 0) return [`  ${style.dim(oneLine(this.status))}`, ...help];
     const count = Math.max(1, Math.min(MAX_ROWS, height - help.length));
-    this.first = Math.min(Math.max(this.first, this.index - count + 1), this.index);
+    this.first = firstShown(this.first, this.index, count);
     const column = Math.min(width / 2, Math.max(...this.suggestions.map(({ name }) => widthOf(oneLine(name))))) + 2;
     const rows = this.suggestions.slice(this.first, this.first + count).map(({ name, detail }, offset) => {
       const label = pad(`${oneLine(name)}  `, Math.floor(column));

@@ -1,7 +1,9 @@
 // What a draft means when it is sent.
+
 import { UserError } from "../../host/errors.ts";
+import type { Submission } from "../input.ts";
 import type { Field } from "./field.ts";
-import type { CommandName, Submission } from "./options.ts";
+import type { CommandName } from "./options.ts";
 
 /** Undefined if there is nothing to send. A path such as `/usr/bin/x`, or a space in front, makes plain text. */
 export function submissionOf({ text, isShell, attachments }: Field, commands: CommandName[]): Submission | undefined {

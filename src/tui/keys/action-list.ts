@@ -1,10 +1,12 @@
 // /keymap's first screen: every action with its keys, in tabs, narrowed by typing.
+
 import { band, fit, hang, hints, oneLine, pad, widthOf } from "../text.ts";
 import { style } from "../theme.ts";
 import type { View } from "../ui.ts";
+import { firstShown, listStep, within } from "../views/list.ts";
 import { TextField } from "../views/text-input.ts";
 import { type Binding, nameOf } from "./bindings.ts";
-import { type Keymap, listStep } from "./keymap.ts";
+import type { Keymap } from "./keymap.ts";
 import { typedText } from "./stroke.ts";
 
 const TABS: [string, (binding: Binding) => boolean][] = [
@@ -61,14 +63,14 @@ export class ActionList {
       this.search.handleInput(data);
       this.index = 0;
     }
-    this.index = Math.max(0, Math.min(this.index, matches.length - 1));
+    this.index = within(matches.length, this.index);
   }
 
   private render(width: number, height: number): string[] {
     const matches = this.matches();
     const count = Math.max(1, Math.min(MAX_ROWS, height - 9));
-    this.index = Math.max(0, Math.min(this.index, matches.length - 1));
-    this.first = Math.min(Math.max(this.first, this.index - count + 1), this.index);
+    this.index = within(matches.length, this.index);
+    this.first = firstShown(this.first, this.index, count);
     const rows = Array.from({ length: count }, (_, offset) => {
       const binding = matches[this.first + offset];
       if (!binding) return offset === 0 ? style.dim("  no matches") : "";

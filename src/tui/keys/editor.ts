@@ -70,7 +70,6 @@ async function save(screen: Screen, binding: Binding, keys: string[] | null): Pr
   const { keymap } = (await screen.agent.request("config/read", { config: screen.config })).tui;
   const { bindings, warnings } = resolveBindings(keymap);
   const fresh = warnings.find((warning) => !screen.keymap.warnings.includes(warning));
-  screen.keymap.load(keymap);
   screen.configure({ keymap });
   const now = bindings.find((each) => nameOf(each) === nameOf(binding)) ?? binding;
   const isOverridden = keys ? !Bun.deepEquals(keys, now.keys) : now.isCustom;

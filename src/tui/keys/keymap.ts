@@ -7,7 +7,6 @@ import { strokeOf } from "./stroke.ts";
 const CHORD = "\0chord ";
 
 export class Keymap {
-  config: KeymapConfig = {};
   bindings: Binding[] = [];
   /** What was wrong with the config. */
   warnings: string[] = [];
@@ -19,7 +18,7 @@ export class Keymap {
   }
 
   load(config: KeymapConfig): void {
-    Object.assign(this, { config }, resolveBindings(config));
+    Object.assign(this, resolveBindings(config));
   }
 
   /** `chord` means that the key begins one: the caller takes the key and does nothing. */
@@ -53,9 +52,3 @@ export class Keymap {
 }
 
 const ARROWS: Record<string, string> = { up: "↑", down: "↓", left: "←", right: "→" };
-
-/** How many rows a list's action moves its cursor; undefined for any other. A jump is further than any list is long. */
-export function listStep(action: string | undefined, page: number): number | undefined {
-  const far = Number.MAX_SAFE_INTEGER;
-  return { move_up: -1, move_down: 1, page_up: -page, page_down: page, jump_top: -far, jump_bottom: far }[action ?? ""];
-}

@@ -1,7 +1,7 @@
 // The first run's offer of the model servers that are running on this machine.
 import { UserError } from "../../host/errors.ts";
 import type { LocalServer } from "../../protocol/account.ts";
-import { save } from "../commands/settings.ts";
+import { save } from "../settings.ts";
 import type { Screen } from "../ui.ts";
 import { type Choice, choose } from "../views/menu.ts";
 

@@ -4,17 +4,18 @@ import type { Answer, Question, UserAnswers, UserInputRequest } from "../../prot
 import type { OpenQuestion } from "../../protocol/items.ts";
 import type { Chat } from "../chat/chat.ts";
 import type { Session } from "../chat/session.ts";
-import { clean, hang } from "../text.ts";
+import { textInput } from "../input.ts";
+import { clean, hang, headline } from "../text.ts";
 import { style } from "../theme.ts";
 import { branch } from "../transcript/tool-cells.ts";
-import { Menu } from "../views/menu.ts";
+import { menu } from "../views/menu.ts";
 import { approval, subjectOf } from "./approval.ts";
 import { Questions } from "./questions.ts";
 
 const SCOPES = { accept: "this once", acceptForSession: "for this session", acceptPrefix: "from now on" };
 
 export async function askApproval(chat: Chat, question: Question, withdrawn: AbortSignal): Promise<Answer> {
-  const session = chat.sessions.find(question.threadId) ?? chat.session;
+  const session = chat.sessions.showing(question.threadId);
   const { cwd } = session.thread;
   chat.notify("approval-requested", `may I ${subjectOf(question, cwd)}`);
   const view = approval(chat.stage, question, cwd, withdrawn);
@@ -36,7 +37,7 @@ export async function askQuestions(
   withdrawn: AbortSignal,
 ): Promise<UserAnswers> {
   const { threadId, questions } = request;
-  const session = chat.sessions.find(threadId) ?? chat.session;
+  const session = chat.sessions.showing(threadId);
   chat.notify("plan-mode-prompt", questions[0]?.question ?? "");
   const answers = await chat.panels.ask<UserAnswers>(
     threadId,
@@ -57,7 +58,7 @@ export async function askQuestions(
         ...hang("  ", style.accent(clean(given || "skipped")), width - 4),
       ];
     });
-    return [`${style.dim("•")} ${style.bold("You answered")}`, ...branch(rows)];
+    return [headline("You answered"), ...branch(rows)];
   };
   session.transcript.add({ type: "printed", render });
   return answers;
@@ -68,15 +69,12 @@ export async function offerAnswers(chat: Chat, session: Session, questions: Open
   chat.notify("plan-mode-prompt", questions[0]?.title ?? "");
   const answers: string[] = [];
   for (const { title, options = [] } of questions.filter(({ options }) => options?.length)) {
-    const menu = { title, choices: options.map((label) => ({ label, value: label })), cancelLabel: "answer in words" };
-    const chosen = await chat.panels.ask<string>(
-      session.thread.id,
-      (close) => new Menu(chat.stage.keymap, menu, close),
-    );
+    const offer = { title, choices: options.map((label) => ({ label, value: label })), cancelLabel: "answer in words" };
+    const chosen = await chat.panels.ask(session.thread.id, menu(chat.stage, offer));
     if (chosen === undefined) break;
     answers.push(`> ${title}\n${chosen}`);
   }
-  if (answers.length > 0) session.submit([{ type: "text", text: answers.join("\n\n") }]);
+  if (answers.length > 0) session.submit(textInput(answers.join("\n\n")));
 }
 
 /** After a turn of Plan mode that proposed `plan`. */
@@ -89,14 +87,12 @@ export async function offerPlan(chat: Chat, session: Session, plan: string): Pro
     { value: "stay", label: "No, keep planning", description: "Stay in Plan mode" },
   ];
   chat.notify("plan-mode-prompt", "the plan is ready");
-  const chosen = await chat.panels.ask<string>(threadId, (close) => {
-    return new Menu(stage.keymap, { title: "Implement this plan?", choices }, close);
-  });
+  const chosen = await chat.panels.ask(threadId, menu(stage, { title: "Implement this plan?", choices }));
   if (chosen === "here") {
     ui.thread = await ui.agent.request("thread/settings/update", { threadId, mode: "default" });
-    session.submit([{ type: "text", text: "Implement the plan." }]);
+    session.submit(textInput("Implement the plan."));
   } else if (chosen === "fresh") {
     await ui.switchTo(await ui.agent.request("thread/start", { config: ui.config }));
-    ui.submit([{ type: "text", text: `Implement this plan, which we agreed on earlier.\n\n${plan.trim()}` }]);
+    ui.submit(textInput(`Implement this plan, which we agreed on earlier.\n\n${plan.trim()}`));
   }
 }

@@ -1,17 +1,18 @@
 // Puts an MCP server's question to the person. It is always clear who asks, and a page opens only at their word.
+
 import { openInBrowser } from "../../host/browser.ts";
 import type { ElicitationRequest } from "../../protocol/agent.ts";
 import type { ElicitationAnswer } from "../../protocol/mcp.ts";
 import type { Chat } from "../chat/chat.ts";
 import { clean, wrap } from "../text.ts";
-import { type Choice, Menu } from "../views/menu.ts";
+import type { Screen } from "../ui.ts";
+import { type Choice, choose, menu } from "../views/menu.ts";
 import { Form } from "./form.ts";
 
 type Action = ElicitationAnswer["action"];
 
 /** A list of the fields with their answers, from which to change one or send them all. */
-async function fillIn(chat: Chat, form: Form, title: string, withdrawn: AbortSignal): Promise<ElicitationAnswer> {
-  const { stage } = chat;
+async function fillIn(screen: Screen, form: Form, title: string, withdrawn: AbortSignal): Promise<ElicitationAnswer> {
   const names = Object.keys(form.fields);
   for (let unasked = form.missing; ; ) {
     for (const name of unasked) if (!(await form.edit(name))) break;
@@ -22,8 +23,7 @@ async function fillIn(chat: Chat, form: Form, title: string, withdrawn: AbortSig
       description: content[name]?.toString() ?? (missing.includes(name) ? "(required)" : "(none)"),
     }));
     const choices = [{ value: missing, label: missing.length > 0 ? "Answer the rest" : "Send" }, ...fields];
-    const menu = { title, choices, cancelLabel: "send nothing" };
-    const chosen = await stage.show<string[]>((close) => new Menu(stage.keymap, menu, close), withdrawn);
+    const chosen = await choose(screen, { title, choices, cancelLabel: "send nothing" }, withdrawn);
     if (!chosen) return { action: "cancel" };
     if (chosen.length === 0) return { action: "accept", content };
     unasked = chosen;
@@ -45,15 +45,15 @@ export async function elicit(
   ];
   const text = clean(request.mode === "url" ? `${request.url}\n\n${message}` : message);
   const body = (width: number, room: number) => wrap(text, width).slice(0, room);
-  const menu = { title: `The MCP server ${serverName} asks`, body, choices, cancelLabel: "dismiss" };
+  const view = menu(stage, { title: `The MCP server ${serverName} asks`, body, choices, cancelLabel: "dismiss" });
   chat.notify("approval-requested", message);
-  const action = await chat.panels.ask<Action>(threadId, (close) => new Menu(stage.keymap, menu, close), withdrawn);
+  const action = await chat.panels.ask(threadId, view, withdrawn);
   if (action !== "accept") return { action: action ?? "cancel" };
   if (request.mode === "url") {
-    (chat.sessions.find(threadId) ?? chat.session).notice(`Go on at ${request.url}`, "info");
-    openInBrowser(request.url, { platform: process.platform, env: process.env });
+    chat.sessions.showing(threadId).notice(`Go on at ${request.url}`, "info");
+    openInBrowser(request.url, process);
     return { action };
   }
   if (!hasFields) return { action, content: {} };
-  return fillIn(chat, new Form(stage, properties, required, withdrawn), `Your answers for ${serverName}`, withdrawn);
+  return fillIn(stage, new Form(stage, properties, required, withdrawn), `Your answers for ${serverName}`, withdrawn);
 }

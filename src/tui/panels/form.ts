@@ -2,7 +2,7 @@
 import type { ElicitationAnswer, FormField } from "../../protocol/mcp.ts";
 import type { Screen } from "../ui.ts";
 import { check } from "../views/checklist.ts";
-import { type Choice, Menu } from "../views/menu.ts";
+import { type Choice, choose } from "../views/menu.ts";
 import { askText } from "../views/text-input.ts";
 
 export type Content = NonNullable<ElicitationAnswer["content"]>;
@@ -73,11 +73,11 @@ export class Form {
     if (field.type === "array") {
       const items = Object.fromEntries(options?.map(({ value, label }) => [value, { description: label }]) ?? []);
       const checked = Array.isArray(present) ? present : [];
-      return check(screen, { title: `${title} ${problem ?? ""}`, items, checked });
+      return check(screen, { title: `${title} ${problem ?? ""}`, items, checked }, withdrawn);
     }
     if (options) {
       const choices = options.map((option) => ({ ...option, current: option.value === present }));
-      return screen.show<Value>((close) => new Menu(screen.keymap, { title, subtitle, choices }, close), withdrawn);
+      return choose(screen, { title, subtitle, choices }, withdrawn);
     }
     const text = await askText(screen, { title, subtitle, initial: present?.toString() }, withdrawn);
     if (!text) return text === undefined ? undefined : null;

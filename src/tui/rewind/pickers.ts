@@ -1,9 +1,10 @@
 // The two ways to pick a point: a message in the transcript, or a snapshot from a list.
+
 import type { UserInput } from "../../protocol/items.ts";
 import type { RewindPoint } from "../../protocol/rewind.ts";
+import { textOf } from "../input.ts";
 import { band, clean, fit, hang, hints, plural, spread } from "../text.ts";
 import { style } from "../theme.ts";
-import { textOf } from "../transcript/cells.ts";
 import type { Ui } from "../ui.ts";
 import { choose } from "../views/menu.ts";
 

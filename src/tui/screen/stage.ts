@@ -1,4 +1,5 @@
-// The screen apart from any thread: a stack of views over the chat, and the path that every key takes.
+// The screen apart from any thread: a stack of views over the chat, and the path that every key takes:
+// through `gatherBursts`, then `Keymap.join`, to the top view or else the chat.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Component, getTerminalColorMode } from "@earendil-works/pi-tui";
 import type { Agent } from "../../protocol/agent.ts";

@@ -40,6 +40,9 @@ const PERMISSIONS: Record<string, string> = {
 export const permissionsOf = ({ permissionProfile }: ThreadInfo): string =>
   PERMISSIONS[permissionProfile] ?? permissionProfile;
 
+export const approvalsOf = ({ approvalPolicy }: ThreadInfo): string =>
+  typeof approvalPolicy === "string" ? approvalPolicy : "granular";
+
 /** `950`, `12.3K`, `1.2M` */
 export function compactNumber(count: number): string {
   const [unit, suffix] = count >= 1e6 ? [1e6, "M"] : count >= 1e3 ? [1e3, "K"] : [1, ""];
@@ -55,11 +58,14 @@ const folderOf = ({ cwd }: ThreadInfo) =>
   shortPath(cwd).length > LONGEST_FOLDER ? `…${sep}${basename(cwd)}` : shortPath(cwd);
 const fast = (thread: ThreadInfo) => thread.serviceTier === "priority" && "fast";
 
+export const modelOf = (thread: ThreadInfo): string =>
+  [thread.modelDisplayName, thread.reasoningEffort, fast(thread)].filter(Boolean).join(" ");
+
 export const STATUS_ITEMS: Record<string, StatusItem> = {
   "model-with-reasoning": {
     description: "The model, its effort and its speed",
     color: "type",
-    text: ({ thread }) => [thread.modelDisplayName, thread.reasoningEffort, fast(thread)].filter(Boolean).join(" "),
+    text: ({ thread }) => modelOf(thread),
   },
   model: { description: "The model", color: "type", text: ({ thread }) => thread.modelDisplayName },
   reasoning: { description: "The reasoning effort", color: "type", text: ({ thread }) => thread.reasoningEffort },
@@ -81,7 +87,7 @@ export const STATUS_ITEMS: Record<string, StatusItem> = {
   "approval-mode": {
     description: "When you are asked",
     color: "number",
-    text: ({ thread }) => (typeof thread.approvalPolicy === "string" ? thread.approvalPolicy : "granular"),
+    text: ({ thread }) => approvalsOf(thread),
   },
   "context-remaining": {
     description: "How much of the context is left",

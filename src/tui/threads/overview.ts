@@ -1,10 +1,12 @@
 // Every thread of a server, grouped by what it needs, and kept up to date while it shows.
+
 import { messageOf } from "../../host/errors.ts";
 import type { ThreadActivity } from "../../protocol/threads.ts";
 import { typedText } from "../keys/stroke.ts";
 import { clean, hang, hints } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Remote, Screen, View } from "../ui.ts";
+import { listStep, within } from "../views/list.ts";
 import { type RowLook, threadRows } from "./rows.ts";
 
 export type Picked = ThreadActivity | "new";
@@ -45,16 +47,11 @@ class Overview implements View {
     else if (key === "x") this.stop(thread);
     else if (action === "cancel") this.close();
     else if (action === "accept" && thread) this.close(thread);
-    else if (action) {
-      const { page, threads } = this;
-      const steps = { move_up: -1, move_down: 1, page_up: -page, page_down: page };
-      const jumps = { jump_top: -threads.length, jump_bottom: threads.length };
-      this.scroll(({ ...steps, ...jumps } as Record<string, number>)[action] ?? 0);
-    }
+    else if (action) this.scroll(listStep(action, this.page) ?? 0);
   }
 
   scroll(rows: number): void {
-    this.selectedId = this.threads[Math.max(0, Math.min(this.threads.length - 1, this.index + rows))]?.id;
+    this.selectedId = this.threads[within(this.threads.length, this.index + rows)]?.id;
   }
 
   render(width: number, height: number): string[] {

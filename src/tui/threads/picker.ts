@@ -1,12 +1,14 @@
 // Picks a stored thread. Pages are asked for as the cursor nears their end, and a new search drops the old one's.
+
 import { setImmediate as pause } from "node:timers/promises";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { ThreadQuery, ThreadSummary } from "../../protocol/threads.ts";
-import { listStep } from "../keys/keymap.ts";
 import { strokeOf, typedText } from "../keys/stroke.ts";
+import { save } from "../settings.ts";
 import { hang, hints, oneLine } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Screen, View } from "../ui.ts";
+import { listStep, within } from "../views/list.ts";
 import { page } from "../views/pager.ts";
 import { TextField } from "../views/text-input.ts";
 import { dialogueRows, threadRows, titleOf } from "./rows.ts";
@@ -50,7 +52,7 @@ export class Picker implements View {
   }
 
   scroll(rows: number): void {
-    this.index = Math.max(0, Math.min(this.index + rows, this.results.threads.length - 1));
+    this.index = within(this.results.threads.length, this.index + rows);
     this.attempt(this.load(this.results));
   }
 
@@ -174,9 +176,7 @@ export class Picker implements View {
   private async flipDensity(): Promise<void> {
     const value = this.screen.settings.session_picker_view === "dense" ? "comfortable" : "dense";
     this.screen.configure({ session_picker_view: value });
-    await this.screen.agent.request("config/batchWrite", {
-      edits: [{ keyPath: ["tui", "session_picker_view"], value }],
-    });
+    await save(this.screen, { session_picker_view: value }, ["tui"]);
   }
 
   private async preview(thread: ThreadSummary): Promise<void> {

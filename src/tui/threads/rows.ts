@@ -1,9 +1,10 @@
 // How the picker draws a stored thread.
+
 import type { Turn } from "../../protocol/items.ts";
 import type { ThreadSummary } from "../../protocol/threads.ts";
+import { textOf } from "../input.ts";
 import { clean, fit, hang, indent, oneLine, shortPath, spread, wrap } from "../text.ts";
 import { style } from "../theme.ts";
-import { textOf } from "../transcript/cells.ts";
 
 const UNITS = Object.entries({ d: 86_400, h: 3600, m: 60 });
 const MARGIN = " ".repeat(12);

@@ -1,7 +1,7 @@
 // How each kind of entry is drawn.
 
 import { VERSION } from "../../host/identity.ts";
-import type { UserInput } from "../../protocol/items.ts";
+import { textOf } from "../input.ts";
 import { band, clean, duration, hang, indent, oneLine, shortPath, wrap } from "../text.ts";
 import { type Style, style } from "../theme.ts";
 import type { Cell, Entry, EntryOf, Look, NoticeKind } from "./entries.ts";
@@ -11,13 +11,6 @@ import { mcpCell } from "./mcp-cell.ts";
 import { branch, commandCell, exploredCell, patchCell } from "./tool-cells.ts";
 
 export const PROPOSED_PLAN = /^<proposed_plan>\s*$([\s\S]*?)(?:^<\/proposed_plan>|(?![\s\S]))/m;
-
-/** A message as its writer saw it in the composer. */
-export function textOf(input: UserInput[]): string {
-  const text = input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
-  const images = input.filter((part) => part.type !== "text").map((_, index) => `[Image #${index + 1}]`);
-  return [...images.filter((label) => !text.includes(label)), text].join(" ").trim();
-}
 
 const bulleted = (text: string, width: number): string[] => hang(style.dim("• "), text, width);
 
@@ -122,4 +115,12 @@ export function drawCell(cell: Cell, look: Look): string[] {
     // Markdown can nest deeper than the stack goes, and a formula or a diagram can trip the library that draws it.
     return cell.entry.type === "reasoning" ? [] : draw(cell.entry, { ...look, raw: true }, cell);
   }
+}
+
+/** For a pager: nothing is folded. */
+export function drawInDetail(entries: Entry[], look: Look): string[] {
+  return entries.flatMap((entry) => {
+    const rows = drawCell({ entry, start: 0, expanded: true }, look);
+    return rows.length > 0 ? [...rows, ""] : [];
+  });
 }

@@ -1,9 +1,10 @@
 // Ways of moving about the transcript with the keys: find, open a tool's cell, and select rows to copy.
-import { listStep } from "../keys/keymap.ts";
+
 import { strokeOf } from "../keys/stroke.ts";
 import { hints, plural } from "../text.ts";
 import type { Screen } from "../ui.ts";
 import { Find } from "../views/find.ts";
+import { listStep, within } from "../views/list.ts";
 import type { Cell, Entry } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 import { markRow, type Viewport } from "./viewport.ts";
@@ -18,11 +19,10 @@ export function leaveMode(viewport: Viewport): void {
 /** Searches backwards, through what is folded away too. The cell that it ends on stays unfolded. */
 export function find(viewport: Viewport, transcript: Transcript): void {
   let found: Cell | undefined;
+  let origin = 0;
   const finder = new Find({
     rows: () => viewport.rows,
-    get origin() {
-      return origin;
-    },
+    origin: () => origin,
     direction: -1,
     reveal(row) {
       found = transcript.cellAt(row);
@@ -34,8 +34,9 @@ export function find(viewport: Viewport, transcript: Transcript): void {
     },
   });
   viewport.mode = Object.assign(finder, { needsDetail: true });
+  // Unfolding moves the rows, so only now is it known which are in sight.
   viewport.refresh();
-  const origin = viewport.top + viewport.height;
+  origin = viewport.top + viewport.height;
 }
 
 export function pickActivity(screen: Screen, viewport: Viewport, transcript: Transcript): void {
@@ -52,8 +53,7 @@ export function pickActivity(screen: Screen, viewport: Viewport, transcript: Tra
     handleInput(data) {
       const action = screen.keymap.action("list", data);
       const cell = cells[index];
-      if (action === "move_up") index = Math.max(0, index - 1);
-      if (action === "move_down") index = Math.min(cells.length - 1, index + 1);
+      index = within(cells.length, index + (listStep(action, 1) ?? 0));
       if (action === "accept" && cell) {
         cell.expanded = !cell.expanded;
         transcript.touch(cell);

@@ -1,9 +1,10 @@
 // The window onto the transcript in full screen. It follows the end until the person scrolls, and then keeps its place.
+
 import { type Component, CURSOR_MARKER, ScrollView, type TuiMouseEvent, VStack } from "@earendil-works/pi-tui";
+import { textOf } from "../input.ts";
 import { component } from "../screen/display.ts";
 import { band, clean, pad } from "../text.ts";
 import { style } from "../theme.ts";
-import { textOf } from "./cells.ts";
 import type { Cell } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 

@@ -1,9 +1,10 @@
 // A list of things to turn on and off, and perhaps to put in order.
-import { listStep } from "../keys/keymap.ts";
+
 import { typedText } from "../keys/stroke.ts";
 import { band, fit, hang, hints, oneLine, pad } from "../text.ts";
 import { style } from "../theme.ts";
-import type { Screen } from "../ui.ts";
+import type { Screen, ViewFactory } from "../ui.ts";
+import { firstShown, listStep, within } from "./list.ts";
 
 export interface Checklist {
   title: string;
@@ -17,7 +18,11 @@ export interface Checklist {
 const MAX_SHOWN = 8;
 
 /** Resolves to the names that are checked, in order. A checked name that `items` lacks is kept, for Codex's sake. */
-export function check(screen: Screen, { title, items, checked, preview }: Checklist): Promise<string[] | undefined> {
+export function check(
+  screen: Screen,
+  { title, items, checked, preview }: Checklist,
+  signal?: AbortSignal,
+): Promise<string[] | undefined> {
   const { keymap } = screen;
   const names = [...new Set([...checked, ...Object.keys(items)])];
   const on = new Set(checked);
@@ -26,12 +31,12 @@ export function check(screen: Screen, { title, items, checked, preview }: Checkl
   let [index, first] = [0, 0];
 
   function move(step: number, carries = false): void {
-    const target = Math.max(0, Math.min(index + step, names.length - 1));
+    const target = within(names.length, index + step);
     if (carries) names.splice(target, 0, ...names.splice(index, 1));
     index = target;
   }
 
-  return screen.show<string[]>((close) => ({
+  const view: ViewFactory<string[]> = (close) => ({
     handleInput(data) {
       const name = names[index] ?? "";
       const action = keymap.action("list", data);
@@ -51,7 +56,7 @@ export function check(screen: Screen, { title, items, checked, preview }: Checkl
       );
       const footer = [...(preview ? [fit(`  ${preview(chosen())}`, width)] : []), ...hang("  ", keys, width)];
       const count = Math.max(1, Math.min(MAX_SHOWN, height - footer.length - 5));
-      first = Math.min(Math.max(first, index - count + 1), index);
+      first = firstShown(first, index, count);
       const rows = names.slice(first, first + count).map((name) => {
         const label = `[${on.has(name) ? "x" : " "}] ${pad(oneLine(name), column)}`;
         const description = items[name]?.description ?? "codEx does not show this";
@@ -62,5 +67,6 @@ export function check(screen: Screen, { title, items, checked, preview }: Checkl
       if (count < names.length) rows.push(style.dim(`  ${index + 1} of ${names.length}`));
       return [...band(["", `  ${style.bold(title)}`, "", ...rows, ""], width), ...footer];
     },
-  }));
+  });
+  return screen.show(view, signal);
 }

@@ -13,7 +13,7 @@ interface Match {
 export interface Searchable {
   rows(): readonly string[];
   /** The row that a search starts from. */
-  origin: number;
+  origin(): number;
   /** Which way Enter goes: 1 is down. */
   direction: 1 | -1;
   reveal(row: number): void;
@@ -21,7 +21,7 @@ export interface Searchable {
 }
 
 /** Paints the columns `from` up to `to` of a styled row. */
-export function paintColumns(row: string, from: number, to: number, paint: (text: string) => string): string {
+function paintColumns(row: string, from: number, to: number, paint: (text: string) => string): string {
   const middle = Bun.stripANSI(Bun.sliceAnsi(row, from, to));
   return Bun.sliceAnsi(row, 0, from) + paint(middle) + Bun.sliceAnsi(row, to);
 }
@@ -56,8 +56,8 @@ export class Find {
   }
 
   /** Looks again, and goes to the match nearest the origin. */
-  search(): void {
-    const { origin, direction } = this.subject;
+  private search(): void {
+    const origin = this.subject.origin();
     const pattern = new RegExp(RegExp.escape(this.field.value), "gi");
     this.matches = (this.field.value ? this.subject.rows() : []).flatMap((styled, row) => {
       const text = Bun.stripANSI(styled);
@@ -66,14 +66,9 @@ export class Find {
         return { row, from, to: from + widthOf(found[0]) };
       });
     });
-    if (direction > 0)
-      this.select(
-        Math.max(
-          0,
-          this.matches.findIndex(({ row }) => row >= origin),
-        ),
-      );
-    else this.select(this.matches.findLastIndex(({ row }) => row <= origin));
+    const below = this.matches.findIndex(({ row }) => row >= origin);
+    const above = this.matches.findLastIndex(({ row }) => row <= origin);
+    this.select(this.subject.direction > 0 ? Math.max(0, below) : above);
   }
 
   /** A copy of `rows`, with the matches marked in the `count` rows from `top`. */

@@ -1,9 +1,11 @@
 // A numbered list to pick from, in place of the composer. All of its text is plain, and is cleaned here.
-import { type Keymap, listStep } from "../keys/keymap.ts";
+
+import type { Keymap } from "../keys/keymap.ts";
 import { typedText } from "../keys/stroke.ts";
 import { band, clean, hang, hints, indent, pad, widthOf, wrap } from "../text.ts";
 import { style } from "../theme.ts";
-import type { Screen, View } from "../ui.ts";
+import type { Screen, View, ViewFactory } from "../ui.ts";
+import { firstShown, listStep, within } from "./list.ts";
 
 export interface Choice<T> {
   label: string;
@@ -105,7 +107,7 @@ export class Menu<T> implements View {
       return isSelected ? band(rows, width, style.selected) : rows;
     };
     for (let count = Math.min(MAX_SHOWN, choices.length); ; count--) {
-      this.first = Math.min(Math.max(this.first, this.index - count + 1), this.index, choices.length - count);
+      this.first = Math.min(firstShown(this.first, this.index, count), choices.length - count);
       const rows = Array.from({ length: count }, (_, offset) => draw(this.first + offset)).flat();
       if (count < choices.length) rows.push(style.dim(`  ${this.index + 1} of ${choices.length}`));
       if (rows.length <= room || count <= 1) return rows;
@@ -123,7 +125,7 @@ export class Menu<T> implements View {
     const step = listStep(action, MAX_SHOWN) ?? 0;
     // A single step goes round from either end.
     const place = Math.abs(step) === 1 ? (this.index + step + length) % length : this.index + step;
-    const target = Math.max(0, Math.min(place, length - 1));
+    const target = within(length, place);
     const choice = choices[target];
     if (!step || !choice) return;
     this.index = target;
@@ -131,8 +133,12 @@ export class Menu<T> implements View {
   }
 }
 
-export function choose<T>(screen: Screen, options: MenuOptions<T>): Promise<T | undefined> {
-  return screen.show<T>((close) => new Menu(screen.keymap, options, close));
+export function menu<T>({ keymap }: Screen, options: MenuOptions<T>): ViewFactory<T> {
+  return (close) => new Menu(keymap, options, close);
+}
+
+export function choose<T>(screen: Screen, options: MenuOptions<T>, signal?: AbortSignal): Promise<T | undefined> {
+  return screen.show(menu(screen, options), signal);
 }
 
 /** Asks before something that is hard to take back. The cursor starts on No. */

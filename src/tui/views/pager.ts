@@ -17,7 +17,7 @@ export interface PagerOptions {
   onKey?(data: string, close: () => void): boolean;
 }
 
-export class Pager implements View {
+class Pager implements View {
   readonly fullScreen = true;
   private top: number;
   private room = 1;
@@ -80,9 +80,10 @@ export class Pager implements View {
   }
 
   private startFind(): void {
+    const { top } = this;
     this.find = new Find({
       rows: () => this.laidOut.rows,
-      origin: this.top,
+      origin: () => top,
       direction: 1,
       reveal: (row) => {
         if (row < this.top || row >= this.top + this.room) this.scroll(row - Math.floor(this.room / 3) - this.top);

@@ -1,7 +1,7 @@
 // Changing the thread's settings, and saving them as defaults.
-import type { JsonObject } from "../../protocol/history.ts";
-import type { ConfigRequest } from "../../protocol/settings.ts";
-import type { Screen, Ui } from "../ui.ts";
+import type { JsonObject } from "../protocol/history.ts";
+import type { ConfigRequest } from "../protocol/settings.ts";
+import type { Screen, Ui } from "./ui.ts";
 
 /** From the next turn on. */
 export async function reconfigure(ui: Ui, config: ConfigRequest = ui.config): Promise<void> {
