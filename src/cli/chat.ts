@@ -1,15 +1,12 @@
-// Plain `codex`: the chat in the terminal.
-import { resolve } from "node:path";
 import { createAgent } from "../agent/agent.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
-import type { UserInput } from "../protocol/items.ts";
 import type { Opening } from "../tui/onboarding/index.ts";
 import { runTui } from "../tui/run.ts";
 import type { Servers } from "../tui/ui.ts";
 import { type FlagValues, UsageError } from "./command.ts";
 import { connectRemote } from "./remote.ts";
-import { type chatFlags, configRequest, withModelFlags } from "./shared-flags.ts";
+import { type chatFlags, configRequest, inputOf, withModelFlags } from "./shared-flags.ts";
 
 function daemonAccess(host: Host): Servers {
   return {
@@ -30,8 +27,6 @@ export async function chat(
   opening: Opening = { how: "start" },
 ): Promise<number> {
   if (flags["no-daemon"] && flags.remote) throw new UsageError("--no-daemon cannot be used with --remote.");
-  const input = (flags.image ?? []).map((path): UserInput => ({ type: "localImage", path: resolve(host.cwd, path) }));
-  if (prompt?.trim()) input.push({ type: "text", text: prompt });
   return runTui({
     host,
     async connect(frontEnd) {
@@ -40,7 +35,7 @@ export async function chat(
     },
     config: await withModelFlags(host, flags, configRequest(flags)),
     noAltScreen: flags["no-alt-screen"] ?? false,
-    input,
+    input: inputOf(host, flags, prompt),
     opening: { ...opening, inNewWorktree: flags.worktree },
   });
 }

@@ -1,8 +1,7 @@
 // The hidden command that Code Mode starts as its child.
+import { STDOUT } from "../exec/stdio.ts";
 import { serveScripts } from "../tools/code-mode/serve.ts";
 import { type Command, defineCommand } from "./command.ts";
-
-const STDOUT = 1;
 
 export const codeModeHost: Command = defineCommand({
   flags: {},

@@ -1,8 +1,10 @@
 // `codex execpolicy check`: which rules match a command's words, printed as Codex prints it.
+
 import { resolve } from "node:path";
 import { readRuleFiles } from "../sandbox/rules/files.ts";
 import { byProgramName, DECISIONS, type Decision, type Rules, startsWith } from "../sandbox/rules/match.ts";
 import { type Command, defineCommand, UsageError } from "./command.ts";
+import { printJson } from "./output.ts";
 import { configFlags } from "./shared-flags.ts";
 
 interface Match {
@@ -45,7 +47,7 @@ const check = defineCommand({
     }
     const decision = DECISIONS.findLast((each) => matches.some((match) => match.decision === each));
     const matchedRules = matches.map((prefixRuleMatch) => ({ prefixRuleMatch }));
-    console.log(JSON.stringify({ matchedRules, decision }, null, flags.pretty ? 2 : undefined));
+    printJson({ matchedRules, decision }, flags.pretty ? 2 : undefined);
     return 0;
   },
 });

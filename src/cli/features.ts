@@ -1,13 +1,14 @@
 // `codex features`. A name that only Codex acts on is accepted, because the two share config.toml.
+
 import { join } from "node:path";
 import { isFeature } from "../config/features.ts";
 import { findUnknownKey } from "../config/inert-keys.ts";
 import { readLayer } from "../config/layer.ts";
 import { loadConfig } from "../config/load.ts";
 import { isTable, valueAt } from "../config/table.ts";
-import { STDERR, STDOUT, write } from "../exec/stdio.ts";
 import { UserError } from "../host/errors.ts";
 import { type Command, defineCommand } from "./command.ts";
+import { columns, print, tell } from "./output.ts";
 import { configFlags, configRequest } from "./shared-flags.ts";
 
 export function checkFeatureName(name: string): void {
@@ -19,10 +20,9 @@ const list = defineCommand({
   flags: configFlags,
   async run({ host, flags }) {
     const features = Object.entries(loadConfig(host, configRequest(flags)).features);
-    const width = Math.max(...features.map(([name]) => name.length));
     // The middle column is Codex's stage, which scripts count on to find the third.
-    const rows = features.map(([name, isOn]) => `${name.padEnd(width)}  stable  ${isOn}\n`);
-    write(STDOUT, rows.sort().join(""));
+    const rows = features.map(([name, isOn]) => [name, "stable", String(isOn)]);
+    print(columns(rows).sort().join("\n"));
     return 0;
   },
 });
@@ -39,8 +39,8 @@ function setter(value: boolean): Command {
       // A feature that is a table of options keeps them.
       const keyPath = ["features", name, ...(isTable(valueAt(saved, ["features", name])) ? ["enabled"] : [])];
       await (await import("../config/edit.ts")).editConfig(host, [{ keyPath, value }]);
-      write(STDOUT, `${value ? "Enabled" : "Disabled"} ${name} in config.toml.\n`);
-      if (!isFeature(name)) write(STDERR, `warning: Only Codex acts on ${name}. It changes nothing in codEx.\n`);
+      print(`${value ? "Enabled" : "Disabled"} ${name} in config.toml.`);
+      if (!isFeature(name)) tell(`warning: Only Codex acts on ${name}. It changes nothing in codEx.`);
       return 0;
     },
   });

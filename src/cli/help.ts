@@ -1,3 +1,4 @@
+// A command's help, drawn by citty from the declarations that parse it.
 import { type ArgsDef, renderUsage } from "citty";
 import { builtInFlags, type Parsed } from "./parse.ts";
 

@@ -1,4 +1,5 @@
 // `--oss` and `--local-provider`: settles on a local server and one of its models before a front end starts.
+
 import { loadConfig } from "../config/load.ts";
 import type { Settings } from "../config/schema.ts";
 import { isTerminal, STDERR, write } from "../exec/stdio.ts";
@@ -17,6 +18,7 @@ import {
 import { type PullProgress, pullModel } from "../model/ollama-pull.ts";
 import type { Server } from "../model/server.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
+import { tell } from "./output.ts";
 
 async function findProvider(host: Host, settings: Settings): Promise<string> {
   if (SERVER_KINDS.has(settings.model_provider)) return settings.model_provider;
@@ -39,7 +41,7 @@ async function pull(server: Server, model: string): Promise<void> {
     if (line !== shown) write(STDERR, redraws ? `\r\x1b[K${line}` : `${line}\n`);
     shown = line;
   }
-  write(STDERR, `Ollama is downloading ${printable(model)}. Ctrl+C stops it.\n`);
+  tell(`Ollama is downloading ${model}. Ctrl+C stops it.`);
   await pullModel(server, model, show).finally(() => redraws && write(STDERR, "\r\x1b[K"));
 }
 

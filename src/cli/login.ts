@@ -1,25 +1,21 @@
 // `codex login`, `login status` and `logout`. They report on stderr, as Codex's do.
+
 import { loadConfig } from "../config/load.ts";
-import { isTerminal, readStdin, STDERR, STDIN, write } from "../exec/stdio.ts";
+import { isTerminal, readStdin, STDIN } from "../exec/stdio.ts";
 import { openInBrowser } from "../host/browser.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
-import { printable } from "../host/printable.ts";
 import { startBrowserSignIn } from "../model/chatgpt/browser.ts";
 import { startDeviceSignIn } from "../model/chatgpt/device.ts";
 import { storeAccessToken } from "../model/chatgpt/issuer.ts";
 import { type Caller, howToSignIn, storeApiKey, storedLogin } from "../model/login.ts";
 import { signOut } from "../model/logout.ts";
 import { defineCommand, type FlagValues, UsageError } from "./command.ts";
+import { tell } from "./output.ts";
 import { configFlags, configRequest } from "./shared-flags.ts";
 
 /** Ctrl+C ends the process, and with it the sign-in. */
 const UNTIL_EXIT = new AbortController().signal;
-
-function say(message: string, status = 0): number {
-  write(STDERR, `${printable(message)}\n`);
-  return status;
-}
 
 function callerOf(host: Host, flags: FlagValues<typeof configFlags>): Caller {
   return { host, settings: loadConfig(host, configRequest(flags)).settings, originator: "codex_cli_rs" };
@@ -39,8 +35,8 @@ async function secretOnStdin(what: string, example: string): Promise<string> {
 
 async function withBrowser(caller: Caller): Promise<void> {
   const { authUrl, done } = await startBrowserSignIn(caller, UNTIL_EXIT);
-  say(`Sign in with ChatGPT at this address:\n\n${authUrl}\n`);
-  say("If the browser is on another machine, use `codex login --device-auth`.");
+  tell(`Sign in with ChatGPT at this address:\n\n${authUrl}\n`);
+  tell("If the browser is on another machine, use `codex login --device-auth`.");
   openInBrowser(authUrl, caller.host);
   await done;
 }
@@ -55,21 +51,28 @@ const OTHER_WAYS = {
   },
   async "device-auth"(caller: Caller) {
     const { verificationUrl, userCode, done } = await startDeviceSignIn(caller, UNTIL_EXIT);
-    say(`On any device, open ${verificationUrl} and enter this code:\n\n  ${userCode}\n`);
-    say("It works for 15 minutes. Give it to nobody else.");
+    tell(`On any device, open ${verificationUrl} and enter this code:\n\n  ${userCode}\n`);
+    tell("It works for 15 minutes. Give it to nobody else.");
     await done;
   },
 };
 
+async function describeSignIn(host: Host, flags: FlagValues<typeof configFlags>): Promise<string | undefined> {
+  const withToken = "Logged in using personal access token";
+  if (host.env.CODEX_ACCESS_TOKEN?.trim()) return withToken;
+  const login = await storedLogin(callerOf(host, flags));
+  if (!login) return undefined;
+  if (login.mode === "apikey") return `Logged in using an API key - ${masked(login.key)}`;
+  return login.mode === "chatgpt" ? "Logged in using ChatGPT" : withToken;
+}
+
 const status = defineCommand({
   flags: configFlags,
   async run({ host, flags }) {
-    const mode = host.env.CODEX_ACCESS_TOKEN?.trim() ? ({ mode: "accessToken" } as const) : undefined;
-    const login = mode ?? (await storedLogin(callerOf(host, flags)));
-    if (!login)
-      return say(host.env.OPENAI_API_KEY?.trim() ? `Not logged in\n${howToSignIn(host)}` : "Not logged in", 1);
-    if (login.mode === "apikey") return say(`Logged in using an API key - ${masked(login.key)}`);
-    return say(login.mode === "chatgpt" ? "Logged in using ChatGPT" : "Logged in using personal access token");
+    const login = await describeSignIn(host, flags);
+    tell(login ?? "Not logged in");
+    if (!login && host.env.OPENAI_API_KEY?.trim()) tell(howToSignIn(host));
+    return login ? 0 : 1;
   },
 });
 
@@ -92,7 +95,8 @@ export const login = defineCommand({
       throw new UserError(`With cli_auth_credentials_store = "ephemeral", a sign-in ends with its process. ${advice}`);
     }
     await (chosen[0] ? OTHER_WAYS[chosen[0]] : withBrowser)(caller);
-    return say("Successfully logged in");
+    tell("Successfully logged in");
+    return 0;
   },
 });
 
@@ -100,7 +104,8 @@ export const logout = defineCommand({
   flags: configFlags,
   async run({ host, flags }) {
     const { removed, warning } = await signOut(callerOf(host, flags));
-    if (warning) say(`warning: ${warning}`);
-    return say(removed ? "Successfully logged out" : "Not logged in");
+    if (warning) tell(`warning: ${warning}`);
+    tell(removed ? "Successfully logged out" : "Not logged in");
+    return 0;
   },
 });

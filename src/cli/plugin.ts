@@ -1,10 +1,10 @@
 // `codex plugin`: installs plugins from marketplaces, and manages those. The JSON is shaped as Codex's is.
+
 import type { Config } from "../config/config.ts";
 import { loadConfig } from "../config/load.ts";
 import { listMarketplaces, listPlugins, refuseRemote } from "../extensions/plugins/catalog.ts";
 import { installPlugin, uninstallPlugin } from "../extensions/plugins/install.ts";
 import { addMarketplace, removeMarketplace, upgradeMarketplaces } from "../extensions/plugins/marketplaces.ts";
-import { printable } from "../host/printable.ts";
 import type { PluginOffer } from "../protocol/extensions.ts";
 import {
   type Command,
@@ -16,6 +16,7 @@ import {
   type Subcommand,
   UsageError,
 } from "./command.ts";
+import { columns, print, printJson, tell } from "./output.ts";
 import { configFlags, configRequest } from "./shared-flags.ts";
 
 interface Report {
@@ -37,17 +38,12 @@ function action<const F extends Flags>(
     const usual = invocation.flags as FlagValues<typeof usualFlags>;
     const config = loadConfig(invocation.host, configRequest(usual));
     const { json, lines, warnings = [], failed } = await act(invocation as Invocation<F>, config);
-    for (const warning of warnings) process.stderr.write(`${failed ? "error" : "warning"}: ${printable(warning)}\n`);
-    if (usual.json) console.log(JSON.stringify(json, null, 2));
-    else for (const line of lines) console.log(printable(line));
+    for (const warning of warnings) tell(`${failed ? "error" : "warning"}: ${warning}`);
+    if (usual.json) printJson(json, 2);
+    else for (const line of lines) print(line);
     return failed ? 1 : 0;
   }
   return { description, load: async () => ({ flags: { ...flags, ...usualFlags }, operands, run }) };
-}
-
-function columns(rows: string[][]): string[] {
-  const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0)) + 2;
-  return rows.map((row) => row.reduce((line, cell, column) => line + cell.padEnd(width(column)), "").trimEnd());
 }
 
 function rowOf({ pluginId, installed, enabled, version, description }: PluginOffer): string[] {

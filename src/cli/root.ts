@@ -1,9 +1,10 @@
 // The table of commands, and the one place where a failure becomes a message and an exit status.
+
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { VERSION_LINE } from "../host/identity.ts";
-import { printable } from "../host/printable.ts";
 import { defineCommand, type Flags, type FlagValues, type Subcommand, UsageError } from "./command.ts";
+import { print, tell } from "./output.ts";
 import { parseCommandLine } from "./parse.ts";
 import { chatFlags } from "./shared-flags.ts";
 
@@ -99,14 +100,14 @@ async function dispatch(args: string[], host: Host): Promise<number> {
   const parsed = await parseCommandLine(root, args, host.cwd);
   const { command, flags, operands } = parsed;
   if (flags.version) {
-    console.log(VERSION_LINE);
+    print(VERSION_LINE);
     return 0;
   }
   for (const name of [flags.enable ?? [], flags.disable ?? []].flat())
     (await import("./features.ts")).checkFeatureName(String(name));
   if (command.run && !flags.help) return command.run({ flags: flags as FlagValues<Flags>, operands, host });
   const help = await (await import("./help.ts")).renderHelp(parsed);
-  (flags.help ? process.stdout : process.stderr).write(`${help}\n`);
+  (flags.help ? print : tell)(help);
   return flags.help ? 0 : 2;
 }
 
@@ -116,11 +117,11 @@ export async function runCli(args: string[], describeHost: () => Host): Promise<
     return await dispatch(args, describeHost());
   } catch (error) {
     if (error instanceof UsageError) {
-      process.stderr.write(`error: ${printable(error.message)}\nAdd --help to see the usage.\n`);
+      tell(`error: ${error.message}\nAdd --help to see the usage.`);
       return 2;
     }
     const isBug = error instanceof Error && !(error instanceof UserError) && !codeOf(error);
-    process.stderr.write(`error: ${printable((isBug && error.stack) || messageOf(error))}\n`);
+    tell(`error: ${(isBug && error.stack) || messageOf(error)}`);
     return 1;
   }
 }

@@ -1,5 +1,7 @@
-// The flags that many commands share, and the configuration that they ask for.
+// The flags that many commands share, and what they ask for.
+import { resolve } from "node:path";
 import type { Host } from "../host/host.ts";
+import type { UserInput } from "../protocol/items.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
 import { type Flags, type FlagValues, UsageError } from "./command.ts";
 
@@ -104,6 +106,12 @@ export function configRequest(flags: FlagValues<typeof threadFlags>): ConfigRequ
       }),
     },
   };
+}
+
+/** A message: the images of `--image`, then the text if there is any. */
+export function inputOf({ cwd }: Host, { image = [] }: { image?: string[] }, text?: string): UserInput[] {
+  const images = image.map((path): UserInput => ({ type: "localImage", path: resolve(cwd, path) }));
+  return text?.trim() ? [...images, { type: "text", text }] : images;
 }
 
 /** Acts on `--oss`, which may have a model to download. */

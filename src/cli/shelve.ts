@@ -1,23 +1,24 @@
 // `codex archive`, `unarchive` and `delete`. Names can repeat, so only an id deletes a thread unasked.
-import { isTerminal, STDIN, STDOUT, write } from "../exec/stdio.ts";
+
+import { isTerminal, STDIN, STDOUT } from "../exec/stdio.ts";
 import { UserError } from "../host/errors.ts";
 import { printable } from "../host/printable.ts";
 import type { ThreadSummary } from "../protocol/threads.ts";
-import { type Command, defineCommand, type Operand } from "./command.ts";
+import { type Command, defineCommand } from "./command.ts";
+import { print } from "./output.ts";
 import { withAgent } from "./remote.ts";
 import { remoteFlags, threadFlags } from "./shared-flags.ts";
-
-const THREAD: Operand = { name: "thread", description: "The thread's id or name", required: true };
+import { THREAD } from "./stored-thread.ts";
 
 export function shelve(how: "archive" | "unarchive"): Command {
   return defineCommand({
     flags: { ...remoteFlags, ...threadFlags },
-    operands: [THREAD],
+    operands: [{ ...THREAD, required: true }],
     run: ({ host, flags, operands: [idOrName = ""] }) =>
       withAgent(host, flags, async (agent) => {
         const { id } = await agent.request("thread/read", { thread: { idOrName } });
         await agent.request(`thread/${how}`, { threadId: id });
-        write(STDOUT, `${how === "archive" ? "Archived" : "Unarchived"} thread ${id}.\n`);
+        print(`${how === "archive" ? "Archived" : "Unarchived"} thread ${id}.`);
         return 0;
       }),
   });
@@ -38,7 +39,7 @@ export const remove = defineCommand({
     ...remoteFlags,
     ...threadFlags,
   },
-  operands: [THREAD],
+  operands: [{ ...THREAD, required: true }],
   run: ({ host, flags, operands: [idOrName = ""] }) =>
     withAgent(host, flags, async (agent) => {
       const thread = await agent.request("thread/read", { thread: { idOrName } });
@@ -47,7 +48,7 @@ export const remove = defineCommand({
       }
       if (!flags.force && !(await isConfirmed(thread))) return 1;
       await agent.request("thread/delete", { threadId: thread.id });
-      write(STDOUT, `Deleted thread ${thread.id}.\n`);
+      print(`Deleted thread ${thread.id}.`);
       return 0;
     }),
 });

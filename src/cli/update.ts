@@ -1,17 +1,18 @@
 // `codex update`: installs the latest release.
-import { isTerminal, STDERR, STDOUT, write } from "../exec/stdio.ts";
-import { printable } from "../host/printable.ts";
+
+import { isTerminal, STDERR } from "../exec/stdio.ts";
 import { finishUpdate } from "../install/swap-windows.ts";
 import { type Reporter, update as runUpdate } from "../install/update.ts";
 import { defineCommand } from "./command.ts";
+import { print, tell } from "./output.ts";
 
 const INTERRUPTED = 130;
 
 const reporter: Reporter = {
-  say: (message) => write(STDERR, `${printable(message)}\n`),
+  say: tell,
   async downloading(label, download) {
     if (!isTerminal(STDERR)) {
-      reporter.say(`${label}...`);
+      tell(`${label}...`);
       return download();
     }
     const { progress } = await import("@clack/prompts");
@@ -43,7 +44,7 @@ export const update = defineCommand({
   flags: {},
   subcommands: { finish: { description: "Swap in a staged update", hidden: true, load: async () => finish } },
   async run({ host }) {
-    write(STDOUT, `${printable(await runUpdate(host, reporter))}\n`);
+    print(await runUpdate(host, reporter));
     return 0;
   },
 });

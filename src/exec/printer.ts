@@ -1,6 +1,6 @@
+// What the two ways of showing a run, as text and as JSON, have in common.
 import type { AgentEvent, ThreadInfo } from "../protocol/agent.ts";
 
-/** One way of showing a run. */
 export interface Printer {
   begin(thread: ThreadInfo): void;
   event(event: AgentEvent): void;

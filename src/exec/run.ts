@@ -1,9 +1,8 @@
 // The headless front end: one turn, printed as it happens. A signal or a closed pipe interrupts the turn, which is
 // recorded before the process ends.
 import { constants } from "node:os";
-import { createAgent } from "../agent/agent.ts";
 import type { Host } from "../host/host.ts";
-import type { Agent, AgentEvent, ThreadInfo } from "../protocol/agent.ts";
+import type { Agent, AgentEvent, FrontEnd, ThreadInfo } from "../protocol/agent.ts";
 import { Outbox } from "./outbox.ts";
 import type { Print, Printer } from "./printer.ts";
 import { STDOUT } from "./stdio.ts";
@@ -12,6 +11,7 @@ import { STDOUT } from "./stdio.ts";
 const PARTING_MS = 1000;
 
 export interface Job {
+  connect(frontEnd: FrontEnd): Agent;
   openThread(agent: Agent): Promise<ThreadInfo>;
   /** Without it, the thread is only opened. */
   startTurn?(agent: Agent, threadId: string): Promise<unknown>;
@@ -38,7 +38,7 @@ export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
   let listening = true;
   let threadId: string | undefined;
 
-  const agent = createAgent(host, {
+  const agent = job.connect({
     originator: host.env.CODEX_INTERNAL_ORIGINATOR_OVERRIDE || "codex_exec",
     source: "exec",
     ask: async () => ({ decision: "decline", reason: "Nobody is here to ask." }),

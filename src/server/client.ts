@@ -1,4 +1,4 @@
-// One connection: JSON-RPC without the `jsonrpc` field, in both directions. Sending never waits for the other side.
+// The server's end of one connection: JSON-RPC without the `jsonrpc` field, in both directions. Sending never waits.
 import * as v from "valibot";
 import { messageOf, UserError } from "../host/errors.ts";
 

@@ -127,7 +127,10 @@ export class Notifier {
         return void send("turn/diff/updated", { diff: progress.diff });
       }
       case "turn/plan/updated": {
-        const plan = event.plan.map(({ step, status }) => ({ step, status: status.replace("_p", "P") }));
+        const plan = event.plan.map(({ step, status }) => ({
+          step,
+          status: status === "in_progress" ? "inProgress" : status,
+        }));
         return void send(event.type, { explanation: event.explanation, plan });
       }
       case "usage/updated":

@@ -145,22 +145,6 @@ export function threadFrom(hub: Hub, facts: ThreadFacts, turns: own.Turn[] = [])
   };
 }
 
-/** A loaded thread answers for itself, since it may not be stored, and only it knows that a turn is still running. */
-export async function readThread(
-  hub: Hub,
-  threadId: string,
-  includeTurns: boolean,
-): Promise<ThreadFacts & { turns: own.Turn[] }> {
-  const loaded = hub.loaded.get(threadId);
-  const stored = () =>
-    hub.agent.request("thread/read", { thread: { idOrName: threadId }, includeTurns: !loaded && includeTurns });
-  if (!loaded) return stored();
-  const turns = await hub.agent.request("thread/turns/list", { threadId });
-  const { info, loadedAt } = loaded;
-  const fresh = { preview: "", createdAt: loadedAt, updatedAt: loadedAt, source: hub.frontEnd.source };
-  return { ...(info.path && turns.length > 0 ? await stored() : fresh), ...info, turns: includeTurns ? turns : [] };
-}
-
 /** Codex's clients take only whole percentages. */
 export function limitsFrom({ primary, secondary, credits }: RateLimits): RateLimits {
   const rounded = (window: LimitWindow | null) => window && { ...window, usedPercent: Math.round(window.usedPercent) };

@@ -1,4 +1,5 @@
 // `codex app-server daemon` and `codex app-server proxy`.
+
 import { connect } from "node:net";
 import { resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -8,6 +9,7 @@ import type { DaemonCommand } from "../../protocol/daemon.ts";
 import { controlDaemon } from "../../server/daemon/control.ts";
 import { controlSocketPath } from "../../server/listen.ts";
 import { type Command, defineCommand, type Subcommand, UsageError } from "../command.ts";
+import { printJson } from "../output.ts";
 
 const NOT_RUNNING = "The daemon is not running. Start it with codex app-server daemon start.";
 
@@ -17,7 +19,7 @@ function simple(name: DaemonCommand, description: string): Subcommand {
     async run({ host }) {
       const report = await controlDaemon(host, name);
       if (name === "version" && report.status === "notRunning") throw new UserError(NOT_RUNNING);
-      console.log(JSON.stringify(report));
+      printJson(report);
       return 0;
     },
   });
@@ -39,7 +41,7 @@ const update = defineCommand({
   async run({ host, flags }) {
     if (!flags["from-cli"]) throw new UsageError("The daemon never downloads. Run codex update, or add --from-cli.");
     if (!flags.yes && !(await confirmUpdate())) return 1;
-    console.log(JSON.stringify(await controlDaemon(host, "update")));
+    printJson(await controlDaemon(host, "update"));
     return 0;
   },
 });

@@ -1,4 +1,5 @@
 // `codex app-server`: serves the agent to editors and SDKs until its input ends or it is told to stop.
+
 import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { createAgent } from "../../agent/agent.ts";
@@ -9,6 +10,7 @@ import { AppServer } from "../../server/server.ts";
 import { listenOnStdio } from "../../server/stdio.ts";
 import { signedToken, type TokenCheck, tokenInFile, tokenWithDigest } from "../../server/tokens.ts";
 import { defineCommand, type Flags, type FlagValues, UsageError } from "../command.ts";
+import { tell } from "../output.ts";
 import { configFlags, configRequest } from "../shared-flags.ts";
 
 const serverFlags = {
@@ -86,7 +88,7 @@ export const appServer = defineCommand({
     const guarded = keys.flatMap((path) => (path ? resolve(host.cwd, path) : []));
     const server = new AppServer({ host, config, connect: (frontEnd) => createAgent({ ...host, guarded }, frontEnd) });
     const listener = await listen(server, flags, host);
-    if (!listener.ended) console.error(`Listening on ${listener.address}`);
+    if (!listener.ended) tell(`Listening on ${listener.address}`);
     await Promise.race([signalled, listener.ended ?? signalled]);
     await server.hub.agent.close();
     await listener.close();

@@ -1,17 +1,17 @@
 // `codex doctor`. One failure hides no other, and nobody is contacted but the provider.
+
 import type { Config } from "../../config/config.ts";
 import { loadInstructions } from "../../config/instructions.ts";
 import { loadConfig } from "../../config/load.ts";
 import { checkView } from "../../config/view.ts";
-import { STDOUT, write } from "../../exec/stdio.ts";
 import { messageOf } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { VERSION } from "../../host/identity.ts";
-import { printable } from "../../host/printable.ts";
 import { loadCatalog } from "../../model/catalog.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import { loadRules } from "../../sandbox/rules/files.ts";
 import { defineCommand } from "../command.ts";
+import { print, printJson } from "../output.ts";
 import { configFlags, configRequest } from "../shared-flags.ts";
 import { CHECKS, checkInstall, type Finding, ok } from "./checks.ts";
 
@@ -47,7 +47,7 @@ async function* examine(host: Host, request: ConfigRequest): AsyncGenerator<[str
 
 function rowOf(name: string, { status, summary }: Finding): string {
   const head = status.padEnd(9) + name.padEnd(11);
-  return `${head}${printable(summary).replaceAll("\n", `\n${" ".repeat(head.length)}`)}\n`;
+  return `${head}${summary.replaceAll("\n", `\n${" ".repeat(head.length)}`)}`;
 }
 
 export const doctor = defineCommand({
@@ -56,9 +56,9 @@ export const doctor = defineCommand({
     const checks: Record<string, Finding> = {};
     for await (const [name, finding] of examine(host, configRequest(flags))) {
       checks[name] = finding;
-      if (!flags.json) write(STDOUT, rowOf(name, finding));
+      if (!flags.json) print(rowOf(name, finding));
     }
-    if (flags.json) write(STDOUT, `${JSON.stringify({ version: VERSION, checks })}\n`);
+    if (flags.json) printJson({ version: VERSION, checks });
     return Object.values(checks).some(({ status }) => status === "fail") ? 1 : 0;
   },
 });

@@ -1,7 +1,9 @@
 // How the command line names what to review.
+
 import { UserError } from "../../host/errors.ts";
 import type { ReviewTarget } from "../../protocol/workspace.ts";
 import { type Flags, type FlagValues, UsageError } from "../command.ts";
+import { readPrompt } from "./prompt.ts";
 
 export const reviewFlags = {
   uncommitted: { type: "boolean", description: "Review the staged, unstaged and untracked changes" },
@@ -13,7 +15,6 @@ export const reviewFlags = {
 export async function reviewTarget(
   { uncommitted, base, commit, title }: FlagValues<typeof reviewFlags>,
   prompt: string | undefined,
-  readPrompt: (given: string) => Promise<string>,
 ): Promise<ReviewTarget> {
   const advice = "Give one of --uncommitted, --base, --commit and a prompt.";
   if ([uncommitted, base, commit, prompt].filter((given) => given !== undefined).length > 1)

@@ -1,14 +1,17 @@
 // `codex mcp add` and `remove`, which change one table of the user's config.toml and no other byte.
+
 import { join } from "node:path";
 import { editConfig } from "../../config/edit.ts";
 import { readLayer } from "../../config/layer.ts";
 import { type Table, valueAt } from "../../config/table.ts";
 import { isHttp, isWebAddress } from "../../extensions/mcp/servers.ts";
 import { messageOf } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
 import type { ConfigEdit } from "../../protocol/settings.ts";
 import { type Command, defineCommand, type FlagValues, UsageError } from "../command.ts";
+import { print } from "../output.ts";
 import { configFlags } from "../shared-flags.ts";
-import { NAME, named, say } from "./shared.ts";
+import { NAME, named } from "./shared.ts";
 import { registrationFlag, signInTo } from "./signing-in.ts";
 
 const httpFlags = {
@@ -25,6 +28,11 @@ const addFlags = {
   ...httpFlags,
   ...configFlags,
 } as const;
+
+const userFile = ({ codexHome }: Host): string => join(codexHome, "config.toml");
+
+const isSaved = (host: Host, name: string): boolean =>
+  valueAt(readLayer(userFile(host))?.values, ["mcp_servers", name]) !== undefined;
 
 function variableOf(pair: string): [string, string] {
   const [, name, value = ""] = pair.match(/^([^=]+)=(.*)$/s) ?? [];
@@ -59,14 +67,15 @@ export const add: Command = defineCommand({
     const keyPath = ["mcp_servers", name];
     const given = Object.entries(tableFor(flags, command)).filter(([, value]) => value !== undefined);
     const edits = given.map(([key, value]) => ({ keyPath: [...keyPath, key], value }));
+    const verb = isSaved(host, name) ? "Replaced" : "Added";
     await editConfig(host, [{ keyPath, value: null }, ...(edits as ConfigEdit[])]);
-    say(`Added the MCP server ${name}.`);
+    print(`${verb} the MCP server ${name}.`);
 
     if (!flags.url || flags["bearer-token-env-var"]) return 0;
     const { server, settings } = await named(host, flags, name);
     if (!isHttp(server) || !server.enabled) return 0;
     await signInTo(server, settings, host).catch((error) =>
-      say(`${messageOf(error)}\nTo try again: codex mcp login ${name}`),
+      print(`${messageOf(error)}\nTo try again: codex mcp login ${name}`),
     );
     return 0;
   },
@@ -76,10 +85,9 @@ export const remove: Command = defineCommand({
   flags: configFlags,
   operands: [NAME],
   async run({ operands: [name = ""], host }) {
-    const [path, keyPath] = [join(host.codexHome, "config.toml"), ["mcp_servers", name]];
-    const isThere = valueAt(readLayer(path)?.values, keyPath) !== undefined;
-    if (isThere) await editConfig(host, [{ keyPath, value: null }]);
-    say(isThere ? `Removed the MCP server ${name}.` : `${path} has no MCP server named ${name}.`);
+    const isThere = isSaved(host, name);
+    if (isThere) await editConfig(host, [{ keyPath: ["mcp_servers", name], value: null }]);
+    print(isThere ? `Removed the MCP server ${name}.` : `${userFile(host)} has no MCP server named ${name}.`);
     return 0;
   },
 });

@@ -1,12 +1,14 @@
 // `codex mcp list` and `get`. The JSON has Codex's shape. The text hides every value that could be a secret.
+
 import type { Settings } from "../../config/schema.ts";
 import { Credentials } from "../../extensions/mcp/credentials.ts";
 import { isHttp, type Server } from "../../extensions/mcp/servers.ts";
 import type { Host } from "../../host/host.ts";
 import { shellJoin } from "../../host/quote.ts";
 import { type Command, defineCommand } from "../command.ts";
+import { print, printJson } from "../output.ts";
 import { configFlags } from "../shared-flags.ts";
-import { configured, NAME, named, say } from "./shared.ts";
+import { configured, NAME, named } from "./shared.ts";
 
 const flags = { json: { type: "boolean", description: "Print JSON" }, ...configFlags } as const;
 
@@ -37,7 +39,9 @@ function spell(server: Server) {
   };
 }
 
-const printJson = (value: unknown): void => console.log(JSON.stringify(value, (_, inner) => inner ?? null, 2));
+/** What is not set is null in Codex's shape, and never absent. */
+const printWithNulls = (value: unknown): void =>
+  printJson(JSON.parse(JSON.stringify(value, (_, inner) => inner ?? null)), 2);
 
 const stateOf = ({ enabled, disabledReason: why }: Server): string =>
   enabled ? "enabled" : why ? `disabled: ${why}` : "disabled";
@@ -58,8 +62,8 @@ export const list: Command = defineCommand({
       const notes = [stateOf(server), AUTH[auth]].filter(Boolean).join(", ");
       return `${server.name.padEnd(width)}  ${targetOf(server)}  (${notes})`;
     });
-    if (flags.json) printJson(entries.map(({ server, auth }) => ({ ...spell(server), auth_status: auth })));
-    else say(lines.join("\n") || "There are no MCP servers. Add one with: codex mcp add NAME -- COMMAND");
+    if (flags.json) printWithNulls(entries.map(({ server, auth }) => ({ ...spell(server), auth_status: auth })));
+    else print(lines.join("\n") || "There are no MCP servers. Add one with: codex mcp add NAME -- COMMAND");
     return 0;
   },
 });
@@ -92,8 +96,8 @@ export const get: Command = defineCommand({
   async run({ flags, operands: [name], host }) {
     const { server } = await named(host, flags, name);
     const { enabled_tools, disabled_tools } = server;
-    if (flags.json) printJson({ ...spell(server), enabled_tools, disabled_tools });
-    else say(describe(server));
+    if (flags.json) printWithNulls({ ...spell(server), enabled_tools, disabled_tools });
+    else print(describe(server));
     return 0;
   },
 });

@@ -1,25 +1,24 @@
-// How the `codex mcp` commands find servers and print.
+// How the `codex mcp` commands find servers.
+
 import { loadConfig } from "../../config/load.ts";
 import type { Settings } from "../../config/schema.ts";
 import { loadMcpServers, loadPlugins } from "../../extensions/load.ts";
 import type { Server } from "../../extensions/mcp/servers.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { printable } from "../../host/printable.ts";
 import type { FlagValues, Operand } from "../command.ts";
+import { tell } from "../output.ts";
 import { type configFlags, configRequest } from "../shared-flags.ts";
 
 type Flags = FlagValues<typeof configFlags>;
 
 export const NAME: Operand = { name: "name", description: "The server's name", required: true };
 
-export const say = (text: string): void => console.log(printable(text));
-
 export async function configured(host: Host, flags: Flags): Promise<{ servers: Server[]; settings: Settings }> {
   const config = loadConfig(host, configRequest(flags));
   const warnings: string[] = [];
   const servers = await loadMcpServers(host, config, await loadPlugins(host, config, warnings), warnings);
-  for (const warning of warnings) process.stderr.write(`warning: ${printable(warning)}\n`);
+  for (const warning of warnings) tell(`warning: ${warning}`);
   return { servers, settings: config.settings };
 }
 

@@ -1,4 +1,5 @@
 // `codex mcp login` and `logout`.
+
 import type { Settings } from "../../config/schema.ts";
 import { Credentials } from "../../extensions/mcp/credentials.ts";
 import { discoverSignIn, signIn } from "../../extensions/mcp/login.ts";
@@ -7,8 +8,9 @@ import { openInBrowser } from "../../host/browser.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { type Command, defineCommand } from "../command.ts";
+import { print } from "../output.ts";
 import { configFlags } from "../shared-flags.ts";
-import { NAME, named, say } from "./shared.ts";
+import { NAME, named } from "./shared.ts";
 
 export const registrationFlag = {
   "oauth-client-registration": {
@@ -26,7 +28,7 @@ function overHttp(server: Server): HttpServer {
 /** False if the server offers no sign-in. */
 export async function signInTo(server: HttpServer, settings: Settings, host: Host, browse = true): Promise<boolean> {
   function show(url: string): void {
-    say(`To sign in to ${server.name}, open:\n${url}`);
+    print(`To sign in to ${server.name}, open:\n${url}`);
     if (browse) openInBrowser(url, host);
   }
   try {
@@ -36,7 +38,7 @@ export async function signInTo(server: HttpServer, settings: Settings, host: Hos
   } catch (error) {
     throw new UserError(`Cannot sign in to ${server.name}. ${messageOf(error)}`);
   }
-  say(`Signed in to ${server.name}.`);
+  print(`Signed in to ${server.name}.`);
   return true;
 }
 
@@ -64,7 +66,7 @@ export const logout: Command = defineCommand({
     const { server, settings } = await named(host, flags, name);
     const credentials = new Credentials(overHttp(server), host, settings);
     using _ = await credentials.lock();
-    say((await credentials.remove()) ? `Signed out of ${name}.` : `You were not signed in to ${name}.`);
+    print((await credentials.remove()) ? `Signed out of ${name}.` : `You were not signed in to ${name}.`);
     return 0;
   },
 });

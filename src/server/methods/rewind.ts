@@ -1,9 +1,11 @@
 // Rewinding, which Codex does not have. A restore that names the preview it agrees to does that or nothing.
+
 import * as v from "valibot";
 import type { RewindPlace, RewindResult } from "../../protocol/rewind.ts";
 import type { Hub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { OfThread, PlainInput, readThread, text } from "../shapes.ts";
+import { OfThread, PlainInput, text } from "../shapes.ts";
+import { placeOf } from "./lookup.ts";
 
 const paths = v.array(text);
 const diff = v.optional(v.boolean());
@@ -28,8 +30,7 @@ const Result = v.object({ ...Preview.entries, applied: v.boolean() });
 const agreed = v.optional(Preview);
 
 async function placed<T extends { threadId: string }>(hub: Hub, params: T): Promise<T & RewindPlace> {
-  const { id, cwd } = await readThread(hub, params.threadId, false);
-  return { ...params, thread: id, config: hub.loaded.get(id)?.config ?? { ...hub.config, cwd } };
+  return { ...params, ...(await placeOf(hub, params.threadId)) };
 }
 
 function announced(hub: Hub, result: RewindResult): RewindResult {

@@ -1,4 +1,5 @@
 // Listing, reading and shelving threads, which need not be loaded.
+
 import { basename, resolve } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import * as v from "valibot";
@@ -15,13 +16,13 @@ import {
   OfThread,
   Paging,
   pageOf,
-  readThread,
   Thread,
   Turn,
   text,
   threadFrom,
   turnFrom,
 } from "../shapes.ts";
+import { readThread } from "./lookup.ts";
 
 const PAGE_SIZE = 25;
 const Direction = v.picklist(["asc", "desc"]);

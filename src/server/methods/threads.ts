@@ -1,11 +1,13 @@
 // Opening, changing and closing threads.
+
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import type { Turn } from "../../protocol/items.ts";
 import type { Hub, Loaded } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
 import { applySettings, OpenedWith, settingsOf, ThreadSettings, TurnSettings, withSettings } from "../settings.ts";
-import { maybeText, Nothing, OfThread, readThread, Thread, text, threadFrom } from "../shapes.ts";
+import { maybeText, Nothing, OfThread, Thread, text, threadFrom } from "../shapes.ts";
+import { placeOf, readThread } from "./lookup.ts";
 
 const flag = v.nullish(v.boolean());
 const Cursors = { turnsBackwardsCursor: maybeText, itemsBackwardsCursor: maybeText };
@@ -30,12 +32,6 @@ async function opened(hub: Hub, { info, config }: Loaded, isNew: boolean, exclud
   return result;
 }
 
-/** The server's configuration, in the folder of a thread. */
-async function placeOf(hub: Hub, threadId: string) {
-  const { id, cwd } = await readThread(hub, threadId, false);
-  return hub.loaded.get(id)?.config ?? { ...hub.config, cwd: cwd || hub.config.cwd };
-}
-
 function indexOfTurn(turns: Turn[], turnId: string): number {
   const index = turns.findIndex(({ id }) => id === turnId);
   if (index < 0) throw new UserError(`The thread has no turn ${turnId}.`);
@@ -47,12 +43,7 @@ async function cut(hub: Hub, thread: string, turns: Turn[], from: number): Promi
   const asked = turns.filter(({ items }) => items.some(({ type }) => type === "userMessage"));
   const number = asked.findIndex((turn) => turns.indexOf(turn) >= from) + 1;
   if (number === 0) return;
-  await hub.agent.request("rewind/restore", {
-    config: await placeOf(hub, thread),
-    thread,
-    number,
-    scope: "conversation",
-  });
+  await hub.agent.request("rewind/restore", { ...(await placeOf(hub, thread)), number, scope: "conversation" });
 }
 
 const plain = (name: "thread/compact/start" | "thread/backgroundTerminals/clean") =>
@@ -85,7 +76,7 @@ export const THREAD_METHODS: Methods = {
     result: Opened,
     answersFirst: true,
     async run(params, { hub, client }) {
-      const config = withSettings(await placeOf(hub, params.threadId), params);
+      const config = withSettings((await placeOf(hub, params.threadId)).config, params);
       const thread = await hub.resume(client, { config, thread: { idOrName: params.threadId } });
       await applySettings(hub, thread.info.id, params);
       return opened(hub, thread, false, params.excludeTurns);
@@ -108,7 +99,7 @@ export const THREAD_METHODS: Methods = {
       const edge = beforeTurnId ?? lastTurnId;
       const { turns } = await readThread(hub, threadId, Boolean(edge));
       const from = edge ? indexOfTurn(turns, edge) + (beforeTurnId ? 0 : 1) : turns.length;
-      const config = withSettings(await placeOf(hub, threadId), params);
+      const config = withSettings((await placeOf(hub, threadId)).config, params);
       const fork = await hub.open(client, "thread/fork", {
         config,
         thread: { idOrName: threadId },
@@ -136,6 +127,7 @@ export const THREAD_METHODS: Methods = {
     result: Nothing,
     experimental: true,
     async run(params, { hub }) {
+      // Fails if the thread is not loaded.
       await hub.agent.request("thread/info", params);
       await applySettings(hub, params.threadId, params);
       return {};

@@ -14,6 +14,12 @@ const ReviewTarget = v.variant("type", [
   v.object({ type: v.literal("custom"), instructions: text }),
 ]);
 
+function subjectOf(target: v.InferOutput<typeof ReviewTarget>): string {
+  if (target.type === "baseBranch") return target.branch;
+  if (target.type === "commit") return target.sha;
+  return target.type === "custom" ? target.instructions : "current changes";
+}
+
 /** What was meant for a turn that has ended must not land on the next. */
 function expectRunning(hub: Hub, threadId: string, expected: string): void {
   const running = hub.loaded.get(threadId)?.turnId;
@@ -73,8 +79,7 @@ export const TURN_METHODS: Methods = {
       const apart = delivery === "detached" && config && (await hub.open(client, "thread/start", { config }));
       const threadId = apart ? apart.info.id : given;
       const { turnId } = await hub.agent.request("review/start", { threadId, target });
-      const [, subject = "current changes"] = Object.values(target);
-      notifier.markReview(threadId, turnId, subject ?? "");
+      notifier.markReview(threadId, turnId, subjectOf(target));
       return { turn: begunTurn(turnId), reviewThreadId: threadId };
     },
   }),

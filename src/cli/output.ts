@@ -1,0 +1,23 @@
+// How commands print. Text may come from a file, a server or a model, so none of it can drive the terminal.
+import { STDERR, STDOUT, write } from "../exec/stdio.ts";
+import { printable } from "../host/printable.ts";
+
+/** A command's result, on stdout. */
+export function print(text: string): void {
+  write(STDOUT, `${printable(text)}\n`);
+}
+
+export function printJson(value: unknown, indent?: number): void {
+  write(STDOUT, `${JSON.stringify(value, null, indent)}\n`);
+}
+
+/** Progress, warnings and errors, on stderr. */
+export function tell(text: string): void {
+  write(STDERR, `${printable(text)}\n`);
+}
+
+/** Rows of cells as lines, with the cells in columns. */
+export function columns(rows: string[][]): string[] {
+  const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0)) + 2;
+  return rows.map((row) => row.reduce((line, cell, column) => line + cell.padEnd(width(column)), "").trimEnd());
+}

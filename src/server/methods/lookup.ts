@@ -1,0 +1,27 @@
+// What methods ask of a thread, be it loaded or only stored.
+import type { Turn } from "../../protocol/items.ts";
+import type { ConfigRequest } from "../../protocol/settings.ts";
+import type { Hub } from "../hub.ts";
+import type { ThreadFacts } from "../shapes.ts";
+
+/** A loaded thread answers for itself, since it may not be stored, and only it knows that a turn is still running. */
+export async function readThread(
+  hub: Hub,
+  threadId: string,
+  includeTurns: boolean,
+): Promise<ThreadFacts & { turns: Turn[] }> {
+  const loaded = hub.loaded.get(threadId);
+  const stored = () =>
+    hub.agent.request("thread/read", { thread: { idOrName: threadId }, includeTurns: !loaded && includeTurns });
+  if (!loaded) return stored();
+  const turns = await hub.agent.request("thread/turns/list", { threadId });
+  const { info, loadedAt } = loaded;
+  const fresh = { preview: "", createdAt: loadedAt, updatedAt: loadedAt, source: hub.frontEnd.source };
+  return { ...(info.path && turns.length > 0 ? await stored() : fresh), ...info, turns: includeTurns ? turns : [] };
+}
+
+/** The thread's id, since `idOrName` may be its name, and its own configuration or else the server's in its folder. */
+export async function placeOf(hub: Hub, idOrName: string): Promise<{ thread: string; config: ConfigRequest }> {
+  const { id, cwd } = hub.loaded.get(idOrName)?.info ?? (await readThread(hub, idOrName, false));
+  return { thread: id, config: hub.loaded.get(id)?.config ?? { ...hub.config, cwd: cwd || hub.config.cwd } };
+}
