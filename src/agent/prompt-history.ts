@@ -13,8 +13,13 @@ const KEPT_SHARE = 0.8;
 
 const historyPath = (host: Host): string => join(host.codexHome, "history.jsonl");
 
-export function listPrompts(host: Host): string[] {
-  return readJsonLines(historyPath(host), v.object({ text: v.string() })).map(({ text }) => text);
+export function listPrompts(host: Host): { prompts: string[]; warnings: string[] } {
+  const path = historyPath(host);
+  const damaged: number[] = [];
+  const entries = readJsonLines(path, v.object({ text: v.string() }), (line) => damaged.push(line));
+  const others = damaged.length > 1 ? ` and ${damaged.length - 1} more` : "";
+  const warning = `The history leaves out what is damaged in ${path}: line ${damaged[0]}${others}. Mend or delete it.`;
+  return { prompts: entries.map(({ text }) => text), warnings: damaged.length > 0 ? [warning] : [] };
 }
 
 /** Drops the oldest lines, but never the newest. */

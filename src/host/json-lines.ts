@@ -3,10 +3,18 @@ import * as fs from "node:fs";
 import * as v from "valibot";
 import { endsMidLine, PRIVATE_FILE, readTextIfPresent } from "./files.ts";
 
-export function readJsonLines<Schema extends v.GenericSchema>(path: string, schema: Schema): v.InferOutput<Schema>[] {
+/** `onDamaged` is given the number of each line that is left out, unless it is blank. */
+export function readJsonLines<Schema extends v.GenericSchema>(
+  path: string,
+  schema: Schema,
+  onDamaged?: (line: number) => void,
+): v.InferOutput<Schema>[] {
   const Line = v.pipe(v.string(), v.parseJson(), schema);
-  const lines = (readTextIfPresent(path)?.split("\n") ?? []).map((line) => v.safeParse(Line, line));
-  return lines.filter((line) => line.success).map((line) => line.output);
+  return (readTextIfPresent(path)?.split("\n") ?? []).flatMap((text, index) => {
+    const line = v.safeParse(Line, text);
+    if (!line.success && text.trim()) onDamaged?.(index + 1);
+    return line.success ? [line.output] : [];
+  });
 }
 
 export function appendJsonLine(path: string, value: object): void {

@@ -154,7 +154,7 @@ export interface Requests extends ExtensionRequests {
   /** Best first. An empty query lists the top of the folder. */
   fuzzyFileSearch: Method<{ cwd: string; query: string; limit?: number }, FileMatch[]>;
   /** What the person has typed in any thread, oldest first. */
-  "history/list": Method<Record<string, never>, string[]>;
+  "history/list": Method<Record<string, never>, { prompts: string[]; warnings: string[] }>;
   "history/append": Method<OfThread & { text: string }>;
   /** Those of the folder's repository. Empty where none can be made. */
   "worktree/list": Method<Configured, Worktree[]>;

@@ -27,12 +27,15 @@ test("history is private, survives a torn line and keeps to its limit", async ()
   const path = box.write(`${box.codexHome}/history.jsonl`, '\ufeff{"text":"old"}\r\n\r\n{"text":"to', 0o600);
   const ui = await new TestFrontEnd(box).open();
   await ui.request("history/append", { text: "two\nlines" });
-  expect(await ui.request("history/list")).toEqual(["old", "two\nlines"]);
+  expect(await ui.request("history/list")).toEqual({
+    prompts: ["old", "two\nlines"],
+    warnings: [expect.stringContaining(`${path}: line 3.`)],
+  });
   for (const text of ["a", "b", "c", "d", "e"]) await ui.request("history/append", { text });
-  expect((await ui.request("history/list")).join("")).toEndWith("cde");
+  expect((await ui.request("history/list")).prompts.join("")).toEndWith("cde");
   expect([statSync(path).size <= 400, statSync(path).mode & 0o777]).toEqual([true, 0o600]);
   await ui.request("history/append", { text: "x".repeat(500) });
-  expect(await ui.request("history/list")).toEqual(["x".repeat(500)]);
+  expect(await ui.request("history/list")).toEqual({ prompts: ["x".repeat(500)], warnings: [] });
 });
 
 test("history.persistence = none writes nothing", async () => {

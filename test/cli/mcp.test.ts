@@ -6,7 +6,7 @@ test("adding, replacing and removing a server leaves the rest of config.toml as 
   const before = "\ufeff# mine\r\nmodel   = 'x'\r\n\r\n[mcp_servers.kept] # note\r\ncommand='x'\r\nlater = 1\r\n";
   const path = box.write(`${box.codexHome}/config.toml`, before);
   await box.run(["mcp", "add", "a.b", "--", "first", "--flag"]);
-  await box.run(["mcp", "add", "a.b", "--env", "K=hush=1", "--", "second"]);
+  expect((await box.run(["mcp", "add", "a.b", "--env", "K=hush=1", "--", "second"])).stdout).toStartWith("Replaced");
   expect(JSON.parse((await box.run(["mcp", "get", "a.b", "--json"])).stdout).transport).toEqual({
     type: "stdio",
     command: "second",

@@ -97,7 +97,11 @@ export function composerFor(chat: Chat, host: ComposerOptions["host"]): Composer
     skills: async () =>
       (await agent.request("skills/list", { config: stage.config })).skills.filter(({ enabled }) => enabled),
     history: {
-      list: () => agent.request("history/list", {}),
+      async list() {
+        const { prompts, warnings } = await agent.request("history/list", {});
+        chat.ui.warnOnce(warnings);
+        return prompts;
+      },
       append: (text) => agent.request("history/append", { threadId: chat.session.thread.id, text }),
     },
     complain: (message) => chat.session.notice(message, "error"),
