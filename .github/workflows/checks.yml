@@ -31,6 +31,7 @@ jobs:
     timeout-minutes: 30
     env:
       CODEX_REQUIRE_GIT_BASH: "1"
+      # For the Bun that runs the tests.
       DO_NOT_TRACK: "1"
     defaults:
       run:

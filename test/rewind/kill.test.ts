@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { lastRestore } from "../../src/rewind/undo.ts";
 import { Box } from "../support/box.ts";
-import { cleanUp } from "../support/cleanup.ts";
+import { afterTest, cleanUp } from "../support/cleanup.ts";
 import { Engine, treeOf } from "../support/rewind.ts";
 
 const thread = "thread";
@@ -16,6 +16,7 @@ async function afterOneTurn() {
   for (const name of ["edited", "gone/file", "swapped"]) box.write(name, `old ${name}`);
   fs.symlinkSync("edited", box.path("link"));
   fs.chmodSync(box.path("gone"), 0o550);
+  afterTest(() => box.has("gone") && fs.chmodSync(box.path("gone"), 0o700));
   const before = treeOf(box.workspace);
   await engine.turn(() => {
     fs.chmodSync(box.path("gone"), 0o750);
@@ -49,7 +50,6 @@ async function atEveryStep(prepare, check) {
     await check(scene, step);
     await scene.engine.run("gc");
     expect((await scene.engine.run("verify")).damaged).toEqual([]);
-    for (const folder of ["gone"].filter((name) => scene.box.has(name))) fs.chmodSync(scene.box.path(folder), 0o700);
     await cleanUp();
   }
 }
