@@ -11,7 +11,7 @@ import { OpenFolder } from "./open-folder.ts";
 import type { Listing, Trees } from "./trees.ts";
 import type { Workspace } from "./workspace.ts";
 
-export const MAX_FILES = 500_000;
+const MAX_FILES = 500_000;
 const STICKY = 0o1000;
 /** On Windows, making a link takes a privilege, and a junction cannot be told from one. */
 const RESTORES_LINKS = process.platform !== "win32";

@@ -17,7 +17,7 @@ export function foldersOf(searchPath = ""): string[] {
   return searchPath.replaceAll('"', "").split(";").filter(Boolean);
 }
 
-export function isFullPath(path: string): boolean {
+function isFullPath(path: string): boolean {
   return /^([a-z]:[\\/]|\\\\)/i.test(path);
 }
 

@@ -23,7 +23,7 @@ const FILE_OBJECT = 1;
 const INHERITED_BY_ALL = 3;
 
 /** The SID S-1-5-21-a-b-c-d that stands for this permission on this path, the same in every run. */
-export function identityFor(path: string, { mode }: Permission): Buffer {
+function identityFor(path: string, { mode }: Permission): Buffer {
   const digest = new Bun.CryptoHasher("sha256").update(`codEx ${mode} ${path}`).digest();
   const sid = Buffer.alloc(28);
   sid.set([1, 5, 0, 0, 0, 0, 0, 5, 21, 0, 0, 0, ...digest.subarray(0, 16)]);
