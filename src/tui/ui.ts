@@ -12,7 +12,7 @@ export interface View {
   render(width: number, height: number): readonly string[];
   /** One key or one bracketed paste, as the terminal sent it. Ctrl+C never arrives: it closes the view. */
   handleInput(data: string): void;
-  /** What a character or a paste would do. A panel asks, to tell an answer from the start of a message. */
+  /** What a key or a paste would do. A panel asks, to tell an answer from the start of a message. */
   meaningOf?(data: string): "answer" | "other" | "nothing";
   /** Covers the transcript too, and not just the composer. */
   fullScreen?: boolean;

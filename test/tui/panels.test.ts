@@ -86,6 +86,18 @@ test("nothing of a command can hide from its approval", async () => {
   await until(() => screen.box.has("../home/made"));
 });
 
+test("in a small window a command is shown, or else its first yes leads to the pager", async () => {
+  const screen = await open();
+  await asked(screen, [escalated("touch ~/made")]);
+  screen.resize(40, 10);
+  await screen.see(/Run this command outside the\s+sandbox\?\s+\$ touch ~\/made\s+› 1\. Yes/);
+  screen.resize(24, 5);
+  await screen.gone("$ touch");
+  await screen.press("enter");
+  await screen.see("↑/↓ scroll");
+  expect(screen.box.has("../home/made")).toBe(false);
+});
+
 const question = (id) => ({
   id,
   header: "Choice",

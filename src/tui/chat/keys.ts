@@ -103,6 +103,12 @@ const SCROLLING: Record<string, Handler> = {
   "ctrl-end": ({ viewport }) => viewport.toEnd(),
 };
 
+/** On a server, ← leads to the list of threads, where nothing else has a use for it. */
+function leftLeaves({ stage, composer, panels }: Chat, data: string): boolean {
+  const isTaken = panels.hasKeys && panels.current?.view.meaningOf?.(data) !== "nothing";
+  return !!stage.servers.remote && composer.isEmpty && !isTaken;
+}
+
 export function handleKey(chat: Chat, data: string): void {
   const { stage, viewport, panels, composer } = chat;
   const stroke = strokeOf(data) ?? "";
@@ -112,13 +118,13 @@ export function handleKey(chat: Chat, data: string): void {
     if (stroke === "ctrl-c") leaveMode(viewport);
     else viewport.mode.handleInput(data);
   } else if (SCROLLING[stroke] && stage.isFullScreen) run(SCROLLING[stroke]);
+  else if (stroke === "left" && leftLeaves(chat, data)) run(command("agents"));
   else if (panels.hasKeys) {
     if (stroke === "ctrl-c") panels.current?.dismiss();
     else if (actionOf() === "interrupt_turn") run(ACTIONS.interrupt_turn);
     else if (actionOf() === "open_transcript") run(showDetail);
     else panels.handleInput(data);
-  } else if (stroke === "left" && composer.isEmpty && stage.servers.remote) run(command("agents"));
-  else {
+  } else {
     if (composer.handleKey(data)) return;
     const action = actionOf();
     run(action ? ACTIONS[action] : FIXED[stroke]);

@@ -120,8 +120,11 @@ export function approval(screen: Screen, question: Question, cwd: string, withdr
     const why = question.reason ? hang(style.dim("Reason: "), style.italic(clean(question.reason)), width) : [];
     isCut = rows.length > room;
     if (isCut) {
-      const rest = `+ ${plural(rows.length - room + 1, "more line")} (${pagerKey} to read all)`;
-      return [...rows.slice(0, room - 1), style.warning(rest)];
+      const shown = rows.slice(0, Math.max(0, room - 1));
+      return [
+        ...shown,
+        style.warning(`+ ${plural(rows.length - shown.length, "more line")} (${pagerKey} to read all)`),
+      ];
     }
     const reason = why.slice(0, Math.max(0, room - rows.length - 1));
     return [...reason, ...(reason.length > 0 ? [""] : []), ...rows];

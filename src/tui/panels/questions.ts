@@ -52,7 +52,10 @@ export class Questions implements View {
   /** A digit moves on at once, so that several questions can be answered in a row. */
   meaningOf(data: string): "other" | "nothing" {
     const page = this.pages[this.index];
-    return page?.note || pastedText(data) || page?.menu.meaningOf(data) !== "nothing" ? "other" : "nothing";
+    const turnsPage = /^move_(left|right)$/.test(this.keymap.action("list", data) ?? "");
+    return turnsPage || page?.note || pastedText(data) || page?.menu.meaningOf(data) !== "nothing"
+      ? "other"
+      : "nothing";
   }
 
   render(width: number, height: number): string[] {

@@ -7,6 +7,12 @@ const FOCUS_OUT = "\x1b[O";
 const ENTER = "\x1b[?1004h\x1b[22;0t";
 const LEAVE = "\x1b[?1004l\x1b]0;\x07\x1b[23;0t";
 
+/** pi-tui cannot name Home and End as tmux, screen and the Linux console send them, so they go on as xterm's. */
+const RESPELLED = new Map([
+  ["\x1b[1~", "\x1b[H"],
+  ["\x1b[4~", "\x1b[F"],
+]);
+
 export class Terminal extends ProcessTerminal {
   isFocused = true;
   isOpen = false;
@@ -53,7 +59,7 @@ export class Terminal extends ProcessTerminal {
     else if (data === "\x1b\x1b") for (const key of data) this.renderer?.onInput(key);
     else if (/^[\ud800-\udbff]$/.test(data)) this.halfCharacter = data;
     else {
-      const key = this.halfCharacter + data;
+      const key = this.halfCharacter + (RESPELLED.get(data) ?? data);
       this.halfCharacter = "";
       this.renderer?.onInput(key);
     }

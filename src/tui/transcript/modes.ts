@@ -9,7 +9,7 @@ import type { Cell, Entry } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 import { markRow, type Viewport } from "./viewport.ts";
 
-const TOOL_CELLS: Entry["type"][] = ["commandExecution", "explored", "fileChange"];
+const TOOL_CELLS: Entry["type"][] = ["commandExecution", "explored", "fileChange", "mcpToolCall"];
 
 export function leaveMode(viewport: Viewport): void {
   viewport.mode = undefined;

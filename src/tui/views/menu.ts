@@ -22,7 +22,7 @@ export type Shortcut<T> = (highlighted: T, close: (result?: T) => void) => void;
 export interface MenuOptions<T> {
   title: string;
   subtitle?: string;
-  /** Styled rows above the choices. `room` is how many fit. */
+  /** Styled rows above the choices. `room` is how many fit, which may be none. */
   body?(width: number, room: number): string[];
   choices: Choice<T>[];
   /** The index where the cursor starts. */
@@ -37,6 +37,8 @@ export interface MenuOptions<T> {
 }
 
 const MAX_SHOWN = 10;
+/** What the usual layout needs beside its heading. */
+const LEAST_ROWS = 11;
 const NARROWEST_DESCRIPTION = 24;
 
 export class Menu<T> implements View {
@@ -67,7 +69,7 @@ export class Menu<T> implements View {
   meaningOf(data: string): "answer" | "other" | "nothing" {
     const action = this.keymap.action("list", data);
     if (this.options.shortcut?.(data) || this.numbered(data) || action === "accept") return "answer";
-    return action ? "other" : "nothing";
+    return action && action !== "move_left" && action !== "move_right" ? "other" : "nothing";
   }
 
   render(width: number, height: number): string[] {
@@ -78,12 +80,15 @@ export class Menu<T> implements View {
       this.keymap.label("list", "cancel"),
       cancelLabel,
     ]);
-    const footer = hang("  ", keys, width);
-    const frame = heading.length + footer.length + 3;
-    const list = this.renderChoices(width, height - frame);
-    const middle = body?.(width - 4, Math.max(1, height - frame - list.length - 1)) ?? [];
-    const top = indent([...heading, "", ...middle, ...(middle.length > 0 ? [""] : [])], "  ");
-    return [...band(["", ...top, ...list, ""], width), ...footer];
+    // A window too low for the usual layout gets no empty rows, and one row of hints.
+    const isLow = height < heading.length + LEAST_ROWS;
+    const gap = isLow ? [] : [""];
+    const footer = isLow ? [`  ${keys}`] : hang("  ", keys, width);
+    const room = height - heading.length - footer.length - gap.length * 3;
+    const list = this.renderChoices(width, room - (body ? 1 + gap.length : 0));
+    const middle = body?.(width - 4, Math.max(0, room - list.length - gap.length)) ?? [];
+    const top = indent([...heading, ...gap, ...middle, ...(middle.length > 0 ? gap : [])], "  ");
+    return [...band([...gap, ...top, ...list, ...gap], width), ...footer];
   }
 
   /** The choices around the cursor, in at most `room` rows where that can be done. */

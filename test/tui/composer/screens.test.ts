@@ -73,3 +73,9 @@ test("/keymap refuses a taken key, and saves a chord that works at once", async 
   await screen.press("ctrl-x", "k");
   await screen.gone("doomed");
 });
+
+test("Home and End work as tmux sends them", async () => {
+  const screen = await Screen.open();
+  await screen.press("b", "\x1b[1~", "a", "\x1b[4~", "c");
+  await screen.see("› abc");
+});
