@@ -96,6 +96,9 @@ export const root: Subcommand = {
     }),
 };
 
+/** These say where the work happens, so a command that would work here regardless must not pass over them. */
+const PLACING_FLAGS = ["remote", "worktree"];
+
 async function dispatch(args: string[], host: Host): Promise<number> {
   const parsed = await parseCommandLine(root, args, host.cwd);
   const { command, flags, operands } = parsed;
@@ -105,6 +108,8 @@ async function dispatch(args: string[], host: Host): Promise<number> {
   }
   for (const name of [flags.enable ?? [], flags.disable ?? []].flat())
     (await import("./features.ts")).checkFeatureName(String(name));
+  const stray = PLACING_FLAGS.find((name) => name in flags && !(name in command.flags));
+  if (stray && !flags.help) throw new UsageError(`codex ${parsed.path.join(" ")} does not take --${stray}.`);
   if (command.run && !flags.help) return command.run({ flags: flags as FlagValues<Flags>, operands, host });
   const help = await (await import("./help.ts")).renderHelp(parsed);
   (flags.help ? print : tell)(help);

@@ -67,3 +67,10 @@ test("outside Git, exec needs to be told", async () => {
   expect((await box.turn([], { status: 1 })).stderr).toContain("--skip-git-repo-check");
   await box.turn([], { args: ["--skip-git-repo-check"] });
 });
+
+test("--remote before exec is refused, and nothing runs here in its place", async () => {
+  const box = new Box();
+  const { stderr } = await box.run(["--remote", "unix://", "exec", "go"], { status: 2 });
+  expect(stderr).toContain("codex exec does not take --remote");
+  expect(box.model.requests).toEqual([]);
+});
