@@ -26,6 +26,10 @@ test("a turn outlives its terminal, and its approval waits in codex agents", asy
   await second.see("It needs to write");
   await second.see("It keeps its settings");
   await second.see("enter select");
+  await second.press("left");
+  await second.see("Needs you 1");
+  await second.press("enter");
+  await second.see("enter select");
   await second.press("y");
   await second.see(/All written\.[\s\S]*Worked for/);
   expect([box.read("made.txt"), box.request.body.model]).toEqual(["yes\n", "test-model"]);

@@ -92,7 +92,7 @@ test("in a small window a command is shown, or else its first yes leads to the p
   screen.resize(40, 10);
   await screen.see(/Run this command outside the\s+sandbox\?\s+\$ touch ~\/made\s+› 1\. Yes/);
   screen.resize(24, 5);
-  await screen.gone("$ touch");
+  await screen.see("+ 1 more line");
   await screen.press("enter");
   await screen.see("↑/↓ scroll");
   expect(screen.box.has("../home/made")).toBe(false);

@@ -118,8 +118,10 @@ export function handleKey(chat: Chat, data: string): void {
     if (stroke === "ctrl-c") leaveMode(viewport);
     else viewport.mode.handleInput(data);
   } else if (SCROLLING[stroke] && stage.isFullScreen) run(SCROLLING[stroke]);
-  else if (stroke === "left" && leftLeaves(chat, data)) run(command("agents"));
-  else if (panels.hasKeys) {
+  else if (stroke === "left" && leftLeaves(chat, data)) {
+    panels.stepOut();
+    run(command("agents"));
+  } else if (panels.hasKeys) {
     if (stroke === "ctrl-c") panels.current?.dismiss();
     else if (actionOf() === "interrupt_turn") run(ACTIONS.interrupt_turn);
     else if (actionOf() === "open_transcript") run(showDetail);

@@ -64,6 +64,12 @@ export class Panels {
     this.surroundings.changed();
   }
 
+  /** Takes the keys from it until the next pause. `keysForDraft` are those that were not meant for it. */
+  stepOut(keysForDraft: string[] = []): void {
+    this.awaitPause();
+    for (const key of keysForDraft) this.surroundings.toDraft(key);
+  }
+
   private awaitPause(): void {
     const { surroundings, current } = this;
     let quietSince = performance.now();
@@ -83,10 +89,5 @@ export class Panels {
       });
       this.stepIn();
     }, PAUSE_MS / 10);
-  }
-
-  private stepOut(keysForDraft: string[]): void {
-    this.awaitPause();
-    for (const key of keysForDraft) this.surroundings.toDraft(key);
   }
 }
