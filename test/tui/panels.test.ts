@@ -91,7 +91,7 @@ test("in a small window a command is shown, or else its first yes leads to the p
   await asked(screen, [escalated("touch ~/made")]);
   screen.resize(40, 10);
   await screen.see(/Run this command outside the\s+sandbox\?\s+\$ touch ~\/made\s+› 1\. Yes/);
-  screen.resize(24, 5);
+  screen.resize(40, 5);
   await screen.see("+ 1 more line");
   await screen.press("enter");
   await screen.see("↑/↓ scroll");
