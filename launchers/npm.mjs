@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { constants } from "node:os";
-import { join } from "node:path";
+import { basename, join, relative } from "node:path";
 
 const root = join(import.meta.dirname, "..");
 const isWindows = process.platform === "win32";
@@ -44,11 +44,14 @@ if (isCheckout && (!findBun() || isStale(join(root, "node_modules/.package-lock.
   run("npm", ["ci", "--include=dev", "--include=optional"], { ...aside, shell: isWindows });
 }
 const bun = findBun();
+const manifest = join(dist, "codex-package.json");
+const needsBuild = () => isStale(manifest, ["src", "launchers", "build.ts", "package-lock.json"]);
+/** Only a release build goes on to write an archive. */
+const isRelease = () => !isStale(join(root, `dist/codex-${basename(dist)}.tar.gz`), [relative(root, manifest)]);
 if (task === "build") run(bun, ["build.ts", ...args]);
 else if (task === "install" || task === "postinstall") run(bun, ["build.ts", "--out", dist]);
-else if (isStale(join(dist, "codex-package.json"), ["src", "launchers", "build.ts", "package-lock.json"])) {
-  run(bun, ["build.ts", "--quick"], aside);
-}
+else if (task === "bench" && (needsBuild() || !isRelease())) run(bun, ["build.ts"], aside);
+else if (needsBuild()) run(bun, ["build.ts", "--quick"], aside);
 if (task === "test") run(bun, ["test", "--timeout=30000", ...args]);
 if (task === "bench") run(bun, [`test/bench/${args[0]}.ts`, ...args.slice(1)]);
 if (task === "drift") run(bun, ["test/drift/index.ts", ...args]);

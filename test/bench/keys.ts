@@ -2,8 +2,10 @@
 import { cleanUp } from "../support/cleanup.ts";
 import { say, sh } from "../support/model.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
+import { ms, percentile, table } from "./shared/measure.ts";
 
 const KEYS = 100;
+const row = table("Transcript", "Median", "95%", "Worst", "Keys");
 const entry = (n) => `Entry ${n} has **bold**, \`code\` and enough words to fill a row or two. `.repeat(2);
 
 async function measure(screen, name, stillHolds = () => true) {
@@ -19,9 +21,7 @@ async function measure(screen, name, stillHolds = () => true) {
     screen.write("\x7f");
     await Bun.sleep(15);
   }
-  times.sort((a, b) => a - b);
-  const at = (share) => times[Math.floor((times.length - 1) * share)].toFixed(1);
-  console.log(`${name.padEnd(36)} median ${at(0.5)} ms, 95% ${at(0.95)} ms, worst ${at(1)} ms (${times.length} keys)`);
+  row(name, ...[0.5, 0.95, 1].map((share) => ms(percentile(times, share))), times.length);
 }
 
 /** A reply that never ends, at about 500 tokens a second. */
@@ -44,7 +44,7 @@ function endlessReply() {
 
 const box = trustedBox();
 const screen = await Screen.open(box, { columns: 120, rows: 50, background: "0000/0000/0000" });
-await measure(screen, "An empty transcript");
+await measure(screen, "Empty");
 await screen.turn(
   "fill",
   Array.from({ length: 5000 }, (_, n) => say(entry(n))),
@@ -54,12 +54,12 @@ await measure(screen, "5,000 entries");
 box.model.replies = [endlessReply];
 await screen.send("stream");
 await screen.see("const n");
-await measure(screen, "5,000 entries, a reply streaming");
+await measure(screen, "5,000 entries, while a reply streams");
 await screen.press("ctrl-c");
 await screen.see("Interrupted");
 
 for (let n = 0; n < 40_000; n++) box.write(`d${n % 500}/f${n}`, `${n} `.repeat(500));
 box.model.replies = [[sh("touch captured")]];
 await screen.send("capture");
-await measure(screen, "5,000 entries, a snapshot running", () => !box.has("captured"));
+await measure(screen, "5,000 entries, while a snapshot runs", () => !box.has("captured"));
 await cleanUp();

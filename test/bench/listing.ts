@@ -3,6 +3,7 @@ import { Listing } from "../../src/rollout/listing.ts";
 import { cleanUp } from "../support/cleanup.ts";
 import { rolloutsIn, storeThread } from "../support/rollouts.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
+import { alternately, ms, ratio, shown, table, timed } from "./shared/measure.ts";
 
 const RUNS = 9;
 
@@ -16,27 +17,19 @@ const boxes = [100, 10_000].map((count) => {
 });
 
 const MEASURES = {
-  async "From starting `codex resume` to its first page"(box) {
+  "By creation, as the server's `thread/list` orders by default": (box) =>
+    new Listing(box.codexHome).page({ sortKey: "created_at" }),
+  "By last change": (box) => new Listing(box.codexHome).page({}),
+  async "From launching `codex resume`, which orders by last change"(box) {
     const screen = new Screen(box, { args: ["resume"] });
-    await screen.see("a title");
+    await shown(screen, "a title");
     screen.child.kill("SIGKILL");
   },
-  "The listing alone, by last change": (box) => new Listing(box.codexHome).page({}),
-  "The listing alone, by creation": (box) => new Listing(box.codexHome).page({ sortKey: "created_at" }),
 };
 
+const row = table("First page", "100 threads", "10,000 threads", "Ratio");
 for (const [name, measure] of Object.entries(MEASURES)) {
-  const times = boxes.map(() => []);
-  for (let run = 0; run < RUNS; run++) {
-    for (const [index, box] of boxes.entries()) {
-      const start = performance.now();
-      await measure(box);
-      times[index].push(performance.now() - start);
-    }
-  }
-  const [few, many] = times.map((each) => each.sort((a, b) => a - b)[RUNS >> 1]);
-  console.log(
-    `${name}: ${few.toFixed(1)} ms with 100, ${many.toFixed(1)} ms with 10,000, ratio ${(many / few).toFixed(2)}`,
-  );
+  const [few, many] = await alternately(RUNS, boxes, (box) => timed(() => measure(box)));
+  row(name, ms(few), ms(many), ratio(many, few));
 }
 await cleanUp();

@@ -1,29 +1,17 @@
 // One server with 50 threads running turns at once: its memory, and whether any event is lost or crossed.
 // Usage: npm run bench -- server
-import { readdirSync, readFileSync } from "node:fs";
 import { ServerClient } from "../support/app-server.ts";
 import { Box } from "../support/box.ts";
 import { cleanUp } from "../support/cleanup.ts";
 import { js, say, sh } from "../support/model.ts";
+import { mb, table } from "./shared/measure.ts";
+import { descendantsOf, memoryOf } from "./shared/processes.ts";
 
 const THREADS = 50;
 const ROUNDS = 3;
 const answerTo = (mark) => `${mark} `.repeat(200);
 
-/** Proportional set size in MB, so that pages which processes share count once. */
-function memoryOf(pid, withChildren) {
-  try {
-    const own = Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))[1]) / 1024;
-    if (!withChildren) return own;
-    const childrenOf = (task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").match(/\d+/g) ?? [];
-    return readdirSync(`/proc/${pid}/task`)
-      .flatMap(childrenOf)
-      .reduce((sum, child) => sum + memoryOf(child, true), own);
-  } catch {
-    // It has ended meanwhile.
-    return 0;
-  }
-}
+const row = table("Tools", "The server", "With all its children");
 
 async function measure(label, config, run) {
   const box = new Box({ config });
@@ -41,10 +29,11 @@ async function measure(label, config, run) {
   }
   box.model.replies = Array(THREADS * ROUNDS * 2).fill(reply);
   const client = await ServerClient.onStdio(box).greet();
+  const { pid } = client.child;
   let [server, all] = [0, 0];
   const sampling = setInterval(() => {
-    server = Math.max(server, memoryOf(client.child.pid, false));
-    all = Math.max(all, memoryOf(client.child.pid, true));
+    server = Math.max(server, memoryOf([pid]));
+    all = Math.max(all, memoryOf([pid, ...descendantsOf(pid)]));
   }, 250);
 
   async function converse(_, n) {
@@ -64,15 +53,14 @@ async function measure(label, config, run) {
     }
   }
   await Promise.all(Array.from({ length: THREADS }, converse)).finally(() => clearInterval(sampling));
-  console.log(`${label}: ${client.seen.length} messages, and every turn's text is whole and its own`);
-  console.log(`  The server peaks at ${server.toFixed(0)} MB, and with all its children at ${all.toFixed(0)} MB`);
+  row(label, mb(server), mb(all));
   client.child.stdin.end();
   await client.child.exited;
 }
 
 try {
-  await measure("Direct tools", "", sh);
-  await measure("Code Mode", "[features]\ncode_mode = true", (cmd) =>
+  await measure("Called directly", "", sh);
+  await measure("Code Mode, which has a child for each thread", "[features]\ncode_mode = true", (cmd) =>
     js(`text(await tools.exec_command({ cmd: "${cmd}" }))`),
   );
 } finally {

@@ -9,6 +9,8 @@ export class ServerClient {
   #read = 0;
   #replies = new Map();
   #endedTurns = new Map();
+  /** Hears of each turn's end at once, where `ended` only looks now and then. */
+  onTurnEnd = undefined;
 
   constructor(write) {
     this.write = write;
@@ -46,7 +48,9 @@ export class ServerClient {
     const message = JSON.parse(text);
     this.seen.push(message);
     if (!message.method) this.#replies.set(message.id, message);
-    if (message.method === "turn/completed") this.#endedTurns.set(message.params.turn.id, message.params.turn);
+    if (message.method !== "turn/completed") return;
+    this.#endedTurns.set(message.params.turn.id, message.params.turn);
+    this.onTurnEnd?.(message.params.turn);
   }
 
   send(message) {

@@ -1,0 +1,97 @@
+// codEx beside the Codex release that it stands in for. Usage: npm run bench -- codex [PART…]
+import { version } from "../../package.json";
+import { installCodex } from "../drift/codex.ts";
+import { EXECUTABLE } from "../support/box.ts";
+import { js, patchText, say } from "../support/model.ts";
+import { IS_OFFLINE, startOffline } from "../support/offline.ts";
+import { trustedBox } from "../support/screen.ts";
+import { chatFigure } from "./shared/figures.ts";
+import { alternately, enter, mb, median, ms, ratio, runParts, table, timed } from "./shared/measure.ts";
+import { descendantsOf, memoryOf, peakUntilExit } from "./shared/processes.ts";
+
+const CODEX = await installCodex(version);
+// Codex contacts its vendor when it starts.
+if (!IS_OFFLINE) process.exit(await startOffline(process.argv.slice(1), { stderr: "inherit" }).exited);
+
+/** Codex would otherwise wait on the network that it lacks. */
+const CONFIG = "analytics.enabled = false\nfeatures.plugins = false";
+const STEPS = 20;
+
+const command = (cmd) => js(`text((await tools.exec_command({ cmd: "${cmd}", yield_time_ms: 30000 })).output)`);
+const newFile = () =>
+  js(`text(await tools.apply_patch(${JSON.stringify(patchText(`*** Add File: ${crypto.randomUUID()}`, "+new"))}))`);
+
+/** Runs a turn that makes the calls one by one, and gives the time before each request. A call that fails is no result. */
+async function waits(box, calls, atEnd = () => {}) {
+  const times = [performance.now()];
+  const replies = [...calls, say("done")].map((item) => () => {
+    times.push(performance.now());
+    if (item.type === "message") atEnd(child);
+    return [item];
+  });
+  Object.assign(box.model, { replies, requests: [] });
+  const child = box.start(["exec", "-s", "workspace-write", "go"]);
+  await peakUntilExit(child);
+  const failure = box.outputs.find((output) => !output.startsWith("Script completed") || output.includes("bwrap:"));
+  if (failure) throw new Error(failure);
+  return times.slice(1).map((time, n) => time - times[n]);
+}
+
+const eachOf = async (box, call) => median((await waits(box, Array.from({ length: STEPS }, call))).slice(1));
+
+async function inChat(box, then) {
+  return (await chatFigure(box, ["--no-daemon", "-m", "test-model"], "test-model", then)).time;
+}
+
+let row = null;
+
+const part =
+  (name, runs, measure, format = ms) =>
+  async () => {
+    const boxes = [EXECUTABLE, CODEX].map((executable) =>
+      Object.assign(trustedBox({ model: "", config: CONFIG }), { executable }),
+    );
+    const [ours, theirs] = await alternately(runs, boxes, measure);
+    row ??= table("Measure", "codEx", "Codex", "Ratio");
+    row(name, format(ours), format(theirs), ratio(ours, theirs));
+  };
+
+await runParts({
+  version: part("`--version`", 41, (box) => timed(() => box.run(["--version"]))),
+  request: part("From launching `exec` to its first request", 9, async (box) => (await waits(box, []))[0]),
+  screen: part("From launching the chat to its first screen", 9, inChat),
+  turn: part("A whole `exec` turn with a patch and a command", 9, (box) =>
+    timed(() => waits(box, [newFile(), command("ls")])),
+  ),
+  command: part("Each further command, in Code Mode", 3, (box) => eachOf(box, () => command("true"))),
+  patch: part("Each further patch, in Code Mode", 3, (box) => eachOf(box, newFile)),
+  output: part("A turn whose command prints 200 MB", 3, (box) =>
+    timed(() => waits(box, [command("yes a line of twenty bytes | head -c 200000000")])),
+  ),
+  resume: part("Resuming a thread of 2,000 messages", 5, async (box) => {
+    const messages = Array.from({ length: 2000 }, (_, n) => say(`Message ${n} says ${"more ".repeat(39)}`));
+    if (!box.request) await box.turn([messages]);
+    return timed(() => box.nextTurn());
+  }),
+  reply: part("Showing a reply of 3,000 lines", 1, (box) =>
+    inChat(box, async (screen) => {
+      const lines = Array.from({ length: 3000 }, (_, n) => `- Point **${n}** has \`code\``);
+      box.model.replies = [[say(`${lines.join("\n")}\n\nThat is all.`)]];
+      // Codex shows its first screen before it takes keys.
+      await Bun.sleep(2000);
+      return enter(screen, "go", "That is all.");
+    }),
+  ),
+  memory: part(
+    "Anonymous memory during a turn, with children",
+    3,
+    async (box) => {
+      let bytes = 0;
+      await waits(box, Array(10).fill(command("seq 10000")), ({ pid }) => {
+        bytes = memoryOf([pid, ...descendantsOf(pid)], "Pss_Anon");
+      });
+      return bytes;
+    },
+    mb,
+  ),
+});
