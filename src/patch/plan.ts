@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute, sep } from "node:path";
 import { UserError } from "../host/errors.ts";
 import { ancestors, pathKey, resolveFolder, resolveLinks } from "../host/paths.ts";
 import type { FileChange } from "../protocol/items.ts";
-import { unifiedDiff } from "./diff.ts";
+import { diffOfBytes } from "./diff.ts";
 import { applyHunks } from "./edit.ts";
 import { atPath, type Entry, type FileEntry, readEntry } from "./entry.ts";
 import { HeldFolders } from "./folders.ts";
@@ -105,10 +105,9 @@ class Draft {
   }
 }
 
-function textOf(entry: Entry | undefined): string {
-  if (!entry) return "";
-  if (entry.type === "link") return `(link to ${entry.target})\n`;
-  return entry.bytes.toString();
+function bytesOf(entry: Entry | undefined): Buffer {
+  if (entry?.type === "file") return entry.bytes;
+  return Buffer.from(entry ? `(link to ${entry.target})\n` : "");
 }
 
 /** A move onto an existing file is a deletion and an edit, so that what it overwrites is shown. */
@@ -124,9 +123,9 @@ function changesOf(steps: Step[]): FileChange[] {
       const { path, before } = step;
       const moved = moves.get(step);
       const { after } = moved ?? step;
-      if (!before) return { path, kind: { type: "add" }, diff: textOf(after) };
-      if (!after) return { path, kind: { type: "delete" }, diff: textOf(before) };
-      const diff = unifiedDiff(textOf(before), textOf(after));
+      if (!before) return { path, kind: { type: "add" }, diff: bytesOf(after).toString() };
+      if (!after) return { path, kind: { type: "delete" }, diff: bytesOf(before).toString() };
+      const diff = diffOfBytes(bytesOf(before), bytesOf(after));
       return { path, kind: { type: "update", move_path: moved?.path ?? null }, diff };
     });
 }
