@@ -178,13 +178,16 @@ test("a guard on spawn_agent needs no namespace", async () => {
   expect([outputs(box), childRequests(box).length]).toEqual([["A hook blocked this call: NO"], 0]);
 });
 
-test("a read-only sub-agent cannot set one to work that may write", async () => {
-  const box = newBox();
-  role(box, "r", 'sandbox_mode = "read-only"');
-  const root = [[spawn("w")], [wait], [spawn("r", { agent_type: "r" })], [wait]];
-  await box.turn(team(box, root, [[say("idle")], [v2("followup_task", { target: "/root/w", message: "write" })]]));
-  expect(outputsIn(childRequests(box).at(-1).body)).toEqual([expect.stringContaining("wider sandbox")]);
-});
+test.each(["followup_task", "send_message"])(
+  "a read-only sub-agent cannot use %s on one that may write",
+  async (tool) => {
+    const box = newBox();
+    role(box, "r", 'sandbox_mode = "read-only"');
+    const root = [[spawn("w")], [wait], [spawn("r", { agent_type: "r" })], [wait]];
+    await box.turn(team(box, root, [[say("idle")], [v2(tool, { target: "/root/w", message: "write" })]]));
+    expect(outputsIn(childRequests(box).at(-1).body)).toEqual([expect.stringContaining("wider sandbox")]);
+  },
+);
 
 test("a role that narrows the sandbox can still read the user's skills", async () => {
   const box = newBox();

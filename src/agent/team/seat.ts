@@ -80,6 +80,8 @@ class Seat implements Team {
   async send(target: string, message: string): Promise<void> {
     this.turn.signal.throwIfAborted();
     const agent = target === ROOT ? undefined : this.find(target);
+    // Those above it hear its answer anyway.
+    if (agent && !this.path.startsWith(`${agent.path}/`)) this.checkMayDirect(agent);
     await this.crew.deliver(agent, mail("MESSAGE", this.path, agent?.path ?? ROOT, message));
   }
 
@@ -87,8 +89,7 @@ class Seat implements Team {
     this.turn.signal.throwIfAborted();
     const agent = this.find(target);
     if (agent.status === "shutdown") throw new UserError(`${target} is closed. Resume it first.`);
-    const [own, its] = [modeOf(this.crew.root, this.self), modeOf(this.crew.root, agent)];
-    if (narrowest(own, its) !== its) throw new UserError(`${target} has a wider sandbox, so you cannot give it tasks.`);
+    this.checkMayDirect(agent);
     await this.crew.deliver(agent, this.task(agent.path, message), true);
     this.crew.show(agent, "interacted");
   }
@@ -119,6 +120,13 @@ class Seat implements Team {
       await sleep(POLL_MS, undefined, { signal });
     }
     return true;
+  }
+
+  /** Or an agent could have another do what its own sandbox forbids. */
+  private checkMayDirect(agent: SubAgent): void {
+    const [own, its] = [modeOf(this.crew.root, this.self), modeOf(this.crew.root, agent)];
+    if (narrowest(own, its) === its) return;
+    throw new UserError(`${agent.path} has a wider sandbox, so you cannot give it tasks or messages.`);
   }
 
   private task(recipient: string, message: string): HistoryItem {
