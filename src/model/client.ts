@@ -1,10 +1,10 @@
 // One attempt at one model request. It ends with a `completed` event or throws, and never waits without limit.
-import { createParser } from "eventsource-parser";
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import { type HttpRequest, httpRequest } from "../host/http.ts";
 import type { Connection } from "./connection.ts";
 import type { Access } from "./credentials.ts";
+import { eventData } from "./event-stream.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
 import type { Provider } from "./providers.ts";
 import { limitsIn } from "./rate-limits.ts";
@@ -16,21 +16,6 @@ import type { ModelEvent, Prompt } from "./wire.ts";
 import { WIRES } from "./wires.ts";
 
 const TURN_STATE = "x-codex-turn-state";
-
-/** The data of each server-sent event. `onBytes` hears of everything that arrives, keep-alive comments too. */
-async function* eventData(response: Response, onBytes: () => void): AsyncGenerator<string> {
-  const ready: string[] = [];
-  const parser = createParser({ onEvent: (event) => ready.push(event.data) });
-  const decoder = new TextDecoder();
-  for await (const chunk of response.body ?? []) {
-    onBytes();
-    parser.feed(decoder.decode(chunk, { stream: true }));
-    yield* ready.splice(0);
-  }
-  // Some servers close without ending their last event. One that was cut is not JSON, and is ignored.
-  parser.feed("\n\n");
-  yield* ready;
-}
 
 export class ModelClient {
   readonly provider: Provider;
@@ -73,7 +58,7 @@ export class ModelClient {
         if (response.status === 400 || response.status === 404) await renewal;
         throw httpFailure(response, await response.text(), url);
       }
-      const data = eventData(response, () => idle.refresh());
+      const data = eventData(response.body, () => idle.refresh());
       for await (const event of wire.read(data, prompt.model)) {
         yield event;
         if (event.type === "completed") return;
