@@ -11,6 +11,7 @@ import { workspaceOf } from "../rewind/workspace.ts";
 import { rolloutFiles } from "../rollout/files.ts";
 import { findThread } from "../rollout/find.ts";
 import { Listing, summarise } from "../rollout/listing.ts";
+import { lockThread } from "../rollout/lock.ts";
 import { forgetName, storeName, tidyName } from "../rollout/names.ts";
 import { deleteQueue } from "../rollout/queue.ts";
 import { readThread, recordsOf } from "../rollout/read.ts";
@@ -18,7 +19,6 @@ import { checkDeletable, deleteFiles, filesOfThread, setArchived } from "../roll
 import { subAgentsOf } from "../rollout/subagents.ts";
 import { transcriptOf } from "../rollout/transcript.ts";
 import { applyRecord, type LiveRecords } from "../rollout/turns.ts";
-import { lockThread } from "../rollout/writer.ts";
 import type { Threads } from "./threads.ts";
 
 const listings = new WeakMap<Threads, Listing>();

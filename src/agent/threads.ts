@@ -46,12 +46,14 @@ export class Threads {
 
   async resume(choice: ThreadChoice, options: ThreadOptions): Promise<Thread> {
     const { codexHome } = this.host;
+    const warnings: string[] = [];
     const thread = await this.load(options, (config) => {
-      const file = findThread(codexHome, choice, config.cwd);
+      const file = findThread(codexHome, choice, config.cwd, warnings);
       if (this.find(file.threadId)) throw new UserError(`Thread ${file.threadId} is already open here.`);
       if (file.archived) throw new UserError(`Thread ${file.threadId} is archived. Unarchive it, or fork it.`);
       return ThreadLog.open(codexHome, file, options.ephemeral ?? false);
     });
+    thread.log.warnings.push(...warnings);
     thread.name = nameFinder(codexHome)(thread.log.meta.id);
     return thread;
   }
@@ -117,7 +119,9 @@ export class Threads {
     const { codexHome } = this.host;
     const loaded = "idOrName" in choice ? this.find(choice.idOrName)?.log : undefined;
     if (loaded) return { meta: loaded.meta, records: loaded.records, warnings: [] };
-    return readThread(codexHome, findThread(codexHome, choice, cwd));
+    const warnings: string[] = [];
+    const stored = readThread(codexHome, findThread(codexHome, choice, cwd, warnings));
+    return { ...stored, warnings: [...warnings, ...stored.warnings] };
   }
 
   private origin({ cwd, settings }: Config, { threadSource }: ThreadOptions): Origin {

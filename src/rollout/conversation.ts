@@ -25,7 +25,8 @@ const TokenInfo = v.object({
   model_context_window: v.nullish(v.number(), null),
 });
 
-const Compacted = v.object({ message: v.string(), replacement_history: v.nullish(v.array(v.unknown())) });
+/** Without a replacement, the longer history is still a true one. */
+const Compacted = v.object({ message: v.string(), replacement_history: v.array(v.unknown()) });
 
 export function usageRecord({ total, last, modelContextWindow }: ThreadUsage): RolloutRecord {
   const info = {
@@ -53,8 +54,7 @@ export function advance(conversation: Conversation, record: RolloutRecord): void
       break;
     }
     case "compacted":
-      // Without a replacement, the longer history is still a true one.
-      if (!v.is(Compacted, payload) || !payload.replacement_history) break;
+      if (!v.is(Compacted, payload)) break;
       conversation.history = payload.replacement_history.flatMap((raw) => readItem(raw) ?? []);
       conversation.measured = { tokens: 0, items: 0 };
       conversation.summary = payload.message || conversation.summary;
@@ -89,6 +89,10 @@ export function conversationOf(records: RolloutRecord[]): Conversation {
     compactions: 0,
     summary: undefined,
   };
-  for (const record of records) advance(conversation, record);
+  // Most of a long thread's items have been replaced, and need not be read.
+  const replacedUpTo = records.findLastIndex(({ type, payload }) => type === "compacted" && v.is(Compacted, payload));
+  records.forEach((record, index) => {
+    if (index > replacedUpTo || record.type !== "response_item") advance(conversation, record);
+  });
   return conversation;
 }

@@ -1,6 +1,7 @@
 // Where rollouts lie, and which one a person means.
 import { statSync } from "node:fs";
 import { basename, join, sep } from "node:path";
+import { codeOf, messageOf } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
 
 export interface RolloutFile {
@@ -28,21 +29,37 @@ export function rolloutFileAt(path: string, archived: boolean, name = basename(p
   return { path, threadId: ids.slice(0, ID_LENGTH), segmentId: ids.slice(-ID_LENGTH), archived };
 }
 
+/** Hears of what cannot be read, such as a day's folder left by `sudo codex`. The other threads stay within reach. */
+export type OnUnreadable = (problem: string) => void;
+
+export function ifReadable<T>(path: string, read: () => T, onUnreadable?: OnUnreadable): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    onUnreadable?.(`Cannot look for threads in ${path} (${codeOf(error) ?? messageOf(error)}).`);
+    return undefined;
+  }
+}
+
 /** The files of each folder, the newest day first. A folder is read only when it is reached. */
-function* foldersUnder(folder: string, archived: boolean): Generator<RolloutFile[]> {
-  const names = listFolder(folder);
+function* foldersUnder(folder: string, archived: boolean, onUnreadable?: OnUnreadable): Generator<RolloutFile[]> {
+  const names = ifReadable(folder, () => listFolder(folder), onUnreadable) ?? [];
   // With thousands of threads, `join` would take longer than reading the folders.
   yield names.flatMap((name) => rolloutFileAt(folder + sep + name, archived, name) ?? []);
   for (const name of names.reverse())
-    if (Number.isInteger(Number(name))) yield* foldersUnder(folder + sep + name, archived);
+    if (Number.isInteger(Number(name))) yield* foldersUnder(folder + sep + name, archived, onUnreadable);
 }
 
-export function rolloutsByDay(codexHome: string, archived: boolean): Generator<RolloutFile[]> {
-  return foldersUnder(join(codexHome, archived ? "archived_sessions" : "sessions"), archived);
+export function rolloutsByDay(
+  codexHome: string,
+  archived: boolean,
+  onUnreadable?: OnUnreadable,
+): Generator<RolloutFile[]> {
+  return foldersUnder(join(codexHome, archived ? "archived_sessions" : "sessions"), archived, onUnreadable);
 }
 
-export function rolloutFiles(codexHome: string): RolloutFile[] {
-  return [...rolloutsByDay(codexHome, true), ...rolloutsByDay(codexHome, false)].flat();
+export function rolloutFiles(codexHome: string, onUnreadable?: OnUnreadable): RolloutFile[] {
+  return [true, false].flatMap((archived) => [...rolloutsByDay(codexHome, archived, onUnreadable)].flat());
 }
 
 /** Each thread's current file, by thread id. Ids rise with time, so it is the one with the greatest. */

@@ -4,10 +4,11 @@ import { VERSION } from "../host/identity.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import { advance, type Conversation, conversationOf, providerRecord } from "./conversation.ts";
 import { newRolloutPath, type RolloutFile } from "./files.ts";
+import { lockThread } from "./lock.ts";
 import { readThread, type StoredThread } from "./read.ts";
 import { FORMAT_VERSION, isPaginated, type Meta, type RolloutRecord } from "./records.ts";
 import { applyRecord, type LiveRecords } from "./turns.ts";
-import { lockThread, RolloutWriter } from "./writer.ts";
+import { RolloutWriter } from "./writer.ts";
 
 export type Origin = Pick<Meta, "cwd" | "originator" | "source" | "thread_source" | "model_provider" | "git">;
 export type Parent = Omit<StoredThread, "nextOrdinal">;

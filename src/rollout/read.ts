@@ -14,24 +14,29 @@ export interface StoredThread {
 }
 
 const CHUNK_BYTES = 64 * 1024;
+const LF = 0x0a;
 
-/** The file's lines, read only as far as they are wanted. */
+/**
+ * The file's lines, read only as far as they are wanted. Each is decoded by itself: a parsed string keeps alive the
+ * text that it was cut from, and one wide character doubles the size of that text.
+ */
 function* linesOf(path: string): Generator<string> {
-  const fd = openSync(path, "r");
-  try {
-    const decoder = new TextDecoder();
-    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-    let rest = "";
-    for (let size = readSync(fd, chunk); size > 0; size = readSync(fd, chunk)) {
-      const lines = decoder.decode(chunk.subarray(0, size), { stream: true }).split("\n");
-      lines[0] = rest + lines[0];
-      rest = lines.pop() ?? "";
-      yield* lines;
+  using file = new DisposableStack();
+  const fd = file.adopt(openSync(path, "r"), closeSync);
+  const decoder = new TextDecoder();
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  const begun: Buffer[] = [];
+  for (let size = readSync(fd, buffer); size > 0; size = readSync(fd, buffer)) {
+    const chunk = buffer.subarray(0, size);
+    let start = 0;
+    for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
+      const line = chunk.subarray(start, end);
+      yield decoder.decode(begun.length > 0 ? Buffer.concat([...begun.splice(0), line]) : line);
+      start = end + 1;
     }
-    yield rest;
-  } finally {
-    closeSync(fd);
+    begun.push(Buffer.from(chunk.subarray(start)));
   }
+  yield decoder.decode(Buffer.concat(begun));
 }
 
 function parseRecord(line: string): RolloutRecord | undefined {

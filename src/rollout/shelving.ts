@@ -5,9 +5,9 @@ import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { makePrivateFolder } from "../host/files.ts";
 import { type RolloutFile, rolloutFiles } from "./files.ts";
+import { lockThread } from "./lock.ts";
 import { recordsOf } from "./read.ts";
 import { MetaSchema } from "./records.ts";
-import { lockThread } from "./writer.ts";
 
 export function filesOfThread(codexHome: string, threadId: string): RolloutFile[] {
   const files = rolloutFiles(codexHome).filter((file) => file.threadId === threadId);
@@ -36,8 +36,11 @@ function baseOf({ path }: RolloutFile): string | undefined {
 /** A fork that Codex made holds no copy of its parent's history, so the parent must stay. */
 export function checkDeletable(codexHome: string, threadId: string): void {
   const segments = new Set(filesOfThread(codexHome, threadId).map((file) => file.segmentId));
+  const files = rolloutFiles(codexHome, (problem) => {
+    throw new UserError(`${problem} A fork there may need this thread, so archive it instead.`);
+  });
   // Ids rise with time, and a fork is younger than its parent.
-  const younger = rolloutFiles(codexHome).filter((file) => file.threadId !== threadId && file.segmentId > threadId);
+  const younger = files.filter((file) => file.threadId !== threadId && file.segmentId > threadId);
   const fork = younger.find((file) => segments.has(baseOf(file) ?? ""));
   if (!fork) return;
   throw new UserError(

@@ -8,10 +8,16 @@ import type { FileChange, ThreadItem, UserInput } from "../protocol/items.ts";
 const text = v.string();
 const texts = v.optional(v.array(text), []);
 const status = v.fallback(v.picklist(["completed", "failed", "declined"]), "completed");
-const path = v.pipe(
-  text,
-  v.transform((value) => (value.startsWith("file:///") ? fileURLToPath(value) : value)),
-);
+const path = v.pipe(text, v.transform(pathAt));
+
+function pathAt(value: string): string {
+  try {
+    return value.startsWith("file:///") ? fileURLToPath(value) : value;
+  } catch {
+    // It is damaged, or is a path of another system. It is only shown, so the address will do.
+    return value;
+  }
+}
 
 const json = v.custom<JsonObject>((value) => typeof value === "object" && value !== null);
 const duration = v.nullish(v.object({ secs: v.number(), nanos: v.number() }));

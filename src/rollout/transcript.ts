@@ -39,7 +39,9 @@ export function itemOf(record: RolloutRecord, id: string): ThreadItem | undefine
   const kind = kindOf(record);
   const { payload } = record;
   if (kind === "item_completed") return loadItem(payload.item);
-  if (kind === "agent_reasoning") return { type: "reasoning", id, summary: [String(payload.text)], content: [] };
+  if (kind === "agent_reasoning" && typeof payload.text === "string") {
+    return { type: "reasoning", id, summary: [payload.text], content: [] };
+  }
   if ((kind !== "user_message" && kind !== "agent_message") || !v.is(PlainMessage, payload)) return undefined;
   const { message: text, phase, images, local_images } = v.parse(PlainMessage, payload);
   if (kind === "agent_message") return { type: "agentMessage", id, text, phase: phase ?? undefined };

@@ -35,14 +35,14 @@ export function applyRecord(live: LiveRecords, record: RolloutRecord): boolean {
   const { num_turns: turns, rewind_id: id, for_codex: isForCodex } = record.payload;
   const kind = kindOf(record);
   if (kind === "thread_rolled_back") {
-    const at =
-      (Number(turns) > 0 ? userTurnStarts(live.records).slice(-Number(turns))[0] : undefined) ?? live.records.length;
+    const [at = live.records.length] =
+      typeof turns === "number" && turns >= 1 ? userTurnStarts(live.records).slice(-turns) : [];
     const removed = live.records.splice(at);
     if (typeof id === "string") live.rewinds.set(id, { at, removed });
-  } else if (kind === "rewind_undone") {
-    const { at = 0, removed = [] } = live.rewinds.get(String(id)) ?? {};
+  } else if (kind === "rewind_undone" && typeof id === "string") {
+    const { at = 0, removed = [] } = live.rewinds.get(id) ?? {};
     live.records = [...live.records.slice(0, at), ...removed, ...live.records.slice(at)];
-    live.rewinds.delete(String(id));
+    live.rewinds.delete(id);
   } else if (!isForCodex) return live.records.push(record) > 0;
   return false;
 }

@@ -1,18 +1,13 @@
 // Appends to a rollout. Each record reaches the operating system before `append` returns, so a crash of codEx loses
 // at most the line that it was writing, and that torn line never runs into the next.
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { messageOf, UserError } from "../host/errors.ts";
 import { endsMidLine, makePrivateFolder, PRIVATE_FILE } from "../host/files.ts";
-import { tryLock } from "../host/lock.ts";
 import type { RolloutRecord } from "./records.ts";
 
-/** One writer per thread, among copies of codEx and Codex alike. */
-export function lockThread(codexHome: string, threadId: string): Disposable {
-  const lock = tryLock(join(codexHome, "thread-writer-locks", `${threadId}.lock`));
-  if (!lock) throw new UserError(`Thread ${threadId} is open in another process. Close it there, or fork it.`);
-  return lock;
-}
+/** A fork appends a whole thread at once, which is not to stand in memory a second time. */
+const BATCH_CHARACTERS = 64 * 1024;
 
 export class RolloutWriter {
   private fd: number | undefined;
@@ -26,17 +21,21 @@ export class RolloutWriter {
 
   append(records: RolloutRecord[]): void {
     const now = new Date().toISOString();
-    const lines = records.map((record) => {
-      const ordinal = this.nextOrdinal === undefined ? undefined : this.nextOrdinal++;
-      return `${JSON.stringify({ timestamp: now, ...record, ordinal })}\n`;
-    });
+    let batch = "";
     try {
       if (this.fd === undefined) {
         makePrivateFolder(dirname(this.path));
         this.fd = fs.openSync(this.path, "a+", PRIVATE_FILE);
-        if (endsMidLine(this.fd)) lines.unshift("\n");
+        if (endsMidLine(this.fd)) batch = "\n";
       }
-      fs.writeFileSync(this.fd, lines.join(""));
+      for (const record of records) {
+        const ordinal = this.nextOrdinal === undefined ? undefined : this.nextOrdinal++;
+        batch += `${JSON.stringify({ timestamp: now, ...record, ordinal })}\n`;
+        if (batch.length < BATCH_CHARACTERS) continue;
+        fs.writeFileSync(this.fd, batch);
+        batch = "";
+      }
+      fs.writeFileSync(this.fd, batch);
     } catch (error) {
       this.closeFile();
       throw new UserError(`Cannot store the thread in ${this.path}: ${messageOf(error)}`);

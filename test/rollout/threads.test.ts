@@ -1,10 +1,11 @@
 import { expect, test } from "bun:test";
-import { appendFileSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, chmodSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box, jsonLines, until } from "../support/box.ts";
+import { afterTest } from "../support/cleanup.ts";
 import { httpError, patch, say, sh, think } from "../support/model.ts";
-import { dialogueIn, rolloutsIn } from "../support/rollouts.ts";
+import { dialogueIn, rolloutsIn, storeThread } from "../support/rollouts.ts";
 
 async function start(box, prompt, options) {
   await box.turn([[say(prompt.toLowerCase())]], { prompt, ...options });
@@ -138,3 +139,32 @@ test("the stored transcript is the one that was shown live", async () => {
   expect(turns.map((turn) => turn.status)).toEqual(["completed", "failed"]);
   expect(withoutIds(turns.flatMap((turn) => turn.items))).toEqual(withoutIds(live.items));
 });
+
+test("a thread's lock file goes with its process", async () => {
+  const box = new Box();
+  const locks = () => readdirSync(`${box.codexHome}/thread-writer-locks`).filter((name) => !name.startsWith("."));
+  let during = [];
+  await box.turn([
+    () => {
+      during = locks();
+      return [say("done")];
+    },
+  ]);
+  expect([during.length, locks()]).toEqual([1, []]);
+});
+
+test.skipIf(process.getuid() === 0)(
+  "what cannot be read under sessions/ is named, and stops no other thread",
+  async () => {
+    const box = new Box();
+    const mine = storeThread(box, 1, "mine");
+    const file = storeThread(box, 2, "a file of root's");
+    const folder = dirname(storeThread(box, 2000, "a folder of root's"));
+    for (const path of [file, folder]) chmodSync(path, 0);
+    afterTest(() => chmodSync(folder, 0o700));
+    const { stderr } = await box.nextTurn();
+    for (const path of [file, folder]) expect(stderr).toContain(`Cannot look for threads in ${path} (EACCES)`);
+    expect(box.read(mine)).toContain("again");
+    expect((await box.run(["exec", "resume", "lost", "go"], { status: 1 })).stderr).toContain(folder);
+  },
+);
