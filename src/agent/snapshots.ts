@@ -11,12 +11,13 @@ import { ActivityLog } from "../rewind/activity.ts";
 import { Background, SnapshotFailure } from "../rewind/background.ts";
 import type { Skipped } from "../rewind/capture.ts";
 import { admitTurn, markRunning, unmark } from "../rewind/locks.ts";
+import { MAX_DEPTH } from "../rewind/nodes.ts";
 import { refusalFor, type Workspace, workspaceOf } from "../rewind/workspace.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import type { Turn } from "./turn.ts";
 
 const NAMES_SHOWN = 5;
-const REASONS = { large: "over rewind_max_file_mb", unreadable: "unreadable" };
+const REASONS = { large: "over rewind_max_file_mb", unreadable: "unreadable", deep: `over ${MAX_DEPTH} folders deep` };
 
 function describeSkipped(skipped: Skipped[]): string {
   const names = skipped.slice(0, NAMES_SHOWN).map(({ path, why }) => `${path} (${REASONS[why]})`);

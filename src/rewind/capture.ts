@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { isMissing } from "../host/errors.ts";
 import { loadMemo, type Memo, saveMemo, stamp } from "./memo.ts";
 import { childOf, foldersAbove, shownPath, systemPath, toBytePath } from "./names.ts";
-import type { FileNode, Node } from "./nodes.ts";
+import type { FileNode, Node, SkipReason } from "./nodes.ts";
 import { CHUNK_BYTES, DamagedStore, type Objects } from "./objects.ts";
 import { type Draft, Scan, TooLarge, type UnstoredFile } from "./scan.ts";
 import type { Job, Store } from "./store.ts";
@@ -13,7 +13,7 @@ import { MB, refusalFor, type Workspace } from "./workspace.ts";
 
 export interface Skipped {
   path: string;
-  why: "unreadable" | "large";
+  why: SkipReason;
 }
 
 export interface Snapshot {
@@ -102,7 +102,7 @@ function writeListings(store: Store, draft: Draft, memo: Memo, skipped: Skipped[
     if (node?.kind === "draft") {
       listing.set(name, { kind: "folder", object: writeListings(store, node, memo, skipped), mode: node.mode });
     } else if (node) listing.set(name, node);
-    if (node?.kind === "unseen" && (node.why === "unreadable" || node.why === "large")) {
+    if (node?.kind === "unseen" && node.why !== "ignored" && node.why !== "special") {
       skipped.push({ path: shownPath(childOf(draft.path, name)), why: node.why });
     }
   });

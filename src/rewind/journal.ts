@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { listFolder, readTextIfPresent } from "../host/files.ts";
+import { SKIP_REASONS } from "./nodes.ts";
 import { OBJECT_ID } from "./objects.ts";
 import { STORE_VERSION, type Store } from "./store.ts";
 
@@ -23,7 +24,7 @@ const ManifestSchema = v.object({
   prompt: v.optional(v.string()),
   promptHash: v.optional(v.string()),
   respectGitignore: v.boolean(),
-  skipped: v.optional(v.array(v.object({ path: v.string(), why: v.picklist(["unreadable", "large"]) }))),
+  skipped: v.optional(v.array(v.object({ path: v.string(), why: v.picklist(SKIP_REASONS) }))),
   /** Root listings. A rewind of the conversation alone has none. */
   before: object,
   after: object,

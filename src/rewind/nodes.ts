@@ -11,10 +11,15 @@ export interface FileNode {
   born: number;
 }
 
+/** The reasons for leaving something out that a person is told of. */
+export const SKIP_REASONS = ["unreadable", "large", "deep"] as const;
+export type SkipReason = (typeof SKIP_REASONS)[number];
+export const MAX_DEPTH = 100;
+
 /** Something was there, but the snapshot does not hold it. Such a path is never restored over or deleted. */
 export interface UnseenNode {
   kind: "unseen";
-  why: "ignored" | "special" | "unreadable" | "large";
+  why: "ignored" | "special" | SkipReason;
 }
 
 export type Node =

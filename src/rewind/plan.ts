@@ -118,7 +118,7 @@ export function planRestore(input: PlanInput): Plan {
     const was = trees.at(point, path);
     const result = changes.has(path) ? changes.get(path)?.to : trees.at(present, path);
     if (conflicts.has(path) || same(was, result) || was?.kind === "unseen") return false;
-    return isLeaf(was) || isLeaf(result) || (result?.kind === "unseen" && result.why === "large");
+    return isLeaf(was) || isLeaf(result) || (result?.kind === "unseen" && ["large", "deep"].includes(result.why));
   });
   return { changes, kept, conflicts: [...conflicts] };
 }

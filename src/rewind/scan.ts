@@ -6,7 +6,7 @@ import { isPlaceholder } from "../sandbox/placeholders.ts";
 import { IGNORE_FILE, type IgnoreRules, outerRules, readIgnoreFile } from "./ignore.ts";
 import { IGNORED, type Memo, matchesStamp, STAMP_LENGTH, stamp, UNKNOWN } from "./memo.ts";
 import { childOf, shownPath, systemPath, toBytePath } from "./names.ts";
-import type { Node, UnseenNode } from "./nodes.ts";
+import { MAX_DEPTH, type Node, type UnseenNode } from "./nodes.ts";
 import { OpenFolder } from "./open-folder.ts";
 import type { Listing, Trees } from "./trees.ts";
 import type { Workspace } from "./workspace.ts";
@@ -178,6 +178,7 @@ export class Scan {
     if (stats.mode & STICKY && isPlaceholder(shownPath(absolute))) return undefined;
     const isOffLimits = name === ".git" || absolute === this.codexHome;
     if (stats.isDirectory() && !isOffLimits) {
+      if (path.split("/").length > MAX_DEPTH) return unseen("deep");
       const inside = this.folder(path, stats, rules);
       if (typeof inside !== "string") return inside;
       return isSame ? "unchanged" : { kind: "folder", object: inside, mode: stats.mode & 0o7777 };

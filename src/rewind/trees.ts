@@ -1,7 +1,7 @@
 // Folder listings as objects. A snapshot is the id of its root listing, and shares every folder that did not change.
 import * as v from "valibot";
 import { childOf, isSafeName } from "./names.ts";
-import { type Change, type Node, same } from "./nodes.ts";
+import { type Change, type Node, SKIP_REASONS, same } from "./nodes.ts";
 import { OBJECT_ID, type Objects } from "./objects.ts";
 
 export type Listing = Map<string, Node>;
@@ -27,7 +27,7 @@ const StoredNode = v.variant("kind", [
   }),
   v.object({ kind: v.literal("folder"), object: id, mode: number }),
   v.object({ kind: v.literal("link"), target: v.string() }),
-  v.object({ kind: v.literal("unseen"), why: v.picklist(["ignored", "special", "unreadable", "large"]) }),
+  v.object({ kind: v.literal("unseen"), why: v.picklist(["ignored", "special", ...SKIP_REASONS]) }),
 ]);
 const StoredListing = v.object({
   entries: v.optional(v.array(v.tuple([v.pipe(v.string(), v.check(isSafeName)), StoredNode])), []),

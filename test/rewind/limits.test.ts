@@ -3,7 +3,7 @@ import { rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { Box } from "../support/box.ts";
 import { sh } from "../support/model.ts";
-import { Engine, restore, rewind, storeFiles } from "../support/rewind.ts";
+import { Engine, outcome, restore, rewind, storeFiles } from "../support/rewind.ts";
 
 const bytesIn = (box) => storeFiles(box).reduce((sum, path) => sum + statSync(path).blocks * 512, 0);
 const scribble = [[sh("head -c 1000000 /dev/urandom >blob")]];
@@ -86,4 +86,13 @@ test("a capture of large files can be called off between them", async () => {
     "aborted",
   );
   expect(storeFiles(box, "objects/**").length).toBeLessThan(4);
+});
+
+test("what lies over 100 folders deep is reported, and stays", async () => {
+  const box = new Box();
+  const [deepest, beyond] = ["d/".repeat(100), "d/".repeat(101)];
+  await box.turn([[sh(`mkdir -p ${beyond}; touch ${deepest}f ${beyond}f`)]]);
+  expect((await box.nextTurn()).stderr).toContain("d/d (over 100 folders deep)");
+  expect(await restore(box, 1)).toEqual(outcome({ deleted: [`${deepest}f`], kept: [beyond.slice(0, -1)] }));
+  expect(box.has(`${beyond}f`)).toBe(true);
 });
