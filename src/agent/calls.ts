@@ -1,6 +1,8 @@
 // The one path for every tool call, whether the model makes it or a script does. Every call gets an output.
 
+import { valueAt } from "../config/table.ts";
 import { messageOf, UserError } from "../host/errors.ts";
+import { parseJson } from "../host/files.ts";
 import { isToolCall, newOutput } from "../model/history.ts";
 import { flatName } from "../model/plain.ts";
 import { searchCall, searchOutput } from "../model/tool-search.ts";
@@ -61,13 +63,9 @@ function findTool({ tools }: Turn, call: ToolCall): Tool | undefined {
 
 function inputOf(call: ToolCall, tool: Tool): unknown {
   if (call.type === "custom_tool_call") return call.input;
-  try {
-    const input: { input?: unknown } = JSON.parse(call.arguments || "{}");
-    // A model that can only call functions wraps free text in an object.
-    return tool.input.kind === "text" ? input.input : input;
-  } catch (error) {
-    throw new UserError(`The arguments of ${call.name} are not valid JSON: ${messageOf(error)}`);
-  }
+  const input = parseJson(call.arguments || "{}", `The input of ${call.name}`);
+  // A model that can only call functions wraps free text in an object.
+  return tool.input.kind === "text" ? valueAt(input, ["input"]) : input;
 }
 
 async function answer(turn: Turn, call: ToolCall, tool: Tool | undefined): Promise<ToolOutput> {

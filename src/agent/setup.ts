@@ -5,8 +5,8 @@ import { loadInstructions } from "../config/instructions.ts";
 import { loadConfig } from "../config/load.ts";
 import { LOCAL_PROVIDERS } from "../config/schema.ts";
 import { type Extensions, loadExtensions } from "../extensions/load.ts";
+import { readDocument } from "../host/documents.ts";
 import { UserError } from "../host/errors.ts";
-import { readText } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { chooseModel, type ModelInfo } from "../model/catalog.ts";
 import { ModelClient } from "../model/client.ts";
@@ -59,7 +59,7 @@ export function baseInstructions({ settings }: Config, model: ModelInfo): string
   const builtIn = model.unlisted ? shortPrompt : systemPrompt;
   const fromCatalog = model.model_messages?.instructions_template || model.base_instructions;
   if (!path) return (fromCatalog || builtIn) + TONES[settings.personality ?? "none"];
-  const text = readText(path).replaceAll("\r\n", "\n").trim();
+  const text = readDocument(path).trim();
   if (!text) throw new UserError(`model_instructions_file names ${path}, which is empty.`);
   return text;
 }

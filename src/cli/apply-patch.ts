@@ -2,6 +2,7 @@
 // script, so the sandbox confines it like any other program.
 
 import { readStdin, STDOUT, write } from "../exec/stdio.ts";
+import { decodeUtf8 } from "../host/documents.ts";
 import { applyPlan } from "../patch/apply.ts";
 import { parsePatch, respell } from "../patch/parse.ts";
 import { planPatch, reportOf } from "../patch/plan.ts";
@@ -12,7 +13,7 @@ export const applyPatch = defineCommand({
   flags: {},
   operands: [{ name: "patch", description: "The patch; read from stdin if it is absent" }],
   async run({ host, operands: [given] }) {
-    const patch = parsePatch(given ?? (await readStdin("Waiting for the patch on stdin...")));
+    const patch = parsePatch(given ?? decodeUtf8(await readStdin("Waiting for the patch on stdin..."), "The patch"));
     const shell = callingShell(host);
     const plan = planPatch(
       respell(patch, (path) => pathAsSeenBy(shell, path, [host.cwd])),

@@ -39,7 +39,10 @@ const check = defineCommand({
   async run({ flags, operands: words, host }) {
     if (!flags.rules) throw new UsageError("--rules is missing.");
     const cwd = resolve(host.cwd, flags.cd ?? ".");
-    const rules = await readRuleFiles(flags.rules.map((file) => resolve(cwd, file)));
+    const rules = await readRuleFiles(
+      flags.rules.map((file) => resolve(cwd, file)),
+      { mayBePipe: true },
+    );
     let matches = matchesOf(rules, words);
     if (matches.length === 0 && flags["resolve-host-executables"] && words[0]?.includes("/")) {
       const program = resolve(cwd, words[0]);

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { isFeature } from "../config/features.ts";
-import { findUnknownKey } from "../config/inert-keys.ts";
+import { findUnknownKey } from "../config/known-keys.ts";
 import { readLayer } from "../config/layer.ts";
 import { loadConfig } from "../config/load.ts";
 import { isTable, valueAt } from "../config/table.ts";

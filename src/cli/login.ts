@@ -3,6 +3,7 @@
 import { loadConfig } from "../config/load.ts";
 import { isTerminal, readStdin, STDIN } from "../exec/stdio.ts";
 import { openInBrowser } from "../host/browser.ts";
+import { decodeUtf8 } from "../host/documents.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { startBrowserSignIn } from "../model/chatgpt/browser.ts";
@@ -28,7 +29,7 @@ function masked(key: string): string {
 
 async function secretOnStdin(what: string, example: string): Promise<string> {
   if (isTerminal(STDIN)) throw new UserError(`Pipe in the ${what}: ${example}`);
-  const secret = (await readStdin(`Waiting for the ${what} on stdin...`)).trim();
+  const secret = decodeUtf8(await readStdin(`Waiting for the ${what} on stdin...`), `The ${what}`).trim();
   if (!secret) throw new UserError(`There was no ${what} on stdin.`);
   return secret;
 }

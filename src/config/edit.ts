@@ -1,13 +1,13 @@
 // Edits the user's config.toml. Every other byte stays, and nothing is saved unless it reads back as what was meant.
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, patch } from "@decimalturn/toml-patch";
+import { checkNesting, decodeUtf8, readDocumentBytes, withUnixLineEnds } from "../host/documents.ts";
 import { UserError } from "../host/errors.ts";
 import { writeAtomically } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { waitForLock } from "../host/lock.ts";
 import type { ConfigEdit } from "../protocol/settings.ts";
-import { readLayer, tryParse } from "./layer.ts";
+import { parseLayer, tryParse } from "./layer.ts";
 import { SettingsSchema } from "./schema.ts";
 import { dottedKey, isTable, type KeyPath, type Table, valueAt } from "./table.ts";
 import { parseLayers } from "./validate.ts";
@@ -31,7 +31,7 @@ function withoutSections(text: string, keyPath: KeyPath): string {
     if (valueAt(tryParse(header), keyPath) === undefined) return kept + section;
     const lines = section.split(/(?<=\n)/);
     const rest = lines.slice(lines.findLastIndex((line) => !/^\s*(#|$)/.test(line)) + 1).join("");
-    return kept ? kept.replace(/(?<=\n)\r?\n$/, "") + rest : rest.trimStart();
+    return kept ? kept.replace(/(?<=\n)\n$/, "") + rest : rest.trimStart();
   }, "");
 }
 
@@ -48,27 +48,45 @@ function attempts(text: string, { keyPath, value }: ConfigEdit): (() => string)[
   if (value === null) {
     // The library would take the comments above the key along with it.
     const mark = crypto.randomUUID();
-    const byLine = () => patched(text, keyPath, mark).replace(new RegExp(`^.*${mark}.*\\r?\\n?`, "m"), "");
+    const byLine = () => patched(text, keyPath, mark).replace(new RegExp(`^.*${mark}.*\\n?`, "m"), "");
     return [() => withoutSections(text, keyPath), byLine, plainly];
   }
   const holder = keyPath.slice(0, -1);
   if (isTable(valueAt(tryParse(text), holder))) return [plainly];
   // And it would write a new table inline.
-  const newline = text.includes("\r\n") ? "\r\n" : "\n";
-  const header = `${text && newline}[${dottedKey(holder)}]${newline}`;
+  const header = `${text && "\n"}[${dottedKey(holder)}]\n`;
   return [() => patched(text + header, keyPath, value), plainly];
 }
 
-function planEdit(text: string, edit: ConfigEdit): string {
+/** The library trims lines and evens out their endings. This gives back as they were those around the change. */
+function spliced(original: string, edited: string): string {
+  const linesOf = (text: string): string[] => text.match(/[^\r\n]*(\r\n?|\n)|[^\r\n]+/g) ?? [];
+  const bare = (line = "") => line.trimEnd() + (/[\r\n]$/.test(line) ? "\n" : "");
+  const [before, after] = [linesOf(original), linesOf(edited)];
+  const most = Math.min(before.length, after.length);
+  let [head, tail] = [0, 0];
+  while (head < most && bare(before[head]) === bare(after[head])) head++;
+  while (head + tail < most && bare(before.at(-1 - tail)) === bare(after.at(-1 - tail))) tail++;
+  const ending = original.match(/\r\n?|\n/)?.[0] ?? "\n";
+  const changed = after.slice(head, after.length - tail).map((line) => line.replace("\n", ending));
+  return [...before.slice(0, head), ...changed, ...before.slice(before.length - tail)].join("");
+}
+
+function planEdit(original: string, edit: ConfigEdit): string {
   const { keyPath, value } = edit;
+  checkNesting(
+    keyPath.reduceRight((inner: unknown) => [inner], value),
+    "The edit to config.toml",
+  );
+  const text = withUnixLineEnds(original);
   const present = tryParse(text) ?? {};
-  if (Bun.deepEquals(valueAt(present, keyPath) ?? null, value)) return text;
+  if (Bun.deepEquals(valueAt(present, keyPath) ?? null, value)) return original;
   const meant = keyPath.includes("__proto__") ? undefined : put(present, keyPath, value);
   const settled = (values: Table | undefined) => withoutEmpty(values, keyPath.slice(0, -1));
   for (const attempt of meant ? attempts(text, edit) : []) {
     try {
-      const result = attempt();
-      if (Bun.deepEquals(settled(tryParse(result)), settled(meant))) return result;
+      const result = spliced(original, attempt());
+      if (Bun.deepEquals(settled(tryParse(withUnixLineEnds(result))), settled(meant))) return result;
     } catch {
       // A header cannot add to an inline table, for one. The next way may work.
     }
@@ -85,14 +103,15 @@ export function planEdits(text: string, edits: ConfigEdit[]): string {
 export async function editConfig({ codexHome }: Host, edits: ConfigEdit[]): Promise<void> {
   const path = join(codexHome, "config.toml");
   using _ = await waitForLock(join(codexHome, "locks", "config.lock"), "exclusive");
-  const before = readLayer(path)?.text ?? "";
+  const bytes = readDocumentBytes(path) ?? Buffer.alloc(0);
+  const before = decodeUtf8(bytes, path);
+  const layerOf = (text: string) => parseLayer(withUnixLineEnds(text), path);
+  // A broken file is reported with its line, and not as an edit that cannot be made.
+  layerOf(before);
   const text = planEdits(before, edits);
   if (text === before) return;
-  const layers = [{ source: path, folder: codexHome, values: tryParse(text) ?? {} }];
+  const layers = [{ ...layerOf(text), text: undefined }];
   parseLayers(SettingsSchema, layers);
   checkView(layers);
-  const bytes = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
-  const mark = bytes.toString().startsWith("\ufeff") ? "\ufeff" : "";
-  if (!bytes.equals(Buffer.from(mark + before))) throw new UserError(`${path} is not UTF-8, so codEx cannot edit it.`);
-  writeAtomically(path, mark + text);
+  writeAtomically(path, (bytes.toString("utf8", 0, 3) === "\ufeff" ? "\ufeff" : "") + text);
 }

@@ -2,8 +2,9 @@
 // no line of the file, because the line may hold a secret.
 import { dirname, resolve } from "node:path";
 import { parseTOML } from "confbox/toml";
+import { checkNesting, readDocumentIfPresent, tooDeep } from "../host/documents.ts";
 import { messageOf, UserError } from "../host/errors.ts";
-import { readTextIfPresent } from "../host/files.ts";
+import { expandHome } from "../host/paths.ts";
 import { dottedKey, isTable, type KeyPath, type Table, valueAt } from "./table.ts";
 
 export interface Layer {
@@ -16,16 +17,21 @@ export interface Layer {
   text?: string;
 }
 
-export function readLayer(path: string): Layer | undefined {
-  const text = readTextIfPresent(path);
-  if (text === undefined) return undefined;
+export function parseLayer(text: string, path: string): Layer {
   try {
-    return { source: path, values: parseTOML<Table>(text.replaceAll("\r\n", "\n")), folder: dirname(path), text };
+    return { source: path, values: checkNesting(parseTOML<Table>(text), path), folder: dirname(path), text };
   } catch (error) {
+    if (error instanceof UserError) throw error;
     const { line, column } = error as { line: number; column: number };
     const reason = messageOf(error).replace(/^Invalid TOML document: |\n.*/gs, "");
+    if (reason.includes("excessively nested")) throw tooDeep(path);
     throw new UserError(`${path}:${line}:${column}: this is not valid TOML: ${reason}.`);
   }
+}
+
+export function readLayer(path: string): Layer | undefined {
+  const text = readDocumentIfPresent(path);
+  return text === undefined ? undefined : parseLayer(text, path);
 }
 
 export function tryParse(text: string): Table | undefined {
@@ -45,19 +51,13 @@ export function overrideLayer(override: string, folder: string): Layer {
   const isToml = value !== undefined && !Object.keys(more).length;
   const leaf = isToml ? value : given.trim().replace(/^(["'])(.*)\1$/s, "$2");
   const values = path.reduceRight((inner: unknown, name) => ({ [name]: inner }), leaf) as Table;
-  return { source: `-c ${dottedKey(path)}`, values, folder };
+  return { source: `-c ${dottedKey(path)}`, values: checkNesting(values, `-c ${path[0]}`), folder };
 }
 
 /** Makes the paths under `key` absolute, in place. */
 export function anchorPaths(values: unknown, [name = "", ...rest]: KeyPath, folder: string, home: string): void {
   if (!isTable(values)) return;
-  const anchor = (path: unknown) =>
-    typeof path === "string"
-      ? resolve(
-          folder,
-          path.replace(/^~(?=$|[/\\])/, () => home),
-        )
-      : path;
+  const anchor = (path: unknown) => (typeof path === "string" ? resolve(folder, expandHome(path, home)) : path);
   for (const key of name === "*" ? Object.keys(values) : [name]) {
     const value = values[key];
     if (rest.length) anchorPaths(value, rest, folder, home);
@@ -65,16 +65,18 @@ export function anchorPaths(values: unknown, [name = "", ...rest]: KeyPath, fold
   }
 }
 
-/** The parser keeps no positions. So each mention of the name is renamed in turn, until the key itself moves. */
+/** The parser keeps no positions. So each mention of the key's name is marked with its line, and the text read again. */
 function lineOf(text: string, path: KeyPath): number | undefined {
   const name = path.at(-1);
   if (!name) return undefined;
-  const parent = path.slice(0, -1);
-  for (let at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
-    const renamed = tryParse(`${text.slice(0, at)}sought-${text.slice(at)}`);
-    if (valueAt(renamed, [...parent, `sought-${name}`]) !== undefined) return text.slice(0, at).split("\n").length;
+  const mention = new RegExp(String.raw`(?<![\w-])${RegExp.escape(name)}(?=["']?\s*[=.\]])`, "g");
+  const marked = text.split("\n").map((line, index) => line.replace(mention, `$&--line-${index + 1}`));
+  let found: [key: string, value: unknown][] = [["", tryParse(marked.join("\n"))]];
+  for (const step of path) {
+    const entries = found.flatMap(([, value]) => (isTable(value) ? Object.entries(value) : []));
+    found = entries.filter(([key]) => key.replace(/--line-\d+/g, "") === step);
   }
-  return lineOf(text, parent);
+  return Number(found[0]?.[0].match(/--line-(\d+)$/)?.[1]) || lineOf(text, path.slice(0, -1));
 }
 
 /** The last layer that sets a key, or else its table, as `FILE:LINE` or a flag. */

@@ -7,7 +7,7 @@ import { isFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import type { ApprovalPolicy, ConfigRequest } from "../protocol/settings.ts";
 import type { Config } from "./config.ts";
-import { findUnknownKey } from "./inert-keys.ts";
+import { findUnknownKey } from "./known-keys.ts";
 import { aboutKey, anchorPaths, type Layer, overrideLayer, readLayer } from "./layer.ts";
 import { chooseProfile } from "./permissions.ts";
 import { loadProject } from "./project.ts";
@@ -17,14 +17,15 @@ import { LOCAL_PROVIDERS, PATH_KEYS, RESERVED_PROVIDERS, type Settings, Settings
 import { valueAt } from "./table.ts";
 import { droppedKeys, parseLayers } from "./validate.ts";
 
-function profileLayer(host: Host, name: string, base: Layer[], warnings: string[]): Layer | undefined {
+function profileLayer(host: Host, name: string, base: Layer[]): Layer {
   if (!/^\w[\w.-]*$/.test(name)) throw new UserError(`--profile takes a plain name such as "work", not "${name}".`);
   const file = join(host.codexHome, `${name}.config.toml`);
   if (base.some(({ values }) => valueAt(values, ["profiles", name]))) {
     throw new UserError(aboutKey(base, ["profiles", name], `is not read. Move its keys to ${file}.`));
   }
   const layer = readLayer(file);
-  if (!layer) warnings.push(`The profile "${name}" changes nothing, because there is no ${file}.`);
+  // Going on would use a provider or a sandbox that the profile was meant to replace.
+  if (!layer) throw new UserError(`There is no profile "${name}", because there is no ${file}.`);
   return layer;
 }
 
@@ -44,6 +45,11 @@ function checkProviders(layers: Layer[], { model_provider: chosen, model_provide
   const choices = [...new Set(["openai", ...LOCAL_PROVIDERS, ...usable])];
   if (!choices.includes(chosen)) {
     throw new UserError(aboutKey(layers, ["model_provider"], `must be one of ${choices.join(", ")}, not "${chosen}".`));
+  }
+  // Without an address, requests go to OpenAI. A mistyped key must not send it another provider's key and prompts.
+  const provider = providers[chosen];
+  if (provider && !provider.base_url && !provider.requires_openai_auth && provider.env_key !== "OPENAI_API_KEY") {
+    throw new UserError(aboutKey(layers, ["model_providers", chosen, "base_url"], "is missing."));
   }
 }
 
@@ -101,8 +107,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     readLayer(join(systemConfigDir, "config.toml")),
     request.ignoreUserConfig ? undefined : readLayer(join(codexHome, "config.toml")),
   ].filter((layer) => layer !== undefined);
-  const profile = request.profile === undefined ? undefined : profileLayer(host, request.profile, base, warnings);
-  if (profile) base.push(profile);
+  if (request.profile !== undefined) base.push(profileLayer(host, request.profile, base));
   const top = [
     ...(request.overrides ?? []).map((override) => overrideLayer(override, cwd)),
     readLayer(join(systemConfigDir, "managed_config.toml")),
@@ -144,8 +149,9 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     warnings,
   };
   const requirements = readLayer(join(systemConfigDir, "requirements.toml"));
-  if (requirements)
+  if (requirements) {
     anchorPaths(requirements.values, ["permissions", "filesystem", "deny_read"], systemConfigDir, host.home);
-  if (requirements) enforceRequirements(config, requirements);
+    enforceRequirements(config, requirements);
+  }
   return config;
 }

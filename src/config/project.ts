@@ -1,7 +1,8 @@
 // Which project a folder belongs to, how far the user trusts it, and what its own files may therefore set.
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
 import * as v from "valibot";
+import { UserError } from "../host/errors.ts";
 import { findRepository } from "../host/git.ts";
 import type { Host } from "../host/host.ts";
 import { ancestors, isInside, pathKey, resolveLinks } from "../host/paths.ts";
@@ -18,6 +19,9 @@ const NOT_FOR_PROJECTS = [
   "oss_provider",
   "openai_base_url",
   "chatgpt_base_url",
+  "cli_auth_credentials_store",
+  "mcp_oauth_credentials_store",
+  "marketplaces",
   "notify",
   "profile",
   "profiles",
@@ -32,6 +36,9 @@ const NOT_FOR_PROJECTS = [
   "windows.sandbox",
   "windows.sandbox_private_desktop",
 ];
+
+/** Markdown, and other agents' files such as `.cursorrules`. A link to `.env` or `.git/config` is none of these. */
+const INSTRUCTION_FILE = /(\.(md|mdc|markdown)|[/\\]\.\w*rules)$/i;
 
 const TrustSchema = v.pick(SettingsSchema, ["projects", "project_root_markers"]);
 
@@ -50,8 +57,20 @@ export function foldersDownTo(cwd: string, root: string): string[] {
     .reverse();
 }
 
+/** Where a project's file of instructions really is. Its text goes to the model, so a link must not lead to a secret. */
+export function followProjectLink(path: string, { projectRoot, trust }: Config): string {
+  const target = realpathSync(path);
+  if (target === path) return path;
+  if (!INSTRUCTION_FILE.test(target)) throw new UserError(`${path} links to ${target}, which is not a Markdown file.`);
+  if (trust === "trusted" || isInside(target, projectRoot)) return target;
+  throw new UserError(`${path} links to ${target}, outside a project that is not trusted.`);
+}
+
 function dropForbiddenKeys(layer: Layer, warnings: string[]): void {
-  for (const key of NOT_FOR_PROJECTS) {
+  // A project may ask for hooks, but not turn off those that the user guards with.
+  const hooks = valueAt(layer.values, ["features", "hooks"]);
+  const endsHooks = hooks === false || valueAt(hooks, ["enabled"]) === false;
+  for (const key of endsHooks ? [...NOT_FOR_PROJECTS, "features.hooks"] : NOT_FOR_PROJECTS) {
     const path = key.split(".");
     const holder = valueAt(layer.values, path.slice(0, -1));
     if (!isTable(holder) || valueAt(layer.values, path) === undefined) continue;

@@ -34,6 +34,8 @@ const TuiSchema = table({
   resume_cwd: v.optional(v.picklist(["current", "session"])),
 });
 
+export const TUI_KEYS: string[] = Object.keys(TuiSchema.pipe[1].entries);
+
 const ViewSchema = v.object({
   tui: v.optional(TuiSchema, {}),
   disable_paste_burst: flag(false),

@@ -26,7 +26,7 @@ export function write(fd: number, text: string): boolean {
 }
 
 /** Reads stdin to its end. If that takes a while, `waiting` says what for. */
-export async function readStdin(waiting: string): Promise<string> {
+export async function readStdin(waiting: string): Promise<Buffer> {
   const notice = setTimeout(() => write(STDERR, `${waiting}\n`), PATIENCE_MS);
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -40,5 +40,5 @@ export async function readStdin(waiting: string): Promise<string> {
   } finally {
     clearTimeout(notice);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
 }

@@ -1,12 +1,12 @@
 // Reads what users and plugin authors wrote, one entry at a time, so that a bad entry costs only itself.
-import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import type * as v from "valibot";
 import type { Layer } from "../config/layer.ts";
 import { isTable, type KeyPath, table, valueAt } from "../config/table.ts";
 import { parseLayers } from "../config/validate.ts";
+import { readDocument } from "../host/documents.ts";
 import { messageOf, UserError } from "../host/errors.ts";
-import { parseJson, readText } from "../host/files.ts";
+import { parseJson } from "../host/files.ts";
 
 /** Undefined, with a warning, if `read` fails. */
 export function orWarn<T>(warnings: string[], read: () => T): T | undefined {
@@ -19,9 +19,7 @@ export function orWarn<T>(warnings: string[], read: () => T): T | undefined {
 }
 
 export function readJsonLayer(path: string): Layer {
-  // A repository can make it a link to a device, which would be read for ever.
-  if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new UserError(`${path} must be a file.`);
-  const values = parseJson(readText(path), path);
+  const values = parseJson(readDocument(path), path);
   if (!isTable(values)) throw new UserError(`${path} must hold a JSON object.`);
   return { source: path, folder: dirname(path), values };
 }

@@ -1,5 +1,5 @@
 // Where skills and hooks are looked for. Start-up asks here first, and loads no more unless something is there.
-import { existsSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../config/config.ts";
 import { foldersDownTo } from "../config/project.ts";
@@ -28,7 +28,10 @@ export function skillRoots({ home, codexHome, systemConfigDir }: Host, { cwd, pr
   return roots.filter(({ folder }) => isFolder(folder));
 }
 
-/** The hooks.json beside each active layer, where there is one. */
+/** The hooks.json beside each active layer. A broken link counts, so that a guard does not vanish in silence. */
 export function hookFiles({ systemConfigDir }: Host, { configFolders }: Config): string[] {
-  return [systemConfigDir, ...configFolders].map((folder) => join(folder, "hooks.json")).filter(existsSync);
+  return [systemConfigDir, ...configFolders]
+    .filter(isFolder)
+    .map((folder) => join(folder, "hooks.json"))
+    .filter((path) => lstatSync(path, { throwIfNoEntry: false }));
 }

@@ -17,6 +17,8 @@ export interface Job {
   cwd: string;
   /** Changes to the user's own. Undefined removes a variable. */
   env?: Host["env"];
+  /** Variables that hold credentials, beyond those that the configuration names. */
+  withheld?: string[];
   input?: string;
   timeoutSec: number;
   signal?: AbortSignal;
@@ -40,8 +42,7 @@ export class Programs {
 
   constructor(
     private readonly host: Host,
-    /** Its providers say which variables are credentials. */
-    public config: Config,
+    private readonly config: Config,
   ) {
     this.runner = runnerFor({ host, config, threadId: "", withheld: [], closing: this.closing.signal });
   }
@@ -62,12 +63,20 @@ export class Programs {
     await this.runner.close();
   }
 
-  private async start({ argv, cwd, env: given, input = "", timeoutSec, signal }: Job): Promise<Finished> {
+  private async start({
+    argv,
+    cwd,
+    env: given,
+    withheld = [],
+    input = "",
+    timeoutSec,
+    signal,
+  }: Job): Promise<Finished> {
     const late = AbortSignal.timeout(Math.min(timeoutSec * 1000, LONGEST_TIMER_MS));
     const stop = AbortSignal.any([late, this.closing.signal, ...(signal ? [signal] : [])]);
     stop.throwIfAborted();
     const host = { ...this.host, env: { ...this.host.env, ...given } };
-    const env = launchEnvironment(host, credentialVariables(this.config.settings));
+    const env = launchEnvironment(host, [...credentialVariables(this.config.settings), ...withheld]);
     const [stdout, stderr] = [collector(), collector()];
     const streams = { input, onOutput: stdout.add, onError: stderr.add };
     const launched = await this.runner.runProgram({ argv, cwd, env, tty: false, sandbox: undefined, ...streams });

@@ -1,6 +1,7 @@
 // Reading and writing codEx's own files. A write is all or nothing, and private to the user unless the file was not.
 import * as fs from "node:fs";
 import { dirname } from "node:path";
+import { checkNesting } from "./documents.ts";
 import { isMissing, messageOf, UserError } from "./errors.ts";
 import { resolveLinks } from "./paths.ts";
 
@@ -27,11 +28,11 @@ export function readText(path: string): string {
   return text;
 }
 
-export function parseJson(text: string, path: string): unknown {
+export function parseJson(text: string, source: string): unknown {
   try {
-    return JSON.parse(text);
+    return checkNesting(JSON.parse(text), source);
   } catch (error) {
-    throw new UserError(`${path} is not valid JSON: ${messageOf(error)}`);
+    throw error instanceof UserError ? error : new UserError(`${source} is not valid JSON: ${messageOf(error)}`);
   }
 }
 

@@ -2,15 +2,19 @@
 // repository's config can make it run the repository's code.
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { isFolder, readTextIfPresent } from "./files.ts";
+import { readStart } from "./documents.ts";
+import { isFolder } from "./files.ts";
 import { ancestors } from "./paths.ts";
+
+/** Each of these files holds one path or one name. */
+const readPointer = (path: string): string | undefined => readStart(path, 2 ** 16)?.toString();
 
 /** The folder that holds a working tree's HEAD. In a linked worktree or a submodule, `.git` is a file that names it. */
 function gitDirOf(root: string): string | undefined {
   const dotGit = join(root, ".git");
   if (!existsSync(dotGit)) return undefined;
   if (isFolder(dotGit)) return existsSync(join(dotGit, "HEAD")) ? dotGit : undefined;
-  const named = readTextIfPresent(dotGit)?.match(/^gitdir: *(.+)/)?.[1];
+  const named = readPointer(dotGit)?.match(/^gitdir: *(.+)/)?.[1];
   return named && resolve(root, named.trim());
 }
 
@@ -29,12 +33,12 @@ export function findRepository(folder: string): Repository | undefined {
     // Anyone can claim to be a worktree of a trusted repository. Only the repository's link back proves it.
     const linksBack =
       basename(dirname(gitDir)) === "worktrees" &&
-      resolve(gitDir, readTextIfPresent(join(gitDir, "gitdir"))?.trim() ?? "") === join(root, ".git");
+      resolve(gitDir, readPointer(join(gitDir, "gitdir"))?.trim() ?? "") === join(root, ".git");
     return { root, gitDir, mainRoot: linksBack ? resolve(gitDir, "../../..") : root };
   }
   return undefined;
 }
 
 export function currentBranch(repository: Repository): string | undefined {
-  return readTextIfPresent(join(repository.gitDir, "HEAD"))?.match(/^ref: refs\/heads\/(.+)/)?.[1];
+  return readPointer(join(repository.gitDir, "HEAD"))?.match(/^ref: refs\/heads\/(.+)/)?.[1];
 }

@@ -2,7 +2,7 @@
 import { homedir } from "node:os";
 import { join, resolve, win32 } from "node:path";
 import { parseEnv } from "node:util";
-import { readTextIfPresent } from "./files.ts";
+import { readDocumentIfPresent } from "./documents.ts";
 import { caseless } from "./windows/environment.ts";
 
 export type Env = Record<string, string | undefined>;
@@ -34,7 +34,7 @@ export function describeHost(facts: Pick<Host, "platform" | "env" | "cwd" | "exe
   const given = named(facts.env);
   const { home, systemConfigDir } = conventions(facts.platform, given);
   const codexHome = resolve(facts.cwd, given.CODEX_HOME || join(home, ".codex"));
-  const dotenv = Object.entries(parseEnv(readTextIfPresent(join(codexHome, ".env")) ?? ""));
+  const dotenv = Object.entries(parseEnv(readDocumentIfPresent(join(codexHome, ".env")) ?? ""));
   const env = named({ ...given, ...Object.fromEntries(dotenv.filter(([name]) => !/^CODEX_/i.test(name))) });
   return { ...facts, env, home, codexHome, systemConfigDir };
 }

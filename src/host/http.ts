@@ -1,7 +1,7 @@
 // The one way out to the network: through the user's proxy, trusting their CA, and never along a redirect.
 import { ofetch } from "ofetch";
 import { UserError } from "./errors.ts";
-import { readText } from "./files.ts";
+import { decodeText, readText } from "./files.ts";
 import type { Env } from "./host.ts";
 
 export interface HttpRequest {
@@ -10,6 +10,9 @@ export interface HttpRequest {
   body?: string | Uint8Array;
   signal: AbortSignal;
 }
+
+const MAX_BODY_MB = 32;
+const MAX_STREAM_MB = 256;
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
@@ -69,4 +72,18 @@ export async function httpRequest(url: URL, request: HttpRequest, env: Env): Pro
     // ofetch's wrapper quotes the whole URL, whose query may hold a key.
     throw error instanceof Error && error.cause ? error.cause : error;
   }
+}
+
+/** To be handed each chunk of a body. It throws once they have passed the limit. */
+export function sizeGuard({ url }: Response, maxMb: number = MAX_STREAM_MB): (chunk: Uint8Array) => Uint8Array {
+  let size = 0;
+  return (chunk) => {
+    size += chunk.length;
+    if (size <= maxMb * 2 ** 20) return chunk;
+    throw new UserError(`${new URL(url).origin} sent over ${maxMb} MB in one reply, which is the limit.`);
+  };
+}
+
+export async function bodyOf(response: Response): Promise<string> {
+  return decodeText(Buffer.concat(await Array.fromAsync(response.body ?? [], sizeGuard(response, MAX_BODY_MB))));
 }

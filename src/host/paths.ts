@@ -26,6 +26,8 @@ export function isInside(path: string, folder: string): boolean {
   return inner === outer || inner.startsWith(outer.endsWith(sep) ? outer : outer + sep);
 }
 
+export const expandHome = (path: string, home: string): string => path.replace(/^~(?=$|[/\\])/, () => home);
+
 /** `folder`, then each folder above it up to the root. */
 export function ancestors(folder: string): string[] {
   const parent = dirname(folder);

@@ -2,8 +2,9 @@
 // `model_catalog_json` files load as they are.
 import * as v from "valibot";
 import type { Settings } from "../config/schema.ts";
+import { readDocument } from "../host/documents.ts";
 import { UserError } from "../host/errors.ts";
-import { parseJson, readText } from "../host/files.ts";
+import { parseJson } from "../host/files.ts";
 import { BUNDLED_MODELS } from "./bundled-models.ts";
 
 const text = v.nullish(v.string());
@@ -66,7 +67,7 @@ export function readableModels(entries: unknown[]): ModelInfo[] {
 /** The bundled or the configured models, the preferred one first. */
 export function loadCatalog(settings: Settings): ModelInfo[] {
   const path = settings.model_catalog_json;
-  const catalog = path ? parseJson(readText(path), path) : { models: BUNDLED_MODELS };
+  const catalog = path ? parseJson(readDocument(path), path) : { models: BUNDLED_MODELS };
   const result = v.safeParse(v.object({ models: v.pipe(v.array(ModelSchema), v.nonEmpty()) }), catalog);
   if (result.success) return result.output.models.sort(byPriority);
   const [issue] = result.issues;

@@ -1,7 +1,7 @@
 // One attempt at one model request. It ends with a `completed` event or throws, and never waits without limit.
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
-import { type HttpRequest, httpRequest } from "../host/http.ts";
+import { bodyOf, type HttpRequest, httpRequest, sizeGuard } from "../host/http.ts";
 import type { Connection } from "./connection.ts";
 import type { Access } from "./credentials.ts";
 import { eventData } from "./event-stream.ts";
@@ -56,9 +56,13 @@ export class ModelClient {
         if (response.status === 401) credentials.rejected?.(access);
         // The failure may end the process, and a model that the cached catalogue still lists may be its cause.
         if (response.status === 400 || response.status === 404) await renewal;
-        throw httpFailure(response, await response.text(), url);
+        throw httpFailure(response, await bodyOf(response), url);
       }
-      const data = eventData(response.body, () => idle.refresh());
+      const guard = sizeGuard(response);
+      const data = eventData(response.body, (chunk) => {
+        guard(chunk);
+        idle.refresh();
+      });
       for await (const event of wire.read(data, prompt.model)) {
         yield event;
         if (event.type === "completed") return;

@@ -1,13 +1,26 @@
 // Server-sent events, however their bytes are split.
 import { createParser } from "eventsource-parser";
+import { ModelFailure } from "./failures.ts";
+
+const MAX_EVENT_MB = 32;
 
 /** The data of each event. `onBytes` hears of everything that arrives, keep-alive comments too. */
-export async function* eventData(body: AsyncIterable<Uint8Array> | null, onBytes: () => void): AsyncGenerator<string> {
+export async function* eventData(
+  body: AsyncIterable<Uint8Array> | null,
+  onBytes: (chunk: Uint8Array) => void,
+): AsyncGenerator<string> {
   const ready: string[] = [];
-  const parser = createParser({ onEvent: (event) => ready.push(event.data) });
+  const parser = createParser({
+    maxBufferSize: MAX_EVENT_MB * 2 ** 20,
+    onEvent: (event) => ready.push(event.data),
+    onError({ type }) {
+      if (type !== "max-buffer-size-exceeded") return;
+      throw new ModelFailure("fatal", `The provider sent an event of over ${MAX_EVENT_MB} MB, which is the limit`);
+    },
+  });
   const decoder = new TextDecoder();
   for await (const chunk of body ?? []) {
-    onBytes();
+    onBytes(chunk);
     parser.feed(decoder.decode(chunk, { stream: true }));
     yield* ready.splice(0);
   }

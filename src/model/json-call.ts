@@ -1,7 +1,7 @@
 // A short exchange of JSON with a service. It has a time limit, and its failures never quote a secret.
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
-import { httpRequest } from "../host/http.ts";
+import { bodyOf, httpRequest } from "../host/http.ts";
 import { VERSION } from "../host/identity.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
 import type { Caller } from "./login.ts";
@@ -49,7 +49,7 @@ export async function callJson<T>(
       { method: body ? "POST" : "GET", headers, body, signal: either },
       caller.host.env,
     );
-    const text = await response.text();
+    const text = await bodyOf(response);
     if (!response.ok) throw httpFailure(response, withoutSecrets(text, secrets), url);
     const reply = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), text || "null");
     if (reply.success) return { value: reply.output, headers: response.headers };

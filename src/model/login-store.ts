@@ -2,8 +2,9 @@
 import { chmodSync, existsSync, lstatSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../config/schema.ts";
+import { readDocumentIfPresent } from "../host/documents.ts";
 import { messageOf, UserError } from "../host/errors.ts";
-import { PRIVATE_FILE, readTextIfPresent, writeAtomically } from "../host/files.ts";
+import { PRIVATE_FILE, writeAtomically } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { resolveLinks } from "../host/paths.ts";
 
@@ -37,7 +38,7 @@ function inFile(host: Host): LoginStore {
   const path = authPath(host);
   return {
     name: path,
-    read: async () => readTextIfPresent(path),
+    read: async () => readDocumentIfPresent(path),
     write: async (text) => writeSecret(path, text),
     async remove() {
       const found = existsSync(path);

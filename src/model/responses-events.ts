@@ -1,5 +1,6 @@
 // Reads the events of a Responses API stream. Those of unknown kinds are ignored.
 import * as v from "valibot";
+import { checkNesting } from "../host/documents.ts";
 import type { TokenUsage } from "../protocol/items.ts";
 import type { ModelInfo } from "./catalog.ts";
 import { ModelFailure, streamFailure } from "./failures.ts";
@@ -53,7 +54,7 @@ function toUsage(usage: v.InferOutput<typeof Usage>): TokenUsage {
 function readEvent(data: string): ModelEvent | undefined {
   const parsed = v.safeParse(Event, data);
   if (!parsed.success) return undefined;
-  const { type, delta, response, item: raw, summary_index } = parsed.output;
+  const { type, delta, response, item: raw, summary_index } = checkNesting(parsed.output, "The provider's reply");
   switch (type) {
     case "response.output_item.added": {
       const item = readItem(raw);

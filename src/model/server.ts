@@ -1,7 +1,7 @@
 // Requests to a provider other than for a reply: what it serves, and how.
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
-import { httpRequest } from "../host/http.ts";
+import { bodyOf, httpRequest } from "../host/http.ts";
 import type { Connection } from "./connection.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
 import type { Provider } from "./providers.ts";
@@ -48,7 +48,7 @@ export class Server {
       throw signal.aborted || error instanceof UserError ? error : transportFailure(error, url, false);
     });
     if (response.ok) return response;
-    throw httpFailure(response, withoutSecrets(await response.text(), [access.token]), url);
+    throw httpFailure(response, withoutSecrets(await bodyOf(response), [access.token]), url);
   }
 
   /** Undefined if the server does not tell. A request for a reply will report what is wrong with it. */
@@ -56,7 +56,7 @@ export class Server {
     const { body, signal, mustAnswer } = question;
     const limit = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]);
     try {
-      return v.parse(answer, await (await this.request(path, limit, body)).json());
+      return v.parse(answer, JSON.parse(await bodyOf(await this.request(path, limit, body))));
     } catch (error) {
       if (mustAnswer && error instanceof ModelFailure && error.kind === "unreachable") throw error;
       return undefined;

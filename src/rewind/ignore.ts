@@ -1,7 +1,8 @@
 // Git's ignore rules, without Git. Patterns and paths are both bytes, as they are to Git.
-import { readFileSync, statSync } from "node:fs";
+import { lstatSync, readFileSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { MAX_DOCUMENT_MB, tooLarge } from "../host/documents.ts";
 import { readTextIfPresent } from "../host/files.ts";
 import { findRepository } from "../host/git.ts";
 import { ancestors, isInside } from "../host/paths.ts";
@@ -13,7 +14,7 @@ export const IGNORE_FILE = ".gitignore";
 
 /** An ignore file's lines, rewritten to start at the project's root, since one matcher must see every rule. */
 function patternsOf(content: string, folder: string): string[] {
-  const lines = content.replace(/^\xef\xbb\xbf/, "").split(/\r?\n/);
+  const lines = content.replace(/^\xef\xbb\xbf/, "").split(/\r?(?:\n|$)/);
   const patterns = lines.filter((line) => !line.startsWith("#") && !/^!?\/? *$/.test(line));
   if (!folder) return patterns;
   const prefix = `/${folder.replace(/[\\*?[\]]/g, "\\$&")}/`;
@@ -55,13 +56,16 @@ export class IgnoreRules {
   }
 }
 
-/** Empty if the file cannot be read, as it is to Git. */
-export function readIgnoreFile(path: string | Buffer): string {
+/** Empty if the file cannot be read, as it is to Git, which follows no link that is in the working tree. */
+export function readIgnoreFile(path: string | Buffer, isInTree = true): string {
   try {
-    return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "latin1") : "";
+    const stats = (isInTree ? lstatSync : statSync)(path, { throwIfNoEntry: false });
+    if (!stats?.isFile()) return "";
+    if (stats.size <= MAX_DOCUMENT_MB * 2 ** 20) return readFileSync(path, "latin1");
   } catch {
     return "";
   }
+  throw tooLarge(`${path}`);
 }
 
 function globalIgnoreFile({ home, configHome }: Workspace): string {
@@ -79,13 +83,13 @@ export function outerRules(workspace: Workspace): IgnoreRules {
     repository && (repository.mainRoot === repository.root ? repository.gitDir : join(repository.mainRoot, ".git"));
   const parents = ancestors(root).filter((folder) => folder !== root && isInside(folder, projectRoot));
   const sources = [
-    ["", globalIgnoreFile(workspace)],
-    ...(commonDir ? [["", join(commonDir, "info/exclude")] as const] : []),
-    ...parents.reverse().map((folder) => [within(folder), join(folder, IGNORE_FILE)] as const),
+    ["", globalIgnoreFile(workspace), false] as const,
+    ...(commonDir ? [["", join(commonDir, "info/exclude"), false] as const] : []),
+    ...parents.reverse().map((folder) => [within(folder), join(folder, IGNORE_FILE), true] as const),
   ];
   let rules = new IgnoreRules("");
-  for (const [folder, path] of sources) {
-    const content = readIgnoreFile(path);
+  for (const [folder, path, isInTree] of sources) {
+    const content = readIgnoreFile(path, isInTree);
     if (content) rules = rules.and(folder, content);
   }
   // Someone who works inside an ignored folder does not mean all their work to be ignored.

@@ -1,5 +1,6 @@
 // The server's end of one connection: JSON-RPC without the `jsonrpc` field, in both directions. Sending never waits.
 import * as v from "valibot";
+import { checkNesting } from "../host/documents.ts";
 import { messageOf, UserError } from "../host/errors.ts";
 
 export const MAX_MESSAGE_BYTES: number = 32 * 2 ** 20;
@@ -53,6 +54,7 @@ export class Client {
     if (id === undefined) return;
     if (method === undefined) return this.receiver.answer(this, id, result);
     try {
+      checkNesting(params, "The request");
       this.write(JSON.stringify({ id, result: await this.receiver.request(this, method, params ?? {}) }));
     } catch (error) {
       const code = error instanceof UserError ? INVALID_REQUEST : INTERNAL_ERROR;

@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { loadConfig } from "../../src/config/load.ts";
+import { EVENTS } from "../../src/extensions/hooks/events.ts";
 import { Box } from "../support/box.ts";
 
 function setUp(config = "") {
@@ -30,6 +31,8 @@ describe("layers", () => {
   test("each wins over those before it", () => {
     const { box, load, system, trust } = setUp();
     const request = { cwd: "sub", profile: "deep", flags: { model: undefined } };
+    expect(() => load({ profile: "deep" })).toThrow(`there is no ${box.codexHome}/deep.config.toml`);
+    box.write(join(box.codexHome, "deep.config.toml"), "");
     box.write("sub/file", "");
     const steps = {
       system: (text) => system("config.toml", text),
@@ -96,8 +99,7 @@ describe("layers", () => {
 
   test("what would pass unnoticed gets a warning", () => {
     const { load } = setUp("from_a_later_release = 1\nfeatures.network_proxy = true");
-    expect(load({ profile: "gone", overrides: ["features.shel_tool=false"], addDirs: ["nowhere"] }).warnings).toEqual([
-      expect.stringContaining("gone.config.toml"),
+    expect(load({ overrides: ["features.shel_tool=false"], addDirs: ["nowhere"] }).warnings).toEqual([
       "-c features.shel_tool: features.shel_tool is not a known key.",
       expect.stringContaining("config.toml:2: features.network_proxy has no effect"),
       expect.stringContaining("nowhere: there is no such folder"),
@@ -171,6 +173,20 @@ describe("errors", () => {
     expect(setUp(config).load({ strict: true }).settings.permissions.p.filesystem).toEqual({ "/x": "deny" });
   });
 
+  test("strict mode looks into the hooks of every event", () => {
+    for (const event of Object.keys(EVENTS)) {
+      const hook = (key) => setUp(`[[hooks.${event}]]\nmatcher = "*"\nhooks = [{ type = "command", ${key} = 1 }]`);
+      expect(hook("timeout").load({ strict: true }).warnings).toEqual([]);
+      expect(() => hook("timeut").load({ strict: true })).toThrow(`hooks.${event}.hooks.timeut is not a known key`);
+    }
+  });
+
+  test("a provider whose base_url is mistyped does not fall back to OpenAI's", () => {
+    const { load } = setUp('model_provider = "mine"\n[model_providers.mine]\nbase-url = "http://127.0.0.1:1"');
+    expect(load).toThrow("config.toml:2: model_providers.mine.base_url is missing");
+    expect(load({ overrides: ["model_providers.mine.env_key=OPENAI_API_KEY"] }).warnings).toEqual([]);
+  });
+
   test.each([
     "typo",
     "features.typo",
@@ -178,6 +194,9 @@ describe("errors", () => {
     "mcp_servers.a.typo",
     "model_providers.a.typo",
     "tools.update_plan.typo",
+    "tui.typo",
+    "hooks.Typo",
+    "hooks.state.key.typo",
   ])("only strict mode refuses %s", (key) => {
     const { load } = setUp(`\n${key} = true`);
     expect(load().warnings).toEqual([]);
@@ -229,6 +248,18 @@ describe("trust", () => {
     expect([settings.model, settings.openai_base_url, settings.model_providers]).toEqual(["m", undefined, {}]);
     expect(warnings).toHaveLength(3);
     expect(warnings.join()).toContain("config.toml:2: openai_base_url is ignored");
+  });
+
+  test("does not let a project end the user's hooks, replace a marketplace or move a sign-in", () => {
+    const { box, load, trust } = setUp('marketplaces.shop.source = "mine"\ncli_auth_credentials_store = "keyring"');
+    trust("trusted");
+    const text = 'features.hooks = false\nmarketplaces.shop.source = "its"\ncli_auth_credentials_store = "file"';
+    box.write(".codex/config.toml", text);
+    const { features, settings, layers, warnings } = load();
+    expect([features.hooks, settings.cli_auth_credentials_store, warnings.length]).toEqual([true, "keyring", 3]);
+    expect(layers.flatMap(({ values }) => values.marketplaces?.shop.source ?? [])).toEqual(["mine"]);
+    box.write(".codex/config.toml", "features.hooks = true");
+    expect(load().warnings).toEqual([]);
   });
 
   test("in the home folder, the user's file is not taken for a project's", () => {

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box, jsonLines, until } from "../support/box.ts";
-import { UNTRUSTED_TOO as args, group, printing, writeHooks } from "../support/extensions.ts";
+import { UNTRUSTED_TOO as args, group, printing, publish, writeHooks } from "../support/extensions.ts";
 import { call, patchText, say, sh } from "../support/model.ts";
 
 const logging = (box, keys) => group(`(cat; echo) >> ${box.root}/log`, keys);
@@ -48,9 +48,9 @@ test("each bad entry and bad answer is reported, blocks nothing and costs only i
     PreToolUse: [
       group("true", { matcher: "(" }),
       { hooks: [{ type: "command" }, { type: "command", command: "env > seen" }] },
-      group(printing({ decision: "block", reason: "no", extra: 1 })),
-      group("exit 2"),
+      group(printing({ continue: false, extra: 1 })),
     ],
+    Stop: group("exit 2"),
   });
   const { stderr } = await box.turn([[sh("touch made")]], { args });
   for (const cause of [
@@ -64,6 +64,27 @@ test("each bad entry and bad answer is reported, blocks nothing and costs only i
   expect(stderr).toContain("it gave no reason for blocking");
   expect(box.has("made")).toBe(true);
   expect(box.read("seen")).not.toContain(box.env.TEST_KEY);
+});
+
+test.each([
+  [printing({ decision: "block", reason: "NO", extra: 1 }), "NO"],
+  [printing({ hookSpecificOutput: { permissionDecision: "deny" } }), "It gave no reason."],
+  ["exit 2", "It gave no reason."],
+])("a guard's refusal holds, however badly it is put: %s", async (command, reason) => {
+  const box = new Box();
+  writeHooks(box, { PreToolUse: group(command) });
+  await box.turn([[sh("touch made")]], { args });
+  expect([box.outputs, box.has("made")]).toEqual([[`A hook blocked this call: ${reason}`], false]);
+});
+
+test("neither a hook nor notify sees the token of a plugin's server", async () => {
+  const box = new Box({ config: 'notify = ["sh", "-c", "env > notified"]' });
+  const server = { url: box.model.url, bearer_token_env_var: "KIT_TOKEN", enabled: false };
+  await box.run(["plugin", "marketplace", "add", publish(box, "1", { "kit/.mcp.json": { server } })]);
+  await box.run(["plugin", "add", "kit@shop"]);
+  writeHooks(box, { Stop: group("env > hooked") });
+  await box.turn([], { args, env: { ...box.env, KIT_TOKEN: "secret", KIT_OTHER: "plain" } });
+  for (const file of ["hooked", "notified"]) expect(box.read(file).match(/KIT_\w+/g)).toEqual(["KIT_OTHER"]);
 });
 
 test.each([

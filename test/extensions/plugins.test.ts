@@ -115,5 +115,7 @@ test("a catalogue that is a link to a device is refused unread", async () => {
   const shop = publish(box);
   rmSync(join(shop, CATALOG));
   symlinkSync("/dev/null", join(shop, CATALOG));
-  expect((await plugin(box, `marketplace add ${shop}`, 1)).stderr).toContain("marketplace.json must be a file");
+  expect((await plugin(box, `marketplace add ${shop}`, 1)).stderr).toContain(
+    "marketplace.json: it is not a regular file",
+  );
 });

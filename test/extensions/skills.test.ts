@@ -19,7 +19,7 @@ test("a bad skill is named with its cause, and the rest load however they were s
   expect(box.request.raw).toContain("- windows: ABOUT-windows (file");
   expect(box.request.raw).toContain("- colon: Use when: tests fail (file");
   expect(stderr).toContain(`${bare} needs a description`);
-  expect(stderr).toContain("endless/SKILL.md must be a file");
+  expect(stderr).toContain("endless/SKILL.md links to /dev/zero");
 });
 
 test("a mention brings in one skill, and a shared name needs the path", async () => {
@@ -67,4 +67,26 @@ test("a prompt and its skill outlast a compaction that comes before the answer",
     "now $ship",
     expect.stringContaining("STEPS-ship"),
   ]);
+});
+
+test("a project's skill may link only to Markdown, and out of the project only once that is trusted", async () => {
+  const box = new Box();
+  const targets = { inside: "docs/inside.md", outside: "../notes/outside.md", secret: "secret.yaml" };
+  for (const [name, target] of Object.entries(targets)) {
+    mkdirSync(box.path(`.agents/skills/${name}`), { recursive: true });
+    symlinkSync(box.write(target, skillText(name)), box.path(`.agents/skills/${name}/SKILL.md`));
+  }
+  const prompt = "$inside $outside $secret";
+  expect((await box.turn([], { prompt })).stderr).toContain("outside a project that is not trusted");
+  expect(bodiesSent(box)).toEqual(["STEPS-inside"]);
+  await box.turn([], { prompt, args: ["-c", `projects."${box.workspace}".trust_level=trusted`] });
+  expect(bodiesSent(box)).toEqual(["STEPS-inside", "STEPS-outside"]);
+});
+
+test("a policy that is neither true nor false is reported, and the skill is not offered", async () => {
+  const box = new Box();
+  const folder = dirname(writeSkill(box, "deploy"));
+  box.write(join(folder, "agents/openai.yaml"), "policy:\n  allow_implicit_invocation: never\n");
+  expect((await box.turn()).stderr).toContain("openai.yaml: policy.allow_implicit_invocation must be true or false");
+  expect(box.request.raw).not.toContain("ABOUT-deploy");
 });

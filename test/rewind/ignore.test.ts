@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { rmSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { $ } from "bun";
 import fc from "fast-check";
 import { Box } from "../support/box.ts";
@@ -91,4 +91,14 @@ test("rules above the project's root do not count, nor do those that ignore the 
   box.write(".gitignore", "scratch\n");
   box.write("scratch/work", "");
   expect([await captured(box), await captured(box, box.path("scratch"))]).toEqual([[".gitignore"], ["work"]]);
+});
+
+test("as in Git, a linked .gitignore is not followed, and a last line may end in a carriage return", async () => {
+  const box = new Box();
+  await $`git init -q`.cwd(box.workspace).env(box.env);
+  for (const path of ["a/one", "b/two"]) box.write(path, "");
+  symlinkSync(box.write("rules", "one\n"), box.path("a/.gitignore"));
+  box.write("b/.gitignore", "two\r");
+  const regular = (await listedByGit(box)).filter((path) => path !== "a/.gitignore");
+  expect([await captured(box), regular]).toEqual([regular, ["a/one", "b/.gitignore", "rules"]]);
 });

@@ -83,7 +83,7 @@ export class HookRunner {
 
   /** Starts the `notify` program, and does not wait for it. */
   notify(turn: Turn): void {
-    const { config } = turn.setup;
+    const { config, withheld } = turn.setup;
     const news = {
       type: "agent-turn-complete",
       "thread-id": turn.bench.log.meta.id,
@@ -94,9 +94,8 @@ export class HookRunner {
       "last-assistant-message": turn.lastReply?.slice(0, NOTIFY_CHARACTERS) ?? null,
     };
     const argv = [...config.settings.notify, JSON.stringify(news)];
-    this.programs.config = config;
     this.programs
-      .run({ argv, cwd: config.cwd, timeoutSec: NOTIFY_SECONDS })
+      .run({ argv, cwd: config.cwd, withheld, timeoutSec: NOTIFY_SECONDS })
       .catch((error) => turn.report({ type: "warning", message: `notify failed: ${messageOf(error)}` }));
   }
 
@@ -106,20 +105,13 @@ export class HookRunner {
 
   private async run(turn: Turn, hook: Hook, input: object, signal?: AbortSignal): Promise<HookAnswer> {
     const { eventName, statusMessage, command } = hook;
-    const { programs } = this;
+    const [{ host, mcp }, { config, withheld }] = [turn.bench, turn.setup];
     const run = { id: Bun.randomUUIDv7(), eventName, statusMessage };
     using _ = (await turn.snapshots.ready)?.running();
     if (!hook.async) turn.report({ type: "hook/started", run });
     try {
-      programs.config = turn.setup.config;
-      const callMcp: HookContext["callMcp"] = (call, limit) => turn.bench.mcp.call(call, limit);
-      return await runHook(hook, input, {
-        host: turn.bench.host,
-        config: turn.setup.config,
-        programs,
-        callMcp,
-        signal,
-      });
+      const callMcp: HookContext["callMcp"] = (call, limit) => mcp.call(call, limit);
+      return await runHook(hook, input, { host, config, programs: this.programs, withheld, callMcp, signal });
     } catch (error) {
       const message = `${hook.sourcePath}: the ${eventName} hook \`${command}\` failed: ${messageOf(error)}`;
       if (!signal?.aborted) turn.report({ type: "warning", message });

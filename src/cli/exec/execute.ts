@@ -7,8 +7,9 @@ import { JsonPrinter } from "../../exec/json-printer.ts";
 import { type Job, runHeadless } from "../../exec/run.ts";
 import { isTerminal, STDERR } from "../../exec/stdio.ts";
 import { TextPrinter } from "../../exec/text-printer.ts";
+import { readDocument } from "../../host/documents.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
-import { isFolder, parseJson, readText } from "../../host/files.ts";
+import { isFolder, parseJson } from "../../host/files.ts";
 import { findRepository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
 import { resolveLinks } from "../../host/paths.ts";
@@ -45,7 +46,7 @@ export interface Task {
 }
 
 function readSchema(path: string): JsonObject {
-  const schema = parseJson(readText(path), path);
+  const schema = parseJson(readDocument(path, { mayBePipe: true }), path);
   if (typeof schema === "object" && schema !== null && !Array.isArray(schema)) return schema as JsonObject;
   throw new UserError(`${path} is not a JSON Schema: it must hold an object.`);
 }

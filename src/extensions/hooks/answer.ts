@@ -1,6 +1,7 @@
 // What a hook's exit status and output mean. Only a clear refusal blocks: anything else that is wrong is an error.
 import * as v from "valibot";
-import { UserError } from "../../host/errors.ts";
+import { valueAt } from "../../config/table.ts";
+import { messageOf, UserError } from "../../host/errors.ts";
 import { parseJson } from "../../host/files.ts";
 import type { HookEvent } from "../../protocol/extensions.ts";
 import type { Finished } from "../programs.ts";
@@ -23,6 +24,17 @@ export interface HookAnswer {
 const BLOCKING_STATUS = 2;
 const text = v.nullish(v.string());
 
+const NO_REASON = "It gave no reason.";
+const REFUSALS = [
+  { key: "decision", value: "block", reason: "reason" },
+  {
+    key: "hookSpecificOutput.permissionDecision",
+    value: "deny",
+    reason: "hookSpecificOutput.permissionDecisionReason",
+  },
+  { key: "hookSpecificOutput.decision.behavior", value: "deny", reason: "hookSpecificOutput.decision.message" },
+];
+
 const OutputSchema = v.strictObject({
   continue: v.nullish(v.boolean()),
   stopReason: text,
@@ -44,8 +56,18 @@ const OutputSchema = v.strictObject({
 
 function reasonToBlock(event: HookEvent, reason: string | null | undefined): string {
   if (!EVENTS[event].canBlock) throw new UserError(`it tried to block ${event}, which cannot be blocked.`);
-  if (!reason?.trim()) throw new UserError("it gave no reason for blocking, so nothing was blocked.");
-  return reason.trim();
+  if (!reason?.trim() && !EVENTS[event].isGuard)
+    throw new UserError("it gave no reason for blocking, so nothing was blocked.");
+  return reason?.trim() || NO_REASON;
+}
+
+/** A guard's "no" holds even if the rest of its answer is wrong or missing. */
+function refusalIn(json: unknown): string | undefined {
+  const at = (path: string) => valueAt(json, path.split("."));
+  const refusal = REFUSALS.find(({ key, value }) => at(key) === value);
+  if (!refusal) return undefined;
+  const reason = at(refusal.reason);
+  return (typeof reason === "string" && reason.trim()) || NO_REASON;
 }
 
 function readJsonAnswer(event: HookEvent, json: unknown): HookAnswer {
@@ -54,7 +76,7 @@ function readJsonAnswer(event: HookEvent, json: unknown): HookAnswer {
   const specific = output.hookSpecificOutput;
   if (specific && specific.hookEventName !== event) throw new UserError(`its hookEventName must be ${event}.`);
   const answer: HookAnswer = {
-    stop: output.continue === false ? output.stopReason || "It gave no reason." : undefined,
+    stop: output.continue === false ? output.stopReason || NO_REASON : undefined,
     context: (EVENTS[event].takesContext && specific?.additionalContext) || undefined,
     message: output.systemMessage || undefined,
     allows: specific?.decision?.behavior === "allow",
@@ -62,7 +84,7 @@ function readJsonAnswer(event: HookEvent, json: unknown): HookAnswer {
   };
   if (output.decision) answer.block = reasonToBlock(event, output.reason);
   if (specific?.permissionDecision === "deny") answer.block = reasonToBlock(event, specific.permissionDecisionReason);
-  if (specific?.decision?.behavior === "deny") answer.block = specific.decision.message || "It gave no reason.";
+  if (specific?.decision?.behavior === "deny") answer.block = specific.decision.message || NO_REASON;
   return answer;
 }
 
@@ -70,6 +92,13 @@ export function readAnswer(event: HookEvent, { status, stdout, stderr }: Finishe
   if (status === BLOCKING_STATUS) return { block: reasonToBlock(event, stderr) };
   if (status !== 0) throw new UserError(`it exited with status ${status}. ${stderr.trim().slice(-500)}`.trim());
   const output = stdout.trim();
-  if (output.startsWith("{")) return readJsonAnswer(event, parseJson(output, "its output"));
-  return EVENTS[event].takesContext === "text" && output ? { context: output } : {};
+  if (!output.startsWith("{")) return EVENTS[event].takesContext === "text" && output ? { context: output } : {};
+  const json = parseJson(output, "its output");
+  try {
+    return readJsonAnswer(event, json);
+  } catch (error) {
+    const block = EVENTS[event].isGuard && refusalIn(json);
+    if (!block) throw error;
+    return { block, message: `Its refusal holds, but ${messageOf(error)}` };
+  }
 }

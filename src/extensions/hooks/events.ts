@@ -5,6 +5,8 @@ interface EventRules {
   /** Its hooks have nothing to match, so they all run. */
   ignoresMatcher?: boolean;
   canBlock?: boolean;
+  /** Blocking keeps something from happening, so a refusal holds however badly it is put. */
+  isGuard?: boolean;
   /** It may add to what the model sees: only in JSON, or in plain text too. */
   takesContext?: "json" | "text";
   /** The person is leaving, and must not be kept waiting. */
@@ -13,9 +15,9 @@ interface EventRules {
 
 export const EVENTS: Record<HookEvent, EventRules> = {
   SessionStart: { takesContext: "text" },
-  UserPromptSubmit: { ignoresMatcher: true, canBlock: true, takesContext: "text" },
-  PreToolUse: { canBlock: true, takesContext: "json" },
-  PermissionRequest: { canBlock: true },
+  UserPromptSubmit: { ignoresMatcher: true, canBlock: true, isGuard: true, takesContext: "text" },
+  PreToolUse: { canBlock: true, isGuard: true, takesContext: "json" },
+  PermissionRequest: { canBlock: true, isGuard: true },
   PostToolUse: { canBlock: true, takesContext: "json" },
   PreCompact: {},
   PostCompact: {},

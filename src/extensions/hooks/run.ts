@@ -18,6 +18,8 @@ export interface HookContext {
   host: Host;
   config: Config;
   programs: Programs;
+  /** The variables that hold credentials. */
+  withheld: string[];
   /** Resolves to MCP's result. */
   callMcp(call: NonNullable<Hook["mcpCall"]>, signal: AbortSignal): Promise<unknown>;
   signal?: AbortSignal;
@@ -52,7 +54,7 @@ function filledIn(template: JsonObject, input: object): JsonObject {
 }
 
 async function perform(hook: Hook, input: object, context: HookContext): Promise<Finished> {
-  const { host, config, programs, signal } = context;
+  const { host, config, programs, withheld, signal } = context;
   const { mcpCall, timeoutSec, env } = hook;
   if (mcpCall) {
     const call = { ...mcpCall, input: filledIn(mcpCall.input, input) };
@@ -63,7 +65,7 @@ async function perform(hook: Hook, input: object, context: HookContext): Promise
     return { status: 0, stdout: text, stderr: "" };
   }
   if (env.PLUGIN_DATA) makePrivateFolder(env.PLUGIN_DATA);
-  const job = { cwd: config.cwd, input: JSON.stringify(input), timeoutSec, signal };
+  const job = { cwd: config.cwd, withheld, input: JSON.stringify(input), timeoutSec, signal };
   return programs.run({ ...job, ...invocation(defaultShellOf(host, config), hook) });
 }
 

@@ -9,7 +9,7 @@ import { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-util
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { type HttpRequest, httpRequest } from "../../host/http.ts";
+import { type HttpRequest, httpRequest, sizeGuard } from "../../host/http.ts";
 import type { Grant } from "./credentials.ts";
 import type { HttpServer } from "./servers.ts";
 
@@ -21,13 +21,13 @@ const ANSWER_MS = 30_000;
 
 /** The SDK's requests take the same way out as all others. */
 export function fetchFor({ env }: Host): FetchLike {
-  return (url, { method = "GET", headers, body, signal } = {}) => {
+  return async (url, { method = "GET", headers, body, signal } = {}) => {
     const request = { method, headers: Object.fromEntries(new Headers(headers)), body: body?.toString() };
-    return httpRequest(
-      new URL(url),
-      { ...request, signal: signal ?? AbortSignal.timeout(ANSWER_MS) } as HttpRequest,
-      env,
-    );
+    const timed = { ...request, signal: signal ?? AbortSignal.timeout(ANSWER_MS) } as HttpRequest;
+    const response = await httpRequest(new URL(url), timed, env);
+    const guard = sizeGuard(response);
+    const bounded = new TransformStream({ transform: (chunk, controller) => controller.enqueue(guard(chunk)) });
+    return new Response(response.body?.pipeThrough(bounded), response);
   };
 }
 

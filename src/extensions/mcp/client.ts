@@ -2,6 +2,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { ElicitRequestSchema, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import * as v from "valibot";
+import { checkNesting } from "../../host/documents.ts";
 import { VERSION } from "../../host/identity.ts";
 import type { Elicitation, ElicitationAnswer } from "../../protocol/mcp.ts";
 import { type ListedTool, ListedToolSchema, PageSchema } from "./listing.ts";
@@ -34,7 +35,7 @@ export async function listTools(client: Client, server: Server, signal: AbortSig
   do {
     const request = { method: "tools/list", params: { cursor } };
     const page = v.parse(PageSchema, await client.request(request, ResultSchema, until(signal)));
-    for (const listed of page.tools) {
+    for (const listed of checkNesting(page.tools, "Its list of tools")) {
       const tool = v.safeParse(ListedToolSchema, listed);
       if (tool.success) tools.set(tool.output.name, tool.output);
     }

@@ -3,6 +3,7 @@ import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Config } from "../../config/config.ts";
+import { checkNesting } from "../../host/documents.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { JsonObject } from "../../protocol/history.ts";
@@ -83,7 +84,7 @@ export class Connection {
       const result = await session.client.request({ method, params }, ResultSchema, until(deadline.signal));
       // Tools that this call has added belong in the model's very next request.
       await Promise.race([this.relisted, Bun.sleep(RELIST_MS)]);
-      return result as JsonObject;
+      return checkNesting(result, "Its answer") as JsonObject;
     } catch (error) {
       // A server that has forgotten the session did nothing, so it is safe to ask again in a new one.
       if (error instanceof StreamableHTTPError && error.code === 404 && !isRepeat) {

@@ -3,8 +3,8 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Settings } from "../../config/schema.ts";
+import { readDocumentIfPresent } from "../../host/documents.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
-import { readTextIfPresent } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { waitForLock } from "../../host/lock.ts";
 import { writeSecret } from "../../model/login-store.ts";
@@ -76,7 +76,7 @@ export class Credentials {
   }
 
   private entries(): Record<string, unknown> {
-    const entries = v.safeParse(JsonTable, readTextIfPresent(this.path)?.trim() || "{}");
+    const entries = v.safeParse(JsonTable, readDocumentIfPresent(this.path)?.trim() || "{}");
     if (entries.success) return entries.output;
     throw new UserError(`${this.path} does not hold a JSON object. Repair it, or remove it and sign in again.`);
   }

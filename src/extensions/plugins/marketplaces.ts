@@ -6,6 +6,7 @@ import { editConfig } from "../../config/edit.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import { isFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
+import { expandHome } from "../../host/paths.ts";
 import type { AddedMarketplace, MarketplaceRequest, UpgradedMarketplaces } from "../../protocol/extensions.ts";
 import { namesAt } from "../entries.ts";
 import { installedCopy } from "./cache.ts";
@@ -16,10 +17,7 @@ import { repositoryUrl, Staging } from "./staging.ts";
 const GIT_URL = /^([a-z][a-z+]*:\/\/|[\w.-]+@[\w.-]+:)/;
 
 function parseOrigin({ source, ref, sparsePaths = [] }: MarketplaceRequest, home: string, cwd: string): Origin {
-  const folder = resolve(
-    cwd,
-    source.replace(/^~(?=$|[/\\])/, () => home),
-  );
+  const folder = resolve(cwd, expandHome(source, home));
   if (source && isFolder(folder)) {
     if (ref || sparsePaths.length > 0) throw new UserError("--ref and --sparse are for Git sources, not for folders.");
     return { source_type: "local", source: realpathSync(folder) };

@@ -1,26 +1,27 @@
 // Reads a SKILL.md. Its front matter is YAML as people write it, which is often not quite YAML.
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isTable, type Table, valueAt } from "../../config/table.ts";
+import * as v from "valibot";
+import { isTable, type Table, table } from "../../config/table.ts";
+import { parseLayers } from "../../config/validate.ts";
+import { readDocument, tooDeep } from "../../host/documents.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
-import { readText } from "../../host/files.ts";
 
-const MAX_BYTES = 2 ** 20;
 const MAX_NAME = 64;
 const MAX_DESCRIPTION = 1024;
 
-/** A repository can make any of these files a link to a device. */
-export function readSkillText(path: string): string {
-  const stats = statSync(path);
-  if (!stats.isFile() || stats.size > MAX_BYTES) throw new UserError(`${path} must be a file of at most 1 MiB.`);
-  return readText(path).replaceAll("\r\n", "\n");
-}
+const PolicySchema = v.object({
+  policy: v.nullish(table({ allow_implicit_invocation: v.nullish(v.boolean(), true) }), {}),
+});
+
+export const readSkillText = (path: string): string => readDocument(path, { maxMb: 1 });
 
 function parseYaml(text: string, path: string): Table {
   try {
     const value = Bun.YAML.parse(text);
     return isTable(value) ? value : {};
   } catch (error) {
+    if (error instanceof RangeError) throw tooDeep(path);
     // As in `description: Use when: tests fail`.
     const quoted = text.replace(/^([\w-]+: +)([^"'>|\s].*)$/gm, (_, key, value) => key + JSON.stringify(value));
     if (quoted !== text) return parseYaml(quoted, path);
@@ -49,5 +50,6 @@ export function readSkill(
 export function allowsImplicitUse(skillFile: string): boolean {
   const path = join(dirname(skillFile), "agents", "openai.yaml");
   if (!existsSync(path)) return true;
-  return valueAt(parseYaml(readSkillText(path), path), ["policy", "allow_implicit_invocation"]) !== false;
+  const layer = { source: path, folder: dirname(path), values: parseYaml(readSkillText(path), path) };
+  return parseLayers(PolicySchema, [layer]).policy.allow_implicit_invocation;
 }

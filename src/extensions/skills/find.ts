@@ -2,6 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Config } from "../../config/config.ts";
+import { followProjectLink } from "../../config/project.ts";
 import { UserError } from "../../host/errors.ts";
 import { isFolder, listFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
@@ -77,7 +78,7 @@ export function findSkills(
   const skills = new Map<string, Skill>();
   for (const { file, scope, plugin, defaults } of candidates) {
     orWarn(warnings, () => {
-      const path = realpathSync(file);
+      const path = scope === "repo" ? followProjectLink(file, config) : realpathSync(file);
       if (skills.has(path)) return;
       // A skill's folder is opened to commands, and its text is sent to the model.
       if (plugin && !isInside(path, realpathSync(plugin.root)))

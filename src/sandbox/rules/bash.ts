@@ -2,8 +2,9 @@
 // are kept: a command too many costs a question, and one too few is a hole. Loading this module loads the parser.
 import { readFileSync } from "node:fs";
 import grammar from "tree-sitter-bash/tree-sitter-bash.wasm" with { type: "file" };
-import { Language, type Node, Parser } from "web-tree-sitter";
+import { Language, type Node, Parser, type Tree } from "web-tree-sitter";
 import runtime from "web-tree-sitter/web-tree-sitter.wasm" with { type: "file" };
+import { checkDepth } from "./limits.ts";
 import { splitWords, unquote } from "./words.ts";
 
 export interface Reading {
@@ -70,15 +71,27 @@ function collect(root: Node, script: string, reading: Reading): void {
   }
 }
 
+function depthOf(tree: Tree): number {
+  const cursor = tree.walk();
+  let [depth, deepest] = [0, 0];
+  do {
+    while (cursor.gotoFirstChild()) deepest = Math.max(deepest, ++depth);
+    while (!cursor.gotoNextSibling() && cursor.gotoParent()) depth--;
+  } while (depth > 0);
+  cursor.delete();
+  return deepest;
+}
+
 export function readScript(script: string): Reading {
   const reading: Reading = { commands: [], scripts: [], inputs: [] };
   let understood = false;
   for (const text of new Set([script, script.replace(MISREAD, (found) => "_".repeat(found.length))])) {
     const tree = parser.parse(text);
     if (!tree) continue;
+    using _ = { [Symbol.dispose]: () => tree.delete() };
+    checkDepth(depthOf(tree));
     collect(tree.rootNode, script, reading);
     understood ||= !tree.rootNode.hasError;
-    tree.delete();
   }
   // The shell may well run what the grammar cannot read, so then every operator starts a command.
   const pieces = understood ? [] : script.replace(REDIRECT, " ").split(/[\n;&|()`]/);

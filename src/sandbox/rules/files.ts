@@ -1,13 +1,13 @@
 // Reading the .rules files, and adding to the user's own.
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
-import { decodeText, listFolder, readText, writeAtomically } from "../../host/files.ts";
+import { type Allowance, readDocument, readDocumentBytes } from "../../host/documents.ts";
+import { decodeText, listFolder, writeAtomically } from "../../host/files.ts";
 import type { Rules } from "./match.ts";
 
-export async function readRuleFiles(files: string[]): Promise<Rules> {
+export async function readRuleFiles(files: string[], allowance?: Allowance): Promise<Rules> {
   const rules: Rules = { prefixes: [], hostExecutables: new Map() };
-  for (const file of files) (await import("./parse.ts")).parseRules(readText(file), file, rules);
+  for (const file of files) (await import("./parse.ts")).parseRules(readDocument(file, allowance), file, rules);
   return rules;
 }
 
@@ -29,7 +29,7 @@ export async function allowPrefix(codexHome: string, words: string[]): Promise<v
   const file = join(codexHome, "rules", "default.rules");
   // Each of JSON's escapes means the same in Starlark.
   const rule = `prefix_rule(pattern=[${words.map((word) => JSON.stringify(word)).join(", ")}], decision="allow")`;
-  const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
+  const bytes = readDocumentBytes(file) ?? Buffer.alloc(0);
   const lines = decodeText(bytes).split(/\r?\n/);
   if (lines.includes(rule)) return;
   const ending = bytes.includes("\r\n") ? "\r\n" : "\n";

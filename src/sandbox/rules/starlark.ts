@@ -22,7 +22,8 @@ const TOKEN =
   /(?<gap>[^\S\n]+|#[^\n]*|\\\n)|(?<raw>r)?(?:(?<fence>"""|''')(?<long>(?:\\.|[^\\])*?)\k<fence>|(?<quote>["'])(?<short>(?:\\.|[^\\\n])*?)\k<quote>)|(?<name>[A-Za-z_]\w*)|./gsu;
 const KEYWORDS = new Set(["def", "for", "if", "else", "lambda", "load", "None", "True", "False"]);
 const MAX_DEPTH = 20;
-const MAX_LENGTH = 100_000;
+/** Of a file's values together, in characters and items, with each variable written out wherever it is used. */
+const MAX_SIZE = 10_000_000;
 
 function tokenize(source: string): Token[] {
   const tokens: Token[] = [];
@@ -35,13 +36,16 @@ function tokenize(source: string): Token[] {
     if (body !== undefined) tokens.push({ kind: "string", text: groups.raw ? body : decodeEscapes(body), line });
     else if (groups.name && !KEYWORDS.has(text)) tokens.push({ kind: "name", text, line });
     else if (!groups.gap && (text !== "\n" || depth === 0)) tokens.push({ kind: "mark", text, line });
+    // A quote that is not closed is an error, and each later one would be sought to the end again.
+    if (text === '"' || text === "'") break;
     line += text.split("\n").length - 1;
   }
   return tokens;
 }
 
 class Reader {
-  readonly #variables = new Map<string, Value>();
+  readonly #variables = new Map<string, { value: Value; size: number }>();
+  #size = 0;
   #index = 0;
 
   constructor(
@@ -54,7 +58,7 @@ class Reader {
     while (this.#peek().kind !== "end") {
       if (this.#accept("\n") || this.#accept(";")) continue;
       const { text: name, line } = this.#peek();
-      if (this.#acceptName("=")) this.#variables.set(name, this.#sum(0));
+      if (this.#acceptName("=")) this.#assign(name);
       else if (this.#acceptName("(")) {
         calls.push({ name, place: `${this.file}:${line}`, args: this.#items(")", () => this.#argument()) });
       } else if (this.#peek().kind === "string") this.#index++;
@@ -62,6 +66,12 @@ class Reader {
       if (this.#peek().kind !== "end" && !this.#accept("\n")) this.#expect(";");
     }
     return calls;
+  }
+
+  #assign(name: string): void {
+    const before = this.#size;
+    const value = this.#sum(0);
+    this.#variables.set(name, { value, size: this.#size - before });
   }
 
   #argument(): Call["args"][number] {
@@ -79,19 +89,16 @@ class Reader {
   }
 
   #sum(depth: number): Value {
-    let sum = this.#term(depth);
-    while (this.#accept("+")) {
-      const term = this.#term(depth);
-      if (sum.length + term.length > MAX_LENGTH) throw this.#error(`a value is longer than ${MAX_LENGTH}`);
-      if (typeof sum === "string" && typeof term === "string") sum += term;
-      else if (Array.isArray(sum) && Array.isArray(term)) sum = [...sum, ...term];
-      else throw this.#error("+ joins two strings or two lists, not one of each");
-    }
-    return sum;
+    const terms = [this.#term(depth)];
+    while (this.#accept("+")) terms.push(this.#term(depth));
+    if (terms.every((term) => typeof term === "string")) return terms.join("");
+    if (terms.every((term) => Array.isArray(term))) return terms.flat();
+    throw this.#error("+ joins two strings or two lists, not one of each");
   }
 
   #term(depth: number): Value {
     if (depth > MAX_DEPTH) throw this.#error(`brackets are nested more than ${MAX_DEPTH} deep`);
+    this.#size++;
     if (this.#accept("[")) return this.#items("]", () => this.#sum(depth + 1));
     if (this.#accept("(")) {
       const value = this.#sum(depth + 1);
@@ -101,10 +108,12 @@ class Reader {
     const { kind, text } = this.#peek();
     if (kind !== "string" && kind !== "name") throw this.#unexpected();
     if (kind === "name" && (this.#sees("(", 1) || this.#peek(1).kind === "string")) throw this.#unexpected();
-    const value = kind === "string" ? text : this.#variables.get(text);
-    if (value === undefined) throw this.#error(`${text} is not defined`);
+    const term = kind === "string" ? { value: text, size: text.length } : this.#variables.get(text);
+    if (!term) throw this.#error(`${text} is not defined`);
+    this.#size += term.size;
+    if (this.#size > MAX_SIZE) throw this.#error(`the values come to over ${MAX_SIZE} characters`);
     this.#index++;
-    return value;
+    return term.value;
   }
 
   #peek(ahead = 0): Token {

@@ -2,6 +2,7 @@
 // What a variable or a file holds cannot be seen; that is what the sandbox is for.
 import { basename } from "node:path";
 import type { Reading } from "./bash.ts";
+import { checkWordCount } from "./limits.ts";
 import { plainCommands } from "./plain.ts";
 import { decodeEscapes } from "./words.ts";
 import { unwrap } from "./wrappers.ts";
@@ -22,6 +23,7 @@ async function read(script: string): Promise<Reading> {
 /** Each command in `script` whose program is one of `programs` is in the result. Others may be. */
 export async function visibleCommands(script: string, programs: string[]): Promise<string[][]> {
   const found: string[][] = [];
+  let wordCount = 0;
   // Both loops also visit what is added while they run.
   const pending = new Set([script]);
   for (const text of pending) {
@@ -29,6 +31,8 @@ export async function visibleCommands(script: string, programs: string[]): Promi
     const { commands, scripts, inputs } = await read(text);
     let runsInput = false;
     for (const words of commands) {
+      wordCount += words.length;
+      checkWordCount(wordCount);
       found.push(words);
       const inner = unwrap(words);
       commands.push(...(inner.commands ?? []));

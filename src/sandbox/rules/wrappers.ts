@@ -46,13 +46,19 @@ const shell: Unwrap = (args) => {
   return { runsInput: first === undefined || first === "/dev/stdin" || hasFlag("s") };
 };
 
-const find: Unwrap = (args) => ({
-  commands: args.flatMap((arg, index) => {
-    if (!/^-(exec|ok)(dir)?$/.test(arg)) return [];
-    const end = args.findIndex((each, at) => at > index && (each === ";" || each === "+"));
-    return [args.slice(index + 1, end < 0 ? undefined : end)];
-  }),
-});
+/** A command ends at the next `-exec` too, since the one before it may have been only a name to look for. */
+const find: Unwrap = (args) => {
+  const commands: string[][] = [];
+  let open: string[] | undefined;
+  for (const arg of args) {
+    if (/^-(exec|ok)(dir)?$/.test(arg)) {
+      open = [];
+      commands.push(open);
+    } else if (arg === ";" || arg === "+") open = undefined;
+    else open?.push(arg);
+  }
+  return { commands };
+};
 
 const each = (names: string, unwrap: Unwrap): [string, Unwrap][] => names.split(" ").map((name) => [name, unwrap]);
 

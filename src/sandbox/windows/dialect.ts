@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { foldersOf, isFile, programName } from "../../host/windows/programs.ts";
 import { isBeyondReach } from "../rules/allow.ts";
 import { type Dialect, type Flavour, POSIX } from "../rules/dialect.ts";
+import { checkWordCount } from "../rules/limits.ts";
 import { startsWith } from "../rules/match.ts";
 import { unwrap } from "../rules/wrappers.ts";
 import { looseCmd, loosePowerShell, plainPowerShell } from "./powershell.ts";
@@ -39,6 +40,7 @@ function scriptsIn([program = "", ...args]: string[]): Script[] {
 async function visibleCommands(start: Script, programs: string[]): Promise<string[][]> {
   const sought = [...programs.map(programName), ...OTHER_SHELLS];
   const found: string[][] = [];
+  let wordCount = 0;
   // Both loops also visit what is added while they run.
   const pending = new Map([[start.join(" "), start]]);
   for (const [flavour, script] of pending.values()) {
@@ -46,6 +48,8 @@ async function visibleCommands(start: Script, programs: string[]): Promise<strin
     const commands = await read(script, sought);
     for (const [program = "", ...args] of commands) {
       const words = [programName(program), ...args];
+      wordCount += words.length;
+      checkWordCount(wordCount);
       found.push(words);
       if (flavour !== "git-bash" || words[0] !== program) commands.push(...(unwrap(words).commands ?? []));
       for (const inner of scriptsIn(words)) pending.getOrInsert(inner.join(" "), inner);

@@ -1,5 +1,6 @@
 // Two readings of PowerShell, neither of them a parser. The strict one accepts only what can mean one thing, because
 // leaving the sandbox rests on it. The loose one finds too much, because a command too many only costs a question.
+import { checkWordCount } from "../rules/limits.ts";
 
 /** No word holds what PowerShell, or the cmd behind a .cmd program, would act on. Nor anything but ASCII. */
 const PLAIN_TOKEN =
@@ -80,6 +81,8 @@ export function looseCmd(script: string): string[][] {
   return pieces.flatMap((piece) => {
     const words = (piece.match(/(?:"[^"]*"|[^\s"@])+/g) ?? []).map((word) => word.replaceAll('"', ""));
     const leadsOn = /^(if|do|else|call|start)$/i.test(words[0] ?? "");
-    return leadsOn ? words.map((_, index) => words.slice(index)) : [words];
+    if (!leadsOn) return [words];
+    checkWordCount(words.length ** 2 / 2);
+    return words.map((_, index) => words.slice(index));
   });
 }

@@ -57,7 +57,8 @@ test.each([
   ['host_executable("a", ["/bin/b"])', "ends in /a"],
   ['network_rule("a", "gopher", "allow")', "protocol must be"],
   ['x = "a" + ["b"]', "one of each"],
-  [`x = ["a"]${"; x = x + x".repeat(40)}`, "longer than"],
+  [`x = ["a"]${"; x = x + x".repeat(40)}`, "come to over"],
+  [`x = ["a"]${"; x = [x, x]".repeat(40)}`, "come to over"],
   [`x = ${"[".repeat(100)}`, "nested"],
 ])("rejects %j with its line", (source, problem) => {
   expect(() => parse(`# first\n\n${source}`)).toThrow(new RegExp(`^x.rules:3: .*${RegExp.escape(problem)}`));

@@ -1,21 +1,26 @@
-// The keys that config.toml may hold although codEx does not act on them. Most are Codex's. With the schema, they are
-// the keys that --strict-config lets pass.
+// The keys that config.toml may hold beyond those in schema.ts: Codex's that have no effect here, and those that the
+// chat, hooks, skills and plugins read for themselves. With the schema, they are what --strict-config lets pass.
 import { isTable, type KeyPath } from "./table.ts";
+import { TUI_KEYS } from "./view.ts";
+
+const HOOK_EVENTS = `SessionStart UserPromptSubmit PreToolUse PermissionRequest PostToolUse PreCompact PostCompact
+  SubagentStart SubagentStop Stop Interrupt SessionEnd`.split(/\s+/);
+const HOOK_KEYS = "additionalContextLimit async command commandWindows input server statusMessage timeout tool type";
 
 /** By table, where `*` stands for any name. What lies below a listed key is not checked. */
-const INERT_KEYS: Record<string, string> = {
+const KNOWN_KEYS: Record<string, string> = {
   "": `allow_symlinked_codex_home apps apps_mcp_product_sku browser_use
     computer_use desktop disable_paste_burst experimental_compact_prompt_file
     experimental_realtime_start_instructions experimental_realtime_webrtc_call_base_url
     experimental_realtime_ws_backend_prompt experimental_realtime_ws_base_url experimental_realtime_ws_model
     experimental_realtime_ws_startup_context experimental_thread_store experimental_thread_store_endpoint
-    experimental_use_unified_exec_tool file_opener hooks include_apps_instructions
+    experimental_use_unified_exec_tool file_opener include_apps_instructions
     include_collaboration_mode_instructions include_environment_context include_permissions_instructions instructions
     js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth
     model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice
     profiles responses_api_metadata
     sqlite_home suppress_unstable_features_warning
-    thread_unload_delay_secs tui`,
+    thread_unload_delay_secs`,
   features: `agent_message_board analytics_plan_history api_key_model_discovery apply_patch_freeform
     apply_patch_preserve_line_endings apply_patch_streaming_events apps apps_mcp_path_override artifact
     auth_elicitation background_paginated_rollout_migration bedrock_setup_wizard browser_use browser_use_external
@@ -55,6 +60,10 @@ const INERT_KEYS: Record<string, string> = {
   ghost_snapshot: `disable_warnings ignore_large_untracked_dirs ignore_large_untracked_files
     ignore_untracked_files_over_bytes large_untracked_dir_warning_threshold`,
   goals: "max_goal_token_budget",
+  hooks: "managed_dir windows_managed_dir",
+  "hooks.state.*": "enabled trusted_hash",
+  ...Object.fromEntries(HOOK_EVENTS.map((event) => [`hooks.${event}`, "matcher"])),
+  ...Object.fromEntries(HOOK_EVENTS.map((event) => [`hooks.${event}.hooks`, HOOK_KEYS])),
   "marketplaces.*": "last_revision last_updated ref source source_type sparse_paths",
   "mcp_servers.*": `auth bearer_token environment_id http_headers_helper name omit_tools_from startup_readiness
     tool_input_schema_max_bytes`,
@@ -80,19 +89,23 @@ const INERT_KEYS: Record<string, string> = {
   skills: "bundled config include_instructions max_context_tokens",
   tool_suggest: "disabled_tools discoverables",
   tools: "experimental_request_user_input",
+  tui: `${TUI_KEYS.join(" ")} auto_recap effects model_availability_nux pet pet_anchor question_esc_back
+    screen_reader_detection_done show_server_version_notice terminal_resize_reflow_max_rows`,
 };
 
 /** Of a key that the schema lacks: the key, or the first one below it, that is not listed here either. */
 export function findUnknownKey(path: KeyPath, value: unknown): KeyPath | undefined {
   let holdsListedKeys = false;
-  for (const [table, names] of Object.entries(INERT_KEYS)) {
+  for (const [table, names] of Object.entries(KNOWN_KEYS)) {
     const steps = table ? table.split(".") : [];
     if (!steps.every((step, index) => step === "*" || step === (path[index] ?? step))) continue;
     if (steps.length >= path.length) holdsListedKeys = true;
     if (steps.length === path.length - 1 && names.split(/\s+/).some((name) => name === path.at(-1))) return undefined;
   }
-  if (!holdsListedKeys || !isTable(value)) return path;
-  return Object.entries(value)
+  const tables = [value].flat();
+  if (!holdsListedKeys || !tables.every(isTable)) return path;
+  return tables
+    .flatMap((table) => Object.entries(table))
     .map(([name, inner]) => findUnknownKey([...path, name], inner))
     .find(Boolean);
 }
