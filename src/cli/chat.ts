@@ -1,3 +1,4 @@
+// Plain `codex`: the chat in the terminal.
 import { createAgent } from "../agent/agent.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";

@@ -24,7 +24,7 @@ export const PATIENCE_MS = 10_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** A socket's server has the same files, but not the same current folder. */
-export function socketEndpoint(host: Host, socket: string = controlSocketPath(host)): Endpoint {
+function socketEndpoint(host: Host, socket: string = controlSocketPath(host)): Endpoint {
   if (host.platform === "win32") throw new UserError("On Windows, codEx reaches a server only at ws:// or wss://.");
   async function adapt({ config, ...rest }: Params): Promise<object> {
     if (!config) return rest;

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { VERSION } from "../../src/host/identity.ts";
-import { socketEndpoint } from "../../src/server/dial.ts";
+import { endpointOf } from "../../src/server/dial.ts";
 import { RemoteAgent } from "../../src/server/remote.ts";
 import { Box, EXECUTABLE, PACKAGE, until } from "../support/box.ts";
 import { daemonOf } from "../support/daemon.ts";
@@ -69,7 +69,7 @@ test("update pins a copy, and the daemon hands over to a changed program once no
   expect(pinned).toStartWith(box.codexHome);
   expect(fs.readdirSync(join(pinned, "../..")).sort()).toEqual(fs.readdirSync(PACKAGE).sort());
 
-  const client = await RemoteAgent.connect(socketEndpoint(box.host), { originator: "test" });
+  const client = await RemoteAgent.connect(endpointOf(box.host, "unix://"), { originator: "test" });
   fs.copyFileSync(pinned, `${pinned}.new`);
   fs.renameSync(`${pinned}.new`, pinned);
   await Bun.sleep(1500);
@@ -84,7 +84,7 @@ test("stopping the daemon ends its turns and their commands, and the thread can 
   const box = new Box();
   const daemon = daemonOf(box);
   await daemon("start");
-  const client = await RemoteAgent.connect(socketEndpoint(box.host), { originator: "test", onEvent() {} });
+  const client = await RemoteAgent.connect(endpointOf(box.host, "unix://"), { originator: "test", onEvent() {} });
   box.model.replies = [[sh("flock held sh -c 'touch begun; sleep 99'")]];
   const { id } = await client.request("thread/start", { config: { flags: { sandbox_mode: "workspace-write" } } });
   await client.request("turn/start", { threadId: id, input: [{ type: "text", text: "a long job" }] });

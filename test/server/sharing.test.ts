@@ -1,7 +1,9 @@
 import { expect, jest, test } from "bun:test";
+import { createAgent } from "../../src/agent/agent.ts";
 import { VERSION } from "../../src/host/identity.ts";
 import { endpointOf, PATIENCE_MS } from "../../src/server/dial.ts";
 import { RemoteAgent } from "../../src/server/remote.ts";
+import { AppServer } from "../../src/server/server.ts";
 import { listening, ServerClient } from "../support/app-server.ts";
 import { Box } from "../support/box.ts";
 import { afterTest } from "../support/cleanup.ts";
@@ -26,8 +28,15 @@ test("a chat's old settings cannot undo what another client has tightened", asyn
 test("clients that resume one thread at the same moment share it", async () => {
   const box = new Box();
   await box.turn();
-  const { address } = await listening(box, "unix://");
-  const clients = await Promise.all([1, 2, 3].map(async () => (await ServerClient.at(address)).greet()));
+  // In this process, where the requests are sure to arrive together.
+  const server = new AppServer({ host: box.host, config: {}, connect: (frontEnd) => createAgent(box.host, frontEnd) });
+  afterTest(() => server.hub.agent.close());
+  const connect = () => {
+    const end = server.connect((text) => client.take(text));
+    const client = new ServerClient((text) => end.receive(text));
+    return client.greet();
+  };
+  const clients = await Promise.all([connect(), connect(), connect()]);
   const [{ id: threadId }] = (await clients[0].request("thread/list", {})).data;
   await Promise.all(clients.map((client) => client.request("thread/resume", { threadId })));
   const turnId = await clients[0].begin(threadId, "again");

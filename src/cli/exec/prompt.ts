@@ -1,3 +1,4 @@
+// Where a headless run's prompt comes from: an argument, stdin, or both.
 import { isTerminal, readStdin, STDIN } from "../../exec/stdio.ts";
 import { decodeUtf8 } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
