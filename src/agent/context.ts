@@ -80,16 +80,17 @@ const BLOCKS: Block[] = [
   tagged("user", "environment_context", describeEnvironment),
 ];
 
-function lastTold(history: HistoryItem[], block: Block): string | undefined {
-  const texts = history.flatMap((item) => (item.type === "message" && item.role === block.role ? item.content : []));
-  return texts.map((part) => textOf([part])).findLast((text) => text.startsWith(block.opening));
+function textsFrom(role: Block["role"], history: HistoryItem[]): string[] {
+  const messages = history.filter((item): item is Message => item.type === "message" && item.role === role);
+  return messages.flatMap(({ content }) => content.map((part) => textOf([part])));
 }
 
 /** The messages that bring a history up to date. For an empty history, that is the whole context. */
 export function contextUpdates(history: HistoryItem[], situation: Situation): Message[] {
   return (["developer", "user"] as const).flatMap((role) => {
+    const texts = textsFrom(role, history);
     const changed = BLOCKS.filter((block) => block.role === role).flatMap((block) => {
-      const told = lastTold(history, block);
+      const told = texts.findLast((text) => text.startsWith(block.opening));
       const { opening, ended = "Those given earlier no longer apply." } = block;
       const text = block.text(situation) || (told && `${opening}\n${ended}`);
       return text && text !== told ? [textPart(text)] : [];

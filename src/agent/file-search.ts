@@ -15,7 +15,8 @@ const LIST_FILES = "--files --null --hidden --no-config --no-require-git --path-
 
 type Entry = Omit<FileMatch, "indices">;
 
-let listed: { cwd: string; usedAt: number; entries: Promise<Entry[]> } | undefined;
+let listed: { cwd: string; entries: Promise<Entry[]> } | undefined;
+let expiry: Timer | undefined;
 
 async function listEntries(host: Host, cwd: string): Promise<Entry[]> {
   const options = { cwd, env: host.env, stdin: "ignore", stderr: "ignore" } as const;
@@ -38,6 +39,20 @@ async function listEntries(host: Host, cwd: string): Promise<Entry[]> {
     if (entries.length >= MAX_PATHS) break;
   }
   return entries;
+}
+
+/** The time runs from when the listing is in hand, so that a slow one is not begun again by the next key. */
+async function entriesIn(host: Host, cwd: string): Promise<Entry[]> {
+  clearTimeout(expiry);
+  if (listed?.cwd !== cwd) listed = { cwd, entries: listEntries(host, cwd) };
+  try {
+    return await listed.entries;
+  } finally {
+    clearTimeout(expiry);
+    expiry = setTimeout(() => {
+      listed = undefined;
+    }, FRESH_MS).unref();
+  }
 }
 
 /** Where the letters stand in `text`, from `start` on: together if they can, and else each as early as it can. */
@@ -70,11 +85,7 @@ export async function searchFiles(
   host: Host,
   { cwd, query, limit = 50 }: Requests["fuzzyFileSearch"]["params"],
 ): Promise<FileMatch[]> {
-  if (listed?.cwd !== cwd || Date.now() - listed.usedAt > FRESH_MS) {
-    listed = { cwd, usedAt: 0, entries: listEntries(host, cwd) };
-  }
-  listed.usedAt = Date.now();
-  const entries = await listed.entries;
+  const entries = await entriesIn(host, cwd);
   const letters = query.toLowerCase().replace(/^\.\//, "");
   let best: (FileMatch & { cost: number })[] = [];
   for (let start = 0; start < entries.length; start += SLICE) {

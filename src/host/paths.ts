@@ -1,4 +1,4 @@
-import { readlinkSync } from "node:fs";
+import { lstatSync, readlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, parse, sep } from "node:path";
 import { UserError } from "./errors.ts";
 import { windowsPathKey } from "./windows/paths.ts";
@@ -36,7 +36,8 @@ export function ancestors(folder: string): string[] {
 
 function linkTarget(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    // Most names are no links, and asking first is far cheaper than an exception.
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {
     return undefined;
   }

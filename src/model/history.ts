@@ -92,6 +92,7 @@ export function newOutput({ type, call_id }: ToolCall, output: ToolOutput): Tool
 export function pairCalls(history: HistoryItem[]): HistoryItem[] {
   const called = new Set(history.filter(isToolCall).map((item) => item.call_id));
   const answered = new Set(history.filter(isToolOutput).map((item) => item.call_id));
+  if (called.size === answered.size && called.isSubsetOf(answered)) return history;
   return history.flatMap((item): HistoryItem[] => {
     if (isToolOutput(item) && !called.has(item.call_id)) return [];
     if (!isToolCall(item) || answered.has(item.call_id)) return [item];

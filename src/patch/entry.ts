@@ -5,7 +5,7 @@ import { codeOf, UserError } from "../host/errors.ts";
 import type { HeldFolders } from "./folders.ts";
 import { type Metadata, readMetadata, writeMetadata } from "./metadata.ts";
 
-export const MAX_FILE_MIB = 64;
+const MAX_FILE_MIB = 64;
 
 export interface FileEntry {
   type: "file";

@@ -2,12 +2,11 @@
 // first lines of its own files.
 import { statSync } from "node:fs";
 import { setImmediate as pause } from "node:timers/promises";
-import * as v from "valibot";
 import type { ThreadPage, ThreadQuery, ThreadSummary } from "../protocol/threads.ts";
 import { currentFiles, type RolloutFile, rolloutsByDay } from "./files.ts";
 import { nameFinder } from "./names.ts";
-import { readThread, recordsOf } from "./read.ts";
-import { MetaSchema, type RolloutRecord } from "./records.ts";
+import { recordsFromStart } from "./read.ts";
+import { isSubAgentSource, type Meta, metaIn, type RolloutRecord } from "./records.ts";
 import { itemOf } from "./transcript.ts";
 
 const PAGE_SIZE = 25;
@@ -43,24 +42,23 @@ function previewIn(record: RolloutRecord): string | undefined {
 }
 
 function readHead(codexHome: string, file: RolloutFile): Head {
-  let meta: v.InferOutput<typeof MetaSchema> | undefined;
+  let meta: Meta | undefined;
   let cwd: unknown;
   let preview: string | undefined;
-  for (const record of recordsOf(file.path)) {
-    if (record.type === "session_meta" && v.is(MetaSchema, record.payload)) meta ??= record.payload;
+  for (const record of recordsFromStart(codexHome, file)) {
+    meta ??= metaIn(record);
     if (record.type === "session_meta" || record.type === "turn_context") cwd ??= record.payload.cwd;
     preview = previewIn(record);
-    if (preview !== undefined || meta?.history_base) break;
+    // A sub-agent may hear from no person, however long its rollout.
+    if (preview !== undefined || (record.type === "session_meta" && isSubAgentSource(meta?.source))) break;
   }
-  if (meta?.history_base) preview = readThread(codexHome, file).records.values().map(previewIn).find(Boolean);
-  const isListed = preview !== undefined && !v.is(v.object({ subagent: v.unknown() }), meta?.source);
   return {
     preview: preview ?? "",
     cwd: typeof cwd === "string" ? cwd : "",
     branch: meta?.git?.branch ?? null,
     modelProvider: meta?.model_provider ?? "openai",
     source: typeof meta?.source === "string" ? meta.source : "unknown",
-    isListed,
+    isListed: preview !== undefined,
   };
 }
 

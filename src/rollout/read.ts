@@ -1,9 +1,8 @@
 // Reads a stored thread. A damaged line costs that line and a warning, never the thread.
 import { closeSync, openSync, readSync } from "node:fs";
-import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { type RolloutFile, rolloutFiles } from "./files.ts";
-import { FORMAT_VERSION, type Meta, MetaSchema, type RolloutRecord } from "./records.ts";
+import { FORMAT_VERSION, isSubAgentSource, type Meta, metaIn, type RolloutRecord } from "./records.ts";
 
 export interface StoredThread {
   meta: Meta;
@@ -57,11 +56,29 @@ export function* recordsOf(path: string): Generator<RolloutRecord> {
   }
 }
 
+/** The same for a whole thread: a meta line that names an earlier file is followed by that file's part. */
+export function* recordsFromStart(
+  codexHome: string,
+  file: RolloutFile,
+  endOrdinal: number = Number.POSITIVE_INFINITY,
+  later: string[] = [],
+): Generator<RolloutRecord> {
+  const seen = [...later, file.segmentId];
+  for (const record of recordsOf(file.path)) {
+    if ((record.ordinal ?? -1) >= endOrdinal) return;
+    yield record;
+    const base = metaIn(record)?.history_base;
+    if (!base || seen.includes(base.thread_id)) continue;
+    const earlier = rolloutFiles(codexHome).find(({ segmentId }) => segmentId === base.thread_id);
+    if (earlier) yield* recordsFromStart(codexHome, earlier, base.end_ordinal_exclusive, seen);
+  }
+}
+
 /** Where a thread began and who began it. If the meta line is damaged, the first turn tells. */
 export function readOrigin(file: RolloutFile): { cwd: unknown; isSubAgent: boolean } {
   for (const { type, payload } of recordsOf(file.path)) {
     if (type !== "session_meta" && type !== "turn_context") continue;
-    return { cwd: payload.cwd, isSubAgent: v.is(v.object({ subagent: v.unknown() }), payload.source) };
+    return { cwd: payload.cwd, isSubAgent: isSubAgentSource(payload.source) };
   }
   return { cwd: undefined, isSubAgent: false };
 }
@@ -82,8 +99,10 @@ function readFile({ path, threadId }: RolloutFile, endOrdinal: number): StoredTh
     if ((record.ordinal ?? -1) >= endOrdinal) break;
     nextOrdinal = Math.max(nextOrdinal, (record.ordinal ?? -1) + 1);
     if (record.type !== "session_meta") records.push(record);
-    else if (!meta && v.is(MetaSchema, record.payload)) meta = v.parse(MetaSchema, record.payload);
-    else if (!meta) damaged.push(number);
+    else {
+      meta ??= metaIn(record);
+      if (!meta) damaged.push(number);
+    }
   }
   if ((meta?.format_version ?? 0) > FORMAT_VERSION) {
     throw new UserError(`${path} was written by a newer codEx. Update codEx to open it.`);

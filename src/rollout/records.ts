@@ -13,7 +13,7 @@ export interface RolloutRecord {
   payload: Record<string, unknown>;
 }
 
-export const MetaSchema = v.object({
+const MetaSchema = v.object({
   id: v.pipe(v.string(), v.uuid()),
   timestamp: v.string(),
   cwd: v.string(),
@@ -32,6 +32,14 @@ export const MetaSchema = v.object({
 });
 
 export type Meta = v.InferOutput<typeof MetaSchema>;
+
+export function metaIn({ type, payload }: RolloutRecord): Meta | undefined {
+  return type === "session_meta" && v.is(MetaSchema, payload) ? v.parse(MetaSchema, payload) : undefined;
+}
+
+export function isSubAgentSource(source: unknown): boolean {
+  return v.is(v.object({ subagent: v.unknown() }), source);
+}
 
 export function isPaginated(meta: Meta): boolean {
   return meta.history_mode === "paginated";

@@ -1,13 +1,12 @@
 // Archiving and deleting a stored thread. Each takes all of the thread's files, and only while nobody is writing to it.
 import { renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { makePrivateFolder } from "../host/files.ts";
 import { type RolloutFile, rolloutFiles } from "./files.ts";
 import { lockThread } from "./lock.ts";
 import { recordsOf } from "./read.ts";
-import { MetaSchema } from "./records.ts";
+import { metaIn } from "./records.ts";
 
 export function filesOfThread(codexHome: string, threadId: string): RolloutFile[] {
   const files = rolloutFiles(codexHome).filter((file) => file.threadId === threadId);
@@ -30,7 +29,7 @@ export function setArchived(codexHome: string, threadId: string, archived: boole
 
 function baseOf({ path }: RolloutFile): string | undefined {
   const [first] = recordsOf(path);
-  return v.is(MetaSchema, first?.payload) ? first.payload.history_base?.thread_id : undefined;
+  return first && metaIn(first)?.history_base?.thread_id;
 }
 
 /** A fork that Codex made holds no copy of its parent's history, so the parent must stay. */

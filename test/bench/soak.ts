@@ -1,8 +1,10 @@
 // 1,000 turns of mixed work in one process. It fails unless what the process holds stays flat.
-// Usage: npm run bench -- soak [server] [chat]
+// Usage: npm run bench -- soak [PART…]
+import { statSync } from "node:fs";
 import { ServerClient } from "../support/app-server.ts";
 import { odd } from "../support/mcp.ts";
 import { call, js, outputsIn, patch, say, sh } from "../support/model.ts";
+import { rolloutsIn } from "../support/rollouts.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
 import { count, enter, MB, mb, runParts, shown, table } from "./shared/measure.ts";
 import { descendantsOf, handlesOf, memoryOf, threadsOf } from "./shared/processes.ts";
@@ -10,13 +12,13 @@ import { descendantsOf, handlesOf, memoryOf, threadsOf } from "./shared/processe
 const TURNS = 1000;
 const INTERVAL = 100;
 
-/**
- * `slack` is how far the end may lie above the second interval, by when all has warmed up. One leak for each
- * interrupt would exceed it. Memory has room for the thread's own log, which is kept.
- */
+/** An open thread's log is kept in memory, where it takes up to so many times its size on disk. */
+const LOG_IN_MEMORY = 5;
+
+/** `slack` is how far the end may lie above the second interval, by when all has warmed up. */
 const GAUGES = [
-  { name: "Anonymous memory", slack: 16 * MB, format: mb, read: (pid) => memoryOf([pid], "Pss_Anon") },
-  { name: "Its children's", slack: 16 * MB, format: mb, read: (pid) => memoryOf(descendantsOf(pid), "Pss_Anon") },
+  { name: "Anonymous memory", slack: 6 * MB, holdsLog: true, format: mb, read: (pid) => memoryOf([pid], "Pss_Anon") },
+  { name: "Its children's", slack: 6 * MB, format: mb, read: (pid) => memoryOf(descendantsOf(pid), "Pss_Anon") },
   { name: "Open files", slack: 2, format: count, read: (pid) => handlesOf(pid).length },
   { name: "Threads", slack: 4, format: count, read: (pid) => threadsOf(pid).length },
   { name: "Child processes", slack: 0, format: count, read: (pid) => descendantsOf(pid).length },
@@ -46,8 +48,8 @@ async function takeTurn(box, frontEnd, n) {
   }
   const [replies, expected] = workOf(n);
   // A context this full is compacted as the next turn begins.
-  const ending = { items: [say(`Turn **${n}** is done.`)], tokens: n % 50 === 0 ? 1_000_000 : 100 };
-  box.model.replies = [...(n % 50 === 1 && n > 1 ? [[say("A summary.")]] : []), ...replies, ending];
+  const ending = { items: [say(`Turn **${n}** is done.`)], tokens: n % 50 === 48 ? 1_000_000 : 100 };
+  box.model.replies = [...(n % 50 === 49 ? [[say("A summary.")]] : []), ...replies, ending];
   await frontEnd.turn(`Work ${n}`, `Turn ${n} is done.`);
   const output = lastOutput(box.request.body);
   if (!output.includes(expected)) throw new Error(`Turn ${n} was told: ${output}`);
@@ -55,9 +57,14 @@ async function takeTurn(box, frontEnd, n) {
 
 async function server(box) {
   const client = await ServerClient.onStdio(box).greet();
-  const threadId = (await client.request("thread/start", { sandbox: "workspace-write" })).thread.id;
+  const start = async () => (await client.request("thread/start", { sandbox: "workspace-write" })).thread.id;
+  let threadId = await start();
   return {
     pid: client.child.pid,
+    async nextThread() {
+      await client.request("thread/unsubscribe", { threadId });
+      threadId = await start();
+    },
     turn: (prompt) => client.turn(threadId, prompt),
     async interrupted(prompt, output) {
       const turnId = await client.begin(threadId, prompt);
@@ -82,24 +89,36 @@ async function chat(box) {
   };
 }
 
-const soak = (title, open) => async () => {
-  const box = trustedBox({ model: "gpt-6.1-sol", config: odd() });
-  const frontEnd = await open(box);
-  const row = table(title, ...GAUGES.map(({ name }) => name));
-  const intervals = [];
-  // The least of each interval, since garbage and the last turn's helpers come and go.
-  let least = [];
-  for (let n = 1; n <= TURNS; n++) {
-    await takeTurn(box, frontEnd, n);
-    if (n % 4 === 0) least = GAUGES.map(({ read }, index) => Math.min(read(frontEnd.pid), least[index] ?? Infinity));
-    if (n % INTERVAL > 0) continue;
-    row(`Up to turn ${count(n)}`, ...GAUGES.map(({ format }, index) => format(least[index])));
-    intervals.push(least.splice(0));
-  }
-  const grown = GAUGES.filter(({ slack }, index) => intervals.at(-1)[index] > intervals[1][index] + slack);
-  if (grown.length === 0) return;
-  console.error(`Not flat: ${grown.map(({ name }) => name).join(", ")}`);
-  process.exitCode = 1;
-};
+const soak =
+  (title, open, turnsPerThread = TURNS) =>
+  async () => {
+    const box = trustedBox({ model: "gpt-6.1-sol", config: odd() });
+    const frontEnd = await open(box);
+    const row = table(title, "Open thread on disk", ...GAUGES.map(({ name }) => name));
+    const intervals = [];
+    // The least of each interval, since garbage and the last turn's helpers come and go.
+    let least = [];
+    for (let n = 1; n <= TURNS; n++) {
+      if (n > 1 && n % turnsPerThread === 1) await frontEnd.nextThread();
+      await takeTurn(box, frontEnd, n);
+      if (n % 4 === 0) least = GAUGES.map(({ read }, index) => Math.min(read(frontEnd.pid), least[index] ?? Infinity));
+      if (n % INTERVAL > 0) continue;
+      const stored = statSync(rolloutsIn(box).at(-1)).size;
+      row(`Up to turn ${count(n)}`, mb(stored), ...GAUGES.map(({ format }, index) => format(least[index])));
+      intervals.push({ stored, least: least.splice(0) });
+    }
+    const [warm, last] = [intervals[1], intervals.at(-1)];
+    const forLog = LOG_IN_MEMORY * (last.stored - warm.stored);
+    const grown = GAUGES.filter(
+      ({ slack, holdsLog }, index) => last.least[index] > warm.least[index] + slack + (holdsLog ? forLog : 0),
+    );
+    if (grown.length === 0) return;
+    console.error(`Not flat: ${grown.map(({ name }) => name).join(", ")}`);
+    process.exitCode = 1;
+  };
 
-await runParts({ server: soak("The app server", server), chat: soak("The chat", chat) });
+await runParts({
+  server: soak("The app server", server),
+  chat: soak("The chat", chat),
+  threads: soak("A new thread every 10 turns", server, 10),
+});
