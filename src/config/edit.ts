@@ -72,7 +72,7 @@ function spliced(original: string, edited: string): string {
   return [...before.slice(0, head), ...changed, ...before.slice(before.length - tail)].join("");
 }
 
-function planEdit(original: string, edit: ConfigEdit): string {
+function planKey(original: string, edit: ConfigEdit): string {
   const { keyPath, value } = edit;
   checkNesting(
     keyPath.reduceRight((inner: unknown) => [inner], value),
@@ -92,6 +92,17 @@ function planEdit(original: string, edit: ConfigEdit): string {
     }
   }
   throw new UserError(`Cannot change ${dottedKey(keyPath)} in config.toml without harming the rest. Edit it by hand.`);
+}
+
+/** A table is taken apart key by key, or else the library would take the comments that follow it too. */
+function planEdit(text: string, edit: ConfigEdit): string {
+  const { keyPath, value } = edit;
+  const old = valueAt(tryParse(withUnixLineEnds(text)), keyPath);
+  if (value === null || !isTable(old)) return planKey(text, edit);
+  const ofKey = (name: string) =>
+    ({ keyPath: [...keyPath, name], value: valueAt(value, [name]) ?? null }) as ConfigEdit;
+  const steps = isTable(value) ? Object.keys({ ...value, ...old }).map(ofKey) : [{ keyPath, value: null }];
+  return planKey(steps.reduce(planEdit, text), edit);
 }
 
 /** The new content of the file, without its byte order mark. */

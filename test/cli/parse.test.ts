@@ -1,7 +1,12 @@
 import { expect, test } from "bun:test";
+import fc from "fast-check";
 import { version } from "../../package.json";
+import { UsageError } from "../../src/cli/command.ts";
+import { parseCommandLine } from "../../src/cli/parse.ts";
+import { root } from "../../src/cli/root.ts";
 import { Box } from "../support/box.ts";
 import { PNG } from "../support/images.ts";
+import { holds, textWith } from "../support/property.ts";
 
 test("--version names the fork, on any command", async () => {
   const box = new Box();
@@ -72,4 +77,40 @@ test("help is a command too, and never a prompt", async () => {
     ["exec", "help"],
   ])
     expect((await box.run(args)).stdout).toBe(stdout);
+});
+
+test("any flags read back as they were given, in any spelling and on either side of the prompt", async () => {
+  const { flags: declared } = (await parseCommandLine(root, ["exec"], "/")).command;
+  const value = textWith([..."-= ,'a", "resume", "help"]);
+  const given = Object.entries(declared)
+    .filter(([, flag]) => !flag.files)
+    .map(([name, { type, short, alias = name, choices }]) => {
+      const names = [`--${name}`, `--${alias}`, ...(short ? [`-${short}`] : [])];
+      if (type === "boolean") return fc.constantFrom(...names).map((word) => ({ name, value: true, words: [word] }));
+      return fc
+        .tuple(fc.constantFrom(...names), choices ? fc.constantFrom(...choices) : value, fc.boolean())
+        .map(([word, value, isJoined]) => {
+          return { name, value, words: isJoined || value.startsWith("-") ? [`${word}=${value}`] : [word, value] };
+        });
+    });
+  const property = fc.asyncProperty(fc.array(fc.oneof(...given)), fc.nat(), value, async (flags, at, text) => {
+    const meant = {};
+    for (const { name, value } of flags)
+      meant[name] = declared[name].multiple ? [...(meant[name] ?? []), value] : value;
+    const words = flags.map(({ words }) => words).toSpliced(at % (flags.length + 1), 0, `go${text}`);
+    const { path, flags: read, operands } = await parseCommandLine(root, ["exec", ...words.flat()], "/");
+    expect([path, read, operands]).toEqual([["exec"], meant, [`go${text}`]]);
+  });
+  await holds(property, 200);
+});
+
+test("any words give a command or a usage error", async () => {
+  const pieces = [..."-=icmh\0", "--", "exec", "mcp", "add", "help", "sandbox", "constructor", "__proto__", "json"];
+  const property = fc.asyncProperty(fc.array(textWith(pieces, { maxLength: 3 })), (words) =>
+    parseCommandLine(root, words, "/").then(
+      ({ operands }) => operands.every((word) => words.includes(word)),
+      (error) => error instanceof UsageError,
+    ),
+  );
+  await holds(property, 500);
 });

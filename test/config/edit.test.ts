@@ -21,6 +21,7 @@ test.each([
   ],
   ["[t.x]\nk = 1\n\n[t.y] # stays\nk = 2\n", ["t", "x"], null, "[t.y] # stays\nk = 2\n"],
   ["a = 1 \r\n \nb = 2\nc = 3\t\r\n", ["b"], 4, "a = 1 \r\n \nb = 4\r\nc = 3\t\r\n"],
+  ["[t]\n\n[t.a]\nk = 1\n# stays\n", ["t"], { b: 2 }, "[t]\nb = 2\n# stays\n"],
   ["a = 1\n", ["t", "absent"], null, "a = 1\n"],
 ])("%j with %j = %j", (text, keyPath, value, expected) => {
   expect(planEdits(text, [{ keyPath, value }])).toBe(expected);

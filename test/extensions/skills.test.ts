@@ -1,9 +1,13 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import fc from "fast-check";
+import { readSkill } from "../../src/extensions/skills/file.ts";
+import { UserError } from "../../src/host/errors.ts";
 import { Box } from "../support/box.ts";
 import { skillText, writeSkill } from "../support/extensions.ts";
 import { say, sh, textOf } from "../support/model.ts";
+import { holds, textWith, unlessRefused } from "../support/property.ts";
 
 const bodiesSent = (box) => box.request.raw.match(/STEPS-[\w-]+/g) ?? [];
 
@@ -89,4 +93,33 @@ test("a policy that is neither true nor false is reported, and the skill is not 
   box.write(join(folder, "agents/openai.yaml"), "policy:\n  allow_implicit_invocation: never\n");
   expect((await box.turn()).stderr).toContain("openai.yaml: policy.allow_implicit_invocation must be true or false");
   expect(box.request.raw).not.toContain("ABOUT-deploy");
+});
+
+const YAML_PIECES = [..."a :#-'\"[]{},&*!|>%@`?\\", ": ", " #", "---"];
+
+test("a description reads back as it was written, in each of YAML's styles", () => {
+  const box = new Box();
+  const styles = [
+    (text) => JSON.stringify(text),
+    (text) => `'${text.replaceAll("'", "''")}'`,
+    (text) => `>\n  ${text}`,
+    (text) => `|-\n  ${text}`,
+    (text) => (text.includes(" #") ? JSON.stringify(text) : text),
+  ];
+  const words = textWith(YAML_PIECES).map((text) => `Use ${text}.`.replace(/\s+/g, " "));
+  const others = fc.constantFrom("", "hint: [file] [line]\n", "tools:\n  - a\n", "when: asked: twice\n");
+  const property = fc.property(words, fc.constantFrom(...styles), others, (description, style, other) => {
+    const path = box.write("SKILL.md", `---\n${other}description: ${style(description)}\nname: n\n---\nBody\n---\n`);
+    expect(readSkill(path, { name: "folder" })).toEqual({ name: "n", description });
+  });
+  holds(property, 200);
+});
+
+test("any front matter gives a description of one line, or a clear error", () => {
+  const box = new Box();
+  const property = fc.property(textWith([...YAML_PIECES, "\n", "\n  ", "\nname: ", "<<: "]), (text) => {
+    const path = box.write("SKILL.md", `---\ndescription: ${text}\n---\n`);
+    expect(unlessRefused(UserError, () => readSkill(path, { name: "n" }).description) ?? "none").toMatch(/^.+$/);
+  });
+  holds(property, 200);
 });

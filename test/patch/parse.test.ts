@@ -1,6 +1,9 @@
 import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { UserError } from "../../src/host/errors.ts";
 import { parsePatch } from "../../src/patch/parse.ts";
-import { patchInScript } from "../../src/patch/shell-form.ts";
+import { patchInPowerShell, patchInScript } from "../../src/patch/shell-form.ts";
+import { holds, textWith, unlessRefused } from "../support/property.ts";
 
 const wrap = (body) => `*** Begin Patch\n${body}\n*** End Patch`;
 const EDIT = wrap("*** Update File: a b\n@@\n one\n \n-two\n+2");
@@ -62,4 +65,73 @@ test.each([
   ["echo apply_patch a", undefined],
 ])("finds the patch in the script %j", (script, found) => {
   expect(patchInScript(script)).toEqual(found);
+});
+
+const MARKERS = ["*** End Patch", "*** Add File: a", "*** Update File: b", "*** Move to: c", "*** End of File", "@@"];
+const line = textWith([...MARKERS, ..."+- \t'\"\\$`\u2028", "EOF"], { maxLength: 4 });
+const filled = line.filter((text) => text.trim());
+const path = filled.map((text) => `${text.trim()}x`);
+const hunk = fc.record({
+  anchors: fc.array(filled, { maxLength: 2 }),
+  lines: fc.array(fc.record({ mark: fc.constantFrom(..." -+"), text: line }), { minLength: 1, maxLength: 4 }),
+  atEndOfFile: fc.boolean(),
+});
+const section = fc.oneof(
+  fc.record({ type: fc.constant("add"), path, lines: fc.array(line, { maxLength: 3 }) }),
+  fc.record({ type: fc.constant("delete"), path }),
+  fc.record({
+    type: fc.constant("update"),
+    path,
+    moveTo: fc.option(path, { nil: undefined }),
+    hunks: fc.array(hunk, { minLength: 1, maxLength: 3 }),
+  }),
+);
+const patch = fc.array(section, { minLength: 1, maxLength: 3 });
+
+function render(sections) {
+  const ofHunk = ({ anchors, lines, atEndOfFile }) => [
+    ...(anchors.length > 0 ? anchors.map((anchor) => `@@ ${anchor}`) : ["@@"]),
+    ...lines.map(({ mark, text }) => mark + text),
+    ...(atEndOfFile ? ["*** End of File"] : []),
+  ];
+  const ofSection = ({ type, path, moveTo, lines = [], hunks = [] }) => [
+    `*** ${type[0].toUpperCase()}${type.slice(1)} File: ${path}`,
+    ...(moveTo ? [`*** Move to: ${moveTo}`] : []),
+    ...lines.map((text) => `+${text}`),
+    ...hunks.flatMap(ofHunk),
+  ];
+  return wrap(sections.flatMap(ofSection).join("\n"));
+}
+
+test("any patch reads back as it was written, alone or inside a script", () => {
+  const property = fc.property(patch, (sections) => {
+    const text = render(sections);
+    const found = [
+      text.replaceAll("\n", "\r\n"),
+      patchInScript(`apply_patch <<'EOF'\n${text}\nEOF`).patch,
+      patchInScript(`apply_patch '${text.replaceAll("'", "'\\''")}'`).patch,
+      patchInScript(`apply_patch "${text.replace(/["\\$`]/g, "\\$&")}"`).patch,
+      patchInPowerShell(`@'\n${text}\n'@ | apply_patch`).patch,
+      patchInPowerShell(`apply_patch '${text.replaceAll("'", "''")}'`).patch,
+    ];
+    for (const each of [text, ...found]) expect(parsePatch(each)).toEqual(sections);
+  });
+  holds(property, 200);
+});
+
+test("a damaged patch is refused, or loses none of its added and removed lines", () => {
+  const changes = (text) => text.split("\n").filter((each) => /^[-+]/.test(each));
+  const property = fc.property(
+    patch,
+    fc.nat(),
+    fc.nat(2),
+    fc.array(line, { maxLength: 2 }),
+    (sections, at, cut, put) => {
+      const lines = render(sections).split("\n");
+      const text = lines.toSpliced(at % lines.length, cut, ...put).join("\n");
+      const parsed = unlessRefused(UserError, () => parsePatch(text));
+      if (parsed) expect(changes(render(parsed))).toEqual(changes(text));
+    },
+  );
+  holds(property, 300);
 });

@@ -1,9 +1,12 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { judgeCommand } from "../../src/sandbox/judge.ts";
 import { parseRules } from "../../src/sandbox/rules/parse.ts";
+import { windowsDialect } from "../../src/sandbox/windows/dialect.ts";
 import { scratchFolder } from "../support/box.ts";
+import { holds, textWith } from "../support/property.ts";
 
 const RULES = 'prefix_rule([["git", "npm", "sc", "tool"]]); prefix_rule(["git", "push"], "forbidden")';
 
@@ -94,4 +97,49 @@ test.each([
   ["ls -Force; echo 'git push' # git push", "sandboxed"],
 ])("the PowerShell %j is %s", async (script, verdict) => {
   expect(await judge(script)).toBe(verdict);
+});
+
+const { plainCommands, visibleCommands } = windowsDialect("powershell");
+
+test("quotes start afresh inside a substitution", async () => {
+  expect(await judge('echo "a $(iex "git push")"')).toBe("refuse");
+});
+
+test("the loose reading of PowerShell finds each command that the strict one does, with the same words", async () => {
+  const pieces = [..."ab  '\"#,@=\\:;|\n-~+", " && ", "\r\n", "git ", " 'a b' ", ' "a,#" ', " in "];
+  const script = textWith(pieces, { maxLength: 6 })
+    .map((text) => `git ${text}`)
+    .filter(plainCommands);
+  const property = fc.asyncProperty(script, async (text) => {
+    const seen = (await visibleCommands(text, ["git"])).map((words) => words.slice(1));
+    for (const words of plainCommands(text)) expect(seen).toContainEqual(words.slice(1));
+  });
+  await holds(property, 300);
+});
+
+test("however PowerShell wraps a command, it is seen", async () => {
+  const single = (text) => `'${text.replaceAll("'", "''")}'`;
+  const wrappers = [
+    ...["$a = ", "echo 'a;b'; ", "echo a && ", "<# note #> ", "# it's\n"].map((head) => (s) => `& { ${head}${s} }`),
+    (s) => `${s} | Out-Null`,
+    (s) => `${s} 2>&1`,
+    (s) => `if ($true) { ${s} }`,
+    (s) => `1 | ForEach-Object { ${s} }`,
+    (s) => `echo $(${s})`,
+    (s) => `echo "a $(${s})"`,
+    (s) => `iex ${single(s)}`,
+    (s) => `iex "${s.replace(/["`$]/g, "`$&")}"`,
+    (s) => `pwsh -NoProfile -Command ${single(s)}`,
+    (s) => `powershell -enc ${Buffer.from(s, "utf16le").toBase64()}`,
+  ];
+  const script = fc
+    .tuple(
+      fc.constantFrom("git push", "& 'GIT.exe' \"push\"", "gi`t push", "cmd /c git push"),
+      fc.array(fc.constantFrom(...wrappers), { maxLength: 4 }),
+    )
+    .map(([command, chosen]) => chosen.reduce((inner, wrap) => wrap(inner), command));
+  const property = fc.asyncProperty(script, async (text) =>
+    (await visibleCommands(text, ["git"])).some(([program, verb]) => program === "git" && verb === "push"),
+  );
+  await holds(property, 300);
 });

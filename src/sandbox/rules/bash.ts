@@ -20,6 +20,9 @@ const parser = new Parser().setLanguage(await Language.load(readFileSync(grammar
 
 /** The grammar takes these escapes for space, and misses a substitution that is indented in a heredoc. */
 const MISREAD = /\\[^\n'"]|(?<=\S)\\\n(?=\S)|^[ \t]+(?=\$\()/gm;
+/** It loses its way after these too, and they do not change what runs: a plain redirect, and `time` or `!` before a block. */
+const MISLEADING =
+  /(?<![<>\\])(?:\b\d)?(?:>>?|<)&?[ \t]*[\w./-]+(?=[\s;|&)]|$)|(?<![\w$-])(?:time|!)(?=(?: +(?:time|!)){0,3} +(?:case|if|for|while|until|[{(])\s)/g;
 const BACKTICKS = /\\.|`((?:\\.|[^\\`])*)`/gs;
 const BRACES = /^([^'"{$]*)\{([^{}]*,[^{}]*)\}(.*)$/;
 const REDIRECT = /(?:&|\d*)[<>]+[&|]?\s*[^\s;&|()]*/g;
@@ -85,7 +88,8 @@ function depthOf(tree: Tree): number {
 export function readScript(script: string): Reading {
   const reading: Reading = { commands: [], scripts: [], inputs: [] };
   let understood = false;
-  for (const text of new Set([script, script.replace(MISREAD, (found) => "_".repeat(found.length))])) {
+  const masked = script.replace(MISREAD, (found) => "_".repeat(found.length));
+  for (const text of new Set([script, masked, masked.replace(MISLEADING, (found) => " ".repeat(found.length))])) {
     const tree = parser.parse(text);
     if (!tree) continue;
     using _ = { [Symbol.dispose]: () => tree.delete() };
@@ -93,8 +97,10 @@ export function readScript(script: string): Reading {
     collect(tree.rootNode, script, reading);
     understood ||= !tree.rootNode.hasError;
   }
+  if (understood) return reading;
   // The shell may well run what the grammar cannot read, so then every operator starts a command.
-  const pieces = understood ? [] : script.replace(REDIRECT, " ").split(/[\n;&|()`]/);
+  reading.scripts.push(...backticksIn(script));
+  const pieces = script.replace(REDIRECT, " ").split(/[\n;&|()`]/);
   for (const piece of pieces) reading.commands.push(splitWords(piece).flatMap(expand));
   return reading;
 }

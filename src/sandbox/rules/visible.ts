@@ -38,7 +38,10 @@ export async function visibleCommands(script: string, programs: string[]): Promi
       commands.push(...(inner.commands ?? []));
       scripts.push(...(inner.scripts ?? []));
       runsInput ||= inner.runsInput ?? false;
-      if (words[0] === "echo" || words[0] === "printf") inputs.push(decodeEscapes(words.slice(1).join(" ")));
+      if (words[0] !== "echo" && words[0] !== "printf") continue;
+      // Whether escapes are decoded depends on the shell and the options.
+      const printed = words.slice(1).join(" ");
+      inputs.push(printed, decodeEscapes(printed));
     }
     for (const each of runsInput ? [...scripts, ...inputs] : scripts) pending.add(each);
   }

@@ -1,7 +1,7 @@
 // Quoting and escapes, for text that needs no parser.
 
 const QUOTING = /\$'((?:[^'\\]|\\.)*)'|'([^']*)'|\$?"((?:[^"\\]|\\.)*)"|\\(.)/gs;
-const ESCAPE = /\\(?:([0-7]{1,3})|(x\p{AHex}{1,2}|u\p{AHex}{4}|U000\p{AHex}{5})|(.))/gsu;
+const ESCAPE = /\\(?:([0-7]{1,3})|(x\p{AHex}{1,2}|u\p{AHex}{4}|U00(?:0\p{AHex}|10)\p{AHex}{4})|(.))/gsu;
 const NAMED_ESCAPES: Record<string, string> = {
   a: "\x07",
   b: "\b",

@@ -60,17 +60,27 @@ export function loosePowerShell(script: string): string[][] {
     .replace(/[\u201c-\u201e]/g, '"')
     .replace(/[\u2013-\u2015]/g, "-")
     .replace(/`\r?\n/g, " ");
+  const source = `${text.replace(ASSIGNMENT, ";")};`;
   const commands: string[][] = [];
-  let words: string[] = [];
-  for (const { groups: { word, joint } = {} } of `${text.replace(ASSIGNMENT, ";")};`.matchAll(LOOSE_TOKEN)) {
-    if (word?.includes('"') && word.includes("$(")) {
-      commands.push(...loosePowerShell(word.slice(word.indexOf("$(") + 2).replace(/"/g, "")));
+  // Quotes start afresh inside each `$(`, so each is read again from there to its `)`.
+  const starts = new Set([0]);
+  let count = 0;
+  for (const start of starts) {
+    let words: string[] = [];
+    let depth = start === 0 ? Number.POSITIVE_INFINITY : 1;
+    for (const { index, groups: { word, joint } = {} } of source.slice(start).matchAll(LOOSE_TOKEN)) {
+      const openings = word?.includes('"') ? [...word.matchAll(/\$\(/g)] : [];
+      for (const opening of openings) starts.add(start + index + opening.index + 2);
+      count += 1 + openings.length;
+      checkWordCount(count);
+      if (word && words.every((each) => each.startsWith("$")) && LEADS_ON.test(word)) words = [];
+      else if (word) words.push(unquote(word));
+      if (!joint) continue;
+      if (words.length > 0) commands.push(words);
+      words = [];
+      if (joint === "(") depth++;
+      if (joint === ")" && --depth === 0) break;
     }
-    if (word && words.every((each) => each.startsWith("$")) && LEADS_ON.test(word)) words = [];
-    else if (word) words.push(unquote(word));
-    if (!joint || words.length === 0) continue;
-    commands.push(words);
-    words = [];
   }
   return commands;
 }

@@ -5,8 +5,9 @@ import fc from "fast-check";
 import { UserError } from "../../../src/host/errors.ts";
 import { allowPrefix, loadRules } from "../../../src/sandbox/rules/files.ts";
 import { parseRules } from "../../../src/sandbox/rules/parse.ts";
+import { readCalls } from "../../../src/sandbox/rules/starlark.ts";
 import { scratchFolder } from "../../support/box.ts";
-import { holds } from "../../support/property.ts";
+import { holds, textWith, unlessRefused } from "../../support/property.ts";
 
 function parse(source) {
   const rules = { prefixes: [], hostExecutables: new Map() };
@@ -114,6 +115,53 @@ test("a damaged file gives its rule or an error with a line, and is never skippe
   holds(property, 1000);
 });
 
+test("an escape can name a character of the last plane", () => {
+  expect(parse(String.raw`prefix_rule(["\U0010ffff"])`).prefixes[0].pattern).toEqual([["\u{10ffff}"]]);
+});
+
 test("a comment ends at a lone carriage return, and does not swallow the rules", () => {
   expect(parse('# mine\rprefix_rule(["a"])\r').prefixes).toHaveLength(1);
+});
+
+test("any expression has the value that it was built to have", () => {
+  const escaped = (text) => text.replace(/["'\\]/g, "\\$&");
+  const spellings = [
+    (text) => JSON.stringify(text),
+    (text) => `'${escaped(text).replaceAll("\n", "\\n")}'`,
+    (text) => `"""${escaped(text)}"""`,
+    (text) => `"${[...text].map((each) => `\\U${each.codePointAt(0).toString(16).padStart(8, "0")}`).join("\\\n")}"`,
+  ];
+  const gap = fc.constantFrom("", " ", "\n", ' # "note\n', "\\\n");
+  const sum = (term) => fc.tuple(term, gap, term).map(([a, gap, b]) => [`(${a[0]}${gap}+${b[0]})`, a[1].concat(b[1])]);
+  const literal = fc
+    .tuple(textWith([..."\"'\\\n#[(r\u{10ffff}"]), fc.constantFrom(...spellings))
+    .map(([text, spell]) => [spell(text), text]);
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof({ maxDepth: 3 }, literal, sum(literal), tie("list"), sum(tie("list"))),
+    list: fc
+      .tuple(fc.array(tie("value"), { maxLength: 3 }), gap)
+      .map(([items, gap]) => [`[${items.map(([text]) => `${text},${gap}`).join("")}]`, items.map(([, each]) => each)]),
+  }));
+  const property = fc.property(value, fc.constantFrom("\n", "\r\n"), ([text, meant], ending) => {
+    const [{ args }] = readCalls(`x = ${text}\nf(x, key = ${text})`.replaceAll("\n", ending), "x.rules");
+    expect(args).toEqual([{ value: meant }, { keyword: "key", value: meant }]);
+  });
+  holds(property, 200);
+});
+
+test("any text gives rules or a clear error", () => {
+  const pieces = [
+    ..."()[],=+;#'\"\\\nx",
+    'prefix_rule(["a"]',
+    "match=",
+    '"\\U0011ffff"',
+    '"\\777"',
+    "x=[]\n",
+    '"""',
+    "r",
+  ];
+  holds(
+    fc.property(textWith(pieces), (source) => void unlessRefused(UserError, () => parse(source))),
+    1000,
+  );
 });

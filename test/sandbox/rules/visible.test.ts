@@ -6,6 +6,8 @@ import { restricts } from "../../../src/sandbox/rules/match.ts";
 import { plainCommands } from "../../../src/sandbox/rules/plain.ts";
 import { visibleCommands } from "../../../src/sandbox/rules/visible.ts";
 import { scratchFolder } from "../../support/box.ts";
+import { cleanUp } from "../../support/cleanup.ts";
+import { holds } from "../../support/property.ts";
 
 const RULE = { pattern: [["ship"], ["it"]], decision: "forbidden" };
 const isSeen = async (script) => (await visibleCommands(script, ["ship"])).some((words) => restricts(RULE, words));
@@ -49,6 +51,9 @@ const RUNS = [
     "echo ship it | sh",
     "printf 'true\\nship it' | sh",
   ],
+  ...[">log >log ship >log it", 'nice -n 1 >log bash <<< "ship it"', 'echo "ship i\\\\t" | bash'],
+  ...["{ echo `echo \\`ship it\\` # note`\n}", "time case a in a) bash -c 'echo \"ship it\" | bash'\n;; esac"],
+  "find . -name -exec -o -name ship -exec ship it {} \\;",
 ];
 
 const MENTIONS = [
@@ -83,12 +88,48 @@ test("sees through sudo", async () => {
 
 test("bash reads a plain script as the same words", () => {
   const pieces = [..."ab =~^:#$*'\"\\\n\t\r{,}é", "'a b'", '"$a"', "\\\n", "\\ ", "''", "a", "b", " ", " "];
-  const scripts = fc
-    .sample(fc.string({ unit: fc.constantFrom(...pieces), maxLength: 7 }), { seed: 5, numRuns: 4000 })
+  const script = fc
+    .string({ unit: fc.constantFrom(...pieces), maxLength: 7 })
     .map((text) => `show ${text} end`)
-    .filter((script) => plainCommands(script)?.length === 1);
-  expect(scripts.length).toBeGreaterThan(500);
-  const stdin = Buffer.from(`show() { printf '<%s>' show "$@"; printf '\\0'; }\n${scripts.join("\n")}`);
-  const printed = Bun.spawnSync(["bash"], { stdin, cwd: scratchFolder() }).stdout.toString().split("\0");
-  expect(printed.slice(0, -1)).toEqual(scripts.map((script) => `<${plainCommands(script)[0].join("><")}>`));
+    .filter((text) => plainCommands(text)?.length === 1);
+  const cwd = scratchFolder();
+  const property = fc.property(fc.array(script, { minLength: 1, maxLength: 200, size: "max" }), (scripts) => {
+    const stdin = Buffer.from(`show() { printf '<%s>' show "$@"; printf '\\0'; }\n${scripts.join("\n")}`);
+    const printed = Bun.spawnSync(["bash"], { stdin, cwd }).stdout.toString().split("\0");
+    expect(printed.slice(0, -1)).toEqual(scripts.map((script) => `<${plainCommands(script)[0].join("><")}>`));
+  });
+  holds(property, 10);
+});
+
+test("however a command is wrapped, it is seen if bash runs it", async () => {
+  const single = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+  const double = (text) => `"${text.replace(/["\\$`]/g, "\\$&")}"`;
+  const wrappers = [
+    ...["env A=1", "nice -n 1", "timeout 9", "command", "time", "!", "A=1", ">log"].map((w) => (s) => `${w} ${s}`),
+    ...[">log", "2>&1", "| cat", "&& true", "# note"].map((tail) => (s) => `${s} ${tail}`),
+    ...[single, double].flatMap((quote) => [
+      (s) => `bash -c ${quote(s)}`,
+      (s) => `eval ${quote(s)}`,
+      (s) => `echo ${quote(s)} | bash`,
+      (s) => `bash <<< ${quote(s)}`,
+      (s) => `find ship -exec sh -c ${quote(s)} \\;`,
+    ]),
+    (s) => `( ${s}\n)`,
+    (s) => `{ ${s}\n}`,
+    (s) => `echo "$( ${s}\n)"`,
+    (s) => `cat <( ${s}\n)`,
+    (s) => `echo \`${s.replace(/[\\`$]/g, "\\$&")}\``,
+    (s) => `if true; then ${s}\nfi`,
+    (s) => `case a in a) ${s}\n;; esac`,
+    (s) => `bash <<'E${s.length}'\n${s}\nE${s.length}\n`,
+    (s) => `cat <<E${s.length}\n$( ${s}\n)\nE${s.length}\n`,
+  ];
+  const script = fc
+    .tuple(
+      fc.constantFrom("ship it", "s'h'ip \"it\"", "./ship i\\t", "ship >log it"),
+      fc.array(fc.constantFrom(...wrappers), { minLength: 1, maxLength: 4 }),
+    )
+    .map(([command, chosen]) => chosen.reduce((inner, wrap) => wrap(inner), command));
+  const property = fc.asyncProperty(script, async (text) => (await isSeen(text)) || !reallyRuns(text));
+  await holds(property.afterEach(cleanUp), 200);
 });

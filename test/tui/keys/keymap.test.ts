@@ -1,9 +1,11 @@
 import { expect, test } from "bun:test";
+import fc from "fast-check";
 import { clashOf } from "../../../src/tui/keys/bindings.ts";
 import { gatherBursts } from "../../../src/tui/keys/bursts.ts";
 import { Keymap } from "../../../src/tui/keys/keymap.ts";
-import { asPaste, parseBinding, strokeOf } from "../../../src/tui/keys/stroke.ts";
+import { asPaste, parseBinding, parseStroke, pastedText, strokeOf } from "../../../src/tui/keys/stroke.ts";
 import { until } from "../../support/box.ts";
+import { holds, textWith } from "../../support/property.ts";
 
 test("the defaults are spelled as they are matched, and none clashes", () => {
   const { bindings } = new Keymap();
@@ -64,4 +66,60 @@ test.each([
   for (const unit of text.split("")) read(unit);
   await until(() => delivered.length > 0);
   expect(delivered).toEqual(expected);
+});
+
+test("a stroke is the same however it is spelled, and as a terminal encodes it", () => {
+  const MODIFIERS = { ctrl: [4, "control"], alt: [2, "option"], shift: [1, "SHIFT"], super: [8, "Super"] };
+  const letters = [..."abhijmz"].map((letter) => [letter, letter.toUpperCase(), letter.charCodeAt(0)]);
+  const key = fc.constantFrom(...letters, ["enter", "Return", 13], ["tab", "TAB", 9], ["space", "spacebar", 32]);
+  const held = fc.shuffledSubarray(Object.keys(MODIFIERS));
+  const property = fc.property(key, held, fc.constantFrom("-", "+"), ([name, alias, code], held, joint) => {
+    const stroke = [...Object.keys(MODIFIERS).filter((each) => held.includes(each)), name].join("-");
+    const bits = held.reduce((sum, each) => sum + MODIFIERS[each][0], 1);
+    expect(parseStroke([...held.map((each) => MODIFIERS[each][1]), alias].join(joint))).toBe(stroke);
+    // With Shift alone, a key types a character.
+    if (bits > 2) expect(strokeOf(`\x1b[${code};${bits}u`)).toBe(stroke);
+  });
+  holds(property, 200);
+});
+
+test("any bytes give no stroke, or one that config.toml can name", () => {
+  const pieces = [..."\x1b\0\x7f[;:u~OA19-", "\x1b[", "\x1b[27;", "1114112", "55296", "99999999999"];
+  const sequence = fc
+    .tuple(fc.constantFrom("", "27;2;", "97:"), fc.nat(), fc.constantFrom("u", ";2u", ";5u", "~"))
+    .map((parts) => `\x1b[${parts.join("")}`);
+  const property = fc.property(fc.oneof(textWith(pieces, { maxLength: 6 }), sequence), (data) => {
+    const stroke = strokeOf(data);
+    if (stroke) expect(parseStroke(stroke)).toBe(stroke);
+  });
+  holds(property, 1000);
+});
+
+test("whatever the keymap holds, no two actions clash, and a warning names what was not taken", () => {
+  const actions = new Keymap().bindings;
+  const taken = fc.constantFrom(...actions.flatMap(({ keys }) => keys));
+  const key = fc.oneof(taken, textWith(["ctrl-", "alt+", "x", " ", "f1", "-"], { maxLength: 4 }));
+  const entry = fc.tuple(fc.constantFrom(...actions), fc.oneof(key, fc.array(key, { maxLength: 2 }), fc.jsonValue()));
+  const property = fc.property(fc.uniqueArray(entry, { selector: ([action]) => action }), (entries) => {
+    const config = {};
+    for (const [{ context, action }, value] of entries) config[context] = { ...config[context], [action]: value };
+    const { bindings, warnings } = new Keymap(config);
+    expect(bindings.flatMap((each) => each.keys.flatMap((key) => clashOf(each, key, bindings) ?? []))).toEqual([]);
+    expect(bindings.filter(({ isCustom }) => isCustom).length + warnings.length).toBe(entries.length);
+  });
+  holds(property, 30);
+});
+
+test("a burst loses and reorders nothing, and keeps a key apart from text", () => {
+  const read = fc.oneof(textWith([..."a \t\n"], { minLength: 1, maxLength: 20 }), fc.constantFrom("\x03", "\x1b[A"));
+  const property = fc.property(fc.array(read), (reads) => {
+    const delivered = [];
+    const take = gatherBursts((data) => delivered.push(data));
+    const sent = [...reads, "\x03"];
+    for (const data of sent) take(data);
+    const keys = (all) => all.filter((data) => data === "\x03" || data === "\x1b[A");
+    expect(delivered.map((data) => pastedText(data) ?? data).join("")).toBe(sent.join(""));
+    expect(keys(delivered)).toEqual(keys(sent));
+  });
+  holds(property, 200);
 });
