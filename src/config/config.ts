@@ -9,7 +9,7 @@ import type { Settings } from "./schema.ts";
 export type Feature = keyof Settings["features"];
 
 /** A `prefix_rules` entry of requirements.toml. Each word of the pattern lists its alternatives. */
-export interface RequiredRule {
+interface RequiredRule {
   pattern: string[][];
   decision: "prompt" | "forbidden";
   justification?: string;

@@ -3,7 +3,8 @@
 import { UserError } from "../host/errors.ts";
 import type { SandboxMode } from "../protocol/settings.ts";
 import type { Config } from "./config.ts";
-import { aboutKey, type Layer } from "./layer.ts";
+import type { Layer } from "./layer.ts";
+import { aboutKey } from "./place.ts";
 import { SANDBOX_MODES, type Settings } from "./schema.ts";
 
 export const PROFILE_OF_MODE: Record<SandboxMode, string> = {

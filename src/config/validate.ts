@@ -2,7 +2,8 @@
 // words is quoted: any other value could be a secret.
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
-import { aboutKey, type Layer } from "./layer.ts";
+import type { Layer } from "./layer.ts";
+import { aboutKey } from "./place.ts";
 import { isTable, type KeyPath, mergeTables, type Table } from "./table.ts";
 
 type Issue = v.BaseIssue<unknown>;

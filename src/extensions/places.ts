@@ -12,10 +12,13 @@ export interface SkillRoot {
   scope: Skill["scope"];
 }
 
-/** Those that exist, the nearest first. A skill is only text, so a project's load whether or not it is trusted. */
-export function skillRoots({ home, codexHome, systemConfigDir }: Host, { cwd, projectRoot }: Config): SkillRoot[] {
+/** Those that exist, the nearest first. A project's are text like its AGENTS.md, and load unless it is marked untrusted. */
+export function skillRoots(
+  { home, codexHome, systemConfigDir }: Host,
+  { cwd, projectRoot, trust }: Config,
+): SkillRoot[] {
   const own = [join(codexHome, "skills"), join(home, ".agents", "skills")];
-  const inProject = foldersDownTo(cwd, projectRoot)
+  const inProject = (trust === "untrusted" ? [] : foldersDownTo(cwd, projectRoot))
     .reverse()
     .flatMap((folder) => [join(folder, ".codex", "skills"), join(folder, ".agents", "skills")])
     .filter((folder) => !own.includes(folder));

@@ -15,12 +15,14 @@ export interface Allowance {
 
 export const withUnixLineEnds = (text: string): string => text.replace(/\r\n?/g, "\n");
 
+const notText = (source: string) => new UserError(`${source} is not UTF-8 text. Save it as UTF-8.`);
+
 /** Less any byte order mark. If the bytes are only the start of a text, their last character may be incomplete. */
 export function decodeUtf8(bytes: Uint8Array, source: string, isStart = false): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: isStart });
   } catch {
-    throw new UserError(`${source} is not UTF-8 text. Save it as UTF-8.`);
+    throw notText(source);
   }
 }
 
@@ -64,6 +66,7 @@ export function readDocumentBytes(path: string, allowance: Allowance = {}): Buff
 
 export function readDocumentIfPresent(path: string, allowance?: Allowance): string | undefined {
   const bytes = readDocumentBytes(path, allowance);
+  if (bytes?.includes(0)) throw notText(path);
   return bytes && withUnixLineEnds(decodeUtf8(bytes, path));
 }
 

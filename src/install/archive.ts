@@ -39,7 +39,8 @@ export function readArchive(archive: Uint8Array): ArchivedFile[] {
   let header = 0;
   for (const { name, type, size, attrs, data = new Uint8Array() } of entries) {
     const stored = storedName(tar, header);
-    if (stored !== name || name.includes(":") || size !== data.length || !["file", "directory"].includes(`${type}`)) {
+    const isPlain = type === "directory" || (type === "file" && !/(^|\/)\.?$/.test(name));
+    if (stored !== name || name.includes(":") || size !== data.length || !isPlain) {
       throw new UserError(`The archive holds ${stored}, which is not a plain file inside the package.`);
     }
     header += BLOCK + Math.ceil(size / BLOCK) * BLOCK;

@@ -1,8 +1,9 @@
 // Prepares an image for a model. It is decoded first, because a broken one in the history would fail every later request.
 import { statSync } from "node:fs";
-import { messageOf, UserError } from "../host/errors.ts";
+import { codeOf, messageOf, UserError } from "../host/errors.ts";
 
 const MAX_FILE_MB = 50;
+const MAX_PIXELS = 16_383 ** 2;
 const LONGEST_SIDE = { high: 2048, original: 6000 };
 const SENT_AS_THEY_ARE = ["png", "jpeg", "webp"];
 
@@ -10,7 +11,9 @@ export type ImageDetail = keyof typeof LONGEST_SIDE;
 
 /** Returns a data URL. */
 export async function fitImage(bytes: Uint8Array, detail: ImageDetail = "high"): Promise<string> {
-  const { width, height, format } = await new Bun.Image(bytes).metadata();
+  const { width, height, format } = await new Bun.Image(bytes, { maxPixels: MAX_PIXELS }).metadata().catch((error) => {
+    throw codeOf(error) === "ERR_IMAGE_TOO_MANY_PIXELS" ? new Error(`it has over ${MAX_PIXELS} pixels`) : error;
+  });
   const side = LONGEST_SIDE[detail];
   if (Math.max(width, height) <= side && SENT_AS_THEY_ARE.includes(format)) {
     await new Bun.Image(bytes).resize(1, 1).png().bytes();

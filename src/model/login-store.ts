@@ -48,14 +48,16 @@ function inFile(host: Host): LoginStore {
   };
 }
 
+export const keyringFailure = (error: unknown, setting: string): UserError =>
+  new UserError(`The system's keyring cannot be used (${messageOf(error)}). Unlock it, or set ${setting} = "file".`);
+
 function inKeyring(host: Host): LoginStore {
   const entry = {
     service: "Codex Auth",
     name: `cli|${Bun.SHA256.hash(resolveLinks(host.codexHome), "hex").slice(0, 16)}`,
   };
   const failed = (error: unknown): never => {
-    const advice = 'Unlock it, or set cli_auth_credentials_store = "file".';
-    throw new UserError(`The system's keyring cannot be used (${messageOf(error)}). ${advice}`);
+    throw keyringFailure(error, "cli_auth_credentials_store");
   };
   const use = <T>(action: () => Promise<T>) => Promise.try(action).catch(failed);
   return {

@@ -1,8 +1,8 @@
 // Who may connect over TCP. Any program on the machine can reach a port, so loopback needs a token too.
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import * as v from "valibot";
+import { readDocument } from "../host/documents.ts";
 import { UserError } from "../host/errors.ts";
-import { readText } from "../host/files.ts";
 
 export type TokenCheck = (token: string) => boolean;
 
@@ -11,7 +11,7 @@ const MIN_SECRET_BYTES = 32;
 const sha256 = (text: string): Buffer => createHash("sha256").update(text).digest();
 
 function readSecret(path: string): string {
-  const secret = readText(path).trim();
+  const secret = readDocument(path, { mayBePipe: true }).trim();
   if (!secret) throw new UserError(`${path} is empty. Put a long random token in it.`);
   return secret;
 }

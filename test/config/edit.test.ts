@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { lstatSync, rmSync, symlinkSync } from "node:fs";
-import { editConfig, planEdits } from "../../src/config/edit.ts";
+import { editConfig } from "../../src/config/edit.ts";
+import { planEdits } from "../../src/config/plan-edits.ts";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box } from "../support/box.ts";
 

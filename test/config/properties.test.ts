@@ -1,8 +1,9 @@
 // Bun's own TOML parser, which the source does not use, is the judge of what a file means.
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { planEdits } from "../../src/config/edit.ts";
-import { overrideLayer, parseLayer, placeOf } from "../../src/config/layer.ts";
+import { overrideLayer, parseLayer } from "../../src/config/layer.ts";
+import { placeOf } from "../../src/config/place.ts";
+import { planEdits } from "../../src/config/plan-edits.ts";
 import { UserError } from "../../src/host/errors.ts";
 import { Box } from "../support/box.ts";
 import { holds, textWith, unlessRefused } from "../support/property.ts";

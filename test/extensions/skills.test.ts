@@ -73,7 +73,7 @@ test("a prompt and its skill outlast a compaction that comes before the answer",
   ]);
 });
 
-test("a project's skill may link only to Markdown, and out of the project only once that is trusted", async () => {
+test("a project's skill links only to Markdown, leaves only a trusted project, and is not read in an untrusted one", async () => {
   const box = new Box();
   const targets = { inside: "docs/inside.md", outside: "../notes/outside.md", secret: "secret.yaml" };
   for (const [name, target] of Object.entries(targets)) {
@@ -85,6 +85,8 @@ test("a project's skill may link only to Markdown, and out of the project only o
   expect(bodiesSent(box)).toEqual(["STEPS-inside"]);
   await box.turn([], { prompt, args: ["-c", `projects."${box.workspace}".trust_level=trusted`] });
   expect(bodiesSent(box)).toEqual(["STEPS-inside", "STEPS-outside"]);
+  await box.turn([], { prompt, args: ["-c", `projects."${box.workspace}".trust_level=untrusted`] });
+  expect(box.request.raw).not.toContain("-inside");
 });
 
 test("a policy that is neither true nor false is reported, and the skill is not offered", async () => {

@@ -3,6 +3,7 @@ import { expect, test } from "bun:test";
 import { rmSync, symlinkSync, truncateSync } from "node:fs";
 import { Box } from "../support/box.ts";
 import { UNTRUSTED_TOO } from "../support/extensions.ts";
+import { PNG } from "../support/images.ts";
 import { call, sh } from "../support/model.ts";
 
 const HOME = "../home/.codex";
@@ -88,10 +89,13 @@ test.each([
   expect((await box.turn([], { args, status })).stderr).toMatch(new RegExp(`${RegExp.escape(file)}.*${why}`));
 });
 
-test("a loop of links, a deep -c and a prompt that is not UTF-8 are refused", async () => {
+test("a loop of links, UTF-16 without a mark, a deep -c and a prompt in Latin-1 are refused", async () => {
   const box = new Box();
   symlinkSync("hooks.json", box.path(`${HOME}/hooks.json`));
   expect((await box.turn()).stderr).toContain("hooks.json: ELOOP");
+  const dotenv = box.write(`${HOME}/.env`, Buffer.from("A=1\n", "utf16le"));
+  expect((await box.turn([], { status: 1 })).stderr).toContain(`${dotenv} is not UTF-8`);
+  rmSync(dotenv);
   const deep = await box.turn([], { args: ["-c", `${"a.".repeat(50_000)}a=1`], status: 1 });
   expect(deep.stderr).toContain("-c a is nested more than 100 levels");
   const latin = await box.turn([], { prompt: "-", stdin: Buffer.from("é", "latin1"), status: 1 });
@@ -134,4 +138,15 @@ test("an ignore file of 1 GB fails the snapshot by name, and the turn goes on", 
   const box = new Box();
   truncateSync(box.write(".gitignore", "*.log\n"), 2 ** 30);
   expect((await box.turn()).stderr).toContain(`${box.path(".gitignore")} is larger than 8 MB`);
+});
+
+test("an image that is too large, or claims to be, is refused", async () => {
+  const box = new Box();
+  truncateSync(box.write("long.png", PNG), 2 ** 30);
+  const vast = Buffer.from(PNG);
+  for (const side of [16, 20]) vast.writeUInt32BE(20_000, side);
+  vast.writeUInt32BE(Bun.hash.crc32(vast.subarray(12, 29)), 29);
+  box.write("vast.png", vast);
+  expect((await box.turn([], { args: ["-i", "long.png"], status: 1 })).stderr).toMatch(/long.png.*50 MB/);
+  expect((await box.turn([], { args: ["-i", "vast.png"], status: 1 })).stderr).toMatch(/vast.png.*268402689 pixels/);
 });

@@ -38,3 +38,7 @@ test("a changed archive is refused, or stays inside the folder on both systems",
   });
   holds(property, 500);
 });
+
+test("a file cannot take the name of the package's own folder", () => {
+  expect(() => readArchive(archiveOf({ "./": "x" }))).toThrow("not a plain file inside the package");
+});

@@ -23,6 +23,8 @@ test("on stdio the handshake comes first, bad lines are skipped, and the end of 
   await expect(client.greet()).rejects.toThrow("Already initialized");
   await expect(client.request("constructor")).rejects.toThrow("no such method");
   await expect(client.request("agent/request")).rejects.toThrow("experimentalApi");
+  const deep = JSON.parse("[".repeat(200) + "]".repeat(200));
+  await expect(client.request("thread/start", { config: { deep } })).rejects.toThrow("more than 100 levels");
   const last = client.request("thread/loaded/list");
   client.child.stdin.end();
   expect(await last).toEqual({ data: [], nextCursor: null });

@@ -12,6 +12,8 @@ const TOOLS = {
     process.exit(3);
   },
   flood: () => text(`start${"x".repeat(3_000_000)}end`),
+  deluge: () => text("x".repeat(11 * 2 ** 20)),
+  nested: () => ({ structuredContent: JSON.parse(`${'{"a":'.repeat(200)}1${"}".repeat(200)}`) }),
   "broken-image": () => ({ content: [{ type: "image", mimeType: "image/png", data: "AAAA" }] }),
   hang: () => new Promise(() => {}),
   stray: () => text(Bun.spawn(["setsid", "sleep", "300"]).pid),

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { Settings } from "../../config/schema.ts";
 import { readDocumentIfPresent } from "../../host/documents.ts";
-import { messageOf, UserError } from "../../host/errors.ts";
+import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { waitForLock } from "../../host/lock.ts";
-import { writeSecret } from "../../model/login-store.ts";
+import { keyringFailure, writeSecret } from "../../model/login-store.ts";
 import type { HttpServer } from "./servers.ts";
 
 const text = v.fallback(v.optional(v.string()), undefined);
@@ -93,8 +93,7 @@ export class Credentials {
       return this.mode === "file" ? undefined : await use({ service: SERVICE, name: this.key });
     } catch (error) {
       if (this.mode === "auto") return undefined;
-      const advice = 'Unlock it, or set mcp_oauth_credentials_store = "file".';
-      throw new UserError(`The system's keyring cannot be used (${messageOf(error)}). ${advice}`);
+      throw keyringFailure(error, "mcp_oauth_credentials_store");
     }
   }
 }

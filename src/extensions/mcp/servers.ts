@@ -2,8 +2,9 @@
 
 import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
-import { aboutKey, type Layer } from "../../config/layer.ts";
+import type { Layer } from "../../config/layer.ts";
 import { McpServerSchema, type McpServerSettings } from "../../config/mcp-server.ts";
+import { aboutKey } from "../../config/place.ts";
 import { type KeyPath, valueAt } from "../../config/table.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";

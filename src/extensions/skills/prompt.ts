@@ -12,7 +12,8 @@ const CONTEXT_SHARE = 0.02;
 /** The lengths that descriptions are cut to, in turn, until the list fits. */
 const DESCRIPTION_LENGTHS = [1024, 512, 256, 128, 64, 32, 0];
 
-const MENTION = /\[\$[^\]\s]+\]\(([^)\n]+)\)|(?<![\p{L}\p{N}$])\$([\p{L}\p{N}_](?:[\p{L}\p{N}_:.-]*[\p{L}\p{N}_])?)/gu;
+const MENTION =
+  /\[\$[^[\]\s]+\]\(([^)\n]{1,4096})\)|(?<![\p{L}\p{N}$])\$([\p{L}\p{N}_](?:[\p{L}\p{N}_:.-]*[\p{L}\p{N}_])?)/gu;
 
 function lineOf({ name, description, path }: Skill, length: number): string {
   const shown = description.length > length ? `${description.slice(0, length).toWellFormed()}…` : description;

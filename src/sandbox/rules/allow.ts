@@ -36,6 +36,10 @@ function isFoundBeyondReach(name: string, searchPath: string, sandbox: SandboxPo
   return false;
 }
 
+/** With -v these builtins set variables, such as PATH, and run substitutions in a quoted subscript. */
+export const setsVariables = (program: string, args: string[]): boolean =>
+  (program === "printf" || program === "test") && args.some((arg) => arg.startsWith("-v"));
+
 /** True if no sandboxed command could have chosen what these commands run. */
 export function runsTrustedPrograms(
   commands: string[][],
@@ -47,8 +51,7 @@ export function runsTrustedPrograms(
   const changesFolder = commands.some(([program]) => program === "cd");
   return commands.every(([program = "", ...args]) => {
     if (program === "cd") return true;
-    // With -v these builtins set variables, such as PATH, and run substitutions in a quoted subscript.
-    if ((program === "printf" || program === "test") && args.some((arg) => arg.startsWith("-v"))) return false;
+    if (setsVariables(program, args)) return false;
     if (!program.includes("/")) return isFoundBeyondReach(program, searchPath, sandbox);
     if (isAbsolute(program)) return isBeyondReach(program, sandbox);
     return !changesFolder && isBeyondReach(cwd + sep + program, sandbox);

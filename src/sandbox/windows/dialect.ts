@@ -1,7 +1,7 @@
 // Judging scripts on Windows, where `GIT.EXE` is `git` and each of three shells can start the other two.
 import { join } from "node:path";
 import { foldersOf, isFile, programName } from "../../host/windows/programs.ts";
-import { isBeyondReach } from "../rules/allow.ts";
+import { isBeyondReach, setsVariables } from "../rules/allow.ts";
 import { type Dialect, type Flavour, POSIX } from "../rules/dialect.ts";
 import { checkWordCount } from "../rules/limits.ts";
 import { startsWith } from "../rules/match.ts";
@@ -76,7 +76,7 @@ function runsTrustedPrograms(flavour: WindowsFlavour): Dialect["runsTrustedProgr
     commands.every(([program = "", ...args]) => {
       if (program === "cd") return true;
       if (!/^\w[\w.+-]*$/.test(program) || /\.(cmd|bat)$/i.test(program)) return false;
-      if ((program === "printf" || program === "test") && args.some((arg) => arg.startsWith("-v"))) return false;
+      if (setsVariables(program, args)) return false;
       const names = /\.exe$/i.test(program) ? [program] : extensions.map((extension) => program + extension);
       for (const folder of foldersOf(searchPath)) {
         const paths = names.map((name) => join(folder, name));

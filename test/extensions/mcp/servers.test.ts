@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { pairSearches } from "../../../src/model/tool-search.ts";
 import { TestFrontEnd } from "../../support/agent.ts";
 import { Box, until } from "../../support/box.ts";
-import { ODD_SERVER, odd, search, stdioServer, use } from "../../support/mcp.ts";
+import { IN_FILE, ODD_SERVER, odd, search, stdioServer, use } from "../../support/mcp.ts";
 import { call, sh } from "../../support/model.ts";
 
 const lastLine = (text) => text.split("\n").at(-1);
@@ -136,4 +136,21 @@ test("a search that lost its answer gets an empty one", () => {
     { call_id: "search", tools: [] },
     call("y"),
   ]);
+});
+
+test("an answer that is too large or too deep costs only that call", async () => {
+  const box = new Box({ config: odd() });
+  await box.turn(["deluge", "nested", "pid"].map((tool) => [use("odd", tool)]));
+  expect(box.outputs).toEqual(
+    [/maximum size of 10485760/, /100 levels/, /\n\d+$/].map((why) => expect.stringMatching(why)),
+  );
+});
+
+test("an address that answers without end is cut off", async () => {
+  const box = new Box();
+  const spaces = Buffer.alloc(2 ** 20, " ");
+  const endless = () => new ReadableStream({ pull: (stream) => stream.enqueue(spaces) });
+  box.model.routes["/v1/mcp"] = () => new Response(endless(), { headers: { "content-type": "application/json" } });
+  box.configure({ config: `${IN_FILE}[mcp_servers.web]\nurl = "${box.model.url}/mcp"\nrequired = true` });
+  expect((await box.turn([], { status: 1 })).stderr).toContain("sent over 256 MB");
 });
