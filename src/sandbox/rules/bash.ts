@@ -20,9 +20,9 @@ const parser = new Parser().setLanguage(await Language.load(readFileSync(grammar
 
 /** The grammar takes these escapes for space, and misses a substitution that is indented in a heredoc. */
 const MISREAD = /\\[^\n'"]|(?<=\S)\\\n(?=\S)|^[ \t]+(?=\$\()/gm;
-/** It loses its way after these too, and they do not change what runs: a plain redirect, and `time` or `!` before a block. */
-const MISLEADING =
-  /(?<![<>\\])(?:\b\d)?(?:>>?|<)&?[ \t]*[\w./-]+(?=[\s;|&)]|$)|(?<![\w$-])(?:time|!)(?=(?: +(?:time|!)){0,3} +(?:case|if|for|while|until|[{(])\s)/g;
+/** It can lose its way after these too, and neither changes what runs. */
+const PLAIN_REDIRECT = /(?<![<>\\])(?:\b\d)?(?:>>?|<)&?[ \t]*(?:[\w./$-]+|"[\w./$ -]*"|'[\w./ -]*')(?=[\s;|&)]|$)/g;
+const BEFORE_BLOCK = /(?<![\w$-])(?:(?:time(?: -p)?|!) +){1,4}(?=(?:case|if|for|while|until|\w+\(\)|[{(])\s)/g;
 const BACKTICKS = /\\.|`((?:\\.|[^\\`])*)`/gs;
 const BRACES = /^([^'"{$]*)\{([^{}]*,[^{}]*)\}(.*)$/;
 const REDIRECT = /(?:&|\d*)[<>]+[&|]?\s*[^\s;&|()]*/g;
@@ -85,17 +85,20 @@ function depthOf(tree: Tree): number {
   return deepest;
 }
 
+const mask = (text: string, pattern: RegExp, filler: string): string =>
+  text.replace(pattern, (found) => filler.repeat(found.length));
+
 export function readScript(script: string): Reading {
   const reading: Reading = { commands: [], scripts: [], inputs: [] };
   let understood = false;
-  const masked = script.replace(MISREAD, (found) => "_".repeat(found.length));
-  for (const text of new Set([script, masked, masked.replace(MISLEADING, (found) => " ".repeat(found.length))])) {
+  const masked = mask(script, MISREAD, "_");
+  for (const text of new Set([script, masked, mask(mask(masked, PLAIN_REDIRECT, " "), BEFORE_BLOCK, " ")])) {
     const tree = parser.parse(text);
     if (!tree) continue;
     using _ = { [Symbol.dispose]: () => tree.delete() };
     checkDepth(depthOf(tree));
     collect(tree.rootNode, script, reading);
-    understood ||= !tree.rootNode.hasError;
+    if (text === script || text === masked) understood ||= !tree.rootNode.hasError;
   }
   if (understood) return reading;
   // The shell may well run what the grammar cannot read, so then every operator starts a command.

@@ -53,6 +53,7 @@ const RUNS = [
   ],
   ...[">log >log ship >log it", 'nice -n 1 >log bash <<< "ship it"', 'echo "ship i\\\\t" | bash'],
   ...["{ echo `echo \\`ship it\\` # note`\n}", "time case a in a) bash -c 'echo \"ship it\" | bash'\n;; esac"],
+  ...['! A=1 >"$PWD/log" ship it', "time -p f() { bash <<< 'ship it'\n}; f"],
   "find . -name -exec -o -name ship -exec ship it {} \\;",
 ];
 
@@ -105,7 +106,9 @@ test("however a command is wrapped, it is seen if bash runs it", async () => {
   const single = (text) => `'${text.replaceAll("'", "'\\''")}'`;
   const double = (text) => `"${text.replace(/["\\$`]/g, "\\$&")}"`;
   const wrappers = [
-    ...["env A=1", "nice -n 1", "timeout 9", "command", "time", "!", "A=1", ">log"].map((w) => (s) => `${w} ${s}`),
+    ...["env A=1", "nice -n 1", "timeout 9", "command", "time", "time -p", "!", "A=1", ">log", '2>"$PWD/a b"'].map(
+      (w) => (s) => `${w} ${s}`,
+    ),
     ...[">log", "2>&1", "| cat", "&& true", "# note"].map((tail) => (s) => `${s} ${tail}`),
     ...[single, double].flatMap((quote) => [
       (s) => `bash -c ${quote(s)}`,
@@ -115,6 +118,9 @@ test("however a command is wrapped, it is seen if bash runs it", async () => {
       (s) => `find ship -exec sh -c ${quote(s)} \\;`,
     ]),
     (s) => `( ${s}\n)`,
+    (s) => `f() { ${s}\n}; f`,
+    (s) => `A=$( ${s}\n)`,
+    (s) => `while ${s}\ndo break; done`,
     (s) => `{ ${s}\n}`,
     (s) => `echo "$( ${s}\n)"`,
     (s) => `cat <( ${s}\n)`,
