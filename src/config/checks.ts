@@ -53,12 +53,11 @@ export function checkKeys(layers: Layer[], settings: Settings, strict: boolean, 
   }
 }
 
-/** Unlike other flags that codEx passes over, this one is a restriction that its user counts on. */
-export function warnOfNetworkProxy(layers: Layer[], warnings: string[]): void {
-  const path = ["features", "network_proxy"];
-  const value = layers.map(({ values }) => valueAt(values, path)).findLast((value) => value !== undefined);
-  if (value !== true && valueAt(value, ["enabled"]) !== true) return;
-  warnings.push(aboutKey(layers, path, "has no effect in codEx: a command that may use the network reaches any host."));
+/** Whoever asks for Codex's filter counts on a restriction, so commands get no network rather than all of it. */
+export function warnOfNetworkProxy(layers: Layer[], { features }: Settings, warnings: string[]): void {
+  if (!features.network_proxy) return;
+  const problem = "cuts sandboxed commands off from the network, since codEx cannot filter it by host.";
+  warnings.push(aboutKey(layers, ["features", "network_proxy"], problem));
 }
 
 /** Codex's other two Windows sandboxes confine more than the one that takes their place. */

@@ -37,7 +37,7 @@ const KNOWN_KEYS: Record<string, string> = {
     image_generation image_resize_notice imagegenext in_app_browser in_app_chat in_app_dictation
     in_app_local_automation in_app_updates instant_interrupt item_ids js_repl js_repl_tools_only
     local_thread_store_compression local_thread_store_shared_compression mcp_2026_07_28 mcp_oauth_refresh_coordination
-    memories memory_tool mentions_v2 multi_agent_mode network_proxy
+    memories memory_tool mentions_v2 multi_agent_mode
     non_prefixed_mcp_tool_names nonfatal_clock_read_errors omit_app_server_notification_media personality plugin_hooks
     plugin_sharing powershell_shell_version prefer_mxc prevent_idle_sleep psp realtime_conversation
     reasoning_effort_override recommended_plugins remote_compaction_v2 remote_control remote_models remote_plugin

@@ -64,7 +64,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
   const settings = parseLayers(SettingsSchema, layers);
   checkKeys(layers, settings, request.strict ?? false, warnings);
   checkProviders(layers, settings);
-  warnOfNetworkProxy(layers, warnings);
+  warnOfNetworkProxy(layers, settings, warnings);
   if (host.platform === "win32") warnOfWindowsSandbox(layers, settings, warnings);
 
   const addDirs = (request.addDirs ?? []).map((folder) => resolve(host.cwd, folder));

@@ -88,7 +88,7 @@ export function sandboxPolicy(config: Config, host: Host, wanted: string[] = [])
   ];
   return {
     unrestricted: false,
-    network: profile.network,
+    network: profile.network && !config.features.network_proxy,
     writableRoots: [...new Set(grants.filter(({ access }) => access === "write").map(({ path }) => path))],
     ownPackage,
     binding: denials.length > 0,

@@ -65,3 +65,10 @@ test("a bwrap that is not the packaged one is never run", () => {
   expect(stderr.toString()).toContain("is not the file that was packaged");
   expect([exitCode, box.has("ran")]).toEqual([1, false]);
 });
+
+test("someone who asks for a filtered network gets none, rather than all of it", async () => {
+  const box = new Box({ config: "sandbox_workspace_write.network_access = true" });
+  const connect = ["-P", ":workspace", "--", "bash", "-c", `: </dev/tcp/127.0.0.1/${box.model.server.port}`];
+  await box.run(["sandbox", ...connect]);
+  await box.run(["sandbox", "--enable", "network_proxy", ...connect], { status: 1 });
+});

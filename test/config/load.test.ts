@@ -101,7 +101,7 @@ describe("layers", () => {
     const { load } = setUp("from_a_later_release = 1\nfeatures.network_proxy = true");
     expect(load({ overrides: ["features.shel_tool=false"], addDirs: ["nowhere"] }).warnings).toEqual([
       "-c features.shel_tool: features.shel_tool is not a known key.",
-      expect.stringContaining("config.toml:2: features.network_proxy has no effect"),
+      expect.stringContaining("config.toml:2: features.network_proxy cuts sandboxed commands off"),
       expect.stringContaining("nowhere: there is no such folder"),
     ]);
   });
