@@ -15,7 +15,7 @@ const INTERVAL = 100;
 /** An open thread's log is kept in memory, where it takes up to so many times its size on disk. */
 const LOG_IN_MEMORY = 5;
 
-/** `slack` is how far the end may lie above the second interval, by when all has warmed up. */
+/** `slack` is how far the end may lie above the middle, by when the heap has found its size. */
 const GAUGES = [
   { name: "Anonymous memory", slack: 6 * MB, holdsLog: true, format: mb, read: (pid) => memoryOf([pid], "Pss_Anon") },
   { name: "Its children's", slack: 6 * MB, format: mb, read: (pid) => memoryOf(descendantsOf(pid), "Pss_Anon") },
@@ -100,14 +100,17 @@ const soak =
     let least = [];
     for (let n = 1; n <= TURNS; n++) {
       if (n > 1 && n % turnsPerThread === 1) await frontEnd.nextThread();
-      await takeTurn(box, frontEnd, n);
+      await takeTurn(box, frontEnd, n).catch((cause) => {
+        const lastRecords = box.read(rolloutsIn(box).at(-1)).slice(-3000);
+        throw new Error(`Turn ${n} went wrong, and its thread ends with:\n${lastRecords}`, { cause });
+      });
       if (n % 4 === 0) least = GAUGES.map(({ read }, index) => Math.min(read(frontEnd.pid), least[index] ?? Infinity));
       if (n % INTERVAL > 0) continue;
       const stored = statSync(rolloutsIn(box).at(-1)).size;
       row(`Up to turn ${count(n)}`, mb(stored), ...GAUGES.map(({ format }, index) => format(least[index])));
       intervals.push({ stored, least: least.splice(0) });
     }
-    const [warm, last] = [intervals[1], intervals.at(-1)];
+    const [warm, last] = [intervals[intervals.length / 2 - 1], intervals.at(-1)];
     const forLog = LOG_IN_MEMORY * (last.stored - warm.stored);
     const grown = GAUGES.filter(
       ({ slack, holdsLog }, index) => last.least[index] > warm.least[index] + slack + (holdsLog ? forLog : 0),

@@ -7,9 +7,12 @@ const TIME_LIMIT_MS = 240_000;
 
 export const IS_OFFLINE = Boolean(process.env.CODEX_TEST_OFFLINE);
 
-/** Starts Bun with these arguments in a network of its own. Whatever it starts ends with it. */
-export function startOffline(args, options) {
-  const inside = ["--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "--die-with-parent"];
+/** Whatever is started inside ends with it, but a sandbox may then be unable to mount its own /proc. */
+const OWN_PROCESSES = ["--unshare-pid", "--proc", "/proc"];
+
+/** Starts Bun with these arguments in a network of its own. `confinement` holds more flags for bubblewrap. */
+export function startOffline(args, { confinement = [], ...options }) {
+  const inside = ["--dev-bind", "/", "/", "--unshare-net", ...confinement, "--die-with-parent"];
   const command = [join(PACKAGE, "codex-resources/bwrap"), ...inside, process.execPath, ...args];
   return Bun.spawn(command, { env: { ...process.env, CODEX_TEST_OFFLINE: "1" }, stdout: "inherit", ...options });
 }
@@ -19,7 +22,11 @@ export function offline(file, defineTests) {
   test(
     "its tests pass in a network of their own",
     async () => {
-      const child = startOffline(["test", "--timeout=60000", file], { stderr: "pipe", timeout: TIME_LIMIT_MS });
+      const child = startOffline(["test", "--timeout=60000", file], {
+        confinement: OWN_PROCESSES,
+        stderr: "pipe",
+        timeout: TIME_LIMIT_MS,
+      });
       const [report, status] = await Promise.all([child.stderr.text(), child.exited]);
       expect(status, report).toBe(0);
     },

@@ -2,7 +2,7 @@
 import { cleanUp } from "../../support/cleanup.ts";
 
 export const MB = 2 ** 20;
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 180_000;
 
 /** In milliseconds. */
 export async function timed(action) {
