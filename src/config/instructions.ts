@@ -2,7 +2,7 @@
 // one that links to a secret, never ends or is huge is left out or cut, with a warning.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { decodeUtf8, readStart, withUnixLineEnds } from "../host/documents.ts";
+import { readStart, withUnixLineEnds } from "../host/documents.ts";
 import { messageOf } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import type { Config } from "./config.ts";
@@ -24,14 +24,17 @@ interface Head {
   isCut: boolean;
 }
 
+/** As a stream, the decoder holds back a character that a limit has split. */
+const decodeStart = (bytes: Uint8Array): string => new TextDecoder().decode(bytes, { stream: true });
+
 function readHead(path: string, maxBytes: number): Head {
   // Neither a byte order mark nor a carriage return counts towards the limit.
   const enough = 2 * maxBytes + 8;
   const start = readStart(path, enough) ?? Buffer.alloc(0);
-  const whole = Buffer.from(withUnixLineEnds(decodeUtf8(start, path, start.length === enough)).trim());
+  const whole = Buffer.from(withUnixLineEnds(decodeStart(start)).trim());
   const head = whole.subarray(0, maxBytes);
   const isCut = start.length === enough || whole.length > maxBytes;
-  return { text: decodeUtf8(head, path, true).trim(), bytes: head.length, isCut };
+  return { text: decodeStart(head).trim(), bytes: head.length, isCut };
 }
 
 export function loadInstructions(host: Host, config: Config): Instructions {
@@ -42,6 +45,8 @@ export function loadInstructions(host: Host, config: Config): Instructions {
     try {
       const head = readHead(follow(path), maxBytes);
       if (head.text) files.push(path);
+      // Prose survives a stray byte, where a setting would not.
+      if (head.text.includes("\ufffd")) warnings.push(`${path} is not UTF-8 text in places, which read as \ufffd.`);
       return head;
     } catch (error) {
       warnings.push(`${messageOf(error)} It is left out of the instructions.`);

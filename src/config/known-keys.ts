@@ -90,7 +90,7 @@ const KNOWN_KEYS: Record<string, string> = {
   tool_suggest: "disabled_tools discoverables",
   tools: "experimental_request_user_input",
   tui: `${TUI_KEYS.join(" ")} auto_recap effects model_availability_nux pet pet_anchor question_esc_back
-    screen_reader_detection_done show_server_version_notice terminal_resize_reflow_max_rows`,
+    right_click_paste screen_reader_detection_done show_server_version_notice terminal_resize_reflow_max_rows`,
 };
 
 /** Of a key that the schema lacks: the key, or the first one below it, that is not listed here either. */

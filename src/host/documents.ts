@@ -9,7 +9,7 @@ const CHUNK_BYTES = 2 ** 16;
 
 export interface Allowance {
   maxMb?: number;
-  /** A file that is named on the command line may be a pipe, as in `<(program)`. One that codEx finds may not. */
+  /** For a file that only the user can choose, as in `<(program)`. A repository's pipe would be waited on for ever. */
   mayBePipe?: boolean;
 }
 
@@ -17,10 +17,10 @@ export const withUnixLineEnds = (text: string): string => text.replace(/\r\n?/g,
 
 const notText = (source: string) => new UserError(`${source} is not UTF-8 text. Save it as UTF-8.`);
 
-/** Less any byte order mark. If the bytes are only the start of a text, their last character may be incomplete. */
-export function decodeUtf8(bytes: Uint8Array, source: string, isStart = false): string {
+/** Less any byte order mark. */
+export function decodeUtf8(bytes: Uint8Array, source: string): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: isStart });
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
     throw notText(source);
   }

@@ -34,7 +34,8 @@ export function describeHost(facts: Pick<Host, "platform" | "env" | "cwd" | "exe
   const given = named(facts.env);
   const { home, systemConfigDir } = conventions(facts.platform, given);
   const codexHome = resolve(facts.cwd, given.CODEX_HOME || join(home, ".codex"));
-  const dotenv = Object.entries(parseEnv(readDocumentIfPresent(join(codexHome, ".env")) ?? ""));
+  // A password manager may serve it through a pipe, to keep its secrets off the disk.
+  const dotenv = Object.entries(parseEnv(readDocumentIfPresent(join(codexHome, ".env"), { mayBePipe: true }) ?? ""));
   const env = named({ ...given, ...Object.fromEntries(dotenv.filter(([name]) => !/^CODEX_/i.test(name))) });
   return { ...facts, env, home, codexHome, systemConfigDir };
 }

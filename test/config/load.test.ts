@@ -167,6 +167,7 @@ describe("errors", () => {
 
   test("strict mode passes the keys of Codex and of codEx", () => {
     const config = `notify = ["x"]\nrewind_enabled = true\ndefault_permissions = "p"\ntui.theme = "x"\nwindows.agent_shell = "git-bash"
+      tui.right_click_paste = "off"
       features = { apps = false, multi_agent_v2 = { enabled = true } }\ntools.web_search.context_size = "low"
       mcp_servers.a = { command = "x", env = { A = "1" } }\nmodel_providers.amazon-bedrock.aws.region = "x"
       permissions.p = { description = "x", filesystem = { glob_scan_max_depth = 2, "/x" = "none" }, network.mode = "full" }`;

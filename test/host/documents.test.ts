@@ -62,8 +62,8 @@ const FAULTS = {
 
 test.each(Object.keys(FAULTS))("a file %s is refused by name", async (fault) => {
   const [spoil, why] = FAULTS[fault];
-  // The schema is named on the command line, where a pipe is waited for.
-  const paths = FILES.map(([path]) => path).filter((path) => fault !== "that is a pipe" || path !== "schema.json");
+  const mayBePipes = ["schema.json", `${HOME}/.env`];
+  const paths = FILES.map(([path]) => path).filter((path) => fault !== "that is a pipe" || !mayBePipes.includes(path));
   const refusals = paths.map(async (path) => {
     const box = boxWith();
     spoil(box, path);
@@ -102,12 +102,22 @@ test("a loop of links, UTF-16 without a mark, a deep -c and a prompt in Latin-1 
   expect(latin.stderr).toContain("The prompt is not UTF-8");
 });
 
-test("a schema may come through a pipe", async () => {
+test("AGENTS.md loses no more than its stray byte", async () => {
   const box = new Box();
-  const script = `${box.executable} exec --output-schema <(echo '{"title": "piped"}') go`;
+  const path = box.write("AGENTS.md", Buffer.from("Ask Zoë first.", "latin1"));
+  expect((await box.turn()).stderr).toContain(`${path} is not UTF-8 text in places`);
+  expect(box.request.raw).toContain("Ask Zo\ufffd first.");
+});
+
+test("a schema and .env may come through pipes", async () => {
+  const box = new Box();
+  box.model.replies = [[sh(`echo "[$SERVED]"; cat ${HOME}/.env`)]];
+  const script = `mkfifo ${HOME}/.env; echo SERVED=once > ${HOME}/.env &
+    exec ${box.executable} exec --output-schema <(echo '{"title": "piped"}') go`;
   box.executable = "bash";
   await box.run(["-c", script]);
   expect(box.request.body.text.format.schema.title).toBe("piped");
+  expect(box.outputs[0]).toMatch(/\[once\]\ncat: /);
 });
 
 test("the model is told of a call that is too deep or too long to check, and the turn goes on", async () => {
