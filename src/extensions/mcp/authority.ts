@@ -19,14 +19,23 @@ export type Authority = Awaited<ReturnType<typeof discoverAuthority>>;
 
 const ANSWER_MS = 30_000;
 
-/** The SDK's requests take the same way out as all others. */
-export function fetchFor({ env }: Host): FetchLike {
+/** The SDK's requests take the same way out as all others. `onCut` hears of a reply that has passed its limit. */
+export function fetchFor({ env }: Host, onCut?: (error: unknown) => void): FetchLike {
   return async (url, { method = "GET", headers, body, signal } = {}) => {
     const request = { method, headers: Object.fromEntries(new Headers(headers)), body: body?.toString() };
     const timed = { ...request, signal: signal ?? AbortSignal.timeout(ANSWER_MS) } as HttpRequest;
     const response = await httpRequest(new URL(url), timed, env);
     const guard = sizeGuard(response);
-    const bounded = new TransformStream({ transform: (chunk, controller) => controller.enqueue(guard(chunk)) });
+    const bounded = new TransformStream({
+      transform(chunk, controller) {
+        try {
+          controller.enqueue(guard(chunk));
+        } catch (error) {
+          onCut?.(error);
+          throw error;
+        }
+      },
+    });
     return new Response(response.body?.pipeThrough(bounded), response);
   };
 }

@@ -1,6 +1,6 @@
 // The life of one MCP server. Every wait has a limit, and a server that dies is started again by the next call.
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Config } from "../../config/config.ts";
 import { checkNesting } from "../../host/documents.ts";
@@ -8,7 +8,7 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import { type Elicit, listTools, newClient, until } from "./client.ts";
-import { httpTransport } from "./http.ts";
+import { HttpTransport, httpTransport } from "./http.ts";
 import type { ListedTool } from "./listing.ts";
 import { isHttp, type Server } from "./servers.ts";
 import { StdioTransport } from "./stdio.ts";
@@ -27,12 +27,11 @@ export interface Listener {
 
 interface Session {
   client: Client;
-  transport: StdioTransport | StreamableHTTPClientTransport;
+  transport: StdioTransport | HttpTransport;
 }
 
 function reasonOf(error: unknown, session: Session | undefined): string {
-  const ending = session?.transport instanceof StdioTransport ? session.transport.ending : undefined;
-  return (ending ?? messageOf(error)).slice(0, LONGEST_REASON);
+  return (session?.transport.ending ?? messageOf(error)).slice(0, LONGEST_REASON);
 }
 
 export class Connection {
@@ -153,7 +152,7 @@ export class Connection {
 
   private async end(): Promise<void> {
     const transport = this.session?.transport;
-    if (transport instanceof StreamableHTTPClientTransport) {
+    if (transport instanceof HttpTransport) {
       await Promise.race([transport.terminateSession().catch(() => {}), Bun.sleep(FAREWELL_MS)]);
     }
     await transport?.close();

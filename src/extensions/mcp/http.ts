@@ -4,7 +4,7 @@ import { extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/a
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { Settings } from "../../config/schema.ts";
-import { UserError } from "../../host/errors.ts";
+import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { shellJoin } from "../../host/quote.ts";
 import { type Challenge, discoverAuthority, fetchFor, refresh } from "./authority.ts";
@@ -29,10 +29,19 @@ function signInNeeded({ name }: HttpServer, { error, scope }: Challenge, grant: 
   return new UserError(`It needs a sign-in. Run: ${shellJoin(["codex", "mcp", "login", name, ...flags])}`);
 }
 
-export function httpTransport(server: HttpServer, settings: Settings, host: Host): StreamableHTTPClientTransport {
+export class HttpTransport extends StreamableHTTPClientTransport {
+  /** Why codEx gave it up. */
+  ending: string | undefined;
+}
+
+export function httpTransport(server: HttpServer, settings: Settings, host: Host): HttpTransport {
   const configured = configuredHeaders(server, host);
   const credentials = new Credentials(server, host, settings);
-  const plainFetch = fetchFor(host);
+  // The SDK would leave a call waiting on an event stream that has failed.
+  const plainFetch = fetchFor(host, (error) => {
+    transport.ending = messageOf(error);
+    void transport.close();
+  });
   let grant: Grant | undefined;
 
   /** Another process may have signed in or refreshed already. */
@@ -71,5 +80,6 @@ export function httpTransport(server: HttpServer, settings: Settings, host: Host
     if (isRefusal(response)) throw signInNeeded(server, extractWWWAuthenticateParams(response), grant);
     return response;
   };
-  return new StreamableHTTPClientTransport(new URL(server.url), { fetch });
+  const transport: HttpTransport = new HttpTransport(new URL(server.url), { fetch });
+  return transport;
 }

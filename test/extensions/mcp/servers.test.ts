@@ -154,3 +154,22 @@ test("an address that answers without end is cut off", async () => {
   box.configure({ config: `${IN_FILE}[mcp_servers.web]\nurl = "${box.model.url}/mcp"\nrequired = true` });
   expect((await box.turn([], { status: 1 })).stderr).toContain("sent over 256 MB");
 });
+
+test("an event stream that passes its limit fails its call, and the next call is answered", async () => {
+  const box = new Box();
+  const comment = Buffer.from(`:${"x".repeat(2 ** 16)}\n`);
+  const endless = new ReadableStream({ pull: (stream) => stream.enqueue(comment) });
+  const results = {
+    initialize: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "", version: "" } },
+    "tools/list": { tools: [{ name: "get", inputSchema: { type: "object" }, annotations: { readOnlyHint: true } }] },
+    "tools/call": { content: [{ type: "text", text: "answered" }] },
+  };
+  box.model.routes["/v1/mcp"] = (body) => {
+    if (body?.id === undefined) return new Response(null, { status: body ? 204 : 405 });
+    if (body.params?.arguments?.all) return new Response(endless, { headers: { "content-type": "text/event-stream" } });
+    return { jsonrpc: "2.0", id: body.id, result: results[body.method] };
+  };
+  box.configure({ config: `${IN_FILE}[mcp_servers.web]\nurl = "${box.model.url}/mcp"\nrequired = true` });
+  await box.turn([[use("web", "get", { all: true })], [use("web", "get")]]);
+  expect(box.outputs).toEqual(["over 256 MB", "answered"].map((text) => expect.stringContaining(text)));
+});
