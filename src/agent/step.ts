@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { textOf, withOwnIds } from "../model/history.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import type { ThreadItem } from "../protocol/items.ts";
+import { itemRecord } from "../rollout/transcript.ts";
 import { Calls } from "./calls.ts";
 import { promptOf, recordUsage } from "./requests.ts";
 import type { Turn } from "./turn.ts";
@@ -38,6 +39,7 @@ export async function step(turn: Turn): Promise<boolean> {
   // Reasoning is held until what it led to has arrived, so that a broken stream does not strand it in the history.
   const held: HistoryItem[] = [];
   let streamingId: string | undefined;
+  let unfinishedText = "";
   let endTurn = true;
   log.remember(...turn.notices.splice(0));
   try {
@@ -51,6 +53,7 @@ export async function step(turn: Turn): Promise<boolean> {
           break;
         }
         case "delta":
+          if (streamingId && event.of === "message") unfinishedText += event.delta;
           if (streamingId) turn.report({ type: "item/delta", itemId: streamingId, of: event.of, delta: event.delta });
           break;
         case "itemDone": {
@@ -61,6 +64,7 @@ export async function step(turn: Turn): Promise<boolean> {
           const item = shown(done, streamingId ?? Bun.randomUUIDv7());
           if (!item) break;
           streamingId = undefined;
+          unfinishedText = "";
           turn.report({ type: "item/completed", item });
           break;
         }
@@ -77,6 +81,10 @@ export async function step(turn: Turn): Promise<boolean> {
   } finally {
     if (streamingId) turn.report({ type: "item/abandoned", itemId: streamingId });
     for (const output of calls.outputs) log.remember(await output);
+    // What the person read before interrupting stays in the transcript, though not in the model's history.
+    if (streamingId && unfinishedText && turn.signal.aborted) {
+      log.append(itemRecord(log.meta, turn.id, { type: "agentMessage", id: streamingId, text: unfinishedText }));
+    }
   }
   return calls.outputs.length > 0 || !endTurn;
 }

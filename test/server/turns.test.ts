@@ -125,6 +125,8 @@ test("a steer or an interrupt lands only on the turn that it names", async () =>
   await client.request("turn/interrupt", { threadId, turnId });
   expect((await client.ended(turnId)).status).toBe("interrupted");
   await expect(steer(turnId)).rejects.toThrow("no active turn");
+  const { thread } = await client.request("thread/read", { threadId, includeTurns: true });
+  expect(thread.turns[0].items.at(-1)).toMatchObject({ type: "agentMessage", text: "x" });
   await expectValid(client);
 });
 
