@@ -20,22 +20,9 @@ export class RolloutWriter {
   ) {}
 
   append(records: RolloutRecord[]): void {
-    const now = new Date().toISOString();
-    let batch = "";
     try {
-      if (this.fd === undefined) {
-        makePrivateFolder(dirname(this.path));
-        this.fd = fs.openSync(this.path, "a+", PRIVATE_FILE);
-        if (endsMidLine(this.fd)) batch = "\n";
-      }
-      for (const record of records) {
-        const ordinal = this.nextOrdinal === undefined ? undefined : this.nextOrdinal++;
-        batch += `${JSON.stringify({ timestamp: now, ...record, ordinal })}\n`;
-        if (batch.length < BATCH_CHARACTERS) continue;
-        fs.writeFileSync(this.fd, batch);
-        batch = "";
-      }
-      fs.writeFileSync(this.fd, batch);
+      if (this.fd === undefined && !fs.existsSync(this.path)) this.create(records);
+      else this.write(this.fd ?? this.open(), records);
     } catch (error) {
       this.closeFile();
       throw new UserError(`Cannot store the thread in ${this.path}: ${messageOf(error)}`);
@@ -50,6 +37,39 @@ export class RolloutWriter {
   close(): void {
     this.closeFile();
     this.lock[Symbol.dispose]();
+  }
+
+  /** The file gets its name only once it is whole, or half a fork could pass for the latest thread. */
+  private create(records: RolloutRecord[]): void {
+    const staged = `${this.path}.tmp`;
+    makePrivateFolder(dirname(this.path));
+    using cleanup = new DisposableStack();
+    this.fd = fs.openSync(staged, "w", PRIVATE_FILE);
+    cleanup.defer(() => fs.rmSync(staged, { force: true }));
+    this.write(this.fd, records);
+    this.closeFile();
+    fs.renameSync(staged, this.path);
+    cleanup.move();
+    this.open();
+  }
+
+  private open(): number {
+    this.fd = fs.openSync(this.path, "a+", PRIVATE_FILE);
+    if (endsMidLine(this.fd)) fs.writeFileSync(this.fd, "\n");
+    return this.fd;
+  }
+
+  private write(fd: number, records: RolloutRecord[]): void {
+    const now = new Date().toISOString();
+    let batch = "";
+    for (const record of records) {
+      const ordinal = this.nextOrdinal === undefined ? undefined : this.nextOrdinal++;
+      batch += `${JSON.stringify({ timestamp: now, ...record, ordinal })}\n`;
+      if (batch.length < BATCH_CHARACTERS) continue;
+      fs.writeFileSync(fd, batch);
+      batch = "";
+    }
+    fs.writeFileSync(fd, batch);
   }
 
   private closeFile(): void {

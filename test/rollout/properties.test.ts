@@ -168,7 +168,7 @@ test("a file that was cut or damaged anywhere still opens, and keeps what is app
     writeFileSync(log.path, damaged);
     const open = () => ThreadLog.open(home, fileOf(log), false);
     // With its first line gone there may be no thread left, and then the refusal must be a clear one.
-    if (!whole.subarray(0, whole.indexOf("\n")).equals(damaged.subarray(0, whole.indexOf("\n")))) {
+    if (damaged.indexOf(whole.subarray(0, whole.indexOf("\n") + 1)) !== 0) {
       try {
         open().close();
       } catch (error) {

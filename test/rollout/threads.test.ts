@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, chmodSync, readdirSync, rmSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box, jsonLines, until } from "../support/box.ts";
 import { afterTest } from "../support/cleanup.ts";
@@ -168,3 +168,14 @@ test.skipIf(process.getuid() === 0)(
     expect((await box.run(["exec", "resume", "lost", "go"], { status: 1 })).stderr).toContain(folder);
   },
 );
+
+test("a fork that runs out of room leaves no part of itself", async () => {
+  const box = new Box();
+  await box.turn([[say("long ".repeat(40_000))]]);
+  const [parent] = rolloutsIn(box);
+  const limited = ["-c", 'trap "" XFSZ; ulimit -f 100; exec "$0" "$@"', box.executable];
+  const fork = ["exec", "fork", box.request.body.prompt_cache_key];
+  box.executable = "/bin/bash";
+  expect((await box.run([...limited, ...fork], { status: 1 })).stderr).toContain("Cannot store the thread");
+  expect(readdirSync(dirname(parent))).toEqual([basename(parent)]);
+});

@@ -21,7 +21,15 @@ export async function execFigure(box, args, replies = []) {
 /** From launching the chat until it shows `text`, or else what `then` goes on to time. */
 export async function chatFigure(box, args, text, then) {
   const start = performance.now();
-  const screen = new Screen(box, { command: [box.executable], args, columns: 120, rows: 40 });
+  const screen = new Screen(box, {
+    command: [box.executable],
+    args,
+    columns: 120,
+    rows: 40,
+    background: "0000/0000/0000",
+  });
+  // A program that asks for the colours would otherwise wait for them.
+  screen.emulator.parser.registerOscHandler(10, () => screen.write("\x1b]10;rgb:ffff/ffff/ffff\x07"));
   await shown(screen, text);
   const opening = performance.now() - start;
   const figure = { time: then ? await then(screen) : opening, peak: peakOf(screen.child.pid) };

@@ -50,7 +50,7 @@ export async function enter(screen, text, outcome) {
 export const count = (value) => Math.round(value).toLocaleString("en");
 export const ms = (value) => `${value < 10 ? value.toFixed(1) : count(value)} ms`;
 export const mb = (bytes) => `${bytes < 10 * MB ? (bytes / MB).toFixed(1) : count(bytes / MB)} MB`;
-export const ratio = (a, b) => (a / b < 0.1 ? (a / b).toPrecision(1) : (a / b).toFixed(a / b < 10 ? 2 : 0));
+export const ratio = (a, b) => (a / b < 0.01 ? (a / b).toPrecision(1) : (a / b).toFixed(a / b < 10 ? 2 : 0));
 
 /** Prints the head, and returns what prints a row. */
 export function table(...headings) {
