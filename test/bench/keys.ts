@@ -5,7 +5,7 @@ import { Screen, trustedBox } from "../support/screen.ts";
 import { ms, percentile, table } from "./shared/measure.ts";
 
 const KEYS = 100;
-const row = table("Transcript", "Median", "95%", "Worst", "Keys");
+const row = table("Transcript", "Median", "95%", "Worst");
 const entry = (n) => `Entry ${n} has **bold**, \`code\` and enough words to fill a row or two. `.repeat(2);
 
 async function measure(screen, name, stillHolds = () => true) {
@@ -21,7 +21,10 @@ async function measure(screen, name, stillHolds = () => true) {
     screen.write("\x7f");
     await Bun.sleep(15);
   }
-  row(name, ...[0.5, 0.95, 1].map((share) => ms(percentile(times, share))), times.length);
+  row(
+    times.length < KEYS ? `${name} (only ${times.length} keys)` : name,
+    ...[0.5, 0.95, 1].map((share) => ms(percentile(times, share))),
+  );
 }
 
 /** A reply that never ends, at about 500 tokens a second. */
