@@ -97,6 +97,7 @@ export class TextPrinter implements Printer {
         this.line(event.message, "yellow");
         break;
       case "turn/completed":
+        if (this.midLine) this.text("\n");
         if (event.status === "interrupted") this.line("interrupted", "yellow");
         if (this.tokens > 0) this.line(`\ntokens used: ${this.tokens}`, "dim");
         if (event.error) this.line(`error: ${event.error.message}`, "red");

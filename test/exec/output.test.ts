@@ -112,3 +112,9 @@ test("a progress bar takes no more room than other output", async () => {
   const { stderr } = await new Box().turn([[sh(String.raw`printf '%s%%\r' $(seq 100)`)]]);
   expect(stderr).toMatch(/ 10%\n {2}… 80 more lines\n {2}91%\n/);
 });
+
+test("progress ends its last line when the provider reports no usage", async () => {
+  const box = new Box();
+  const { stderr } = await box.turn([{ items: [say("hello")], completed: { usage: undefined } }]);
+  expect(stderr).toEndWith("codex\nhello\n");
+});
