@@ -54,7 +54,7 @@ async function intendUndo(subject: Subject, place: RewindPlace, access: Access):
   );
   if (!latest) return undefined;
   const { thread } = latest;
-  const rewinds = subject.hasLog(thread) ? subject.log(thread, "read").rewinds : undefined;
+  const rewinds = subject.hasLog(thread) ? subject.log(thread, "read").live.rewinds : undefined;
   const undone = lastRestore(
     all.filter((entry) => entry.thread === thread),
     [...(rewinds?.keys() ?? [])],

@@ -18,7 +18,7 @@ import { readThread, recordsOf } from "../rollout/read.ts";
 import { checkDeletable, deleteFiles, filesOfThread, setArchived } from "../rollout/shelving.ts";
 import { subAgentsOf } from "../rollout/subagents.ts";
 import { transcriptOf } from "../rollout/transcript.ts";
-import { applyRecord, type LiveRecords } from "../rollout/turns.ts";
+import { liveRecordsOf } from "../rollout/turns.ts";
 import type { Threads } from "./threads.ts";
 
 const listings = new WeakMap<Threads, Listing>();
@@ -32,8 +32,7 @@ export function read(
   { thread, cwd = host.cwd, includeTurns }: Requests["thread/read"]["params"],
 ): Requests["thread/read"]["result"] {
   const file = findThread(host.codexHome, thread, cwd);
-  const live: LiveRecords = { records: [], rewinds: new Map() };
-  if (includeTurns) for (const record of readThread(host.codexHome, file).records) applyRecord(live, record);
+  const live = liveRecordsOf(includeTurns ? readThread(host.codexHome, file).records : []);
   return { ...summarise(host.codexHome, file), turns: transcriptOf(live.records) };
 }
 

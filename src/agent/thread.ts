@@ -10,7 +10,6 @@ import type { BackgroundCommand } from "../protocol/workspace.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import { storeName, tidyName } from "../rollout/names.ts";
 import { transcriptOf } from "../rollout/transcript.ts";
-import { userTurnStarts } from "../rollout/turns.ts";
 import { Shells } from "../shell/terminals.ts";
 import { CodeMode } from "../tools/code-mode/code-mode.ts";
 import { ThreadHooks } from "./hooks/hooks.ts";
@@ -130,7 +129,7 @@ export class Thread {
 
   async compact(): Promise<string> {
     // Even an empty turn would store the thread.
-    if (this.log.records.length === 0) throw new UserError("There is nothing to compact yet.");
+    if (this.log.conversation.history.length === 0) throw new UserError("There is nothing to compact yet.");
     return this.run(async (turn) => {
       if (!(await compactOnRequest(turn)))
         turn.report({ type: "warning", message: "There is nothing to compact yet." });
@@ -178,7 +177,7 @@ export class Thread {
 
   private async nameAfter(turn: Turn, message: string): Promise<void> {
     const isWanted = this.bench.frontEnd.wantsTitles && this.log.path && !this.name && message.trim();
-    if (!isWanted || userTurnStarts(this.log.records).length > 0) return;
+    if (!isWanted || this.log.conversation.hasUserMessage) return;
     const title = await (await import("./title.ts")).suggestTitle(turn, message, this.closing.signal);
     if (title && !this.name) await this.rename(title);
   }

@@ -10,6 +10,7 @@ import { type Origin, type Parent, ThreadLog } from "../rollout/log.ts";
 import { nameFinder } from "../rollout/names.ts";
 import { readThread } from "../rollout/read.ts";
 import { kindOf } from "../rollout/records.ts";
+import { liveRecordsOf } from "../rollout/turns.ts";
 import sideNote from "./prompts/side.md" with { type: "text" };
 import { prepare } from "./setup.ts";
 import { inheritPoints } from "./snapshots.ts";
@@ -75,10 +76,10 @@ export class Threads {
   startSide(choice: ThreadChoice, options: ThreadOptions): Promise<Thread> {
     return this.load(options, (config) => {
       const parent = this.parent(choice, config);
-      const log = ThreadLog.create(this.host.codexHome, this.origin(config, options), true, parent);
-      log.records = log.records.filter(
+      const records = liveRecordsOf(parent.records).records.filter(
         (record) => !["event_msg", "goal"].includes(record.type) || kindOf(record) === "token_count",
       );
+      const log = ThreadLog.create(this.host.codexHome, this.origin(config, options), true, { ...parent, records });
       log.remember(newMessage("developer", [textPart(sideNote.trim())]));
       return log;
     });
@@ -106,8 +107,7 @@ export class Threads {
     const thread = new Thread(this.host, this.frontEnd, log, setup, {
       teamOf: async (turn) => (await import("./team/seat.ts")).rootSeat(turn),
       ended: (turn, status) => {
-        if (log.records.some(({ type }) => type === "goal"))
-          void goals().then((it) => it.afterTurn(thread, turn, status));
+        if (log.conversation.goal) void goals().then((it) => it.afterTurn(thread, turn, status));
       },
     });
     this.loaded.set(log.meta.id, thread);

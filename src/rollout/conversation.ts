@@ -1,9 +1,10 @@
-// The first fold over a rollout: what the model sees.
+// The first fold over a rollout: what the model sees, and all else that a turn needs of the past.
 import * as v from "valibot";
 import { readItem } from "../model/history.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import type { ThreadUsage } from "../protocol/items.ts";
 import { event, kindOf, type RolloutRecord, StoredUsage, storedUsage } from "./records.ts";
+import { isUserMessage } from "./turns.ts";
 
 export interface Conversation {
   history: HistoryItem[];
@@ -17,6 +18,9 @@ export interface Conversation {
   compactions: number;
   /** The text of the latest compaction's summary. */
   summary: string | undefined;
+  hasUserMessage: boolean;
+  /** The payload of the latest `goal` record. */
+  goal: unknown;
 }
 
 const TokenInfo = v.object({
@@ -47,6 +51,7 @@ export function providerRecord(id: string): RolloutRecord {
 
 export function advance(conversation: Conversation, record: RolloutRecord): void {
   const { payload } = record;
+  conversation.hasUserMessage ||= isUserMessage(record);
   switch (kindOf(record)) {
     case "response_item": {
       const item = readItem(payload);
@@ -70,6 +75,9 @@ export function advance(conversation: Conversation, record: RolloutRecord): void
         conversation.measured = { tokens: last.totalTokens, items: conversation.history.length };
       break;
     }
+    case "goal":
+      conversation.goal = payload;
+      break;
     case "provider":
       if (typeof payload.model_provider === "string") conversation.provider = payload.model_provider;
       break;
@@ -88,6 +96,8 @@ export function conversationOf(records: RolloutRecord[]): Conversation {
     provider: undefined,
     compactions: 0,
     summary: undefined,
+    hasUserMessage: false,
+    goal: undefined,
   };
   // Most of a long thread's items have been replaced, and need not be read.
   const replacedUpTo = records.findLastIndex(({ type, payload }) => type === "compacted" && v.is(Compacted, payload));

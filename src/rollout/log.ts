@@ -1,5 +1,6 @@
 // A thread is its log. Everything that happens is appended here, and the model's history and the person's transcript
-// are folds over the same records, so a resumed thread cannot differ from a live one.
+// are folds over the same records, so a resumed thread cannot differ from a live one. A turn needs only the first fold,
+// so a stored thread lets go of its records, and reads them again when they are asked for.
 import { VERSION } from "../host/identity.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import { advance, type Conversation, conversationOf, providerRecord } from "./conversation.ts";
@@ -7,26 +8,35 @@ import { newRolloutPath, type RolloutFile } from "./files.ts";
 import { lockThread } from "./lock.ts";
 import { readThread, type StoredThread } from "./read.ts";
 import { FORMAT_VERSION, isPaginated, type Meta, type RolloutRecord } from "./records.ts";
-import { applyRecord, type LiveRecords } from "./turns.ts";
+import { applyRecord, isAddition, type LiveRecords, liveRecordsOf } from "./turns.ts";
 import { RolloutWriter } from "./writer.ts";
 
 export type Origin = Pick<Meta, "cwd" | "originator" | "source" | "thread_source" | "model_provider" | "git">;
 export type Parent = Omit<StoredThread, "nextOrdinal">;
 
-export class ThreadLog implements LiveRecords {
-  records: RolloutRecord[] = [];
-  readonly rewinds: LiveRecords["rewinds"] = new Map();
+/** Where a thread that is not ephemeral is kept. */
+interface Storage {
+  writer: RolloutWriter;
+  reread(): RolloutRecord[];
+}
+
+function storageIn(codexHome: string, file: RolloutFile, lock: Disposable, nextOrdinal?: number): Storage {
+  return { writer: new RolloutWriter(file.path, lock, nextOrdinal), reread: () => readThread(codexHome, file).records };
+}
+
+export class ThreadLog {
   conversation: Conversation;
+  private held: LiveRecords | undefined;
 
   /** `unwritten` waits for the first append, so that a thread in which nothing was said leaves no file. */
   private constructor(
     readonly meta: Meta,
     records: RolloutRecord[],
     readonly warnings: string[],
-    private readonly writer: RolloutWriter | undefined,
+    private readonly storage: Storage | undefined,
     private unwritten: RolloutRecord[] = [],
   ) {
-    for (const record of records) applyRecord(this, record);
+    this.held = liveRecordsOf(records);
     this.conversation = conversationOf(this.records);
   }
 
@@ -42,15 +52,20 @@ export class ThreadLog implements LiveRecords {
       history_mode: parent?.meta.history_mode,
       format_version: FORMAT_VERSION,
     };
-    const path = newRolloutPath(codexHome, meta.id, now);
+    const file = {
+      path: newRolloutPath(codexHome, meta.id, now),
+      threadId: meta.id,
+      segmentId: meta.id,
+      archived: false,
+    };
     const firstOrdinal = isPaginated(meta) ? 0 : undefined;
-    const writer = ephemeral ? undefined : new RolloutWriter(path, lockThread(codexHome, meta.id), firstOrdinal);
+    const storage = ephemeral ? undefined : storageIn(codexHome, file, lockThread(codexHome, meta.id), firstOrdinal);
     const began = parent?.meta.model_provider;
     const records = [
       ...(began && began !== meta.model_provider ? [providerRecord(began)] : []),
       ...(parent?.records ?? []),
     ];
-    return new ThreadLog(meta, records, parent?.warnings ?? [], writer, [
+    return new ThreadLog(meta, records, parent?.warnings ?? [], storage, [
       { type: "session_meta", payload: meta },
       ...records,
     ]);
@@ -60,20 +75,32 @@ export class ThreadLog implements LiveRecords {
     using onFailure = new DisposableStack();
     const lock = ephemeral ? undefined : onFailure.use(lockThread(codexHome, file.threadId));
     const { meta, records, warnings, nextOrdinal } = readThread(codexHome, file);
-    const writer = lock && new RolloutWriter(file.path, lock, isPaginated(meta) ? nextOrdinal : undefined);
+    const storage = lock && storageIn(codexHome, file, lock, isPaginated(meta) ? nextOrdinal : undefined);
     onFailure.move();
-    return new ThreadLog(meta, records, warnings, writer);
+    return new ThreadLog(meta, records, warnings, storage);
   }
 
   get path(): string | null {
-    return this.writer?.path ?? null;
+    return this.storage?.writer.path ?? null;
+  }
+
+  /** This may read the whole rollout. */
+  get live(): LiveRecords {
+    this.held ??= liveRecordsOf(this.storage?.reread() ?? []);
+    return this.held;
+  }
+
+  get records(): RolloutRecord[] {
+    return this.live.records;
   }
 
   append(...records: RolloutRecord[]): void {
-    this.writer?.append([...this.unwritten, ...records]);
+    const live = records.every(isAddition) ? this.held : this.live;
+    this.storage?.writer.append([...this.unwritten, ...records]);
     this.unwritten = [];
     for (const record of records) {
-      if (applyRecord(this, record)) advance(this.conversation, record);
+      if (live) applyRecord(live, record);
+      if (isAddition(record)) advance(this.conversation, record);
       else this.conversation = conversationOf(this.records);
     }
   }
@@ -84,10 +111,15 @@ export class ThreadLog implements LiveRecords {
   }
 
   sync(): void {
-    this.writer?.sync();
+    this.storage?.writer.sync();
+  }
+
+  /** Frees the records, if the rollout holds them all. */
+  release(): void {
+    if (this.storage && this.unwritten.length === 0) this.held = undefined;
   }
 
   close(): void {
-    this.writer?.close();
+    this.storage?.writer.close();
   }
 }

@@ -1,7 +1,7 @@
 // Where turns begin in a rollout, and what is left after a rollback.
 import { kindOf, type RolloutRecord } from "./records.ts";
 
-function isUserMessage(record: RolloutRecord): boolean {
+export function isUserMessage(record: RolloutRecord): boolean {
   const kind = kindOf(record);
   const item = record.payload.item as { type?: unknown } | null | undefined;
   return kind === "user_message" || (kind === "item_completed" && item?.type === "UserMessage");
@@ -30,11 +30,18 @@ export interface LiveRecords {
   rewinds: Map<string, { at: number; removed: RolloutRecord[] }>;
 }
 
-/** A rollback removes whole turns, with any compaction inside them. True if the record was simply added. */
-export function applyRecord(live: LiveRecords, record: RolloutRecord): boolean {
-  const { num_turns: turns, rewind_id: id, for_codex: isForCodex } = record.payload;
+/** False for a record that changes which of the earlier ones count, or that does not count itself. */
+export function isAddition(record: RolloutRecord): boolean {
   const kind = kindOf(record);
-  if (kind === "thread_rolled_back") {
+  return kind !== "thread_rolled_back" && kind !== "rewind_undone" && !record.payload.for_codex;
+}
+
+/** A rollback removes whole turns, with any compaction inside them. */
+export function applyRecord(live: LiveRecords, record: RolloutRecord): void {
+  const { num_turns: turns, rewind_id: id } = record.payload;
+  const kind = kindOf(record);
+  if (isAddition(record)) live.records.push(record);
+  else if (kind === "thread_rolled_back") {
     const [at = live.records.length] =
       typeof turns === "number" && turns >= 1 ? userTurnStarts(live.records).slice(-turns) : [];
     const removed = live.records.splice(at);
@@ -43,6 +50,11 @@ export function applyRecord(live: LiveRecords, record: RolloutRecord): boolean {
     const { at = 0, removed = [] } = live.rewinds.get(id) ?? {};
     live.records = [...live.records.slice(0, at), ...removed, ...live.records.slice(at)];
     live.rewinds.delete(id);
-  } else if (!isForCodex) return live.records.push(record) > 0;
-  return false;
+  }
+}
+
+export function liveRecordsOf(records: RolloutRecord[]): LiveRecords {
+  const live: LiveRecords = { records: [], rewinds: new Map() };
+  for (const record of records) applyRecord(live, record);
+  return live;
 }

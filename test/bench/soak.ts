@@ -12,12 +12,9 @@ import { descendantsOf, handlesOf, memoryOf, threadsOf } from "./shared/processe
 const TURNS = 1000;
 const INTERVAL = 100;
 
-/** An open thread's log is kept in memory, where it takes up to so many times its size on disk. */
-const LOG_IN_MEMORY = 5;
-
 /** `slack` is how far the end may lie above the middle, by when the heap has found its size. */
 const GAUGES = [
-  { name: "Anonymous memory", slack: 6 * MB, holdsLog: true, format: mb, read: (pid) => memoryOf([pid], "Pss_Anon") },
+  { name: "Anonymous memory", slack: 6 * MB, format: mb, read: (pid) => memoryOf([pid], "Pss_Anon") },
   { name: "Its children's", slack: 6 * MB, format: mb, read: (pid) => memoryOf(descendantsOf(pid), "Pss_Anon") },
   { name: "Open files", slack: 2, format: count, read: (pid) => handlesOf(pid).length },
   { name: "Threads", slack: 4, format: count, read: (pid) => threadsOf(pid).length },
@@ -108,13 +105,10 @@ const soak =
       if (n % INTERVAL > 0) continue;
       const stored = statSync(rolloutsIn(box).at(-1)).size;
       row(`Up to turn ${count(n)}`, mb(stored), ...GAUGES.map(({ format }, index) => format(least[index])));
-      intervals.push({ stored, least: least.splice(0) });
+      intervals.push(least.splice(0));
     }
     const [warm, last] = [intervals[intervals.length / 2 - 1], intervals.at(-1)];
-    const forLog = LOG_IN_MEMORY * (last.stored - warm.stored);
-    const grown = GAUGES.filter(
-      ({ slack, holdsLog }, index) => last.least[index] > warm.least[index] + slack + (holdsLog ? forLog : 0),
-    );
+    const grown = GAUGES.filter(({ slack }, index) => last[index] > warm[index] + slack);
     if (grown.length === 0) return;
     console.error(`Not flat: ${grown.map(({ name }) => name).join(", ")}`);
     process.exitCode = 1;

@@ -64,6 +64,7 @@ class Scene {
 
   rewind({ turns }) {
     const [id, before] = [`rewind-${++this.serial}`, structuredClone(foldsOf(this.log))];
+    if (this.serial % 2) this.release();
     rollBack(this.log, turns, id);
     const removed = this.prompts.splice(-turns);
     this.rewinds.push({ id, at: this.prompts.length, removed, before, serial: this.serial });
@@ -85,6 +86,11 @@ class Scene {
     parent.close();
     rmSync(parent.path);
     this.rewinds = [];
+  }
+
+  /** It checks nothing itself, since looking would read the records again. */
+  release() {
+    this.log.release();
   }
 
   reopen() {
@@ -111,6 +117,7 @@ const actions = fc.array(
     action("undo"),
     action("fork", { isLoaded: fc.boolean() }),
     action("reopen"),
+    { weight: 2, arbitrary: action("release") },
   ),
   { maxLength: 12 },
 );

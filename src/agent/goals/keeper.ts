@@ -43,7 +43,7 @@ export class GoalKeeper implements Goals {
   ) {}
 
   get(): Goal | null {
-    const stored = v.safeParse(Stored, this.log.records.findLast(({ type }) => type === "goal")?.payload);
+    const stored = v.safeParse(Stored, this.log.conversation.goal);
     if (!stored.success) return null;
     const goal = { threadId: this.log.meta.id, ...stored.output.goal };
     if (goal.status !== "active") return goal;
