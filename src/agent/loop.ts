@@ -93,7 +93,6 @@ function recordEnd({ id, bench: { log, asides } }: Turn, ending: Ending): void {
   if (ending.status === "interrupted") log.remember(newMessage("user", [textPart(interruptedNote.trim())]));
   log.append(turnEndRecord({ id, ...ending }));
   log.sync();
-  log.release();
 }
 
 const failed = (error: unknown): Ending => ({ status: "failed", error: { message: messageOf(error) } });

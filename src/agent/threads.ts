@@ -107,6 +107,7 @@ export class Threads {
     const thread = new Thread(this.host, this.frontEnd, log, setup, {
       teamOf: async (turn) => (await import("./team/seat.ts")).rootSeat(turn),
       ended: (turn, status) => {
+        log.release();
         if (log.conversation.goal) void goals().then((it) => it.afterTurn(thread, turn, status));
       },
     });

@@ -21,7 +21,8 @@ interface Storage {
 }
 
 function storageIn(codexHome: string, file: RolloutFile, lock: Disposable, nextOrdinal?: number): Storage {
-  return { writer: new RolloutWriter(file.path, lock, nextOrdinal), reread: () => readThread(codexHome, file).records };
+  const writer = new RolloutWriter(file.path, lock, nextOrdinal);
+  return { writer, reread: () => readThread(codexHome, file, writer.descriptor).records };
 }
 
 export class ThreadLog {

@@ -19,14 +19,16 @@ const LF = 0x0a;
  * The file's lines, read only as far as they are wanted. Each is decoded by itself: a parsed string keeps alive the
  * text that it was cut from, and one wide character doubles the size of that text.
  */
-function* linesOf(path: string): Generator<string> {
+function* linesOf(path: string, opened?: number): Generator<string> {
   using file = new DisposableStack();
-  const fd = file.adopt(openSync(path, "r"), closeSync);
+  const fd = opened ?? file.adopt(openSync(path, "r"), closeSync);
   const decoder = new TextDecoder();
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   const begun: Buffer[] = [];
-  for (let size = readSync(fd, buffer); size > 0; size = readSync(fd, buffer)) {
-    const chunk = buffer.subarray(0, size);
+  for (let position = 0; ; ) {
+    const chunk = buffer.subarray(0, readSync(fd, buffer, { position }));
+    if (chunk.length === 0) break;
+    position += chunk.length;
     let start = 0;
     for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
       const line = chunk.subarray(start, end);
@@ -83,13 +85,13 @@ export function readOrigin(file: RolloutFile): { cwd: unknown; isSubAgent: boole
   return { cwd: undefined, isSubAgent: false };
 }
 
-function readFile({ path, threadId }: RolloutFile, endOrdinal: number): StoredThread {
+function readFile({ path, threadId }: RolloutFile, endOrdinal: number, opened?: number): StoredThread {
   let meta: Meta | undefined;
   const records: RolloutRecord[] = [];
   const damaged: number[] = [];
   let nextOrdinal = 0;
   let number = 0;
-  for (const line of linesOf(path)) {
+  for (const line of linesOf(path, opened)) {
     number++;
     const record = parseRecord(line);
     if (!record) {
@@ -114,8 +116,9 @@ function readFile({ path, threadId }: RolloutFile, endOrdinal: number): StoredTh
   return { meta: { ...meta, id: threadId }, records, nextOrdinal, warnings };
 }
 
-export function readThread(codexHome: string, file: RolloutFile): StoredThread {
-  const thread = readFile(file, Number.POSITIVE_INFINITY);
+/** `opened` is a descriptor of the file, which still reads it after it has been moved or deleted. */
+export function readThread(codexHome: string, file: RolloutFile, opened?: number): StoredThread {
+  const thread = readFile(file, Number.POSITIVE_INFINITY, opened);
   const seen = new Set([file.segmentId]);
   let files: RolloutFile[] | undefined;
   for (let base = thread.meta.history_base; base; ) {

@@ -19,6 +19,11 @@ export class RolloutWriter {
     private nextOrdinal?: number,
   ) {}
 
+  /** Open for reading too, from the first append on. */
+  get descriptor(): number | undefined {
+    return this.fd;
+  }
+
   append(records: RolloutRecord[]): void {
     try {
       if (this.fd === undefined && !fs.existsSync(this.path)) this.create(records);

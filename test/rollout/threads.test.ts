@@ -140,6 +140,19 @@ test("the stored transcript is the one that was shown live", async () => {
   expect(withoutIds(turns.flatMap((turn) => turn.items))).toEqual(withoutIds(live.items));
 });
 
+test("an open thread whose rollout was deleted still shows its turns, and a fork stores them again", async () => {
+  const box = new Box();
+  const live = await new TestFrontEnd(box).open();
+  await live.turn([[say("a")]], "A");
+  rmSync(rolloutsIn(box)[0]);
+  await live.turn([[say("b")]], "B");
+  expect(await live.request("thread/turns/list")).toHaveLength(2);
+  await live.open("thread/fork", { thread: { idOrName: live.thread.id } });
+  await live.agent.close();
+  await box.nextTurn();
+  expect(dialogueIn(box)).toEqual(["A", "a", "B", "b", "again"]);
+});
+
 test("a thread's lock file goes with its process", async () => {
   const box = new Box();
   const locks = () => readdirSync(`${box.codexHome}/thread-writer-locks`).filter((name) => !name.startsWith("."));

@@ -1,4 +1,5 @@
 // What methods ask of a thread, be it loaded or only stored.
+import { existsSync } from "node:fs";
 import type { Turn } from "../../protocol/items.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { Hub } from "../hub.ts";
@@ -14,10 +15,10 @@ export async function readThread(
   const stored = () =>
     hub.agent.request("thread/read", { thread: { idOrName: threadId }, includeTurns: !loaded && includeTurns });
   if (!loaded) return stored();
-  const turns = await hub.agent.request("thread/turns/list", { threadId });
+  const turns = includeTurns ? await hub.agent.request("thread/turns/list", { threadId }) : [];
   const { info, loadedAt } = loaded;
   const fresh = { preview: "", createdAt: loadedAt, updatedAt: loadedAt, source: hub.frontEnd.source };
-  return { ...(info.path && turns.length > 0 ? await stored() : fresh), ...info, turns: includeTurns ? turns : [] };
+  return { ...(info.path && existsSync(info.path) ? await stored() : fresh), ...info, turns };
 }
 
 /** The thread's id, since `idOrName` may be its name, and its own configuration or else the server's in its folder. */
