@@ -3,17 +3,15 @@
 import * as v from "valibot";
 import { messageOf, UserError } from "../host/errors.ts";
 import type { ModelInfo } from "../model/catalog.ts";
-import { ModelClient } from "../model/client.ts";
-import { isToolCall, newMessage, textOf, textPart } from "../model/history.ts";
+import { isToolCall, textOf } from "../model/history.ts";
 import { argumentsOf } from "../model/plain.ts";
-import type { Prompt } from "../model/wire.ts";
 import type { Approval } from "../protocol/agent.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import { Declined } from "../tools/tool.ts";
 import { estimateTokens, truncateMiddle } from "../tools/truncate.ts";
 import { isFromPerson } from "./context.ts";
 import instructions from "./prompts/auto-review.md" with { type: "text" };
-import { promptOf } from "./requests.ts";
+import { askApart } from "./requests.ts";
 import type { Turn } from "./turn.ts";
 
 const TIME_LIMIT_MS = 90_000;
@@ -51,23 +49,9 @@ function caseFor({ bench, setup }: Turn, request: Approval, asker: ThreadLog): s
 }
 
 async function consult(turn: Turn, model: ModelInfo, text: string, signal: AbortSignal): Promise<Verdict> {
-  const { config, client } = turn.setup;
-  const settings = { ...config.settings, model_reasoning_effort: model.supported_reasoning_levels[0]?.effort };
-  const prompt: Prompt = {
-    ...promptOf(turn),
-    model,
-    instructions,
-    history: [newMessage("user", [textPart(text)])],
-    tools: [],
-    outputSchema,
-    threadId: Bun.randomUUIDv7(),
-    subagent: { kind: "guardian", parentThreadId: turn.bench.log.meta.id },
-  };
-  let reply = "";
-  const reviewer = new ModelClient(client.connection, { ...config, settings, webSearch: "disabled" });
-  for await (const event of reviewer.stream(prompt, AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]))) {
-    if (event.type === "itemDone" && event.item.type === "message") reply = textOf(event.item.content);
-  }
+  const subagent = { kind: "guardian", parentThreadId: turn.bench.log.meta.id } as const;
+  const limited = AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]);
+  const reply = await askApart(turn, { model, instructions, outputSchema, subagent }, text, limited);
   const verdict = v.safeParse(v.pipe(v.string(), v.parseJson(), Verdict), reply);
   if (!verdict.success) throw new UserError("The reviewer gave no verdict");
   return verdict.output;

@@ -3,7 +3,7 @@ import { messageOf } from "../host/errors.ts";
 import { usableContext } from "../model/catalog.ts";
 import { ModelFailure } from "../model/failures.ts";
 import { newMessage, textPart } from "../model/history.ts";
-import { reasoningEffort } from "../model/responses-request.ts";
+import { reasoningEffort } from "../model/request-parts.ts";
 import type { TurnEvent } from "../protocol/agent.ts";
 import { event } from "../rollout/records.ts";
 import { turnEndRecord } from "../rollout/transcript.ts";

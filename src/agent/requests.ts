@@ -1,5 +1,8 @@
-// What a turn's model requests have in common, whether they ask for a reply or for a summary.
+// What a turn's model requests have in common, whether they ask for a reply, a summary or a judgement.
+
 import { usableContext } from "../model/catalog.ts";
+import { ModelClient } from "../model/client.ts";
+import { newMessage, textOf, textPart } from "../model/history.ts";
 import { withRetries } from "../model/retry.ts";
 import { addUsage, NO_USAGE } from "../model/usage.ts";
 import type { Prompt } from "../model/wire.ts";
@@ -20,6 +23,25 @@ export function promptOf({ id, setup, bench: { log }, tools, outputSchema }: Tur
     subagent: setup.subagent,
     window: log.conversation.compactions,
   };
+}
+
+/** A question outside the conversation: one attempt, without tools, as cheap as the model allows. Gives the reply's text. */
+export async function askApart(
+  turn: Turn,
+  question: Pick<Prompt, "model" | "instructions" | "outputSchema" | "subagent">,
+  text: string,
+  signal: AbortSignal,
+): Promise<string> {
+  const { config, client } = turn.setup;
+  const settings = { ...config.settings, model_reasoning_effort: question.model.supported_reasoning_levels[0]?.effort };
+  const history = [newMessage("user", [textPart(text)])];
+  // An id of its own keeps it apart from the thread's prompt cache.
+  const prompt: Prompt = { ...promptOf(turn), ...question, threadId: Bun.randomUUIDv7(), history, tools: [] };
+  let reply = "";
+  for await (const event of new ModelClient(client.connection, { ...config, settings }).stream(prompt, signal)) {
+    if (event.type === "itemDone" && event.item.type === "message") reply = textOf(event.item.content);
+  }
+  return reply;
 }
 
 export function retrying<T>(turn: Turn, attempt: () => Promise<T>): Promise<T> {

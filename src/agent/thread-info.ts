@@ -1,7 +1,7 @@
 // A loaded thread as a front end sees it.
 import { currentBranch, findRepository } from "../host/git.ts";
 import { usableContext } from "../model/catalog.ts";
-import { reasoningEffort, serviceTier } from "../model/responses-request.ts";
+import { reasoningEffort, serviceTier } from "../model/request-parts.ts";
 import type { ThreadInfo } from "../protocol/agent.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import type { Setup } from "./setup.ts";

@@ -1,6 +1,7 @@
 // The keys of config.toml that codEx acts on, with their defaults.
 
 import * as v from "valibot";
+import { maybe } from "../host/lenient.ts";
 import { FeaturesSchema } from "./features.ts";
 import { McpServerSchema } from "./mcp-server.ts";
 import { table, tableOf } from "./table.ts";
@@ -168,7 +169,7 @@ export const SettingsSchema = v.object({
   features: v.optional(FeaturesSchema, {}),
 
   /** A malformed entry is undefined here, and is reported when the servers load. */
-  mcp_servers: v.optional(tableOf(v.fallback(v.optional(McpServerSchema), undefined)), {}),
+  mcp_servers: v.optional(tableOf(maybe(McpServerSchema)), {}),
   mcp_optional_startup_grace_ms: v.optional(count, 1000),
   mcp_oauth_credentials_store: v.optional(v.picklist(["auto", "file", "keyring"]), "auto"),
   mcp_oauth_callback_port: v.optional(v.pipe(count, v.maxValue(65_535))),

@@ -3,7 +3,7 @@ import type { Config } from "../config/config.ts";
 import type { ContentPart, HistoryItem, ToolOutput } from "../protocol/history.ts";
 import { isToolOutput, mapParts, textOf } from "./history.ts";
 import { plainPrompt } from "./plain.ts";
-import { fitImage, parametersOf, reasoningEffort, serviceTier } from "./responses-request.ts";
+import { parametersOf, partFor, reasoningEffort, serviceTier } from "./request-parts.ts";
 import type { Prompt } from "./wire.ts";
 
 interface Reply {
@@ -84,7 +84,7 @@ function spell(remark: Remark, outputs: Map<string, ToolOutput>): object[] {
 
 export function chatBody(prompt: Prompt, config: Config): object {
   const { model, instructions, tools, outputSchema: schema, history: items } = plainPrompt(prompt);
-  const history = items.map((item) => mapParts(item, (part) => fitImage(part, model)));
+  const history = items.map((item) => mapParts(item, (part) => partFor(part, model)));
   const outputs = new Map(history.filter(isToolOutput).map(({ call_id, output }) => [call_id, output]));
   const functions = tools.map((tool) => ({
     type: "function",

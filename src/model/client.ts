@@ -9,7 +9,8 @@ import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./f
 import type { Provider } from "./providers.ts";
 import { limitsIn } from "./rate-limits.ts";
 import type { RemoteCatalog } from "./remote-catalog.ts";
-import { responsesHeaders, serviceTier } from "./responses-request.ts";
+import { serviceTier } from "./request-parts.ts";
+import { responsesHeaders } from "./responses-request.ts";
 import { Server } from "./server.ts";
 import { checkPromptFits } from "./window.ts";
 import type { ModelEvent, Prompt } from "./wire.ts";

@@ -1,6 +1,8 @@
 // What went wrong with a model request, in words for a person, and whether trying again can help.
+
 import * as v from "valibot";
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
+import { maybe } from "../host/lenient.ts";
 
 export type FailureKind =
   | "fatal"
@@ -28,12 +30,12 @@ export class ModelFailure extends UserError {
   }
 }
 
-const lenientText = v.fallback(v.optional(v.string()), undefined);
+const lenientText = maybe(v.string());
 const Details = v.object({
   message: lenientText,
   code: lenientText,
   type: lenientText,
-  resets_at: v.fallback(v.optional(v.number()), undefined),
+  resets_at: maybe(v.number()),
 });
 type Details = v.InferOutput<typeof Details>;
 

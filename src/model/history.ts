@@ -1,12 +1,14 @@
 // History items at the edge. Whatever a provider or a rollout holds is reduced to known fields in a fixed order, so an
 // item is sent as the same bytes every time, live or resumed, and the prompt cache hits.
+
 import * as v from "valibot";
+import { maybe } from "../host/lenient.ts";
 import type { ContentPart, HistoryItem, Message, ToolCall, ToolCallOutput, ToolOutput } from "../protocol/history.ts";
 
 const text = v.string();
-const optionalText = v.fallback(v.optional(text), undefined);
+const optionalText = maybe(text);
 /** The API refuses an id without a prefix. */
-const id = v.fallback(v.optional(v.pipe(text, v.regex(/^[^_]+_./))), undefined);
+const id = maybe(v.pipe(text, v.regex(/^[^_]+_./)));
 
 const Part = v.variant("type", [
   v.object({ type: v.picklist(["input_text", "output_text"]), text }),
@@ -53,7 +55,7 @@ const Item = v.variant("type", [
   v.looseObject({
     type: v.picklist(["web_search_call", "compaction", "tool_search_call", "tool_search_output", "agent_message"]),
     id,
-    internal_chat_message_metadata_passthrough: v.fallback(v.optional(v.undefined()), undefined),
+    internal_chat_message_metadata_passthrough: maybe(v.undefined()),
   }),
 ]);
 

@@ -1,6 +1,8 @@
 // Reads the events of a Responses API stream. Those of unknown kinds are ignored.
+
 import * as v from "valibot";
 import { checkNesting } from "../host/documents.ts";
+import { maybe } from "../host/lenient.ts";
 import type { TokenUsage } from "../protocol/items.ts";
 import type { ModelInfo } from "./catalog.ts";
 import { ModelFailure, streamFailure } from "./failures.ts";
@@ -9,7 +11,6 @@ import { checkReplyFits } from "./window.ts";
 import type { ModelEvent } from "./wire.ts";
 
 const count = v.fallback(v.number(), 0);
-const maybe = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
 
 const Usage = v.object({
   input_tokens: count,

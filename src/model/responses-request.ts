@@ -1,26 +1,14 @@
 // A Responses API request, in its classic and its lite form. The same prompt always gives the same bytes.
 
 import type { Config } from "../config/config.ts";
-import type { ContentPart } from "../protocol/history.ts";
-import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
+import type { ToolSpec } from "../protocol/tool.ts";
 import type { ModelInfo } from "./catalog.ts";
 import { dropStrandedReasoning, mapParts, pairCalls, textPart } from "./history.ts";
 import { plainPrompt } from "./plain.ts";
+import { parametersOf, partFor, reasoningEffort, serviceTier } from "./request-parts.ts";
 import { pairSearches, TOOL_SEARCH } from "./tool-search.ts";
 import { hostedSearchTool } from "./web-search.ts";
 import type { Prompt } from "./wire.ts";
-
-/** How a free-text tool is offered to a model that can only call functions. */
-const TEXT_AS_JSON: JsonSchema = {
-  type: "object",
-  properties: { input: { type: "string" } },
-  required: ["input"],
-  additionalProperties: false,
-};
-
-export function parametersOf({ input }: ToolSpec): JsonSchema {
-  return input.kind === "json" ? input.schema : TEXT_AS_JSON;
-}
 
 function spellTool(tool: ToolSpec, model: ModelInfo): object {
   const { name, description, input } = tool;
@@ -46,17 +34,6 @@ function spellTools({ tools, model }: Prompt): object[] {
   });
 }
 
-export function fitImage(part: ContentPart, model: ModelInfo): ContentPart {
-  if (part.type !== "input_image") return part;
-  if (!model.input_modalities.includes("image")) return textPart("[An image was here, which this model cannot see.]");
-  if (model.use_responses_lite) return { ...part, detail: undefined };
-  return part.detail === "original" && !model.supports_image_detail_original ? { ...part, detail: "high" } : part;
-}
-
-export function reasoningEffort(model: ModelInfo, { settings }: Config): string | undefined {
-  return settings.model_reasoning_effort ?? model.default_reasoning_level ?? undefined;
-}
-
 function reasoning(model: ModelInfo, config: Config): object {
   const effort = reasoningEffort(model, config);
   const summary = config.settings.model_reasoning_summary ?? model.default_reasoning_summary;
@@ -71,12 +48,6 @@ function textOptions({ model, outputSchema: schema }: Prompt, { settings }: Conf
   const verbosity = (model.support_verbosity && (settings.model_verbosity ?? model.default_verbosity)) || undefined;
   const format = schema && { type: "json_schema", name: "codex_output_schema", strict: true, schema };
   return verbosity || format ? { verbosity, format } : undefined;
-}
-
-export function serviceTier(model: ModelInfo, { settings, features }: Config): string | undefined {
-  const tier = settings.service_tier === "fast" ? "priority" : settings.service_tier;
-  if (tier !== "priority") return tier === "default" ? undefined : tier;
-  return features.fast_mode && model.service_tiers.some(({ id }) => id === tier) ? tier : undefined;
 }
 
 /** The lite form carries the tools and the instructions as the first two items. */
@@ -116,7 +87,7 @@ export function responsesBody(given: Prompt, config: Config): object {
   const prompt = given.model.unlisted ? plainPrompt(given) : given;
   const { model } = prompt;
   const acceptable = pairSearches(pairCalls(dropStrandedReasoning(prompt.history)));
-  const history: object[] = acceptable.map((item) => mapParts(item, (part) => fitImage(part, model)));
+  const history: object[] = acceptable.map((item) => mapParts(item, (part) => partFor(part, model)));
   if (prompt.purpose === "remoteCompaction") history.push({ type: "compaction_trigger" });
   const conversation = model.use_responses_lite
     ? { input: [...litePreamble(prompt), ...history] }

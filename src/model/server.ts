@@ -1,14 +1,16 @@
 // Requests to a provider other than for a reply: what it serves, and how.
+
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { bodyOf, httpRequest } from "../host/http.ts";
+import { maybe } from "../host/lenient.ts";
 import type { Connection } from "./connection.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
 import type { Provider } from "./providers.ts";
 
 const PATIENCE_MS = 3000;
 
-export const windowSize = v.fallback(v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))), undefined);
+export const windowSize = maybe(v.pipe(v.number(), v.integer(), v.minValue(1)));
 
 const Listed = v.object({
   id: v.string(),

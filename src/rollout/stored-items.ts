@@ -2,6 +2,7 @@
 
 import { fileURLToPath, pathToFileURL } from "node:url";
 import * as v from "valibot";
+import { maybe } from "../host/lenient.ts";
 import type { JsonObject } from "../protocol/history.ts";
 import type { FileChange, ThreadItem, UserInput } from "../protocol/items.ts";
 
@@ -61,10 +62,7 @@ const StoredItem = v.variant("type", [
     tool: text,
     arguments: v.fallback(json, {}),
     status,
-    result: v.nullish(
-      v.object({ content: v.array(json), structuredContent: v.fallback(v.optional(json), undefined) }),
-      null,
-    ),
+    result: v.nullish(v.object({ content: v.array(json), structuredContent: maybe(json) }), null),
     error: v.nullish(v.object({ message: text }), null),
     duration,
   }),

@@ -37,12 +37,8 @@ async function commitNamed(host: Host, thread: Thread, name: string): Promise<st
 /** A local branch is often behind the one that it tracks, and the commits in between are not the author's. */
 async function mergeBase(host: Host, thread: Thread, branch: string): Promise<string> {
   const tips = [await commitNamed(host, thread, branch)];
-  tips.push(
-    ...(await commitNamed(host, thread, `${branch}@{upstream}`).then(
-      (tip) => [tip],
-      () => [],
-    )),
-  );
+  const upstream = await commitNamed(host, thread, `${branch}@{upstream}`).catch(() => undefined);
+  if (upstream) tips.push(upstream);
   return ask(host, thread, "merge-base", "HEAD", ...tips).catch(() => {
     throw new UserError(`This branch has no commit in common with ${JSON.stringify(branch)}.`);
   });

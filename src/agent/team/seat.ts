@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../host/errors.ts";
 import { newMessage, textPart } from "../../model/history.ts";
-import { reasoningEffort } from "../../model/responses-request.ts";
+import { reasoningEffort } from "../../model/request-parts.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { SubAgent } from "../../rollout/subagents.ts";
 import type { Assignment, Team } from "../../tools/agents/contracts.ts";

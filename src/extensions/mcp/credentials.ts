@@ -6,11 +6,12 @@ import type { Settings } from "../../config/schema.ts";
 import { readDocumentIfPresent } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
+import { maybe } from "../../host/lenient.ts";
 import { waitForLock } from "../../host/lock.ts";
 import { keyringFailure, writeSecret } from "../../model/login-store.ts";
 import type { HttpServer } from "./servers.ts";
 
-const text = v.fallback(v.optional(v.string()), undefined);
+const text = maybe(v.string());
 const GrantSchema = v.object({
   issuer: text,
   client_id: v.string(),
@@ -18,7 +19,7 @@ const GrantSchema = v.object({
   token_endpoint_auth_method: text,
   access_token: v.string(),
   /** In milliseconds since 1970. */
-  expires_at: v.fallback(v.optional(v.number()), undefined),
+  expires_at: maybe(v.number()),
   refresh_token: text,
   scopes: v.nullish(v.array(v.string()), []),
 });

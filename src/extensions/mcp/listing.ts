@@ -1,8 +1,8 @@
 // A server's description of a tool, reduced to what every provider accepts. One bad schema would fail every request.
-import * as v from "valibot";
-import type { JsonSchema } from "../../protocol/tool.ts";
 
-const maybe = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
+import * as v from "valibot";
+import { maybe } from "../../host/lenient.ts";
+import type { JsonSchema } from "../../protocol/tool.ts";
 
 const AnySchema: v.GenericSchema<unknown, JsonSchema> = v.fallback(
   v.pipe(

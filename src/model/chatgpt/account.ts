@@ -1,10 +1,11 @@
 // Whose a ChatGPT sign-in is. The claims of its tokens are read but not verified, which is for the service to do.
+
 import * as v from "valibot";
 import type { Settings } from "../../config/schema.ts";
 import { UserError } from "../../host/errors.ts";
+import { maybe } from "../../host/lenient.ts";
 import type { Tokens } from "../login.ts";
 
-const maybe = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
 const text = maybe(v.string());
 
 export const Account = v.object({

@@ -1,6 +1,8 @@
 // The calls to OpenAI's sign-in service that issue, describe and revoke tokens.
+
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
+import { maybe } from "../../host/lenient.ts";
 import { callJson } from "../json-call.ts";
 import { type Caller, replaceLogin, requireAllowed, type Tokens } from "../login.ts";
 import { Account, accountOf, requireAllowedWorkspace } from "./account.ts";
@@ -64,7 +66,7 @@ const refreshUrl = (caller: Caller) => issuerUrl(caller, "/oauth/token", "CODEX_
 /** It takes no signal: once the request has left, its reply holds the only refresh token that still works. */
 export async function renew(caller: Caller, tokens: Tokens): Promise<Tokens> {
   const body = { client_id: CLIENT_ID, grant_type: "refresh_token", refresh_token: tokens.refresh_token };
-  const optional = v.fallback(v.optional(token), undefined);
+  const optional = maybe(token);
   const Reply = v.object({ id_token: optional, access_token: optional, refresh_token: optional });
   const { value } = await callJson(caller, { url: refreshUrl(caller), body, secrets: [body.refresh_token] }, Reply);
   return { ...tokens, ...Object.fromEntries(Object.entries(value).filter(([, given]) => given)) };

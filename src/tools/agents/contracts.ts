@@ -26,7 +26,7 @@ export interface Team {
   assign(target: string, message: string): Promise<void>;
   interrupt(target: string): Promise<void>;
   setClosed(target: string, closed: boolean): Promise<void>;
-  /** True once the caller has mail or a message from the user, or none of the others is running. */
+  /** True once the caller has mail, or none of the others is running. */
   hasNews(): boolean;
   /** False if the time ran out. A message from the user ends any wait. */
   wait(until: () => boolean, timeoutMs: number | undefined, signal: AbortSignal): Promise<boolean>;
