@@ -7,7 +7,7 @@ import type { STAMP } from "../../src/host/identity.ts";
 import type { PackageFile } from "./package.ts";
 import { NATIVE, npmPackage, ROOT, type Target } from "./targets.ts";
 
-const ENTRY_POINTS = ["src/main.ts", "src/rewind/worker.ts"];
+const ENTRY_POINTS = ["src/main.ts", "src/rewind/worker.ts", "src/rewind/scout-worker.ts"];
 /** With bytecode, most runs are over before the JIT would repay its work, so it is held back. */
 const BYTECODE = ["--bytecode", "--compile-jit-policy=8"];
 

@@ -2,6 +2,7 @@
 import { UserError } from "../host/errors.ts";
 import type { Arguments, OperationName, Outcome, Snapshots } from "./operations.ts";
 import type { OnProgress } from "./progress.ts";
+import { startWorker } from "./workers.ts";
 import type { Workspace } from "./workspace.ts";
 
 export type Request = { workspace: Workspace; name: OperationName; args: Arguments<OperationName> } | "cancel";
@@ -26,10 +27,7 @@ const queues = new Map<string, Promise<void>>();
 export class Background implements Disposable {
   /** Set while an operation waits in the queue. */
   private giveUp: (() => void) | undefined;
-  // build.ts names the worker as a second entry point, by its path under src/.
-  private readonly worker = new Worker(
-    Bun.isStandaloneExecutable ? "./rewind/worker.ts" : new URL("./worker.ts", import.meta.url).href,
-  );
+  private readonly worker = startWorker("worker.ts");
 
   constructor(
     private readonly workspace: Workspace,

@@ -7,6 +7,7 @@ import { childOf, foldersAbove, shownPath, systemPath, toBytePath } from "./name
 import type { FileNode, Node, SkipReason } from "./nodes.ts";
 import { CHUNK_BYTES, DamagedStore, type Objects } from "./objects.ts";
 import { type Draft, Scan, TooLarge, type UnstoredFile } from "./scan.ts";
+import { Scout } from "./scout.ts";
 import type { Job, Store } from "./store.ts";
 import type { Listing } from "./trees.ts";
 import { MB, refusalFor, type Workspace } from "./workspace.ts";
@@ -112,14 +113,16 @@ function writeListings(store: Store, draft: Draft, memo: Memo, skipped: Skipped[
 }
 
 async function captureWith(store: Store, workspace: Workspace, job: Job, known: Memo, forced?: Set<string>) {
-  const scan = new Scan(workspace, store.trees, known, forced);
+  const base = toBytePath(workspace.root);
+  await using scout = forced ? undefined : Scout.send(base, known);
+  const scan = new Scan(workspace, store.trees, known, forced, scout);
   const top = scan.run();
+  scout?.recall();
   // After a power cut, the memo may vouch for objects that never reached the disk.
   if (typeof top === "string") store.objects.check(top);
   if (scan.bytes > workspace.maxStoreBytes) {
     throw new TooLarge(`${workspace.root} holds ${Math.ceil(scan.bytes / MB)} MB, more than rewind_max_store_mb`);
   }
-  const base = toBytePath(workspace.root);
   const pause = pauses(job);
   let done = 0;
   await inParallel(scan.unstored, async ({ folder, index, path }: UnstoredFile) => {

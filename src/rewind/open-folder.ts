@@ -5,7 +5,7 @@ import { closeSync, constants, openSync } from "node:fs";
 import { libc } from "../sandbox/libc.ts";
 import { matchesStamp } from "./memo.ts";
 
-const HAS_STATX = process.platform === "linux" && process.arch === "x64";
+export const HAS_STATX: boolean = process.platform === "linux" && process.arch === "x64";
 const [STATX, AT_SYMLINK_NOFOLLOW, BASIC_STATS] = [332, 0x100, 0x7ff];
 /** Where `struct statx` keeps each field, in 32-bit words. */
 const [MODE, INODE, SIZE, CTIME, MTIME] = [7, 8, 10, 24, 28];
@@ -26,15 +26,15 @@ export class OpenFolder implements Disposable {
     if (HAS_STATX) this.fd = openSync(path, constants.O_DIRECTORY);
   }
 
-  /** The size of a plain file that still has its stamp. */
-  sizeIfUnchanged(name: string, stamps: Float64Array, index: number): number | undefined {
-    if (this.fd === undefined || name.length > LONGEST_NAME) return undefined;
+  /** True for a plain file that still has its stamp. */
+  isUnchanged(name: string, stamps: Float64Array, index: number): boolean {
+    if (this.fd === undefined || name.length > LONGEST_NAME) return false;
     for (let at = 0; at < name.length; at++) nameBytes[at] = name.charCodeAt(at);
     nameBytes[name.length] = 0;
-    if (libc().syscall(STATX, this.fd, nameAt, AT_SYMLINK_NOFOLLOW, BASIC_STATS, answerAt) !== 0) return undefined;
+    if (libc().syscall(STATX, this.fd, nameAt, AT_SYMLINK_NOFOLLOW, BASIC_STATS, answerAt) !== 0) return false;
     const stats = { size: long(SIZE), mtimeMs: milliseconds(MTIME), ctimeMs: milliseconds(CTIME), ino: long(INODE) };
     const isFile = (word(MODE) & constants.S_IFMT) === constants.S_IFREG;
-    return isFile && matchesStamp(stamps, index, stats) ? stats.size : undefined;
+    return isFile && matchesStamp(stamps, index, stats);
   }
 
   [Symbol.dispose](): void {

@@ -8,6 +8,7 @@ import { IGNORED, type Memo, matchesStamp, STAMP_LENGTH, stamp, UNKNOWN } from "
 import { childOf, shownPath, systemPath, toBytePath } from "./names.ts";
 import { MAX_DEPTH, type Node, type UnseenNode } from "./nodes.ts";
 import { OpenFolder } from "./open-folder.ts";
+import type { Scout } from "./scout.ts";
 import type { Listing, Trees } from "./trees.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -67,6 +68,7 @@ export class Scan {
     private readonly trees: Trees,
     private readonly known: Memo,
     private readonly forced?: Set<string>,
+    private readonly scout?: Scout,
   ) {
     this.root = toBytePath(workspace.root);
     this.codexHome = toBytePath(workspace.codexHome);
@@ -125,11 +127,12 @@ export class Scan {
     const findings = new Map<number, Finding>();
     const { maxFileBytes } = this.workspace;
     using folder = sameVerdicts ? new OpenFolder(systemPath(dir)) : undefined;
+    const marks = sameVerdicts ? this.scout?.marksIn(path) : undefined;
     for (let index = 0; index < names.length; index++) {
       if (sameVerdicts && stamps[index * STAMP_LENGTH] === IGNORED) continue;
       const name = names[index] ?? "";
-      const size = name === ".git" ? undefined : folder?.sizeIfUnchanged(name, stamps, index);
-      if (size !== undefined && size <= maxFileBytes) {
+      const size = stamps[index * STAMP_LENGTH] ?? UNKNOWN;
+      if (name !== ".git" && size <= maxFileBytes && (marks?.[index] || folder?.isUnchanged(name, stamps, index))) {
         this.count();
         this.bytes += size;
         continue;

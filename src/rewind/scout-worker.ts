@@ -1,0 +1,21 @@
+// The scout's thread. It ends when it has been through its folders, or is recalled.
+import { systemPath } from "./names.ts";
+import { OpenFolder } from "./open-folder.ts";
+import type { Errand } from "./scout.ts";
+
+declare const self: Worker;
+
+self.onmessage = ({ data: { root, folders, stamps, marks, recalled } }: MessageEvent<Errand>) => {
+  self.onmessage = null;
+  for (const [path, names, start] of folders.reverse()) {
+    if (Atomics.load(recalled, 0)) return;
+    try {
+      using folder = new OpenFolder(systemPath(`${root}/${path}`));
+      for (const [index, name] of names.split("/").entries()) {
+        if (folder.isUnchanged(name, stamps, start + index)) marks[start + index] = 1;
+      }
+    } catch {
+      // The folder has gone or cannot be read, which the scan will find for itself.
+    }
+  }
+};
