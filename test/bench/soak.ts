@@ -77,6 +77,7 @@ async function chat(box) {
   const idleAfter = (text) => new RegExp(`${text}(?![^]*to interrupt\\))`);
   return {
     pid: screen.child.pid,
+    nextThread: () => enter(screen, "/clear", /^(?!.*(Worked for|Interrupted)).*Ask codEx/s),
     turn: (prompt, reply) => enter(screen, prompt, idleAfter(`${reply}[^]*Worked for`)),
     async interrupted(prompt, output) {
       await enter(screen, prompt, output);
@@ -117,5 +118,6 @@ const soak =
 await runParts({
   server: soak("The app server", server),
   chat: soak("The chat", chat),
+  cleared: soak("The chat, cleared every 10 turns", chat, 10),
   threads: soak("A new thread every 10 turns", server, 10),
 });
