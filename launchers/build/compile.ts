@@ -4,10 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $ } from "bun";
 import type { STAMP } from "../../src/host/identity.ts";
+import { WORKERS } from "../../src/rewind/workers.ts";
 import type { PackageFile } from "./package.ts";
 import { NATIVE, npmPackage, ROOT, type Target } from "./targets.ts";
 
-const ENTRY_POINTS = ["src/main.ts", "src/rewind/worker.ts", "src/rewind/scout-worker.ts"];
+const ENTRY_POINTS = ["src/main.ts", ...WORKERS.map((file) => `src/rewind/${file}`)];
 /** With bytecode, most runs are over before the JIT would repay its work, so it is held back. */
 const BYTECODE = ["--bytecode", "--compile-jit-policy=8"];
 

@@ -129,9 +129,9 @@ export class Scan {
     using folder = sameVerdicts ? new OpenFolder(systemPath(dir)) : undefined;
     const marks = sameVerdicts ? this.scout?.marksIn(path) : undefined;
     for (let index = 0; index < names.length; index++) {
-      if (sameVerdicts && stamps[index * STAMP_LENGTH] === IGNORED) continue;
-      const name = names[index] ?? "";
       const size = stamps[index * STAMP_LENGTH] ?? UNKNOWN;
+      if (sameVerdicts && size === IGNORED) continue;
+      const name = names[index] ?? "";
       if (name !== ".git" && size <= maxFileBytes && (marks?.[index] || folder?.isUnchanged(name, stamps, index))) {
         this.count();
         this.bytes += size;

@@ -1,4 +1,5 @@
 // The scout's thread. It ends when it has been through its folders, or is recalled.
+import { IGNORED, STAMP_LENGTH } from "./memo.ts";
 import { systemPath } from "./names.ts";
 import { OpenFolder } from "./open-folder.ts";
 import type { Errand } from "./scout.ts";
@@ -12,7 +13,8 @@ self.onmessage = ({ data: { root, folders, stamps, marks, recalled } }: MessageE
     try {
       using folder = new OpenFolder(systemPath(`${root}/${path}`));
       for (const [index, name] of names.split("/").entries()) {
-        if (folder.isUnchanged(name, stamps, start + index)) marks[start + index] = 1;
+        const at = start + index;
+        if (stamps[at * STAMP_LENGTH] !== IGNORED && folder.isUnchanged(name, stamps, at)) marks[at] = 1;
       }
     } catch {
       // The folder has gone or cannot be read, which the scan will find for itself.

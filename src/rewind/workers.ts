@@ -1,4 +1,6 @@
-/** The build names each of these as an entry point of its own, by its path under src/. */
-export function startWorker(file: "worker.ts" | "scout-worker.ts"): Worker {
+/** The build makes each an entry point of its own, known by its path under src/. */
+export const WORKERS = ["worker.ts", "scout-worker.ts"] as const;
+
+export function startWorker(file: (typeof WORKERS)[number]): Worker {
   return new Worker(Bun.isStandaloneExecutable ? `./rewind/${file}` : new URL(file, import.meta.url).href);
 }
