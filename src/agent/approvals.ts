@@ -2,7 +2,8 @@
 import type { Answer, Approval, UserAnswers, UserQuestion } from "../protocol/agent.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import { allowPrefix, loadRules } from "../sandbox/rules/files.ts";
-import { Declined } from "../tools/tool.ts";
+import { DeclinedByUser } from "../tools/tool.ts";
+import { confinementOf } from "./grants.ts";
 import type { Turn } from "./turn.ts";
 
 /** What "for this session" covers: this very command, this MCP tool, or each of these files. */
@@ -15,7 +16,11 @@ function subjectsOf(approval: Approval): string[] {
  * A reviewing model answers in the person's place, if they have asked for that and it is able to.
  * `asker` is the log of the turn itself, or of a sub-agent that asks through it.
  */
-export async function decide(turn: Turn, approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<Answer> {
+export function decide(turn: Turn, approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<Answer> {
+  return turn.questions.track(reviewOrAsk(turn, approval, signal, asker));
+}
+
+async function reviewOrAsk(turn: Turn, approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<Answer> {
   const { frontEnd, log } = turn.bench;
   const { approvalsReviewer, approvalPolicy } = turn.setup.config;
   const isReviewed = approvalsReviewer === "auto_review" && approvalPolicy !== "untrusted";
@@ -27,15 +32,17 @@ export async function decide(turn: Turn, approval: Approval, signal: AbortSignal
 
 export async function approve(turn: Turn, approval: Approval, signal: AbortSignal): Promise<void> {
   const { host, approved } = turn.bench;
-  const subjects = subjectsOf(approval);
+  const subjects = subjectsOf(approval).map((subject) => `${confinementOf(turn.setup)} ${subject}`);
   if (subjects.every((subject) => approved.has(subject))) return;
   if (await turn.bench.hooks.permit(turn, approval)) return;
 
   const answer = await decide(turn, approval, signal, turn.bench.log);
   if (answer.decision === "cancel") turn.stop();
   if (answer.decision === "decline" || signal.aborted) {
-    const reason = answer.decision === "decline" && answer.reason ? ` They said: ${answer.reason}` : "";
-    throw new Declined(`The user did not approve this.${reason}`);
+    throw new DeclinedByUser(
+      "The user did not approve this.",
+      answer.decision === "decline" ? answer.reason : undefined,
+    );
   }
   if (answer.decision === "acceptForSession") for (const subject of subjects) approved.add(subject);
   if (answer.decision === "acceptPrefix" && approval.type === "command" && approval.prefix) {

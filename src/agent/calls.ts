@@ -2,17 +2,20 @@
 
 import { valueAt } from "../config/table.ts";
 import { messageOf, UserError } from "../host/errors.ts";
+import { keepDigits } from "../host/exact-numbers.ts";
 import { parseJson } from "../host/files.ts";
+import type { Secrets } from "../host/secrets.ts";
 import { isToolCall, newOutput } from "../model/history.ts";
 import { flatName } from "../model/plain.ts";
 import { searchCall, searchOutput } from "../model/tool-search.ts";
 import type { HistoryItem, ToolCall, ToolOutput } from "../protocol/history.ts";
-import type { Tool, ToolResult } from "../tools/tool.ts";
+import { DeclinedByUser, type Tool, type ToolResult } from "../tools/tool.ts";
 import { BYTES_PER_TOKEN, truncateMiddle } from "../tools/truncate.ts";
 import { approve, askUser } from "./approvals.ts";
-import { guardOf, requestPermissions } from "./grants.ts";
+import { confinementOf, guardOf, requestPermissions } from "./grants.ts";
 import type { Setup } from "./setup.ts";
 import type { Turn } from "./turn.ts";
+import { waitForModel, waitForScript } from "./waiting.ts";
 
 /** The most of a small context that one output may take. Dense text holds up to four times the estimate. */
 const OUTPUT_SHARE = 1 / 8;
@@ -23,6 +26,23 @@ export function outputLimit({ config, model }: Setup): number {
   return config.settings.tool_output_token_limit ?? Math.min(usual, Math.ceil(model.context_window * OUTPUT_SHARE));
 }
 
+/** Masking comes first, since a cut could leave half of a secret that no longer matches. */
+function forModel({ setup, bench }: Turn, text: string, maxTokens?: number, totalTokens?: number): string {
+  const limit = outputLimit(setup);
+  const budget = Math.max(0, Math.min(maxTokens ?? limit, limit));
+  return truncateMiddle(bench.log.secrets.mask(text), budget, totalTokens).toWellFormed();
+}
+
+/** A mask that is written to a file or sent to a server would take the place of the secret for good. */
+function refuseMasks(input: unknown, secrets: Secrets): void {
+  const name = secrets.maskedNameIn(JSON.stringify(input) ?? "");
+  if (!name) return;
+  throw new UserError(
+    `Nothing ran, because the call holds the mask that hides ${name} from you, and not its value. ` +
+      "Leave such lines as they are, or have a command read the variable.",
+  );
+}
+
 /** `origin` is the model's call: this one, or the script that makes it. */
 async function runTool(
   turn: Turn,
@@ -30,29 +50,41 @@ async function runTool(
   tool: Tool,
   input: unknown,
   signal: AbortSignal,
+  isFromScript = false,
 ): Promise<ToolResult> {
   const activity = await turn.snapshots.ready;
   signal.throwIfAborted();
   const { setup } = turn;
+  const { log, inbox } = turn.bench;
+  refuseMasks(input, log.secrets);
   const itemId = `exec-${Bun.randomUUIDv7()}`;
+  const notify = (text: string) => void inbox.notices.push({ ...newOutput(origin, text), name: origin.name });
   return turn.bench.hooks.runTool(turn, tool, input, {
     itemId,
     signal,
+    isFromScript,
     activity,
     config: setup.config,
     guard: guardOf(turn),
+    confinement: confinementOf(setup),
     shells: turn.bench.shells,
     outputLimit: outputLimit(setup),
+    forModel: (text, maxTokens, totalTokens) => forModel(turn, text, maxTokens, totalTokens),
+    wait: (wait) => (isFromScript ? waitForScript(wait, signal) : waitForModel(wait, inbox, turn.questions, signal)),
     report: (event) => turn.report(event),
     approve: (approval) => approve(turn, approval, signal),
     askUser: (questions) => askUser(turn, itemId, questions, signal),
     requestPermissions: (wanted, reason) => requestPermissions(turn, itemId, wanted, reason, signal),
     team: () => turn.bench.overseer.teamOf(turn),
-    goals: async () => new (await import("./goals/keeper.ts")).GoalKeeper(turn.bench.log, turn.bench.frontEnd, turn),
+    goals: async () => new (await import("./goals/keeper.ts")).GoalKeeper(log, turn.bench.frontEnd, turn),
     searchWeb: async (commands) => (await import("./web-search.ts")).search(turn, commands, outputLimit(setup), signal),
-    notify: (text) => turn.notices.push({ ...newOutput(origin, text), name: origin.name }),
+    notify,
     callTool: (nested, given, nestedSignal) =>
-      runTool(turn, origin, nested, given, AbortSignal.any([signal, nestedSignal])),
+      runTool(turn, origin, nested, given, AbortSignal.any([signal, nestedSignal]), true).catch((error: unknown) => {
+        // The script may swallow the error, and the person's words are meant for the model.
+        if (error instanceof DeclinedByUser && error.reason) notify(`A call to ${nested.name}: ${error.message}`);
+        throw error;
+      }),
   });
 }
 
@@ -63,7 +95,8 @@ function findTool({ tools }: Turn, call: ToolCall): Tool | undefined {
 
 function inputOf(call: ToolCall, tool: Tool): unknown {
   if (call.type === "custom_tool_call") return call.input;
-  const input = parseJson(call.arguments || "{}", `The input of ${call.name}`);
+  const reviver = tool.takesExactNumbers ? keepDigits : undefined;
+  const input = parseJson(call.arguments || "{}", `The input of ${call.name}`, reviver);
   // A model that can only call functions wraps free text in an object.
   return tool.input.kind === "text" ? valueAt(input, ["input"]) : input;
 }
@@ -76,7 +109,7 @@ async function answer(turn: Turn, call: ToolCall, tool: Tool | undefined): Promi
     }
     return (await runTool(turn, call, tool, inputOf(call, tool), turn.signal)).output;
   } catch (error) {
-    return turn.signal.aborted ? "aborted" : truncateMiddle(messageOf(error), outputLimit(turn.setup));
+    return turn.signal.aborted ? "aborted" : forModel(turn, messageOf(error));
   }
 }
 

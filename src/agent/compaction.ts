@@ -6,7 +6,7 @@ import { isToolOutput, mapParts, newMessage, textOf, textPart } from "../model/h
 import type { HistoryItem, Message } from "../protocol/history.ts";
 import { type Conversation, compactedRecord } from "../rollout/conversation.ts";
 import { estimateTokens, truncateMiddle } from "../tools/truncate.ts";
-import { contextUpdates, isFromPerson } from "./context.ts";
+import { contextUpdates, isFromPerson, situationOf } from "./context.ts";
 import type { Setup } from "./setup.ts";
 import { summaryOf } from "./summary.ts";
 import { isTask } from "./team/mail.ts";
@@ -136,7 +136,7 @@ export async function compact(
   });
   bench.log.append(
     compactedRecord(summary.type === "message" ? textOf(summary.content) : "", [
-      ...contextUpdates([], { setup, shell: bench.shells.defaultShell.name }),
+      ...contextUpdates([], situationOf(turn)),
       ...messagesToKeep(earlier, conversation, budget),
       ...earlier.filter(isTask).slice(-1),
       summary,

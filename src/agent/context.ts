@@ -1,16 +1,22 @@
 // What the model is told about its situation. Earlier items never change, or the prompt cache would miss: a block is
 // appended whenever it differs from the last of its kind in the history.
 
+import type { Secrets } from "../host/secrets.ts";
 import { newMessage, textOf, textPart } from "../model/history.ts";
 import type { HistoryItem, Message } from "../protocol/history.ts";
 import type { Guard } from "../sandbox/judge.ts";
+import { baseGuardOf } from "./grants.ts";
 import planMode from "./prompts/plan-mode.md" with { type: "text" };
 import type { Setup } from "./setup.ts";
 import { describeTeam } from "./team/briefing.ts";
+import type { Turn } from "./turn.ts";
 
 export interface Situation {
   setup: Setup;
+  /** What the tools answer to, before any grant. */
+  guard: Guard;
   shell: string;
+  secrets: Secrets;
 }
 
 interface Block {
@@ -46,9 +52,15 @@ function describeApprovals({ approvalPolicy: policy, sandbox }: Guard): string {
   if (policy === "never" || (typeof policy === "object" && !policy.granular.sandbox_approval)) {
     return "Nobody can grant you more, so never set `sandbox_permissions`. Do what you can within these limits, and report what they prevented. Forced removal (`rm -f`) is refused; use plain `rm`.";
   }
-  if (policy === "untrusted") return "The user is asked before each command and patch, so make each one count.";
-  if (sandbox.unrestricted) return "The user is asked before a command that the rules mark as risky.";
-  return 'If a command that the task needs is stopped by the sandbox, or surely would be, run it with `sandbox_permissions: "require_escalated"` and a `justification`. That asks the user, so do not ask in a message first. A patch outside the writable folders asks by itself.';
+  const escalation =
+    'If a command that the task needs is stopped by the sandbox, or surely would be, run it with `sandbox_permissions: "require_escalated"` and a `justification`. That asks the user, so do not ask in a message first. A patch outside the writable folders asks by itself.';
+  if (policy === "untrusted") {
+    const everyAction = "The user is asked before each command and patch, so make each one count.";
+    return sandbox.unrestricted
+      ? everyAction
+      : `${everyAction} An approved command still runs in the sandbox. ${escalation}`;
+  }
+  return sandbox.unrestricted ? "The user is asked before a command that the rules mark as risky." : escalation;
 }
 
 function describeEnvironment({ setup, shell }: Situation): string {
@@ -68,7 +80,7 @@ const BLOCKS: Block[] = [
   tagged(
     "developer",
     "permissions instructions",
-    ({ setup }) => `${describeSandbox(setup.guard)}\n${describeApprovals(setup.guard)}`,
+    ({ guard }) => `${describeSandbox(guard)}\n${describeApprovals(guard)}`,
   ),
   {
     ...tagged("developer", "collaboration_mode", ({ setup }) => (setup.mode === "plan" ? planMode.trim() : undefined)),
@@ -85,6 +97,11 @@ function textsFrom(role: Block["role"], history: HistoryItem[]): string[] {
   return messages.flatMap(({ content }) => content.map((part) => textOf([part])));
 }
 
+export function situationOf({ setup, bench }: Turn): Situation {
+  const guard = baseGuardOf(setup, bench.host);
+  return { setup, guard, shell: bench.shells.defaultShell.name, secrets: bench.log.secrets };
+}
+
 /** The messages that bring a history up to date. For an empty history, that is the whole context. */
 export function contextUpdates(history: HistoryItem[], situation: Situation): Message[] {
   return (["developer", "user"] as const).flatMap((role) => {
@@ -92,7 +109,7 @@ export function contextUpdates(history: HistoryItem[], situation: Situation): Me
     const changed = BLOCKS.filter((block) => block.role === role).flatMap((block) => {
       const told = texts.findLast((text) => text.startsWith(block.opening));
       const { opening, ended = "Those given earlier no longer apply." } = block;
-      const text = block.text(situation) || (told && `${opening}\n${ended}`);
+      const text = situation.secrets.mask(block.text(situation) ?? "") || (told && `${opening}\n${ended}`);
       return text && text !== told ? [textPart(text)] : [];
     });
     return changed.length > 0 ? [newMessage(role, changed)] : [];

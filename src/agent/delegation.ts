@@ -12,9 +12,9 @@ import type { TokenUsage } from "../protocol/items.ts";
 import { usageRecord } from "../rollout/conversation.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import { decide } from "./approvals.ts";
+import { Inbox } from "./inbox.ts";
 import { beginDelegated, carryOn, type Ending } from "./loop.ts";
 import { baseInstructions, type Setup } from "./setup.ts";
-import { isMail } from "./team/mail.ts";
 import { Thread } from "./thread.ts";
 import type { Overseer, Turn } from "./turn.ts";
 
@@ -82,12 +82,15 @@ export class Delegation {
   private readonly signal: AbortSignal;
   private hasFinished = false;
 
-  /** `inbox` holds its task. What is added while it `isListening` is read before the turn ends. */
+  /** What is added while it `isListening` is read before the turn ends. */
+  readonly inbox = new Inbox();
+
   constructor(
     private readonly owner: Turn,
     private readonly brief: Brief,
-    readonly inbox: HistoryItem[],
+    task: HistoryItem,
   ) {
+    this.inbox.add(task);
     this.signal = AbortSignal.any([owner.signal, this.stopping.signal]);
     this.done = this.run();
   }
@@ -106,9 +109,9 @@ export class Delegation {
     const { host, mcp, approved, log: ownerLog } = this.owner.bench;
     // It borrows its owner's MCP servers, and so must neither start nor close any.
     const serverless = { ...setup, extensions: { ...setup.extensions, mcpServers: [] } };
-    const thread = new Thread(host, this.frontEnd(ended.resolve), log, serverless, overseer);
+    const thread = new Thread(host, this.frontEnd(ended.resolve), log, serverless, overseer, this.inbox);
     const { mcp: idle, hooks } = thread.bench;
-    Object.assign(thread.bench, { mcp, approved, asides: this.inbox });
+    Object.assign(thread.bench, { mcp, approved });
     hooks.subagent = { agent_id: log.meta.id, agent_type: this.brief.role, session_id: ownerLog.meta.id };
     try {
       await thread.run((turn) => this.work(turn));
@@ -125,7 +128,7 @@ export class Delegation {
     this.signal.addEventListener("abort", () => turn.stop());
     try {
       await beginDelegated(turn);
-      while (this.inbox.some(isMail)) await carryOn(turn);
+      while (this.inbox.hasMessage) await carryOn(turn);
     } finally {
       this.hasFinished = true;
     }

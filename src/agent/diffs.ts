@@ -1,6 +1,6 @@
 // What has changed in a thread's folder. A repository's config can make Git run the repository's programs, so Git runs
 // in a read-only sandbox, whatever the thread itself may do. Where there is no sandbox, it runs only under full access.
-import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../host/errors.ts";
 import { findRepository } from "../host/git.ts";
@@ -10,6 +10,7 @@ import type { LineCounts, UncommittedChanges } from "../protocol/workspace.ts";
 import { Background } from "../rewind/background.ts";
 import { workspaceOf } from "../rewind/workspace.ts";
 import { userTurns } from "../rollout/transcript.ts";
+import { entryAt } from "../sandbox/access-map.ts";
 import { SandboxUnavailable } from "../sandbox/errors.ts";
 import { type SandboxPolicy, sandboxPolicy } from "../sandbox/policy.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";
@@ -19,7 +20,9 @@ const GIT = "git --no-optional-locks -c core.fsmonitor=false -c core.quotePath=f
 const DIFF = "diff --no-color --no-ext-diff --no-textconv --src-prefix=a/ --dst-prefix=b/";
 const DEFAULT_BRANCHES = ["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"];
 const TIME_LIMIT_MS = 60_000;
-const UNTRACKED_BYTES = 2 ** 20;
+const MAX_DIFF_MB = 64;
+
+const tooLarge = (): UserError => new UserError(`The changes come to over ${MAX_DIFF_MB} MB, which is the limit.`);
 
 /** A command's two streams arrive as one, so Git's complaints are held back unless it fails. */
 function scriptFor(command: string, shell: Flavour): string {
@@ -30,38 +33,44 @@ function scriptFor(command: string, shell: Flavour): string {
 export async function git(host: Host, { shells, setup }: Thread, cwd: string, words: string): Promise<string> {
   const sandbox = sandboxPolicy({ ...setup.config, permissionProfile: ":read-only" }, host);
   const script = scriptFor(`${GIT} ${words}`, setup.shell.flavour);
-  const start = (sandbox?: SandboxPolicy) => shells.start({ script, cwd, tty: false, sandbox }, () => {});
+  const start = (sandbox?: SandboxPolicy) =>
+    shells.start({ script, cwd, tty: false, sandbox, wholeOutputMb: MAX_DIFF_MB }, () => {});
   const session = await start(sandbox).catch((error: unknown) => {
     if (error instanceof SandboxUnavailable && setup.guard.sandbox.unrestricted) return start();
     throw error;
   });
-  const { text, exitCode } = await session.read(TIME_LIMIT_MS, new AbortController().signal);
-  if (exitCode === 0) return text;
+  const { text, isCut, exitCode } = await session.read(TIME_LIMIT_MS);
+  if (exitCode === 0 && !isCut) return text;
   await session.kill();
+  if (isCut) throw tooLarge();
   throw new UserError(exitCode === undefined ? "Git gave no answer within a minute." : `Git failed: ${text.trim()}`);
 }
 
-/** Past the budget, files are only named. */
-function asAdded(root: string, paths: string[]): string {
-  let room = UNTRACKED_BYTES;
-  function contentOf(path: string): string {
-    const stats = lstatSync(path);
-    if (stats.isSymbolicLink()) return `Link to ${JSON.stringify(readlinkSync(path))}\n`;
-    if (!stats.isFile()) return "Not a regular file\n";
-    if (stats.size > room) return `Not shown: ${stats.size} bytes\n`;
-    room -= stats.size;
-    const content = readFileSync(path);
-    return content.includes(0) ? "Binary file\n" : unifiedDiff("", content.toString());
-  }
-  const diffs = paths.map((path) => {
-    const header = `--- /dev/null\n+++ ${/["\\\p{Cc}]/u.test(path) ? JSON.stringify(`b/${path}`) : `b/${path}`}\n`;
+/** Untracked files as Git would show them once added. `leaveOut` gives the text for one that is past the limit. */
+function asAdded(root: string, paths: string[], leaveOut: (bytes: number) => string): string {
+  let room = MAX_DIFF_MB * 2 ** 20;
+  function diffOf(path: string): string {
+    const label = (side: string) => (/["\\\p{Cc}]/u.test(path) ? JSON.stringify(`${side}/${path}`) : `${side}/${path}`);
+    const heading = `diff --git ${label("a")} ${label("b")}\n`;
+    const file = join(root, path);
+    const stats = entryAt(file);
+    if (!stats?.isFile() && !stats?.isSymbolicLink()) return `${heading}Not a regular file\n`;
+    if (stats.size > room) return heading + leaveOut(stats.size);
+    let content: Buffer;
     try {
-      return header + contentOf(join(root, path));
+      content = stats.isFile() ? readFileSync(file) : readlinkSync(file, "buffer");
     } catch {
-      return `${header}Cannot be read\n`;
+      return `${heading}Cannot be read\n`;
     }
-  });
-  return diffs.join("");
+    const mode = stats.isSymbolicLink() ? "120000" : stats.mode & 0o100 ? "100755" : "100644";
+    const header = `${heading}new file mode ${mode}\n`;
+    if (content.includes(0)) return `${header}Binary files /dev/null and ${label("b")} differ\n`;
+    room -= stats.size;
+    return stats.size === 0
+      ? header
+      : `${header}--- /dev/null\n+++ ${label("b")}\n${unifiedDiff("", content.toString())}`;
+  }
+  return paths.map(diffOf).join("");
 }
 
 export async function uncommitted(host: Host, thread: Thread): Promise<UncommittedChanges | null> {
@@ -72,7 +81,8 @@ export async function uncommitted(host: Host, thread: Thread): Promise<Uncommitt
     git(host, thread, root, DIFF),
     git(host, thread, root, "ls-files -z --others --exclude-standard"),
   ]);
-  return { staged, unstaged, untracked: asAdded(root, others.split("\0").filter(Boolean)) };
+  const untracked = asAdded(root, others.split("\0").filter(Boolean), (bytes) => `Not shown: ${bytes} bytes\n`);
+  return { staged, unstaged, untracked };
 }
 
 /** What the branch has committed since it left the default one. */
@@ -96,7 +106,11 @@ export async function toRemote(host: Host, thread: Thread): Promise<{ sha: strin
   const sha = unpushed ? /^-(\w+)/m.exec(unpushed)?.[1] : (await run("rev-parse HEAD")).trim();
   if (!sha) throw new UserError(`No remote has any commit of the current branch in ${root}.`);
   const [tracked, others] = await Promise.all([run(`${DIFF} ${sha}`), run("ls-files -z --others --exclude-standard")]);
-  return { sha, diff: tracked + asAdded(root, others.split("\0").filter(Boolean)) };
+  // A client may apply this diff, so it is whole or it is an error.
+  const untracked = asAdded(root, others.split("\0").filter(Boolean), () => {
+    throw tooLarge();
+  });
+  return { sha, diff: tracked + untracked };
 }
 
 /** Of the last turn that has ended. */

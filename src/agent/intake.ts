@@ -21,12 +21,12 @@ async function skillsNamedIn(text: string, turn: Turn): Promise<Message[]> {
 
 /** Resolves to why the message was refused, if it was. */
 async function admit(turn: Turn, { input, text, message, onAdmitted }: Submission): Promise<string | undefined> {
-  const { log, hooks, asides } = turn.bench;
+  const { log, hooks, inbox } = turn.bench;
   const refusal = await hooks.vet(turn, text);
   if (refusal) return refusal;
   onAdmitted?.();
   const skills = await skillsNamedIn(text, turn);
-  log.remember(...asides.splice(0), message, ...skills);
+  log.remember(...inbox.takeItems(), message, ...skills);
   turn.prompts.push(text);
   turn.report({ type: "item/completed", item: { type: "userMessage", id: Bun.randomUUIDv7(), content: input } });
   return undefined;
@@ -37,17 +37,18 @@ export async function takePrompt(turn: Turn, prompt: Submission): Promise<void> 
   await turn.bench.hooks.begin(turn);
   const refusal = await admit(turn, prompt);
   if (!refusal) return;
-  turn.steers.unshift(prompt);
+  turn.bench.inbox.steers.unshift(prompt);
   throw new UserError(refusal);
 }
 
 /** What the person did during the last step. After an interrupt, their steers are left to be given back. */
 export async function takeSteers(turn: Turn): Promise<void> {
   turn.signal.throwIfAborted();
-  turn.bench.log.remember(...turn.bench.asides.splice(0));
-  for (let [steer] = turn.steers; steer; [steer] = turn.steers) {
+  const { log, inbox } = turn.bench;
+  log.remember(...inbox.takeItems());
+  for (let [steer] = inbox.steers; steer; [steer] = inbox.steers) {
     const refusal = await admit(turn, steer);
-    turn.steers.shift();
+    inbox.steers.shift();
     if (refusal) turn.report({ type: "warning", message: refusal });
   }
 }

@@ -8,10 +8,11 @@ import type { TurnEvent } from "../protocol/agent.ts";
 import { event } from "../rollout/records.ts";
 import { turnEndRecord } from "../rollout/transcript.ts";
 import { compact, incompatiblePredecessor, isFull } from "./compaction.ts";
-import { contextUpdates } from "./context.ts";
+import { contextUpdates, situationOf } from "./context.ts";
 import type { Submission } from "./input.ts";
 import { takePrompt, takeSteers } from "./intake.ts";
 import { moveToProvider } from "./moving.ts";
+import answeredNote from "./prompts/answered.md" with { type: "text" };
 import interruptedNote from "./prompts/interrupted.md" with { type: "text" };
 import { retrying } from "./requests.ts";
 import { step } from "./step.ts";
@@ -32,7 +33,7 @@ export async function converse(turn: Turn, submission: Submission): Promise<void
   await carryOn(turn);
 }
 
-/** Opens a turn that has no message from the person. Its task is among the asides. */
+/** Opens a turn that has no message from the person. Its task is in the inbox. */
 export async function beginDelegated(turn: Turn): Promise<void> {
   moveToProvider(turn);
   const isFirst = !turn.bench.log.conversation.model;
@@ -43,10 +44,22 @@ export async function beginDelegated(turn: Turn): Promise<void> {
 
 /** Steps until the model has nothing more to do. */
 export async function carryOn(turn: Turn): Promise<void> {
+  const { inbox, hooks } = turn.bench;
   do {
     await takeSteers(turn);
     if (isFull(turn)) await compact(turn);
-  } while ((await stepWithinContext(turn)) || turn.steers.length > 0 || (await turn.bench.hooks.sendBack(turn)));
+  } while ((await stepAndAwaitAnswers(turn)) || inbox.steers.length > 0 || (await hooks.sendBack(turn)));
+}
+
+/** A script or a sub-agent can ask the person while the model is replying, and even as it gives its final answer. */
+async function stepAndAwaitAnswers(turn: Turn): Promise<boolean> {
+  const { questions } = turn;
+  const closedBefore = questions.closedCount;
+  const hasMoreToDo = await stepWithinContext(turn);
+  await questions.allClosed();
+  if (hasMoreToDo || questions.closedCount === closedBefore) return hasMoreToDo;
+  turn.bench.inbox.add(newMessage("developer", [textPart(answeredNote.trim())]));
+  return true;
 }
 
 /** False if there was nothing to do. */
@@ -72,8 +85,10 @@ async function stepWithinContext(turn: Turn): Promise<boolean> {
 }
 
 function recordSituation(turn: Turn): void {
-  const { log, shells } = turn.bench;
-  const { config, model, guard } = turn.setup;
+  const { log } = turn.bench;
+  const { config, model } = turn.setup;
+  const situation = situationOf(turn);
+  const { guard } = situation;
   const writes = guard.sandbox.writableRoots.length > 0 ? "workspace-write" : "read-only";
   const settings = {
     turn_id: turn.id,
@@ -85,11 +100,11 @@ function recordSituation(turn: Turn): void {
     summary: "auto",
   };
   log.append({ type: "turn_context", payload: settings });
-  log.remember(...contextUpdates(log.conversation.history, { setup: turn.setup, shell: shells.defaultShell.name }));
+  log.remember(...contextUpdates(log.conversation.history, situation));
 }
 
-function recordEnd({ id, bench: { log, asides } }: Turn, ending: Ending): void {
-  log.remember(...asides.splice(0));
+function recordEnd({ id, bench: { log, inbox } }: Turn, ending: Ending): void {
+  log.remember(...inbox.takeItems());
   if (ending.status === "interrupted") log.remember(newMessage("user", [textPart(interruptedNote.trim())]));
   log.append(turnEndRecord({ id, ...ending }));
   log.sync();

@@ -85,6 +85,7 @@ export class McpLink {
     const { frontEnd, threadId, running } = this;
     if (!frontEnd.elicit || !mayAskAboutMcp(this.setup.config)) return { action: "decline" };
     const withdrawn = running ? AbortSignal.any([signal, running.signal]) : signal;
-    return frontEnd.elicit({ ...question, threadId, turnId: running?.id ?? null }, withdrawn);
+    const answer = frontEnd.elicit({ ...question, threadId, turnId: running?.id ?? null }, withdrawn);
+    return running ? running.questions.track(answer) : answer;
   }
 }

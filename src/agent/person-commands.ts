@@ -22,7 +22,7 @@ function accountOf({ argv, exitCode, durationMs, aggregatedOutput }: CommandItem
 
 /** Never rejects. The model hears of the command with its next request. */
 async function run(turn: Turn, script: string, signal: AbortSignal): Promise<void> {
-  const { shells, asides } = turn.bench;
+  const { shells, inbox, log } = turn.bench;
   const command = { script, cwd: turn.setup.config.cwd, tty: false, sandbox: undefined };
   const started: CommandItem = {
     type: "commandExecution",
@@ -51,7 +51,7 @@ async function run(turn: Turn, script: string, signal: AbortSignal): Promise<voi
   } catch (error) {
     item.aggregatedOutput = messageOf(error);
   }
-  asides.push(accountOf(item, outputLimit(turn.setup)));
+  inbox.add(accountOf(log.secrets.maskAll(item), outputLimit(turn.setup)));
   turn.report({ type: "item/completed", item });
 }
 

@@ -34,7 +34,7 @@ export async function askApart(
 ): Promise<string> {
   const { config, client } = turn.setup;
   const settings = { ...config.settings, model_reasoning_effort: question.model.supported_reasoning_levels[0]?.effort };
-  const history = [newMessage("user", [textPart(text)])];
+  const history = [newMessage("user", [textPart(turn.bench.log.secrets.mask(text))])];
   // An id of its own keeps it apart from the thread's prompt cache.
   const prompt: Prompt = { ...promptOf(turn), ...question, threadId: Bun.randomUUIDv7(), history, tools: [] };
   let reply = "";

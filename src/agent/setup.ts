@@ -8,6 +8,7 @@ import { type Extensions, loadExtensions } from "../extensions/load.ts";
 import { readDocument } from "../host/documents.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
+import type { Secrets } from "../host/secrets.ts";
 import { chooseModel, type ModelInfo } from "../model/catalog.ts";
 import { ModelClient } from "../model/client.ts";
 import { Connection } from "../model/connection.ts";
@@ -64,6 +65,13 @@ export function baseInstructions({ settings }: Config, model: ModelInfo): string
   return text;
 }
 
+/** Every value that a command or an MCP server could print, and that the model must not get. */
+export function learnSecrets(secrets: Secrets, host: Host, { config, extensions, withheld }: Setup): void {
+  secrets.learn(host.env, withheld);
+  secrets.learn(config.settings.shell_environment_policy.set, withheld);
+  for (const { env = {} } of extensions.mcpServers) secrets.learn(env);
+}
+
 export async function prepare(
   host: Host,
   frontEnd: Pick<FrontEnd, "originator">,
@@ -94,6 +102,7 @@ export async function prepare(
       approvalPolicy: config.approvalPolicy,
       sandbox: sandboxPolicy(config, host, extensions.skillFolders),
       rules: await loadRules(config),
+      isPlanning: mode === "plan",
     },
     shell: defaultShellOf(host, config),
     instructions: request.instructions ?? baseInstructions(config, model),

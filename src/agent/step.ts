@@ -41,7 +41,7 @@ export async function step(turn: Turn): Promise<boolean> {
   let streamingId: string | undefined;
   let unfinishedText = "";
   let endTurn = true;
-  log.remember(...turn.notices.splice(0));
+  log.remember(...turn.bench.inbox.notices.splice(0));
   try {
     for await (const event of turn.setup.client.stream(promptOf(turn), turn.signal, () => warmUp(turn))) {
       switch (event.type) {

@@ -13,10 +13,11 @@ import { transcriptOf } from "../rollout/transcript.ts";
 import { Shells } from "../shell/terminals.ts";
 import { CodeMode } from "../tools/code-mode/code-mode.ts";
 import { ThreadHooks } from "./hooks/hooks.ts";
+import { Inbox } from "./inbox.ts";
 import { readSubmission } from "./input.ts";
 import { compactOnRequest, converse, runTurn, type Work } from "./loop.ts";
 import { McpLink } from "./mcp.ts";
-import { prepare, type Setup } from "./setup.ts";
+import { learnSecrets, prepare, type Setup } from "./setup.ts";
 import { describeThread } from "./thread-info.ts";
 import { type Overseer, Turn, type Workbench } from "./turn.ts";
 
@@ -36,12 +37,15 @@ export class Thread {
     /** What the next turn will run under. */
     public setup: Setup,
     overseer: Overseer,
+    inbox: Inbox = new Inbox(),
   ) {
-    const shells = new Shells(host, setup.config, { threadId: log.meta.id, withheld: setup.withheld });
+    const { secrets } = log;
+    learnSecrets(secrets, host, setup);
+    const shells = new Shells(host, setup.config, { threadId: log.meta.id, withheld: setup.withheld, secrets });
     const mcp = new McpLink(host, frontEnd, log.meta.id, setup);
     const parts = { shells, mcp, codeMode: new CodeMode(host), hooks: new ThreadHooks(log), overseer };
     const consents = { approved: new Set<string>(), granted: [] };
-    this.bench = { host, frontEnd, log, ...parts, ...consents, uncapturable: new Set(), asides: [] };
+    this.bench = { host, frontEnd, log, ...parts, ...consents, uncapturable: new Set(), inbox };
   }
 
   get shells(): Shells {
@@ -66,6 +70,7 @@ export class Thread {
     const { host, frontEnd } = this.bench;
     const updating = this.updated.then(async () => {
       this.setup = await prepare(host, frontEnd, request ?? this.setup.request, mode ?? this.setup.mode);
+      learnSecrets(this.log.secrets, host, this.setup);
       this.shells.reconfigure(this.setup.config, this.setup.withheld);
       return this.info();
     });
@@ -104,7 +109,8 @@ export class Thread {
     turn.report({ type: "turn/started" });
     const done = runTurn(turn, work).then((ending) => {
       this.running = undefined;
-      const unsentSteers = turn.steers.length > 0 ? turn.steers.map(({ input }) => input) : undefined;
+      const steers = this.bench.inbox.endTurn();
+      const unsentSteers = steers.length > 0 ? steers.map(({ input }) => input) : undefined;
       turn.report({ type: "turn/completed", ...ending, unsentSteers });
       this.bench.overseer.ended?.(turn, ending.status);
     });
@@ -123,7 +129,7 @@ export class Thread {
 
   async steer(input: UserInput[]): Promise<string | null> {
     const submission = await readSubmission(input, this.setup.config.cwd);
-    this.turn?.steers.push(submission);
+    if (this.turn) this.bench.inbox.addSteer(submission);
     return this.turn?.id ?? null;
   }
 
@@ -138,11 +144,11 @@ export class Thread {
 
   /** A running turn takes them in by itself. */
   storeAsides(): void {
-    const { asides } = this.bench;
-    if (this.running || this.closing.signal.aborted || asides.length === 0) return;
+    const { inbox } = this.bench;
+    if (this.running || this.closing.signal.aborted || inbox.items.length === 0) return;
     try {
-      this.log.remember(...asides);
-      asides.length = 0;
+      this.log.remember(...inbox.items);
+      inbox.takeItems();
     } catch {
       // They wait for the next turn, which reports what is wrong with the log.
     }

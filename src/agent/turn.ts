@@ -2,7 +2,7 @@
 
 import type { Host } from "../host/host.ts";
 import type { FrontEnd, Permissions, TurnEvent } from "../protocol/agent.ts";
-import type { HistoryItem, JsonObject, ToolCallOutput } from "../protocol/history.ts";
+import type { JsonObject } from "../protocol/history.ts";
 import type { ThreadLog } from "../rollout/log.ts";
 import { itemRecord } from "../rollout/transcript.ts";
 import type { Shells } from "../shell/terminals.ts";
@@ -11,8 +11,9 @@ import type { CodeMode } from "../tools/code-mode/code-mode.ts";
 import type { Tool } from "../tools/tool.ts";
 import { chooseTools, type Toolset } from "../tools/toolset.ts";
 import type { ThreadHooks } from "./hooks/hooks.ts";
-import type { Submission } from "./input.ts";
+import type { Inbox } from "./inbox.ts";
 import type { McpLink } from "./mcp.ts";
+import { OpenQuestions } from "./open-questions.ts";
 import type { Setup } from "./setup.ts";
 import { TurnSnapshots } from "./snapshots.ts";
 
@@ -27,12 +28,11 @@ export interface Workbench {
   hooks: ThreadHooks;
   /** What the person has approved for the rest of the session. */
   approved: Set<string>;
-  /** Each holds only under the profile that it widened, and one with a `turnId` only in that turn. */
-  granted: (Permissions & { profile: string; turnId?: string })[];
+  /** Each holds only under the confinement that it widened, and one with a `turnId` only in that turn. */
+  granted: (Permissions & { confinement: string; turnId?: string })[];
   /** Folders that rewind has said it will not take on. */
   uncapturable: Set<string>;
-  /** Accounts of the person's own commands, what hooks say and agents' mail. They wait for a place between two steps. */
-  asides: HistoryItem[];
+  inbox: Inbox;
   overseer: Overseer;
 }
 
@@ -48,10 +48,7 @@ export class Turn {
   /** Sub-agents at work. They stop with the turn, which waits for them before its closing snapshot. */
   readonly delegated: Promise<unknown>[] = [];
   readonly snapshots: TurnSnapshots;
-  /** Output that running scripts have sent, for the next request. */
-  readonly notices: ToolCallOutput[] = [];
-  /** What the person has said since the last step began. */
-  readonly steers: Submission[] = [];
+  readonly questions = new OpenQuestions();
   /** The words of the messages that it has taken in, and of the latest reply. */
   readonly prompts: string[] = [];
   lastReply: string | null = null;
@@ -85,8 +82,9 @@ export class Turn {
   }
 
   /** Never throws, since processes report from callbacks. If the log cannot be written, the turn fails. */
-  report(event: TurnEvent): void {
+  report(given: TurnEvent): void {
     const { log, frontEnd } = this.bench;
+    const event = log.secrets.maskAll(given);
     if (event.type === "item/completed" && event.item.type === "agentMessage") this.lastReply = event.item.text;
     try {
       if (event.type === "item/completed") log.append(itemRecord(log.meta, this.id, event.item));

@@ -2,8 +2,9 @@
 
 import { contextUpdates } from "../agent/context.ts";
 import { readSubmission } from "../agent/input.ts";
-import { prepare } from "../agent/setup.ts";
+import { learnSecrets, prepare } from "../agent/setup.ts";
 import { loadConfig } from "../config/load.ts";
+import { Secrets } from "../host/secrets.ts";
 import { BUNDLED_MODELS } from "../model/bundled-models.ts";
 import { readableModels } from "../model/catalog.ts";
 import { Connection } from "../model/connection.ts";
@@ -32,7 +33,9 @@ const promptInput = defineCommand({
     const setup = await prepare(host, { originator }, await withModelFlags(host, flags, configRequest(flags)));
     const input = inputOf(host, flags, text);
     const prompt = input.length > 0 ? [(await readSubmission(input, host.cwd)).message] : [];
-    printJson([...contextUpdates([], { setup, shell: setup.shell.name }), ...prompt], 2);
+    const secrets = new Secrets(setup.config.cwd);
+    learnSecrets(secrets, host, setup);
+    printJson([...contextUpdates([], { setup, guard: setup.guard, shell: setup.shell.name, secrets }), ...prompt], 2);
     return 0;
   },
 });

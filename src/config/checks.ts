@@ -59,10 +59,3 @@ export function warnOfNetworkProxy(layers: Layer[], { features }: Settings, warn
   const problem = "cuts sandboxed commands off from the network, since codEx cannot filter it by host.";
   warnings.push(aboutKey(layers, ["features", "network_proxy"], problem));
 }
-
-/** Codex's other two Windows sandboxes confine more than the one that takes their place. */
-export function warnOfWindowsSandbox(layers: Layer[], { windows: { sandbox } }: Settings, warnings: string[]): void {
-  if (!sandbox || sandbox === "unelevated") return;
-  const problem = 'acts as "unelevated" in codEx, which stops writing but not deleting, reading or the network.';
-  warnings.push(aboutKey(layers, ["windows", "sandbox"], problem));
-}

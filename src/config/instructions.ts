@@ -37,6 +37,11 @@ function readHead(path: string, maxBytes: number): Head {
   return { text: decodeStart(head).trim(), bytes: head.length, isCut };
 }
 
+/** The model must not take the start of a file for all of it. */
+function withNoteOfCut({ text, isCut }: Head, path: string): string {
+  return isCut ? `${text}\n\n[${path} is too long to be given whole. Read the rest from the file.]`.trimStart() : text;
+}
+
 export function loadInstructions(host: Host, config: Config): Instructions {
   const files: string[] = [];
   const warnings: string[] = [];
@@ -58,7 +63,7 @@ export function loadInstructions(host: Host, config: Config): Instructions {
   for (const path of present(host.codexHome, NAMES)) {
     const head = read(path, (path) => path, GLOBAL_MAX_BYTES);
     if (head?.isCut) warnings.push(`${path} is cut after its first 1 MB.`);
-    global = head?.text ?? "";
+    global = head ? withNoteOfCut(head, path) : "";
     if (global) break;
   }
 
@@ -75,7 +80,7 @@ export function loadInstructions(host: Host, config: Config): Instructions {
       warnings.push(`${path} is ${loss}: a project's instructions share project_doc_max_bytes, which is ${limit}.`);
     }
     room -= head.bytes;
-    if (head.text) project.push(head.text);
+    if (head.text || head.isCut) project.push(withNoteOfCut(head, path));
   }
 
   const body = [global, project.join("\n\n")].filter(Boolean).join("\n\n--- project-doc ---\n\n");

@@ -6,7 +6,7 @@ import { UserError } from "../host/errors.ts";
 import { isFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import type { ApprovalPolicy, ConfigRequest } from "../protocol/settings.ts";
-import { checkKeys, checkProviders, warnOfNetworkProxy, warnOfWindowsSandbox } from "./checks.ts";
+import { checkKeys, checkProviders, warnOfNetworkProxy } from "./checks.ts";
 import type { Config } from "./config.ts";
 import { anchorPaths, type Layer, overrideLayer, readLayer } from "./layer.ts";
 import { chooseProfile } from "./permissions.ts";
@@ -65,7 +65,6 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
   checkKeys(layers, settings, request.strict ?? false, warnings);
   checkProviders(layers, settings);
   warnOfNetworkProxy(layers, settings, warnings);
-  if (host.platform === "win32") warnOfWindowsSandbox(layers, settings, warnings);
 
   const addDirs = (request.addDirs ?? []).map((folder) => resolve(host.cwd, folder));
   for (const folder of addDirs) if (!isFolder(folder)) warnings.push(`--add-dir ${folder}: there is no such folder.`);

@@ -8,8 +8,8 @@ import { launchEnvironment } from "../shell/environment.ts";
 import { HeadAndTail } from "../shell/output.ts";
 import { runnerFor } from "../shell/platform.ts";
 import type { Runner } from "../shell/runner.ts";
+import { WHOLE_OUTPUT_MB } from "../shell/session.ts";
 
-const OUTPUT_LIMIT = 2 ** 20;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Job {
@@ -31,7 +31,7 @@ export interface Finished {
 }
 
 function collector(): { add(bytes: Uint8Array): void; text: HeadAndTail } {
-  const [decoder, text] = [new TextDecoder(), new HeadAndTail(OUTPUT_LIMIT)];
+  const [decoder, text] = [new TextDecoder(), new HeadAndTail(WHOLE_OUTPUT_MB * 2 ** 20)];
   return { add: (bytes) => text.add(decoder.decode(bytes, { stream: true })), text };
 }
 
@@ -47,7 +47,7 @@ export class Programs {
     this.runner = runnerFor({ host, config, threadId: "", withheld: [], closing: this.closing.signal });
   }
 
-  /** Rejects if the program cannot start, runs out of time or is called off. */
+  /** Rejects if the program cannot start, prints too much to be read whole, runs out of time or is called off. */
   run(job: Job): Promise<Finished> {
     const run = this.start(job).finally(() => this.running.delete(run));
     this.running.add(run);
@@ -82,6 +82,7 @@ export class Programs {
     const launched = await this.runner.runProgram({ argv, cwd, env, tty: false, sandbox: undefined, ...streams });
     const stopped = new Promise<void>((resolve) => stop.addEventListener("abort", () => resolve()));
     const status = stop.aborted ? undefined : await Promise.race([launched.exited, stopped]);
+    if (status === 0 && stdout.text.isCut) throw new UserError(`it printed over ${WHOLE_OUTPUT_MB} MB, the limit.`);
     if (status !== undefined) return { status, stdout: stdout.text.toString(), stderr: stderr.text.toString() };
     await launched.kill();
     throw new UserError(late.aborted ? `it was stopped after ${timeoutSec} s.` : "it was called off.");

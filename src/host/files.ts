@@ -28,9 +28,9 @@ export function readText(path: string): string {
   return text;
 }
 
-export function parseJson(text: string, source: string): unknown {
+export function parseJson(text: string, source: string, reviver?: Parameters<JSON["parse"]>[1]): unknown {
   try {
-    return checkNesting(JSON.parse(text), source);
+    return checkNesting(JSON.parse(text, reviver), source);
   } catch (error) {
     throw error instanceof UserError ? error : new UserError(`${source} is not valid JSON: ${messageOf(error)}`);
   }

@@ -37,8 +37,11 @@ function fromCommand(auth: NonNullable<Provider["auth"]>, host: Host): Credentia
   async function run(): Promise<string> {
     // Not the workspace: a repository must not get to supply the program or its settings.
     const options = { cwd: auth.cwd ?? host.home, env: host.env, timeout: auth.timeout_ms };
-    const child = Bun.spawn([auth.command, ...auth.args], { ...options, stderr: "pipe", killSignal: "SIGKILL" });
-    const [stdout, stderr] = [child.stdout.text(), child.stderr.text()];
+    const { spawnPiped } = await import("../shell/pipes.ts");
+    const { child, ...streams } = spawnPiped([auth.command, ...auth.args], { ...options, killSignal: "SIGKILL" });
+    void streams.closeInput();
+    const stdout = new Response(streams.stdout).text();
+    const stderr = new Response(streams.stderr).text();
     await child.exited;
     if (child.signalCode) throw new Error(`it was stopped, or took over ${auth.timeout_ms} ms (auth.timeout_ms)`);
     if (child.exitCode !== 0) throw new Error(`it exited with status ${child.exitCode}. ${(await stderr).trim()}`);

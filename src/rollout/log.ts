@@ -2,6 +2,7 @@
 // are folds over the same records, so a resumed thread cannot differ from a live one. A turn needs only the first fold,
 // so a stored thread lets go of its records, and reads them again when they are asked for.
 import { VERSION } from "../host/identity.ts";
+import { Secrets } from "../host/secrets.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import { advance, type Conversation, conversationOf, providerRecord } from "./conversation.ts";
 import { newRolloutPath, type RolloutFile } from "./files.ts";
@@ -27,6 +28,8 @@ function storageIn(codexHome: string, file: RolloutFile, lock: Disposable, nextO
 
 export class ThreadLog {
   conversation: Conversation;
+  /** What is appended has these masked, so they reach neither the rollout nor the model. */
+  readonly secrets: Secrets;
   private held: LiveRecords | undefined;
 
   /** `unwritten` waits for the first append, so that a thread in which nothing was said leaves no file. */
@@ -37,6 +40,7 @@ export class ThreadLog {
     private readonly storage: Storage | undefined,
     private unwritten: RolloutRecord[] = [],
   ) {
+    this.secrets = new Secrets(meta.cwd);
     this.held = liveRecordsOf(records);
     this.conversation = conversationOf(this.records);
   }
@@ -95,7 +99,8 @@ export class ThreadLog {
     return this.live.records;
   }
 
-  append(...records: RolloutRecord[]): void {
+  append(...given: RolloutRecord[]): void {
+    const records = this.secrets.maskAll(given);
     const live = records.every(isAddition) ? this.held : this.live;
     this.storage?.writer.append([...this.unwritten, ...records]);
     this.unwritten = [];

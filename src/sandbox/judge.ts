@@ -25,6 +25,10 @@ export interface Guard {
   approvalPolicy: ApprovalPolicy;
   sandbox: SandboxPolicy;
   rules: Rules;
+  /** In Plan mode, patches are refused, and only the person's answer takes a command out of the sandbox. */
+  isPlanning?: boolean;
+  /** A sub-agent's role has narrowed the sandbox, and so no rule takes a command out of it either. */
+  isNarrowedByRole?: boolean;
 }
 
 export interface CommandRequest {
@@ -95,8 +99,9 @@ export async function judgeCommand(command: CommandRequest, guard: Guard): Promi
   const prompted = ruleMet("prompt", visible, rules, dialect);
 
   const plain = (command.usesDefaultShell && plainCommands(command.script)) || [];
+  const rulesApply = !prompted && !guard.isPlanning && !guard.isNarrowedByRole && plain.length > 0;
   const rulesCanAllow = async (): Promise<boolean> =>
-    !prompted && plain.length > 0 && runsTrustedPrograms(plain, command.cwd, await command.path(), sandbox);
+    rulesApply && runsTrustedPrograms(plain, command.cwd, await command.path(), sandbox);
   if (plain.every((words) => isAllowed(rules, words)) && (await rulesCanAllow()))
     return { kind: "run", sandboxed: sandbox.binding === true };
 
@@ -114,14 +119,18 @@ export async function judgeCommand(command: CommandRequest, guard: Guard): Promi
   if (visible.some((words) => removesByForce(words) && !isExcused(words))) concerns.push(FORCED_REMOVAL);
   if (isUntrusted) concerns.push(UNTRUSTED);
 
-  const verdict = decide(concerns, !(sandbox.unrestricted || escalates || (isUntrusted && !sandbox.binding)), guard);
-  if (verdict.kind !== "ask" || concerns.includes(FORCED_REMOVAL)) return verdict;
+  const verdict = decide(concerns, !sandbox.unrestricted && !escalates, guard);
+  // An allowed command runs outside the sandbox, so no rule is offered with a question about running inside it.
+  if (verdict.kind !== "ask" || verdict.sandboxed || concerns.includes(FORCED_REMOVAL)) return verdict;
   const prefix = prefixToOffer(plain, command.prefixRule, rules);
   return prefix && (await rulesCanAllow()) ? { ...verdict, prefix } : verdict;
 }
 
 /** For file tools. `sandboxed` says whether every write stays where the sandbox would let a command write. */
 export function judgeWrites(realPaths: string[], guard: Guard): Verdict {
+  if (guard.isPlanning) {
+    return { kind: "refuse", reason: "Plan mode changes no files. Describe this change in your plan instead." };
+  }
   const outside = realPaths.filter((path) => accessTo(guard.sandbox, path) !== "write");
   const concerns = guard.approvalPolicy === "untrusted" ? [UNTRUSTED] : [];
   if (outside.length > 0) {
@@ -133,5 +142,7 @@ export function judgeWrites(realPaths: string[], guard: Guard): Verdict {
 
 /** For a command whose sandbox cannot start. Only a person can let it run without one. */
 export function judgeUnsandboxed(reason: string, guard: Guard): Verdict {
+  // Full access comes with the policy `never`, under which Plan mode could not even read.
+  if (guard.sandbox.narrowsFullAccess) return { kind: "ask", reason, sandboxed: false };
   return decide([{ kind: "sandbox_approval", reason, advice: "Tell the user why commands cannot run." }], false, guard);
 }

@@ -6,6 +6,7 @@ import { UserError } from "../host/errors.ts";
 const O_CLOEXEC = 0x80000;
 const O_PATH = 0x200000;
 const MFD_CLOEXEC = 1;
+const F_SETFL = 4;
 
 const open = () =>
   dlopen("libc.so.6", {
@@ -43,6 +44,11 @@ export function openPipe(): { reader: number; writer: number } {
   if (libc().pipe2(ends, O_CLOEXEC) < 0) throw outOfFiles();
   const [reader = -1, writer = -1] = ends;
   return { reader, writer };
+}
+
+/** Without this, writing to a program that does not read would stop all of codEx. */
+export function setNonBlocking(fd: number): void {
+  libc().fcntl(fd, F_SETFL, constants.O_NONBLOCK);
 }
 
 /** Reads a pipe until its last writer has gone, then closes it. */

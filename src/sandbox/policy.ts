@@ -28,6 +28,8 @@ export interface SandboxPolicy extends PathPolicy {
   binding?: boolean;
   /** The profile or an administrator keeps something from being read. */
   limitsReading?: boolean;
+  /** The person has given full access, and only Plan mode confines commands. */
+  narrowsFullAccess?: boolean;
 }
 
 /** The parts of $CODEX_HOME that commands read or run. The rest is hidden. */
@@ -35,6 +37,10 @@ const SHARED_IN_CODEX_HOME = ["skills", "plugins", "hook_outputs", "packages", "
 /** These may be links to elsewhere, such as a repository of dotfiles. */
 const SECRETS_IN_CODEX_HOME = ["auth.json", ".credentials.json", ".env"];
 const CONTROLS_IN_CODEX_HOME = ["config.toml", "hooks.json", "rules"];
+
+function writablePaths(grants: Grant[]): string[] {
+  return [...new Set(grants.filter(({ access }) => access === "write").map(({ path }) => path))];
+}
 
 /** Writable roots are resolved once, so that no link made later can move them. */
 function fixWritableRoots(grants: Grant[]): Grant[] {
@@ -89,7 +95,7 @@ export function sandboxPolicy(config: Config, host: Host, wanted: string[] = [])
   return {
     unrestricted: false,
     network: profile.network && !config.features.network_proxy,
-    writableRoots: [...new Set(grants.filter(({ access }) => access === "write").map(({ path }) => path))],
+    writableRoots: writablePaths(grants),
     ownPackage,
     binding: denials.length > 0,
     limitsReading:
@@ -102,6 +108,35 @@ export function sandboxPolicy(config: Config, host: Host, wanted: string[] = [])
       ...(host.guarded ?? []).map((path): Grant => ({ path, access: "deny" })),
     ],
   };
+}
+
+/** The thread's policy for Plan mode: only temporary folders stay writable. */
+export function planningPolicy(config: Config, host: Host, wanted: string[]): SandboxPolicy {
+  const narrowsFullAccess = config.permissionProfile === ":danger-full-access";
+  const usual = sandboxPolicy(
+    narrowsFullAccess ? { ...config, permissionProfile: ":workspace" } : config,
+    host,
+    wanted,
+  );
+  // The project may itself lie in a temporary folder.
+  const project = [config.projectRoot, ...config.workspaceRoots].map(realPathOf);
+  const closed = project.filter((path) => accessTo(usual, path) === "write");
+  const grants = [
+    ...usual.grants.map((grant): Grant => {
+      const staysWritable = grant.temporary && !closed.includes(grant.path);
+      return grant.access === "write" && !staysWritable ? { ...grant, access: "read" } : grant;
+    }),
+    ...closed.map((path): Grant => ({ path, access: "read" })),
+  ];
+  const network = usual.network || narrowsFullAccess;
+  return { ...usual, grants, writableRoots: writablePaths(grants), network, narrowsFullAccess };
+}
+
+/** Whether a command that runs under `policy` can write or reach something that `other` forbids. */
+export function isWiderThan(policy: SandboxPolicy | undefined, other: SandboxPolicy): boolean {
+  if (other.unrestricted) return false;
+  if (!policy || policy.unrestricted || (policy.network && !other.network)) return true;
+  return policy.writableRoots.some((root) => accessTo(other, root) !== "write");
 }
 
 /** `policy`, from `sandboxPolicy`, with what a person has granted. Whatever it hides or protects stays so. */

@@ -12,19 +12,24 @@ const CORE = "PATH SHELL HOME USER USERNAME LOGNAME TMPDIR TEMP TMP LANG LC_ALL 
 const LIKELY_SECRETS = ["*KEY*", "*SECRET*", "*TOKEN*"];
 /** These steer codEx's own runtime, and would steer a project's Bun too. */
 const RUNTIME_SWITCHES = ["BUN_BE_BUN", "BUN_FEATURE_FLAG_NO_ORPHANS"];
+/** These would carry an interactive shell's habits, such as `noclobber` or a `cd` that leads elsewhere, into a command. */
+const INTERACTIVE_SETTINGS = ["SHELLOPTS", "BASHOPTS", "CDPATH"];
 
 interface Conventions {
   core: string[];
   /** Equal for names that mean one variable. */
   key(name: string): string;
-  /** Adds what no command can do without. */
-  complete(env: Variables, host: Host): Variables;
+  /** Adds what no command can do without. The bundled programs come first, unless the person has `set` the PATH. */
+  complete(env: Variables, host: Host, isPathSet?: boolean): Variables;
 }
 
 const LINUX: Conventions = {
   core: CORE,
   key: (name) => name,
-  complete: (env, host) => ({ ...env, PATH: `${bundledPathDir(host)}:${env.PATH || "/usr/local/bin:/usr/bin:/bin"}` }),
+  complete(env, host, isPathSet) {
+    const folders = [bundledPathDir(host), env.PATH || "/usr/local/bin:/usr/bin:/bin"];
+    return { ...env, PATH: (isPathSet ? folders.reverse() : folders).join(":") };
+  },
 };
 
 const WINDOWS: Conventions = {
@@ -33,10 +38,11 @@ const WINDOWS: Conventions = {
     ..."COMSPEC SYSTEMDRIVE WINDIR USERPROFILE HOMEDRIVE HOMEPATH PROGRAM* APPDATA LOCALAPPDATA".split(" "),
   ],
   key: (name) => name.toUpperCase(),
-  complete(given, host) {
+  complete(given, host, isPathSet) {
     const { SystemRoot = "C:\\Windows", PATHEXT = ".COM;.EXE;.BAT;.CMD" } = host.env;
     const env = caseless<string>({ SystemRoot, PATHEXT, ...given });
-    return { ...env, PATH: `${bundledPathDir(host)};${env.PATH || `${SystemRoot}\\System32`}` };
+    const folders = [bundledPathDir(host), env.PATH || `${SystemRoot}\\System32`];
+    return { ...env, PATH: (isPathSet ? folders.reverse() : folders).join(";") };
   },
 };
 
@@ -72,24 +78,41 @@ export function coreEnvironment(host: Host, passed: string[], set: Variables = {
   return complete({ ...keep(host.env, (name) => isCore(name) || isAmong(passed, name, host)), ...set }, host);
 }
 
-export function applyPolicy(env: Variables, settings: Settings, withheld: string[], host: Host): Variables {
-  const policy = settings.shell_environment_policy;
+/** These tell programs that a model is reading: no colours, no pagers. */
+function builtInVariables(threadId: string, set: Variables): Variables {
+  const hasOwnLocale = Object.keys(set).some((name) => /^(LANG$|LC_)/.test(name));
+  return {
+    ...{ CODEX_THREAD_ID: threadId, CODEX_SESSION_ID: threadId, CODEX_VERSION: VERSION, CODEX_CI: "1" },
+    ...{ NO_COLOR: "1", TERM: "dumb", COLORTERM: "", PAGER: "cat", GIT_PAGER: "cat", GH_PAGER: "cat" },
+    // LC_ALL would overrule whatever the person has set.
+    ...{ LANG: "C.UTF-8", ...(!hasOwnLocale && { LC_CTYPE: "C.UTF-8", LC_ALL: "C.UTF-8" }) },
+  };
+}
+
+/** What a command gets of `env`. Only a thread's commands get the built-in variables, and `set` has the last word. */
+export function applyPolicy(
+  env: Variables,
+  { shell_environment_policy: policy }: Settings,
+  withheld: string[],
+  host: Host,
+  threadId?: string,
+): Variables {
   const { core, complete } = conventionsOf(host);
   const filters = (kind: string) => Object.keys(policy.filters).filter((pattern) => policy.filters[pattern] === kind);
   const isInherited = matcher({ all: ["*"], core, none: [] }[policy.inherit]);
   const secrets = policy.ignore_default_excludes ? [] : LIKELY_SECRETS;
-  const isExcluded = matcher([...secrets, ...policy.exclude, ...filters("exclude")]);
-  const inherited = keep(env, (name) => isInherited(name) && !isExcluded(name) && !isAmong(withheld, name, host));
+  const isExcluded = matcher([...INTERACTIVE_SETTINGS, ...secrets, ...policy.exclude, ...filters("exclude")]);
   const only = [...policy.include_only, ...filters("include")];
-  const result = keep({ ...inherited, ...policy.set }, matcher(only.length > 0 ? only : ["*"]));
-  return complete(result, host);
-}
-
-/** These tell programs that a model is reading: no colours, no pagers. */
-export function agentVariables(threadId: string): Variables {
-  return {
-    ...{ CODEX_THREAD_ID: threadId, CODEX_SESSION_ID: threadId, CODEX_VERSION: VERSION, CODEX_CI: "1" },
-    ...{ NO_COLOR: "1", TERM: "dumb", COLORTERM: "", PAGER: "cat", GIT_PAGER: "cat", GH_PAGER: "cat" },
-    ...{ LANG: "C.UTF-8", LC_CTYPE: "C.UTF-8", LC_ALL: "C.UTF-8" },
-  };
+  const isIncluded = matcher(only.length > 0 ? only : ["*"]);
+  const inherited = keep(
+    env,
+    (name) => isInherited(name) && isIncluded(name) && !isExcluded(name) && !isAmong(withheld, name, host),
+  );
+  const set = keep(policy.set, isIncluded);
+  const isPathSet = isAmong(Object.keys(set), "PATH", host);
+  return complete(
+    { ...inherited, ...(threadId !== undefined && builtInVariables(threadId, set)), ...set },
+    host,
+    isPathSet,
+  );
 }

@@ -14,7 +14,11 @@ export interface CommandRequest {
   /** Whether it sees what the user's profile sets up. The default is `allow_login_shell`. */
   login?: boolean;
   tty: boolean;
+  /** How much output one read can return whole, if that is more than usual. */
+  wholeOutputMb?: number;
   sandbox: SandboxPolicy | undefined;
+  /** Names the profile and the mode under which it was judged. */
+  confinement?: string;
 }
 
 export interface Shell {

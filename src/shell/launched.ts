@@ -1,6 +1,8 @@
 // A started process, as both systems present it.
+import { settlesWithin } from "../host/waiting.ts";
 import type { Program } from "../sandbox/confine.ts";
 import type { SandboxPolicy } from "../sandbox/policy.ts";
+import { type PipeOptions, spawnPiped } from "./pipes.ts";
 
 export interface Launch extends Program {
   sandbox: SandboxPolicy | undefined;
@@ -47,22 +49,22 @@ export function spawnOnTerminal(
 
 export function spawnOnPipes(
   argv: string[],
-  options: Pick<Bun.Spawn.SpawnOptions<"ignore", "pipe", "pipe">, "cwd" | "env" | "detached" | "windowsHide">,
+  options: PipeOptions,
   { input, onOutput, onError = onOutput }: Pick<Launch, "input" | "onOutput" | "onError">,
 ): Spawned {
-  const child = Bun.spawn(argv, { ...options, stdio: [input ? Buffer.from(input) : "ignore", "pipe", "pipe"] });
-  const drain = async (stream: ReadableStream<Uint8Array>, take: Launch["onOutput"]) => {
+  const { child, stdout, stderr, write, closeInput } = spawnPiped(argv, options);
+  if (input) void write(input);
+  void closeInput();
+  const drain = async (stream: AsyncIterable<Uint8Array>, take: Launch["onOutput"]) => {
     for await (const bytes of stream) take?.(bytes);
   };
-  return { child, drained: Promise.all([drain(child.stdout, onOutput), drain(child.stderr, onError)]) };
+  return { child, drained: Promise.all([drain(stdout, onOutput), drain(stderr, onError)]) };
 }
 
 export async function statusOf({ child, drained }: Spawned): Promise<number> {
   const status = await child.exited;
-  const { promise: late, resolve } = Promise.withResolvers<void>();
-  const timer = setTimeout(resolve, DRAIN_MS);
-  await Promise.race([drained, late]);
-  clearTimeout(timer);
+  // In two halves, so that a pause of this process cannot use up the time before what is waiting has been read.
+  if (!(await settlesWithin(drained, DRAIN_MS / 2))) await settlesWithin(drained, DRAIN_MS / 2);
   child.terminal?.close();
   return status;
 }

@@ -1,13 +1,12 @@
 // Runs a thread's commands on Linux, in the user's shell and with what their profile sets up.
 import { UserError } from "../host/errors.ts";
-import { bundledPathDir } from "../install/layout.ts";
-import { agentVariables, applyPolicy, launchEnvironment } from "./environment.ts";
+import { applyPolicy, launchEnvironment } from "./environment.ts";
 import { Guardian } from "./guardian.ts";
-import { type CommandRequest, findDefaultShell, invoke, quote, type Shell, shellAt } from "./invocation.ts";
+import { type CommandRequest, findDefaultShell, type Invocation, invoke, type Shell, shellAt } from "./invocation.ts";
 import { launch } from "./launch.ts";
 import type { Launch, Launched } from "./launched.ts";
 import { captureLogin, type Login } from "./login.ts";
-import { isLogin, type Runner, type ShellContext, stillWithheld } from "./runner.ts";
+import { isLogin, type Runner, type ShellContext } from "./runner.ts";
 
 export class LinuxRunner implements Runner {
   #defaultShell: Shell | undefined;
@@ -22,7 +21,7 @@ export class LinuxRunner implements Runner {
   }
 
   warmUp(): void {
-    this.#environmentFor({}).catch(() => {});
+    if (this.context.config.features.shell_snapshot) this.#environmentFor({}).catch(() => {});
   }
 
   async commandPath(request: Pick<CommandRequest, "login">): Promise<string> {
@@ -34,7 +33,7 @@ export class LinuxRunner implements Runner {
     const shell = this.shellFor(request.shell);
     const path = Bun.which(shell.path, { PATH: env.PATH, cwd: request.cwd });
     if (!path) throw new UserError(`There is no shell ${shell.path}. The default is ${this.shellFor().path}.`);
-    return this.runProgram({ ...request, ...this.#invoke({ ...shell, path }, request, prelude), env, onOutput });
+    return this.runProgram({ ...request, ...this.#invoke({ ...shell, path }, request.script, prelude), env, onOutput });
   }
 
   runProgram(request: Launch): Promise<Launched> {
@@ -45,28 +44,23 @@ export class LinuxRunner implements Runner {
     await this.#guardian?.close();
   }
 
-  #invoke(shell: Shell, request: CommandRequest, prelude: string) {
-    const { host, config } = this.context;
-    if (isLogin(request, this.context) && !config.features.shell_snapshot) {
-      const unset = stillWithheld(this.context).map((name) => `unset ${quote(name)}\n`);
-      const path = `PATH=${quote(bundledPathDir(host))}:$PATH\n`;
-      return invoke(shell, "-lc", [path, ...unset].join(""), request.script);
-    }
+  #invoke(shell: Shell, script: string, prelude: string): Invocation {
     // zsh reads .zshenv even for a script, unless it is told not to.
     const flags = shell.name === "zsh" ? "-fc" : "-c";
-    return invoke(shell, flags, shell.name === this.shellFor().name ? prelude : "", request.script);
+    return invoke(shell, flags, shell.name === this.shellFor().name ? prelude : "", script);
   }
 
   async #environmentFor(request: Pick<CommandRequest, "login">): Promise<Login> {
-    const { host, config, threadId, withheld } = this.context;
+    const { host, config, withheld, threadId, secrets } = this.context;
     let source: Login = { env: launchEnvironment(host, withheld), prelude: "" };
-    if (isLogin(request, this.context) && config.features.shell_snapshot) {
+    if (isLogin(request, this.context)) {
+      if (!config.features.shell_snapshot) this.#login = undefined;
       // Only the user's own shell is ever asked, because this runs outside the sandbox.
       this.#login ??= captureLogin(this.shellFor(), source.env, this.#guard());
       source = await this.#login;
+      secrets?.learn(source.env);
     }
-    const env = applyPolicy(source.env, config.settings, withheld, host);
-    return { env: { ...env, ...agentVariables(threadId) }, prelude: source.prelude };
+    return { env: applyPolicy(source.env, config.settings, withheld, host, threadId), prelude: source.prelude };
   }
 
   #guard(): Guardian {

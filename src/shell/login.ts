@@ -1,43 +1,54 @@
-// What the user's profile sets up. The profile runs once, away from the repository, and the result stays in memory,
-// where no command can change it.
+// What the user's profile adds to a command's environment. The profile runs away from the repository, and the result
+// stays in memory, where no command can change it. What makes a shell interactive, such as aliases and `noclobber`,
+// is left behind, so that a command behaves as a script does.
 import { readFileSync } from "node:fs";
 import { memoryFile } from "../sandbox/libc.ts";
 import type { Variables } from "./environment.ts";
 import type { Guardian } from "./guardian.ts";
 import type { Shell } from "./invocation.ts";
+import { withProfileAdditions } from "./profile-additions.ts";
 
 export interface Login {
   env: Variables;
-  /** Shell code that restores functions, options, aliases and the umask. */
+  /** Shell code that restores functions and the umask. */
   prelude: string;
 }
 
 const TIME_LIMIT_MS = 5000;
-/** These describe the shell that was asked, not the user's setup. The prelude exports functions again. */
-const INCIDENTAL = /^(PWD|OLDPWD|SHLVL|_|BASH_FUNC_.*)$/;
+
+/** Functions that a shell calls by itself, and those that would stand in for the programs that codEx brings. */
+const UNWANTED_FUNCTIONS = "chpwd|zshexit|TRAP*|command_not_found_handle*|rg|apply_patch";
+
+/** Drops each function that would stand in for a built-in or a system program, as `cp() { command cp -i "$@"; }` does. */
+const dropFunctions = (names: string, isBuiltIn: string): string => `for __codex_name in ${names}; do
+  case $__codex_name in ${UNWANTED_FUNCTIONS}) ;; *)
+    [[ -x /usr/bin/$__codex_name || -x /bin/$__codex_name ]] || ${isBuiltIn} || continue
+  esac
+  builtin unset -f -- "$__codex_name"
+done`;
 
 /** `setup` reads the file that a login shell skips unless it is interactive. `describe` prints the prelude. */
 const DIALECTS: Record<string, { setup: string; describe: string }> = {
   bash: {
     setup: ". ~/.bashrc",
-    // Functions may use extended patterns, and must be read before aliases can alter them.
-    describe: "builtin echo shopt -s extglob; builtin declare -f; builtin shopt -p; builtin alias -p",
+    describe: [
+      `__codex_builtins=" $(builtin compgen -b) "`,
+      dropFunctions(
+        "$(builtin compgen -A function)",
+        `[[ $__codex_builtins = *[[:space:]]"$__codex_name"[[:space:]]* ]]`,
+      ),
+      // Functions may use extended patterns, which must be on as they are read.
+      "builtin echo shopt -s extglob; builtin declare -f; builtin shopt -p extglob",
+    ].join("\n"),
   },
   zsh: {
     setup: `. "\${ZDOTDIR:-$HOME}/.zshrc"`,
-    describe:
-      "builtin typeset -p fpath; builtin typeset -f; builtin alias -L; " +
-      'for option in $(builtin setopt); do [[ $option = (login|errexit) ]] || builtin echo "setopt $option"; done',
+    describe: [
+      dropFunctions(`\${(k)functions}`, `(( \${+builtins[$__codex_name]} ))`),
+      "builtin typeset -p fpath; builtin typeset -f",
+    ].join("\n"),
   },
 };
-
-/** Debian's /etc/profile resets PATH, which would lose the virtual environment that codEx was started in. */
-function mergePaths(launch: string, login: string): string {
-  const [before, after] = [launch.split(":"), login.split(":")];
-  const firstKept = before.findIndex((folder) => after.includes(folder));
-  const leading = before.slice(0, firstKept < 0 ? undefined : firstKept);
-  return [...new Set([...leading, ...after, ...before])].filter(Boolean).join(":");
-}
 
 /** A profile that hangs, exits or starts another shell leaves `env` as it is. */
 export async function captureLogin(shell: Shell, env: Variables, guardian: Guardian): Promise<Login> {
@@ -46,16 +57,7 @@ export async function captureLogin(shell: Shell, env: Variables, guardian: Guard
   const { setup = "", describe = "" } = DIALECTS[shell.name] ?? {};
   const mark = crypto.randomUUID();
   const fence = `command printf %s ${mark}`;
-  const steps = [
-    setup,
-    "set +eu",
-    fence,
-    describe,
-    "command printf 'umask '; umask",
-    fence,
-    "command -p env -0",
-    fence,
-  ];
+  const steps = [setup, "set +eua", "\\unalias -a", fence, describe, fence, "umask", fence, "command -p env -0", fence];
   const child = Bun.spawn([shell.path, "-lc", steps.join("\n")], {
     cwd: "/",
     env,
@@ -67,11 +69,11 @@ export async function captureLogin(shell: Shell, env: Variables, guardian: Guard
   await child.exited;
   clearTimeout(timer);
 
-  const [, prelude = "", listing = "", end] = readFileSync(`/proc/self/fd/${output}`, "utf8").split(mark);
+  const [, functions = "", umask = "", listing = "", end] = readFileSync(`/proc/self/fd/${output}`, "utf8").split(mark);
   if (end === undefined || !listing) return { env, prelude: "" };
   const captured: Variables = {};
-  for (const [, name = "", value = ""] of listing.matchAll(/([^=\0]+)=([^\0]*)\0/g)) {
-    if (!INCIDENTAL.test(name)) captured[name] = value;
-  }
-  return { env: { ...captured, PATH: mergePaths(env.PATH ?? "", captured.PATH ?? "") }, prelude };
+  for (const [, name = "", value = ""] of listing.matchAll(/([^=\0]+)=([^\0]*)\0/g)) captured[name] = value;
+  // The profile can make new files more private than they were at launch, but not less.
+  const strictest = (Number.parseInt(umask, 8) | process.umask()).toString(8);
+  return { env: withProfileAdditions(env, captured), prelude: `${functions}\numask ${strictest}\n` };
 }

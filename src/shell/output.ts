@@ -1,29 +1,41 @@
 // A command's output in bounded memory. The head says what it set out to do, and the tail how it ended.
 
+/** Text that has lost its middle is only good for reading, and nobody reads more characters than this. */
+const KEPT_ONCE_CUT = 2 ** 20;
+
 export class HeadAndTail {
-  readonly #half: number;
+  readonly #limit: number;
+  #half: number;
   #head = "";
   #tail: string[] = [];
   #tailLength = 0;
   #length = 0;
 
-  /** `limit` counts characters. */
+  /** Text of up to `limit` characters is kept whole. */
   constructor(limit: number) {
+    this.#limit = limit;
     this.#half = limit / 2;
   }
 
-  /** Returns the part of `text` that went into the head. */
-  add(text: string): string {
+  /** Whether the middle has been dropped, so that the text is no longer fit to be used as data. */
+  get isCut(): boolean {
+    return this.#length > this.#limit;
+  }
+
+  add(text: string): void {
     const room = this.#half - this.#head.length;
-    const [head, rest] = [text.slice(0, room), text.slice(room)];
+    const rest = text.slice(room);
     this.#length += text.length;
-    this.#head += head;
+    this.#head += text.slice(0, room);
     if (rest) this.#tail.push(rest);
     this.#tailLength += rest.length;
+    if (this.isCut) {
+      this.#half = Math.min(this.#half, KEPT_ONCE_CUT / 2);
+      this.#head = this.#head.slice(0, this.#half);
+    }
     while (this.#tailLength - (this.#tail[0]?.length ?? 0) >= this.#half) {
       this.#tailLength -= this.#tail.shift()?.length ?? 0;
     }
-    return head.toWellFormed();
   }
 
   toString(): string {

@@ -1,6 +1,7 @@
 // The seam between a thread's commands and the system that runs them.
 import type { Config } from "../config/config.ts";
 import type { Host } from "../host/host.ts";
+import type { Secrets } from "../host/secrets.ts";
 import type { CommandRequest, Shell } from "./invocation.ts";
 import type { Launch, Launched } from "./launched.ts";
 
@@ -11,6 +12,8 @@ export interface ShellContext {
   threadId: string;
   /** The names of variables that hold codEx's credentials. */
   withheld: string[];
+  /** Learns of the secrets that the user's profile exports. */
+  secrets?: Secrets;
   /** Once this has fired, nothing starts. */
   closing: AbortSignal;
 }
@@ -31,9 +34,4 @@ export interface Runner {
 
 export function isLogin(request: Pick<CommandRequest, "login">, { config }: ShellContext): boolean {
   return config.settings.allow_login_shell && request.login !== false;
-}
-
-/** The credentials to unset after a profile has run, since it may export them again. */
-export function stillWithheld({ config, withheld }: ShellContext): string[] {
-  return withheld.filter((name) => !(name in config.settings.shell_environment_policy.set));
 }

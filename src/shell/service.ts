@@ -6,6 +6,7 @@ import { isFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import type { Variables } from "./environment.ts";
 import { Guardian } from "./guardian.ts";
+import { type PipedProcess, spawnPiped } from "./pipes.ts";
 import { TREE_VARIABLE } from "./process-tree.ts";
 import { helperFor } from "./windows/launch.ts";
 
@@ -15,24 +16,16 @@ interface Program {
   env: Variables;
 }
 
-export interface Service {
-  child: Bun.Subprocess<"pipe", "pipe", "pipe">;
+export interface Service extends PipedProcess {
   stop(): Promise<void>;
 }
-
-const PIPES = { stdin: "pipe", stdout: "pipe", stderr: "pipe" } as const;
 
 function startOnLinux({ argv, cwd, env }: Program, host: Host): Service {
   const guardian = new Guardian(host);
   try {
-    const child = Bun.spawn(argv, {
-      cwd,
-      env: { ...env, [TREE_VARIABLE]: guardian.newTag() },
-      detached: true,
-      ...PIPES,
-    });
-    guardian.watchSession(child);
-    return { child, stop: () => guardian.close() };
+    const piped = spawnPiped(argv, { cwd, env: { ...env, [TREE_VARIABLE]: guardian.newTag() }, detached: true });
+    guardian.watchSession(piped.child);
+    return { ...piped, stop: () => guardian.close() };
   } catch (error) {
     void guardian.close();
     throw error;
@@ -44,12 +37,12 @@ function startOnWindows(program: Program, host: Host): Service {
     { ...program, confinement: undefined, isCaptured: true, keepsErrorsApart: true },
     host,
   );
-  const child = Bun.spawn(helper, { ...options, ...PIPES, windowsHide: true });
+  const piped = spawnPiped(helper, { ...options, windowsHide: true });
   async function stop(): Promise<void> {
-    child.kill();
-    await child.exited;
+    piped.child.kill();
+    await piped.child.exited;
   }
-  return { child, stop };
+  return { ...piped, stop };
 }
 
 export function startService({ argv: [name = "", ...args], cwd, env }: Program, host: Host): Service {

@@ -1,16 +1,21 @@
 // One command, from its start until the last of its output has been read.
 import { UserError } from "../host/errors.ts";
+import { settlesWithin } from "../host/waiting.ts";
 import type { CommandRequest } from "./invocation.ts";
 import type { Launched } from "./launched.ts";
+import { LiveOutput } from "./live-output.ts";
 import { HeadAndTail } from "./output.ts";
 
-const READ_LIMIT = 1024 * 1024;
-const TRANSCRIPT_LIMIT = 64 * 1024;
-const CONTROL_C = "\x03";
+/** The most output that one read returns whole. */
+export const WHOLE_OUTPUT_MB = 16;
+const TRANSCRIPT_LIMIT = 2 ** 20;
+export const CONTROL_C = "\x03";
 
 export interface Reading {
-  /** The output since the last read, less its middle if that is over about 1 MiB. */
+  /** The output since the last read. */
   text: string;
+  /** The output passed the limit, and `text` lacks its middle. Whoever uses it as data must fail. */
+  isCut: boolean;
   /** The size of that output, middle included. */
   totalBytes: number;
   exitCode?: number;
@@ -20,33 +25,36 @@ export interface Reading {
 export class Recorder {
   readonly transcript = new HeadAndTail(TRANSCRIPT_LIMIT);
   readonly #decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  #unread = new HeadAndTail(READ_LIMIT);
+  readonly #unreadLimit: number;
+  #unread: HeadAndTail;
   #unreadBytes = 0;
-  #onOutput: ((text: string) => void) | undefined;
+  #live: LiveOutput | undefined;
 
-  /** Between two reads, `onOutput` hears only the head, so that a flood does not reach the front ends. */
-  constructor(onOutput: (text: string) => void) {
-    this.#onOutput = onOutput;
+  constructor(onOutput: (text: string) => void, wholeOutputMb: number = WHOLE_OUTPUT_MB) {
+    this.#live = new LiveOutput(onOutput);
+    this.#unreadLimit = wholeOutputMb * 2 ** 20;
+    this.#unread = new HeadAndTail(this.#unreadLimit);
   }
 
   add(bytes: Uint8Array, stream = true): void {
-    if (!this.#onOutput) return;
+    if (!this.#live) return;
     const text = this.#decoder.decode(bytes, { stream });
     this.#unreadBytes += bytes.length;
     this.transcript.add(text);
-    const head = this.#unread.add(text);
-    if (head) this.#onOutput(head);
+    this.#unread.add(text);
+    this.#live.add(text);
   }
 
   /** Whatever background children print from now on is dropped. */
   finish(): void {
     this.add(new Uint8Array(), false);
-    this.#onOutput = undefined;
+    this.#live?.flush();
+    this.#live = undefined;
   }
 
   take(): Reading {
-    const reading = { text: this.#unread.toString(), totalBytes: this.#unreadBytes };
-    this.#unread = new HeadAndTail(READ_LIMIT);
+    const reading = { text: this.#unread.toString(), isCut: this.#unread.isCut, totalBytes: this.#unreadBytes };
+    this.#unread = new HeadAndTail(this.#unreadLimit);
     this.#unreadBytes = 0;
     return reading;
   }
@@ -80,19 +88,19 @@ export class Session {
     return this.#spent ? "spent" : "exited";
   }
 
-  /** Waits for the exit, for `waitMs` or for `signal`, whichever is first. It never rejects. */
-  async read(waitMs: number, signal: AbortSignal): Promise<Reading> {
-    const { promise: stopped, resolve } = Promise.withResolvers<unknown>();
-    const timer = setTimeout(resolve, Math.min(waitMs, 2 ** 31 - 1));
-    signal.addEventListener("abort", resolve);
-    if (!signal.aborted) await Promise.race([this.exited, stopped]);
-    signal.removeEventListener("abort", resolve);
-    clearTimeout(timer);
+  /** Waits for the exit, for `waitMs` or for `signal`, whichever is first, and then takes the output. */
+  async read(waitMs: number, signal?: AbortSignal): Promise<Reading> {
+    await settlesWithin(this.exited, waitMs, signal);
+    return this.take();
+  }
+
+  /** The output that is new since the last time, and the exit status once there is one. */
+  take(): Reading {
     this.#spent = this.#exitCode !== undefined;
     return { ...this.#recorder.take(), exitCode: this.#exitCode };
   }
 
-  /** The head and tail of all its output, about 64 KiB at most. */
+  /** All its output, or the head and tail of output that is over 1 MB. */
   transcript(): string {
     return this.#recorder.transcript.toString();
   }

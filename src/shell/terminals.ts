@@ -22,7 +22,7 @@ export class Shells {
   #nextId = 1000 + Math.floor(Math.random() * 90_000);
   #closing: Promise<void> | undefined;
 
-  constructor(host: Host, config: Config, options: Pick<ShellContext, "threadId" | "withheld">) {
+  constructor(host: Host, config: Config, options: Pick<ShellContext, "threadId" | "withheld" | "secrets">) {
     this.#context = { host, config, ...options, closing: this.#closed.signal };
     this.#runner = runnerFor(this.#context);
   }
@@ -98,7 +98,7 @@ export class Shells {
       throw new UserError("allow_login_shell is false in config.toml. Run the command without login: true.");
     }
     if (!isFolder(request.cwd)) throw new UserError(`Cannot run a command in ${request.cwd}: there is no such folder.`);
-    const recorder = new Recorder(onOutput);
+    const recorder = new Recorder(onOutput, request.wholeOutputMb);
     const launched = await this.#runner.runScript(request, (bytes) => recorder.add(bytes));
     const session = new Session(this.#nextId++, request, launched, recorder);
     this.#forgetFinished();

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
 import { described, jsonTool, type Tool } from "./tool.ts";
 
@@ -11,10 +10,12 @@ export const sleepTool: Tool = jsonTool({
   parameters: {
     duration_ms: described(v.pipe(v.number(), v.minValue(0), v.maxValue(LONGEST_SLEEP_MS)), "Up to 12 hours."),
   },
-  async run({ duration_ms }, { signal }) {
+  async run({ duration_ms: ms }, { wait, signal }) {
     const startedAt = performance.now();
-    await sleep(duration_ms, undefined, { signal });
-    return { output: `Wall time: ${((performance.now() - startedAt) / 1000).toFixed(4)} seconds\nSleep completed.` };
+    const end = await wait({ until: new Promise(() => {}), ms });
+    signal.throwIfAborted();
+    const outcome = end === "message" ? "A message ended the sleep." : "Sleep completed.";
+    return { output: `Wall time: ${((performance.now() - startedAt) / 1000).toFixed(4)} seconds\n${outcome}` };
   },
 });
 

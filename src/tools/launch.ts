@@ -38,7 +38,8 @@ async function start({ command, call, ...wish }: Wish, item: CommandItem, contex
     call.use(context.activity?.running());
     const life = context.activity?.span();
     const onOutput = (delta: string) => context.report({ type: "item/delta", itemId, of: "output", delta });
-    const starting = shells.start({ ...command, sandbox: sandboxed ? guard.sandbox : undefined }, onOutput);
+    const sandbox = sandboxed ? guard.sandbox : undefined;
+    const starting = shells.start({ ...command, sandbox, confinement: context.confinement }, onOutput);
     const ended = () => life?.[Symbol.dispose]();
     starting.then((session) => session.exited.then(ended)).catch(ended);
     return starting;

@@ -5,15 +5,16 @@ import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { isFolder } from "../host/files.ts";
 import { patchInPowerShell, patchInScript } from "../patch/shell-form.ts";
+import { isWiderThan } from "../sandbox/policy.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";
-import type { Session } from "../shell/terminals.ts";
+import { CONTROL_C, type Reading, type Session, WHOLE_OUTPUT_MB } from "../shell/session.ts";
 import { applyPatch } from "./apply-patch.ts";
 import execCommandDescription from "./descriptions/exec-command.md" with { type: "text" };
 import gitBashNotes from "./descriptions/git-bash.md" with { type: "text" };
 import powerShellNotes from "./descriptions/powershell.md" with { type: "text" };
 import { launch } from "./launch.ts";
-import { described, jsonTool, type Tool, type ToolContext, type ToolResult } from "./tool.ts";
-import { BYTES_PER_TOKEN, estimateTokens, truncateMiddle } from "./truncate.ts";
+import { Declined, described, jsonTool, type Tool, type ToolContext, type ToolResult, type Wait } from "./tool.ts";
+import { BYTES_PER_TOKEN, estimateTokens } from "./truncate.ts";
 
 const SHORTEST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 30_000;
@@ -21,7 +22,9 @@ const SHORTEST_POLL_MS = 5000;
 
 const RETURNS = `{ output: string; exit_code?: number; session_id?: number /* while it runs */; wall_time_seconds: number; original_token_count: number; chunk_id: string }`;
 
-const maxOutputTokens = v.optional(described(v.number(), "Cuts the middle out of longer output. Default 10000."));
+const maxOutputTokens = v.optional(
+  described(v.number(), "Cuts the middle out of longer output. Default 10000; a script gets all of it."),
+);
 
 type Progress = { output: string; original_token_count: number; exit_code?: number; session_id?: number };
 
@@ -47,18 +50,31 @@ function present(progress: Progress, startedAt: number): ToolResult {
 
 const clamp = (value: number, least: number, most: number): number => Math.min(Math.max(value, least), most);
 
+/** A script may write the output back to a file, so it gets all of it unless it has asked for less. */
+function wholeOutput({ text, isCut, exitCode }: Reading, session: Session): string {
+  if (!isCut) return text;
+  const state = exitCode === undefined ? `still runs as session ${session.id}` : `exited with code ${exitCode}`;
+  throw new UserError(
+    `The command ${state}, but printed over ${WHOLE_OUTPUT_MB} MB, which is the most that a script can take. ` +
+      "Send the output to a file, or set max_output_tokens to get its head and tail.",
+  );
+}
+
 async function collect(
   session: Session,
-  waitMs: number,
+  wait: Omit<Wait, "until">,
   maxTokens: number | undefined,
   context: ToolContext,
 ): Promise<ToolResult> {
   const startedAt = performance.now();
-  const { text, totalBytes, exitCode } = await session.read(waitMs, context.signal);
+  await context.wait({ ...wait, until: session.exited });
+  const reading = session.take();
+  const { text, totalBytes, exitCode } = reading;
   const tokens = Math.ceil(totalBytes / BYTES_PER_TOKEN);
-  const budget = clamp(maxTokens ?? context.outputLimit, 0, context.outputLimit);
+  const isWhole = context.isFromScript && (maxTokens === undefined || (tokens <= maxTokens && !reading.isCut));
+  const output = isWhole ? wholeOutput(reading, session) : context.forModel(text, maxTokens, tokens);
   const state = exitCode === undefined ? { session_id: session.id } : { exit_code: exitCode };
-  return present({ ...state, original_token_count: tokens, output: truncateMiddle(text, budget, tokens) }, startedAt);
+  return present({ ...state, original_token_count: tokens, output }, startedAt);
 }
 
 const execCommand: Tool = jsonTool({
@@ -111,7 +127,7 @@ const execCommand: Tool = jsonTool({
       context,
     );
     const waitMs = clamp(input.yield_time_ms ?? 10_000, SHORTEST_WAIT_MS, LONGEST_WAIT_MS);
-    const result = await collect(session, waitMs, input.max_output_tokens, context);
+    const result = await collect(session, { ms: waitMs, isNewWork: true }, input.max_output_tokens, context);
     // Nobody has learnt this session's ID, so nobody could stop it later.
     if (context.signal.aborted) await session.kill();
     context.signal.throwIfAborted();
@@ -142,11 +158,18 @@ export const writeStdinTool: Tool = jsonTool({
   async run({ session_id: id, chars, yield_time_ms: wanted = 0, max_output_tokens: maxTokens }, context) {
     const session = context.shells.session(id);
     if (!session) throw new UserError(`There is no session ${id}. It has ended, or belonged to an earlier run.`);
+    const { sandbox, confinement } = session.request;
+    const isTooWide = confinement !== context.confinement && isWiderThan(sandbox, context.guard.sandbox);
+    if (chars && chars !== CONTROL_C && isTooWide) {
+      throw new Declined(
+        `Session ${id} began under wider permissions than you now have. Start a new one to type into.`,
+      );
+    }
     using _ = context.activity?.running();
     if (chars) session.write(chars);
     const waitMs = chars
       ? clamp(wanted, SHORTEST_WAIT_MS, LONGEST_WAIT_MS)
       : clamp(wanted, SHORTEST_POLL_MS, context.config.settings.background_terminal_max_timeout);
-    return await collect(session, waitMs, maxTokens, context);
+    return await collect(session, { ms: waitMs, isNewWork: !!chars }, maxTokens, context);
   },
 });

@@ -19,12 +19,29 @@ export interface ToolResult {
   value?: Json;
 }
 
+export interface Wait {
+  /** It must not reject. */
+  until: Promise<unknown>;
+  ms: number;
+  /** The call has just started what it waits for. */
+  isNewWork?: boolean;
+}
+
+/** `message` means that the person or another agent has something to tell the model. */
+export type WaitEnd = "done" | "timeout" | "message";
+
 /** What every call is given. */
 export interface CallContext {
   /** Names the call in the transcript. */
   itemId: string;
   /** Fires when the call must stop: on an interrupt, and at the latest when its turn ends. */
   signal: AbortSignal;
+  /** A script makes this call, and takes its `value` as data. That is whole, or the call fails. */
+  isFromScript: boolean;
+  /** Every wait goes through here, so that a message ends it. It also ends when `signal` fires. */
+  wait(wait: Wait): Promise<WaitEnd>;
+  /** Makes a text fit for the model: secrets are masked, and what is over the budget loses its middle. */
+  forModel(text: string, maxTokens?: number, totalTokens?: number): string;
   /** Calls another tool by the same path as the model's own calls. It rejects with that tool's failure. */
   callTool(tool: Tool, input: unknown, signal: AbortSignal): Promise<ToolResult>;
   /** Gives the model more output for this call with its next request, even after the call has returned. */
@@ -35,6 +52,8 @@ export interface CallContext {
 export interface ToolContext extends CallContext {
   config: Config;
   guard: Guard;
+  /** Differs whenever the person has chosen another profile or mode. */
+  confinement: string;
   shells: Shells;
   /** Whatever may write to the workspace says so here, so that rewind can tell the turn's work from the person's. */
   activity: ActivityLog | undefined;
@@ -55,6 +74,16 @@ export interface ToolContext extends CallContext {
 /** A person or a policy said no. The message tells the model why. */
 export class Declined extends UserError {}
 
+export class DeclinedByUser extends Declined {
+  constructor(
+    refusal: string,
+    /** The person's own words, if they gave any. */
+    readonly reason: string | undefined,
+  ) {
+    super(reason ? `${refusal} They said: ${reason}` : refusal);
+  }
+}
+
 /** Whether the approval policy lets an MCP tool or server put a question to the person. */
 export function mayAskAboutMcp({ approvalPolicy: policy }: Config): boolean {
   return typeof policy === "string" ? policy !== "never" : policy.granular.mcp_elicitations;
@@ -65,6 +94,8 @@ export interface Tool extends ToolSpec {
   deferred?: boolean;
   /** The TypeScript type of `ToolResult.value`, for Code Mode's declarations. */
   returns?: string;
+  /** Numbers in its input that a double cannot hold arrive as `JSON.rawJSON`, with every digit. */
+  takesExactNumbers?: boolean;
   /** Among the calls of one reply, it waits for those before it and holds back those after it. */
   runsAlone?: boolean;
   /** `input` is the text or the parsed JSON, not yet validated. A `UserError` is an answer for the model. */

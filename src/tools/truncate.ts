@@ -13,5 +13,5 @@ export function truncateMiddle(text: string, maxTokens: number, totalTokens: num
   const half = Math.floor((maxTokens * BYTES_PER_TOKEN) / 2);
   const head = bytes.toString("utf8", 0, half).replace(/\ufffd$/, "");
   const tail = bytes.toString("utf8", bytes.length - half).replace(/^\ufffd{1,3}/, "");
-  return `${head}\n…${totalTokens - maxTokens} tokens truncated…\n${tail}`;
+  return `${head}\n…${Math.max(totalTokens, estimateTokens(text)) - maxTokens} tokens truncated…\n${tail}`;
 }

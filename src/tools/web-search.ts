@@ -1,7 +1,6 @@
 // Web search for the models that call it as a tool. The arguments are the commands of OpenAI's search service.
 import * as v from "valibot";
 import { described, jsonTool, type Tool } from "./tool.ts";
-import { truncateMiddle } from "./truncate.ts";
 
 const list = <Entries extends v.ObjectEntries>(entries: Entries, description: string) =>
   v.optional(described(v.array(v.object(entries)), description));
@@ -23,16 +22,16 @@ export const webSearchTool: Tool = jsonTool({
     screenshot: list({ ref_id, pageno: v.number() }, "Shows a page of a PDF, counted from 0."),
     response_length: v.optional(v.picklist(["short", "medium", "long"])),
   },
-  async run(commands, { itemId: id, report, searchWeb, outputLimit }) {
+  async run(commands, { itemId: id, report, searchWeb, forModel }) {
     const { search_query = [], image_query = [], open = [], click = [], find = [], screenshot = [] } = commands;
     const sought = [...search_query, ...image_query].map(({ q }) => q);
     const pages = [...open, ...click, ...find, ...screenshot].map((page) => page.ref_id);
     const item = { type: "webSearch", id, query: [...sought, ...pages].join(", ") } as const;
     report({ type: "item/started", item });
     try {
-      const output = truncateMiddle(await searchWeb(commands), outputLimit);
+      const value = await searchWeb(commands);
       report({ type: "item/completed", item });
-      return { output };
+      return { output: forModel(value), value };
     } catch (error) {
       report({ type: "item/abandoned", itemId: id });
       throw error;

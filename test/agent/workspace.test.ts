@@ -61,6 +61,6 @@ test("the diff has all three kinds of change, and the repository's programs can 
   const { staged, unstaged, untracked } = await ui.request("diff/uncommitted");
   expect(staged).toEndWith("+++ b/a\n@@ -0,0 +1 @@\n+one\n");
   expect(unstaged).toMatch(/^diff --git.*-one\n\+two\n$/s);
-  expect(untracked).toMatch(/b\/link\nLink to .*b\/é new\n@@.*\n\+three\n$/s);
+  expect(untracked).toMatch(/120000\n.*secret\n.*b\/é new\n@@.*\n\+three\n$/s);
   expect([box.has(`${box.home}/ran`), box.has("ran"), untracked.includes("SECRET")]).toEqual([false, false, false]);
 });

@@ -35,7 +35,7 @@ test("the nearest file is cut first, between characters and with a warning", () 
   fs.truncateSync(box.write("a/AGENTS.md", "ééé"), 2 ** 33);
   box.write("a/b/AGENTS.md", "lost");
   const { text, warnings } = load(box, ["project_doc_max_bytes=9"], "a/b");
-  expect(text).toContain("\nroot\n\néé\n<");
+  expect(text).toMatch(/\nroot\n\néé\n\n\[.*a\/AGENTS.md is too long/);
   expect(warnings).toEqual([
     expect.stringMatching(/a\/AGENTS.md is cut after 5 bytes.*project_doc_max_bytes/),
     expect.stringMatching(/b\/AGENTS.md is left out.*project_doc_max_bytes/),

@@ -30,7 +30,7 @@ test("a key that cannot be a header is neither sent nor shown", async () => {
 test("an auth command is run once, and again after a 401", async () => {
   const box = new Box();
   const config = box.read(`${box.codexHome}/config.toml`);
-  const auth = `auth = { command = "sh", args = ["-c", "echo . >> ~/runs; wc -l < ~/runs"] }`;
+  const auth = `auth = { command = "sh", args = ["-c", "echo . >> ~/runs; wc -l < ~/runs > /dev/stdout"] }`;
   box.write(`${box.codexHome}/config.toml`, config.replace('env_key = "TEST_KEY"', auth));
   await box.turn([[sh("true")], httpError(401)]);
   expect(box.model.requests.map(({ headers }) => headers.authorization)).toEqual(["Bearer 1", "Bearer 1", "Bearer 2"]);

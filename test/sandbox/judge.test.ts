@@ -39,16 +39,16 @@ function scene(source = RULES) {
 const brief = ({ kind, sandboxed }) => (kind === "refuse" ? kind : `${kind}-${sandboxed ? "in" : "out"}`);
 
 test.each([
-  ["ls", {}, "run-in run-in ask-out run-in run-in"],
+  ["ls", {}, "run-in run-in ask-in run-in run-in"],
   ["ls", { escalate: true }, "ask-out refuse ask-out ask-out refuse"],
   ["ls", { escalate: true, unrestricted: true }, "run-out run-out ask-out run-out run-out"],
-  ["rm -r a -- -f", {}, "run-in run-in ask-out run-in run-in"],
-  ["ls $(rm a --force)", {}, "ask-in refuse ask-out ask-in refuse"],
+  ["rm -r a -- -f", {}, "run-in run-in ask-in run-in run-in"],
+  ["ls $(rm a --force)", {}, "ask-in refuse ask-in ask-in refuse"],
   ["/bin/rm -Rf a", { unrestricted: true }, "ask-out refuse ask-out ask-out refuse"],
-  ["rm -f cache && ls", {}, "run-in run-in ask-out run-in run-in"],
-  ["rm -f cache *", {}, "ask-in refuse ask-out ask-in refuse"],
+  ["rm -f cache && ls", {}, "run-in run-in ask-in run-in run-in"],
+  ["rm -f cache *", {}, "ask-in refuse ask-in ask-in refuse"],
   ["cd a && cat 'b c' HEAD~1 | cat", {}, "run-out run-out run-out run-out run-out"],
-  ["cat secret", {}, "ask-in refuse ask-out refuse ask-in"],
+  ["cat secret", {}, "ask-in refuse ask-in refuse ask-in"],
   ["cat secret >copy", { escalate: true }, "ask-out refuse ask-out refuse refuse"],
   ["cat secret; cat key >copy", { unrestricted: true }, "refuse refuse refuse refuse refuse"],
 ])("%j with %j, under each policy", async (script, options, expected) => {

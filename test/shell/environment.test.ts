@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { scriptFile } from "../../src/shell/windows/scripts.ts";
 import { Box, PACKAGE } from "../support/box.ts";
 import { openShells } from "../support/shells.ts";
 
@@ -18,8 +19,8 @@ test("the profile runs once, outside the repository, and what it set up is repla
   );
   box.write(join(box.home, ".bashrc"), "export B=rc");
   const { output } = openShells(box);
-  expect(await output('false; echo "$A $B $UNSET"; hi; pick aa; umask')).toBe(
-    "two\nlines rc \nalias\nfunction\n0027\n",
+  expect(await output('false; echo "$A $B $UNSET"; hi 2>/dev/null; pick aa; umask')).toBe(
+    "two\nlines rc \nfunction\n0027\n",
   );
   expect(await output("bash -c shared")).toBe("exported\n");
   expect(await output('echo "[$A]"', { login: false })).toBe("[]\n");
@@ -32,13 +33,66 @@ test.each(["exit 1", "exec true", "sleep 600"])("commands run despite a profile 
   expect(await openShells(box).output("echo $KEPT")).toBe("kept\n");
 });
 
-test("PATH has the bundled programs, then what codEx was started with even if the profile resets it", async () => {
-  const box = withProfile("PATH=/from/profile:/usr/bin:/bin");
-  box.env.PATH = "/venv/bin:/usr/bin:/bin:/late";
+test.each([
+  ["/venv/bin:/usr/bin:/bin", "/added:/usr/bin:/bin:/last", "/venv/bin:/added:/usr/bin:/bin:/last"],
+  ["/venv/bin:/shims:/usr/bin:/bin", "/shims:$LAUNCHED", "/venv/bin:/shims:/usr/bin:/bin"],
+  ["/usr/bin:/bin:/late", "/added:/usr/bin:/bin", "/usr/bin:/bin:/late:/added"],
+  ["/usr/bin:/bin", "/shims:$LAUNCHED", "/shims:/usr/bin:/bin"],
+])("PATH %p at launch and %p in the profile give %p, after the bundled programs", async (launch, profile, merged) => {
+  const box = withProfile(`PATH=${profile}`);
+  Object.assign(box.env, { PATH: launch, LAUNCHED: launch });
   const { shells, output } = openShells(box);
-  const path = `${PACKAGE}/codex-path:/venv/bin:/from/profile:/usr/bin:/bin:/late`;
+  const path = `${PACKAGE}/codex-path:${merged}`;
   expect([await shells.commandPath({}), await output('printf %s "$PATH"')]).toEqual([path, path]);
   expect(await output("rg --version")).toStartWith("ripgrep");
+});
+
+const OVERRIDING_PROFILE = "export TARGET=production ADDED=profile PYTHONPATH=/profile:$PYTHONPATH; unset KEPT";
+
+test.each([true, false])("the launch beats the profile, and `set` beats all (shell_snapshot: %p)", async (snapshot) => {
+  const box = withProfile(`${OVERRIDING_PROFILE}; export SET=profile DROPPED=profile; echo >> ~/runs`);
+  Object.assign(box.env, { TARGET: "staging", KEPT: "kept", PYTHONPATH: "/launch", SET: "launch" });
+  const set = '{ SET = "set", PAGER = "less", LANG = "de_DE.UTF-8", PATH = "/mine:/usr/bin" }';
+  const policy = `[shell_environment_policy]\nexclude = ["DROPPED"]\nset = ${set}`;
+  const { output } = openShells(box, { config: `features.shell_snapshot = ${snapshot}\n${policy}` });
+  expect(await output("echo $TARGET $ADDED $KEPT $PYTHONPATH $DROPPED")).toBe(
+    "staging profile kept /launch:/profile\n",
+  );
+  expect(await output("echo $SET $PAGER $LANG $LC_ALL $PATH")).toBe(
+    `set less de_DE.UTF-8 /mine:/usr/bin:${PACKAGE}/codex-path\n`,
+  );
+  expect(box.read(join(box.home, "runs"))).toBe(snapshot ? "\n" : "\n\n");
+});
+
+const HABITS = `alias rm='rm -i' ls=false; cp() { command cp -i "$@"; }; cd() { echo elsewhere; }
+set -o noclobber; export CDPATH=/; helper() { echo helped; }`;
+const WRITES = "cp new old; rm stale; echo fresh > notes; cd usr 2>/dev/null || cat old notes; ls; helper";
+
+test.each([
+  ["bash", ".bashrc", "shopt -s expand_aliases dotglob; export SHELLOPTS"],
+  ["zsh", ".zshrc", "setopt globdots; chpwd() { echo noise; }"],
+])("a command behaves as a script does, whatever the habits of an interactive %s", async (shell, file, more) => {
+  const box = new Box();
+  box.env.SHELL = Bun.which(shell);
+  box.write(join(box.home, file), `${HABITS}\n${more}`);
+  for (const name of ["new", "old", "stale", "notes"]) box.write(name, `${name}\n`);
+  expect(await openShells(box).output(`${WRITES}; cd .; echo *`)).toBe(
+    "new\nfresh\nnew\nnotes\nold\nhelped\nnew notes old\n",
+  );
+});
+
+test("Git Bash's script takes back what the profile has changed", () => {
+  const box = withProfile(
+    `${OVERRIDING_PROFILE}; export TEST_KEY=again; PATH=/shims:$PATH\nshopt -s expand_aliases\n${HABITS}`,
+  );
+  for (const name of ["new", "old", "stale", "notes"]) box.write(name, `${name}\n`);
+  const env = { HOME: box.home, PATH: "/venv:/usr/bin:/bin", TARGET: "staging", KEPT: "kept" };
+  const options = { login: true, tty: false, withheld: ["TEST_KEY"], given: Object.keys(env) };
+  const script = `echo $TARGET $ADDED $KEPT $TEST_KEY; [[ $PATH = *:/venv:*:/shims:* ]] && ${WRITES}`;
+  const file = scriptFile({ flavour: "git-bash", path: "/bin/bash" }, script, options);
+  const CODEX_SCRIPT = box.write("../script.sh", file.content);
+  const { stdout } = Bun.spawnSync(file.argv(CODEX_SCRIPT), { cwd: box.workspace, env: { ...env, CODEX_SCRIPT } });
+  expect(stdout.toString()).toBe("staging profile kept\nnew\nfresh\nnew\nnotes\nold\nhelped\n");
 });
 
 test.each([true, false])("credentials are withheld unless set (shell_snapshot: %p)", async (snapshot) => {

@@ -9,7 +9,7 @@ describe.each([":workspace", ":danger-full-access"])("under %s", (profile) => {
 
   test("both streams arrive in order, with the status, and stdin is empty", async () => {
     const script = "cat; echo 1; echo 2 >&2; echo 3 >/dev/stdout; echo 4 >/dev/stderr; exit 3";
-    expect(await open().run(script)).toEqual({ text: "1\n2\n3\n4\n", totalBytes: 8, exitCode: 3 });
+    expect(await open().run(script)).toEqual({ text: "1\n2\n3\n4\n", isCut: false, totalBytes: 8, exitCode: 3 });
   });
 
   test("a signal gives 128 plus its number", async () => {
@@ -83,22 +83,21 @@ describe.each([":workspace", ":danger-full-access"])("under %s", (profile) => {
   });
 });
 
-test("a flood keeps its head and tail, and is not all passed on", async () => {
-  let heard = 0;
-  const script = "echo FIRST; yes 0123456789 | head -c 50000000; echo LAST";
+test("a flood keeps its head and tail, and is thinned out on its way to the screen", async () => {
+  let heard = "";
+  const script = "echo FIRST; yes 0123456789 | head -c 50000000; echo LAST; sleep 600";
   const session = await openShells(new Box()).start(script, {}, (text) => {
-    heard += text.length;
+    heard += text;
   });
-  const { text, totalBytes } = await session.read(25_000, NEVER);
-  expect(totalBytes).toBe(50_000_011);
-  for (const [kept, limit] of [
-    [text, 1_050_000],
-    [session.transcript(), 66_000],
-  ]) {
+  await until(() => heard.endsWith("LAST\n"));
+  const { text, totalBytes, isCut } = session.take();
+  expect([totalBytes, isCut]).toEqual([50_000_011, true]);
+  for (const kept of [text, session.transcript()]) {
     expect(kept).toMatch(/^FIRST\n.*truncated.*LAST\n$/s);
-    expect(kept.length).toBeLessThan(limit);
+    expect(kept.length).toBeWithin(1_048_576, 1_050_000);
   }
-  expect(heard).toBe(512 * 1024);
+  expect(heard).toContain("characters truncated");
+  expect(heard.length).toBeLessThan(25_000_000);
 });
 
 test("a read ends on abort, and the session is found until its exit has been read", async () => {

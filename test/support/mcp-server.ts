@@ -15,6 +15,8 @@ const TOOLS = {
   deluge: () => text("x".repeat(11 * 2 ** 20)),
   nested: () => ({ structuredContent: JSON.parse(`${'{"a":'.repeat(200)}1${"}".repeat(200)}`) }),
   "broken-image": () => ({ content: [{ type: "image", mimeType: "image/png", data: "AAAA" }] }),
+  digits: (_, line) => text(line.match(/"arguments":(\{.*?\})/)[1]),
+  id: () => ({ content: [], structuredContent: { id: JSON.rawJSON("9007199254740995") } }),
   hang: () => new Promise(() => {}),
   stray: () => text(Bun.spawn(["setsid", "sleep", "300"]).pid),
   grow() {
@@ -49,7 +51,7 @@ const METHODS = {
   }),
   "tools/list": ({ cursor }) =>
     cursor ? { tools: Object.keys(TOOLS).map(describe) } : { tools: [{ nameless: true }], nextCursor: "rest" },
-  "tools/call": ({ name, arguments: given }) => TOOLS[name](given),
+  "tools/call": ({ name, arguments: given }, line) => TOOLS[name](given, line),
 };
 
 while (process.argv[2] && !existsSync(process.argv[2])) await Bun.sleep(10);
@@ -58,5 +60,5 @@ console.error("noise ".repeat(100_000));
 for await (const line of console) {
   const { id, method, params, result } = JSON.parse(line || "{}");
   if (!method) answers.get(id)?.(result);
-  else if (id !== undefined) void Promise.resolve(METHODS[method](params)).then((result) => send({ id, result }));
+  else if (id !== undefined) void Promise.resolve(METHODS[method](params, line)).then((result) => send({ id, result }));
 }

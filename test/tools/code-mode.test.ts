@@ -2,10 +2,12 @@
 import { describe, expect, test } from "bun:test";
 import * as fs from "node:fs";
 import * as v from "valibot";
+import { waitForScript } from "../../src/agent/waiting.ts";
 import { UserError } from "../../src/host/errors.ts";
 import { CodeMode } from "../../src/tools/code-mode/code-mode.ts";
 import { LIMITS } from "../../src/tools/code-mode/limits.ts";
 import { described, jsonTool, textTool } from "../../src/tools/tool.ts";
+import { truncateMiddle } from "../../src/tools/truncate.ts";
 import { Box, until } from "../support/box.ts";
 import { afterTest } from "../support/cleanup.ts";
 
@@ -44,6 +46,8 @@ function setUp(limits = {}, box = new Box()) {
   const context = {
     signal: turn.signal,
     outputLimit: 10_000,
+    forModel: truncateMiddle,
+    wait: (wait) => waitForScript(wait, turn.signal),
     callTool: (tool, input, signal) => tool.run(input, { ...context, signal }),
     notify: (text) => notes.push(text),
   };

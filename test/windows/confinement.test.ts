@@ -34,8 +34,9 @@ test.each([
   expect(() => plan(new Box(), config)).toThrow(reason);
 });
 
-test("Codex's stronger sandboxes are not taken for granted", () => {
-  const box = new Box({ config: '[windows]\nsandbox = "elevated"' });
-  const warningsOn = (platform) => loadConfig({ ...box.host, platform }, {}).warnings;
-  expect([warningsOn("win32"), warningsOn("linux")]).toEqual([[expect.stringContaining('acts as "unelevated"')], []]);
+test.each(["elevated", "mxc"])("the weaker sandbox does not take the place of Codex's %s one", (sandbox) => {
+  const box = new Box();
+  const policy = sandboxPolicy(loadConfig(box.host, {}), box.host);
+  expect(() => planConfinement(policy, { sandbox })).toThrow(`codEx has no "${sandbox}" sandbox`);
+  expect(planConfinement(policy, { sandbox: "unelevated" }).writable).toEqual([]);
 });

@@ -91,6 +91,6 @@ test("variables have no case, and a command always gets what Windows needs", () 
     ignore_default_excludes: true,
   };
   const { PATH, ...rest } = applyPolicy(host.env, { shell_environment_policy: policy }, ["MY_KEY"], host);
-  expect(PATH).toMatch(/^[^;]*codex-path;C:\\new$/);
+  expect(PATH).toMatch(/^C:\\new;[^;]*codex-path$/);
   expect(rest).toEqual({ Kept: "1", SystemRoot: "D:\\Win", PATHEXT: ".COM;.EXE;.BAT;.CMD" });
 });

@@ -81,7 +81,7 @@ export class ThreadHooks {
     await this.fire(turn, event, { subjects: [trigger], input: { trigger } });
     if (event === "PreCompact" || this.subagent) return;
     await this.fire(turn, "SessionStart", { subjects: ["compact"], input: { source: "compact" } });
-    turn.bench.log.remember(...turn.bench.asides.splice(0));
+    turn.bench.log.remember(...turn.bench.inbox.takeItems());
   }
 
   /** Never rejects. */

@@ -9,13 +9,14 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { newMessage, textPart } from "../../model/history.ts";
 import type { Hook, HookEvent } from "../../protocol/extensions.ts";
+import { truncateMiddle } from "../../tools/truncate.ts";
 import type { Turn } from "../turn.ts";
 
 /** How long background hooks and `notify` may outlast their thread. */
 const GRACE_MS = 3000;
 const NOTIFY_SECONDS = 600;
-/** Keeps the one argument of `notify` within what Windows takes. */
-const NOTIFY_CHARACTERS = 10_000;
+/** The most that the system lets one argument hold, less room for quoting and the other arguments on Windows. */
+const ARGUMENT_BYTES = { linux: 128 * 1024 - 1, win32: 15_000 };
 
 export interface Firing {
   /** What the hook reads beyond the usual. */
@@ -84,16 +85,22 @@ export class HookRunner {
   /** Starts the `notify` program, and does not wait for it. */
   notify(turn: Turn): void {
     const { config, withheld } = turn.setup;
-    const news = {
-      type: "agent-turn-complete",
-      "thread-id": turn.bench.log.meta.id,
-      "turn-id": turn.id,
-      cwd: config.cwd,
-      client: turn.bench.frontEnd.originator,
-      "input-messages": turn.prompts.map((text) => text.slice(0, NOTIFY_CHARACTERS / turn.prompts.length)),
-      "last-assistant-message": turn.lastReply?.slice(0, NOTIFY_CHARACTERS) ?? null,
-    };
-    const argv = [...config.settings.notify, JSON.stringify(news)];
+    const describe = (fit: (text: string) => string) =>
+      JSON.stringify({
+        type: "agent-turn-complete",
+        "thread-id": turn.bench.log.meta.id,
+        "turn-id": turn.id,
+        cwd: config.cwd,
+        client: turn.bench.frontEnd.originator,
+        "input-messages": turn.prompts.map(fit),
+        "last-assistant-message": turn.lastReply && fit(turn.lastReply),
+      });
+    const most = turn.bench.host.platform === "win32" ? ARGUMENT_BYTES.win32 : ARGUMENT_BYTES.linux;
+    let news = describe((text) => text);
+    for (let tokens = most >> 2; Buffer.byteLength(news) > most && tokens > 0; tokens >>= 1) {
+      news = describe((text) => truncateMiddle(text, tokens));
+    }
+    const argv = [...config.settings.notify, news];
     this.programs
       .run({ argv, cwd: config.cwd, withheld, timeoutSec: NOTIFY_SECONDS })
       .catch((error) => turn.report({ type: "warning", message: `notify failed: ${messageOf(error)}` }));
@@ -124,7 +131,7 @@ export class HookRunner {
   /** Context waits for a place between two steps. */
   private passOn(turn: Turn, event: HookEvent, answer: HookAnswer): HookAnswer {
     if (answer.message) turn.report({ type: "warning", message: `${event} hook: ${answer.message}` });
-    if (answer.context) turn.bench.asides.push(newMessage("developer", [textPart(answer.context)]));
+    if (answer.context) turn.bench.inbox.add(newMessage("developer", [textPart(answer.context)]));
     return answer;
   }
 }

@@ -46,7 +46,7 @@ async function review(turn: Turn, request: Submission, task: string): Promise<vo
     overseer,
     onEvent: (event) => isShown(event) && turn.report(event),
   };
-  const reviewer = new Delegation(turn, brief, [newMessage("user", [textPart(task)])]);
+  const reviewer = new Delegation(turn, brief, newMessage("user", [textPart(task)]));
   const { error } = await reviewer.done;
   charge(turn, reviewer.spent);
   turn.signal.throwIfAborted();

@@ -52,7 +52,7 @@ export class Crew {
     );
   }
 
-  start(agent: SubAgent, log: ThreadLog, setup: Setup, inbox: HistoryItem[]): void {
+  start(agent: SubAgent, log: ThreadLog, setup: Setup, task: HistoryItem): void {
     const overseer = { teamOf: async (turn: Turn) => this.seatOf(turn, agent) };
     const brief: Brief = {
       name: agent.path,
@@ -63,7 +63,7 @@ export class Crew {
       onEvent: (event) => this.relay(event),
     };
     this.save(agent, "running");
-    const delegation = new Delegation(this.root, brief, inbox);
+    const delegation = new Delegation(this.root, brief, task);
     const released = Promise.withResolvers<void>();
     this.working.set(agent, { delegation, released: released.promise });
     const job = this.seeOut(agent, delegation, log, released.resolve);
@@ -72,9 +72,9 @@ export class Crew {
 
   /** `agent` is undefined for the root. A task sets an idle agent working. */
   async deliver(agent: SubAgent | undefined, item: HistoryItem, isTask = false): Promise<void> {
-    if (!agent) return void this.root.bench.asides.push(item);
+    if (!agent) return void this.root.bench.inbox.add(item);
     for (let work = this.working.get(agent); work; work = this.working.get(agent)) {
-      if (work.delegation.isListening) return void work.delegation.inbox.push(item);
+      if (work.delegation.isListening) return void work.delegation.inbox.add(item);
       await work.released;
     }
     if (isTask) return this.wake(agent, item);
@@ -107,7 +107,7 @@ export class Crew {
     this.root.signal.throwIfAborted();
     if (this.hasMail) this.checkRoom();
     const setup = setupFor(this.root, agent, this.hasMail);
-    this.start(agent, reopenLog(this.root, agent), setup, [task]);
+    this.start(agent, reopenLog(this.root, agent), setup, task);
   }
 
   /** Patches are the root turn's own, so the person sees them there. */

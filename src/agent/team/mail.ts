@@ -15,9 +15,6 @@ const TaskMail = v.object({
 
 export const isTask = (item: HistoryItem): boolean => v.is(TaskMail, item);
 
-/** Among the asides of a turn, all but what hooks have added. */
-export const isMail = (item: HistoryItem): boolean => item.type !== "message" || item.role !== "developer";
-
 /** What a model wrote in a tool's arguments is sealed by the provider, and passes through unread. */
 export function mail(kind: Kind, author: string, recipient: string, payload: string): HistoryItem {
   const head = `Message Type: ${kind}\nTask name: ${recipient}\nSender: ${author}\nPayload:\n`;

@@ -61,7 +61,7 @@ export function setupFor(root: Turn, profile: Profile, hasMail: boolean): Setup 
   }
   setup.config.permissionProfile = PROFILE_OF_MODE[mode];
   const sandbox = sandboxPolicy(setup.config, root.bench.host, setup.extensions.skillFolders);
-  return { ...setup, guard: { ...setup.guard, sandbox } };
+  return { ...setup, guard: { ...setup.guard, sandbox, isNarrowedByRole: true } };
 }
 
 /** What was said in the latest turns, without the tool calls. */

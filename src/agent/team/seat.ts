@@ -6,9 +6,10 @@ import { reasoningEffort } from "../../model/request-parts.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { SubAgent } from "../../rollout/subagents.ts";
 import type { Assignment, Team } from "../../tools/agents/contracts.ts";
+import { isMessage } from "../inbox.ts";
 import type { Turn } from "../turn.ts";
 import { Crew } from "./crew.ts";
-import { isMail, mail, ROOT } from "./mail.ts";
+import { mail, ROOT } from "./mail.ts";
 import { createLog, inheritance, modeOf, narrowest, type Profile, roleNamed, setupFor } from "./member.ts";
 
 const WAIT_MS = { least: 10_000, usual: 30_000, most: 3_600_000 };
@@ -56,7 +57,7 @@ class Seat implements Team {
       length: 0,
     };
     log.remember(...inheritance(turn, assignment.turns, setup));
-    crew.start(agent, log, setup, [task]);
+    crew.start(agent, log, setup, task);
     crew.agents.push(agent);
     crew.show(agent, "started");
     return agent;
@@ -110,12 +111,16 @@ class Seat implements Team {
 
   hasNews(): boolean {
     const othersRun = this.self !== undefined || this.crew.agents.some(({ status }) => status === "running");
-    return this.turn.bench.asides.some(isMail) || !othersRun;
+    return this.turn.bench.inbox.items.some(isMessage) || !othersRun;
   }
 
   async wait(until: () => boolean, timeoutMs: number | undefined, signal: AbortSignal): Promise<boolean> {
-    const deadline = Date.now() + Math.min(Math.max(timeoutMs ?? WAIT_MS.usual, WAIT_MS.least), WAIT_MS.most);
-    while (!until() && this.turn.steers.length === 0) {
+    const patience = Math.min(Math.max(timeoutMs ?? WAIT_MS.usual, WAIT_MS.least), WAIT_MS.most);
+    const { inbox } = this.turn.bench;
+    let deadline = Date.now() + patience;
+    while (!until() && !inbox.hasMessage) {
+      // The time that the person takes over a sub-agent's question does not count.
+      if (this.crew.root.questions.isAnyOpen) deadline = Date.now() + patience;
       if (Date.now() >= deadline) return false;
       await sleep(POLL_MS, undefined, { signal });
     }

@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { valueAt } from "../../config/table.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
+import { keepDigits } from "../../host/exact-numbers.ts";
 import { parseJson } from "../../host/files.ts";
 import type { HookEvent } from "../../protocol/extensions.ts";
 import type { Finished } from "../programs.ts";
@@ -93,7 +94,7 @@ export function readAnswer(event: HookEvent, { status, stdout, stderr }: Finishe
   if (status !== 0) throw new UserError(`it exited with status ${status}. ${stderr.trim().slice(-500)}`.trim());
   const output = stdout.trim();
   if (!output.startsWith("{")) return EVENTS[event].takesContext === "text" && output ? { context: output } : {};
-  const json = parseJson(output, "its output");
+  const json = parseJson(output, "its output", keepDigits);
   try {
     return readJsonAnswer(event, json);
   } catch (error) {

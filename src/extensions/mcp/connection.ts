@@ -10,6 +10,7 @@ import type { JsonObject } from "../../protocol/history.ts";
 import { type Elicit, listTools, newClient, until } from "./client.ts";
 import { HttpTransport, httpTransport } from "./http.ts";
 import type { ListedTool } from "./listing.ts";
+import { restoreNumbersOn } from "./numbers.ts";
 import { isHttp, type Server } from "./servers.ts";
 import { StdioTransport } from "./stdio.ts";
 import { Deadline, orAborted } from "./waiting.ts";
@@ -113,6 +114,7 @@ export class Connection {
       const transport = isHttp(server)
         ? httpTransport(server, config.settings, host)
         : new StdioTransport(server, config, host);
+      restoreNumbersOn(transport);
       const session = { client: newClient(server.name, this.elicit), transport };
       const { client } = session;
       this.session = session;

@@ -9,6 +9,7 @@ import type { Host } from "../../host/host.ts";
 import { shellJoin } from "../../host/quote.ts";
 import { type Challenge, discoverAuthority, fetchFor, refresh } from "./authority.ts";
 import { Credentials, type Grant } from "./credentials.ts";
+import { withMarkedNumbers } from "./numbers.ts";
 import type { HttpServer } from "./servers.ts";
 
 /** With lower-case names. */
@@ -80,6 +81,11 @@ export function httpTransport(server: HttpServer, settings: Settings, host: Host
     if (isRefusal(response)) throw signInNeeded(server, extractWWWAuthenticateParams(response), grant);
     return response;
   };
-  const transport: HttpTransport = new HttpTransport(new URL(server.url), { fetch });
+  const transport: HttpTransport = new HttpTransport(new URL(server.url), {
+    fetch: async (url, init) => {
+      const response = await fetch(url, init);
+      return response.ok ? withMarkedNumbers(response) : response;
+    },
+  });
   return transport;
 }

@@ -3,7 +3,6 @@ import * as v from "valibot";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import { described, jsonTool, type Tool, type ToolContext, type ToolResult } from "../../tools/tool.ts";
-import { truncateMiddle } from "../../tools/truncate.ts";
 import type { Connection } from "./connection.ts";
 import { asResult, reported, withoutBinary } from "./results.ts";
 import { orAborted } from "./waiting.ts";
@@ -68,7 +67,7 @@ async function answer(
     value = await work();
     return asResult(withoutBinary(value));
   });
-  return { output: truncateMiddle(withoutBinary(value), context.outputLimit), value: JSON.stringify(value) };
+  return { output: context.forModel(withoutBinary(value)), value: JSON.stringify(value) };
 }
 
 export function resourceTools(connections: Connection[]): Tool[] {

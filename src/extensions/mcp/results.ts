@@ -73,14 +73,14 @@ async function imagePart(data: string): Promise<ContentPart> {
   }
 }
 
-export async function outputOf(result: CallResult, seconds: number, limit: number): Promise<ToolOutput> {
+export async function outputOf(result: CallResult, seconds: number, { forModel }: ToolContext): Promise<ToolOutput> {
   const { content, structuredContent: structured } = result;
   const pictures = content.flatMap((block) => (v.is(Picture, block) ? block.data : []));
   const texts = content.flatMap((block) =>
     v.is(Text, block) ? block.text : v.is(Picture, block) ? [] : withoutBinary(block),
   );
   const body = structured === undefined || structured === null ? texts.join("\n") : JSON.stringify(structured);
-  const text = `Wall time: ${seconds.toFixed(4)} seconds\nOutput:\n${truncateMiddle(body, limit)}`;
+  const text = `Wall time: ${seconds.toFixed(4)} seconds\nOutput:\n${forModel(body)}`;
   if (pictures.length === 0) return text;
   const rest = pictures.length > MOST_IMAGES ? `\n[Only the first ${MOST_IMAGES} images follow.]` : "";
   return [textPart(text + rest), ...(await Promise.all(pictures.slice(0, MOST_IMAGES).map(imagePart)))];

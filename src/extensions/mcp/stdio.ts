@@ -1,17 +1,20 @@
 // MCP over a program's standard streams. The program gets only the variables that it was configured to have, and
 // whatever it prints that is no message is dropped.
 import { isAbsolute, join, resolve } from "node:path";
-import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { Config } from "../../config/config.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import { makePrivateFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
+import { readLines } from "../../host/lines.ts";
 import { coreEnvironment } from "../../shell/environment.ts";
 import { type Service, startService } from "../../shell/service.ts";
+import { markLongNumbers } from "./numbers.ts";
 import type { Server } from "./servers.ts";
 
+const MAX_MESSAGE_MB = 10;
 const KEPT_STDERR = 1000;
 /** How long a program has to leave by itself, and how long its last words may trail its exit. */
 const PARTING_MS = 100;
@@ -41,12 +44,7 @@ export class StdioTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    try {
-      await this.service?.child.stdin.write(serializeMessage(message));
-      await this.service?.child.stdin.flush();
-    } catch {
-      // The program has gone, and `watch` is about to say why.
-    }
+    await this.service?.write(serializeMessage(message));
   }
 
   close(): Promise<void> {
@@ -70,13 +68,13 @@ export class StdioTransport implements Transport {
     const { service } = this;
     this.onclose?.();
     if (!service) return;
-    Promise.try(() => service.child.stdin.end()).catch(() => {});
+    void service.closeInput();
     await Promise.race([service.child.exited, Bun.sleep(PARTING_MS)]);
     await service.stop();
   }
 
-  private async watch({ child }: Service): Promise<void> {
-    const drained = Promise.all([this.readMessages(child.stdout), this.readStderr(child.stderr)]);
+  private async watch({ child, stdout, stderr }: Service): Promise<void> {
+    const drained = Promise.all([this.readMessages(stdout), this.readStderr(stderr)]);
     try {
       const status = await Promise.race([child.exited, drained.then(() => child.exited)]);
       await Promise.race([drained, Bun.sleep(PARTING_MS)]);
@@ -87,25 +85,20 @@ export class StdioTransport implements Transport {
     await this.close();
   }
 
-  private async readMessages(stream: ReadableStream<Uint8Array>): Promise<void> {
-    const buffer = new ReadBuffer();
-    for await (const bytes of stream) {
-      buffer.append(Buffer.from(bytes));
-      for (let more = true; more; ) {
-        try {
-          const message = buffer.readMessage();
-          if (message) this.onmessage?.(message);
-          else more = false;
-        } catch {
-          // Many servers print a banner or a log among their messages.
-        }
+  private async readMessages(stream: AsyncIterable<Uint8Array>): Promise<void> {
+    for await (const line of readLines(stream, MAX_MESSAGE_MB)) {
+      try {
+        this.onmessage?.(deserializeMessage(markLongNumbers(line)));
+      } catch {
+        // Many servers print a banner or a log among their messages.
       }
     }
   }
 
-  private async readStderr(stream: ReadableStream<Uint8Array<ArrayBuffer>>): Promise<void> {
-    for await (const text of stream.pipeThrough(new TextDecoderStream())) {
-      this.stderr = (this.stderr + text).slice(-KEPT_STDERR);
+  private async readStderr(stream: AsyncIterable<Uint8Array>): Promise<void> {
+    const decoder = new TextDecoder();
+    for await (const bytes of stream) {
+      this.stderr = (this.stderr + decoder.decode(bytes, { stream: true })).slice(-KEPT_STDERR);
     }
   }
 }

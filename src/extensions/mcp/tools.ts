@@ -53,6 +53,7 @@ function toolOf(connection: Connection, listed: ListedTool, namespace: string, n
     input: { kind: "json", schema: listed.inputSchema },
     returns: RETURNS,
     deferred: true,
+    takesExactNumbers: true,
     runsAlone: !listed.annotations?.readOnlyHint && !connection.server.supports_parallel_tool_calls,
     async run(input, context) {
       if (!isTable(input ?? {})) throw new UserError(`${name} takes an object of arguments.`);
@@ -67,7 +68,7 @@ function toolOf(connection: Connection, listed: ListedTool, namespace: string, n
           await connection.request("tools/call", { name: listed.name, arguments: given }, context.signal),
         );
       });
-      return { value, output: await outputOf(value, (performance.now() - startedAt) / 1000, context.outputLimit) };
+      return { value, output: await outputOf(value, (performance.now() - startedAt) / 1000, context) };
     },
   };
 }

@@ -20,9 +20,11 @@ export function unavailable(reason: string): SandboxUnavailable {
 }
 
 export function planConfinement(policy: SandboxPolicy, settings: Settings["windows"]): Confinement {
-  if (!settings.sandbox) {
+  if (settings.sandbox !== "unelevated") {
+    // Codex's other two sandboxes confine more, so the weaker one must not take their place unasked.
+    const state = settings.sandbox ? `codEx has no "${settings.sandbox}" sandbox` : "the Windows sandbox is off";
     throw unavailable(
-      'the Windows sandbox is off. sandbox = "unelevated" under [windows] in config.toml turns it on. It stops ' +
+      `${state}. sandbox = "unelevated" under [windows] in config.toml turns on one that stops ` +
         "writing outside the workspace, but not deleting, reading or the network.",
     );
   }

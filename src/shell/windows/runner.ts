@@ -8,10 +8,10 @@ import type { Host } from "../../host/host.ts";
 import { findOnPath, foldersOf, isFile } from "../../host/windows/programs.ts";
 import { type SandboxPolicy, sandboxPolicy } from "../../sandbox/policy.ts";
 import { type Confinement, planConfinement } from "../../sandbox/windows/plan.ts";
-import { agentVariables, applyPolicy, launchEnvironment, type Variables } from "../environment.ts";
+import { applyPolicy, launchEnvironment, type Variables } from "../environment.ts";
 import type { CommandRequest, Shell } from "../invocation.ts";
 import type { Launch, Launched } from "../launched.ts";
-import { isLogin, type Runner, type ShellContext, stillWithheld } from "../runner.ts";
+import { isLogin, type Runner, type ShellContext } from "../runner.ts";
 import { findWindowsShell, type Machine, shellNamed } from "./discovery.ts";
 import { launchOnWindows, type WindowsLaunch } from "./launch.ts";
 import { proveSandbox, type RunConfined } from "./proof.ts";
@@ -80,9 +80,9 @@ export class WindowsRunner implements Runner {
 
   #environment(): Variables {
     const { host, config, withheld, threadId } = this.context;
-    const env = applyPolicy(launchEnvironment(host, withheld), config.settings, withheld, host);
+    const env = applyPolicy(launchEnvironment(host, withheld), config.settings, withheld, host, threadId);
     // With the first, a login shell stays in its folder. Python would write to a pipe in the system's old code page.
-    return { CHERE_INVOKING: "1", PYTHONIOENCODING: "utf-8", ...env, ...agentVariables(threadId) };
+    return { CHERE_INVOKING: "1", PYTHONIOENCODING: "utf-8", ...env };
   }
 
   async #confine(policy: SandboxPolicy | undefined, shell: Shell): Promise<Confinement | undefined> {
@@ -100,7 +100,12 @@ export class WindowsRunner implements Runner {
 
   #launch(shell: Shell, script: string, login: boolean, request: Omit<WindowsLaunch, "argv">): Launched {
     this.context.closing.throwIfAborted();
-    const file = scriptFile(shell, script, { login, tty: request.tty, withheld: stillWithheld(this.context) });
+    const file = scriptFile(shell, script, {
+      login,
+      tty: request.tty,
+      withheld: this.context.withheld,
+      given: Object.keys(request.env),
+    });
     const path = join(this.#folder, `${crypto.randomUUID()}.${file.extension}`);
     using owner = new DisposableStack();
     makePrivateFolder(this.#folder);

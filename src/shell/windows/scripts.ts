@@ -18,6 +18,8 @@ export interface ScriptOptions {
   tty: boolean;
   /** Variables that the profile must not bring back. */
   withheld: string[];
+  /** The names of the variables that the command is started with. The profile cannot change those. */
+  given: string[];
 }
 
 const POWERSHELL_START = [
@@ -39,6 +41,27 @@ if (-not $?) {
 }
 `;
 
+/** Git Bash's own profile must respell these. */
+const RESPELLED = /^(PATH|TE?MP|TMPDIR|SHELL|MSYSTEM.*|ORIGINAL_.*|PWD|OLDPWD|SHLVL|_)$/i;
+
+/** Reads the profile as a login shell would, and then takes back all but what it added. */
+function readProfile({ given, withheld }: ScriptOptions): string {
+  const isName = (name: string) => /^[A-Za-z_]\w*$/.test(name);
+  const kept = given.filter((name) => isName(name) && !RESPELLED.test(name));
+  const dropped = [...withheld.filter((name) => !given.includes(name)), "CDPATH"];
+  return `${kept.map((name) => `__codex_kept_${name}=\${${name}+"=$${name}"}`).join("\n")}
+__codex_path=$PATH
+for __codex_file in /etc/profile ~/.bash_profile ~/.bash_login ~/.profile; do
+  if [ -r "$__codex_file" ]; then . "$__codex_file"; [ "$__codex_file" = /etc/profile ] || break; fi
+done
+\\unalias -a; set +Ceu; shopt -u expand_aliases nullglob failglob dotglob nocaseglob nocasematch globstar
+unset -f cd cp ln ls mkdir mv rm git grep rg apply_patch
+unset ${dropped.map(quote).join(" ")} 2>/dev/null
+${kept.map((name) => `[ -z "$__codex_kept_${name}" ] || export "${name}$__codex_kept_${name}"`).join("\n")}
+PATH=~/bin:/mingw64/bin:/usr/local/bin:/usr/bin:$__codex_path:$PATH
+`;
+}
+
 export function scriptFile({ flavour, path: shell }: Shell, script: string, options: ScriptOptions): ScriptFile {
   if (script.includes("\0")) throw new UserError("The command holds a NUL character, which no shell can read.");
   if (flavour === "powershell") {
@@ -50,11 +73,17 @@ export function scriptFile({ flavour, path: shell }: Shell, script: string, opti
     const content = `@echo off\n${script}\n`.replace(/\r?\n/g, "\r\n");
     return { extension: "cmd", content, argv: (path) => [shell, "/d", "/c", "call", path] };
   }
-  const unset = [SCRIPT_VARIABLE, ...options.withheld].map(quote).join(" ");
+  const profile = options.login ? readProfile(options) : "";
   return {
     extension: "sh",
-    content: `__codex_script=${quote(script)}\nunset ${unset} 2>/dev/null\n`,
-    argv: () => [shell, options.login ? "-lc" : "-c", `. "$${SCRIPT_VARIABLE}"; eval "\${__codex_script?}"`, "bash"],
+    content: `unset ${SCRIPT_VARIABLE}\n${profile}__codex_script=${quote(script)}\n`,
+    argv: () => [
+      shell,
+      "--noprofile",
+      options.login ? "-lc" : "-c",
+      `. "$${SCRIPT_VARIABLE}"; eval "\${__codex_script?}"`,
+      "bash",
+    ],
   };
 }
 

@@ -28,7 +28,7 @@ export interface Team {
   setClosed(target: string, closed: boolean): Promise<void>;
   /** True once the caller has mail, or none of the others is running. */
   hasNews(): boolean;
-  /** False if the time ran out. A message from the user ends any wait. */
+  /** False if the time ran out. Any message ends the wait. */
   wait(until: () => boolean, timeoutMs: number | undefined, signal: AbortSignal): Promise<boolean>;
 }
 

@@ -3,8 +3,9 @@
 import { messageOf } from "../../host/errors.ts";
 import type { Tool, ToolContext } from "../tool.ts";
 import { estimateTokens } from "../truncate.ts";
+import { withExactNumbers, withMarks } from "./big-integers.ts";
 import type { Child } from "./child.ts";
-import { type Limits, LONGEST_WAIT_MS } from "./limits.ts";
+import type { Limits } from "./limits.ts";
 import type { FromChild, Printed, Start } from "./messages.ts";
 
 /** What a notification costs the model beyond its text. */
@@ -33,6 +34,7 @@ export class Cell {
   /** Undefined while the script runs. */
   outcome: Outcome | undefined;
   readonly #setup: CellSetup;
+  readonly #source: string;
   readonly #calls = new AbortController();
   readonly #pendingCalls = new Map<number, string>();
   readonly #printed: Printed[] = [];
@@ -44,6 +46,7 @@ export class Cell {
 
   constructor(script: Pick<Start, "source" | "tools">, setup: CellSetup) {
     this.#setup = setup;
+    this.#source = script.source;
     const { child } = setup;
     const stored = [...setup.stored].filter(([key, json]) => child.stored.get(key) !== json);
     for (const [key, json] of stored) child.stored.set(key, json);
@@ -51,15 +54,9 @@ export class Cell {
     void child.send({ type: "start", ...script, stored });
   }
 
-  /** Waits until the script ends or yields, the time is up, or `signal` fires. Returns what is new since the last time. */
-  async watch(ms: number, signal: AbortSignal): Promise<News> {
-    const { promise, resolve } = this.#wakeUp;
-    const wake = () => resolve();
-    const timer = setTimeout(wake, Math.min(ms, LONGEST_WAIT_MS));
-    signal.addEventListener("abort", wake);
-    if (!signal.aborted && !this.outcome) await promise;
-    clearTimeout(timer);
-    signal.removeEventListener("abort", wake);
+  /** Waits until the script ends or yields, or `wait` gives up. Returns what is new since the last time. */
+  async watch(wait: (until: Promise<void>) => Promise<unknown>): Promise<News> {
+    if (!this.outcome) await wait(this.#wakeUp.promise);
     this.#wakeUp = Promise.withResolvers();
     return { printed: this.#printed.splice(0), outcome: this.outcome };
   }
@@ -127,8 +124,10 @@ export class Cell {
       const tool = tools.get(name);
       if (!tool) throw new Error(`There is no tool named ${name}.`);
       const given = tool.input.kind === "json" ? (input ?? {}) : input;
-      const { value, output } = await context.callTool(tool, given, this.#calls.signal);
-      answer = { json: JSON.stringify(value ?? output) };
+      const exact = tool.takesExactNumbers ? withExactNumbers(given, this.#source) : given;
+      const { value, output } = await context.callTool(tool, exact, this.#calls.signal);
+      const json = JSON.stringify(value ?? output);
+      answer = { json: tool.takesExactNumbers ? withMarks(json) : json };
     } catch (error) {
       answer = { error: messageOf(error) };
     }

@@ -122,18 +122,19 @@ export class CodeMode {
       this.#cells.delete(id);
     };
     context.signal.addEventListener("abort", stop, { once: true });
-    return this.#watch(id, options, context);
+    return this.#watch(id, options, context, true);
   }
 
-  async #watch(cellId: string, options: Options, { signal, outputLimit }: ToolContext): Promise<ToolResult> {
+  async #watch(cellId: string, options: Options, context: ToolContext, isNewWork = false): Promise<ToolResult> {
     const cell = this.#cells.get(cellId);
     if (!cell)
       throw new UserError(`There is no cell ${cellId}. A cell is gone once you have seen it end, or its turn is over.`);
     const started = performance.now();
-    const news = await cell.watch(options.yield_time_ms ?? DEFAULTS.yield_time_ms, signal);
+    const ms = options.yield_time_ms ?? DEFAULTS.yield_time_ms;
+    const news = await cell.watch((until) => context.wait({ until, ms, isNewWork }));
     if (news.outcome) this.#cells.delete(cellId);
     const progress = { ...news, cellId, elapsedMs: performance.now() - started };
-    const budget = Math.min(options.max_output_tokens ?? DEFAULTS.max_output_tokens, outputLimit);
-    return { output: await report(progress, budget) };
+    const budget = Math.min(options.max_output_tokens ?? DEFAULTS.max_output_tokens, context.outputLimit);
+    return { output: await report(progress, budget, context.forModel) };
   }
 }

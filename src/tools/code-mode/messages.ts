@@ -1,4 +1,5 @@
 // What passes between codEx and the child that runs scripts: one JSON message a line, on the child's stdin and stdout.
+import { readLines } from "../../host/lines.ts";
 
 export interface ScriptTool {
   name: string;
@@ -34,12 +35,5 @@ export function encodeMessage(message: ToChild | FromChild): string {
 }
 
 export async function* readMessages<Message>(stream: ReadableStream<Uint8Array>): AsyncGenerator<Message> {
-  const decoder = new TextDecoder();
-  let partial = "";
-  for await (const chunk of stream) {
-    const lines = decoder.decode(chunk, { stream: true }).split("\n");
-    lines[0] = partial + lines[0];
-    partial = lines.pop() ?? "";
-    for (const line of lines) yield JSON.parse(line);
-  }
+  for await (const line of readLines(stream)) yield JSON.parse(line);
 }

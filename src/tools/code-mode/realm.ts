@@ -8,6 +8,7 @@ import {
   type QuickJSContext,
   type QuickJSHandle,
 } from "quickjs-emscripten-core";
+import { BIG_MARK, withoutMarks } from "./big-integers.ts";
 import { LIMITS, MB } from "./limits.ts";
 
 export type Handle = QuickJSHandle;
@@ -18,9 +19,21 @@ type Builtin = (first: Handle, second: Handle, ...rest: Handle[]) => Handle | vo
 export const SCRIPT_NAME = "script.js";
 
 const WASM_PAGE_BYTES = 65_536;
-/** Evaluated inside the realm. An error's message is enumerable so that it shows in the script's own JSON. */
+/**
+ * Evaluated inside the realm. An error's message is enumerable so that it shows in the script's own JSON. There a BigInt
+ * becomes a string of its digits, and here a marked one.
+ */
 const HELPERS = `{
-  const { parse, stringify } = JSON;
+  const { parse: parsePlain, stringify: stringifyPlain } = JSON;
+  const MARK = "${BIG_MARK}";
+  let prefix = "";
+  BigInt.prototype.toJSON = function () { return prefix + this; };
+  const revive = (_, value) => (typeof value === "string" && value.startsWith(MARK) ? BigInt(value.slice(MARK.length)) : value);
+  const parse = (json) => parsePlain(json, json.includes(MARK) ? revive : undefined);
+  const stringify = (value) => {
+    prefix = MARK;
+    try { return stringifyPlain(value); } finally { prefix = ""; }
+  };
   const show = (value) => (typeof value !== "object" || value instanceof Error ? String(value) : stringify(value));
   ({
     parse,
@@ -79,7 +92,7 @@ export class Realm {
 
   /** A string as it is, an object as JSON. */
   show(value: Handle): string {
-    return String(this.copyOut(value, "show"));
+    return withoutMarks(String(this.copyOut(value, "show")));
   }
 
   /** What a script threw, with only the script's own lines in the stack. */

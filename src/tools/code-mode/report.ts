@@ -3,9 +3,12 @@ import { messageOf } from "../../host/errors.ts";
 import { textPart } from "../../model/history.ts";
 import { fitImage } from "../../model/images.ts";
 import type { ContentPart } from "../../protocol/history.ts";
-import { estimateTokens, truncateMiddle } from "../truncate.ts";
+import type { CallContext } from "../tool.ts";
+import { estimateTokens } from "../truncate.ts";
 import type { News } from "./cell.ts";
 import type { Printed } from "./messages.ts";
+
+type ForModel = CallContext["forModel"];
 
 /** The error has a budget of its own, so that no amount of output can hide it. */
 const ERROR_TOKENS = 2000;
@@ -21,10 +24,10 @@ async function partOf(printed: Printed): Promise<ContentPart> {
   }
 }
 
-function withinBudget(printed: Printed[], maxTokens: number): Printed[] {
+function withinBudget(printed: Printed[], maxTokens: number, forModel: ForModel): Printed[] {
   const text = printed.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
   if (printed.length <= MOST_PARTS && estimateTokens(text) <= maxTokens) return printed;
-  return [{ type: "text", text: truncateMiddle(text, maxTokens) }, ...printed.filter(({ type }) => type === "image")];
+  return [{ type: "text", text: forModel(text, maxTokens) }, ...printed.filter(({ type }) => type === "image")];
 }
 
 export interface Progress extends News {
@@ -35,12 +38,13 @@ export interface Progress extends News {
 export async function report(
   { cellId, outcome, printed, elapsedMs }: Progress,
   maxTokens: number,
+  forModel: ForModel,
 ): Promise<ContentPart[]> {
   const state = outcome?.state ?? `running with cell ID ${cellId}`;
   const header = textPart(`Script ${state}\nWall time ${(elapsedMs / 1000).toFixed(1)} seconds\nOutput:\n`);
-  const parts = withinBudget(printed, maxTokens);
+  const parts = withinBudget(printed, maxTokens, forModel);
   if (outcome?.state === "failed") {
-    parts.push({ type: "text", text: `Script error:\n${truncateMiddle(outcome.error, ERROR_TOKENS)}` });
+    parts.push({ type: "text", text: `Script error:\n${forModel(outcome.error, ERROR_TOKENS)}` });
   }
   return [header, ...(await Promise.all(parts.map(partOf)))];
 }

@@ -65,7 +65,7 @@ export class Transcript {
   }
 
   start(started: ThreadItem): void {
-    const item = structuredClone(started);
+    const item = started.type === "reasoning" ? structuredClone(started) : { ...started };
     const cell = this.place(item);
     cell.live = true;
     this.open.set(item.id, { item, cell });

@@ -141,9 +141,7 @@ test("a search that lost its answer gets an empty one", () => {
 test("an answer that is too large or too deep costs only that call", async () => {
   const box = new Box({ config: odd() });
   await box.turn(["deluge", "nested", "pid"].map((tool) => [use("odd", tool)]));
-  expect(box.outputs).toEqual(
-    [/maximum size of 10485760/, /100 levels/, /\n\d+$/].map((why) => expect.stringMatching(why)),
-  );
+  expect(box.outputs).toEqual([/over 10 MB/, /100 levels/, /\n\d+$/].map((why) => expect.stringMatching(why)));
 });
 
 test("an address that answers without end is cut off", async () => {

@@ -1,0 +1,40 @@
+// Passes a running command's output on to be shown. A flood is thinned out so that it cannot swamp a front end, and
+// the newest output always arrives.
+import { HeadAndTail } from "./output.ts";
+
+/** In characters. This much passes as it comes. */
+const UNTHINNED = 2 ** 20;
+/** After that, each interval passes on the start and the end of what arrived in it. */
+const PER_INTERVAL = 2 ** 15;
+const INTERVAL_MS = 100;
+
+export class LiveOutput {
+  readonly #show: (text: string) => void;
+  #room = UNTHINNED;
+  #waiting: HeadAndTail | undefined;
+  #timer: Timer | undefined;
+
+  constructor(show: (text: string) => void) {
+    this.#show = show;
+  }
+
+  add(text: string): void {
+    if (!text) return;
+    this.#room -= text.length;
+    if (this.#room >= 0) {
+      this.#show(text);
+      return;
+    }
+    this.#waiting ??= new HeadAndTail(PER_INTERVAL);
+    this.#waiting.add(text);
+    this.#timer ??= setTimeout(() => this.flush(), INTERVAL_MS);
+  }
+
+  flush(): void {
+    clearTimeout(this.#timer);
+    const text = this.#waiting?.toString();
+    this.#timer = undefined;
+    this.#waiting = undefined;
+    if (text) this.#show(text);
+  }
+}
