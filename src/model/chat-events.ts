@@ -4,6 +4,7 @@ import type { HistoryItem } from "../protocol/history.ts";
 import type { TokenUsage } from "../protocol/items.ts";
 import type { ModelInfo } from "./catalog.ts";
 import type { THOUGHT_FIELDS } from "./chat-request.ts";
+import { cutShort, isWhole } from "./endings.ts";
 import { ModelFailure, streamFailure } from "./failures.ts";
 import { checkReplyFits } from "./window.ts";
 import type { ModelEvent } from "./wire.ts";
@@ -49,13 +50,14 @@ const Chunk = v.pipe(
   v.string(),
   v.parseJson(),
   v.object({
-    choices: v.nullish(v.array(v.object({ delta: v.nullish(Delta, {}), finish_reason: text })), []),
+    choices: v.nullish(
+      v.array(v.object({ delta: v.nullish(Delta, {}), finish_reason: text, error: v.optional(v.unknown()) })),
+      [],
+    ),
     usage: v.nullish(Usage),
     error: v.optional(v.unknown()),
   }),
 );
-
-const CUT_SHORT = ["length", "content_filter", "error", "abort"];
 
 type Kind = "message" | keyof typeof THOUGHT_FIELDS;
 type Call = { index: number | null | undefined; call_id: string; name: string; arguments: string };
@@ -116,19 +118,21 @@ export async function* readChat(stream: AsyncIterable<string>, model: ModelInfo)
     if (!chunk.success) throw new ModelFailure("stream", "The provider sent a malformed part of its reply");
     if (chunk.output.error) throw streamFailure(chunk.output.error);
     usage = chunk.output.usage ?? usage;
-    for (const { delta, finish_reason } of chunk.output.choices) {
+    for (const { delta, finish_reason, error } of chunk.output.choices) {
+      if (error) throw streamFailure(error);
       yield* passage.add(
         delta.reasoning_content ? "reasoning_text" : "text",
         delta.reasoning_content || delta.reasoning,
       );
       yield* passage.add("message", delta.content + delta.refusal);
       for (const call of delta.tool_calls) addToCalls(calls, call);
-      ending = finish_reason || ending;
+      // A gateway may close every stream with a `stop` of its own, which does not undo a failure.
+      if (finish_reason && (!ending || isWhole(ending))) ending = finish_reason;
     }
   }
   if (!ending) return;
   checkReplyFits(usage, model);
-  if (CUT_SHORT.includes(ending)) throw new ModelFailure("stream", `The reply was cut short (${ending})`);
+  if (!isWhole(ending)) throw cutShort(ending);
   yield* passage.end();
   for (const { index: _, ...call } of calls) yield { type: "itemDone", item: { type: "function_call", ...call } };
   yield { type: "completed", usage, endTurn: true };

@@ -9,6 +9,7 @@ import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./f
 import type { Provider } from "./providers.ts";
 import { limitsIn } from "./rate-limits.ts";
 import type { RemoteCatalog } from "./remote-catalog.ts";
+import { requestJson } from "./request-json.ts";
 import { serviceTier } from "./request-parts.ts";
 import { responsesHeaders } from "./responses-request.ts";
 import { Server } from "./server.ts";
@@ -41,7 +42,7 @@ export class ModelClient {
     const access = (await credentials.route?.(granted, signal)) ?? granted;
     const wire = WIRES[this.provider.wire_api];
     const url = this.connection.url(wire.path, access);
-    const content = this.content(prompt, JSON.stringify(wire.body(prompt, this.config)), access);
+    const content = this.content(prompt, requestJson(wire.body(prompt, this.config)), access);
     const idleMs = this.provider.stream_idle_timeout_ms;
     const connection = new AbortController();
     const idle = setTimeout(() => connection.abort(), idleMs);

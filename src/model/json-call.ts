@@ -5,6 +5,7 @@ import { bodyOf, httpRequest } from "../host/http.ts";
 import { VERSION } from "../host/identity.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
 import type { Caller } from "./login.ts";
+import { requestJson } from "./request-json.ts";
 
 const TIME_LIMIT_MS = 30_000;
 
@@ -30,7 +31,7 @@ export function callerHeaders({ host, originator }: Caller): Record<string, stri
 
 function encode(body: JsonCall["body"]): { type?: string; text?: string } {
   if (body instanceof URLSearchParams) return { type: "application/x-www-form-urlencoded", text: body.toString() };
-  return body ? { type: "application/json", text: JSON.stringify(body) } : {};
+  return body ? { type: "application/json", text: requestJson(body) } : {};
 }
 
 export async function callJson<T>(

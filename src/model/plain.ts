@@ -4,6 +4,7 @@
 import * as v from "valibot";
 import type { HistoryItem, ToolCall } from "../protocol/history.ts";
 import { isToolCall, isToolOutput, pairCalls, textOf, textPart } from "./history.ts";
+import { requestJson, withoutLoneSurrogates } from "./request-json.ts";
 import { TOOL_SEARCH } from "./tool-search.ts";
 import type { Prompt } from "./wire.ts";
 
@@ -15,8 +16,8 @@ export function flatName({ name, namespace }: { name: string; namespace?: string
 
 /** Servers parse the arguments of earlier calls, so one broken call would have every later request refused. */
 export function argumentsOf(call: ToolCall): string {
-  if (call.type === "custom_tool_call") return JSON.stringify({ input: call.input });
-  return v.is(JsonText, call.arguments) ? call.arguments : "{}";
+  if (call.type === "custom_tool_call") return requestJson({ input: call.input });
+  return v.is(JsonText, call.arguments) ? withoutLoneSurrogates(call.arguments) : "{}";
 }
 
 function isInstruction(item: HistoryItem): boolean {

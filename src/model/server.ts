@@ -7,6 +7,7 @@ import { maybe } from "../host/lenient.ts";
 import type { Connection } from "./connection.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
 import type { Provider } from "./providers.ts";
+import { requestJson } from "./request-json.ts";
 
 const PATIENCE_MS = 3000;
 
@@ -45,7 +46,7 @@ export class Server {
     const access = await connection.credentials.access(signal);
     const url = connection.url(path, access);
     const headers = { "content-type": "application/json", ...connection.headers(access) };
-    const request = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal } as const;
+    const request = { method: body ? "POST" : "GET", headers, body: body && requestJson(body), signal } as const;
     const response = await httpRequest(url, request, connection.caller.host.env).catch((error: unknown) => {
       throw signal.aborted || error instanceof UserError ? error : transportFailure(error, url, false);
     });
