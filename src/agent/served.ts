@@ -54,7 +54,7 @@ function localEffort({ model_reasoning_effort: effort }: Settings, thinks = true
 export async function fitToServer(turn: Turn): Promise<void> {
   const { setup } = turn;
   const { model, client, config } = setup;
-  const { kind, window, seesImages, thinks } = await retrying(turn, () =>
+  const { kind, window, seesImages, thinks, cutsPrompts } = await retrying(turn, () =>
     describeServed(client.server, model.slug, turn.signal),
   );
   turn.signal.throwIfAborted();
@@ -64,7 +64,7 @@ export async function fitToServer(turn: Turn): Promise<void> {
   if (seesImages === false) setup.model = { ...setup.model, input_modalities: ["text"] };
   if (!window) return;
   const context_window = Math.min(window, config.settings.model_context_window ?? window);
-  setup.model = { ...setup.model, context_window, served_window: window };
+  setup.model = { ...setup.model, context_window, served_window: window, cuts_prompts: cutsPrompts };
   if (window >= TIGHT_WINDOW || window === model.served_window) return;
   const message = `${model.slug} has a context of only ${window} tokens, so it will soon forget. ${kind?.toWiden ?? ""}`;
   turn.report({ type: "warning", message: message.trim() });

@@ -54,6 +54,8 @@ export type ModelInfo = v.InferOutput<typeof ModelSchema> & {
   unlisted?: boolean;
   /** The size of its context, if the server has told it. */
   served_window?: number;
+  /** Its server would cut a prompt that is too long, and not say so. */
+  cuts_prompts?: boolean;
 };
 
 const byPriority = (a: ModelInfo, b: ModelInfo): number => a.priority - b.priority;

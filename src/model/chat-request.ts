@@ -14,6 +14,13 @@ interface Reply {
   tool_calls?: { id: string; type: "function"; function: { name: string; arguments: string } }[];
 }
 
+type ChatPart = { type: "text"; text: string } | { type: "image_url"; image_url: { url: string } };
+
+export type ChatMessage =
+  | Reply
+  | { role: "system" | "user"; content: string | ChatPart[] }
+  | { role: "tool"; tool_call_id: string; content: string };
+
 type Remark = Reply | { role: "user"; parts: ContentPart[] };
 
 /** The type of a thought in the history says which field it came in. Servers refuse the one that is not theirs. */
@@ -60,30 +67,33 @@ function remarksIn(history: HistoryItem[]): Remark[] {
 
 const isImage = (part: ContentPart): boolean => part.type === "input_image";
 
-function userMessage(parts: ContentPart[]): object {
+function userMessage(parts: ContentPart[]): ChatMessage {
   if (!parts.some(isImage)) return { role: "user", content: parts.map((part) => textOf([part])).join("\n\n") };
-  const content = parts.map((part) =>
-    part.type === "input_image"
-      ? { type: "image_url", image_url: { url: part.image_url } }
-      : { type: "text", text: part.text },
+  const content = parts.map(
+    (part): ChatPart =>
+      part.type === "input_image"
+        ? { type: "image_url", image_url: { url: part.image_url } }
+        : { type: "text", text: part.text },
   );
   return { role: "user", content };
 }
 
 /** Each call's output follows its reply at once. It can hold only text, so its images come next, as the user's. */
-function spell(remark: Remark, outputs: Map<string, ToolOutput>): object[] {
+function spell(remark: Remark, outputs: Map<string, ToolOutput>): ChatMessage[] {
   if (remark.role === "user") return [userMessage(remark.parts)];
   const answers = (remark.tool_calls ?? []).map(({ id }) => ({ id, output: outputs.get(id) ?? "" }));
   const images = answers.flatMap(({ output }) => (typeof output === "string" ? [] : output.filter(isImage)));
   return [
     remark,
-    ...answers.map(({ id, output }) => ({ role: "tool", tool_call_id: id, content: textOf(output) || "(no text)" })),
+    ...answers.map(
+      ({ id, output }): ChatMessage => ({ role: "tool", tool_call_id: id, content: textOf(output) || "(no text)" }),
+    ),
     ...(images.length > 0 ? [userMessage(images)] : []),
   ];
 }
 
-export function chatBody(prompt: Prompt, config: Config): object {
-  const { model, instructions, tools, outputSchema: schema, history: items } = plainPrompt(prompt);
+export function chatConversation(prompt: Prompt): { messages: ChatMessage[]; tools: object[] | undefined } {
+  const { model, instructions, tools, history: items } = plainPrompt(prompt);
   const history = items.map((item) => mapParts(item, (part) => partFor(part, model)));
   const outputs = new Map(history.filter(isToolOutput).map(({ call_id, output }) => [call_id, output]));
   const functions = tools.map((tool) => ({
@@ -91,12 +101,19 @@ export function chatBody(prompt: Prompt, config: Config): object {
     function: { name: tool.name, description: tool.description, parameters: parametersOf(tool) },
   }));
   return {
-    model: model.slug,
     messages: [
       { role: "system", content: instructions },
       ...remarksIn(history).flatMap((remark) => spell(remark, outputs)),
     ],
     tools: functions.length > 0 ? functions : undefined,
+  };
+}
+
+export function chatBody(prompt: Prompt, config: Config): object {
+  const { model, outputSchema: schema } = prompt;
+  return {
+    model: model.slug,
+    ...chatConversation(prompt),
     reasoning_effort: reasoningEffort(model, config),
     service_tier: serviceTier(model, config),
     response_format: schema && {

@@ -6,6 +6,7 @@ import type { Connection } from "./connection.ts";
 import type { Access } from "./credentials.ts";
 import { eventData } from "./event-stream.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
+import { OllamaFit } from "./ollama-fit.ts";
 import type { Provider } from "./providers.ts";
 import { limitsIn } from "./rate-limits.ts";
 import type { RemoteCatalog } from "./remote-catalog.ts";
@@ -22,6 +23,7 @@ const TURN_STATE = "x-codex-turn-state";
 export class ModelClient {
   readonly provider: Provider;
   readonly server: Server;
+  private readonly ollamaFit: OllamaFit;
   /** The first that the server gave in a turn. Sending it back keeps the turn on the same backend. */
   private turnState: { turnId: string; value: string } | undefined;
 
@@ -32,11 +34,13 @@ export class ModelClient {
   ) {
     this.provider = connection.provider;
     this.server = new Server(connection);
+    this.ollamaFit = new OllamaFit(this.server);
   }
 
   /** `onSent` is the moment to start slow work that the reply will need: the model is busy from then on. */
   async *stream(prompt: Prompt, signal: AbortSignal, onSent?: () => void): AsyncGenerator<ModelEvent> {
     checkPromptFits(prompt);
+    const noteTokens = prompt.model.cuts_prompts ? await this.ollamaFit.check(prompt, signal) : undefined;
     const { credentials, caller } = this.connection;
     const granted = await credentials.access(signal);
     const access = (await credentials.route?.(granted, signal)) ?? granted;
@@ -66,6 +70,7 @@ export class ModelClient {
         idle.refresh();
       });
       for await (const event of wire.read(data, prompt.model)) {
+        if (event.type === "completed" && event.usage?.inputTokens) noteTokens?.(event.usage.inputTokens);
         yield event;
         if (event.type === "completed") return;
       }

@@ -11,6 +11,7 @@ export interface ModelFacts {
   window?: number;
   seesImages?: boolean;
   thinks?: boolean;
+  cutsPrompts?: boolean;
 }
 
 export interface ServerKind {
@@ -45,6 +46,7 @@ const ollama: ServerKind = {
       window: loaded?.models.find(({ name }) => isNamed(name, model))?.context_length,
       seesImages: shown?.capabilities.includes("vision"),
       thinks: shown?.capabilities.includes("thinking"),
+      cutsPrompts: true,
     };
   },
 };

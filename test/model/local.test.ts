@@ -164,3 +164,16 @@ test("after --oss, /model saves the provider with the model", async () => {
   const saved = Bun.TOML.parse(box.read(`${box.codexHome}/config.toml`));
   expect(saved).toMatchObject({ model: "smol.gguf", model_provider: "llamacpp" });
 });
+
+test("a dense prompt is put to Ollama's own API first, and only while it may not fit", async () => {
+  const box = new Box({ model: "m" });
+  asOllama(box, ["m:latest"], { window: 16_000 });
+  const refusal = () => Response.json({ error: "the input length exceeds the context length" }, { status: 400 });
+  box.model.routes["/api/chat"] = (body) => (!body.truncate && /\d{20000}/.test(JSON.stringify(body)) ? refusal() : {});
+  const { stderr } = await box.turn([], { prompt: "7".repeat(20_000), status: 1 });
+  expect([stderr.includes("exceeds the context length"), box.model.requests]).toEqual([true, []]);
+
+  await box.turn([{ items: [sh("true")], tokens: 7000 }], { prompt: "word ".repeat(4000) });
+  expect(box.model.requests).toHaveLength(2);
+  expect(box.model.requestsTo("/api/chat").map(({ body }) => body.truncate)).toEqual([false, false]);
+});
