@@ -10,7 +10,8 @@ import type { ThreadLog } from "../rollout/log.ts";
 import { Declined } from "../tools/tool.ts";
 import { estimateTokens, truncateMiddle } from "../tools/truncate.ts";
 import { isFromPerson } from "./context.ts";
-import instructions from "./prompts/auto-review.md" with { type: "text" };
+import basePrompt from "./prompts/auto-review.md" with { type: "text" };
+import policyPreface from "./prompts/auto-review-policy.md" with { type: "text" };
 import { askApart } from "./requests.ts";
 import type { Turn } from "./turn.ts";
 
@@ -48,9 +49,16 @@ function caseFor({ bench, setup }: Turn, request: Approval, asker: ThreadLog): s
   });
 }
 
+function instructionsFor({ setup }: Turn): string {
+  const { policy, extra_policy } = setup.config.settings.auto_review;
+  const policies = [policy, extra_policy].filter((text) => text?.trim());
+  return policies.length > 0 ? [basePrompt, policyPreface, ...policies].join("\n") : basePrompt;
+}
+
 async function consult(turn: Turn, model: ModelInfo, text: string, signal: AbortSignal): Promise<Verdict> {
   const subagent = { kind: "guardian", parentThreadId: turn.bench.log.meta.id } as const;
   const limited = AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]);
+  const instructions = instructionsFor(turn);
   const reply = await askApart(turn, { model, instructions, outputSchema, subagent }, text, limited);
   const verdict = v.safeParse(v.pipe(v.string(), v.parseJson(), Verdict), reply);
   if (!verdict.success) throw new UserError("The reviewer gave no verdict");

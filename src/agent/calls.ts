@@ -76,7 +76,13 @@ async function runTool(
     askUser: (questions) => askUser(turn, itemId, questions, signal),
     requestPermissions: (wanted, reason) => requestPermissions(turn, itemId, wanted, reason, signal),
     team: () => turn.bench.overseer.teamOf(turn),
-    goals: async () => new (await import("./goals/keeper.ts")).GoalKeeper(log, turn.bench.frontEnd, turn),
+    goals: async () =>
+      new (await import("./goals/keeper.ts")).GoalKeeper(
+        turn.bench.log,
+        turn.bench.frontEnd,
+        turn,
+        setup.config.settings.goals.max_goal_token_budget,
+      ),
     searchWeb: async (commands) => (await import("./web-search.ts")).search(turn, commands, outputLimit(setup), signal),
     notify,
     callTool: (nested, given, nestedSignal) =>

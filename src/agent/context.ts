@@ -63,7 +63,8 @@ function describeApprovals({ approvalPolicy: policy, sandbox }: Guard): string {
   return sandbox.unrestricted ? "The user is asked before a command that the rules mark as risky." : escalation;
 }
 
-function describeEnvironment({ setup, shell }: Situation): string {
+function describeEnvironment({ setup, shell }: Situation): string | undefined {
+  if (!setup.config.settings.include_environment_context) return undefined;
   const now = new Date();
   const date = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
   // The zone's name would load the runtime's locale data, which costs more than the rest of this request.
@@ -77,10 +78,11 @@ function describeEnvironment({ setup, shell }: Situation): string {
 
 const BLOCKS: Block[] = [
   tagged("developer", "developer_instructions", ({ setup }) => setup.config.settings.developer_instructions),
-  tagged(
-    "developer",
-    "permissions instructions",
-    ({ guard }) => `${describeSandbox(guard)}\n${describeApprovals(guard)}`,
+  tagged("developer", "managed_developer_instructions", ({ setup }) => setup.config.settings.required?.instructions),
+  tagged("developer", "permissions instructions", ({ setup: { config }, guard }) =>
+    config.settings.include_permissions_instructions
+      ? `${describeSandbox(guard)}\n${describeApprovals(guard)}`
+      : undefined,
   ),
   {
     ...tagged("developer", "collaboration_mode", ({ setup }) => (setup.mode === "plan" ? planMode.trim() : undefined)),

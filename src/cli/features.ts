@@ -5,13 +5,15 @@ import { isFeature } from "../config/features.ts";
 import { findUnknownKey } from "../config/known-keys.ts";
 import { readLayer } from "../config/layer.ts";
 import { loadConfig } from "../config/load.ts";
+import { currentFeatureName, SEARCH_FEATURES } from "../config/older-names.ts";
 import { isTable, valueAt } from "../config/table.ts";
 import { UserError } from "../host/errors.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { columns, print, tell } from "./output.ts";
 import { configFlags, configRequest } from "./shared-flags.ts";
 
-export function checkFeatureName(name: string): void {
+export function checkFeatureName(given: string): void {
+  const name = currentFeatureName(given);
   if (isFeature(name) || !findUnknownKey(["features", name], true)) return;
   throw new UserError(`There is no feature "${name}". \`codex features list\` shows them.`);
 }
@@ -31,8 +33,9 @@ function setter(value: boolean): Command {
   return defineCommand({
     flags: configFlags,
     operands: [{ name: "feature", description: "Its name", required: true }],
-    async run({ host, flags, operands: [name = ""] }) {
-      checkFeatureName(name);
+    async run({ host, flags, operands: [given = ""] }) {
+      checkFeatureName(given);
+      const name = currentFeatureName(given);
       if (flags.profile)
         throw new UserError(`This edits config.toml alone. Edit ${flags.profile}.config.toml by hand.`);
       const saved = readLayer(join(host.codexHome, "config.toml"))?.values;
@@ -40,7 +43,8 @@ function setter(value: boolean): Command {
       const keyPath = ["features", name, ...(isTable(valueAt(saved, ["features", name])) ? ["enabled"] : [])];
       await (await import("../config/edit.ts")).editConfig(host, [{ keyPath, value }]);
       print(`${value ? "Enabled" : "Disabled"} ${name} in config.toml.`);
-      if (!isFeature(name)) tell(`warning: Only Codex acts on ${name}. It changes nothing in codEx.`);
+      if (!isFeature(name) && !SEARCH_FEATURES.includes(name))
+        tell(`warning: Only Codex acts on ${name}. It changes nothing in codEx.`);
       return 0;
     },
   });

@@ -28,7 +28,7 @@ export interface Config {
   roles: Role[];
   /** `:read-only`, `:workspace`, `:danger-full-access`, or a key of `settings.permissions`. */
   permissionProfile: string;
-  /** The cwd, then each `--add-dir`. */
+  /** The cwd, then each `--add-dir`, then those of the permission profile. */
   workspaceRoots: string[];
   webSearch: "disabled" | "cached" | "indexed" | "live";
   features: Record<Feature, boolean>;

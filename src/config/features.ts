@@ -28,6 +28,7 @@ export const FeaturesSchema = table({
   enable_request_compression: feature(true),
   send_message_to_user_async: feature(true),
   worktrees: feature(true),
+  guardian_approval: feature(true),
   goals: feature(true),
   multi_agent: feature(true),
   multi_agent_v2: feature(false),

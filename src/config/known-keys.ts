@@ -15,7 +15,7 @@ const KNOWN_KEYS: Record<string, string> = {
     experimental_realtime_ws_backend_prompt experimental_realtime_ws_base_url experimental_realtime_ws_model
     experimental_realtime_ws_startup_context experimental_thread_store experimental_thread_store_endpoint
     experimental_use_unified_exec_tool file_opener include_apps_instructions
-    include_collaboration_mode_instructions include_environment_context include_permissions_instructions instructions
+    include_collaboration_mode_instructions instructions
     js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth
     model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice
     profiles responses_api_metadata
@@ -25,13 +25,13 @@ const KNOWN_KEYS: Record<string, string> = {
     apply_patch_preserve_line_endings apply_patch_streaming_events apps apps_mcp_path_override artifact
     auth_elicitation background_paginated_rollout_migration bedrock_setup_wizard browser_use browser_use_external
     browser_use_full_cdp_access chronicle code_mode_buffered_exec code_mode_host code_mode_interrupt code_mode_prewarm
-    codex_apps_mcp_2026_07_28 codex_git_commit codex_hooks collab collaboration_modes compaction_image_budget
+    codex_apps_mcp_2026_07_28 codex_git_commit collaboration_modes compaction_image_budget
     computer_use concurrent_reasoning_summaries connectors content_item_kinds context_management current_time_reminder
     cwd_relative_turn_diffs daemon_auto_start defer_mailbox_preemption
     deferred_executor deferred_tool_world_state elevated_windows_sandbox enable_experimental_windows_sandbox
     enable_fanout enable_mcp_apps exec_permission_approvals executed_tool_call_metadata
     executor_capability_discovery experimental_use_unified_exec_tool experimental_windows_sandbox
-    external_agent_memory_import external_migration guardian_approval guardian_conversation_history_tools
+    external_agent_memory_import external_migration guardian_conversation_history_tools
     guardian_enhanced_node_repl_transcripts guardian_ext guardian_node_repl_transcript_images
     guardian_reuse_parent_compaction guardian_root_handoff_context guardianv2 image_detail_original
     image_generation image_resize_notice imagegenext in_app_browser in_app_chat in_app_dictation
@@ -49,23 +49,22 @@ const KNOWN_KEYS: Record<string, string> = {
     terminal_visualization_instructions token_budget tool_call_mcp_elicitation tool_registry tool_search
     tool_search_always_defer_mcp_tools tool_suggest transcript_v2 tui_app_server unavailable_dummy_tools undo
     unified_exec unified_exec_zsh_fork unified_image_budget use_agent_identity use_legacy_landlock
-    use_linux_sandbox_bwrap use_xaa web_search web_search_cached web_search_request windows_sandbox_service
+    use_linux_sandbox_bwrap use_xaa web_search_cached web_search_request windows_sandbox_service
     workspace_dependencies workspace_owner_usage_nudge write_stdin_approval`,
   analytics: "enabled",
   audio: "microphone speaker",
   auto_review: `circuit_break_action conversation_history_max_output_tokens experimental_conversation_history_prompt
-    experimental_policy_template extra_policy policy`,
+    experimental_policy_template`,
   cloud: "skills",
   feedback: "enabled",
   ghost_snapshot: `disable_warnings ignore_large_untracked_dirs ignore_large_untracked_files
     ignore_untracked_files_over_bytes large_untracked_dir_warning_threshold`,
-  goals: "max_goal_token_budget",
   hooks: "managed_dir windows_managed_dir",
   "hooks.state.*": "enabled trusted_hash",
   ...Object.fromEntries(HOOK_EVENTS.map((event) => [`hooks.${event}`, "matcher"])),
   ...Object.fromEntries(HOOK_EVENTS.map((event) => [`hooks.${event}.hooks`, HOOK_KEYS])),
   "marketplaces.*": "last_revision last_updated ref source source_type sparse_paths",
-  "mcp_servers.*": `auth bearer_token environment_id http_headers_helper name omit_tools_from startup_readiness
+  "mcp_servers.*": `auth bearer_token http_headers_helper name omit_tools_from startup_readiness
     tool_input_schema_max_bytes`,
   "mcp_servers.*.oauth": "callback_port",
   "mcp_servers.*.tools.*": "output_token_limit",
@@ -78,17 +77,17 @@ const KNOWN_KEYS: Record<string, string> = {
   orchestrator: "mcp skills",
   otel: `environment exporter log_agent_responses log_guardian_assessments log_user_prompt metrics_exporter
     span_attributes tool_result trace_exporter tracestate`,
-  "permissions.*": "description workspace_roots",
+  "permissions.*": "description",
   "permissions.*.filesystem": "glob_scan_max_depth",
   "permissions.*.network": `allow_local_binding allow_upstream_proxy dangerously_allow_all_unix_sockets
-    dangerously_allow_non_loopback_proxy domains enable_socks5 enable_socks5_udp mitm mode proxy_url socks_url
+    dangerously_allow_non_loopback_proxy enable_socks5 enable_socks5_udp mitm proxy_url socks_url
     unix_sockets`,
   "plugins.*": "enabled mcp_servers",
   realtime: "transport type version voice",
   shell_environment_policy: "experimental_use_profile",
   skills: "bundled config include_instructions max_context_tokens",
   tool_suggest: "disabled_tools discoverables",
-  tools: "experimental_request_user_input",
+  tools: "view_image",
   tui: `${TUI_KEYS.join(" ")} auto_recap effects model_availability_nux pet pet_anchor question_esc_back
     right_click_paste screen_reader_detection_done show_server_version_notice terminal_resize_reflow_max_rows`,
 };

@@ -5,14 +5,18 @@ import { join, resolve } from "node:path";
 import { UserError } from "../host/errors.ts";
 import { isFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
+import { expandHome } from "../host/paths.ts";
 import type { ApprovalPolicy, ConfigRequest } from "../protocol/settings.ts";
 import { checkKeys, checkProviders, warnOfNetworkProxy } from "./checks.ts";
 import type { Config } from "./config.ts";
 import { anchorPaths, type Layer, overrideLayer, readLayer } from "./layer.ts";
-import { chooseProfile } from "./permissions.ts";
+import { olderSearchMode, withCurrentNames } from "./older-names.ts";
+import { addedRoots, chooseProfile, filtersNetwork } from "./permissions.ts";
 import { aboutKey } from "./place.ts";
 import { loadProject } from "./project.ts";
+import { requireSettings } from "./required-settings.ts";
 import { enforceRequirements } from "./requirements.ts";
+import { type Requirements, RequirementsSchema } from "./requirements-schema.ts";
 import { loadRoles } from "./roles.ts";
 import { PATH_KEYS, type Settings, SettingsSchema } from "./schema.ts";
 import { valueAt } from "./table.ts";
@@ -40,6 +44,30 @@ function approvalPolicyOf(
   return policy === "on-failure" ? "on-request" : policy;
 }
 
+function readRequirements({ systemConfigDir, home }: Host): { layer: Layer; requirements: Requirements } | undefined {
+  const layer = readLayer(join(systemConfigDir, "requirements.toml"));
+  if (!layer) return undefined;
+  for (const key of [...PATH_KEYS, ["permissions", "filesystem", "deny_read"]]) {
+    anchorPaths(layer.values, key, systemConfigDir, home);
+  }
+  return { layer, requirements: parseLayers(RequirementsSchema, [layer]) };
+}
+
+/** What depends on the profile and the features, which are settled only once the requirements have had their say. */
+function applyFinalChoices(config: Config, host: Host): void {
+  const roots = addedRoots(config).map((path) => resolve(config.cwd, expandHome(path, host.home)));
+  config.workspaceRoots = [...new Set([...config.workspaceRoots, ...roots])];
+  if (!config.features.network_proxy && filtersNetwork(config)) {
+    config.features.network_proxy = true;
+    const problem = "filters the network, which codEx cannot do, so sandboxed commands get none.";
+    config.warnings.push(`The permission profile "${config.permissionProfile}" ${problem}`);
+  }
+  if (!config.features.guardian_approval && config.approvalsReviewer === "auto_review") {
+    config.approvalsReviewer = "user";
+    config.warnings.push("features.guardian_approval is off, so no model approves requests in your place.");
+  }
+}
+
 export function loadConfig(host: Host, request: ConfigRequest): Config {
   const askedFolder = resolve(host.cwd, request.cwd ?? ".");
   if (!isFolder(askedFolder)) throw new UserError(`Cannot work in ${askedFolder}: there is no such folder.`);
@@ -58,12 +86,15 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     { source: "the command line", values: structuredClone(request.flags ?? {}), folder: cwd },
   ].filter((layer) => layer !== undefined);
   const project = loadProject(host, cwd, [...base, ...top], warnings);
-  const layers = [...base, ...project.layers, ...top];
+  const layers = [...base.map(withCurrentNames), ...project.layers, ...top.map(withCurrentNames)];
   for (const { values, folder } of layers) for (const key of PATH_KEYS) anchorPaths(values, key, folder, host.home);
 
   const settings = parseLayers(SettingsSchema, layers);
   checkKeys(layers, settings, request.strict ?? false, warnings);
-  checkProviders(layers, settings);
+  settings.web_search ??= olderSearchMode(layers);
+  const required = readRequirements(host);
+  if (required) requireSettings(settings, required.requirements, required.layer);
+  checkProviders(required ? [...layers, required.layer] : layers, settings);
   warnOfNetworkProxy(layers, settings, warnings);
 
   const addDirs = (request.addDirs ?? []).map((folder) => resolve(host.cwd, folder));
@@ -91,10 +122,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     layers,
     warnings,
   };
-  const requirements = readLayer(join(systemConfigDir, "requirements.toml"));
-  if (requirements) {
-    anchorPaths(requirements.values, ["permissions", "filesystem", "deny_read"], systemConfigDir, host.home);
-    enforceRequirements(config, requirements);
-  }
+  if (required) enforceRequirements(config, required.requirements, required.layer);
+  applyFinalChoices(config, host);
   return config;
 }

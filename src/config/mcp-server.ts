@@ -22,6 +22,8 @@ export const McpServerSchema = table({
   cwd: text,
   env: textMap,
   env_vars: v.optional(v.array(v.union([v.string(), table({ name: v.string() })])), []),
+  /** A server that was meant for another machine must not start on this one. */
+  environment_id: v.optional(v.picklist(["local"])),
 
   url: text,
   bearer_token_env_var: text,

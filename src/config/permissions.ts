@@ -20,7 +20,7 @@ export function chooseProfile(layers: Layer[], settings: Settings, trust: Config
   const custom = Object.keys(permissions);
   const choices = [...Object.values(PROFILE_OF_MODE), ...custom];
   if (named === undefined) {
-    if (!custom.length) return trust ? ":workspace" : ":read-only";
+    if (!custom.length || !layers.some(({ values }) => values.permissions)) return trust ? ":workspace" : ":read-only";
     const problem = `defines profiles, but none is chosen. Set default_permissions to one of ${choices.join(", ")}.`;
     throw new UserError(aboutKey(layers, ["permissions"], problem));
   }
@@ -30,10 +30,36 @@ export function chooseProfile(layers: Layer[], settings: Settings, trust: Config
   );
 }
 
-/** The weakest mode that covers all that a profile may write. */
-export function sandboxModeOf(profile: string, { permissions }: Settings): SandboxMode {
+/** A profile's name, then that of each profile that it extends. */
+function lineageOf(profile: string, permissions: Settings["permissions"]): Set<string> {
   const lineage = new Set([profile]);
   for (const name of lineage) lineage.add(permissions[name]?.extends ?? name);
+  return lineage;
+}
+
+/** The tables that make up a thread's profile, its own last. */
+function tablesOf({ permissionProfile, settings: { permissions } }: Config): Settings["permissions"][string][] {
+  return [...lineageOf(permissionProfile, permissions)].reverse().flatMap((name) => permissions[name] ?? []);
+}
+
+/** The folders that the profile adds to the workspace, as they are written. */
+export function addedRoots(config: Config): string[] {
+  const roots = new Map(tablesOf(config).flatMap(({ workspace_roots }) => Object.entries(workspace_roots)));
+  return [...roots.keys()].filter((path) => roots.get(path));
+}
+
+/** True if the profile opens the network, but only to some hosts or methods. */
+export function filtersNetwork(config: Config): boolean {
+  const networks = tablesOf(config).map(({ network }) => network);
+  const domains = new Map(networks.flatMap((network) => Object.entries(network.domains)));
+  const allowsAll = domains.size === 0 || (domains.has("*") && domains.values().every((rule) => rule === "allow"));
+  const isLimited = networks.findLast(({ mode }) => mode)?.mode === "limited";
+  return networks.findLast(({ enabled }) => enabled !== undefined)?.enabled !== false && (isLimited || !allowsAll);
+}
+
+/** The weakest mode that covers all that a profile may write. */
+export function sandboxModeOf(profile: string, { permissions }: Settings): SandboxMode {
+  const lineage = lineageOf(profile, permissions);
   const written = [...lineage]
     .flatMap((name) => Object.entries(permissions[name]?.filesystem ?? {}))
     .filter(([, access]) => (typeof access === "string" ? [access] : Object.values(access)).includes("write"));

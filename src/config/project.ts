@@ -8,6 +8,7 @@ import type { Host } from "../host/host.ts";
 import { ancestors, isInside, pathKey, resolveLinks } from "../host/paths.ts";
 import type { Config } from "./config.ts";
 import { type Layer, readLayer } from "./layer.ts";
+import { withCurrentNames } from "./older-names.ts";
 import { aboutKey } from "./place.ts";
 import { SettingsSchema } from "./schema.ts";
 import { isTable, valueAt } from "./table.ts";
@@ -105,8 +106,9 @@ export function loadProject(host: Host, cwd: string, userLayers: Layer[], warnin
     const file = join(configFolder, "config.toml");
     if (trustOf(folder) === "trusted") {
       project.configFolders.push(configFolder);
-      const layer = readLayer(file);
-      if (!layer) continue;
+      const written = readLayer(file);
+      if (!written) continue;
+      const layer = withCurrentNames(written);
       dropForbiddenKeys(layer, warnings);
       project.layers.push(layer);
     } else if (existsSync(file)) {

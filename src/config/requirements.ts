@@ -1,57 +1,54 @@
 // An administrator's requirements.toml. It limits every layer and flag: a value that it rules out gives way to one
 // that it allows, with a warning.
 
-import * as v from "valibot";
+import { hostname } from "node:os";
 import { UserError } from "../host/errors.ts";
 import type { SandboxMode } from "../protocol/settings.ts";
 import type { Config, Feature } from "./config.ts";
-import { FeatureValueSchema } from "./features.ts";
 import type { Layer } from "./layer.ts";
-import { McpIdentitySchema } from "./mcp-server.ts";
+import { renameFeatures } from "./older-names.ts";
 import { PROFILE_OF_MODE, sandboxModeOf } from "./permissions.ts";
 import { aboutKey } from "./place.ts";
-import { APPROVALS_REVIEWERS, SANDBOX_MODES, WEB_SEARCH_MODES } from "./schema.ts";
-import { isTable, table, tableOf } from "./table.ts";
-import { droppedKeys, parseLayers } from "./validate.ts";
+import { isFiltering } from "./required-settings.ts";
+import type { Requirements } from "./requirements-schema.ts";
+import { SANDBOX_MODES, WEB_SEARCH_MODES } from "./schema.ts";
+import { isTable } from "./table.ts";
+import { droppedKeys } from "./validate.ts";
 
-const listOf = <Item extends v.GenericSchema>(item: Item) => v.pipe(v.array(item), v.minLength(1));
+/** A machine may not know its own domain. It is then taken to be in any that a pattern names. */
+function mayBeThisMachine(pattern: string): boolean {
+  const name = hostname().toLowerCase();
+  return new Bun.Glob((name.includes(".") ? pattern : pattern.replace(/\..*/, "")).toLowerCase()).match(name);
+}
 
-const WordSchema = v.pipe(
-  table({ token: v.optional(v.string()), any_of: v.optional(listOf(v.string())) }),
-  v.check(({ token, any_of }) => (token === undefined) !== (any_of === undefined), "either a token or an any_of"),
-  v.transform(({ token = "", any_of }) => any_of ?? [token]),
-);
+/** Since a match may be a guess, the list for a machine can only narrow the general one. */
+function allowedModes({ allowed_sandbox_modes, remote_sandbox_config }: Requirements): SandboxMode[] | undefined {
+  const ofMachine = remote_sandbox_config.filter(({ hostname_patterns }) => hostname_patterns.some(mayBeThisMachine));
+  const lists = [allowed_sandbox_modes, ...ofMachine.map((entry) => entry.allowed_sandbox_modes)].filter(
+    (list) => list !== undefined,
+  );
+  return lists.length > 0 ? SANDBOX_MODES.filter((mode) => lists.every((list) => list.includes(mode))) : undefined;
+}
 
-const RuleSchema = table({
-  pattern: listOf(WordSchema),
-  decision: v.picklist(["prompt", "forbidden"]),
-  justification: v.optional(v.string()),
-});
-
-const RequirementsSchema = v.object({
-  allowed_approval_policies: v.optional(
-    listOf(v.picklist(["untrusted", "on-request", "on-failure", "never", "granular"])),
-  ),
-  allowed_approvals_reviewers: v.optional(listOf(v.picklist(APPROVALS_REVIEWERS))),
-  allowed_sandbox_modes: v.optional(listOf(v.picklist([...SANDBOX_MODES, "external-sandbox"]))),
-  allowed_permission_profiles: v.optional(v.union([v.array(v.string()), tableOf(v.boolean())])),
-  allowed_web_search_modes: v.optional(v.array(v.picklist(WEB_SEARCH_MODES))),
-  features: v.optional(tableOf(FeatureValueSchema), {}),
-  hooks: v.optional(tableOf(v.unknown())),
-  allow_managed_hooks_only: v.optional(v.boolean(), false),
-  mcp_servers: v.optional(tableOf(McpIdentitySchema)),
-  permissions: v.optional(
-    table({ filesystem: v.optional(table({ deny_read: v.optional(v.array(v.string()), []) }), {}) }),
-    {},
-  ),
-  rules: v.optional(table({ prefix_rules: v.optional(v.array(RuleSchema), []) }), {}),
-});
-
-type Requirements = v.InferOutput<typeof RequirementsSchema>;
+/** Where codEx cannot filter as Codex does, it allows nothing of that kind. */
+function closeWhatCannotBeFiltered(config: Config, requirements: Requirements, layer: Layer): void {
+  const { network_proxy, experimental_network, permissions, marketplaces, plugins } = requirements;
+  if ([network_proxy, experimental_network, permissions.network].some(isFiltering)) {
+    config.features.network_proxy = true;
+    config.warnings.push(`${layer.source} filters the network, which codEx cannot do, so sandboxed commands get none.`);
+  }
+  const limitsPlugins =
+    marketplaces.restrict_to_allowed_sources || Object.values(plugins).some((each) => each.mcp_servers);
+  if (limitsPlugins && config.features.plugins) {
+    config.features.plugins = false;
+    config.warnings.push(`${layer.source} filters plugins, which codEx cannot do, so all of them are off.`);
+  }
+}
 
 /** The profiles that the requirements allow, the least powerful first. Undefined when they allow any. */
 function allowedProfiles(config: Config, requirements: Requirements): string[] | undefined {
-  const { allowed_permission_profiles: named, allowed_sandbox_modes: modes } = requirements;
+  const named = requirements.allowed_permission_profiles;
+  const modes = allowedModes(requirements);
   const needsSandbox = requirements.permissions.filesystem.deny_read.length > 0;
   if (!named && !modes && !needsSandbox) return undefined;
   const isNamed = (name: string) => (isTable(named) ? named[name] === true : (named?.includes(name) ?? true));
@@ -62,8 +59,8 @@ function allowedProfiles(config: Config, requirements: Requirements): string[] |
 }
 
 /** Changes `config` in place. */
-export function enforceRequirements(config: Config, layer: Layer): void {
-  const requirements = parseLayers(RequirementsSchema, [layer]);
+export function enforceRequirements(config: Config, requirements: Requirements, layer: Layer): void {
+  const pins = { ...renameFeatures(requirements.feature_requirements), ...renameFeatures(requirements.features) };
   function limit<Value>(what: string, value: Value, name: string, allowed: Value[] | undefined): Value {
     if (!allowed || allowed.includes(value)) return value;
     const [fallback] = allowed;
@@ -91,7 +88,7 @@ export function enforceRequirements(config: Config, layer: Layer): void {
   if (config.permissionProfile !== permissionProfile) config.webSearch = config.settings.web_search ?? "cached";
   const { webSearch } = config;
   // Turning search off is always allowed, and is the last resort.
-  const searchModes = requirements.allowed_web_search_modes;
+  const searchModes = pins.web_search_request === false ? [] : requirements.allowed_web_search_modes;
   const searches = searchModes && [
     ...WEB_SEARCH_MODES.filter((mode) => searchModes.includes(mode)),
     "disabled" as const,
@@ -99,8 +96,9 @@ export function enforceRequirements(config: Config, layer: Layer): void {
   config.webSearch = limit("web search mode", webSearch, webSearch, searches);
 
   for (const name of Object.keys(config.features) as Feature[]) {
-    config.features[name] = requirements.features[name] ?? config.features[name];
+    config.features[name] = pins[name] ?? config.features[name];
   }
+  closeWhatCannotBeFiltered(config, requirements, layer);
   config.deniedReads = requirements.permissions.filesystem.deny_read;
   config.allowedMcpServers = requirements.mcp_servers;
   config.requiredRules = requirements.rules.prefix_rules;

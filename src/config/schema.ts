@@ -51,9 +51,10 @@ const FilesystemSchema = v.pipe(
   tableOf(v.union([access, tableOf(access)])),
 );
 
-const PermissionProfileSchema = table({
+export const PermissionProfileSchema = table({
   extends: text,
-  network: v.optional(table({ enabled: v.optional(v.boolean()) }), {}),
+  workspace_roots: v.optional(tableOf(v.boolean()), {}),
+  network: v.optional(table({ enabled: v.optional(v.boolean()), mode: text, domains: textMap }), {}),
   filesystem: v.optional(FilesystemSchema, {}),
 });
 
@@ -65,7 +66,7 @@ const GranularApprovalSchema = table({
   request_permissions: flag(false),
 });
 
-/** Codex also takes a boolean here, and ignores it. */
+/** A boolean here is an older switch, which `older-names.ts` reads. */
 const WebSearchSchema = v.pipe(
   v.unknown(),
   v.transform((value) => (typeof value === "boolean" ? {} : value)),
@@ -113,6 +114,8 @@ export const SettingsSchema = v.object({
   model_instructions_file: text,
   developer_instructions: text,
   compact_prompt: text,
+  include_environment_context: flag(true),
+  include_permissions_instructions: flag(true),
   personality: choice("none", "friendly", "pragmatic"),
   project_doc_max_bytes: v.optional(count, 32_768),
   project_doc_fallback_filenames: texts,
@@ -123,6 +126,7 @@ export const SettingsSchema = v.object({
     v.union([v.picklist(["on-request", "on-failure", "never"]), table({ granular: GranularApprovalSchema })]),
   ),
   approvals_reviewer: v.optional(v.picklist(APPROVALS_REVIEWERS), "user"),
+  auto_review: v.optional(table({ policy: text, extra_policy: text }), {}),
   sandbox_mode: v.optional(v.picklist(SANDBOX_MODES)),
   sandbox_workspace_write: v.optional(
     table({
@@ -161,11 +165,13 @@ export const SettingsSchema = v.object({
   tools: v.optional(
     table({
       update_plan: v.optional(table({ enabled: flag(false) }), {}),
+      experimental_request_user_input: v.optional(table({ enabled: flag(true) }), {}),
       web_search: v.optional(WebSearchSchema, {}),
     }),
     {},
   ),
   agents: v.optional(AgentsSchema, {}),
+  goals: v.optional(table({ max_goal_token_budget: v.optional(positive) }), {}),
   features: v.optional(FeaturesSchema, {}),
 
   /** A malformed entry is undefined here, and is reported when the servers load. */
@@ -200,5 +206,8 @@ export const PATH_KEYS = [
   ["model_providers", "*", "auth", "cwd"],
 ];
 
-export type Settings = v.InferOutput<typeof SettingsSchema>;
+export type Settings = v.InferOutput<typeof SettingsSchema> & {
+  /** What only requirements.toml can set. */
+  required?: { residency?: string; instructions?: string; refusedModels: string[] };
+};
 export type ProviderSettings = v.InferOutput<typeof ProviderSchema>;

@@ -89,6 +89,10 @@ export function describeModel(catalog: ModelInfo[], slug: string): ModelInfo {
 export function chooseModel(catalog: ModelInfo[], settings: Settings): ModelInfo {
   const slug = settings.model ?? catalog.find((model) => model.visibility === "list")?.slug;
   if (!slug) throw new UserError("No model is chosen. Set `model` in config.toml or pass --model.");
+  if (settings.required?.refusedModels.some((name) => slug === name || slug.endsWith(`/${name}`))) {
+    const limit = `requirements.toml limits ${slug} under [auto_review], in a way that codEx cannot enforce`;
+    throw new UserError(`${limit}. Choose another model.`);
+  }
   const model = describeModel(catalog, slug);
   const wanted = settings.model_context_window ?? model.context_window;
   return { ...model, context_window: Math.min(wanted, model.max_context_window ?? wanted) };

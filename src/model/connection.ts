@@ -20,10 +20,12 @@ export class Connection {
   }
 
   headers({ token, headers }: Access): Record<string, string> {
+    const residency = this.caller.settings.required?.residency;
     return {
       ...callerHeaders(this.caller),
       ...providerHeaders(this.provider, this.caller.host.env),
       ...headers,
+      ...(residency && { "x-openai-internal-codex-residency": residency }),
       ...(token && { authorization: `Bearer ${token}` }),
     };
   }

@@ -41,7 +41,11 @@ const tableFor = (shell: Flavour): Entry[] => [
   },
   { tool: webSearchTool, when: searchesByTool },
   { tool: updatePlanTool, when: ({ settings }) => settings.tools.update_plan.enabled },
-  { tool: requestUserInputTool, when: (_config, _model, canAsk) => canAsk, direct: true },
+  {
+    tool: requestUserInputTool,
+    when: ({ settings }, _model, canAsk) => canAsk && settings.tools.experimental_request_user_input.enabled,
+    direct: true,
+  },
   { tool: requestPermissionsTool, when: ({ features }) => features.request_permissions_tool },
   { tool: askInPassingTool, when: asksInPassing, direct: true },
   { tool: createGoalTool, when: ({ features }, model) => features.goals && !model.unlisted },

@@ -287,7 +287,7 @@ describe("requirements", () => {
     system(
       "requirements.toml",
       `allowed_approval_policies = ["on-request"]\nallowed_sandbox_modes = ["workspace-write", "read-only"]
-      allowed_web_search_modes = ["cached"]\nfeatures.view_image = false\nenforce_residency = "us"
+      allowed_web_search_modes = ["cached"]\nfeatures.view_image = false\nallow_appshots = false
       rules.prefix_rules = [{ pattern = [{ token = "git" }, { any_of = ["push", "gc"] }], decision = "forbidden" }]`,
     );
     expect(load({ unattended: true, flags: { sandbox_mode: "danger-full-access", web_search: "live" } })).toMatchObject(
@@ -297,7 +297,7 @@ describe("requirements", () => {
         webSearch: "cached",
         features: { view_image: false },
         requiredRules: [{ pattern: [["git"], ["push", "gc"]], decision: "forbidden" }],
-        warnings: ['"never"', '":danger-full-access"', '"live"', ":5: enforce_residency"].map((text) =>
+        warnings: ['"never"', '":danger-full-access"', '"live"', ":5: allow_appshots"].map((text) =>
           expect.stringContaining(text),
         ),
       },

@@ -40,6 +40,8 @@ export class GoalKeeper implements Goals {
     private readonly log: ThreadLog,
     private readonly frontEnd: FrontEnd,
     private readonly turn?: { startedAt: number },
+    /** `goals.max_goal_token_budget`, which is also the budget of a goal that names none. */
+    private readonly mostTokens?: number,
   ) {}
 
   get(): Goal | null {
@@ -64,6 +66,7 @@ export class GoalKeeper implements Goals {
     goal.objective = objective ?? goal.objective;
     goal.status = status ?? goal.status;
     if (tokenBudget !== undefined) goal.tokenBudget = tokenBudget;
+    if (this.mostTokens) goal.tokenBudget = Math.min(goal.tokenBudget ?? this.mostTokens, this.mostTokens);
     check(goal);
     if (goal.status === "active" && goal.tokenBudget && goal.tokensUsed >= goal.tokenBudget)
       goal.status = "budgetLimited";

@@ -14,8 +14,8 @@ import { GoalKeeper } from "./keeper.ts";
 const PAUSE_MS = 200;
 
 function keeperOf(threads: Threads, threadId: string): GoalKeeper {
-  const { log, turn } = threads.get(threadId);
-  return new GoalKeeper(log, threads.frontEnd, turn);
+  const { log, turn, setup } = threads.get(threadId);
+  return new GoalKeeper(log, threads.frontEnd, turn, setup.config.settings.goals.max_goal_token_budget);
 }
 
 async function advance(turn: Turn, { objective, tokenBudget, tokensUsed }: Goal): Promise<void> {
