@@ -7,6 +7,7 @@ import type { AgentEvent, ThreadInfo } from "../../protocol/agent.ts";
 import type { Composer } from "../composer/composer.ts";
 import type { ComposerOptions } from "../composer/options.ts";
 import { Panels } from "../panels/panels.ts";
+import type { InlineFrame } from "../screen/inline.ts";
 import { notify, type Occasion } from "../screen/notify.ts";
 import type { Backdrop, Stage } from "../screen/stage.ts";
 import { describeGoal } from "../status/goal.ts";
@@ -91,7 +92,7 @@ export class Chat implements Backdrop {
     return undefined;
   }
 
-  inline(width: number, isParting: boolean): string[] {
+  inline(width: number, isParting: boolean): InlineFrame {
     const { scrollback, session, stage } = this;
     if (isParting) return scrollback.part(session.transcript, this.look(width), stage.height);
     return scrollback.render(session.transcript, this.look(width), this.below(width), stage.height);

@@ -7,17 +7,17 @@ import {
   type TerminalColors,
   TUI_KEYBINDINGS,
   TuiAltScreen,
-  TuiMainScreen,
 } from "@earendil-works/pi-tui";
 import { appearance, setAppearance } from "../theme.ts";
 import { copyToClipboard } from "./clipboard.ts";
+import { type InlineFrame, InlineScreen } from "./inline.ts";
 import { Terminal } from "./terminal.ts";
 
 export interface Scene {
   /** What fills the alternate screen. Without it, `inline` is printed in the scrollback. */
   fullScreen(): Component | undefined;
   /** When `isParting`, only what should stay behind in the scrollback. */
-  inline(width: number, isParting: boolean): string[];
+  inline(width: number, isParting: boolean): InlineFrame;
   handleInput(data: string): void;
   suspend(): void;
 }
@@ -27,8 +27,8 @@ export const component = (render: Component["render"]): Component => ({ render, 
 export class Display {
   readonly terminal = new Terminal();
   readonly alternate: TuiAltScreen;
-  private main: TuiMainScreen | undefined;
-  private active: TuiAltScreen | TuiMainScreen | undefined;
+  private main: InlineScreen | undefined;
+  private active: TuiAltScreen | InlineScreen | undefined;
   /** The terminal has answered a query, or had its time to, so whatever was typed during launch has been read. */
   hasCaughtUp = false;
   private isParting = false;
@@ -101,6 +101,7 @@ export class Display {
 
   /** Draws everything again on an empty screen. */
   clear(): void {
+    this.main?.emptyScreen();
     this.active?.requestRender(true);
   }
 
@@ -108,14 +109,12 @@ export class Display {
     if (!isKeyRelease(data)) this.scene.handleInput(data);
   };
 
-  private scrollback(): TuiMainScreen {
-    if (this.main) return this.main;
-    this.main = new TuiMainScreen(this.terminal, true);
-    this.main.addChild(component((width) => this.scene.inline(width, this.isParting)));
+  private scrollback(): InlineScreen {
+    this.main ??= new InlineScreen(this.terminal, (width) => this.scene.inline(width, this.isParting));
     return this.main;
   }
 
-  private activate(renderer: TuiAltScreen | TuiMainScreen): void {
+  private activate(renderer: TuiAltScreen | InlineScreen): void {
     if (renderer === this.active) return;
     this.active?.stop({ preserveScreen: true });
     this.active = renderer;

@@ -45,7 +45,7 @@ export class Stage implements Screen {
   ) {
     this.display = new Display({
       fullScreen: () => this.fullScreen(),
-      inline: (width, isParting) => this.backdrop?.inline(width, isParting) ?? [],
+      inline: (width, isParting) => this.backdrop?.inline(width, isParting) ?? { kept: 0, rows: [] },
       handleInput: (data) => (this.backdrop || this.hasAsked ? this.receive(data) : this.route(data)),
       suspend: () => void this.suspend(),
     });
