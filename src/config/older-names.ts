@@ -7,14 +7,16 @@ import { isTable, mergeTables, type Table, valueAt } from "./table.ts";
 const FEATURE_NAMES = new Map([
   ["codex_hooks", "hooks"],
   ["collab", "multi_agent"],
+  ["enable_experimental_windows_sandbox", "experimental_windows_sandbox"],
   ["web_search", "web_search_request"],
 ]);
 
-/** An older switch, the value at which it restricts, and what that means today. */
+/** An older switch, the value at which it restricts, and what that means today. Of two that differ, the first wins. */
 const SWITCHES: [key: string, value: boolean, meaning: Table][] = [
   ["tools.web_search", false, { web_search: "disabled" }],
   ["tools.view_image", false, { features: { view_image: false } }],
   ["features.elevated_windows_sandbox", true, { windows: { sandbox: "elevated" } }],
+  ["features.experimental_windows_sandbox", true, { windows: { sandbox: "unelevated" } }],
 ];
 
 export const currentFeatureName = (name: string): string => FEATURE_NAMES.get(name) ?? name;

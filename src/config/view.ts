@@ -36,7 +36,7 @@ const TuiSchema = table({
 
 export const TUI_KEYS: string[] = Object.keys(TuiSchema.pipe[1].entries);
 
-const ViewSchema = v.object({
+export const ViewSchema = v.object({
   tui: v.optional(TuiSchema, {}),
   disable_paste_burst: flag(false),
   notice: v.optional(table({ model_migrations: v.optional(tableOf(v.string()), {}) }), {}),

@@ -125,6 +125,16 @@ describe("requirements.toml", () => {
 
   effects(
     [
+      ['allowed_web_search_modes = ["disabled"]', says("external_web_access"), true, false],
+      ['allowed_permission_profiles = { ":read-only" = true }', writes, true, false, WRITABLE],
+      [
+        'rules.prefix_rules = [{ pattern = [{ any_of = ["touch"] }], decision = "forbidden" }]',
+        writes,
+        true,
+        false,
+        WRITABLE,
+      ],
+      ['allowed_approval_policies = ["never"]', says("Nobody can grant you more"), false, true],
       ["features.collab = false", says("spawn_agent"), true, false],
       [
         "features.codex_hooks = true",
