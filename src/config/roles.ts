@@ -4,10 +4,13 @@ import { basename, join } from "node:path";
 import * as v from "valibot";
 import { messageOf, UserError } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
+import type { Config } from "./config.ts";
+import { FeatureValueSchema, isFeature } from "./features.ts";
 import { type Layer, readLayer } from "./layer.ts";
+import { withCurrentNames } from "./older-names.ts";
 import { aboutKey } from "./place.ts";
 import { type Settings, SettingsSchema } from "./schema.ts";
-import { isTable, table } from "./table.ts";
+import { isTable, table, tableOf } from "./table.ts";
 import { droppedKeys, parseLayers } from "./validate.ts";
 
 const text = v.optional(v.string());
@@ -23,21 +26,37 @@ const RoleSettings = v.pick(SettingsSchema, [
   "sandbox_mode",
   "service_tier",
 ]);
-const RoleFile = v.object({ ...RoleSettings.entries, ...about, name: text });
+const RoleFile = v.object({
+  ...RoleSettings.entries,
+  ...about,
+  name: text,
+  features: v.optional(tableOf(FeatureValueSchema), {}),
+  web_search: SettingsSchema.entries.web_search,
+});
 const Declaration = table({ ...about, config_file: text });
 
 export interface Role {
   name: string;
   description?: string;
   settings: v.InferOutput<typeof RoleSettings>;
+  /** What it does without. A role turns nothing on. */
+  limits?: { features: Partial<Config["features"]>; endsSearch: boolean };
 }
 
 function readRole(path: string, warnings: string[]): Role {
-  const layer = readLayer(path);
-  if (!layer) throw new UserError(`There is no role file ${path}.`);
+  const written = readLayer(path);
+  if (!written) throw new UserError(`There is no role file ${path}.`);
+  const layer = withCurrentNames(written);
   const file = parseLayers(RoleFile, [layer]);
   for (const key of droppedKeys(layer.values, file)) warnings.push(aboutKey([layer], key, "has no effect in a role."));
+  const off = Object.keys(file.features).filter((name) => isFeature(name) && file.features[name] === false);
+  const limits = {
+    // That one restricts by being on.
+    features: Object.fromEntries(off.filter((name) => name !== "network_proxy").map((name) => [name, false])),
+    endsSearch: file.web_search === "disabled",
+  };
   return {
+    limits: off.length > 0 || limits.endsSearch ? limits : undefined,
     name: file.name || basename(path, ".toml"),
     description: file.description,
     settings: v.parse(RoleSettings, file),
@@ -59,7 +78,12 @@ export function loadRoles({ agents }: Settings, layers: Layer[], folders: string
     const schema = v.object({ agents: v.object({ [name]: Declaration }) });
     const { config_file: path, description } = parseLayers(schema, layers).agents[name] ?? {};
     const file = path ? readRole(path, warnings) : undefined;
-    return { name, description: description ?? file?.description, settings: file?.settings ?? {} };
+    return {
+      name,
+      description: description ?? file?.description,
+      settings: file?.settings ?? {},
+      limits: file?.limits,
+    };
   }
 
   const roles = new Map<string, Role>();

@@ -198,3 +198,19 @@ test("a role that narrows the sandbox can still read the user's skills", async (
   await box.turn(team(box, [[spawn("r", { agent_type: "r" })], [wait]], [[sh(`cat ${path}`)]]));
   expect(outputsIn(childRequests(box)[1].body)[0]).toContain("STEPS-deep");
 });
+
+test("a role can take tools away from its agent, and add none", async () => {
+  const box = new Box();
+  role(box, "plain", "");
+  role(box, "bound", 'web_search = "disabled"\nfeatures.shell_tool = false\nfeatures.code_mode = true');
+  const toolsOf = async (agent_type) => {
+    const spawning = call("spawn_agent", { message: agent_type, agent_type }, { namespace: "multi_agent_v1" });
+    const ofChild = () => childRequests(box).find(({ body }) => JSON.stringify(body.input.at(-1)).includes(agent_type));
+    await box.turn(team(box, [[spawning], () => until(ofChild).then(() => [say("done")])]));
+    return ofChild().body.tools.map(({ name, type }) => name ?? type);
+  };
+  const plain = new Set(await toolsOf("plain"));
+  const bound = new Set(await toolsOf("bound"));
+  expect([...plain.difference(bound)]).toEqual(["exec_command", "write_stdin", "web_search"]);
+  expect([...bound.difference(plain)]).toEqual([]);
+});

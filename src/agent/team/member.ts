@@ -51,7 +51,11 @@ export function setupFor(root: Turn, profile: Profile, hasMail: boolean): Setup 
       enabled: hasMail && !describeModel(root.setup.catalog, profile.model ?? "").unlisted,
     },
   };
-  const setup = derivedSetup(root.setup, changes, { multi_agent_v2: hasMail });
+  const { limits } = roleNamed(root.setup, profile.role);
+  // Its own sub-agents would have what it must do without.
+  const limited = limits && { ...limits.features, multi_agent: false, multi_agent_v2: false };
+  const setup = derivedSetup(root.setup, changes, { multi_agent_v2: hasMail, ...limited });
+  if (limits?.endsSearch) setup.config.webSearch = "disabled";
   setup.subagent = { kind: "collab_spawn", parentThreadId: profile.parent_id, path: profile.path };
   const [present, mode] = [modeOf(root), modeOf(root, profile)];
   if (mode === present) return setup;
