@@ -81,18 +81,27 @@ function remove(place: string | Buffer, { from, to }: Change): void {
   }
 }
 
+/** Gives the modification time for a file that is about to be written. */
+export type FileTime = (path: string, file: FileNode, standing: Node | undefined) => number;
+
+/** Folders come first, and files follow from the oldest to the newest, so that new times keep the order of the old. */
+function writingOrder({ to }: Change): number {
+  return to?.kind === "file" ? to.mtime : Number.MIN_SAFE_INTEGER;
+}
+
 export function applyChanges(
   objects: Objects,
   root: string,
   changes: Map<string, Change>,
   unlocked: Unlocked,
+  timeOf: FileTime,
   job: Job,
 ): void {
   const ordered = [...changes].sort(([a], [b]) => (a < b ? -1 : 1));
   const inPlace = ({ from, to }: Change) =>
     (isLeaf(from) && isLeaf(to)) || (from?.kind === "folder" && to?.kind === "folder");
   const removals = ordered.filter(([, change]) => change.from && !inPlace(change)).reverse();
-  const additions = ordered.filter(([, { to }]) => to);
+  const additions = ordered.filter(([, { to }]) => to).sort(([, a], [, b]) => writingOrder(a) - writingOrder(b));
   const modes = new Map(unlocked);
   let done = 0;
   const each = (path: string, action: Parameters<typeof at<void>>[2]) => {
@@ -114,7 +123,8 @@ export function applyChanges(
     each(path, (place, temporary) => {
       if (to?.kind === "folder") modes.set(path, to.mode);
       if (to?.kind === "folder" && !inPlace(change)) fs.mkdirSync(place, to.mode | OWNER_ACCESS);
-      if (to && isLeaf(to)) replace(objects, place, temporary, inPlace(change) ? from : undefined, to);
+      const node = to?.kind === "file" ? { ...to, mtime: timeOf(path, to, from) } : to;
+      if (node && isLeaf(node)) replace(objects, place, temporary, inPlace(change) ? from : undefined, node);
     });
   }
   for (const [folder, mode] of [...modes].sort(([a], [b]) => (a < b ? 1 : -1))) setMode(root, folder, mode);

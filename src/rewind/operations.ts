@@ -24,7 +24,7 @@ function exportPoint(store: Store, job: Job, thread: string, sequence: number, f
   for (const [, node] of held) if (node.kind === "file") store.objects.check(node.object);
   mkdirSync(folder, { recursive: true });
   const changes = new Map(held.map(([path, to]): [string, Change] => [path, { to }]));
-  applyChanges(store.objects, resolveLinks(folder), changes, [], job);
+  applyChanges(store.objects, resolveLinks(folder), changes, [], (_, file) => file.mtime, job);
 }
 
 const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({

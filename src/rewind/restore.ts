@@ -13,6 +13,7 @@ import { closeRestore, now, settle, settleIfPossible } from "./points.ts";
 import { preflight } from "./preflight.ts";
 import { diffOf, previewOf } from "./preview.ts";
 import type { Job, Store } from "./store.ts";
+import { restoredTimes } from "./times.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Back to the state before one entry, or else without some entries. With `exact`, changes from outside go too. */
@@ -22,6 +23,8 @@ interface Prepared {
   plan: Plan;
   preview: FilesPreview;
   present: string;
+  /** By the ignore rules of the point, whether or not snapshots obey them. */
+  isIgnored: PlanInput["wasIgnored"];
 }
 
 async function prepare(store: Store, workspace: Workspace, job: Job, goal: Goal): Promise<Prepared> {
@@ -48,11 +51,13 @@ async function prepare(store: Store, workspace: Workspace, job: Job, goal: Goal)
     ? [{ kind: "turn", time: first.time, before: point, after: present }]
     : entries;
   const obeysRules = first.respectGitignore && "to" in goal;
-  const wasIgnored = obeysRules ? ignoredIn(trees, point, outerRules(workspace)) : () => false;
+  const isIgnored = ignoredIn(trees, point, outerRules(workspace));
+  const wasIgnored = obeysRules ? isIgnored : () => false;
   const plan = planRestore({ trees, point, present, revert, wasIgnored });
   return {
     plan,
     present,
+    isIgnored,
     preview: previewOf(
       plan,
       entries.flatMap((entry) => entry.unprotected ?? []),
@@ -93,7 +98,7 @@ export async function restore(
     journal.add({ ...common, state: "closed" });
     return { applied: true, files: null };
   }
-  const { plan, preview: files, present } = await prepare(store, workspace, job, goal);
+  const { plan, preview: files, present, isIgnored } = await prepare(store, workspace, job, goal);
   if (digest && digest !== files.digest) return { applied: false, files };
   const unlocked = await preflight(store.objects, workspace, job, plan.changes);
 
@@ -102,7 +107,7 @@ export async function restore(
   const extent = { point: "to" in goal ? goal.to : undefined, changed: plan.changes.size };
   const entry = journal.add({ ...common, ...extent, state: "open", before: present, steps, unlocked });
   try {
-    applyChanges(store.objects, workspace.root, plan.changes, unlocked, job);
+    applyChanges(store.objects, workspace.root, plan.changes, unlocked, restoredTimes(isIgnored), job);
   } catch (error) {
     // If the disk is too full even for this, the next use of the store does it.
     await settle(store, workspace, job).catch(() => {});

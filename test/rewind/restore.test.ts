@@ -8,13 +8,13 @@ const LINES = Array.from({ length: 30 }, (_, n) => `line ${n}\r\n`).join("");
 const edit = (box, path, from, to) =>
   box.write(path, Buffer.from(box.read(path, "latin1").replace(from, to), "latin1"));
 
-test("whatever a script's commands did is undone, with modes and times, outside Git", async () => {
+test("whatever a script's commands did is undone, with modes, outside Git", async () => {
   const box = new Box({ model: null });
   fs.rmSync(box.path(".git"), { recursive: true });
   fs.writeFileSync(Buffer.concat([Buffer.from(box.path("caf")), Buffer.of(0xe9)]), "not UTF-8");
   box.write("big", Buffer.alloc(3_000_000, "ab"));
   box.write("dir/é/file", "x");
-  fs.utimesSync(box.write("run", "old", 0o750), 1_000_000.5, 1_000_000.5);
+  box.write("run", "old", 0o750);
   fs.symlinkSync("run", box.path("link"));
   fs.mkdirSync(box.path("hollow"), 0o700);
   const before = treeOf(box.workspace);
@@ -24,7 +24,7 @@ test("whatever a script's commands did is undone, with modes and times, outside 
   expect(await restore(box, 1)).toEqual(
     outcome({ restored: ["big", "caf\ufffd", "dir/é/file", "link", "run"], deleted: ["dir", "moved"] }),
   );
-  expect([treeOf(box.workspace), fs.statSync(box.path("run")).mtimeMs]).toEqual([before, 1_000_000_500]);
+  expect(treeOf(box.workspace)).toEqual(before);
   await rewind(box, "undo", "--yes");
   expect(treeOf(box.workspace)).toEqual(after);
 });
