@@ -4,6 +4,8 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { makePrivateFolder, PRIVATE_FILE, readTextIfPresent } from "../host/files.ts";
+import { DiskSpace } from "./disk-space.ts";
+import { diskSize } from "./objects.ts";
 import { fileClock } from "./store.ts";
 
 const HEARTBEAT_MS = 250;
@@ -148,6 +150,7 @@ export class ActivityLog {
     const stats = fs.lstatSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile() || !wanted(stats.ctimeMs)) return undefined;
     const name = String(++this.copies);
+    new DiskSpace(this.folder).require(diskSize(stats.size));
     fs.copyFileSync(path, join(this.folder, name), fs.constants.COPYFILE_FICLONE);
     return { name, mode: stats.mode & 0o7777, mtime: stats.mtimeMs };
   }

@@ -123,6 +123,9 @@ async function captureWith(store: Store, workspace: Workspace, job: Job, known: 
   if (scan.bytes > workspace.maxStoreBytes) {
     throw new TooLarge(`${workspace.root} holds ${Math.ceil(scan.bytes / MB)} MB, more than rewind_max_store_mb`);
   }
+  // Files of different sizes cannot share an object, so a snapshot that is far too large fails before it writes.
+  const leastBytes = scan.changedSizes.values().reduce((sum, size) => sum + size, 0) - store.info.bytes;
+  if (leastBytes > store.objects.added) store.objects.space.require(leastBytes - store.objects.added);
   const pause = pauses(job);
   let done = 0;
   await inParallel(scan.unstored, async ({ folder, index, path }: UnstoredFile) => {
@@ -147,12 +150,14 @@ async function captureWith(store: Store, workspace: Workspace, job: Job, known: 
 export async function capture(store: Store, workspace: Workspace, job: Job, earlier?: string): Promise<Snapshot> {
   const refusal = refusalFor(workspace);
   if (refusal) throw new TooLarge(refusal);
-  const { root, skipped, memo } = await captureWith(store, workspace, job, loadMemo(store)).catch((error: unknown) => {
+  const attempt = (known: Memo, forced?: Set<string>) =>
+    store.objects.discardingIfFull(() => captureWith(store, workspace, job, known, forced));
+  const { root, skipped, memo } = await attempt(loadMemo(store)).catch((error: unknown) => {
     if (!(error instanceof DamagedStore)) throw error;
-    return captureWith(store, workspace, job, new Map());
+    return attempt(new Map());
   });
   const lostFromView = [...(earlier ? store.trees.diff(earlier, root) : [])]
     .filter(([, { from, to }]) => from && to?.kind === "unseen" && to.why === "ignored")
     .flatMap(([path]) => [...foldersAbove(path), path]);
-  return lostFromView.length > 0 ? captureWith(store, workspace, job, memo, new Set(lostFromView)) : { root, skipped };
+  return lostFromView.length > 0 ? attempt(memo, new Set(lostFromView)) : { root, skipped };
 }

@@ -77,7 +77,7 @@ export function saveMemo(store: Store, memo: Memo): void {
   file.writeUInt32LE(Bun.hash.crc32(file.subarray(4)), 0);
   // Renaming over a file makes ext4 start writing to the disk, which a cache is not worth.
   forgetMemo(store);
-  store.write(store.path(FILE), file);
+  if (store.objects.space.fits(file.length)) store.write(store.path(FILE), file);
 }
 
 export function forgetMemo(store: Store): void {

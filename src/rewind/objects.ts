@@ -3,7 +3,8 @@
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { isMissing, UserError } from "../host/errors.ts";
-import { makePrivateFolder, PRIVATE_FILE } from "../host/files.ts";
+import { isFolder, listFolder, makePrivateFolder, PRIVATE_FILE } from "../host/files.ts";
+import { DiskSpace, isOutOfSpace } from "./disk-space.ts";
 
 export const OBJECT_ID = /^[0-9a-f]{64}$/;
 /** Larger content is streamed. */
@@ -45,7 +46,36 @@ export class Objects {
   private readonly folders = new Set<string>();
   private readonly underway = new Set<string>();
 
-  constructor(readonly dir: string) {}
+  private readonly written: string[] = [];
+  readonly space: DiskSpace;
+
+  constructor(readonly dir: string) {
+    this.space = new DiskSpace(dirname(dir));
+  }
+
+  /** If `work` runs out of disk space, the objects that it wrote are removed. */
+  async discardingIfFull<T>(work: () => Promise<T>): Promise<T> {
+    const [start, added] = [this.written.length, this.added];
+    try {
+      return await work();
+    } catch (error) {
+      if (!isOutOfSpace(error)) throw error;
+      for (const path of this.written.splice(start)) {
+        fs.rmSync(path, { force: true });
+        fs.rmSync(`${path}.tmp`, { force: true });
+      }
+      this.removeEmptyFolders();
+      this.underway.clear();
+      this.added = added;
+      throw error;
+    }
+  }
+
+  removeEmptyFolders(): void {
+    const folders = listFolder(this.dir).map((prefix) => `${this.dir}/${prefix}`);
+    for (const folder of folders) if (isFolder(folder) && listFolder(folder).length === 0) fs.rmdirSync(folder);
+    this.folders.clear();
+  }
 
   pathOf(id: string): string {
     return `${this.dir}/${id.slice(0, 2)}/${id.slice(2)}`;
@@ -76,11 +106,16 @@ export class Objects {
 
   /** Stores what it reads, so the object is true to its name even if the file changes meanwhile. */
   putStreaming(source: number): { id: string; size: number } {
+    const expectedBytes = diskSize(fs.fstatSync(source).size);
+    // Content that is already stored needs no room.
+    const hashed = this.space.fits(expectedBytes) ? undefined : hashFile(source);
+    if (hashed && this.has(hashed.id, hashed.size)) return hashed;
+    this.space.require(expectedBytes);
     const temporary = `${this.dir}/stream.tmp`;
     makePrivateFolder(this.dir);
     try {
       const { id, size } = withFile(temporary, "w", (fd) => hashFile(source, (chunk) => fs.writeFileSync(fd, chunk)));
-      const path = this.reserve(id, size);
+      const path = this.reserve(id, size, true);
       if (path) fs.renameSync(temporary, path);
       return { id, size };
     } finally {
@@ -112,13 +147,21 @@ export class Objects {
     }
   }
 
-  /** Where to write the object, unless it is there. One that a power cut left short is written again. */
-  private reserve(id: string, size: number): string | undefined {
+  /** An object that a power cut left short counts as absent, and is written again. */
+  private has(id: string, size: number): boolean {
+    return fs.statSync(this.pathOf(id), { throwIfNoEntry: false })?.size === size;
+  }
+
+  /** Where to write the object, unless it is there. `isWritten` says that a temporary file already holds it. */
+  private reserve(id: string, size: number, isWritten = false): string | undefined {
+    if (this.has(id, size)) return undefined;
+    if (!isWritten) this.space.require(diskSize(size));
+    this.space.count(diskSize(size));
     const path = this.pathOf(id);
-    if (fs.statSync(path, { throwIfNoEntry: false })?.size === size) return undefined;
     if (!this.folders.has(id.slice(0, 2))) makePrivateFolder(dirname(path));
     this.folders.add(id.slice(0, 2));
     this.added += diskSize(size);
+    this.written.push(path);
     return path;
   }
 }

@@ -9,7 +9,7 @@ import { type Entry, Journal, MANUAL, threadsIn } from "./journal.ts";
 import { OPEN_FOLDER } from "./locks.ts";
 import type { Change } from "./nodes.ts";
 import { addManualPoint, openTurn, settle, settleIfPossible } from "./points.ts";
-import { collectGarbage, keepWithinLimits, totalBytes, trimJournal } from "./prune.ts";
+import { collectEverywhere, collectGarbage, keepWithinLimits, totalBytes } from "./prune.ts";
 import { verify } from "./reachable.ts";
 import type { Goal, Order } from "./restore.ts";
 import { type Job, Store } from "./store.ts";
@@ -89,13 +89,12 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
 
   async gc() {
     await settleIfPossible(store, workspace, job);
-    const before = store.info.bytes + store.objects.added;
-    for (const thread of threadsIn(store)) trimJournal(store, thread, workspace.maxPoints);
-    collectGarbage(store);
+    const collected = collectEverywhere(store, workspace);
+    const beforeEviction = totalBytes(workspace);
     const warning = keepWithinLimits(store, workspace, MANUAL);
-    const { bytes } = store.info;
-    const limitBytes = workspace.maxStoreBytes;
-    return { freedBytes: Math.max(before - bytes, 0), bytes, totalBytes: totalBytes(workspace), limitBytes, warning };
+    const total = totalBytes(workspace);
+    const freedBytes = collected + Math.max(beforeEviction - total, 0);
+    return { freedBytes, bytes: store.info.bytes, totalBytes: total, limitBytes: workspace.maxStoreBytes, warning };
   },
 });
 

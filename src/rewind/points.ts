@@ -1,12 +1,12 @@
 // Opening and closing the journal's entries. One that a crash left open is closed by whoever next uses the store.
 import { rmSync } from "node:fs";
-import { codeOf } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
 import { tryLock } from "../host/lock.ts";
 import { activityFolder, exchangePatches, readActivity } from "./activity.ts";
 import { tidyUp } from "./apply.ts";
 import { attribute } from "./attribution.ts";
 import { capture, type Skipped } from "./capture.ts";
+import { isOutOfSpace } from "./disk-space.ts";
 import { type Entry, Journal, MANUAL, type Manifest } from "./journal.ts";
 import { OPEN_FOLDER } from "./locks.ts";
 import { same } from "./nodes.ts";
@@ -142,6 +142,6 @@ export async function settle(store: Store, workspace: Workspace, job: Job, ownTh
 /** For work that needs no capture of its own, and so goes on when the folder is too large or the disk too full for one. */
 export async function settleIfPossible(store: Store, workspace: Workspace, job: Job): Promise<void> {
   await settle(store, workspace, job).catch((error: unknown) => {
-    if (!(error instanceof TooLarge) && codeOf(error) !== "ENOSPC") throw error;
+    if (!(error instanceof TooLarge) && !isOutOfSpace(error)) throw error;
   });
 }

@@ -1,7 +1,8 @@
 // Keeps the stores within their limits. Entries go before objects, so a kill can leave garbage but never a hole.
-import { existsSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { listFolder } from "../host/files.ts";
+import { activityFolder } from "./activity.ts";
 import { Journal, MANUAL, threadsIn } from "./journal.ts";
 import { forgetMemo, loadMemo } from "./memo.ts";
 import { diskSize } from "./objects.ts";
@@ -29,6 +30,10 @@ export function collectGarbage(store: Store): void {
   for (const journal of journals) journal.drop(journal.sequences().filter((sequence) => !journal.read(sequence)));
   const entries = journals.flatMap((journal) => journal.entries());
   if (entries.length === 0) forgetMemo(store);
+  // A kill can leave a temporary file, or the activity folder of a turn that is closed.
+  rmSync(store.path("memo.tmp"), { force: true });
+  for (const { thread, sequence } of entries.filter(({ state }) => state !== "open"))
+    rmSync(activityFolder(new Journal(store, thread).folderOf(sequence)), { recursive: true, force: true });
   const damage: string[] = [];
   const live = reachable(store.trees, entries, loadMemo(store).get("")?.listing, damage);
   const keepAll = journals.some((journal) => journal.damaged().length > 0);
@@ -43,6 +48,7 @@ export function collectGarbage(store: Store): void {
       else rmSync(path, { recursive: true, force: true });
     }
   }
+  store.objects.removeEmptyFolders();
   store.objects.added = 0;
   store.info = { ...store.info, bytes, collectedBytes: bytes };
   store.saveInfo();
@@ -83,11 +89,34 @@ function idleConversations(store: Store): Idle[] {
     .filter(({ droppable }) => droppable.length > 0);
 }
 
+/** The stores of other workspaces that are not in use. They stay locked until `owner` is disposed of. */
+function borrowOthers(owner: DisposableStack, own: Store, workspace: Workspace): Store[] {
+  const others = storesBeside(workspace).filter((dir) => dir !== own.dir && existsSync(join(dir, "objects")));
+  return others.flatMap((dir) => owner.use(Store.borrow(dir)) ?? []);
+}
+
+/** The space that a store's files really take. Its own count lacks what a killed capture wrote. */
+function measure({ dir }: Store): number {
+  const files = readdirSync(dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const sizes = files.map(({ parentPath, name }) => statSync(join(parentPath, name), { throwIfNoEntry: false })?.size);
+  return sizes.reduce<number>((sum, size) => sum + diskSize(size ?? 0), 0);
+}
+
+/** Trims this workspace's journals, collects the garbage of every store that is not in use, and returns the bytes freed. */
+export function collectEverywhere(own: Store, workspace: Workspace): number {
+  using borrowed = new DisposableStack();
+  const stores = [own, ...borrowOthers(borrowed, own, workspace)];
+  const used = () => stores.reduce((sum, store) => sum + measure(store), 0);
+  const before = used();
+  for (const thread of threadsIn(own)) trimJournal(own, thread, workspace.maxPoints);
+  for (const store of stores) collectGarbage(store);
+  return Math.max(before - used(), 0);
+}
+
 /** Drops whole conversations, of any workspace, idle longest first, until the stores fit their limit. */
 function evict(own: Store, workspace: Workspace): void {
   using borrowed = new DisposableStack();
-  const others = storesBeside(workspace).filter((dir) => dir !== own.dir && existsSync(join(dir, "objects")));
-  const stores = [own, ...others.flatMap((dir) => borrowed.use(Store.borrow(dir)) ?? [])];
+  const stores = [own, ...borrowOthers(borrowed, own, workspace)];
   for (const store of stores) if (store.info.bytes > store.info.collectedBytes) collectGarbage(store);
   for (const { store, journal, droppable } of stores.flatMap(idleConversations).sort((a, b) => a.since - b.since)) {
     if (totalBytes(workspace) <= workspace.maxStoreBytes) return;

@@ -58,6 +58,8 @@ export class Scan {
   readonly startedAt: number = Date.now();
   /** The size of all the files that belong in the snapshot. */
   bytes = 0;
+  /** The distinct sizes of the files that have changed. */
+  readonly changedSizes = new Set<number>();
   private files = 0;
   private readonly root: string;
   private readonly codexHome: string;
@@ -155,7 +157,9 @@ export class Scan {
         } else if (stats.size > maxFileBytes) findings.set(index, { node: unseen("large") });
         else {
           this.bytes += stats.size;
-          if (!isSame) findings.set(index, "unstored");
+          if (isSame) continue;
+          findings.set(index, "unstored");
+          this.changedSizes.add(stats.size);
         }
       } catch (error) {
         if (error instanceof UserError) throw error;

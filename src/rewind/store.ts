@@ -86,8 +86,13 @@ export class Store implements Disposable {
   /** Replaces a file in one step. Waiting for the disk is slow, so only what guards the user's files does. */
   write(path: string, content: string | Uint8Array, flush = false): void {
     makePrivateFolder(join(path, ".."));
-    fs.writeFileSync(`${path}.tmp`, content, { mode: PRIVATE_FILE, flush });
-    fs.renameSync(`${path}.tmp`, path);
+    try {
+      fs.writeFileSync(`${path}.tmp`, content, { mode: PRIVATE_FILE, flush });
+      fs.renameSync(`${path}.tmp`, path);
+    } catch (error) {
+      fs.rmSync(`${path}.tmp`, { force: true });
+      throw error;
+    }
   }
 
   saveInfo(): void {

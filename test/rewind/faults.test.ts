@@ -46,8 +46,40 @@ test("when the store's disk is full, the turn goes on and a restore changes noth
      rm big; ${BACK}`,
     smallDisk(`${box.codexHome}/snapshots`),
   );
-  expect(stderr).toMatch(/warning: Rewind cannot restore files to before this turn: ENOSPC/);
+  expect(stderr).toMatch(/warning: Rewind cannot restore files to before this turn: The snapshot would fill the disk/);
   expect(lines).toEqual(["done", "1 new", JSON.stringify(outcome({ restored: ["a"], deleted: ["made"] }))]);
+});
+
+test.each([
+  ["many files", "for n in $(seq 30); do head -c 50000 /dev/urandom >f$n; done"],
+  ["one file", "head -c 900000 /dev/urandom >f"],
+])("a snapshot of %s that does not fit leaves nothing, and earlier points stay whole", async (_, fill) => {
+  const box = new Box();
+  box.write("a", "old");
+  const objects = "find ~/.codex/snapshots/*/objects | sort | cksum";
+  const { lines, stderr } = await asUser(
+    box,
+    `codex rewind snapshot >/dev/null; ${objects}; ${fill}; codex rewind snapshot; ${objects}
+     rm f*; echo new >a; ${BACK} >/dev/null; cat a`,
+    smallDisk(`${box.codexHome}/snapshots`),
+  );
+  expect(stderr).toContain("The snapshot would fill the disk");
+  expect(lines).toEqual([lines[0], lines[0], "old"]);
+});
+
+test("gc frees and counts what a killed snapshot left, in another folder's store too", async () => {
+  const box = new Box();
+  await rewind(box, "snapshot");
+  const [info] = storeFiles(box, "store.json");
+  const leftovers = [
+    `objects/ab/${"c".repeat(62)}`,
+    `objects/ab/${"d".repeat(62)}.tmp`,
+    "objects/stream.tmp",
+    "memo.tmp",
+  ];
+  const paths = leftovers.map((name) => box.write(`${info}/../${name}`, Buffer.alloc(2 ** 20)));
+  const { stdout } = await box.run(["rewind", "gc"], { cwd: box.path(".git") });
+  expect([stdout.split("\n")[0], paths.filter((path) => box.has(path))]).toEqual(["Freed 4.0 MB.", []]);
 });
 
 test("when the workspace's disk fills during a restore, no file is half written and undo goes back", async () => {
