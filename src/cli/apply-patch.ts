@@ -5,7 +5,7 @@ import { readStdin, STDOUT, write } from "../exec/stdio.ts";
 import { decodeUtf8 } from "../host/documents.ts";
 import { applyPlan } from "../patch/apply.ts";
 import { parsePatch, respell } from "../patch/parse.ts";
-import { planPatch, reportOf } from "../patch/plan.ts";
+import { planPatch } from "../patch/plan.ts";
 import { callingShell, pathAsSeenBy } from "../shell/platform.ts";
 import { defineCommand } from "./command.ts";
 
@@ -20,8 +20,7 @@ export const applyPatch = defineCommand({
       host.cwd,
       () => true,
     );
-    applyPlan(plan);
-    write(STDOUT, reportOf(plan));
+    write(STDOUT, applyPlan(plan));
     return 0;
   },
 });

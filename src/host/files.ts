@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { checkNesting } from "./documents.ts";
 import { isMissing, messageOf, UserError } from "./errors.ts";
+import { forbidsReplacing, ifOwner, overwrite } from "./overwrite.ts";
 import { resolveLinks } from "./paths.ts";
 
 export const PRIVATE_FILE = 0o600;
@@ -49,17 +50,32 @@ export function makePrivateFolder(path: string): void {
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
-/** Replaces a file's content in one step. A linked file stays linked, and keeps its mode unless one is given. */
-export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
-  const target = resolveLinks(path);
+function replaceFile(target: string, content: string | Uint8Array, mode: number | undefined): void {
   const temporary = `${target}.${crypto.randomUUID()}.tmp`;
   try {
-    makePrivateFolder(dirname(target));
     fs.writeFileSync(temporary, content, { mode: PRIVATE_FILE, flag: "wx", flush: true });
     fs.chmodSync(temporary, mode ?? fs.statSync(target, { throwIfNoEntry: false })?.mode ?? PRIVATE_FILE);
     fs.renameSync(temporary, target);
   } catch (error) {
     if (fs.existsSync(temporary)) fs.rmSync(temporary);
+    if (!forbidsReplacing(error) || !fs.existsSync(target)) throw error;
+    overwrite(target, Buffer.from(content), (fd) => {
+      if (mode !== undefined) ifOwner(fd, () => fs.fchmodSync(fd, mode));
+      fs.fsyncSync(fd);
+    });
+  }
+}
+
+/**
+ * Replaces a file's content in one step, or else in place if it is a mount point or its folder is read-only. A linked
+ * file stays linked, and keeps its mode unless one is given.
+ */
+export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
+  const target = resolveLinks(path);
+  try {
+    makePrivateFolder(dirname(target));
+    replaceFile(target, content, mode);
+  } catch (error) {
     throw new UserError(`Cannot write ${path}: ${messageOf(error)}`);
   }
 }

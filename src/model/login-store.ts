@@ -1,11 +1,12 @@
 // Where the text of a sign-in is kept: in auth.json, in the system's keyring, or only in this process.
-import { chmodSync, existsSync, lstatSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, lstatSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../config/schema.ts";
 import { readDocumentIfPresent } from "../host/documents.ts";
 import { messageOf, UserError } from "../host/errors.ts";
 import { PRIVATE_FILE, writeAtomically } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
+import { forbidsReplacing } from "../host/overwrite.ts";
 import { resolveLinks } from "../host/paths.ts";
 
 export interface LoginStore {
@@ -16,6 +17,8 @@ export interface LoginStore {
   /** False when there was nothing to remove. */
   remove(): Promise<boolean>;
 }
+
+const SIGNED_OUT = "{}\n";
 
 export const authPath = (host: Host): string => join(host.codexHome, "auth.json");
 
@@ -38,12 +41,23 @@ function inFile(host: Host): LoginStore {
   const path = authPath(host);
   return {
     name: path,
-    read: async () => readDocumentIfPresent(path),
+    async read() {
+      const text = readDocumentIfPresent(path);
+      return text === SIGNED_OUT ? undefined : text;
+    },
     write: async (text) => writeSecret(path, text),
     async remove() {
-      const found = existsSync(path);
-      rmSync(path, { force: true });
-      return found;
+      if (!lstatSync(path, { throwIfNoEntry: false })) return false;
+      try {
+        rmSync(path);
+        return true;
+      } catch (error) {
+        // A mount point cannot be removed, so it is emptied.
+        if (!forbidsReplacing(error)) throw error;
+        const wasSignedIn = readDocumentIfPresent(path) !== SIGNED_OUT;
+        writeSecret(path, SIGNED_OUT);
+        return wasSignedIn;
+      }
     },
   };
 }

@@ -1,9 +1,11 @@
 // What stands at a path, as plain data that can be compared and written back.
 import * as fs from "node:fs";
+import { dirname } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { codeOf, UserError } from "../host/errors.ts";
 import type { HeldFolders } from "./folders.ts";
 import { type Metadata, readMetadata, writeMetadata } from "./metadata.ts";
+import { nameFile, openUnnamed } from "./unnamed-file.ts";
 
 const MAX_FILE_MIB = 64;
 
@@ -46,19 +48,38 @@ export function readEntry(folders: HeldFolders, realPath: string): Entry | undef
   }
 }
 
+const creationMode = ({ metadata }: FileEntry): number => (metadata ? 0o600 : 0o666);
+
+function fill(path: string, fd: number, { bytes, metadata }: FileEntry): void {
+  fs.writeFileSync(fd, bytes);
+  if (metadata) writeMetadata(path, fd, metadata);
+}
+
 /** Fails if anything stands at `path` already. */
 export function createEntry(path: string, entry: Entry): void {
   if (entry.type === "link") {
     fs.symlinkSync(entry.target, path);
     return;
   }
-  const fd = fs.openSync(path, "wx", entry.metadata ? 0o600 : 0o666);
+  const fd = fs.openSync(path, "wx", creationMode(entry));
   try {
-    fs.writeFileSync(fd, entry.bytes);
-    if (entry.metadata) writeMetadata(path, fd, entry.metadata);
+    fill(path, fd, entry);
   } finally {
     fs.closeSync(fd);
   }
+}
+
+/** Writes the entry now, where possible without a name, and returns the quick step that makes it appear at `path`. */
+export function prepareEntry(owner: DisposableStack, path: string, entry: Entry): () => void {
+  const fd = entry.type === "file" ? openUnnamed(owner, dirname(path), creationMode(entry)) : undefined;
+  if (entry.type === "link" || fd === undefined) {
+    createEntry(path, entry);
+    return () => {};
+  }
+  fill(path, fd, entry);
+  return () => {
+    if (!nameFile(fd, path)) createEntry(path, entry);
+  };
 }
 
 /** Runs `action`, and words its failure in terms of `path`: the system's own message would name a held folder. */

@@ -149,8 +149,3 @@ export function planPatch(patch: Patch, cwd: string, canRead: (realPath: string)
   const writes = [...newFolders, ...steps.map(({ path }) => path)];
   return { changes: changesOf(steps), writes, summary: [...new Set(summary)].join("\n"), steps, newFolders };
 }
-
-/** What the model is told once the plan has been applied. */
-export function reportOf(plan: PatchPlan): string {
-  return `Success. Updated the following files:\n${plan.summary}\n`;
-}

@@ -130,13 +130,14 @@ export class ActivityLog {
     return { [Symbol.dispose]: () => this.log((fd) => ({ type: "span", start, end: fileClock(fd) })) };
   }
 
-  patch(paths: string[], apply: () => void): void {
+  patch<T>(paths: string[], apply: () => T): T {
     const found = paths.map((path) => this.attempt(() => this.copy(path, (ctime) => this.activity.isOutside(ctime))));
     using _ = this.running("patch");
-    apply();
+    const result = apply();
     paths.forEach((path, index) => {
       this.log(() => ({ type: "patch", path, found: found[index], left: this.copy(path, () => true) ?? null }));
     });
+    return result;
   }
 
   close(): void {

@@ -1,8 +1,10 @@
 // Carries out a plan. Each file is written beside its place and renamed into it, through folders that are held open,
-// so no file is ever half written and no link is ever written through.
+// so no file is ever half written and no link is ever written through. Only a file that cannot be replaced, such as
+// a mount point, is written in place.
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, isMissing, messageOf, UserError } from "../host/errors.ts";
+import { forbidsReplacing, ifOwner, overwrite } from "../host/overwrite.ts";
 import { HeldFolders } from "../patch/folders.ts";
 import { isSafeName, parentOf, shownPath, systemPath, toBytePath } from "./names.ts";
 import { type Change, type FileNode, isLeaf, type Node } from "./nodes.ts";
@@ -44,13 +46,22 @@ function setMode(root: string, folder: string, mode: number): void {
   at(root, folder, (place) => withFile(place, flags, (fd) => fs.fchmodSync(fd, mode)));
 }
 
+function setModeAndTime(fd: number, file: FileNode): void {
+  fs.fchmodSync(fd, file.mode);
+  fs.futimesSync(fd, Date.now() / 1000, file.mtime / 1000);
+}
+
+/** On a read-only file system, even removing what is not there fails. */
+function removeTemporary(temporary: string): void {
+  if (fs.lstatSync(temporary, { throwIfNoEntry: false })) fs.rmSync(temporary);
+}
+
 function writeFile(objects: Objects, path: string, file: FileNode, owner: fs.Stats): void {
   withFile(path, "wx", (fd) => {
     objects.check(file.object, fd);
     // Root, as in a container, must not take the user's files for its own.
     if (fs.fstatSync(fd).uid === 0) fs.fchownSync(fd, owner.uid, owner.gid);
-    fs.fchmodSync(fd, file.mode);
-    fs.futimesSync(fd, Date.now() / 1000, file.mtime / 1000);
+    setModeAndTime(fd, file);
   });
 }
 
@@ -61,13 +72,34 @@ function replace(
   standing: Node | undefined,
   node: Node,
 ): void {
-  fs.rmSync(temporary, { force: true });
+  removeTemporary(temporary);
   if (node.kind === "link") fs.symlinkSync(systemPath(node.target), temporary);
   if (node.kind === "file")
     writeFile(objects, temporary, node, standing ? fs.lstatSync(place) : fs.statSync(dirname(temporary)));
   if (!isStill(place, standing)) throw new UserError("it changed just now");
   if (!HAS_MODES && standing) fs.chmodSync(place, OWNER_ACCESS);
   fs.renameSync(temporary, place);
+}
+
+function overwriteFile(objects: Objects, place: string | Buffer, standing: FileNode, file: FileNode): void {
+  if (!isStill(place, standing)) throw new UserError("it changed just now");
+  overwrite(place, objects.read(file.object), (fd) => ifOwner(fd, () => setModeAndTime(fd, file)));
+}
+
+function writeLeaf(
+  objects: Objects,
+  place: string | Buffer,
+  temporary: string,
+  standing: Node | undefined,
+  node: Node,
+): void {
+  try {
+    replace(objects, place, temporary, standing, node);
+  } catch (error) {
+    if (!forbidsReplacing(error) || standing?.kind !== "file" || node.kind !== "file") throw error;
+    removeTemporary(temporary);
+    overwriteFile(objects, place, standing, node);
+  }
 }
 
 function remove(place: string | Buffer, { from, to }: Change): void {
@@ -124,7 +156,7 @@ export function applyChanges(
       if (to?.kind === "folder") modes.set(path, to.mode);
       if (to?.kind === "folder" && !inPlace(change)) fs.mkdirSync(place, to.mode | OWNER_ACCESS);
       const node = to?.kind === "file" ? { ...to, mtime: timeOf(path, to, from) } : to;
-      if (node && isLeaf(node)) replace(objects, place, temporary, inPlace(change) ? from : undefined, node);
+      if (node && isLeaf(node)) writeLeaf(objects, place, temporary, inPlace(change) ? from : undefined, node);
     });
   }
   for (const [folder, mode] of [...modes].sort(([a], [b]) => (a < b ? 1 : -1))) setMode(root, folder, mode);
@@ -140,7 +172,7 @@ export function tidyUp(root: string, paths: string[], unlocked: Unlocked): void 
     }
   };
   for (const path of new Map(paths.map((each) => [parentOf(each), each])).values()) {
-    ifStillThere(() => at(root, path, (_, temporary) => fs.rmSync(temporary, { force: true })));
+    ifStillThere(() => at(root, path, (_, temporary) => removeTemporary(temporary)));
   }
   for (const [folder, mode] of unlocked.toReversed()) {
     if (!folder || folder.split("/").every(isSafeName)) ifStillThere(() => setMode(root, folder, mode));

@@ -24,14 +24,24 @@ function secure(objects: Objects, place: string | Buffer, file: FileNode): void 
   });
 }
 
-/** The mode of a folder that must be made writable first, or undefined if it is writable or is yet to be made. */
-function lockedMode(place: string | Buffer): number | undefined {
+function isWritable(place: string | Buffer): boolean {
+  try {
+    fs.accessSync(place, fs.constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The mode of a folder that must be made writable first, or undefined if it is writable or need not be. */
+function lockedMode(place: string | Buffer, canStayLocked: () => boolean | undefined): number | undefined {
   try {
     fs.accessSync(place, fs.constants.W_OK | fs.constants.X_OK);
     return undefined;
   } catch (error) {
     const { uid, mode } = fs.lstatSync(place);
     if (codeOf(error) === "EACCES" && uid === process.geteuid?.()) return mode & 0o7777;
+    if (canStayLocked()) return undefined;
     throw new UserError(`you may not write to it (${codeOf(error)})`);
   }
 }
@@ -71,11 +81,16 @@ export async function preflight(
     });
   }
 
-  const folders = [...new Set([...changes.keys()].map(parentOf))].filter(exists).sort();
-  const unlocked = folders.flatMap((folder): Unlocked => {
-    const mode = check(folder, lockedMode);
-    return mode === undefined ? [] : [[folder, mode]];
-  });
+  const byFolder = Map.groupBy(changes, ([path]) => parentOf(path));
+  const isWritableInPlace = ([path, { from, to }]: [string, Change]) =>
+    from?.kind === "file" && to?.kind === "file" && check(path, isWritable);
+  const unlocked = [...byFolder.keys()]
+    .filter(exists)
+    .sort()
+    .flatMap((folder): Unlocked => {
+      const mode = check(folder, (place) => lockedMode(place, () => byFolder.get(folder)?.every(isWritableInPlace)));
+      return mode === undefined ? [] : [[folder, mode]];
+    });
 
   // What is about to be overwritten must outlast a power cut.
   const doomed = [...changes.values()].flatMap(({ from }) => (from?.kind === "file" ? from.object : []));

@@ -2,7 +2,7 @@
 import { applyPlan } from "../patch/apply.ts";
 import { PATCH_GRAMMAR } from "../patch/grammar.ts";
 import { parsePatch, respell } from "../patch/parse.ts";
-import { planPatch, reportOf } from "../patch/plan.ts";
+import { planPatch } from "../patch/plan.ts";
 import type { FileChangeItem } from "../protocol/items.ts";
 import { judgeWrites } from "../sandbox/judge.ts";
 import { accessTo } from "../sandbox/policy.ts";
@@ -23,15 +23,14 @@ export async function applyPatch(text: string, cwd: string, context: ToolContext
       const { changes, writes } = plan;
       await context.approve({ type: "fileChange", itemId, reason: verdict.reason, changes, writes });
     }
-    if (context.activity) context.activity.patch(plan.writes, () => applyPlan(plan));
-    else applyPlan(plan);
+    const report = context.activity ? context.activity.patch(plan.writes, () => applyPlan(plan)) : applyPlan(plan);
+    context.report({ type: "item/completed", item: { ...item, status: "completed" } });
+    return report;
   } catch (error) {
     const status = error instanceof Declined ? "declined" : "failed";
     context.report({ type: "item/completed", item: { ...item, status } });
     throw error;
   }
-  context.report({ type: "item/completed", item: { ...item, status: "completed" } });
-  return reportOf(plan);
 }
 
 export const applyPatchTool: Tool = textTool({

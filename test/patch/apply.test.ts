@@ -138,11 +138,20 @@ test("mode, owner and extended attributes survive an edit and a move", () => {
   expect(value.toString()).toBe("kept");
 });
 
-test("a write does not travel through a hard link", () => {
+test("a write does not travel through a hard link, and the report says so", () => {
   write({ elsewhere: "1\n" });
   fs.linkSync(at("elsewhere"), at("a"));
-  applyPlan(plan(update("a", 1, 2)));
+  expect(applyPlan(plan(update("a", 1, 2)))).toContain(`${at("a")} had other hard links (1), which keep the old text.`);
   expect(tree()).toEqual({ elsewhere: "1\n", a: "2\n" });
+  expect(applyPlan(plan(update("a", 2, 3)))).toBe("Success. Updated the following files:\nM a\n");
+});
+
+test("a kill while the new content is being written leaves nothing behind", () => {
+  write({ a: "1\n", b: "1\n" });
+  // The comparison with the plan comes after every file has been written, and before any is in place.
+  const setup = 'Bun.deepEquals = () => process.kill(process.pid, "SIGKILL");';
+  expect(applyLimited(update("a", 1, 2) + update("b", 1, 2), { setup })).toBe("");
+  expect(tree()).toEqual({ a: "1\n", b: "1\n" });
 });
 
 test.each([

@@ -1,19 +1,11 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
-import { Box, PACKAGE, until } from "../support/box.ts";
+import { asUser } from "../support/as-user.ts";
+import { Box, until } from "../support/box.ts";
 import { sh } from "../support/model.ts";
 import { Engine, objectPath, outcome, restore, rewind, storeFiles, treeOf } from "../support/rewind.ts";
 
 const BACK = "codex rewind restore 1 --thread manual --yes --json";
-
-/** Runs a script as a user without privileges, in a view of the machine that `options` may change. */
-async function asUser(box, script, options = []) {
-  const user = ["--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL", "--dev-bind", "/", "/"];
-  const argv = [`${PACKAGE}/codex-resources/bwrap`, ...user, ...options, "--chdir", box.workspace, "sh", "-c", script];
-  const child = Bun.spawn(argv, { env: { ...box.env, PATH: `${PACKAGE}/bin:${box.env.PATH}` }, stderr: "pipe" });
-  const [stdout, stderr] = await Promise.all([child.stdout.text(), child.stderr.text()]);
-  return { lines: stdout.trim().split("\n"), stderr };
-}
 
 const smallDisk = (path) => ["--size", "1000000", "--tmpfs", path];
 
