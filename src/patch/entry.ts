@@ -7,7 +7,7 @@ import type { HeldFolders } from "./folders.ts";
 import { type Metadata, readMetadata, writeMetadata } from "./metadata.ts";
 import { nameFile, openUnnamed } from "./unnamed-file.ts";
 
-const MAX_FILE_MIB = 64;
+export const MAX_FILE_MIB = 64;
 
 export interface FileEntry {
   type: "file";

@@ -12,13 +12,25 @@ const HEARTBEAT_MS = 250;
 const COARSEST_TICK_MS = 2000;
 
 /** A copy of a file, kept beside the log until the turn closes. */
-const Copy = v.object({ name: v.pipe(v.string(), v.digits()), mode: v.number(), mtime: v.number() });
+const Copy = v.object({
+  name: v.pipe(v.string(), v.digits()),
+  mode: v.number(),
+  mtime: v.number(),
+  inode: v.optional(v.number(), 0),
+  born: v.optional(v.number()),
+});
 export type Copy = v.InferOutput<typeof Copy>;
+
+/** What stood at a path before the turn first patched it: a file, a link, or nothing. */
+const Original = v.nullable(v.union([Copy, v.object({ target: v.string() })]));
+export type Original = v.InferOutput<typeof Original>;
 
 const Line = v.variant("type", [
   v.object({ type: v.literal("start"), at: v.number(), by: v.picklist(["command", "patch"]) }),
   v.object({ type: v.literal("end"), at: v.number() }),
   v.object({ type: v.literal("span"), start: v.number(), end: v.number() }),
+  /** Written ahead of a patch, since the snapshot may not hold what the patch destroys. */
+  v.object({ type: v.literal("original"), path: v.string(), original: Original }),
   /** `found` is what a person had just saved there. `left` is null where the patch left no file. */
   v.object({ type: v.literal("patch"), path: v.string(), found: v.optional(Copy), left: v.nullable(Copy) }),
 ]);
@@ -32,6 +44,10 @@ interface Period {
 
 export class Activity {
   readonly patches: Patch[] = [];
+  /** By absolute path, for the patches that were applied. */
+  readonly originals = new Map<string, Original>();
+  /** The same for the patch that is under way. If it fails, it has left its files alone. */
+  private readonly pending = new Map<string, Original>();
   /** When tool calls were under way. */
   readonly windows: Period[] = [];
   /** The whole lives of the commands that ended within the turn. */
@@ -43,12 +59,23 @@ export class Activity {
   constructor(private readonly turnStart: number) {}
 
   take(line: Line): void {
-    if (line.type === "patch") this.patches.push(line);
-    else if (line.type === "span") this.spans.push(line);
+    if (line.type === "original") this.pending.set(line.path, line.original);
+    else if (line.type === "patch") {
+      this.patches.push(line);
+      this.confirmPending();
+    } else if (line.type === "span") this.spans.push(line);
     else if (line.type === "start") {
       this.ranCommands ||= line.by === "command";
       if (this.running++ === 0) this.windows.push({ start: line.at, end: Number.POSITIVE_INFINITY });
-    } else if (--this.running === 0) this.endAt(line.at);
+    } else {
+      this.pending.clear();
+      if (--this.running === 0) this.endAt(line.at);
+    }
+  }
+
+  confirmPending(): void {
+    for (const [path, original] of this.pending) this.originals.set(path, original);
+    this.pending.clear();
   }
 
   endAt(time: number): void {
@@ -83,6 +110,7 @@ export function readActivity(folder: string, turnStart: number): Activity {
     activity.endAt(fs.statSync(join(folder, "log")).ctimeMs + 2 * HEARTBEAT_MS);
     // A patch that was cut short has not said what it wrote, so it is judged as a command is.
     activity.ranCommands = true;
+    activity.confirmPending();
   }
   return activity;
 }
@@ -133,6 +161,10 @@ export class ActivityLog {
   patch<T>(paths: string[], apply: () => T): T {
     const found = paths.map((path) => this.attempt(() => this.copy(path, (ctime) => this.activity.isOutside(ctime))));
     using _ = this.running("patch");
+    paths.forEach((path, index) => {
+      if (this.activity.originals.has(path)) return;
+      this.log(() => ({ type: "original", path, original: found[index] ?? this.original(path) }));
+    });
     const result = apply();
     paths.forEach((path, index) => {
       this.log(() => ({ type: "patch", path, found: found[index], left: this.copy(path, () => true) ?? null }));
@@ -147,13 +179,18 @@ export class ActivityLog {
     this.fd = undefined;
   }
 
+  private original(path: string): Original {
+    const isLink = fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+    return isLink ? { target: fs.readlinkSync(path, "latin1") } : (this.copy(path, () => true) ?? null);
+  }
+
   private copy(path: string, wanted: (ctime: number) => boolean): Copy | undefined {
     const stats = fs.lstatSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile() || !wanted(stats.ctimeMs)) return undefined;
     const name = String(++this.copies);
     new DiskSpace(this.folder).require(diskSize(stats.size));
     fs.copyFileSync(path, join(this.folder, name), fs.constants.COPYFILE_FICLONE);
-    return { name, mode: stats.mode & 0o7777, mtime: stats.mtimeMs };
+    return { name, mode: stats.mode & 0o7777, mtime: stats.mtimeMs, inode: stats.ino, born: stats.birthtimeMs };
   }
 
   private log(line: (fd: number) => Line): void {

@@ -6,7 +6,7 @@ import { dirname } from "node:path";
 import { codeOf, isMissing, messageOf, UserError } from "../host/errors.ts";
 import { forbidsReplacing, ifOwner, overwrite } from "../host/overwrite.ts";
 import { HeldFolders } from "../patch/folders.ts";
-import { isSafeName, parentOf, shownPath, systemPath, toBytePath } from "./names.ts";
+import { absolutePath, isSafePath, parentOf, shownPath, systemPath } from "./names.ts";
 import { type Change, type FileNode, isLeaf, type Node } from "./nodes.ts";
 import { type Objects, withFile } from "./objects.ts";
 import type { Job } from "./store.ts";
@@ -21,7 +21,7 @@ const HAS_MODES = process.platform !== "win32";
 /** Runs `action` on a path of the workspace, reached without following any link. */
 export function at<T>(root: string, path: string, action: (place: string | Buffer, temporary: string) => T): T {
   using folders = new HeldFolders(systemPath);
-  const place = folders.reach(path ? `${toBytePath(root)}/${path}` : toBytePath(root));
+  const place = folders.reach(absolutePath(root, path));
   return action(systemPath(place), `${dirname(place)}/${TEMPORARY}`);
 }
 
@@ -175,6 +175,6 @@ export function tidyUp(root: string, paths: string[], unlocked: Unlocked): void 
     ifStillThere(() => at(root, path, (_, temporary) => removeTemporary(temporary)));
   }
   for (const [folder, mode] of unlocked.toReversed()) {
-    if (!folder || folder.split("/").every(isSafeName)) ifStillThere(() => setMode(root, folder, mode));
+    if (!folder || isSafePath(folder)) ifStillThere(() => setMode(root, folder, mode));
   }
 }

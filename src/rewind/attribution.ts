@@ -2,11 +2,14 @@
 import { lstatSync, type Stats } from "node:fs";
 import { join, relative } from "node:path";
 import { isInside } from "../host/paths.ts";
-import type { Activity, Copy, Patch } from "./activity.ts";
-import { foldersAbove, shownPath, systemPath, toBytePath } from "./names.ts";
-import { type Change, isLeaf, type Node, same } from "./nodes.ts";
+import type { Activity, Copy, Original, Patch } from "./activity.ts";
+import { movedInTest } from "./moved-in.ts";
+import { absolutePath, foldersAbove, shownPath, systemPath, toBytePath } from "./names.ts";
+import { type Change, type FileNode, isLeaf, type Node, same } from "./nodes.ts";
 import { withFile } from "./objects.ts";
 import type { Steps, Trees } from "./trees.ts";
+import { isOffLimits, Present } from "./unseen.ts";
+import type { Workspace } from "./workspace.ts";
 
 export interface Attribution {
   /** The paths where the turn's work is not simply the difference between the snapshots. */
@@ -17,7 +20,9 @@ export interface Attribution {
 }
 
 export interface ClosedTurn {
-  root: string;
+  workspace: Workspace;
+  /** When the turn began. */
+  time: number;
   before: string;
   after: string;
   activity: Activity;
@@ -27,9 +32,12 @@ export interface ClosedTurn {
   foreign: Patch[];
 }
 
+function pathIn(root: string, absolute: string): string {
+  return toBytePath(isInside(absolute, root) ? relative(root, absolute) : absolute);
+}
+
 function byPath(root: string, patches: Patch[]): Map<string, Patch[]> {
-  const inWorkspace = patches.filter(({ path }) => isInside(path, root));
-  return Map.groupBy(inWorkspace, ({ path }) => toBytePath(relative(root, path)));
+  return Map.groupBy(patches, ({ path }) => pathIn(root, path));
 }
 
 function isAsLeft({ left }: Patch, now: Node | undefined): boolean {
@@ -37,11 +45,11 @@ function isAsLeft({ left }: Patch, now: Node | undefined): boolean {
 }
 
 function statsOf(root: string, path: string): Stats | undefined {
-  return lstatSync(systemPath(`${toBytePath(root)}/${path}`), { throwIfNoEntry: false });
+  return lstatSync(systemPath(absolutePath(root, path)), { throwIfNoEntry: false });
 }
 
 /** The old and new paths of the folders that a person renamed. That stamps the folder's ctime, and nothing inside it. */
-function renamedFolders({ root, activity }: ClosedTurn, changes: Map<string, Change>): Set<string> {
+function renamedFolders({ workspace: { root }, activity }: ClosedTurn, changes: Map<string, Change>): Set<string> {
   const gone = new Map<string, string>();
   for (const [path, { from, to }] of changes) if (from?.kind === "folder" && !to) gone.set(from.object, path);
   const renamed = new Set<string>();
@@ -54,18 +62,39 @@ function renamedFolders({ root, activity }: ClosedTurn, changes: Map<string, Cha
 }
 
 export function attribute(trees: Trees, turn: ClosedTurn): Attribution {
-  const { root, before, after, activity, copies } = turn;
+  const { workspace, before, after, activity, copies } = turn;
+  const { root } = workspace;
   const changes = trees.diff(before, after);
   const renamed = renamedFolders(turn, changes);
   const [patches, foreign] = [byPath(root, activity.patches), byPath(root, turn.foreign)];
-  const unprotected = activity.patches
-    .filter(({ path, left }) => left && !isInside(path, root))
-    .map(({ path }) => path);
+  const originals = new Map<string, Original>();
+  for (const [absolute, original] of activity.originals) {
+    const path = pathIn(root, absolute);
+    if (!isOffLimits(workspace, path)) originals.set(path, original);
+  }
+  const present = new Present(trees, workspace, after, originals.keys());
+  const isMovedIn = movedInTest(trees, before, turn.time);
 
-  function keep(copy: Copy | null): Node | undefined {
-    if (!copy) return undefined;
+  function store(copy: Copy): FileNode {
     const { id, size } = withFile(join(copies, copy.name), "r", (fd) => trees.objects.putStreaming(fd));
     return { kind: "file", object: id, size, mode: copy.mode, mtime: copy.mtime, inode: 0, born: Date.now() };
+  }
+
+  function keep(copy: Copy | null): Node | undefined {
+    return copy ? store(copy) : undefined;
+  }
+
+  /** What the first snapshot saw, or else the copy that was made before the path was first patched. */
+  function startOf(path: string): Node | undefined {
+    const seen = trees.at(before, path);
+    const original = originals.get(path);
+    if (original === undefined || (seen && seen.kind !== "unseen")) return seen;
+    if (original === null) return undefined;
+    if ("target" in original) return seen && { kind: "link", target: original.target };
+    const identity = { inode: original.inode, born: original.born || original.mtime };
+    // A file that was not there at first is the turn's own, unless it was moved in or a person made it.
+    const isWanted = seen || isMovedIn(identity) || activity.isOutside(identity.born);
+    return isWanted ? { ...store(original), ...identity } : undefined;
   }
 
   function isFromOutside(path: string, now: Node | undefined): boolean {
@@ -93,16 +122,18 @@ export function attribute(trees: Trees, turn: ClosedTurn): Attribution {
   }
 
   const exceptions: Steps = new Map();
+  const unprotected: string[] = [];
   let changed = 0;
-  for (const path of new Set([...changes.keys(), ...patches.keys()])) {
-    const change = changes.get(path) ?? { from: trees.at(before, path), to: trees.at(after, path) };
+  for (const path of new Set([...changes.keys(), ...patches.keys(), ...originals.keys()])) {
+    const seen = changes.get(path) ?? { from: trees.at(before, path), to: trees.at(after, path) };
+    const change = originals.has(path) ? { from: startOf(path), to: present.at(path) } : seen;
     const isUnseen = change.from?.kind === "unseen" || change.to?.kind === "unseen";
     const isLost = patches.has(path) || (change.from?.kind === "unseen" && !change.to && activity.ranCommands);
     if (isUnseen && isLost) unprotected.push(shownPath(path));
     if (isUnseen) continue;
     const steps = ownSteps(path, change);
     if (steps.some(({ from, to }) => isLeaf(from) || isLeaf(to))) changed++;
-    if (!Bun.deepEquals(steps, [change])) exceptions.set(path, steps);
+    if (!Bun.deepEquals(steps, [seen])) exceptions.set(path, steps);
   }
-  return { exceptions, changed, unprotected: [...new Set(unprotected)] };
+  return { exceptions, changed, unprotected };
 }

@@ -45,7 +45,7 @@ export async function inParallel<T>(items: T[], action: (item: T) => Promise<voi
   await Promise.all(lanes);
 }
 
-function fileNode(object: string, size: number, stats: fs.Stats): FileNode {
+export function fileNode(object: string, size: number, stats: fs.Stats): FileNode {
   const { mode, mtimeMs: mtime, ino: inode, birthtimeMs } = stats;
   return { kind: "file", object, size, mode: mode & 0o7777, mtime, inode, born: birthtimeMs || mtime };
 }

@@ -30,6 +30,8 @@ const ManifestSchema = v.object({
   after: object,
   /** Of a turn, the paths where its own work is not simply `before` to `after`. Of a restore, all that it did. */
   steps: object,
+  /** The same for paths outside the workspace. */
+  outside: object,
   changed: v.optional(v.number()),
   /** Files that the turn changed and that no snapshot holds. */
   unprotected: v.optional(v.array(v.string())),

@@ -1,9 +1,20 @@
 // A file's name is bytes, and need not be UTF-8. Inside rewind, a path is a string with one character for each byte,
-// relative to the workspace and joined by slashes.
+// relative to the workspace and joined by slashes. The path of a patched file outside the workspace is absolute.
 import { sep } from "node:path";
 
 /** On Windows, a backslash separates too, and a colon names a drive or a stream. */
 const UNSAFE = sep === "/" ? /[/\0\u0100-\uffff]/ : /[/\\:\0\u0100-\uffff]/;
+
+const ABSOLUTE = sep === "/" ? /^\// : /^(\/|[a-z]:)/i;
+
+export function isOutside(path: string): boolean {
+  return ABSOLUTE.test(path);
+}
+
+/** `root` is the workspace, spelled as the system spells it. */
+export function absolutePath(root: string, path: string): string {
+  return isOutside(path) ? path : path ? `${toBytePath(root)}/${path}` : toBytePath(root);
+}
 
 export function toBytePath(path: string): string {
   return Buffer.from(path.replaceAll(sep, "/")).toString("latin1");
@@ -36,4 +47,9 @@ export function foldersAbove(path: string): string[] {
 /** False for a name that could lead out of its folder. Stores can be edited by hand. */
 export function isSafeName(name: string): boolean {
   return name !== "" && name !== "." && name !== ".." && !UNSAFE.test(name);
+}
+
+/** False for a path that is not spelled as rewind spells one. */
+export function isSafePath(path: string): boolean {
+  return path.replace(ABSOLUTE, "").replace(/^\//, "").split("/").every(isSafeName);
 }

@@ -74,7 +74,7 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
       new Journal(store, thread).entries().find((entry) => entry.turnId === turnId) ?? {};
     if (!before || !after) return null;
     const changes = store.trees.diff(before, after);
-    for (const [path, own] of steps ? store.trees.steps(steps) : [])
+    for (const [path, own] of store.trees.steps({ steps }))
       changes.set(path, { from: own[0]?.from, to: own.at(-1)?.to });
     for (const [path, { from, to }] of changes)
       if (from?.kind === "unseen" || to?.kind === "unseen") changes.delete(path);

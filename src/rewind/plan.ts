@@ -1,9 +1,11 @@
-// Works out what a restore would do from listings alone. It touches nothing in the workspace.
+// Works out what a restore would do from listings and steps alone. It touches nothing in the workspace.
 import type { Entry } from "./journal.ts";
 import { unmerge } from "./merge.ts";
+import { movedInTest } from "./moved-in.ts";
 import { childOf, foldersAbove } from "./names.ts";
 import { type Change, isLeaf, type Node, same } from "./nodes.ts";
 import type { Steps, Trees } from "./trees.ts";
+import type { Present } from "./unseen.ts";
 
 export interface Plan {
   /** From the present to what the restore leaves. */
@@ -16,37 +18,29 @@ export interface Plan {
 
 export interface PlanInput {
   trees: Trees;
-  /** The root listings of the point and of the workspace now. */
+  /** The root listing of the point. */
   point: string;
-  present: string;
-  /** What is to be taken back, oldest first. */
-  revert: Pick<Entry, "kind" | "time" | "before" | "after" | "steps">[];
+  present: Present;
+  /** What is to be taken back. */
+  steps: Steps;
   wasIgnored(path: string, isFolder: boolean): boolean;
 }
 
 const CLASH = Symbol("clash");
 
-/** A file that is older than the entry, yet nowhere in its snapshot, was moved in from where no snapshot looks. */
-function movedInTest(trees: Trees, before: string, time: number): (change: Change) => boolean {
-  let inodes: Set<number> | undefined;
-  return ({ from, to }) => {
-    if (from || to?.kind !== "file" || to.born >= time) return false;
-    inodes ??= new Set(trees.walk(before).flatMap(([, node]) => (node.kind === "file" ? [node.inode] : [])));
-    return !inodes.has(to.inode);
-  };
-}
+type Stretch = Pick<Entry, "kind" | "time" | "before" | "after" | "steps" | "outside">;
 
 /** Each path's changes. Those that follow on one another are joined, so that one which was taken back leaves nothing. */
-function collectSteps({ trees, revert }: PlanInput): Steps {
+export function collectSteps(trees: Trees, oldestFirst: Stretch[]): Steps {
   const all: Steps = new Map();
-  for (const { kind, time, before, after, steps } of revert) {
+  for (const { kind, time, before, after, steps, outside } of oldestFirst) {
     if (!before || !after) continue;
     const isRestore = kind === "restore" || kind === "undo";
     const seen = isRestore ? [] : [...trees.diff(before, after)].map(([path, change]) => [path, [change]] as const);
     const isMovedIn = movedInTest(trees, before, isRestore ? 0 : time);
-    for (const [path, changes] of new Map<string, readonly Change[]>([...seen, ...(steps ? trees.steps(steps) : [])])) {
+    for (const [path, changes] of new Map<string, readonly Change[]>([...seen, ...trees.steps({ steps, outside })])) {
       const chain = all.getOrInsert(path, []);
-      for (const change of changes.filter((each) => !isMovedIn(each))) {
+      for (const change of changes.filter(({ from, to }) => from || to?.kind !== "file" || !isMovedIn(to))) {
         const from = chain.length > 0 && same(chain.at(-1)?.to, change.from) ? chain.pop()?.from : change.from;
         // What no snapshot saw cannot come back, but what was done to it once it came into view can be taken back.
         if (from?.kind !== "unseen" && !same(from, change.to)) chain.push({ from, to: change.to });
@@ -54,6 +48,19 @@ function collectSteps({ trees, revert }: PlanInput): Steps {
     }
   }
   return all;
+}
+
+/** The steps from the point straight to the present. What no snapshot saw goes back to where `own` steps began. */
+export function exactSteps(trees: Trees, point: string, time: number, present: Present, own: Steps): Steps {
+  const steps = collectSteps(trees, [{ kind: "turn", time, before: point, after: present.root }]);
+  const isMovedIn = movedInTest(trees, point, time);
+  for (const [path, [first]] of own) {
+    const was = trees.at(point, path);
+    const wasMovedIn = !was && first?.from?.kind === "file" && isMovedIn(first.from);
+    if (first && (was?.kind === "unseen" || wasMovedIn || present.isBeyondSnapshot(path)))
+      steps.set(path, [{ from: was && was.kind !== "unseen" ? was : first.from, to: present.at(path) }]);
+  }
+  return steps;
 }
 
 function takeBack(trees: Trees, present: Node | undefined, { from, to }: Change): Node | undefined | typeof CLASH {
@@ -70,7 +77,7 @@ function takeBack(trees: Trees, present: Node | undefined, { from, to }: Change)
 
 /** A folder goes only if nothing stays in it, and whatever comes back needs folders above it. */
 function fitTogether({ trees, point, present }: PlanInput, changes: Map<string, Change>, conflicts: Set<string>): void {
-  const result = (path: string) => (changes.has(path) ? changes.get(path)?.to : trees.at(present, path));
+  const result = (path: string) => (changes.has(path) ? changes.get(path)?.to : present.at(path));
   const abandon = (path: string) => {
     if (isLeaf(result(path))) conflicts.add(path);
     changes.delete(path);
@@ -86,7 +93,7 @@ function fitTogether({ trees, point, present }: PlanInput, changes: Map<string, 
     if (folders.some((folder) => result(folder) && result(folder)?.kind !== "folder")) abandon(path);
     else {
       for (const folder of folders.filter((each) => !result(each))) {
-        const [from, was] = [trees.at(present, folder), trees.at(point, folder)];
+        const [from, was] = [present.at(folder), trees.at(point, folder)];
         if (from?.kind === "folder") changes.delete(folder);
         else
           changes.set(folder, {
@@ -102,21 +109,24 @@ export function planRestore(input: PlanInput): Plan {
   const { trees, point, present } = input;
   const changes = new Map<string, Change>();
   const conflicts = new Set<string>();
-  for (const [path, steps] of collectSteps(input)) {
-    const from = trees.at(present, path);
+  for (const [path, steps] of input.steps) {
+    const from = present.at(path);
     const to = steps.reduceRight<ReturnType<typeof takeBack>>(
       (node, step) => (node === CLASH ? CLASH : takeBack(trees, node, step)),
       from,
     );
     if (to === CLASH) conflicts.add(path);
-    else if (!same(from, to) && (to || !input.wasIgnored(path, from?.kind === "folder")))
+    else if (
+      !same(from, to) &&
+      (to || present.isBeyondSnapshot(path) || !input.wasIgnored(path, from?.kind === "folder"))
+    )
       changes.set(path, { from, to });
   }
   fitTogether(input, changes, conflicts);
 
-  const kept = [...new Set([...trees.diff(point, present).keys(), ...changes.keys()])].filter((path) => {
+  const kept = [...new Set([...trees.diff(point, present.root).keys(), ...changes.keys()])].filter((path) => {
     const was = trees.at(point, path);
-    const result = changes.has(path) ? changes.get(path)?.to : trees.at(present, path);
+    const result = changes.has(path) ? changes.get(path)?.to : present.at(path);
     if (conflicts.has(path) || same(was, result) || was?.kind === "unseen") return false;
     return isLeaf(was) || isLeaf(result) || (result?.kind === "unseen" && ["large", "deep"].includes(result.why));
   });

@@ -14,6 +14,7 @@ import { DamagedStore, withFile } from "./objects.ts";
 import { TooLarge } from "./scan.ts";
 import { fileClock, type Job, type Store } from "./store.ts";
 import type { Steps } from "./trees.ts";
+import { Present } from "./unseen.ts";
 import type { Workspace } from "./workspace.ts";
 
 const EXCERPT_LENGTH = 200;
@@ -86,10 +87,9 @@ async function closeTurn(store: Store, workspace: Workspace, job: Job, entry: En
   // If no tool ran, whatever has changed is someone else's doing.
   const after = activity.windows.length > 0 ? (await capture(store, workspace, job, before)).root : before;
   const foreign = exchangePatches(copies, turnsBeside(store, entry.thread));
-  const turn = { root: workspace.root, before, after, activity, copies, foreign };
+  const turn = { workspace, time: entry.time, before, after, activity, copies, foreign };
   const { exceptions, ...counts } = attribute(store.trees, turn);
-  const steps = exceptions.size > 0 ? store.trees.writeSteps(exceptions) : undefined;
-  journal.save({ ...entry, ...counts, state: "closed", after, steps });
+  journal.save({ ...entry, ...counts, state: "closed", after, ...store.trees.writeSteps(exceptions) });
   rmSync(copies, { recursive: true, force: true });
 }
 
@@ -102,18 +102,19 @@ export async function closeRestore(
   state: "closed" | "cut",
 ): Promise<void> {
   const journal = new Journal(store, entry.thread);
-  const planned: Steps = entry.steps ? store.trees.steps(entry.steps) : new Map();
+  const planned = store.trees.steps(entry);
   if (state === "cut") tidyUp(workspace.root, [...planned.keys()], entry.unlocked ?? []);
   const { root: after } = await capture(store, workspace, job, entry.before);
+  const reached = new Present(store.trees, workspace, after, state === "cut" ? planned.keys() : []);
   const done: Steps = new Map();
   for (const [path, [{ from, to } = {}]] of planned) {
-    const present = store.trees.at(after, path);
+    const present = reached.at(path);
     // Between removing one thing and making another there is nothing, and a new folder gets its mode last.
     const halfway = !present || (present.kind === "folder" && to?.kind === "folder");
     if (state === "closed" || same(present, to)) done.set(path, [{ from, to }]);
     else if (halfway && !same(present, from)) done.set(path, [{ from, to: present }]);
   }
-  journal.save({ ...entry, state, after, steps: store.trees.writeSteps(done), unlocked: undefined });
+  journal.save({ ...entry, state, after, ...store.trees.writeSteps(done), unlocked: undefined });
 }
 
 /** Closes every open entry whose process has gone, and that of `ownThread`, whose turn the caller knows to be over. */
@@ -132,7 +133,7 @@ export async function settle(store: Store, workspace: Workspace, job: Job, ownTh
       await closing.catch((error: unknown) => {
         if (!(error instanceof DamagedStore)) throw error;
         // One damaged entry must not stop every later snapshot. What it changed then counts as the person's.
-        journal.save({ ...entry, state: "cut", after: entry.before, steps: undefined });
+        journal.save({ ...entry, state: "cut", after: entry.before, steps: undefined, outside: undefined });
       });
     }
     if (abandoned) rmSync(marker, { force: true });

@@ -1,13 +1,14 @@
 // Everything that can be known to go wrong with a restore is found here, before anything has changed.
 import * as fs from "node:fs";
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
-import { isInside, pathKey } from "../host/paths.ts";
+import { pathKey } from "../host/paths.ts";
 import { at, isStill, type Unlocked } from "./apply.ts";
 import { inParallel, OPEN_PLAIN_FILE } from "./capture.ts";
 import { parentOf, shownPath } from "./names.ts";
 import type { Change, FileNode } from "./nodes.ts";
 import { DamagedStore, hashFile, type Objects, withFile } from "./objects.ts";
 import type { Job } from "./store.ts";
+import { isOffLimits } from "./unseen.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Makes sure that the store holds these very bytes, storing them again if its copy has been damaged. */
@@ -53,7 +54,7 @@ export async function preflight(
   job: Job,
   changes: Map<string, Change>,
 ): Promise<Unlocked> {
-  const { root, codexHome } = workspace;
+  const { root } = workspace;
   const exists = (folder: string) => !changes.has(folder) || changes.get(folder)?.from?.kind === "folder";
   const check = <T>(path: string, action: (place: string | Buffer) => T): T => {
     try {
@@ -69,8 +70,7 @@ export async function preflight(
   let checked = 0;
   for (const [path, { from, to }] of changes) {
     job.onProgress?.(++checked, changes.size);
-    const isCodexOwn = isInside(`${root}/${shownPath(path)}`, codexHome) && !isInside(root, codexHome);
-    if (isCodexOwn || path.split("/").map(pathKey).includes(".git")) {
+    if (isOffLimits(workspace, path)) {
       throw new DamagedStore(`The snapshot names ${shownPath(path)}, which rewind never touches. Nothing was changed.`);
     }
     if (to?.kind === "file") objects.check(to.object);

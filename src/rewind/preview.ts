@@ -1,7 +1,7 @@
 // A plan as a person is shown it.
 import { unifiedDiff } from "../patch/diff.ts";
 import type { FilesPreview } from "../protocol/rewind.ts";
-import { shownPath } from "./names.ts";
+import { isOutside, shownPath } from "./names.ts";
 import { type Change, isLeaf, type Node, signature } from "./nodes.ts";
 import type { Objects } from "./objects.ts";
 import type { Plan } from "./plan.ts";
@@ -36,7 +36,7 @@ function textOf(objects: Objects, node: Node | undefined): string | undefined {
 
 function fileDiff(objects: Objects, path: string, { from, to }: Change): string {
   const label = (side: string, node?: Node) => {
-    const name = `${side}/${shownPath(path)}`;
+    const name = isOutside(path) ? shownPath(path) : `${side}/${shownPath(path)}`;
     if (!isLeaf(node)) return "/dev/null";
     return /["\\\p{Cc}]/u.test(name) ? JSON.stringify(name) : name;
   };

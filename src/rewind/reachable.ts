@@ -5,7 +5,7 @@ import { forgetMemo, loadMemo } from "./memo.ts";
 import type { Node } from "./nodes.ts";
 import { DamagedStore } from "./objects.ts";
 import type { Job, Store } from "./store.ts";
-import type { Trees } from "./trees.ts";
+import type { Steps, Trees } from "./trees.ts";
 
 function noting(damage: string[], id: string, action: () => void): void {
   try {
@@ -43,12 +43,14 @@ export function reachable(
     });
   }
   listing(memoRoot);
-  for (const { before, after, steps } of entries) {
+  function sides(steps: Steps): void {
+    for (const { from, to } of [...steps.values()].flat()) for (const side of [from, to]) node(side);
+  }
+  for (const { before, after, steps, outside } of entries) {
     listing(before);
     listing(after);
-    visit(steps, (id) => {
-      for (const { from, to } of [...trees.steps(id).values()].flat()) for (const side of [from, to]) node(side);
-    });
+    visit(steps, () => sides(trees.steps({ steps })));
+    visit(outside, () => sides(trees.steps({ outside })));
   }
   return live;
 }

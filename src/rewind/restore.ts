@@ -7,13 +7,16 @@ import { capture } from "./capture.ts";
 import { ignoredIn, outerRules } from "./ignore.ts";
 import { type Entry, Journal } from "./journal.ts";
 import { OPEN_FOLDER, unmark } from "./locks.ts";
+import { isOutside } from "./names.ts";
 import { DamagedStore } from "./objects.ts";
-import { type Plan, type PlanInput, planRestore } from "./plan.ts";
+import { collectSteps, exactSteps, type Plan, type PlanInput, planRestore } from "./plan.ts";
 import { closeRestore, now, settle, settleIfPossible } from "./points.ts";
 import { preflight } from "./preflight.ts";
 import { diffOf, previewOf } from "./preview.ts";
 import type { Job, Store } from "./store.ts";
 import { restoredTimes } from "./times.ts";
+import type { Steps, Trees } from "./trees.ts";
+import { Present } from "./unseen.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Back to the state before one entry, or else without some entries. With `exact`, changes from outside go too. */
@@ -25,6 +28,18 @@ interface Prepared {
   present: string;
   /** By the ignore rules of the point, whether or not snapshots obey them. */
   isIgnored: PlanInput["wasIgnored"];
+}
+
+/** The conversation's own steps, and the paths among them that a snapshot may have passed over. */
+function ownWork(trees: Trees, entries: Entry[], exact: boolean): { own: Steps; recordedPaths: string[] } {
+  try {
+    const recordedPaths = entries.flatMap((entry) => [...trees.steps(entry).keys()]);
+    return { own: collectSteps(trees, entries), recordedPaths };
+  } catch (error) {
+    // An exact restore needs only the point, so damage to later entries must not stop it.
+    if (exact && error instanceof DamagedStore) return { own: new Map(), recordedPaths: [] };
+    throw error;
+  }
 }
 
 async function prepare(store: Store, workspace: Workspace, job: Job, goal: Goal): Promise<Prepared> {
@@ -47,13 +62,14 @@ async function prepare(store: Store, workspace: Workspace, job: Job, goal: Goal)
   const { trees } = store;
   const point = first.before;
   const { root: present } = await capture(store, workspace, job, point);
-  const revert: PlanInput["revert"] = exact
-    ? [{ kind: "turn", time: first.time, before: point, after: present }]
-    : entries;
+  const { own, recordedPaths } = ownWork(trees, entries, exact);
+  const state = new Present(trees, workspace, present, recordedPaths);
+  const steps = exact ? exactSteps(trees, point, first.time, state, own) : own;
   const obeysRules = first.respectGitignore && "to" in goal;
-  const isIgnored = ignoredIn(trees, point, outerRules(workspace));
+  const ignores = ignoredIn(trees, point, outerRules(workspace));
+  const isIgnored = (path: string, isFolder: boolean) => !isOutside(path) && ignores(path, isFolder);
   const wasIgnored = obeysRules ? isIgnored : () => false;
-  const plan = planRestore({ trees, point, present, revert, wasIgnored });
+  const plan = planRestore({ trees, point, present: state, steps, wasIgnored });
   return {
     plan,
     present,
@@ -105,7 +121,7 @@ export async function restore(
   const steps = store.trees.writeSteps(new Map([...plan.changes].map(([path, change]) => [path, [change]])));
   store.write(store.path(OPEN_FOLDER, thread), "");
   const extent = { point: "to" in goal ? goal.to : undefined, changed: plan.changes.size };
-  const entry = journal.add({ ...common, ...extent, state: "open", before: present, steps, unlocked });
+  const entry = journal.add({ ...common, ...extent, state: "open", before: present, ...steps, unlocked });
   try {
     applyChanges(store.objects, workspace.root, plan.changes, unlocked, restoredTimes(isIgnored), job);
   } catch (error) {

@@ -1,6 +1,6 @@
 // Folder listings as objects. A snapshot is the id of its root listing, and shares every folder that did not change.
 import * as v from "valibot";
-import { childOf, isSafeName } from "./names.ts";
+import { childOf, isOutside, isSafeName, isSafePath } from "./names.ts";
 import { type Change, type Node, SKIP_REASONS, same } from "./nodes.ts";
 import { OBJECT_ID, type Objects } from "./objects.ts";
 
@@ -34,13 +34,24 @@ const StoredListing = v.object({
   parts: v.optional(v.array(id), []),
 });
 type StoredListing = v.InferOutput<typeof StoredListing>;
-const safePath = v.pipe(
-  v.string(),
-  v.check((path) => path.split("/").every(isSafeName)),
-);
-const StoredSteps = v.array(
-  v.tuple([safePath, v.array(v.object({ from: v.optional(StoredNode), to: v.optional(StoredNode) }))]),
-);
+const storedSteps = (areOutside: boolean) =>
+  v.array(
+    v.tuple([
+      v.pipe(
+        v.string(),
+        v.check((path) => isSafePath(path) && isOutside(path) === areOutside),
+      ),
+      v.array(v.object({ from: v.optional(StoredNode), to: v.optional(StoredNode) })),
+    ]),
+  );
+const StoredSteps = storedSteps(false);
+const StoredOutsideSteps = storedSteps(true);
+
+/** The objects that hold an entry's steps, for the paths inside the workspace and for those outside it. */
+export interface StepObjects {
+  steps?: string;
+  outside?: string;
+}
 
 const EMPTY: Listing = new Map();
 
@@ -75,16 +86,24 @@ export class Trees {
     return new Map([...entries, ...parts.flatMap((part) => [...this.unvalidated(part)])]);
   }
 
-  writeSteps(steps: Steps): string {
-    return this.objects.put(JSON.stringify([...steps]));
+  writeSteps(all: Steps): StepObjects {
+    const put = (areOutside: boolean) => {
+      const steps = [...all].filter(([path]) => isOutside(path) === areOutside);
+      return steps.length > 0 ? this.objects.put(JSON.stringify(steps)) : undefined;
+    };
+    return { steps: put(false), outside: put(true) };
   }
 
-  steps(id: string): Steps {
-    return new Map(this.parse(id, StoredSteps));
+  steps({ steps, outside }: StepObjects): Steps {
+    return new Map([
+      ...(steps ? this.parse(steps, StoredSteps) : []),
+      ...(outside ? this.parse(outside, StoredOutsideSteps) : []),
+    ]);
   }
 
-  /** Whatever lies under an unseen folder is unseen too. */
+  /** Whatever lies under an unseen folder, or outside the workspace, is unseen too. */
   at(root: string, path: string): Node | undefined {
+    if (isOutside(path)) return { kind: "unseen", why: "ignored" };
     let node: Node | undefined = { kind: "folder", object: root, mode: 0 };
     for (const name of path.split("/")) {
       if (node?.kind !== "folder") return node?.kind === "unseen" ? node : undefined;

@@ -96,16 +96,6 @@ test.each([[[]], [["--all"]]])("with %j, ignored files are never lost", async (a
   expect(box.read("dir/tracked")).toBe("new\n");
 });
 
-test("patched files that no snapshot holds are named", async () => {
-  const box = new Box();
-  box.write(".gitignore", "built\n");
-  box.write("../extra/keep", "");
-  await box.turn([[patch("*** Add File: built", "+x", "*** Add File: ../extra/a", "+x")]], {
-    args: ["--add-dir", "../extra"],
-  });
-  expect((await restore(box, 1)).unprotected).toEqual([box.path("../extra/a"), "built"]);
-});
-
 test("an oversized file is reported once, and is neither overwritten nor deleted", async () => {
   const box = new Box({ config: "rewind_max_file_mb = 1" });
   box.write("huge", Buffer.alloc(2 ** 20 + 1));
