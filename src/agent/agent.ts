@@ -1,6 +1,7 @@
 // The agent in this process: one entry for each request that a front end can make.
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
+import { sweepTemporaryFiles } from "../host/temporary-files.ts";
 import type { Agent, FrontEnd, Requests } from "../protocol/agent.ts";
 import { bwrapProgram } from "../sandbox/bwrap.ts";
 import { Threads } from "./threads.ts";
@@ -119,6 +120,7 @@ const HANDLERS: Handlers = {
 
 export function createAgent(host: Host, frontEnd: FrontEnd): Agent {
   const threads = new Threads(host, frontEnd);
+  sweepTemporaryFiles(host.codexHome);
   // Taken now, since an update may replace it before the first thread starts. A command reports what fails here.
   Promise.try(bwrapProgram, host).catch(() => {});
   return {

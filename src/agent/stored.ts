@@ -1,22 +1,12 @@
 // The requests about stored threads, loaded or not.
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { loadConfig } from "../config/load.ts";
 import type { Requests } from "../protocol/agent.ts";
 import type { ThreadPage, ThreadQuery } from "../protocol/threads.ts";
-import { Background } from "../rewind/background.ts";
-import { storesBeside } from "../rewind/prune.ts";
-import { workspaceOf } from "../rewind/workspace.ts";
-import { rolloutFiles } from "../rollout/files.ts";
 import { findThread } from "../rollout/find.ts";
 import { Listing, summarise } from "../rollout/listing.ts";
-import { lockThread } from "../rollout/lock.ts";
-import { forgetName, storeName, tidyName } from "../rollout/names.ts";
-import { deleteQueue } from "../rollout/queue.ts";
-import { readThread, recordsOf } from "../rollout/read.ts";
-import { checkDeletable, deleteFiles, filesOfThread, setArchived } from "../rollout/shelving.ts";
-import { subAgentsOf } from "../rollout/subagents.ts";
+import { storeName, tidyName } from "../rollout/names.ts";
+import { readThread } from "../rollout/read.ts";
+import { filesOfThread, setArchived } from "../rollout/shelving.ts";
 import { transcriptOf } from "../rollout/transcript.ts";
 import { liveRecordsOf } from "../rollout/turns.ts";
 import type { Threads } from "./threads.ts";
@@ -51,31 +41,8 @@ export async function archive(threads: Threads, threadId: string, archived: bool
   listings.delete(threads);
 }
 
-/** A thread that has moved has snapshots in several workspaces. Its forks have their own entries, which stay. */
-async function deleteSnapshots({ host }: Threads, threadId: string): Promise<void> {
-  const workspace = workspaceOf(host, loadConfig(host, {}));
-  for (const storeDir of storesBeside(workspace).filter((dir) => existsSync(join(dir, "threads", threadId)))) {
-    using background = new Background({ ...workspace, storeDir }, () => {});
-    await background.run("forget", threadId);
-  }
-}
-
-/** They hold parts of the conversation. Those of rewound turns count too. */
-function deleteSubAgents(codexHome: string, threadId: string): void {
-  using _ = lockThread(codexHome, threadId);
-  const records = filesOfThread(codexHome, threadId).flatMap(({ path }) => [...recordsOf(path)]);
-  const stored = new Set(rolloutFiles(codexHome).map((file) => file.threadId));
-  for (const { thread_id: id } of subAgentsOf(threadId, records)) if (stored.has(id)) deleteFiles(codexHome, id);
-}
-
-export async function remove(threads: Threads, threadId: string): Promise<void> {
-  const { codexHome } = threads.host;
-  checkDeletable(codexHome, threadId);
-  await threads.close(threadId);
-  deleteSubAgents(codexHome, threadId);
-  deleteFiles(codexHome, threadId);
-  deleteQueue(codexHome, threadId);
-  listings.delete(threads);
-  await forgetName(codexHome, threadId);
-  await deleteSnapshots(threads, threadId);
+export async function remove(threads: Threads, threadId: string): Promise<{ warnings: string[] }> {
+  const { deleteThread } = await import("./delete-thread.ts");
+  const warnings = await deleteThread(threads, threadId).finally(() => listings.delete(threads));
+  return { warnings };
 }

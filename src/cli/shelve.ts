@@ -1,11 +1,12 @@
 // `codex archive`, `unarchive` and `delete`. Names can repeat, so only an id deletes a thread unasked.
 
+import * as v from "valibot";
 import { isTerminal, STDIN, STDOUT } from "../exec/stdio.ts";
 import { UserError } from "../host/errors.ts";
 import { printable } from "../host/printable.ts";
 import type { ThreadSummary } from "../protocol/threads.ts";
 import { type Command, defineCommand } from "./command.ts";
-import { print } from "./output.ts";
+import { print, tell } from "./output.ts";
 import { withAgent } from "./remote.ts";
 import { remoteFlags, threadFlags } from "./shared-flags.ts";
 import { THREAD } from "./stored-thread.ts";
@@ -42,13 +43,19 @@ export const remove = defineCommand({
   operands: [{ ...THREAD, required: true }],
   run: ({ host, flags, operands: [idOrName = ""] }) =>
     withAgent(host, flags, async (agent) => {
-      const thread = await agent.request("thread/read", { thread: { idOrName } });
-      if (flags.force && thread.id !== idOrName.toLowerCase()) {
-        throw new UserError(`--force takes an id, not a name. The latest thread with that name is ${thread.id}.`);
+      // An id needs no rollout, so a second run can clear a database that was locked during the first.
+      let threadId = idOrName.toLowerCase();
+      if (!flags.force || !v.is(v.pipe(v.string(), v.uuid()), threadId)) {
+        const thread = await agent.request("thread/read", { thread: { idOrName } });
+        if (flags.force) {
+          throw new UserError(`--force takes an id, not a name. The latest thread with that name is ${thread.id}.`);
+        }
+        if (!(await isConfirmed(thread))) return 1;
+        threadId = thread.id;
       }
-      if (!flags.force && !(await isConfirmed(thread))) return 1;
-      await agent.request("thread/delete", { threadId: thread.id });
-      print(`Deleted thread ${thread.id}.`);
+      const { warnings } = await agent.request("thread/delete", { threadId });
+      for (const warning of warnings) tell(`warning: ${warning}`);
+      print(`Deleted thread ${threadId}.`);
       return 0;
     }),
 });

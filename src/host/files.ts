@@ -5,6 +5,7 @@ import { checkNesting } from "./documents.ts";
 import { isMissing, messageOf, UserError } from "./errors.ts";
 import { forbidsReplacing, ifOwner, overwrite } from "./overwrite.ts";
 import { resolveLinks } from "./paths.ts";
+import { sweepTemporaryFiles, temporaryPathFor } from "./temporary-files.ts";
 
 export const PRIVATE_FILE = 0o600;
 
@@ -51,7 +52,7 @@ export function makePrivateFolder(path: string): void {
 }
 
 function replaceFile(target: string, content: string | Uint8Array, mode: number | undefined): void {
-  const temporary = `${target}.${crypto.randomUUID()}.tmp`;
+  const temporary = temporaryPathFor(target);
   try {
     fs.writeFileSync(temporary, content, { mode: PRIVATE_FILE, flag: "wx", flush: true });
     fs.chmodSync(temporary, mode ?? fs.statSync(target, { throwIfNoEntry: false })?.mode ?? PRIVATE_FILE);
@@ -74,6 +75,7 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
   const target = resolveLinks(path);
   try {
     makePrivateFolder(dirname(target));
+    sweepTemporaryFiles(dirname(path));
     replaceFile(target, content, mode);
   } catch (error) {
     throw new UserError(`Cannot write ${path}: ${messageOf(error)}`);

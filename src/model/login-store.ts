@@ -8,6 +8,7 @@ import { PRIVATE_FILE, writeAtomically } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { forbidsReplacing } from "../host/overwrite.ts";
 import { resolveLinks } from "../host/paths.ts";
+import { removeTemporaryFilesOf } from "../host/temporary-files.ts";
 
 export interface LoginStore {
   /** For messages. */
@@ -24,9 +25,11 @@ export const authPath = (host: Host): string => join(host.codexHome, "auth.json"
 
 /**
  * The sandbox hides a link's target by covering that one file, so a new file in its place would be bare to commands that
- * are running. It is overwritten instead, in one write that leaves nothing to truncate.
+ * are running. It is overwritten instead, in one write that leaves nothing to truncate. The caller holds the
+ * file's lock.
  */
 export function writeSecret(path: string, text: string): void {
+  removeTemporaryFilesOf(path);
   const target =
     lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() && statSync(path, { throwIfNoEntry: false });
   if (target) {
@@ -47,6 +50,7 @@ function inFile(host: Host): LoginStore {
     },
     write: async (text) => writeSecret(path, text),
     async remove() {
+      removeTemporaryFilesOf(path);
       if (!lstatSync(path, { throwIfNoEntry: false })) return false;
       try {
         rmSync(path);

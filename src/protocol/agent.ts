@@ -112,7 +112,8 @@ export interface Requests extends ExtensionRequests {
   /** A loaded thread is unloaded first, as it is by `thread/delete`. */
   "thread/archive": Method<OfThread>;
   "thread/unarchive": Method<OfThread>;
-  "thread/delete": Method<OfThread>;
+  /** A warning names a place where the thread's text may remain. */
+  "thread/delete": Method<OfThread, { warnings: string[] }>;
 
   /** Answers once the turn has begun; `turn/completed` tells how it ended. */
   "turn/start": Method<OfThread & { input: UserInput[]; outputSchema?: JsonObject }, { turnId: string }>;

@@ -6,6 +6,7 @@ import { UserError } from "../host/errors.ts";
 import { decodeText, readTextIfPresent, writeAtomically } from "../host/files.ts";
 import { appendJsonLine, readJsonLines } from "../host/json-lines.ts";
 import { waitForLock } from "../host/lock.ts";
+import { removeTemporaryFilesOf } from "../host/temporary-files.ts";
 
 const MAX_LENGTH = 200;
 const Entry = v.object({ id: v.string(), thread_name: v.string() });
@@ -47,6 +48,7 @@ export async function storeName(codexHome: string, id: string, name: string): Pr
 
 export async function forgetName(codexHome: string, id: string): Promise<void> {
   using _ = await lockIndex(codexHome);
+  removeTemporaryFilesOf(indexPath(codexHome));
   const lines = readTextIfPresent(indexPath(codexHome))?.split("\n") ?? [];
   const kept = lines.filter((line) => !line.includes(`"${id}"`));
   if (kept.length < lines.length) writeAtomically(indexPath(codexHome), kept.join("\n"));

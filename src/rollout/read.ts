@@ -19,7 +19,7 @@ const LF = 0x0a;
  * The file's lines, read only as far as they are wanted. Each is decoded by itself: a parsed string keeps alive the
  * text that it was cut from, and one wide character doubles the size of that text.
  */
-function* linesOf(path: string, opened?: number): Generator<string> {
+export function* linesOf(path: string, opened?: number): Generator<string> {
   using file = new DisposableStack();
   const fd = opened ?? file.adopt(openSync(path, "r"), closeSync);
   const decoder = new TextDecoder();

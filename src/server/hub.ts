@@ -139,10 +139,12 @@ export class Hub {
   }
 
   /** Archiving and deleting unload the thread, whoever has it open. */
-  async shelve(method: "thread/archive" | "thread/delete", threadId: string): Promise<void> {
-    await this.agent.request(method, { threadId });
+  async shelve(method: "thread/archive" | "thread/delete", threadId: string): Promise<{ warnings: string[] } | null> {
+    const result = await this.agent.request(method, { threadId });
+    for (const message of result?.warnings ?? []) this.notify("warning", { threadId, message });
     this.drop(threadId);
     this.notify(method === "thread/archive" ? "thread/archived" : "thread/deleted", { threadId });
+    return result;
   }
 
   private async unload(threadId: string): Promise<void> {

@@ -61,3 +61,11 @@ test("delete takes the thread's snapshots too, and leaves the files", async () =
   await box.run(["delete", "--force", id]);
   expect([points(), rolloutsIn(box), box.read("a")]).toEqual([[], [], "1\n"]);
 });
+
+test("with --remote, a deletion's warnings reach the person", async () => {
+  const { box, path } = namedThread();
+  box.write(`${box.codexHome}/novel_1.sqlite`, "");
+  const { address } = await listening(box, `unix://${box.root}/socket`);
+  const { stderr } = await box.run(["delete", "--force", ID, "--remote", address]);
+  expect([box.has(path), stderr]).toEqual([false, expect.stringContaining("novel_1.sqlite")]);
+});

@@ -8,6 +8,7 @@ import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { maybe } from "../../host/lenient.ts";
 import { waitForLock } from "../../host/lock.ts";
+import { removeTemporaryFilesOf } from "../../host/temporary-files.ts";
 import { keyringFailure, writeSecret } from "../../model/login-store.ts";
 import type { HttpServer } from "./servers.ts";
 
@@ -84,6 +85,7 @@ export class Credentials {
 
   private file(entry: object | undefined): void {
     const entries = this.entries();
+    removeTemporaryFilesOf(this.path);
     if (!entry && !(this.key in entries)) return;
     writeSecret(this.path, `${JSON.stringify({ ...entries, [this.key]: entry }, null, 2)}\n`);
   }

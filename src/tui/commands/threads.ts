@@ -43,8 +43,8 @@ export async function archive(ui: Ui): Promise<void> {
 export async function remove(ui: Ui): Promise<void> {
   const subtitle = "Its messages and its rewind points go for good. Your files stay as they are.";
   if (!(await confirm(ui, { title: "Delete this thread?", subtitle, yes: "Yes, delete it and exit" }))) return;
-  await ui.agent.request("thread/delete", { threadId: ui.thread.id });
-  ui.quit(`Deleted thread ${ui.thread.id}.`);
+  const { warnings } = await ui.agent.request("thread/delete", { threadId: ui.thread.id });
+  ui.quit([`Deleted thread ${ui.thread.id}.`, ...warnings].join("\n"));
 }
 
 /** A path as a person types it: perhaps quoted, perhaps from `~`. */
