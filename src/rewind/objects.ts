@@ -45,7 +45,6 @@ export class Objects {
   added = 0;
   private readonly folders = new Set<string>();
   private readonly underway = new Set<string>();
-
   private readonly written: string[] = [];
   readonly space: DiskSpace;
 

@@ -66,3 +66,22 @@ windowsTest("a thread resumes, but not while another process has it open", async
   await box.nextTurn();
   expect(box.request.raw).toContain("the first prompt");
 });
+
+windowsTest(
+  "patches to ignored and outside files are rewound, and deleting the thread removes its prompts",
+  async () => {
+    const box = new WindowsBox();
+    box.write(".gitignore", "build/\r\n");
+    const paths = ["build/a", "../outside/b"];
+    for (const path of paths) box.write(path, "old");
+    await box.turn([paths.map(add)], { sandbox: "danger-full-access" });
+    const [{ thread }] = await rewind(box, "list");
+    await restore(box, 1);
+    expect(paths.map((path) => box.read(path))).toEqual(["old", "old"]);
+    await rewind(box, "undo", "--yes");
+    expect(paths.map((path) => box.read(path))).toEqual(["new\n", "new\n"]);
+    const history = box.write(join(box.codexHome, "history.jsonl"), `{"session_id":"${thread}","text":"go"}\n`);
+    await box.run(["delete", "--force", thread]);
+    expect(box.read(history)).toBe("");
+  },
+);
