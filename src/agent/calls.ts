@@ -12,7 +12,7 @@ import type { HistoryItem, ToolCall, ToolOutput } from "../protocol/history.ts";
 import { DeclinedByUser, type Tool, type ToolResult } from "../tools/tool.ts";
 import { BYTES_PER_TOKEN, truncateMiddle } from "../tools/truncate.ts";
 import { approve, askUser } from "./approvals.ts";
-import { confinementOf, guardOf, requestPermissions } from "./grants.ts";
+import { guardOf, requestPermissions } from "./grants.ts";
 import type { Setup } from "./setup.ts";
 import type { Turn } from "./turn.ts";
 import { waitForModel, waitForScript } from "./waiting.ts";
@@ -66,7 +66,6 @@ async function runTool(
     activity,
     config: setup.config,
     guard: guardOf(turn),
-    confinement: confinementOf(setup),
     shells: turn.bench.shells,
     outputLimit: outputLimit(setup),
     forModel: (text, maxTokens, totalTokens) => forModel(turn, text, maxTokens, totalTokens),

@@ -20,6 +20,7 @@ const feature = (fallback: boolean) =>
 export const FeaturesSchema = table({
   shell_tool: feature(true),
   unified_exec_tty: feature(true),
+  write_stdin_approval: feature(true),
   view_image: feature(true),
   hooks: feature(true),
   plugins: feature(true),

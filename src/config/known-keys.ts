@@ -50,7 +50,7 @@ const KNOWN_KEYS: Record<string, string> = {
     tool_search_always_defer_mcp_tools tool_suggest transcript_v2 tui_app_server unavailable_dummy_tools undo
     unified_exec unified_exec_zsh_fork unified_image_budget use_agent_identity use_legacy_landlock
     use_linux_sandbox_bwrap use_xaa web_search_cached web_search_request windows_sandbox_service
-    workspace_dependencies workspace_owner_usage_nudge write_stdin_approval`,
+    workspace_dependencies workspace_owner_usage_nudge`,
   analytics: "enabled",
   audio: "microphone speaker",
   auto_review: `circuit_break_action conversation_history_max_output_tokens experimental_conversation_history_prompt

@@ -1,6 +1,6 @@
 // Decides whether an action runs, waits for a person, or is refused. Nothing here acts.
 import type { ApprovalPolicy } from "../protocol/settings.ts";
-import { accessTo, type SandboxPolicy } from "./policy.ts";
+import { accessTo, isWiderThan, type SandboxPolicy } from "./policy.ts";
 import { prefixToOffer } from "./rules/allow.ts";
 import { type Dialect, type Flavour, POSIX } from "./rules/dialect.ts";
 import { type Decision, isAllowed, type Rules } from "./rules/match.ts";
@@ -138,6 +138,13 @@ export function judgeWrites(realPaths: string[], guard: Guard): Verdict {
     concerns.push({ kind: "sandbox_approval", reason, advice: "Tell the user if the task needs this change." });
   }
   return decide(concerns, !guard.sandbox.unrestricted && outside.length === 0, guard);
+}
+
+/** For text that the model types into `script`, which began under `sandbox`. */
+export function judgeTyping(script: string, sandbox: SandboxPolicy | undefined, guard: Guard): Verdict {
+  if (!isWiderThan(sandbox, guard.sandbox)) return { kind: "run", sandboxed: sandbox !== undefined };
+  const reason = `This is typed into \`${script}\`, which has more permissions than the sandbox gives.`;
+  return decide([{ kind: "sandbox_approval", reason, advice: "Run it as a command of its own." }], false, guard);
 }
 
 /** For a command whose sandbox cannot start. Only a person can let it run without one. */

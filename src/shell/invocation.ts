@@ -17,8 +17,6 @@ export interface CommandRequest {
   /** How much output one read can return whole, if that is more than usual. */
   wholeOutputMb?: number;
   sandbox: SandboxPolicy | undefined;
-  /** Names the profile and the mode under which it was judged. */
-  confinement?: string;
 }
 
 export interface Shell {

@@ -39,7 +39,7 @@ async function start({ command, call, ...wish }: Wish, item: CommandItem, contex
     const life = context.activity?.span();
     const onOutput = (delta: string) => context.report({ type: "item/delta", itemId, of: "output", delta });
     const sandbox = sandboxed ? guard.sandbox : undefined;
-    const starting = shells.start({ ...command, sandbox, confinement: context.confinement }, onOutput);
+    const starting = shells.start({ ...command, sandbox }, onOutput);
     const ended = () => life?.[Symbol.dispose]();
     starting.then((session) => session.exited.then(ended)).catch(ended);
     return starting;

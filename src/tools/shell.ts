@@ -5,7 +5,7 @@ import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { isFolder } from "../host/files.ts";
 import { patchInPowerShell, patchInScript } from "../patch/shell-form.ts";
-import { isWiderThan } from "../sandbox/policy.ts";
+import { judgeTyping } from "../sandbox/judge.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";
 import { CONTROL_C, type Reading, type Session, WHOLE_OUTPUT_MB } from "../shell/session.ts";
 import { applyPatch } from "./apply-patch.ts";
@@ -142,6 +142,17 @@ export function execCommandTool(flavour: Flavour): Tool {
   return { ...execCommand, description: `${execCommand.description}\n\n${SHELL_NOTES[flavour] ?? ""}`.trim() };
 }
 
+/** What is typed into a shell is a command too, so it must not slip out of the sandbox through an earlier one. */
+async function approveTyping({ id, request }: Session, chars: string, context: ToolContext): Promise<void> {
+  const { guard, config, itemId } = context;
+  if (!request.tty || !(config.features.write_stdin_approval || guard.isPlanning)) return;
+  const verdict = judgeTyping(request.script, request.sandbox, guard);
+  if (verdict.kind === "refuse") throw new Declined(verdict.reason);
+  if (verdict.kind === "run") return;
+  const argv = ["write_stdin", "--session-id", String(id), chars];
+  await context.approve({ type: "command", itemId, argv, cwd: request.cwd, sandboxed: false, reason: verdict.reason });
+}
+
 export const writeStdinTool: Tool = jsonTool({
   name: "write_stdin",
   description:
@@ -158,13 +169,7 @@ export const writeStdinTool: Tool = jsonTool({
   async run({ session_id: id, chars, yield_time_ms: wanted = 0, max_output_tokens: maxTokens }, context) {
     const session = context.shells.session(id);
     if (!session) throw new UserError(`There is no session ${id}. It has ended, or belonged to an earlier run.`);
-    const { sandbox, confinement } = session.request;
-    const isTooWide = confinement !== context.confinement && isWiderThan(sandbox, context.guard.sandbox);
-    if (chars && chars !== CONTROL_C && isTooWide) {
-      throw new Declined(
-        `Session ${id} began under wider permissions than you now have. Start a new one to type into.`,
-      );
-    }
+    if (chars && chars !== CONTROL_C) await approveTyping(session, chars, context);
     using _ = context.activity?.running();
     if (chars) session.write(chars);
     const waitMs = chars

@@ -52,8 +52,6 @@ export interface CallContext {
 export interface ToolContext extends CallContext {
   config: Config;
   guard: Guard;
-  /** Differs whenever the person has chosen another profile or mode. */
-  confinement: string;
   shells: Shells;
   /** Whatever may write to the workspace says so here, so that rewind can tell the turn's work from the person's. */
   activity: ActivityLog | undefined;

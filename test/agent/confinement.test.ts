@@ -54,13 +54,13 @@ test("Plan mode protects a project that lies in a temporary folder", async () =>
 test("in Plan mode a command may ask to leave, and nothing that was allowed before counts", async () => {
   const box = new Box();
   const ui = await new TestFrontEnd(box).open();
-  ui.answers = [{ decision: "acceptForSession" }, { decision: "decline" }, accept];
+  ui.answers = [{ decision: "acceptForSession" }, { decision: "decline" }, { decision: "decline" }, accept];
   await ui.turn([[escalate("echo x >> log")], [sh("bash", { tty: true, yield_time_ms: 1 })]]);
   const session_id = Number(box.outputs[1].match(/session ID (\d+)/)[1]);
   await ui.request("thread/settings/update", { mode: "plan" });
   const typing = call("write_stdin", { session_id, chars: "echo typed >> log\n" });
   await ui.turn([[typing], [escalate("echo x >> log")], [escalate("echo asked >> log")]]);
-  expect([box.outputs[2], box.read("log")]).toEqual([expect.stringContaining("wider permissions"), "x\nasked\n"]);
+  expect([box.outputs[2], box.read("log")]).toEqual([expect.stringContaining("did not approve"), "x\nasked\n"]);
 });
 
 test("a sub-agent is held by Plan mode, and no rule lets it out of its role's sandbox", async () => {
@@ -78,4 +78,22 @@ test("a sub-agent is held by Plan mode, and no rule lets it out of its role's sa
   await ui.request("thread/settings/update", { mode: "default" });
   await ui.turn(team(box, [[spawn("reader", { agent_type: "reader" })], [wait]], child()));
   expect([told, box.has("made")]).toEqual([Array(2).fill(expect.stringContaining("Read-only file system")), false]);
+});
+
+test.each([
+  ["", 2],
+  ["features.write_stdin_approval = false", 1],
+])("typing into a command that has left the sandbox is another question, with %p", async (config, questions) => {
+  const box = new Box({ config });
+  const ui = await new TestFrontEnd(box).open();
+  ui.answers = [accept, accept];
+  const shell = sh("sh", { sandbox_permissions: "require_escalated", tty: true, yield_time_ms: 1 });
+  const chars = "touch ../made; exit\n";
+  const type = (body) => {
+    const session_id = Number(outputsIn(body)[0].match(/session ID (\d+)/)[1]);
+    return [call("write_stdin", { session_id, chars, yield_time_ms: 20_000 })];
+  };
+  await ui.turn([[shell], type]);
+  expect(ui.questions.map(({ argv }) => argv.at(-1))).toEqual(["sh", chars].slice(0, questions));
+  expect(box.has("../made")).toBe(true);
 });

@@ -88,3 +88,17 @@ test("a plain chat starts no daemon until /agents or /daemon is told to", async 
   await screen.see("The daemon has stopped.");
   expect((await daemon("stop")).status).toBe("notRunning");
 });
+
+test("a chat that joins a thread narrows its sandbox for every client", async () => {
+  const box = trustedBox();
+  await daemonOf(box)("start");
+  const first = await Screen.open(box, { args: ["--remote", "unix://"] });
+  await first.send("hello");
+  await first.see("Worked for");
+  const second = new Screen(box, { args: ["resume", "--last", "--remote", "unix://", "-s", "read-only"] });
+  await second.see("narrower sandbox");
+  box.model.replies = [[sh("touch made")], [say("Tried.")]];
+  await first.send("write");
+  await first.see("Tried.");
+  expect([box.has("made"), box.outputs[0]]).toEqual([false, expect.stringContaining("Read-only file system")]);
+});

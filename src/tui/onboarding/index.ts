@@ -46,6 +46,13 @@ async function offerUpgrade(screen: Screen, config: ConfigRequest): Promise<void
 const hasSettings = ({ flags = {}, overrides = [], ...rest }: ConfigRequest): boolean =>
   [...Object.values(flags), ...overrides, ...Object.values(rest)].some(Boolean);
 
+/** Whoever opens a thread with `-s` must not get less confinement than they asked for. */
+function narrowerSandbox({ flags }: ConfigRequest, { permissionProfile }: ThreadInfo): string | undefined {
+  if (flags?.sandbox_mode === "read-only" && permissionProfile !== ":read-only") return flags.sandbox_mode;
+  const narrowsFullAccess = flags?.sandbox_mode === "workspace-write" && permissionProfile === ":danger-full-access";
+  return narrowsFullAccess ? "workspace-write" : undefined;
+}
+
 async function fromOverview(screen: Screen, remote: Remote): Promise<Opening | undefined> {
   const picked = await (await import("../threads/overview.ts")).pickFromOverview(screen, remote);
   return picked === "new" ? { how: "start" } : picked && { how: "resume", thread: { idOrName: picked.id } };
@@ -71,13 +78,18 @@ export async function openFirstThread(screen: Screen, asked: Opening): Promise<O
   const worktree = asked.inNewWorktree ? await agent.request("worktree/create", { config }) : undefined;
   if (worktree) config = { ...config, cwd: worktree.cwd };
 
-  const thread = stored
+  let thread = stored
     ? await agent.request(how === "fork" ? "thread/fork" : "thread/resume", { config, thread: stored.thread })
     : await agent.request("thread/start", { config });
-  if (stored?.isLoaded && hasSettings(screen.config)) {
-    thread.warnings.push(
-      "The server already had this thread open. It keeps its settings, and your flags do not apply.",
-    );
+  if (!stored?.isLoaded || !hasSettings(screen.config)) {
+    return { thread, config, isJoined: stored?.isLoaded, notes: worktree?.notes };
   }
-  return { thread, config, isJoined: stored?.isLoaded, notes: worktree?.notes };
+  const sandbox_mode = narrowerSandbox(screen.config, thread);
+  if (sandbox_mode) {
+    config = { ...config, flags: { ...config.flags, default_permissions: undefined, sandbox_mode } };
+    thread = await agent.request("thread/settings/update", { threadId: thread.id, config });
+  }
+  const flags = sandbox_mode ? "only your narrower sandbox applies, from its next turn on" : "your flags do not apply";
+  thread.warnings.push(`The server already had this thread open. It keeps its settings, and ${flags}.`);
+  return { thread, config, isJoined: true };
 }
