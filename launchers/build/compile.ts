@@ -1,7 +1,7 @@
 // Compiles the source into one executable.
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { $ } from "bun";
 import type { STAMP } from "../../src/host/identity.ts";
 import { WORKERS } from "../../src/rewind/workers.ts";
@@ -31,7 +31,7 @@ export function disarmCrashUpload(executable: Buffer): void {
   executable.write("Write-Output".padEnd(upload.length), at, "utf16le");
 }
 
-/** `inputs` are the source files that went in. */
+/** `inputs` are the absolute paths of the source files that went in. */
 export async function compile(
   target: Target,
   stamp: typeof STAMP,
@@ -43,6 +43,8 @@ export async function compile(
   );
   const [outfile, metafile] = [join(scratch, `codex${target.exe}`), join(scratch, "meta.json")];
   const flags = [
+    // The workers are found by their paths under src/. Left to itself, Bun picks another root inside node_modules.
+    "--root=src",
     ...["--compile", "--minify", "--format=esm", "--splitting", ...(await flagsFor(target, quick))],
     // Without these the executable would run a repository's bunfig.toml preload and load its .env.
     ...["--no-compile-autoload-bunfig", "--no-compile-autoload-dotenv"],
@@ -52,5 +54,8 @@ export async function compile(
   const { inputs } = JSON.parse(readFileSync(metafile, "utf8"));
   const data = readFileSync(outfile);
   if (target.exe) disarmCrashUpload(data);
-  return { executable: { name: `bin/codex${target.exe}`, data, isProgram: true }, inputs: Object.keys(inputs) };
+  return {
+    executable: { name: `bin/codex${target.exe}`, data, isProgram: true },
+    inputs: Object.keys(inputs).map((input) => resolve(ROOT, input)),
+  };
 }

@@ -1,6 +1,7 @@
 // The licences of what a package holds.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { isInside } from "../../src/host/paths.ts";
 import type { PackageFile } from "./package.ts";
 import { npmPackage, ROOT } from "./targets.ts";
 
@@ -22,15 +23,15 @@ function noticeOf(folder: string): string {
   return [heading.filter(Boolean).join("\n"), ...files.sort().map((file) => textOf(folder, file))].join("\n\n");
 }
 
-/** `inputs` are the source files that went into the executable. */
+/** `inputs` are the absolute paths of the source files that went into the executable. */
 export async function licenses(inputs: string[], ripgrep: string): Promise<PackageFile[]> {
-  const folders = inputs.flatMap(
-    (input) => input.replaceAll("\\", "/").match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
-  );
+  const folders = inputs.flatMap((input) => input.match(/^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/)?.[0] ?? []);
+  // codEx itself may lie in a node_modules, with its libraries beside it or within it.
+  const libraries = [...new Set(folders)].filter((folder) => !isInside(ROOT, folder));
   return [
     license("codex", textOf(ROOT, "LICENSE")),
     license("bun", textOf(await npmPackage("bun-types"), "docs/project/license.mdx")),
-    license("libraries", ...[...new Set(folders)].map((folder) => noticeOf(join(ROOT, folder))).sort()),
+    license("libraries", ...libraries.map(noticeOf).sort()),
     license("ripgrep", RIPGREP, textOf(ripgrep, "LICENSE")),
   ];
 }
