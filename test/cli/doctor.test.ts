@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
-import { readFileSync, rmSync } from "node:fs";
-import { Box, EXECUTABLE } from "../support/box.ts";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { Box, EXECUTABLE, PACKAGE } from "../support/box.ts";
 import { httpError } from "../support/model.ts";
+import { installBuild } from "../support/releases.ts";
 
 const examine = async (box, status) => JSON.parse((await box.run(["doctor", "--json"], { status })).stdout).checks;
 const statuses = (checks) => Object.values(checks).map(({ status }) => status);
@@ -42,4 +44,31 @@ test("a config that cannot be read is named, and nothing runs without it", async
   const checks = await examine(box, 1);
   expect(statuses(checks)).toEqual(["ok", "fail", "skipped", "skipped", "skipped", "skipped"]);
   expect(checks.config.summary).toContain("sandbox_mode");
+});
+
+test("the trial snapshot leaves nothing behind, whatever the person's Git ignores", async () => {
+  const box = new Box();
+  box.model.routes["/v1/models"] = { data: [] };
+  box.write(join(box.home, ".config/git/ignore"), "*\n");
+  expect((await examine(box, 0)).snapshots.status).toBe("ok");
+  expect(readdirSync(box.root, { recursive: true }).filter((path) => /doctor|snapshots/.test(path))).toEqual([]);
+});
+
+test("a program that lacks the snapshot worker fails", async () => {
+  const box = new Box();
+  installBuild(box);
+  const program = readFileSync(box.executable, "latin1").replaceAll("rewind/worker.js", "rewind/absent.js");
+  box.write(box.executable, Buffer.from(program, "latin1"));
+  const { snapshots } = await examine(box, 1);
+  expect(snapshots).toEqual({ status: "fail", summary: expect.stringMatching(/trial snapshot failed.*worker/s) });
+  expect(readdirSync(box.codexHome).filter((name) => name.startsWith("doctor"))).toEqual([]);
+});
+
+test("a place for snapshots that cannot be written fails", async () => {
+  const box = new Box();
+  const stores = join(box.write(join(box.codexHome, "snapshots/other"), ""), "..");
+  box.executable = join(PACKAGE, "codex-resources/bwrap");
+  const readOnly = ["--dev-bind", "/", "/", "--ro-bind", stores, stores];
+  const { stdout } = await box.run([...readOnly, EXECUTABLE, "doctor"], { status: 1 });
+  expect(stdout).toMatch(/fail +snapshots .*read-only/i);
 });

@@ -15,6 +15,7 @@ import { refusalFor, workspaceOf } from "../../rewind/workspace.ts";
 import { type SandboxPolicy, sandboxPolicy } from "../../sandbox/policy.ts";
 import { defaultShellOf } from "../../shell/platform.ts";
 import { Shells } from "../../shell/terminals.ts";
+import { takeTrialSnapshot } from "./trial-snapshot.ts";
 
 const PATIENCE_MS = 15_000;
 
@@ -82,10 +83,11 @@ async function checkSnapshots(host: Host, config: Config): Promise<Finding> {
   const workspace = workspaceOf(host, config);
   const refusal = refusalFor(workspace);
   if (!config.settings.rewind_enabled) return { status: "skipped", summary: "rewind_enabled is false" };
+  await takeTrialSnapshot(host, config);
   if (refusal) return { status: "warning", summary: `None are taken: ${refusal}. Work in a project's folder.` };
-  if (!existsSync(workspace.storeDir)) return ok("this folder has none yet");
+  if (!existsSync(workspace.storeDir)) return ok("a trial snapshot works, and this folder has none yet");
   const { objects, damaged } = await snapshotsOf(workspace, { onProgress() {} })("verify");
-  if (damaged.length === 0) return ok(`this folder's ${objects} objects are whole`);
+  if (damaged.length === 0) return ok(`a trial snapshot works, and this folder's ${objects} objects are whole`);
   const advice = "`codex rewind verify` lists them. New points are not affected.";
   throw new UserError(`${damaged.length} of this folder's ${objects} objects are damaged. ${advice}`);
 }
