@@ -8,6 +8,31 @@ fail() {
   exit 1
 }
 
+# header NAME: the number that the last answer gave for it, if any.
+header() {
+  tr -d '\r' <"$scratch/transcript" | grep -i "^ *$1: *[0-9]\{1,12\} *$" | tail -n 1 | sed 's/.*: *0*\([0-9]\)/\1/'
+}
+
+# GitHub gives 403 or 429 for a rate limit. It names a reset time in every answer, which counts once nothing remains.
+reason_for_failure() {
+  status=$(sed -n 's|^ *HTTP/[0-9.]* \([0-9]*\).*|\1|p' "$scratch/transcript" | tail -n 1)
+  seconds=$(header retry-after)
+  if [ -z "$seconds" ] && [ "$(header x-ratelimit-remaining)" = 0 ]; then
+    reset=$(header x-ratelimit-reset)
+    seconds=$((${reset:-0} - $(date +%s)))
+  fi
+  case $status:$seconds in
+    429:* | 403:?*)
+      minutes=$(((${seconds:-0} + 59) / 60))
+      if [ "$minutes" -gt 1 ]; then when="$minutes minutes"; else when="a minute"; fi
+      echo "GitHub's rate limit for your network address is used up. Try again in $when."
+      ;;
+    404:*) echo "the server answered with status 404, so no such release or file is published." ;;
+    [45]*) echo "the server answered with status $status." ;;
+    *) grep . "$scratch/transcript" | tail -n 1 ;;
+  esac
+}
+
 # fetch URL FILE
 fetch() {
   case $1 in https:*) redirects='=https' ;; *) redirects='=http,https' ;; esac
@@ -15,11 +40,11 @@ fetch() {
     # In blocks of 512 bytes: 256 MB.
     ulimit -f 524288
     if command -v curl >/dev/null; then
-      curl -fsSL --proto-redir "$redirects" --max-filesize 256M --speed-limit 1 --speed-time 60 -o "$2" -- "$1"
+      curl -fsSL -D - --proto-redir "$redirects" --max-filesize 256M --speed-limit 1 --speed-time 60 -o "$2" -- "$1"
     else
-      wget -q -O "$2" -- "$1"
+      wget -S -O "$2" -- "$1"
     fi
-  ) || fail "Cannot download $1"
+  ) >"$scratch/transcript" 2>&1 || fail "Cannot download $1: $(reason_for_failure)"
 }
 
 check_system() {
@@ -49,6 +74,9 @@ find_release() {
   if [ "$version" = latest ]; then
     fetch "${api%/}/releases/latest" "$scratch/latest"
     version=$(tr -d '\r\n' <"$scratch/latest" | sed -n 's/.*"tag_name" *: *"\([^"]*\)".*/\1/p')
+    case ${version%%+*} in
+      *.*.*-*) fail "The latest release is a prerelease. To install it all the same, set CODEX_RELEASE=$version." ;;
+    esac
   fi
   version=${version#rust-}
   version=${version#v}
@@ -89,6 +117,10 @@ stage() {
       *) fail "The new codEx does not start here, so nothing was installed: $answer" ;;
     esac
   fi
+  case " $answer " in
+    *" $version "*) ;;
+    *) fail "$url does not hold version $version, so nothing was installed. Its program says: $answer" ;;
+  esac
   # `codex update` reads this to notice a fix that has the same version.
   echo "$digest" >"$staged/codex-archive.sha256"
   sync -f "$staged" 2>/dev/null || sync

@@ -72,7 +72,17 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           name: release
-      - run: gh release create "$GITHUB_REF_NAME" ./* --verify-tag --title "codEx ${GITHUB_REF_NAME#rust-v}" --generate-notes
+      # Every install and update takes the latest release, so neither a prerelease nor a fix to an older line becomes it.
+      - run: |
+          version=${GITHUB_REF_NAME#rust-v}
+          if [[ ${version%%+*} == *-* ]]; then
+            kind=(--prerelease --latest=false)
+          else
+            published=$(gh release list --exclude-drafts --exclude-pre-releases --limit 1000 --json tagName --jq '.[].tagName')
+            highest=$(printf '%s\n' "$published" "$GITHUB_REF_NAME" | grep '^rust-v' | sort -V | tail -n 1)
+            if [ "$highest" = "$GITHUB_REF_NAME" ]; then kind=(--latest); else kind=(--latest=false); fi
+          fi
+          gh release create "$GITHUB_REF_NAME" ./* "${kind[@]}" --verify-tag --title "codEx $version" --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}

@@ -87,3 +87,10 @@ export function sizeGuard({ url }: Response, maxMb: number = MAX_STREAM_MB): (ch
 export async function bodyOf(response: Response): Promise<string> {
   return decodeText(Buffer.concat(await Array.fromAsync(response.body ?? [], sizeGuard(response, MAX_BODY_MB))));
 }
+
+/** The milliseconds that a Retry-After header asks for. */
+export function waitAskedBy(headers: Headers): number | undefined {
+  const value = headers.get("retry-after") ?? "";
+  const ms = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+}

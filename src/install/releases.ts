@@ -2,7 +2,7 @@
 import { messageOf, UserError } from "../host/errors.ts";
 import { decodeText } from "../host/files.ts";
 import type { Env } from "../host/host.ts";
-import { httpRequest } from "../host/http.ts";
+import { httpRequest, waitAskedBy } from "../host/http.ts";
 import { STAMP, VERSION } from "../host/identity.ts";
 
 export interface Release {
@@ -33,6 +33,20 @@ function sourceOf(env: Env): { api: string; downloads: string } {
   CODEX_RELEASES_BASE_URL=https://github.com/OWNER/NAME/releases/download`);
 }
 
+/** GitHub gives 403 or 429 for a rate limit. It names a reset time in every answer, which counts once nothing remains. */
+function reasonFor({ status, headers }: Response): string {
+  const isSpent = headers.get("x-ratelimit-remaining") === "0";
+  const asked = waitAskedBy(headers);
+  if (status === 429 || (status === 403 && (isSpent || asked !== undefined))) {
+    const waitMs = asked ?? (isSpent ? Number(headers.get("x-ratelimit-reset")) * 1000 - Date.now() : 0);
+    const minutes = Math.ceil(waitMs / 60_000);
+    const when = minutes > 1 ? `${minutes} minutes` : "a minute";
+    return `GitHub's rate limit for your network address is used up. Try again in ${when}.`;
+  }
+  const meaning = status === 404 ? ", so no such release or file is published" : "";
+  return `the server answered with status ${status}${meaning}.`;
+}
+
 /** GitHub keeps a release's files on another host. */
 async function followRedirects(address: string, env: Env, signal: AbortSignal): Promise<Response> {
   const headers = { "User-Agent": `codEx/${VERSION}` };
@@ -41,7 +55,7 @@ async function followRedirects(address: string, env: Env, signal: AbortSignal): 
     if (response.ok) return response;
     await response.body?.cancel();
     const location = response.headers.get("location");
-    if (!location) throw new Error(`the server answered with status ${response.status}.`);
+    if (!location) throw new Error(reasonFor(response));
     const next = new URL(location, url);
     if (![url.protocol, "https:"].includes(next.protocol)) throw new Error("it redirects to an insecure address.");
     url = next;

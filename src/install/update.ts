@@ -20,13 +20,19 @@ export interface Reporter {
 const orderOf = (release: Release, installed: Installed): number =>
   Bun.semver.order(release.version, installed.version);
 
+const isPrerelease = ({ version }: { version: string }): boolean => /^[\d.]+-/.test(version);
+
+/** A prerelease can be marked as the latest by mistake. It is only for those who run one already. */
+const isUnwanted = (release: Release, installed: Installed): boolean =>
+  isPrerelease(release) && !isPrerelease(installed);
+
 /** What to tell a person who asked to hear of updates, if there is one. */
 export async function updateNotice(host: Host): Promise<string | null> {
   const installed = readInstalled(packageFolder(host));
   const release = await latestRelease(installed.target, host.env);
   const order = orderOf(release, installed);
   const isFix = order === 0 && installed.digest !== undefined && installed.digest !== release.digest;
-  if (order <= 0 && !isFix) return null;
+  if ((order <= 0 && !isFix) || isUnwanted(release, installed)) return null;
   const advice = isStandalone(installed.folder) ? "Run codex update." : `Get it from ${RELEASES_PAGE}.`;
   return `${isFix ? "A fix to " : ""}codEx ${release.version} is available. ${advice}`;
 }
@@ -56,6 +62,8 @@ export async function update(host: Host, reporter: Reporter): Promise<string> {
   const { version } = release;
   if (orderOf(release, installed) < 0)
     return `codEx ${installed.version} is newer than the latest release, ${version}.`;
+  if (isUnwanted(release, installed))
+    return `codEx ${installed.version} stays, since ${version} is a prerelease. To try it, run install.sh with CODEX_RELEASE=${version}.`;
   if (release.digest === installed.digest) return `codEx ${installed.version} is up to date.`;
 
   const archive = await reporter.downloading(`Downloading codEx ${version}`, (onProgress) =>

@@ -2,6 +2,7 @@
 
 import * as v from "valibot";
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
+import { waitAskedBy } from "../host/http.ts";
 import { maybe } from "../host/lenient.ts";
 
 export type FailureKind =
@@ -68,12 +69,6 @@ function detailsOf(body: unknown): Details {
 function waitNamedIn(message = ""): number | undefined {
   const [, amount, unit] = message.match(/try again in ([\d.]+) *(ms|s)/i) ?? [];
   return amount ? Number(amount) * (unit === "ms" ? 1 : 1000) : undefined;
-}
-
-function waitAskedBy(headers: Headers): number | undefined {
-  const value = headers.get("retry-after") ?? "";
-  const ms = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
-  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }
 
 function classify(lead: string, details: Details, otherwise: FailureKind, retryAfterMs?: number): ModelFailure {

@@ -9,6 +9,7 @@ import {
   contentsOf,
   NEXT,
   Releases,
+  refusals,
   releaseFolder,
   standIn,
   withFullDisk,
@@ -65,6 +66,32 @@ test("without a source it says how to name one", async () => {
   const machine = new Machine();
   delete machine.env.CODEX_RELEASES_BASE_URL;
   expect((await machine.install(1)).stderr).toContain("CODEX_RELEASES_BASE_URL=");
+});
+
+test("a prerelease is installed only by name", async () => {
+  const machine = new Machine();
+  const version = "1.1.0-alpha.1";
+  machine.releases.publish(archiveOf(standIn(version)), { version });
+  expect((await machine.install(1)).stderr).toContain(`CODEX_RELEASE=rust-v${version}`);
+  machine.env.CODEX_RELEASE = `rust-v${version}`;
+  await machine.install();
+  expect(machine.version).toBe(version);
+});
+
+test.each(["curl", "wget"])("with %s, a refusal is explained, with the time to try again", async (downloader) => {
+  const machine = new Machine();
+  machine.env.PATH = join(machine.root, "tools");
+  fs.mkdirSync(machine.env.PATH);
+  for (const tool of `${downloader} uname tar gzip sha256sum flock mktemp rm tr grep sed tail date`.split(" "))
+    fs.symlinkSync(Bun.which(tool), join(machine.env.PATH, tool));
+  for (const [respond, complaint] of refusals()) {
+    machine.releases.routes.set("/api/releases/latest", respond);
+    expect((await machine.install(1)).stderr).toMatch(complaint);
+  }
+  const closed = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch() {} });
+  machine.env.CODEX_API_BASE_URL = closed.url.href;
+  await closed.stop();
+  expect((await machine.install(1)).stderr).toMatch(/Cannot download .*connect/i);
 });
 
 test("a script that is cut short runs nothing", async () => {

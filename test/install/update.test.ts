@@ -13,12 +13,13 @@ import {
   installBuild,
   NEXT,
   Releases,
+  refusals,
   releaseFolder,
   standIn,
   withFullDisk,
   writeFiles,
 } from "../support/releases.ts";
-import { Screen } from "../support/screen.ts";
+import { Screen, trustedBox } from "../support/screen.ts";
 
 function installed() {
   const box = new Box();
@@ -64,6 +65,37 @@ test("the same version is installed only if its archive differs, and an older on
   releases.publish(archiveOf(standIn(VERSION, { fix: "yes" })), { version: VERSION });
   await box.run(["update"]);
   expect(box.read(join(folder, "fix"))).toBe("yes");
+});
+
+test.each([
+  ["1.0.0", "1.1.0-alpha.1", "is a prerelease"],
+  ["1.0.0", "1.0.0-alpha.1", "is newer"],
+  ["1.1.0-alpha.1", "1.0.0", "is newer"],
+  ["1.1.0-alpha.9", "1.1.0-alpha.10", "Updated"],
+  ["1.1.0-alpha.10", "1.1.0", "Updated"],
+  ["1.9.0", "1.10.0+build-1", "Updated"],
+])("with %s installed and %s the latest, it says %j", async (own, version, said) => {
+  const { box, releases, folder } = installed();
+  box.write(join(folder, "codex-package.json"), standIn(own)["codex-package.json"]);
+  releases.publish(archiveOf(standIn(version)), { version });
+  const { updateNotice } = await import("../../src/install/update.ts");
+  const notice = await updateNotice({ ...box.host, executable: box.executable });
+  expect((await box.run(["update"])).stdout).toContain(said);
+  expect([notice !== null, versionOf(folder)]).toEqual(said === "Updated" ? [true, version] : [false, VERSION]);
+});
+
+test("a refusal is explained, with the time to try again", async () => {
+  const { box, releases } = installed();
+  for (const [respond, complaint] of refusals()) {
+    releases.routes.set("/api/releases/latest", respond);
+    expect((await box.run(["update"], { status: 1 })).stderr).toMatch(complaint);
+  }
+});
+
+test("the check at the start of the chat explains a rate limit too", async () => {
+  const box = trustedBox({ config: "check_for_update_on_startup = true" });
+  new Releases(box).routes.set("/api/releases/latest", refusals()[0][0]);
+  await new Screen(box, { columns: 250 }).see("is used up. Try again in 20 minutes.");
 });
 
 test("a bad release is refused and changes nothing", async () => {

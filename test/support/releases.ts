@@ -60,6 +60,7 @@ export function badReleases(outside) {
     [[Buffer.concat([whole, ...Array(513).fill(zeros)])], /over 512 MB/],
     [changed({ "codex-package.json": null }), /holds no codex-package.json/],
     [changed({ "bin/codex": "#!/bin/sh\necho broken >&2; exit 1" }), /does not start.*broken/],
+    [changed({ "bin/codex": standIn("0.1.0")["bin/codex"] }), /version 99\.0\.0.*codEx 0\.1\.0/],
     [changed({ "bin/codex": null }), /does not start/],
     [changed({ "../escaped": "x" }), /the package/],
     [changed({ "bin/../../escaped": "x" }), /the package/],
@@ -67,6 +68,21 @@ export function badReleases(outside) {
     [[archiveWithLink("2", outside)], /the package/],
     [[archiveWithLink("1", "bin/codex")], /the package/],
   ];
+}
+
+/** How GitHub refuses, and what both installers must say of it. */
+export function refusals() {
+  const reset = `${Math.floor(Date.now() / 1000) + 20 * 60}`;
+  const limit = (remaining) => ({ "X-RateLimit-Remaining": remaining, "X-RateLimit-Reset": reset });
+  return [
+    [403, limit("0"), /rate limit.*Try again in 20 minutes/],
+    [429, limit("0"), /rate limit.*Try again in 20 minutes/],
+    [403, { ...limit("12"), "Retry-After": "180" }, /rate limit.*Try again in 3 minutes/],
+    [403, { "X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "soon" }, /rate limit.*Try again in a minute/],
+    [429, {}, /rate limit.*Try again in a minute/],
+    [403, limit("12"), /status 403/],
+    [404, limit("0"), /no such release/],
+  ].map(([status, headers, complaint]) => [() => new Response("{}", { status, headers }), complaint]);
 }
 
 export class Releases {
