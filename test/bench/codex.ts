@@ -1,15 +1,14 @@
 // codEx beside the Codex release that it stands in for. Usage: npm run bench -- codex [PART…]
-import { version } from "../../package.json";
-import { installCodex } from "../drift/codex.ts";
 import { EXECUTABLE } from "../support/box.ts";
 import { js, patchText, say } from "../support/model.ts";
 import { IS_OFFLINE, startOffline } from "../support/offline.ts";
+import { installCodex } from "../support/peers.ts";
 import { trustedBox } from "../support/screen.ts";
 import { chatFigure } from "./shared/figures.ts";
 import { alternately, enter, mb, median, ms, ratio, runParts, table, timed } from "./shared/measure.ts";
 import { descendantsOf, memoryOf, peakUntilExit } from "./shared/processes.ts";
 
-const CODEX = await installCodex(version);
+const CODEX = await installCodex();
 // Codex contacts its vendor when it starts.
 if (!IS_OFFLINE) process.exit(await startOffline(process.argv.slice(1), { stderr: "inherit" }).exited);
 

@@ -1,19 +1,8 @@
 // What a Codex release offers, asked of the program itself. It runs with no network and a home of its own.
-import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { $ } from "bun";
 import { PACKAGE, scratchFolder } from "../support/box.ts";
-
-const PROGRAM = "node_modules/@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex";
-
-export async function installCodex(version) {
-  const folder = join(homedir(), ".cache/codex-drift", version);
-  const program = join(folder, PROGRAM);
-  if (!existsSync(program)) await $`npm install --prefix ${folder} --ignore-scripts @openai/codex@${version} 1>&2`;
-  if (!existsSync(program)) throw new Error(`Codex ${version} has no ${PROGRAM}.`);
-  return program;
-}
 
 /** The first word of each entry under a heading of the help. */
 function entriesOf(help, heading, pattern) {

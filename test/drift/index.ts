@@ -1,6 +1,7 @@
 // Lists what a Codex release has and codEx lacks without a reason, and fails if there is any.
 import { cleanUp } from "../support/cleanup.ts";
-import { Codex, installCodex } from "./codex.ts";
+import { installCodex } from "../support/peers.ts";
+import { Codex } from "./codex.ts";
 import { gapsTo } from "./gaps.ts";
 import { reasonFor } from "./omissions.ts";
 

@@ -1,20 +1,15 @@
 // The official TypeScript SDK drives codEx as it would Codex.
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { Box, EXECUTABLE } from "../support/box.ts";
 import { httpError, patch, say, sh } from "../support/model.ts";
+import { installSdk } from "../support/peers.ts";
 import { dialogueIn } from "../support/rollouts.ts";
 
-const PEERS = process.env.CODEX_PEERS ?? join(homedir(), ".cache/codex-peers");
-const SDK = join(PEERS, "node_modules/@openai/codex-sdk/dist/index.js");
-if (!existsSync(SDK))
-  console.warn(`The SDK's tests are skipped. To run them: npm install --prefix ${PEERS} @openai/codex-sdk`);
+const { Codex } = await import(await installSdk());
 
-async function client() {
+function client() {
   const box = new Box();
-  const codex = new (await import(SDK)).Codex({ codexPathOverride: EXECUTABLE, env: box.env });
+  const codex = new Codex({ codexPathOverride: EXECUTABLE, env: box.env });
   const options = {
     workingDirectory: box.workspace,
     sandboxMode: "workspace-write",
@@ -26,8 +21,8 @@ async function client() {
   return { box, codex, options };
 }
 
-test.skipIf(!existsSync(SDK))("the SDK runs a turn with tools, and resumes it with a schema", async () => {
-  const { box, codex, options } = await client();
+test("the SDK runs a turn with tools, and resumes it with a schema", async () => {
+  const { box, codex, options } = client();
   box.model.replies = [[sh("echo hi")], [patch("*** Add File: a", "+1")], [say("made")], [say('{"n":1}')]];
   const thread = codex.startThread(options);
   expect(await thread.run("one")).toMatchObject({
@@ -48,8 +43,8 @@ test.skipIf(!existsSync(SDK))("the SDK runs a turn with tools, and resumes it wi
   expect([dialogueIn(box), box.request.body.text.format.schema]).toEqual([["one", "made", "two"], outputSchema]);
 });
 
-test.skipIf(!existsSync(SDK))("the SDK throws the provider's reason for a failed turn", async () => {
-  const { box, codex, options } = await client();
+test("the SDK throws the provider's reason for a failed turn", async () => {
+  const { box, codex, options } = client();
   box.model.replies = [httpError(400, { message: "No such model" })];
   await expect(codex.startThread(options).run("one")).rejects.toThrow("No such model");
 });

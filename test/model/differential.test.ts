@@ -1,18 +1,15 @@
 // The live service cannot be tested, so codEx must send what Codex sends. One conversation runs through both, and every
 // difference between their requests must be listed here with its reason.
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { EXECUTABLE } from "../support/box.ts";
 import { accessToken, CHECK, ChatGptBox, MODELS, WHOAMI } from "../support/chatgpt.ts";
 import { PNG } from "../support/images.ts";
 import { call, js, patch, patchText, say, sh, think } from "../support/model.ts";
 import { offline } from "../support/offline.ts";
+import { installCodex } from "../support/peers.ts";
 import { requestFacts } from "../support/request-facts.ts";
 
-const PEERS = process.env.CODEX_PEERS ?? join(homedir(), ".cache/codex-peers");
-const REFERENCE = join(PEERS, "node_modules/@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex");
+const REFERENCE = await installCodex();
 const SEARCH = "/backend-api/codex/alpha/search";
 
 /** `-` is what only Codex sends, and `+` what only codEx does. */
@@ -112,21 +109,16 @@ function differences(theirs, ours) {
   });
 }
 
-if (existsSync(REFERENCE)) {
-  offline(import.meta.path, () => {
-    for (const [mode, signIn] of Object.entries(SIGN_INS)) {
-      test.each(Object.keys(FORMS))(`with ${mode}, %s requests are Codex's`, async (form) => {
-        const [theirs, ours] = await Promise.all(
-          [REFERENCE, EXECUTABLE].map((program) => converse(program, signIn, FORMS[form])),
-        );
-        const unlisted = differences(theirs, ours).filter(
-          (fact) => !DIFFERENCES.some(([, pattern]) => pattern.test(fact)),
-        );
-        expect([...new Set(unlisted)]).toEqual([]);
-      });
-    }
-  });
-} else {
-  console.warn(`Requests are not compared with Codex's. To do so: npm install --prefix ${PEERS} @openai/codex@0.160.0`);
-  test.skip("requests are Codex's", () => {});
-}
+offline(import.meta.path, () => {
+  for (const [mode, signIn] of Object.entries(SIGN_INS)) {
+    test.each(Object.keys(FORMS))(`with ${mode}, %s requests are Codex's`, async (form) => {
+      const [theirs, ours] = await Promise.all(
+        [REFERENCE, EXECUTABLE].map((program) => converse(program, signIn, FORMS[form])),
+      );
+      const unlisted = differences(theirs, ours).filter(
+        (fact) => !DIFFERENCES.some(([, pattern]) => pattern.test(fact)),
+      );
+      expect([...new Set(unlisted)]).toEqual([]);
+    });
+  }
+});

@@ -3,7 +3,7 @@ import { listening, ServerClient } from "../support/app-server.ts";
 import { Box, until } from "../support/box.ts";
 import { odd, use } from "../support/mcp.ts";
 import { call, httpError, patch, say, sh, think } from "../support/model.ts";
-import { expectValid, hasCodex, OFFLINE_CODEX } from "../support/protocol.ts";
+import { expectValid, OFFLINE_CODEX } from "../support/protocol.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
 import { spawn, team, wait } from "../support/team.ts";
 
@@ -199,7 +199,7 @@ test("a sub-agent's turn is told whole, under its own thread", async () => {
   await expectValid(client);
 });
 
-test.skipIf(!hasCodex)("Codex's own chat attaches, and goes through a turn with an approval", async () => {
+test("Codex's own chat attaches, and goes through a turn with an approval", async () => {
   const box = trustedBox();
   box.model.replies = [[escalated("touch ~/made")], [say("ALL FINE")]];
   const { address } = await listening(box, "unix://");

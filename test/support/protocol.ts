@@ -1,23 +1,17 @@
-// Checks what a server has sent against the schema that codEx generates, and against Codex's if that is installed.
+// Checks what a server has sent against the schema that codEx generates, and against Codex's.
 import { expect } from "bun:test";
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import Ajv from "ajv";
 import { Box, PACKAGE } from "./box.ts";
+import { installCodex } from "./peers.ts";
 
-const PEERS = process.env.CODEX_PEERS ?? join(homedir(), ".cache/codex-peers");
-const REFERENCE = join(PEERS, "node_modules/@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex");
 const BUNDLE = "codex_app_server_protocol.schemas.json";
-
-export const hasCodex = existsSync(REFERENCE);
-if (!hasCodex) console.warn(`Codex is not installed under ${PEERS}, so neither its schema nor its chat is tried.`);
 
 /** Codex contacts its vendor when it starts, so it runs without a network. */
 export const OFFLINE_CODEX = [
   join(PACKAGE, "codex-resources/bwrap"),
   ...["--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "--die-with-parent"],
-  REFERENCE,
+  await installCodex(),
 ];
 
 /** The responses that Codex does not name after their params. */
@@ -63,6 +57,6 @@ async function load(command, isCodex) {
 let checks = null;
 
 export async function expectValid({ seen, asked }) {
-  checks ??= [await load([join(PACKAGE, "bin/codex")], false), ...(hasCodex ? [await load(OFFLINE_CODEX, true)] : [])];
+  checks ??= [await load([join(PACKAGE, "bin/codex")], false), await load(OFFLINE_CODEX, true)];
   for (const check of checks) for (const message of seen) check(message, asked.get(message.id));
 }
