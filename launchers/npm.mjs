@@ -1,7 +1,7 @@
 // What the scripts in package.json run. It needs only Node: it installs the pinned packages (Bun among
 // them) and builds, each only when its inputs have changed.
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync, statSync, unlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { constants } from "node:os";
 import { basename, join, relative } from "node:path";
@@ -35,11 +35,25 @@ function isStale(output, inputs) {
   return !existsSync(output) || inputs.some((input) => changedAt(join(root, input)) > changedAt(output));
 }
 
+/**
+ * To install a Git address, npm runs a second npm in a temporary clone. That one inherits --global, and so puts a link to
+ * the clone where the first is about to unpack. This makes the place a folder again. The bundleDependencies entry in
+ * package.json bundles nothing: it makes the first npm wait for the second before it unpacks any dependency there.
+ */
+function undoLinkToClone() {
+  const place = join(process.env.npm_config_global_prefix, "lib/node_modules", process.env.npm_package_name);
+  if (!isCheckout || !existsSync(place) || realpathSync(place) !== root) return;
+  unlinkSync(place);
+  mkdirSync(place);
+}
+
 const [task, ...args] = process.argv.slice(2);
 // Setting up must neither read the program's stdin nor write to its stdout.
 const aside = { stdio: ["ignore", 2, 2] };
 
-if (task === "postinstall" && isCheckout) process.exit(0);
+const isPreparingClone = Boolean(process.env._PACOTE_NO_PREPARE_);
+if (task === "postinstall" && isPreparingClone) undoLinkToClone();
+if (task === "postinstall" && (isCheckout || isPreparingClone)) process.exit(0);
 if (isCheckout && (!findBun() || isStale(join(root, "node_modules/.package-lock.json"), ["package-lock.json"]))) {
   run("npm", ["ci", "--include=dev", "--include=optional"], { ...aside, shell: isWindows });
 }
