@@ -1,7 +1,7 @@
 // Installs codEx outside the checkout by each documented route, and works with that copy. It needs a release build, and
 // npm makes two more, so it runs only when named: npm run build && npm test -- ./test/install/routes.ts
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { $ } from "bun";
 import { ROOT } from "../../launchers/build/targets.ts";
@@ -18,7 +18,9 @@ async function installWithNpm(box, source) {
   // `npm test` hands on this checkout's settings, which a person's shell does not have.
   const { npm_config_ignore_scripts, ...env } = process.env;
   await $`npm install --global --prefix ${prefix} --loglevel=error ${source}`.cwd(box.root).env(env);
-  expect(existsSync(join(prefix, "lib/node_modules", name, "dist", LINUX, "bin/codex"))).toBe(true);
+  const licenses = join(prefix, "lib/node_modules", name, "dist", LINUX, "codex-resources/licenses/libraries");
+  const libraries = readFileSync(licenses, "utf8").match(/(?<=^==== )\S+/gm);
+  expect([libraries.includes("valibot"), libraries.includes(name)]).toEqual([true, false]);
   return join(prefix, "bin/codex");
 }
 
