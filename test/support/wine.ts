@@ -5,7 +5,7 @@
 import { test } from "bun:test";
 import { join, resolve } from "node:path";
 import { Box } from "./box.ts";
-import { afterTest } from "./cleanup.ts";
+import { afterTest, cleanUp } from "./cleanup.ts";
 
 const { CODEX_TEST_WINE: WINE, CODEX_TEST_WINE_RIG: RIG, CODEX_TEST_WINDOWS_PACKAGE: GIVEN } = process.env;
 
@@ -14,7 +14,28 @@ export const IS_WINE = !IS_NATIVE && Boolean(WINE && RIG);
 export const WINE_RIG = RIG;
 export const WINDOWS_PACKAGE = GIVEN ?? join(import.meta.dir, "../../dist/x86_64-pc-windows-msvc");
 
-const testIf = (condition) => (name, body) => test.if(condition)(name, body, 120_000);
+/** The runs of codex.exe in the current test. */
+let runs = [];
+export const watchForAbort = (child) => runs.push(child);
+
+/** C's abort() gives status 3, and Windows's fast fail gives 0xC0000409, of which Wine passes on the last byte. */
+const hasAborted = ({ exitCode, signalCode }) => signalCode === "SIGABRT" || exitCode === 3 || exitCode === 9;
+
+/** Under Wine, codex.exe can abort as it exits, in fewer than one run in a thousand. No other failure is tried again. */
+export async function retryOnAbort(body) {
+  runs = [];
+  try {
+    await body();
+  } catch (error) {
+    if (!runs.some(hasAborted)) throw error;
+    console.warn(`codex.exe aborted, so this test runs once more. ${error.message}`);
+    await cleanUp();
+    await body();
+  }
+}
+
+const testIf = (condition) => (name, body) =>
+  test.if(condition)(name, IS_WINE ? () => retryOnAbort(body) : body, 120_000);
 export const windowsTest = testIf(IS_NATIVE || IS_WINE);
 export const wineTest = testIf(IS_WINE);
 /** For what Wine cannot show. */
@@ -60,6 +81,7 @@ export class WindowsBox extends Box {
     const streams = { stdin: "ignore", stdout: "pipe", stderr: "pipe" };
     const settings = { cwd: this.workspace, env: this.env, detached: !IS_NATIVE, ...streams, ...options };
     const child = Bun.spawn([...this.command, ...args], settings);
+    if (this.executable.endsWith("codex.exe")) watchForAbort(child);
     afterTest(() => {
       child.kill("SIGKILL");
       return child.exited;

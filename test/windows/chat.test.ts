@@ -2,7 +2,7 @@ import { expect } from "bun:test";
 import { until } from "../support/box.ts";
 import { say, sh } from "../support/model.ts";
 import { Screen } from "../support/screen.ts";
-import { WindowsBox, windowsPath, windowsTest } from "../support/wine.ts";
+import { WindowsBox, watchForAbort, windowsPath, windowsTest } from "../support/wine.ts";
 
 /** Wine's console takes escape sequences for text and wraps them, so only the order of what is written counts. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it is part of such a wrap
@@ -29,6 +29,7 @@ windowsTest("`codex exec` writes UTF-8 to a console", async () => {
   const box = new WindowsBox();
   box.model.replies = [[say("grüß ł")]];
   const screen = new Screen(box, { command: box.command, args: ["exec", "go"] });
+  watchForAbort(screen.child);
   expect(await screen.child.exited).toBe(0);
   await shows(screen, "grüß ł");
 });
