@@ -3,12 +3,12 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { $ } from "bun";
-import { localBwrap, staticBwrap } from "./launchers/build/bwrap.ts";
-import { compile } from "./launchers/build/compile.ts";
-import { licenses, textOf } from "./launchers/build/licenses.ts";
-import { type PackageFile, program, writeArchive, writeFolder } from "./launchers/build/package.ts";
-import { NATIVE, npmPackage, ROOT, TARGETS, type Target } from "./launchers/build/targets.ts";
 import { version } from "./package.json";
+import { localBwrap, staticBwrap } from "./src/build/bwrap.ts";
+import { compile } from "./src/build/compile.ts";
+import { licenses, textOf } from "./src/build/licenses.ts";
+import { type PackageFile, program, writeArchive, writeFolder } from "./src/build/package.ts";
+import { NATIVE, npmPackage, ROOT, TARGETS, type Target } from "./src/build/targets.ts";
 
 const { values: options } = parseArgs({
   options: {

@@ -4,25 +4,25 @@ import type { Host } from "../host/host.ts";
 import { sweepTemporaryFiles } from "../host/temporary-files.ts";
 import type { Agent, FrontEnd, Requests } from "../protocol/agent.ts";
 import { bwrapProgram } from "../sandbox/bwrap.ts";
-import { Threads } from "./threads.ts";
+import { Threads } from "./thread/threads.ts";
 
 /** A handler with nothing to say is answered `null`. */
 type Result<M extends keyof Requests> = Requests[M]["result"] extends null ? unknown : Requests[M]["result"];
 type Handlers = { [M in keyof Requests]: (threads: Threads, params: Requests[M]["params"]) => Promise<Result<M>> };
 
-const account = () => import("./account.ts");
-const diffs = () => import("./diffs.ts");
-const extensions = async () => (await import("./extensions.ts")).EXTENSION_HANDLERS;
-const fileSearch = () => import("./file-search.ts");
-const goals = () => import("./goals/pursuit.ts");
+const account = () => import("./requests/account.ts");
+const diffs = () => import("../workspace/diffs.ts");
+const extensions = async () => (await import("./requests/extensions.ts")).EXTENSION_HANDLERS;
+const fileSearch = () => import("../workspace/file-search.ts");
+const goals = () => import("./goals/continuation.ts");
 const review = () => import("./review/review.ts");
-const personCommands = () => import("./person-commands.ts");
-const promptHistory = () => import("./prompt-history.ts");
-const rewind = () => import("./rewind.ts");
-const served = () => import("./served.ts");
-const settings = () => import("./settings.ts");
-const worktrees = () => import("./worktrees.ts");
-const stored = () => import("./stored.ts");
+const personCommands = () => import("./thread/user-commands.ts");
+const promptHistory = () => import("./requests/prompt-history.ts");
+const rewind = () => import("./requests/rewind.ts");
+const served = () => import("./thread/local-models.ts");
+const settings = () => import("./requests/config.ts");
+const worktrees = () => import("../workspace/worktrees.ts");
+const stored = () => import("./requests/stored-threads.ts");
 
 const HANDLERS: Handlers = {
   "thread/start": async (threads, params) => (await threads.start(params)).info(),
@@ -63,7 +63,7 @@ const HANDLERS: Handlers = {
   }),
   "turn/steer": async (threads, { threadId, input }) => ({ turnId: await threads.get(threadId).steer(input) }),
   "turn/interrupt": async (threads, { threadId }) => threads.get(threadId).interrupt(),
-  "thread/queue/add": async (threads, params) => (await import("./queue.ts")).addToQueue(threads, params),
+  "thread/queue/add": async (threads, params) => (await import("./thread/queue.ts")).addToQueue(threads, params),
 
   "config/read": async ({ host }, { config }) => (await settings()).readConfig(host, config),
   "config/values": async ({ host }, { config }) => (await settings()).readValues(host, config),

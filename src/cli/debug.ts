@@ -1,14 +1,14 @@
 // `codex debug`: what the model would be sent, and what is known of it. No turn runs, and no thread is stored.
 
-import { contextUpdates } from "../agent/context.ts";
-import { readSubmission } from "../agent/input.ts";
-import { learnSecrets, prepare } from "../agent/setup.ts";
+import { readSubmission } from "../agent/thread/input.ts";
+import { learnSecrets, prepare } from "../agent/thread/settings.ts";
+import { contextUpdates } from "../agent/turn/context.ts";
 import { loadConfig } from "../config/load.ts";
 import { Secrets } from "../host/secrets.ts";
-import { BUNDLED_MODELS } from "../model/bundled-models.ts";
-import { readableModels } from "../model/catalog.ts";
+import { BUNDLED_MODELS } from "../model/catalog/bundled-models.ts";
+import { readableModels } from "../model/catalog/catalog.ts";
+import { modelsOnOffer } from "../model/catalog/offers.ts";
 import { Connection } from "../model/connection.ts";
-import { modelsOnOffer } from "../model/offers.ts";
 import { defineCommand } from "./command.ts";
 import { printJson } from "./output.ts";
 import { configFlags, configRequest, inputOf, threadFlags, withModelFlags } from "./shared-flags.ts";

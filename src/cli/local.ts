@@ -6,6 +6,7 @@ import { isTerminal, STDERR, write } from "../exec/stdio.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { printable } from "../host/printable.ts";
+import { type PullProgress, pullModel } from "../model/local/ollama-pull.ts";
 import {
   defaultAmong,
   isNamed,
@@ -14,8 +15,7 @@ import {
   runningServers,
   SERVER_KINDS,
   serverOf,
-} from "../model/local.ts";
-import { type PullProgress, pullModel } from "../model/ollama-pull.ts";
+} from "../model/local/servers.ts";
 import type { Server } from "../model/server.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
 import { tell } from "./output.ts";

@@ -1,7 +1,7 @@
 // Which agent a command works with: one in this process, or with `--remote` a server's.
 import type { Host } from "../host/host.ts";
 import type { Agent, FrontEnd } from "../protocol/agent.ts";
-import type { RemoteAgent } from "../server/remote.ts";
+import type { RemoteAgent } from "../server/remote/agent.ts";
 import { type FlagValues, UsageError } from "./command.ts";
 import type { remoteFlags } from "./shared-flags.ts";
 
@@ -26,8 +26,8 @@ export async function connectRemote(
     return undefined;
   }
   const [{ endpointOf }, { RemoteAgent }] = await Promise.all([
-    import("../server/dial.ts"),
-    import("../server/remote.ts"),
+    import("../server/remote/dial.ts"),
+    import("../server/remote/agent.ts"),
   ]);
   return RemoteAgent.connect(endpointOf(host, address, tokenVariable), frontEnd);
 }

@@ -26,12 +26,12 @@ const subcommands: Record<string, Subcommand> = {
     description: "Go on in a copy of a stored thread",
     load: async () => (await import("./resume.ts")).storedThreadCommand("fork"),
   },
-  archive: { description: "Put a thread away", load: async () => (await import("./shelve.ts")).shelve("archive") },
+  archive: { description: "Put a thread away", load: async () => (await import("./archive.ts")).shelve("archive") },
   unarchive: {
     description: "Bring an archived thread back",
-    load: async () => (await import("./shelve.ts")).shelve("unarchive"),
+    load: async () => (await import("./archive.ts")).shelve("unarchive"),
   },
-  delete: { description: "Delete a thread for good", load: async () => (await import("./shelve.ts")).remove },
+  delete: { description: "Delete a thread for good", load: async () => (await import("./archive.ts")).remove },
   rewind: {
     description: "Undo turns and their changes to files",
     load: async () => (await import("./rewind/index.ts")).rewind,

@@ -55,9 +55,11 @@ function attempts(text: string, { keyPath, value }: ConfigEdit): (() => string)[
 function spliced(original: string, edited: string): string {
   const linesOf = (text: string): string[] => text.match(/[^\r\n]*(\r\n?|\n)|[^\r\n]+/g) ?? [];
   const bare = (line = "") => line.trimEnd() + (/[\r\n]$/.test(line) ? "\n" : "");
-  const [before, after] = [linesOf(original), linesOf(edited)];
+  const before = linesOf(original);
+  const after = linesOf(edited);
   const most = Math.min(before.length, after.length);
-  let [head, tail] = [0, 0];
+  let head = 0;
+  let tail = 0;
   while (head < most && bare(before[head]) === bare(after[head])) head++;
   while (head + tail < most && bare(before.at(-1 - tail)) === bare(after.at(-1 - tail))) tail++;
   const ending = original.match(/\r\n?|\n/)?.[0] ?? "\n";

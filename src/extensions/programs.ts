@@ -31,7 +31,8 @@ export interface Finished {
 }
 
 function collector(): { add(bytes: Uint8Array): void; text: HeadAndTail } {
-  const [decoder, text] = [new TextDecoder(), new HeadAndTail(WHOLE_OUTPUT_MB * 2 ** 20)];
+  const decoder = new TextDecoder();
+  const text = new HeadAndTail(WHOLE_OUTPUT_MB * 2 ** 20);
   return { add: (bytes) => text.add(decoder.decode(bytes, { stream: true })), text };
 }
 
@@ -77,7 +78,8 @@ export class Programs {
     stop.throwIfAborted();
     const host = { ...this.host, env: { ...this.host.env, ...given } };
     const env = launchEnvironment(host, [...credentialVariables(this.config.settings), ...withheld]);
-    const [stdout, stderr] = [collector(), collector()];
+    const stdout = collector();
+    const stderr = collector();
     const streams = { input, onOutput: stdout.add, onError: stderr.add };
     const launched = await this.runner.runProgram({ argv, cwd, env, tty: false, sandbox: undefined, ...streams });
     const stopped = new Promise<void>((resolve) => stop.addEventListener("abort", () => resolve()));

@@ -22,7 +22,8 @@ export const pathKey: (path: string) => string = spelling.key;
 
 /** True for `folder` itself and for everything below it. Both paths are absolute and normalised. */
 export function isInside(path: string, folder: string): boolean {
-  const [inner, outer] = [pathKey(path), pathKey(folder)];
+  const inner = pathKey(path);
+  const outer = pathKey(folder);
   return inner === outer || inner.startsWith(outer.endsWith(sep) ? outer : outer + sep);
 }
 

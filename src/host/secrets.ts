@@ -23,14 +23,14 @@ const maskFor = (name: string): string => `<hidden:$${name}>`;
 
 export class Secrets {
   /** Each text that gives a secret away, with what takes its place. */
-  readonly #masks = new Map<string, string>();
-  readonly #names = new Set<string>();
-  readonly #workingFolder: string;
-  #pattern: RegExp | undefined;
+  private readonly masks = new Map<string, string>();
+  private readonly names = new Set<string>();
+  private readonly workingFolder: string;
+  private pattern: RegExp | undefined;
 
   /** A value that is part of the path of `workingFolder` is a project's name, whatever its variable is called. */
   constructor(workingFolder: string) {
-    this.#workingFolder = workingFolder;
+    this.workingFolder = workingFolder;
   }
 
   /** `credentials` names the variables that are secret whatever they are called. */
@@ -38,26 +38,26 @@ export class Secrets {
     for (const [name, given = ""] of Object.entries(env)) {
       const value = given.trim();
       const password = PASSWORD_IN_URL.exec(value)?.[1];
-      if (password) this.#add(name, password, ":", "@");
+      if (password) this.add(name, password, ":", "@");
       const isSecret = SECRET_NAME.test(name) && !DESCRIBES_SECRET.test(name) && !isPath(value);
       if (!(isSecret || credentials.includes(name)) || NOT_SECRET.test(value)) continue;
-      this.#add(name, value, `${name}=`, "");
+      this.add(name, value, `${name}=`, "");
       // A key of several lines is also found line by line, whatever has become of its line endings.
-      for (const line of value.split(/\s*\n\s*/)) this.#add(name, line, "", "");
+      for (const line of value.split(/\s*\n\s*/)) this.add(name, line, "", "");
     }
   }
 
   mask(text: string): string {
-    if (this.#masks.size === 0) return text;
-    const longestFirst = () => [...this.#masks.keys()].sort((a, b) => b.length - a.length);
-    this.#pattern ??= new RegExp(longestFirst().map(RegExp.escape).join("|"), "g");
-    return text.replace(this.#pattern, (found) => this.#masks.get(found) ?? found);
+    if (this.masks.size === 0) return text;
+    const longestFirst = () => [...this.masks.keys()].sort((a, b) => b.length - a.length);
+    this.pattern ??= new RegExp(longestFirst().map(RegExp.escape).join("|"), "g");
+    return text.replace(this.pattern, (found) => this.masks.get(found) ?? found);
   }
 
   /** Masks every string in a JSON value. What holds no secret is returned as it is. */
   maskAll<T>(value: T): T {
     if (typeof value === "string") return this.mask(value) as T;
-    if (typeof value !== "object" || value === null || this.#masks.size === 0) return value;
+    if (typeof value !== "object" || value === null || this.masks.size === 0) return value;
     let copy: T | undefined;
     for (const [key, inner] of Object.entries(value)) {
       const masked: unknown = this.maskAll(inner);
@@ -70,19 +70,19 @@ export class Secrets {
 
   /** The variable whose mask a text holds. Whoever wrote the text has taken the mask for the value. */
   maskedNameIn(text: string): string | undefined {
-    return this.#names.values().find((name) => text.includes(maskFor(name)));
+    return this.names.values().find((name) => text.includes(maskFor(name)));
   }
 
   /** A secret that could be mistaken for a word is masked only between `before` and `after`. */
-  #add(name: string, secret: string, before: string, after: string): void {
-    const isMaskedAnywhere = isUnmistakable(secret) && !this.#workingFolder.includes(secret);
+  private add(name: string, secret: string, before: string, after: string): void {
+    const isMaskedAnywhere = isUnmistakable(secret) && !this.workingFolder.includes(secret);
     if (!isMaskedAnywhere && !before) return;
     const [head, tail] = isMaskedAnywhere ? ["", ""] : [before, after];
     for (const spelling of [secret, JSON.stringify(secret).slice(1, -1)]) {
-      if (this.#masks.has(head + spelling + tail)) continue;
-      this.#masks.set(head + spelling + tail, head + maskFor(name) + tail);
-      this.#names.add(name);
-      this.#pattern = undefined;
+      if (this.masks.has(head + spelling + tail)) continue;
+      this.masks.set(head + spelling + tail, head + maskFor(name) + tail);
+      this.names.add(name);
+      this.pattern = undefined;
     }
   }
 }

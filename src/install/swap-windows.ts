@@ -65,7 +65,8 @@ function filesIn(folder: string): string[] {
 export async function swapFiles(folder: string, staged: string): Promise<void> {
   const old = `${folder}.old`;
   const program = join(readInstalled(staged).entrypoint);
-  const [before, after] = [filesIn(folder), filesIn(staged)];
+  const before = filesIn(folder);
+  const after = filesIn(staged);
   const moved: string[] = [];
   try {
     fs.cpSync(folder, old, { recursive: true });

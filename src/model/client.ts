@@ -2,21 +2,21 @@
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import { bodyOf, type HttpRequest, httpRequest, sizeGuard } from "../host/http.ts";
+import type { Access } from "./auth/credentials.ts";
+import type { RemoteCatalog } from "./catalog/remote-catalog.ts";
 import type { Connection } from "./connection.ts";
-import type { Access } from "./credentials.ts";
-import { eventData } from "./event-stream.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
-import { OllamaFit } from "./ollama-fit.ts";
+import { OllamaFit } from "./local/ollama-fit.ts";
+import { checkPromptFits } from "./local/window.ts";
 import type { Provider } from "./providers.ts";
 import { limitsIn } from "./rate-limits.ts";
-import type { RemoteCatalog } from "./remote-catalog.ts";
-import { requestJson } from "./request-json.ts";
-import { serviceTier } from "./request-parts.ts";
-import { responsesHeaders } from "./responses-request.ts";
 import { Server } from "./server.ts";
-import { checkPromptFits } from "./window.ts";
-import type { ModelEvent, Prompt } from "./wire.ts";
-import { WIRES } from "./wires.ts";
+import { eventData } from "./wires/event-stream.ts";
+import { WIRES } from "./wires/index.ts";
+import { requestJson } from "./wires/request-json.ts";
+import { serviceTier } from "./wires/request-parts.ts";
+import { responsesHeaders } from "./wires/responses-request.ts";
+import type { ModelEvent, Prompt } from "./wires/wire.ts";
 
 const TURN_STATE = "x-codex-turn-state";
 

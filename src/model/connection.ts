@@ -1,9 +1,9 @@
 // The way to one provider: the address and the headers of any request to it, under the credentials of the moment.
 import type * as v from "valibot";
-import { type Access, type Credentials, credentialsFor } from "./credentials.ts";
+import { type Access, type Credentials, credentialsFor } from "./auth/credentials.ts";
+import type { Caller } from "./auth/login.ts";
 import { ModelFailure } from "./failures.ts";
 import { callerHeaders, callJson, type JsonCall, type JsonReply } from "./json-call.ts";
-import type { Caller } from "./login.ts";
 import { chooseProvider, endpoint, type Provider, providerHeaders } from "./providers.ts";
 
 export class Connection {

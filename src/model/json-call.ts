@@ -3,9 +3,9 @@ import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { bodyOf, httpRequest } from "../host/http.ts";
 import { VERSION } from "../host/identity.ts";
+import type { Caller } from "./auth/login.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
-import type { Caller } from "./login.ts";
-import { requestJson } from "./request-json.ts";
+import { requestJson } from "./wires/request-json.ts";
 
 const TIME_LIMIT_MS = 30_000;
 

@@ -9,12 +9,14 @@ export function limitsIn(headers: Headers): RateLimits | undefined {
   };
   const flag = (name: string) => /^(true|1)$/i.test(text(name) ?? "");
   function window(name: string): LimitWindow | null {
-    const [usedPercent, windowDurationMins] = [number(`${name}-used-percent`), number(`${name}-window-minutes`)];
+    const usedPercent = number(`${name}-used-percent`);
+    const windowDurationMins = number(`${name}-window-minutes`);
     // A window that the plan does not have is sent as zeros.
     if (usedPercent === null || !(usedPercent || windowDurationMins)) return null;
     return { usedPercent, windowDurationMins, resetsAt: number(`${name}-reset-at`) };
   }
-  const [primary, secondary] = [window("primary"), window("secondary")];
+  const primary = window("primary");
+  const secondary = window("secondary");
   const credits = text("credits-has-credits")
     ? {
         hasCredits: flag("credits-has-credits"),

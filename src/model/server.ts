@@ -7,7 +7,7 @@ import { maybe } from "../host/lenient.ts";
 import type { Connection } from "./connection.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
 import type { Provider } from "./providers.ts";
-import { requestJson } from "./request-json.ts";
+import { requestJson } from "./wires/request-json.ts";
 
 const PATIENCE_MS = 3000;
 

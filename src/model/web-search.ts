@@ -2,9 +2,9 @@
 import * as v from "valibot";
 import type { Config } from "../config/config.ts";
 import type { HistoryItem } from "../protocol/history.ts";
-import type { ModelInfo } from "./catalog.ts";
+import type { ModelInfo } from "./catalog/catalog.ts";
 import type { Connection } from "./connection.ts";
-import type { Prompt } from "./wire.ts";
+import type { Prompt } from "./wires/wire.ts";
 
 const TIME_LIMIT_MS = 120_000;
 

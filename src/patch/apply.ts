@@ -5,7 +5,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, UserError } from "../host/errors.ts";
 import { forbidsReplacing, overwrite } from "../host/overwrite.ts";
-import { atPath, createEntry, type Entry, prepareEntry, readEntry } from "./entry.ts";
+import { atPath, createEntry, type PathState, prepareEntry, readEntry } from "./entry.ts";
 import { HeldFolders } from "./folders.ts";
 import type { PatchPlan, Step } from "./plan.ts";
 
@@ -14,21 +14,21 @@ const MAX_UNNAMED_FILES = 500;
 
 /** Work that can be taken back until it is complete. */
 class Transaction implements Disposable {
-  readonly #folders = new HeldFolders();
-  readonly #undo: (() => void)[] = [];
-  readonly #unnamed = new DisposableStack();
-  readonly #writtenInPlace = new Set<string>();
-  #stagedFiles = 0;
+  private readonly folders = new HeldFolders();
+  private readonly undo: (() => void)[] = [];
+  private readonly unnamed = new DisposableStack();
+  private readonly writtenInPlace = new Set<string>();
+  private stagedFiles = 0;
   /** What the model must know about the files' other hard links. */
   readonly notes: string[] = [];
 
   createFolder(path: string): void {
-    if (this.#folders.create(path)) this.#undo.push(() => atPath(path, () => this.#folders.remove(path)));
+    if (this.folders.create(path)) this.undo.push(() => atPath(path, () => this.folders.remove(path)));
   }
 
   /** Does the slow and fallible part of putting `entry` at `path`, and returns the rest. */
-  stage(path: string, entry: Entry | undefined): () => void {
-    const place = this.#folders.reach(path);
+  stage(path: string, entry: PathState | undefined): () => void {
+    const place = this.folders.reach(path);
     if (!entry) return () => fs.unlinkSync(place);
     const staged = join(dirname(place), `.codex-${crypto.randomUUID()}.tmp`);
     const discard = () => fs.lstatSync(staged, { throwIfNoEntry: false }) && fs.unlinkSync(staged);
@@ -38,14 +38,14 @@ class Transaction implements Disposable {
       discard();
       return () => {
         overwrite(place, entry.bytes);
-        this.#writtenInPlace.add(path);
+        this.writtenInPlace.add(path);
       };
     };
-    this.#undo.push(discard);
+    this.undo.push(discard);
     let giveName = () => {};
     try {
-      if (++this.#stagedFiles > MAX_UNNAMED_FILES) createEntry(staged, entry);
-      else giveName = prepareEntry(this.#unnamed, staged, entry);
+      if (++this.stagedFiles > MAX_UNNAMED_FILES) createEntry(staged, entry);
+      else giveName = prepareEntry(this.unnamed, staged, entry);
     } catch (error) {
       return writeInPlaceAfter(error);
     }
@@ -60,27 +60,27 @@ class Transaction implements Disposable {
   }
 
   check({ path, before, after }: Step): void {
-    if (!Bun.deepEquals(readEntry(this.#folders, path), before)) {
+    if (!Bun.deepEquals(readEntry(this.folders, path), before)) {
       throw new UserError("it changed after the patch was made. Read it again and send a new patch.");
     }
     // Renaming asks only the folder's leave, and would override a file that was made read-only.
-    if (before?.type === "file" && after) fs.accessSync(this.#folders.reach(path), fs.constants.W_OK);
+    if (before?.type === "file" && after) fs.accessSync(this.folders.reach(path), fs.constants.W_OK);
   }
 
   commit({ path, before, after }: Step, finish: () => void): void {
-    const others = before?.type === "file" && after ? fs.lstatSync(this.#folders.reach(path)).nlink - 1 : 0;
+    const others = before?.type === "file" && after ? fs.lstatSync(this.folders.reach(path)).nlink - 1 : 0;
     finish();
     if (others > 0) {
-      const outcome = this.#writtenInPlace.has(path) ? "have the new text too" : "keep the old text";
+      const outcome = this.writtenInPlace.has(path) ? "have the new text too" : "keep the old text";
       this.notes.push(`${path} had other hard links (${others}), which ${outcome}.`);
     }
-    this.#undo.push(() => atPath(path, () => this.stage(path, before)()));
+    this.undo.push(() => atPath(path, () => this.stage(path, before)()));
   }
 
   /** Returns what could not be taken back. */
   rollBack(): string[] {
     const failures: string[] = [];
-    for (let undo = this.#undo.pop(); undo; undo = this.#undo.pop()) {
+    for (let undo = this.undo.pop(); undo; undo = this.undo.pop()) {
       try {
         undo();
       } catch (error) {
@@ -91,8 +91,8 @@ class Transaction implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.#unnamed.dispose();
-    this.#folders[Symbol.dispose]();
+    this.unnamed.dispose();
+    this.folders[Symbol.dispose]();
   }
 }
 

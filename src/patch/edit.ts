@@ -5,7 +5,8 @@ import { UserError } from "../host/errors.ts";
 import { locateHunks } from "./locate.ts";
 import type { Hunk } from "./parse.ts";
 
-const [LF, CR] = [0x0a, 0x0d];
+const LF = 0x0a;
+const CR = 0x0d;
 
 /** The offset of each line's start, and then of the end. */
 function lineOffsets(bytes: Buffer, start: number): number[] {

@@ -16,7 +16,7 @@ export interface FileEntry {
   metadata?: Metadata;
 }
 
-export type Entry = FileEntry | { type: "link"; target: string };
+export type PathState = FileEntry | { type: "link"; target: string };
 
 function checkPatchable(stats: fs.Stats): void {
   if (stats.isDirectory()) throw new UserError("it is a folder, and a patch changes only files.");
@@ -26,7 +26,7 @@ function checkPatchable(stats: fs.Stats): void {
   }
 }
 
-export function readEntry(folders: HeldFolders, realPath: string): Entry | undefined {
+export function readEntry(folders: HeldFolders, realPath: string): PathState | undefined {
   try {
     const path = folders.reach(realPath);
     const named = fs.lstatSync(path, { throwIfNoEntry: false });
@@ -56,7 +56,7 @@ function fill(path: string, fd: number, { bytes, metadata }: FileEntry): void {
 }
 
 /** Fails if anything stands at `path` already. */
-export function createEntry(path: string, entry: Entry): void {
+export function createEntry(path: string, entry: PathState): void {
   if (entry.type === "link") {
     fs.symlinkSync(entry.target, path);
     return;
@@ -70,7 +70,7 @@ export function createEntry(path: string, entry: Entry): void {
 }
 
 /** Writes the entry now, where possible without a name, and returns the quick step that makes it appear at `path`. */
-export function prepareEntry(owner: DisposableStack, path: string, entry: Entry): () => void {
+export function prepareEntry(owner: DisposableStack, path: string, entry: PathState): () => void {
   const fd = entry.type === "file" ? openUnnamed(owner, dirname(path), creationMode(entry)) : undefined;
   if (entry.type === "link" || fd === undefined) {
     createEntry(path, entry);

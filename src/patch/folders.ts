@@ -8,7 +8,7 @@ import { pinFolder } from "./windows/folders.ts";
 const O_PATH = 0o10000000;
 
 export class HeldFolders implements Disposable {
-  readonly #held = new Map<string, { path: string; handle: Disposable }>();
+  private readonly held = new Map<string, { path: string; handle: Disposable }>();
 
   /** `spell` gives a path as system calls take it, for callers that keep names in another form. */
   constructor(private readonly spell: (path: string) => string | Buffer = (path) => path) {}
@@ -16,7 +16,7 @@ export class HeldFolders implements Disposable {
   /** A path for system calls that stands for `realPath`. Its last name must not be followed either. */
   reach(realPath: string): string {
     const folder = dirname(realPath);
-    return folder === realPath ? realPath : join(this.#hold(folder), basename(realPath));
+    return folder === realPath ? realPath : join(this.hold(folder), basename(realPath));
   }
 
   /** False if the folder has come to exist since the plan was made. */
@@ -31,19 +31,19 @@ export class HeldFolders implements Disposable {
   }
 
   remove(folder: string): void {
-    this.#held.get(folder)?.handle[Symbol.dispose]();
-    this.#held.delete(folder);
+    this.held.get(folder)?.handle[Symbol.dispose]();
+    this.held.delete(folder);
     rmdirSync(this.reach(folder));
   }
 
-  #hold(folder: string): string {
-    return this.#held.getOrInsertComputed(folder, () => {
+  private hold(folder: string): string {
+    return this.held.getOrInsertComputed(folder, () => {
       using handle = new DisposableStack();
-      return { path: this.#open(handle, folder), handle: handle.move() };
+      return { path: this.open(handle, folder), handle: handle.move() };
     }).path;
   }
 
-  #open(owner: DisposableStack, folder: string): string {
+  private open(owner: DisposableStack, folder: string): string {
     const place = this.spell(this.reach(folder));
     if (process.platform === "win32") {
       pinFolder(owner, place.toString());
@@ -58,6 +58,6 @@ export class HeldFolders implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    for (const { handle } of this.#held.values()) handle[Symbol.dispose]();
+    for (const { handle } of this.held.values()) handle[Symbol.dispose]();
   }
 }

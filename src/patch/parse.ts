@@ -44,7 +44,8 @@ function bodyOf(text: string): Line[] {
   let lines = trimBlanks(text.split(/\r?\n/).map((text, index) => ({ number: index + 1, text })));
   const delimiter = lines[0]?.text.trim().match(/^(?:apply_?patch *)?<< *(['"]?)(\w+)\1$/)?.[2];
   if (delimiter && lines.at(-1)?.text.trim() === delimiter) lines = trimBlanks(lines.slice(1, -1));
-  const [first, last] = [lines[0], lines.at(-1)];
+  const first = lines[0];
+  const last = lines.at(-1);
   if (!first || !last) throw new UserError("The patch is empty.");
   if (first.text.trim() !== "*** Begin Patch") throw mistake(first, 'a patch starts with "*** Begin Patch"');
   if (last.text.trim() !== "*** End Patch") throw mistake(last, 'a patch ends with "*** End Patch"');

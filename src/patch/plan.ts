@@ -6,15 +6,15 @@ import { ancestors, pathKey, resolveFolder, resolveLinks } from "../host/paths.t
 import type { FileChange } from "../protocol/items.ts";
 import { diffOfBytes } from "./diff.ts";
 import { applyHunks } from "./edit.ts";
-import { atPath, type Entry, type FileEntry, readEntry } from "./entry.ts";
+import { atPath, type FileEntry, type PathState, readEntry } from "./entry.ts";
 import { HeldFolders } from "./folders.ts";
 import type { Patch, Section } from "./parse.ts";
 
 /** The net effect on one real path. */
 export interface Step {
   path: string;
-  before: Entry | undefined;
-  after: Entry | undefined;
+  before: PathState | undefined;
+  after: PathState | undefined;
   movedFrom?: Step;
 }
 
@@ -41,46 +41,47 @@ class Draft {
 
   constructor(
     private readonly cwd: string,
-    private readonly read: (realPath: string) => Entry | undefined,
+    private readonly read: (realPath: string) => PathState | undefined,
   ) {}
 
   /** Returns the section's line of the summary. */
   take(section: Section): string {
     if (section.type === "add") {
-      const step = this.#target(section.path);
-      this.#write(step, { type: "file", bytes: Buffer.from(section.lines.map((line) => `${line}\n`).join("")) });
+      const step = this.target(section.path);
+      this.write(step, { type: "file", bytes: Buffer.from(section.lines.map((line) => `${line}\n`).join("")) });
       return `${step.before ? "M" : "A"} ${section.path}`;
     }
     if (section.type === "delete") {
-      this.#remove(section.path);
+      this.remove(section.path);
       return `D ${section.path}`;
     }
-    const source = this.#target(section.path);
+    const source = this.target(section.path);
     if (source.after?.type !== "file") throw new UserError('there is no such file. "*** Add File:" creates one.');
     const edited = { ...source.after, bytes: applyHunks(source.after.bytes, section.hunks) };
     const { moveTo = section.path } = section;
-    const [from, to] = [basename(section.path), basename(moveTo)];
-    const destination = this.#target(moveTo);
+    const from = basename(section.path);
+    const to = basename(moveTo);
+    const destination = this.target(moveTo);
     if (destination === source && from !== to && pathKey(from) === pathKey(to)) {
       throw new UserError("a patch cannot change only the case of a name. Rename it with a command.");
     }
-    this.#write(destination, edited);
+    this.write(destination, edited);
     if (destination !== source) {
-      const removed = this.#remove(section.path);
+      const removed = this.remove(section.path);
       destination.movedFrom = removed.movedFrom ?? removed;
     }
     return `M ${moveTo}`;
   }
 
   /** The real path of the name itself, even if it is a link. A `..` after a link means what it does to a shell. */
-  #nameOf(path: string): string {
+  private nameOf(path: string): string {
     const absolute = isAbsolute(path) ? path : this.cwd + sep + path;
     const taken = ancestors(dirname(absolute)).find((each) => this.steps.has(pathKey(each)));
     if (taken) throw fileAndFolder(taken);
     return resolveFolder(absolute);
   }
 
-  #step(path: string): Step {
+  private step(path: string): Step {
     return this.steps.getOrInsertComputed(pathKey(path), () => {
       const before = this.read(path);
       return { path, before, after: before };
@@ -88,24 +89,24 @@ class Draft {
   }
 
   /** Follows a link, unless the patch has removed it. */
-  #target(path: string): Step {
-    const name = this.#nameOf(path);
-    return this.#step(this.steps.has(pathKey(name)) ? name : resolveLinks(name));
+  private target(path: string): Step {
+    const name = this.nameOf(path);
+    return this.step(this.steps.has(pathKey(name)) ? name : resolveLinks(name));
   }
 
-  #write(step: Step, file: FileEntry): void {
+  private write(step: Step, file: FileEntry): void {
     step.after = step.before?.type === "file" ? { ...step.before, bytes: file.bytes } : file;
   }
 
-  #remove(path: string): Step {
-    const step = this.#step(this.#nameOf(path));
+  private remove(path: string): Step {
+    const step = this.step(this.nameOf(path));
     if (!step.after) throw new UserError("there is no such file.");
     step.after = undefined;
     return step;
   }
 }
 
-function bytesOf(entry: Entry | undefined): Buffer {
+function bytesOf(entry: PathState | undefined): Buffer {
   if (entry?.type === "file") return entry.bytes;
   return Buffer.from(entry ? `(link to ${entry.target})\n` : "");
 }

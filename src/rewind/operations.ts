@@ -4,15 +4,15 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { UserError } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
 import { resolveLinks } from "../host/paths.ts";
-import { applyChanges } from "./apply.ts";
-import { type Entry, Journal, MANUAL, threadsIn } from "./journal.ts";
-import { OPEN_FOLDER } from "./locks.ts";
-import type { Change } from "./nodes.ts";
-import { addManualPoint, openTurn, settle, settleIfPossible } from "./points.ts";
-import { collectEverywhere, collectGarbage, keepWithinLimits, totalBytes } from "./prune.ts";
-import { verify } from "./reachable.ts";
-import type { Goal, Order } from "./restore.ts";
-import { type Job, Store } from "./store.ts";
+import { addManualPoint, openTurn, settle, settleIfPossible } from "./capture/points.ts";
+import { applyChanges } from "./restore/apply.ts";
+import type { Goal, Order } from "./restore/restore.ts";
+import { Journal, type JournalEntry, MANUAL, threadsIn } from "./store/journal.ts";
+import { OPEN_FOLDER } from "./store/locks.ts";
+import type { Change } from "./store/nodes.ts";
+import { collectEverywhere, collectGarbage, keepWithinLimits, totalBytes } from "./store/prune.ts";
+import { verify } from "./store/reachable.ts";
+import { type Job, Store } from "./store/store.ts";
 import type { Workspace } from "./workspace.ts";
 
 function exportPoint(store: Store, job: Job, thread: string, sequence: number, folder: string): void {
@@ -44,7 +44,7 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
   threads: async () => threadsIn(store),
 
   /** One thread's entries, or every thread's. */
-  async entries(thread?: string): Promise<Entry[]> {
+  async entries(thread?: string): Promise<JournalEntry[]> {
     await settleIfPossible(store, workspace, job);
     return (thread ? [thread] : threadsIn(store)).flatMap((each) => new Journal(store, each).entries());
   },
@@ -78,12 +78,12 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
       changes.set(path, { from: own[0]?.from, to: own.at(-1)?.to });
     for (const [path, { from, to }] of changes)
       if (from?.kind === "unseen" || to?.kind === "unseen") changes.delete(path);
-    return (await import("./preview.ts")).diffOf(store.objects, { changes, kept: [], conflicts: [] });
+    return (await import("./restore/preview.ts")).diffOf(store.objects, { changes, kept: [], conflicts: [] });
   },
 
   preview: async (goal: Goal, withDiff: boolean) =>
-    (await import("./restore.ts")).preview(store, workspace, job, goal, withDiff),
-  restore: async (order: Order) => (await import("./restore.ts")).restore(store, workspace, job, order),
+    (await import("./restore/restore.ts")).preview(store, workspace, job, goal, withDiff),
+  restore: async (order: Order) => (await import("./restore/restore.ts")).restore(store, workspace, job, order),
   export: async (thread: string, sequence: number, folder: string) => exportPoint(store, job, thread, sequence, folder),
   verify: async () => verify(store, job),
 

@@ -13,7 +13,8 @@ export interface RolloutFile {
 }
 
 /** A name is rollout-TIME-THREAD.jsonl or rollout-TIME-THREAD_SEGMENT.jsonl, and each part has a fixed length. */
-const [PREFIX, SUFFIX] = ["rollout-", ".jsonl"];
+const PREFIX = "rollout-";
+const SUFFIX = ".jsonl";
 const IDS_AT = `${PREFIX}2000-01-01T00-00-00-`.length;
 const ID_LENGTH = 36;
 

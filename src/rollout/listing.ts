@@ -67,7 +67,8 @@ const createdMs = ({ path }: RolloutFile): number =>
 const updatedMs = ({ path }: RolloutFile): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 function summaryOf(file: RolloutFile, { isListed: _, ...head }: Head, name: string | undefined): ThreadSummary {
-  const [createdAt, updatedAt] = [Math.floor(createdMs(file) / 1000), Math.floor(updatedMs(file) / 1000)];
+  const createdAt = Math.floor(createdMs(file) / 1000);
+  const updatedAt = Math.floor(updatedMs(file) / 1000);
   return {
     id: file.threadId,
     name: name ?? null,
@@ -106,7 +107,8 @@ export class Listing {
     const data: ThreadSummary[] = [];
     let reads = 0;
     for (const row of rows) {
-      const [{ file }, key] = [row, cursorAt(row)];
+      const { file } = row;
+      const key = cursorAt(row);
       if (cursor && key > cursor) continue;
       if (data.length >= limit || reads >= READS_PER_PAGE) return { data, nextCursor: key };
       if (!this.heads.has(file.path)) reads++;

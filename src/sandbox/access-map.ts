@@ -77,16 +77,16 @@ export class AccessMap {
     for (const { path } of roots) this.rules.set(pathKey(path), "write");
     for (const { path, access, glob } of grants) {
       if (access === "write" || glob) continue;
-      const real = this.#follow(path);
+      const real = this.follow(path);
       if (this.rules.get(real) !== "deny") this.rules.set(real, access);
     }
     for (const path of roots.flatMap(protectedIn)) {
-      if (!roots.some((root) => root.path === path)) this.#limit(path, "read");
+      if (!roots.some((root) => root.path === path)) this.limit(path, "read");
     }
-    for (const { path, access } of limits) this.#limit(path, access);
+    for (const { path, access } of limits) this.limit(path, access);
     for (const { path, glob } of grants) {
       for (const match of glob ? matchesOf(path, glob) : []) {
-        const real = this.#limit(match, "deny");
+        const real = this.limit(match, "deny");
         for (const below of this.rules.keys()) if (isInside(below, real)) this.rules.set(below, "deny");
       }
     }
@@ -100,14 +100,14 @@ export class AccessMap {
     return this.rules.get(pathKey(EVERYWHERE)) ?? "deny";
   }
 
-  #follow(path: string): string {
+  private follow(path: string): string {
     const real = realPathOf(path);
     if (real !== path) for (const link of linksOnTheWayTo(path)) this.links.add(link);
     return pathKey(real);
   }
 
-  #limit(path: string, most: Access): string {
-    const real = this.#follow(path);
+  private limit(path: string, most: Access): string {
+    const real = this.follow(path);
     if (RANK[most] < RANK[this.at(real)]) this.rules.set(real, most);
     return real;
   }

@@ -7,7 +7,7 @@ import { resolveLinks } from "../host/paths.ts";
 import { HOMELESS, ownExecutable } from "../install/layout.ts";
 import { AccessMap } from "./access-map.ts";
 import { bwrapProgram } from "./bwrap.ts";
-import type { Entry } from "./enter.ts";
+import type { SandboxEntry } from "./enter.ts";
 import { drainPipe, memoryFile, openEntry, openPipe } from "./libc.ts";
 import { planMounts } from "./mounts.ts";
 import { holdPlaceholder } from "./placeholders.ts";
@@ -57,7 +57,7 @@ function entrance(program: Program, links: string[]) {
   return {
     options: [...capabilities, ...Object.entries(HOMELESS).flatMap((variable) => ["--setenv", ...variable])],
     argv: ["/proc/self/fd/9", "process-helper", "enter"],
-    input: JSON.stringify({ argv, env, links } satisfies Entry),
+    input: JSON.stringify({ argv, env, links } satisfies SandboxEntry),
   };
 }
 

@@ -5,20 +5,29 @@ import { closeSync, readFileSync, writeSync } from "node:fs";
 import { UserError } from "../host/errors.ts";
 import { cString, libc, openEntry } from "./libc.ts";
 
-export interface Entry {
+export interface SandboxEntry {
   argv: string[];
   env: Record<string, string>;
   /** Links to fix in place. */
   links: string[];
 }
 
-const [ATTACHMENT_FD, REPORT_FD, ENTRY_FD, PROGRAM_FD] = [3, 4, 8, 9];
+const ATTACHMENT_FD = 3;
+const REPORT_FD = 4;
+const ENTRY_FD = 8;
+const PROGRAM_FD = 9;
 const F_SETFD = 2;
-const [SIGINT, SIGQUIT, SIGPIPE, SIGXFSZ, SIG_DFL] = [2, 3, 13, 25, 0];
+const SIGINT = 2;
+const SIGQUIT = 3;
+const SIGPIPE = 13;
+const SIGXFSZ = 25;
+const SIG_DFL = 0;
 const CLONE_NEWNS = 0x20000;
 const MS_BIND = 0x1000;
 const PR_CAPBSET_DROP = 24;
-const [CAP_SETPCAP, CAP_SYS_ADMIN, CAPABILITY_VERSION] = [8, 21, 0x20080522];
+const CAP_SETPCAP = 8;
+const CAP_SYS_ADMIN = 21;
+const CAPABILITY_VERSION = 0x20080522;
 
 function must(result: number, action: string): void {
   if (result !== 0) throw new UserError(`Not permitted to ${action}.`);
@@ -39,7 +48,7 @@ function pinLinks(links: string[]): void {
 }
 
 /** `process.execve` would close the attachment. */
-function execute(program: string, argv: string[], env: Entry["env"]): void {
+function execute(program: string, argv: string[], env: SandboxEntry["env"]): void {
   const words = argv.map(cString);
   const variables = Object.entries(env).map(([name, value]) => cString(`${name}=${value}`));
   const table = (strings: Buffer[]) => new BigUint64Array([...strings.map((string) => BigInt(ptr(string))), 0n]);
@@ -50,7 +59,7 @@ function execute(program: string, argv: string[], env: Entry["env"]): void {
 
 /** Returns only if the command cannot be run. */
 export function enter(): number {
-  const { argv, env, links }: Entry = JSON.parse(readFileSync(ENTRY_FD, "utf8"));
+  const { argv, env, links }: SandboxEntry = JSON.parse(readFileSync(ENTRY_FD, "utf8"));
   closeSync(ENTRY_FD);
   closeSync(PROGRAM_FD);
   if (links.length > 0) pinLinks(links);

@@ -25,7 +25,10 @@ function whenOneOf(values: number[], body: Program): Program {
 }
 
 export function seccompFilter(network: boolean): Uint8Array {
-  const [call, architecture, firstArgument, secondArgument] = [load(0), load(4), load(16), load(24)];
+  const call = load(0);
+  const architecture = load(4);
+  const firstArgument = load(16);
+  const secondArgument = load(24);
   const allow = verdict(0x7fff0000);
   const refuse = verdict(0x50000 | 1); // EPERM
   const absent = verdict(0x50000 | 38); // ENOSYS, which makes a program fall back on older calls

@@ -157,7 +157,8 @@ export class Notifier {
     { threadId, turnId }: { threadId: string; turnId: string },
     item: v.InferOutput<typeof Item>,
   ): void {
-    const [params, now] = [{ threadId, turnId, item }, Date.now()];
+    const params = { threadId, turnId, item };
+    const now = Date.now();
     const isKnown = this.turns.get(turnId)?.started.delete(item.id) ?? true;
     if (!isKnown) this.hub.notify("item/started", { ...params, startedAtMs: now }, threadId);
     this.hub.notify("item/completed", { ...params, completedAtMs: now }, threadId);

@@ -37,7 +37,8 @@ export class Questions {
     if (withdrawn.aborted) return unanswered;
     const { promise, resolve } = Promise.withResolvers<Answer>();
     const { threadId } = asked;
-    const [requestId, told] = [this.nextId++, new Set<Client>()];
+    const requestId = this.nextId++;
+    const told = new Set<Client>();
     const withdraw = () => resolve(unanswered);
     withdrawn.addEventListener("abort", withdraw);
     this.pending.set(requestId, { ...asked, told, settle: resolve });

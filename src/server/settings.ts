@@ -171,7 +171,8 @@ export function settingsOf(host: Host, info: ThreadInfo, config: ConfigRequest) 
 export async function applySettings(hub: Hub, threadId: string, given: Given): Promise<void> {
   const before = hub.loaded.get(threadId);
   if (!before) return;
-  const [config, mode] = [withSettings(before.config, given), given.collaborationMode?.mode ?? before.info.mode];
+  const config = withSettings(before.config, given);
+  const mode = given.collaborationMode?.mode ?? before.info.mode;
   if (Bun.deepEquals([config, mode], [before.config, before.info.mode])) return;
   const { sandbox, reasoningEffort, ...rest } = settingsOf(hub.host, await hub.update(threadId, config, mode), config);
   const threadSettings = { ...rest, sandboxPolicy: sandbox, effort: reasoningEffort };

@@ -23,13 +23,13 @@ export async function carryOutWill(will: Will): Promise<void> {
 }
 
 export class Guardian {
-  readonly #tag = crypto.randomUUID();
-  readonly #sessions = new Set<number>();
-  readonly #placeholders = new Set<string>();
-  readonly #pipe: number;
-  #tagsIssued = 0;
-  #sawSession = false;
-  #closed = false;
+  private readonly tag = crypto.randomUUID();
+  private readonly sessions = new Set<number>();
+  private readonly placeholders = new Set<string>();
+  private readonly pipe: number;
+  private tagsIssued = 0;
+  private sawSession = false;
+  private closed = false;
 
   constructor(host: Host) {
     const { reader, writer } = openPipe();
@@ -42,55 +42,55 @@ export class Guardian {
     }).unref();
     closeSync(program);
     closeSync(reader);
-    this.#pipe = writer;
-    this.#updateWill();
+    this.pipe = writer;
+    this.updateWill();
   }
 
   /** A value of TREE_VARIABLE for one command. */
   newTag(): string {
-    return `${this.#tag}.${++this.#tagsIssued}.`;
+    return `${this.tag}.${++this.tagsIssued}.`;
   }
 
   watchPlaceholder(path: string): void {
-    if (this.#placeholders.has(path)) return;
-    this.#placeholders.add(path);
-    this.#updateWill();
+    if (this.placeholders.has(path)) return;
+    this.placeholders.add(path);
+    this.updateWill();
   }
 
   /** Watches the session that `leader` opened. It is forgotten once empty, since its id may then go to a stranger. */
   watchSession(leader: Bun.Subprocess): void {
     const prune = () => {
       if (sendSignal(-leader.pid, 0)) return void setTimeout(prune, PRUNE_MS).unref();
-      this.#sessions.delete(leader.pid);
-      this.#updateWill();
+      this.sessions.delete(leader.pid);
+      this.updateWill();
     };
-    this.#sawSession = true;
-    this.#sessions.add(leader.pid);
-    this.#updateWill();
+    this.sawSession = true;
+    this.sessions.add(leader.pid);
+    this.updateWill();
     void leader.exited.then(prune);
   }
 
   /** Ends the processes of the command that `leader` began. */
   end(leader: Bun.Subprocess, tag?: string): Promise<void> {
-    return endTree({ tag, sessions: this.#sessions.has(leader.pid) ? [leader.pid] : [] });
+    return endTree({ tag, sessions: this.sessions.has(leader.pid) ? [leader.pid] : [] });
   }
 
   /** Ends what finished commands left in the background, and dismisses the watcher. */
   async close(): Promise<void> {
-    if (this.#sawSession) await endTree({ tag: this.#tag, sessions: [...this.#sessions] });
-    this.#tell("");
-    this.#closed = true;
-    closeSync(this.#pipe);
+    if (this.sawSession) await endTree({ tag: this.tag, sessions: [...this.sessions] });
+    this.tell("");
+    this.closed = true;
+    closeSync(this.pipe);
   }
 
-  #updateWill(): void {
-    const will: Will = { tag: this.#tag, sessions: [...this.#sessions], placeholders: [...this.#placeholders] };
-    this.#tell(JSON.stringify(will));
+  private updateWill(): void {
+    const will: Will = { tag: this.tag, sessions: [...this.sessions], placeholders: [...this.placeholders] };
+    this.tell(JSON.stringify(will));
   }
 
-  #tell(line: string): void {
+  private tell(line: string): void {
     try {
-      if (!this.#closed) writeSync(this.#pipe, `${line}\n`);
+      if (!this.closed) writeSync(this.pipe, `${line}\n`);
     } catch {
       // Someone has killed the watcher. An orderly end still cleans up.
     }

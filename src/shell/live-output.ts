@@ -9,32 +9,32 @@ const PER_INTERVAL = 2 ** 15;
 const INTERVAL_MS = 100;
 
 export class LiveOutput {
-  readonly #show: (text: string) => void;
-  #room = UNTHINNED;
-  #waiting: HeadAndTail | undefined;
-  #timer: Timer | undefined;
+  private readonly show: (text: string) => void;
+  private room = UNTHINNED;
+  private waiting: HeadAndTail | undefined;
+  private timer: Timer | undefined;
 
   constructor(show: (text: string) => void) {
-    this.#show = show;
+    this.show = show;
   }
 
   add(text: string): void {
     if (!text) return;
-    this.#room -= text.length;
-    if (this.#room >= 0) {
-      this.#show(text);
+    this.room -= text.length;
+    if (this.room >= 0) {
+      this.show(text);
       return;
     }
-    this.#waiting ??= new HeadAndTail(PER_INTERVAL);
-    this.#waiting.add(text);
-    this.#timer ??= setTimeout(() => this.flush(), INTERVAL_MS);
+    this.waiting ??= new HeadAndTail(PER_INTERVAL);
+    this.waiting.add(text);
+    this.timer ??= setTimeout(() => this.flush(), INTERVAL_MS);
   }
 
   flush(): void {
-    clearTimeout(this.#timer);
-    const text = this.#waiting?.toString();
-    this.#timer = undefined;
-    this.#waiting = undefined;
-    if (text) this.#show(text);
+    clearTimeout(this.timer);
+    const text = this.waiting?.toString();
+    this.timer = undefined;
+    this.waiting = undefined;
+    if (text) this.show(text);
   }
 }

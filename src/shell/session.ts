@@ -24,38 +24,38 @@ export interface Reading {
 /** Collects output, which can arrive before the command is known to have started. */
 export class Recorder {
   readonly transcript = new HeadAndTail(TRANSCRIPT_LIMIT);
-  readonly #decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  readonly #unreadLimit: number;
-  #unread: HeadAndTail;
-  #unreadBytes = 0;
-  #live: LiveOutput | undefined;
+  private readonly decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  private readonly unreadLimit: number;
+  private unread: HeadAndTail;
+  private unreadBytes = 0;
+  private live: LiveOutput | undefined;
 
   constructor(onOutput: (text: string) => void, wholeOutputMb: number = WHOLE_OUTPUT_MB) {
-    this.#live = new LiveOutput(onOutput);
-    this.#unreadLimit = wholeOutputMb * 2 ** 20;
-    this.#unread = new HeadAndTail(this.#unreadLimit);
+    this.live = new LiveOutput(onOutput);
+    this.unreadLimit = wholeOutputMb * 2 ** 20;
+    this.unread = new HeadAndTail(this.unreadLimit);
   }
 
   add(bytes: Uint8Array, stream = true): void {
-    if (!this.#live) return;
-    const text = this.#decoder.decode(bytes, { stream });
-    this.#unreadBytes += bytes.length;
+    if (!this.live) return;
+    const text = this.decoder.decode(bytes, { stream });
+    this.unreadBytes += bytes.length;
     this.transcript.add(text);
-    this.#unread.add(text);
-    this.#live.add(text);
+    this.unread.add(text);
+    this.live.add(text);
   }
 
   /** Whatever background children print from now on is dropped. */
   finish(): void {
     this.add(new Uint8Array(), false);
-    this.#live?.flush();
-    this.#live = undefined;
+    this.live?.flush();
+    this.live = undefined;
   }
 
   take(): Reading {
-    const reading = { text: this.#unread.toString(), isCut: this.#unread.isCut, totalBytes: this.#unreadBytes };
-    this.#unread = new HeadAndTail(this.#unreadLimit);
-    this.#unreadBytes = 0;
+    const reading = { text: this.unread.toString(), isCut: this.unread.isCut, totalBytes: this.unreadBytes };
+    this.unread = new HeadAndTail(this.unreadLimit);
+    this.unreadBytes = 0;
     return reading;
   }
 }
@@ -65,27 +65,27 @@ export class Session {
   readonly request: CommandRequest;
   /** The exit status, or 128 plus a signal's number, once all output is in. */
   readonly exited: Promise<number>;
-  readonly #process: Launched;
-  readonly #recorder: Recorder;
-  #exitCode: number | undefined;
-  #spent = false;
+  private readonly process: Launched;
+  private readonly recorder: Recorder;
+  private exitCode: number | undefined;
+  private spent = false;
 
   constructor(id: number, request: CommandRequest, launched: Launched, recorder: Recorder) {
     this.id = id;
     this.request = request;
-    this.#process = launched;
-    this.#recorder = recorder;
+    this.process = launched;
+    this.recorder = recorder;
     this.exited = launched.exited.then((status) => {
       recorder.finish();
-      this.#exitCode = status;
+      this.exitCode = status;
       return status;
     });
   }
 
   /** `spent` means that a read has reported the exit, so nothing is left to learn. */
   get state(): "running" | "exited" | "spent" {
-    if (this.#exitCode === undefined) return "running";
-    return this.#spent ? "spent" : "exited";
+    if (this.exitCode === undefined) return "running";
+    return this.spent ? "spent" : "exited";
   }
 
   /** Waits for the exit, for `waitMs` or for `signal`, whichever is first, and then takes the output. */
@@ -96,24 +96,24 @@ export class Session {
 
   /** The output that is new since the last time, and the exit status once there is one. */
   take(): Reading {
-    this.#spent = this.#exitCode !== undefined;
-    return { ...this.#recorder.take(), exitCode: this.#exitCode };
+    this.spent = this.exitCode !== undefined;
+    return { ...this.recorder.take(), exitCode: this.exitCode };
   }
 
   /** All its output, or the head and tail of output that is over 1 MB. */
   transcript(): string {
-    return this.#recorder.transcript.toString();
+    return this.recorder.transcript.toString();
   }
 
   write(chars: string): void {
     if (!chars || this.state !== "running") return;
-    if (this.request.tty) this.#process.type(chars);
-    else if (chars === CONTROL_C) this.#process.signal("SIGINT");
+    if (this.request.tty) this.process.type(chars);
+    else if (chars === CONTROL_C) this.process.signal("SIGINT");
     else throw new UserError("This command's stdin is closed. To type into a command, start it with tty: true.");
   }
 
   async kill(): Promise<void> {
-    await this.#process.kill();
+    await this.process.kill();
     await this.exited;
   }
 }

@@ -13,23 +13,23 @@ export type { CommandRequest, Session };
 export const MAX_RUNNING_SESSIONS = 64;
 
 export class Shells {
-  readonly #context: ShellContext;
-  readonly #runner: Runner;
-  readonly #closed = new AbortController();
-  readonly #sessions = new Map<number, Session>();
-  readonly #starting = new Set<Promise<unknown>>();
+  private readonly context: ShellContext;
+  private readonly runner: Runner;
+  private readonly closed = new AbortController();
+  private readonly sessions = new Map<number, Session>();
+  private readonly starting = new Set<Promise<unknown>>();
   // A resumed thread's history names old sessions, which must not be taken for new ones.
-  #nextId = 1000 + Math.floor(Math.random() * 90_000);
-  #closing: Promise<void> | undefined;
+  private nextId = 1000 + Math.floor(Math.random() * 90_000);
+  private closing: Promise<void> | undefined;
 
   constructor(host: Host, config: Config, options: Pick<ShellContext, "threadId" | "withheld" | "secrets">) {
-    this.#context = { host, config, ...options, closing: this.#closed.signal };
-    this.#runner = runnerFor(this.#context);
+    this.context = { host, config, ...options, closing: this.closed.signal };
+    this.runner = runnerFor(this.context);
   }
 
   /** For the commands that start from now on. */
   reconfigure(config: Config, withheld: string[]): void {
-    Object.assign(this.#context, { config, withheld });
+    Object.assign(this.context, { config, withheld });
   }
 
   get defaultShell(): Shell {
@@ -37,80 +37,79 @@ export class Shells {
   }
 
   shellFor({ shell }: Pick<CommandRequest, "shell">): Shell {
-    return this.#runner.shellFor(shell);
+    return this.runner.shellFor(shell);
   }
 
   /** A path of the model's, for the file tools. */
   pathOf(given: string): string {
-    return pathAsSeenBy(this.defaultShell, given, this.#context.config.workspaceRoots);
+    return pathAsSeenBy(this.defaultShell, given, this.context.config.workspaceRoots);
   }
 
   warmUp(): void {
-    this.#runner.warmUp();
+    this.runner.warmUp();
   }
 
   /** The command as a person would type it. */
   argvOf(request: Pick<CommandRequest, "script" | "shell" | "login">): string[] {
     const { path, flavour } = this.shellFor(request);
-    const posix = isLogin(request, this.#context) ? "-lc" : "-c";
+    const posix = isLogin(request, this.context) ? "-lc" : "-c";
     return [path, { posix, "git-bash": posix, powershell: "-Command", cmd: "/c" }[flavour], request.script];
   }
 
   commandPath(request: Pick<CommandRequest, "login">): Promise<string> {
-    return this.#runner.commandPath(request);
+    return this.runner.commandPath(request);
   }
 
   /** Rejects with a `UserError`, such as `SandboxUnavailable`, only if nothing of the command ran. */
   async start(request: CommandRequest, onOutput: (text: string) => void): Promise<Session> {
-    if (this.running().length + this.#starting.size >= MAX_RUNNING_SESSIONS) {
+    if (this.running().length + this.starting.size >= MAX_RUNNING_SESSIONS) {
       throw new UserError(`${MAX_RUNNING_SESSIONS} commands are running, which is the limit. Stop one first.`);
     }
-    const starting = this.#start(request, onOutput);
-    this.#starting.add(starting);
-    return starting.finally(() => this.#starting.delete(starting));
+    const starting = this.launch(request, onOutput);
+    this.starting.add(starting);
+    return starting.finally(() => this.starting.delete(starting));
   }
 
   /** A session is found until a read has reported its exit. */
   session(id: number): Session | undefined {
-    const session = this.#sessions.get(id);
+    const session = this.sessions.get(id);
     return session?.state === "spent" ? undefined : session;
   }
 
   running(): Session[] {
-    return [...this.#sessions.values()].filter(({ state }) => state === "running");
+    return [...this.sessions.values()].filter(({ state }) => state === "running");
   }
 
   /** Ends every process that a command started. */
   close(): Promise<void> {
-    this.#closing ??= this.#close();
-    return this.#closing;
+    this.closing ??= this.endEverything();
+    return this.closing;
   }
 
-  async #close(): Promise<void> {
-    this.#closed.abort(new UserError("The thread has closed, so the command did not run."));
-    await Promise.allSettled(this.#starting);
+  private async endEverything(): Promise<void> {
+    this.closed.abort(new UserError("The thread has closed, so the command did not run."));
+    await Promise.allSettled(this.starting);
     await Promise.all(this.running().map((session) => session.kill()));
-    await this.#runner.close();
+    await this.runner.close();
   }
 
-  async #start(request: CommandRequest, onOutput: (text: string) => void): Promise<Session> {
-    if (request.login && !this.#context.config.settings.allow_login_shell) {
+  private async launch(request: CommandRequest, onOutput: (text: string) => void): Promise<Session> {
+    if (request.login && !this.context.config.settings.allow_login_shell) {
       throw new UserError("allow_login_shell is false in config.toml. Run the command without login: true.");
     }
     if (!isFolder(request.cwd)) throw new UserError(`Cannot run a command in ${request.cwd}: there is no such folder.`);
     const recorder = new Recorder(onOutput, request.wholeOutputMb);
-    const launched = await this.#runner.runScript(request, (bytes) => recorder.add(bytes));
-    const session = new Session(this.#nextId++, request, launched, recorder);
-    this.#forgetFinished();
-    this.#sessions.set(session.id, session);
+    const launched = await this.runner.runScript(request, (bytes) => recorder.add(bytes));
+    const session = new Session(this.nextId++, request, launched, recorder);
+    this.forgetFinished();
+    this.sessions.set(session.id, session);
     return session;
   }
 
   /** Output that nobody came back for is kept, but not without end. */
-  #forgetFinished(): void {
-    const sessions = [...this.#sessions.values()];
+  private forgetFinished(): void {
+    const sessions = [...this.sessions.values()];
     const abandoned = sessions.filter(({ state }) => state === "exited").slice(0, -MAX_RUNNING_SESSIONS);
-    for (const { id } of [...abandoned, ...sessions.filter(({ state }) => state === "spent")])
-      this.#sessions.delete(id);
+    for (const { id } of [...abandoned, ...sessions.filter(({ state }) => state === "spent")]) this.sessions.delete(id);
   }
 }

@@ -7,7 +7,7 @@ import { UserError } from "../host/errors.ts";
 import type { Approval, Permissions, TurnEvent, UserAnswers, UserQuestion } from "../protocol/agent.ts";
 import type { Json, ToolOutput } from "../protocol/history.ts";
 import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
-import type { ActivityLog } from "../rewind/activity.ts";
+import type { ActivityLog } from "../rewind/capture/activity.ts";
 import type { Guard } from "../sandbox/judge.ts";
 import type { Shells } from "../shell/terminals.ts";
 import type { Goals, Team } from "./agents/contracts.ts";

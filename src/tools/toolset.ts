@@ -1,7 +1,7 @@
 // The table of tools, and which of them a model is offered.
 
 import type { Config } from "../config/config.ts";
-import type { ModelInfo } from "../model/catalog.ts";
+import type { ModelInfo } from "../model/catalog/catalog.ts";
 import { TOOL_SEARCH } from "../model/tool-search.ts";
 import { searchesByTool } from "../model/web-search.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";

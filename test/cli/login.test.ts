@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { statSync } from "node:fs";
-import { credentialsFor } from "../../src/model/credentials.ts";
+import { credentialsFor } from "../../src/model/auth/credentials.ts";
 import { chooseProvider } from "../../src/model/providers.ts";
 import { Box } from "../support/box.ts";
 import { httpError } from "../support/model.ts";

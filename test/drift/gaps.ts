@@ -1,7 +1,7 @@
 // What Codex has and codEx lacks, each as one line, such as `flag exec --json`.
 import { builtInFlags, lookUp } from "../../src/cli/parse.ts";
 import { root } from "../../src/cli/root.ts";
-import { BUNDLED_MODELS } from "../../src/model/bundled-models.ts";
+import { BUNDLED_MODELS } from "../../src/model/catalog/bundled-models.ts";
 import { METHODS } from "../../src/server/methods/index.ts";
 
 async function commandGaps(codex, path, entry) {

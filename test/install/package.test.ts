@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { writeArchive } from "../../launchers/build/package.ts";
+import { writeArchive } from "../../src/build/package.ts";
 import { readArchive } from "../../src/install/archive.ts";
 import { Box, EXECUTABLE, PACKAGE } from "../support/box.ts";
 import { js, sh } from "../support/model.ts";

@@ -1,9 +1,9 @@
 // Both wires' streams, however a server words them and the network splits them.
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { eventData } from "../../src/model/event-stream.ts";
 import { ModelFailure } from "../../src/model/failures.ts";
-import { WIRES } from "../../src/model/wires.ts";
+import { eventData } from "../../src/model/wires/event-stream.ts";
+import { WIRES } from "../../src/model/wires/index.ts";
 import { say } from "../support/model.ts";
 import { holds } from "../support/property.ts";
 

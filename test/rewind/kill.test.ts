@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { lastRestore } from "../../src/rewind/undo.ts";
+import { lastRestore } from "../../src/rewind/restore/undo.ts";
 import { Box } from "../support/box.ts";
 import { afterTest, cleanUp } from "../support/cleanup.ts";
 import { Engine, treeOf } from "../support/rewind.ts";

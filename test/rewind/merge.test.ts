@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { unmerge } from "../../src/rewind/merge.ts";
-import { Objects } from "../../src/rewind/objects.ts";
+import { unmerge } from "../../src/rewind/restore/merge.ts";
+import { Objects } from "../../src/rewind/store/objects.ts";
 import { Box } from "../support/box.ts";
 import { holds } from "../support/property.ts";
 

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import fc from "fast-check";
-import { lastRestore } from "../../src/rewind/undo.ts";
+import { lastRestore } from "../../src/rewind/restore/undo.ts";
 import { Box } from "../support/box.ts";
 import { cleanUp } from "../support/cleanup.ts";
 import { holds } from "../support/property.ts";

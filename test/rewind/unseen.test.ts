@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
-import { ActivityLog } from "../../src/rewind/activity.ts";
+import { ActivityLog } from "../../src/rewind/capture/activity.ts";
 import { Box } from "../support/box.ts";
 import { patch, sh } from "../support/model.ts";
 import { Engine, outcome, restore, rewind, storeFiles, treeOf } from "../support/rewind.ts";

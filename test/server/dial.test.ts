@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { endpointOf } from "../../src/server/dial.ts";
+import { endpointOf } from "../../src/server/remote/dial.ts";
 import { Box } from "../support/box.ts";
 import { PNG } from "../support/images.ts";
 

@@ -1,8 +1,8 @@
 import { expect, jest, test } from "bun:test";
 import { createAgent } from "../../src/agent/agent.ts";
 import { VERSION } from "../../src/host/identity.ts";
-import { endpointOf, PATIENCE_MS } from "../../src/server/dial.ts";
-import { RemoteAgent } from "../../src/server/remote.ts";
+import { RemoteAgent } from "../../src/server/remote/agent.ts";
+import { endpointOf, PATIENCE_MS } from "../../src/server/remote/dial.ts";
 import { AppServer } from "../../src/server/server.ts";
 import { listening, ServerClient } from "../support/app-server.ts";
 import { Box } from "../support/box.ts";

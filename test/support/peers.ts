@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { $ } from "bun";
-import { cached } from "../../launchers/build/targets.ts";
+import { cached } from "../../src/build/targets.ts";
 
 /** The release that codEx is compared with. */
 const PINNED = "0.160.0";

@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { loadConfig } from "../../src/config/load.ts";
-import { ActivityLog } from "../../src/rewind/activity.ts";
+import { ActivityLog } from "../../src/rewind/capture/activity.ts";
 import { snapshotsOf } from "../../src/rewind/operations.ts";
 import { workspaceOf } from "../../src/rewind/workspace.ts";
 

@@ -2,7 +2,7 @@
 import { describe, expect, test } from "bun:test";
 import * as fs from "node:fs";
 import * as v from "valibot";
-import { waitForScript } from "../../src/agent/waiting.ts";
+import { waitForScript } from "../../src/agent/turn/waiting.ts";
 import { UserError } from "../../src/host/errors.ts";
 import { CodeMode } from "../../src/tools/code-mode/code-mode.ts";
 import { LIMITS } from "../../src/tools/code-mode/limits.ts";

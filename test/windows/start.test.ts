@@ -1,8 +1,8 @@
 import { expect } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { disarmCrashUpload } from "../../launchers/build/compile.ts";
-import { npmPackage } from "../../launchers/build/targets.ts";
+import { disarmCrashUpload } from "../../src/build/compile.ts";
+import { npmPackage } from "../../src/build/targets.ts";
 import { VERSION } from "../../src/host/identity.ts";
 import { retryOnAbort, WINE_RIG, WindowsBox, windowsTest, wineTest } from "../support/wine.ts";
 

@@ -6,7 +6,7 @@ import type { Approval } from "../../protocol/agent.ts";
 import type { HookEvent } from "../../protocol/extensions.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import { Declined, type Tool, type ToolContext, type ToolResult } from "../../tools/tool.ts";
-import type { Turn } from "../turn.ts";
+import type { Turn } from "../turn/turn.ts";
 import type { Firing, HookRunner } from "./runner.ts";
 import type { HookedCall } from "./tool-calls.ts";
 

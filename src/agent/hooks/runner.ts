@@ -10,7 +10,7 @@ import type { Host } from "../../host/host.ts";
 import { newMessage, textPart } from "../../model/history.ts";
 import type { Hook, HookEvent } from "../../protocol/extensions.ts";
 import { truncateMiddle } from "../../tools/truncate.ts";
-import type { Turn } from "../turn.ts";
+import type { Turn } from "../turn/turn.ts";
 
 /** How long background hooks and `notify` may outlast their thread. */
 const GRACE_MS = 3000;
@@ -112,7 +112,8 @@ export class HookRunner {
 
   private async run(turn: Turn, hook: Hook, input: object, signal?: AbortSignal): Promise<HookAnswer> {
     const { eventName, statusMessage, command } = hook;
-    const [{ host, mcp }, { config, withheld }] = [turn.bench, turn.setup];
+    const { host, mcp } = turn.bench;
+    const { config, withheld } = turn.setup;
     const run = { id: Bun.randomUUIDv7(), eventName, statusMessage };
     using _ = (await turn.snapshots.ready)?.running();
     if (!hook.async) turn.report({ type: "hook/started", run });

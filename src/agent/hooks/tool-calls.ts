@@ -2,10 +2,10 @@
 // and a patch as `{command}`.
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
-import { flatName } from "../../model/plain.ts";
+import { flatName } from "../../model/wires/plain.ts";
 import { patchInPowerShell, patchInScript } from "../../patch/shell-form.ts";
 import { Declined, type Tool, type ToolContext, type ToolResult } from "../../tools/tool.ts";
-import type { Turn } from "../turn.ts";
+import type { Turn } from "../turn/turn.ts";
 
 export interface HookedCall {
   subjects: string[];

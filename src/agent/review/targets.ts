@@ -4,8 +4,8 @@ import { currentBranch, findRepository, type Repository } from "../../host/git.t
 import type { Host } from "../../host/host.ts";
 import { powerShellJoin, shellJoin } from "../../host/quote.ts";
 import type { ReviewChoices, ReviewTarget } from "../../protocol/workspace.ts";
-import { git } from "../diffs.ts";
-import type { Thread } from "../thread.ts";
+import { git } from "../../workspace/diffs.ts";
+import type { Thread } from "../thread/thread.ts";
 
 const COMMITS_OFFERED = 100;
 

@@ -7,7 +7,7 @@ import { checkView } from "../../config/view.ts";
 import { messageOf } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { VERSION } from "../../host/identity.ts";
-import { loadCatalog } from "../../model/catalog.ts";
+import { loadCatalog } from "../../model/catalog/catalog.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import { loadRules } from "../../sandbox/rules/files.ts";
 import { defineCommand } from "../command.ts";

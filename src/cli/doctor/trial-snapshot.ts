@@ -6,18 +6,19 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import { readText } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { ancestors } from "../../host/paths.ts";
-import { Background } from "../../rewind/background.ts";
-import { MANUAL } from "../../rewind/journal.ts";
+import { SnapshotWorker } from "../../rewind/snapshot-worker.ts";
+import { MANUAL } from "../../rewind/store/journal.ts";
 import { workspaceOf } from "../../rewind/workspace.ts";
 
 const SAMPLE = "A file for a trial snapshot.\n";
 
 async function snapshotAndReadBack(host: Host, config: Config, scratch: string): Promise<void> {
-  const [cwd, copy] = [join(scratch, "workspace"), join(scratch, "copy")];
+  const cwd = join(scratch, "workspace");
+  const copy = join(scratch, "copy");
   mkdirSync(cwd);
   writeFileSync(join(cwd, "sample"), SAMPLE);
   const workspace = workspaceOf({ ...host, codexHome: join(scratch, "home") }, { ...config, cwd, projectRoot: cwd });
-  using background = new Background({ ...workspace, respectGitignore: false }, () => {});
+  using background = new SnapshotWorker({ ...workspace, respectGitignore: false }, () => {});
   const { entry } = await background.run("snapshot", "trial");
   await background.run("export", MANUAL, entry.sequence, copy);
   if (readText(join(copy, "sample")) !== SAMPLE) throw new Error("A file did not come back as it was.");

@@ -15,7 +15,8 @@ import { isHttp, type Server } from "./servers.ts";
 import { StdioTransport } from "./stdio.ts";
 import { Deadline, orAborted } from "./waiting.ts";
 
-const [STARTUP_SECONDS, TOOL_SECONDS] = [30, 300];
+const STARTUP_SECONDS = 30;
+const TOOL_SECONDS = 300;
 const RELIST_MS = 2000;
 const FAREWELL_MS = 200;
 const LONGEST_REASON = 1200;

@@ -9,7 +9,7 @@ import type { Host } from "../../host/host.ts";
 import { maybe } from "../../host/lenient.ts";
 import { waitForLock } from "../../host/lock.ts";
 import { removeTemporaryFilesOf } from "../../host/temporary-files.ts";
-import { keyringFailure, writeSecret } from "../../model/login-store.ts";
+import { keyringFailure, writeSecret } from "../../model/auth/login-store.ts";
 import type { HttpServer } from "./servers.ts";
 
 const text = maybe(v.string());

@@ -1,7 +1,7 @@
 // Finds deferred tools by BM25. A search waits for the servers that are still starting, which nothing else does.
 import * as v from "valibot";
-import { parametersOf } from "../../model/request-parts.ts";
 import { TOOL_SEARCH } from "../../model/tool-search.ts";
+import { parametersOf } from "../../model/wires/request-parts.ts";
 import { declaration, scriptName } from "../../tools/code-mode/declarations.ts";
 import { described, jsonTool, type Tool } from "../../tools/tool.ts";
 import type { Connection } from "./connection.ts";

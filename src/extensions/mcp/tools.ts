@@ -8,7 +8,9 @@ import type { ListedTool } from "./listing.ts";
 import { outputOf, readResult, reported } from "./results.ts";
 import type { Server } from "./servers.ts";
 
-const [LONGEST_NAME, LONGEST_NAMESPACE, HASH_DIGITS] = [128, 64, 12];
+const LONGEST_NAME = 128;
+const LONGEST_NAMESPACE = 64;
+const HASH_DIGITS = 12;
 const RETURNS = "{ content: Array<{ type: string; text?: string }>; structuredContent?: unknown; isError?: boolean }";
 
 /** A name that providers accept. One that is too long or taken ends in a hash of the real one. */
@@ -83,7 +85,8 @@ export function namespacesOf(connections: Connection[]): Namespace[] {
   const namespaces = new Set<string>();
   return connections.map((connection) => {
     const name = nameFor(`mcp__${connection.server.name}`, LONGEST_NAMESPACE, namespaces);
-    const [room, taken] = [LONGEST_NAME - `${name}__`.length, new Set<string>()];
+    const room = LONGEST_NAME - `${name}__`.length;
+    const taken = new Set<string>();
     const tools = connection.tools.map((listed) => toolOf(connection, listed, name, nameFor(listed.name, room, taken)));
     return { name, connection, tools };
   });

@@ -7,7 +7,9 @@ import { UserError } from "../errors.ts";
 export type Handle = bigint;
 
 export const GENERIC_READ = 0x80000000;
-export const [SHARE_READ, SHARE_WRITE, SHARE_DELETE] = [1, 2, 4];
+export const SHARE_READ = 1;
+export const SHARE_WRITE = 2;
+export const SHARE_DELETE = 4;
 export const ERROR_ACCESS_DENIED = 5;
 
 const READ_DATA = 1;

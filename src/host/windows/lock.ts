@@ -2,7 +2,8 @@
 // of the file. Codex locks every byte, and so the two still exclude each other.
 import { GENERIC_READ, kernel, openHandle, SHARE_DELETE, SHARE_READ, SHARE_WRITE } from "./kernel.ts";
 
-const [FAIL_IMMEDIATELY, EXCLUSIVE] = [1, 2];
+const FAIL_IMMEDIATELY = 1;
+const EXCLUSIVE = 2;
 /** An OVERLAPPED, whose third field is the offset. */
 const farByte = () => new BigUint64Array([0n, 0n, 2n ** 62n, 0n]);
 

@@ -27,7 +27,8 @@ export const security = once(
 
 /** A file's access list, as a security descriptor. Some file systems have none. */
 export function readPermissions(path: string): Buffer | undefined {
-  const [descriptor, length] = [Buffer.alloc(LARGEST_DESCRIPTOR), new Uint32Array(1)];
+  const descriptor = Buffer.alloc(LARGEST_DESCRIPTOR);
+  const length = new Uint32Array(1);
   const isRead = security().GetFileSecurityW(widePath(path), DACL_INFORMATION, descriptor, descriptor.length, length);
   return isRead ? Buffer.from(descriptor.subarray(0, length[0])) : undefined;
 }

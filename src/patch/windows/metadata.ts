@@ -11,7 +11,8 @@ export interface WindowsMetadata {
 const KEPT_ATTRIBUTES = 0x2007;
 const ARCHIVE = 0x20;
 const CONTROL_OFFSET = 2;
-const [AUTO_INHERIT_REQUESTED, AUTO_INHERITED] = [0x100, 0x400];
+const AUTO_INHERIT_REQUESTED = 0x100;
+const AUTO_INHERITED = 0x400;
 
 export function readWindowsMetadata(path: string): WindowsMetadata {
   const attributes = Math.max(kernel().GetFileAttributesW(widePath(path)), 0) & KEPT_ATTRIBUTES;

@@ -76,7 +76,8 @@ function collect(root: Node, script: string, reading: Reading): void {
 
 function depthOf(tree: Tree): number {
   const cursor = tree.walk();
-  let [depth, deepest] = [0, 0];
+  let depth = 0;
+  let deepest = 0;
   do {
     while (cursor.gotoFirstChild()) deepest = Math.max(deepest, ++depth);
     while (!cursor.gotoNextSibling() && cursor.gotoParent()) depth--;

@@ -44,9 +44,9 @@ function tokenize(source: string): Token[] {
 }
 
 class Reader {
-  readonly #variables = new Map<string, { value: Value; size: number }>();
-  #size = 0;
-  #index = 0;
+  private readonly variables = new Map<string, { value: Value; size: number }>();
+  private size = 0;
+  private index = 0;
 
   constructor(
     private readonly tokens: Token[],
@@ -55,102 +55,102 @@ class Reader {
 
   calls(): Call[] {
     const calls: Call[] = [];
-    while (this.#peek().kind !== "end") {
-      if (this.#accept("\n") || this.#accept(";")) continue;
-      const { text: name, line } = this.#peek();
-      if (this.#acceptName("=")) this.#assign(name);
-      else if (this.#acceptName("(")) {
-        calls.push({ name, place: `${this.file}:${line}`, args: this.#items(")", () => this.#argument()) });
-      } else if (this.#peek().kind === "string") this.#index++;
-      else throw this.#unexpected();
-      if (this.#peek().kind !== "end" && !this.#accept("\n")) this.#expect(";");
+    while (this.peek().kind !== "end") {
+      if (this.accept("\n") || this.accept(";")) continue;
+      const { text: name, line } = this.peek();
+      if (this.acceptName("=")) this.assign(name);
+      else if (this.acceptName("(")) {
+        calls.push({ name, place: `${this.file}:${line}`, args: this.items(")", () => this.argument()) });
+      } else if (this.peek().kind === "string") this.index++;
+      else throw this.unexpected();
+      if (this.peek().kind !== "end" && !this.accept("\n")) this.expect(";");
     }
     return calls;
   }
 
-  #assign(name: string): void {
-    const before = this.#size;
-    const value = this.#sum(0);
-    this.#variables.set(name, { value, size: this.#size - before });
+  private assign(name: string): void {
+    const before = this.size;
+    const value = this.sum(0);
+    this.variables.set(name, { value, size: this.size - before });
   }
 
-  #argument(): Call["args"][number] {
-    const { text } = this.#peek();
-    return { keyword: this.#acceptName("=") ? text : undefined, value: this.#sum(0) };
+  private argument(): Call["args"][number] {
+    const { text } = this.peek();
+    return { keyword: this.acceptName("=") ? text : undefined, value: this.sum(0) };
   }
 
-  #items<T>(closing: string, item: () => T): T[] {
+  private items<T>(closing: string, item: () => T): T[] {
     const items: T[] = [];
-    while (!this.#accept(closing)) {
+    while (!this.accept(closing)) {
       items.push(item());
-      if (!this.#sees(closing)) this.#expect(",");
+      if (!this.sees(closing)) this.expect(",");
     }
     return items;
   }
 
-  #sum(depth: number): Value {
-    const terms = [this.#term(depth)];
-    while (this.#accept("+")) terms.push(this.#term(depth));
+  private sum(depth: number): Value {
+    const terms = [this.term(depth)];
+    while (this.accept("+")) terms.push(this.term(depth));
     if (terms.every((term) => typeof term === "string")) return terms.join("");
     if (terms.every((term) => Array.isArray(term))) return terms.flat();
-    throw this.#error("+ joins two strings or two lists, not one of each");
+    throw this.error("+ joins two strings or two lists, not one of each");
   }
 
-  #term(depth: number): Value {
-    if (depth > MAX_DEPTH) throw this.#error(`brackets are nested more than ${MAX_DEPTH} deep`);
-    this.#size++;
-    if (this.#accept("[")) return this.#items("]", () => this.#sum(depth + 1));
-    if (this.#accept("(")) {
-      const value = this.#sum(depth + 1);
-      this.#expect(")");
+  private term(depth: number): Value {
+    if (depth > MAX_DEPTH) throw this.error(`brackets are nested more than ${MAX_DEPTH} deep`);
+    this.size++;
+    if (this.accept("[")) return this.items("]", () => this.sum(depth + 1));
+    if (this.accept("(")) {
+      const value = this.sum(depth + 1);
+      this.expect(")");
       return value;
     }
-    const { kind, text } = this.#peek();
-    if (kind !== "string" && kind !== "name") throw this.#unexpected();
-    if (kind === "name" && (this.#sees("(", 1) || this.#peek(1).kind === "string")) throw this.#unexpected();
-    const term = kind === "string" ? { value: text, size: text.length } : this.#variables.get(text);
-    if (!term) throw this.#error(`${text} is not defined`);
-    this.#size += term.size;
-    if (this.#size > MAX_SIZE) throw this.#error(`the values come to over ${MAX_SIZE} characters`);
-    this.#index++;
+    const { kind, text } = this.peek();
+    if (kind !== "string" && kind !== "name") throw this.unexpected();
+    if (kind === "name" && (this.sees("(", 1) || this.peek(1).kind === "string")) throw this.unexpected();
+    const term = kind === "string" ? { value: text, size: text.length } : this.variables.get(text);
+    if (!term) throw this.error(`${text} is not defined`);
+    this.size += term.size;
+    if (this.size > MAX_SIZE) throw this.error(`the values come to over ${MAX_SIZE} characters`);
+    this.index++;
     return term.value;
   }
 
-  #peek(ahead = 0): Token {
-    return this.tokens[this.#index + ahead] ?? { kind: "end", text: "", line: this.tokens.at(-1)?.line ?? 1 };
+  private peek(ahead = 0): Token {
+    return this.tokens[this.index + ahead] ?? { kind: "end", text: "", line: this.tokens.at(-1)?.line ?? 1 };
   }
 
-  #sees(mark: string, ahead = 0): boolean {
-    return this.#peek(ahead).kind === "mark" && this.#peek(ahead).text === mark;
+  private sees(mark: string, ahead = 0): boolean {
+    return this.peek(ahead).kind === "mark" && this.peek(ahead).text === mark;
   }
 
-  #accept(mark: string): boolean {
-    const found = this.#sees(mark);
-    if (found) this.#index++;
+  private accept(mark: string): boolean {
+    const found = this.sees(mark);
+    if (found) this.index++;
     return found;
   }
 
   /** A name and the mark after it. */
-  #acceptName(mark: string): boolean {
-    const found = this.#peek().kind === "name" && this.#sees(mark, 1);
-    if (found) this.#index += 2;
+  private acceptName(mark: string): boolean {
+    const found = this.peek().kind === "name" && this.sees(mark, 1);
+    if (found) this.index += 2;
     return found;
   }
 
-  #expect(mark: string): void {
-    if (!this.#accept(mark)) throw this.#unexpected();
+  private expect(mark: string): void {
+    if (!this.accept(mark)) throw this.unexpected();
   }
 
-  #unexpected(): UserError {
-    const { kind, text } = this.#peek();
-    if (kind === "end") return this.#error("the file ends in the middle of a statement");
-    if (this.#sees('"') || this.#sees("'")) return this.#error("a string is not closed");
+  private unexpected(): UserError {
+    const { kind, text } = this.peek();
+    if (kind === "end") return this.error("the file ends in the middle of a statement");
+    if (this.sees('"') || this.sees("'")) return this.error("a string is not closed");
     const subset = "Rules may use strings, lists, + and variables; write out loops, f-strings and functions by hand";
-    return this.#error(`unexpected ${JSON.stringify(text)}. ${subset}`);
+    return this.error(`unexpected ${JSON.stringify(text)}. ${subset}`);
   }
 
-  #error(problem: string): UserError {
-    return new UserError(`${this.file}:${this.#peek().line}: ${problem}.`);
+  private error(problem: string): UserError {
+    return new UserError(`${this.file}:${this.peek().line}: ${problem}.`);
   }
 }
 

@@ -57,7 +57,9 @@ export function permit(path: string, permission: Permission, receipts: string): 
   if (existsSync(receipt) && readPermissions(path)?.includes(sid)) return sid;
   rmSync(receipt, { force: true });
   const { GetNamedSecurityInfoW: get, SetNamedSecurityInfoW: set } = security();
-  const [name, found, descriptor] = [widePath(path), Buffer.alloc(8), Buffer.alloc(8)];
+  const name = widePath(path);
+  const found = Buffer.alloc(8);
+  const descriptor = Buffer.alloc(8);
   succeed(get(name, FILE_OBJECT, DACL_INFORMATION, null, null, found, null, descriptor), `read who may use ${path}`);
   // Without a list everyone may do everything, and a list of one entry would lock the user out.
   if (found.readBigUInt64LE() === 0n) throw new WindowsError(`confine ${path}, which has no permissions`, 1350);

@@ -8,8 +8,11 @@ import type { Confinement } from "./plan.ts";
 const THIS_PROCESS = -1n;
 const TOKEN_ALL_ACCESS = 0xf01ff;
 const GENERIC_ALL = 0x10000000;
-const [TOKEN_DEFAULT_DACL, TOKEN_LOGON_SID] = [6, 28];
-const [DISABLE_MAX_PRIVILEGE, LUA_TOKEN, WRITE_RESTRICTED] = [1, 4, 8];
+const TOKEN_DEFAULT_DACL = 6;
+const TOKEN_LOGON_SID = 28;
+const DISABLE_MAX_PRIVILEGE = 1;
+const LUA_TOKEN = 4;
+const WRITE_RESTRICTED = 8;
 const EVERYONE = [1, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0];
 
 /** Windows is given addresses inside these, so they must not be collected. */

@@ -77,7 +77,8 @@ export const STORED_METHODS: Methods = {
         searchTerm: params.searchTerm ?? "",
         sortKey: (params.sortKey ?? "created_at") === "created_at" ? "created_at" : "updated_at",
       } as const;
-      const [found, limit] = [[] as ThreadSummary[], params.limit ?? PAGE_SIZE];
+      const found = [] as ThreadSummary[];
+      const limit = params.limit ?? PAGE_SIZE;
       let cursor = params.cursor ?? undefined;
       do {
         const page = await hub.agent.request("thread/list", { ...query, cursor, limit: limit - found.length });

@@ -38,7 +38,8 @@ export const TURN_METHODS: Methods = {
     result: v.object({ turn: Turn }),
     answersFirst: true,
     async run(params, { hub }) {
-      const [{ threadId }, input] = [params, inputFrom(params.input)];
+      const { threadId } = params;
+      const input = inputFrom(params.input);
       await applySettings(hub, threadId, params);
       const steered =
         hub.loaded.get(threadId)?.turnId && (await hub.agent.request("turn/steer", { threadId, input })).turnId;

@@ -7,14 +7,18 @@ import type { Env } from "../../host/host.ts";
 import { type Handle, must, wide } from "../../host/windows/kernel.ts";
 import { security } from "../../host/windows/security.ts";
 import { desktopFor, restrictedToken } from "../../sandbox/windows/token.ts";
-import { type Entry, readEntry } from "./entry.ts";
+import { type HelperEntry, readEntry } from "./entry.ts";
 import { commandLine } from "./scripts.ts";
 
 const THIS_PROCESS = -1n;
 const SYNCHRONIZE = 0x100000;
-const [EXTENDED_LIMITS, KILL_ON_JOB_CLOSE] = [9, 0x2000];
-const [USE_STD_HANDLES, UNICODE_ENVIRONMENT] = [0x100, 0x400];
-const [STDIN, STDOUT, STDERR] = [-10, -11, -12];
+const EXTENDED_LIMITS = 9;
+const KILL_ON_JOB_CLOSE = 0x2000;
+const USE_STD_HANDLES = 0x100;
+const UNICODE_ENVIRONMENT = 0x400;
+const STDIN = -10;
+const STDOUT = -11;
+const STDERR = -12;
 const UTF8 = 65001;
 const FOR_EVER = 0xffffffff;
 const HIGHEST_STATUS = 255;
@@ -43,7 +47,7 @@ function joinNewJob(): void {
 }
 
 /** A STARTUPINFO. Captured output goes down one pipe, so that stdout and stderr keep their order. */
-function startUpInfo({ isCaptured, keepsErrorsApart, confinement }: Entry): Buffer {
+function startUpInfo({ isCaptured, keepsErrorsApart, confinement }: HelperEntry): Buffer {
   const info = Buffer.alloc(104);
   info.writeUInt32LE(info.length, 0);
   if (confinement) info.writeBigUInt64LE(desktopFor(confinement), 16);
@@ -56,7 +60,7 @@ function startUpInfo({ isCaptured, keepsErrorsApart, confinement }: Entry): Buff
   return info;
 }
 
-function start(entry: Entry): Handle {
+function start(entry: HelperEntry): Handle {
   const { argv, cwd, env, confinement, receipts } = entry;
   const [program = ""] = argv;
   const names = Object.keys(env).sort((a, b) => (a.toUpperCase() < b.toUpperCase() ? -1 : 1));

@@ -4,7 +4,7 @@ import type { Env } from "../../host/host.ts";
 import type { Confinement } from "../../sandbox/windows/plan.ts";
 import type { Variables } from "../environment.ts";
 
-export interface Entry {
+export interface HelperEntry {
   argv: string[];
   cwd: string;
   env: Variables;
@@ -20,12 +20,12 @@ export interface Entry {
 
 const GIVEN = "CODEX_GIVEN_";
 
-export function writeEntry({ env, ...rest }: Entry): Variables {
+export function writeEntry({ env, ...rest }: HelperEntry): Variables {
   const given = Object.entries(env).map(([name, value]) => [GIVEN + name, value]);
   return { ...Object.fromEntries(given), CODEX_ENTRY: JSON.stringify(rest) };
 }
 
-export function readEntry(own: Env): Entry {
+export function readEntry(own: Env): HelperEntry {
   const given = Object.entries(own).filter(([name]) => name.startsWith(GIVEN));
   const env = Object.fromEntries(given.map(([name, value]) => [name.slice(GIVEN.length), value]));
   return { ...JSON.parse(own.CODEX_ENTRY ?? ""), env };

@@ -6,11 +6,11 @@ import type { Host } from "../../host/host.ts";
 import { holdProtectedPaths } from "../../sandbox/windows/placeholders.ts";
 import type { Confinement } from "../../sandbox/windows/plan.ts";
 import { type Launch, type Launched, type Spawned, spawnOnPipes, spawnOnTerminal, statusOf } from "../launched.ts";
-import { type Entry, writeEntry } from "./entry.ts";
+import { type HelperEntry, writeEntry } from "./entry.ts";
 
 export type WindowsLaunch = Omit<Launch, "sandbox"> & { confinement: Confinement | undefined };
 
-export function helperFor(wanted: Omit<Entry, "receipts" | "parent">, host: Host) {
+export function helperFor(wanted: Omit<HelperEntry, "receipts" | "parent">, host: Host) {
   const entry = writeEntry({ ...wanted, receipts: join(host.codexHome, "tmp", "sandbox"), parent: process.pid });
   const helper = [host.executable, "process-helper", "enter-job"];
   const options = {

@@ -28,35 +28,35 @@ export function defaultWindowsShell(host: Host, config: Config): Shell {
 }
 
 export class WindowsRunner implements Runner {
-  readonly #proofs = new Map<string, Promise<void>>();
-  readonly #defaultShells = new WeakMap<Config, Shell>();
+  private readonly proofs = new Map<string, Promise<void>>();
+  private readonly defaultShells = new WeakMap<Config, Shell>();
 
   constructor(private readonly context: ShellContext) {}
 
   shellFor(name?: string): Shell {
     const { host, config } = this.context;
-    const usual = this.#defaultShells.getOrInsertComputed(config, () => defaultWindowsShell(host, config));
+    const usual = this.defaultShells.getOrInsertComputed(config, () => defaultWindowsShell(host, config));
     return !name || name === usual.name ? usual : shellNamed(name, machineOf(host, config));
   }
 
   /** The proof changes permissions, so it waits until a command needs it. This clears what a killed codEx left. */
   warmUp(): void {
-    for (const name of listFolder(this.#folder)) removeScript(join(this.#folder, name), STALE_MS);
+    for (const name of listFolder(this.folder)) removeScript(join(this.folder, name), STALE_MS);
   }
 
   /** Git Bash puts these folders of its own first. */
   async commandPath(): Promise<string> {
     const { root } = this.shellFor();
     const own = root ? ["mingw64\\bin", "usr\\local\\bin", "usr\\bin"].map((folder) => join(root, folder)) : [];
-    return [...(root ? [join(this.context.host.home, "bin")] : []), ...own, this.#environment().PATH].join(";");
+    return [...(root ? [join(this.context.host.home, "bin")] : []), ...own, this.environment().PATH].join(";");
   }
 
   async runScript(request: CommandRequest, onOutput: Launch["onOutput"]): Promise<Launched> {
     const { script, cwd, tty } = request;
     const shell = this.shellFor(request.shell);
-    const confinement = await this.#confine(request.sandbox, shell.flavour === "cmd" ? this.shellFor() : shell);
+    const confinement = await this.confine(request.sandbox, shell.flavour === "cmd" ? this.shellFor() : shell);
     const login = isLogin(request, this.context);
-    return this.#launch(shell, script, login, { cwd, tty, env: this.#environment(), confinement, onOutput });
+    return this.launch(shell, script, login, { cwd, tty, env: this.environment(), confinement, onOutput });
   }
 
   async runProgram({ argv: [name = "", ...args], sandbox, ...request }: Launch): Promise<Launched> {
@@ -65,7 +65,7 @@ export class WindowsRunner implements Runner {
       : [name, foldersOf(request.env.PATH)];
     const program = findOnPath(/\.exe$/i.test(base) ? [base] : [`${base}.exe`], folders, isFile);
     if (!program) throw new UserError(`Cannot run ${name}: there is no such .exe. Run a script through its shell.`);
-    const confinement = await this.#confine(sandbox, this.shellFor());
+    const confinement = await this.confine(sandbox, this.shellFor());
     using owner = new DisposableStack();
     return launchOnWindows({ ...request, argv: [program, ...args], confinement }, this.context.host, owner);
   }
@@ -74,31 +74,31 @@ export class WindowsRunner implements Runner {
   async close(): Promise<void> {}
 
   /** No command can write here. */
-  get #folder(): string {
+  private get folder(): string {
     return join(this.context.host.codexHome, "tmp", "scripts");
   }
 
-  #environment(): Variables {
+  private environment(): Variables {
     const { host, config, withheld, threadId } = this.context;
     const env = applyPolicy(launchEnvironment(host, withheld), config.settings, withheld, host, threadId);
     // With the first, a login shell stays in its folder. Python would write to a pipe in the system's old code page.
     return { CHERE_INVOKING: "1", PYTHONIOENCODING: "utf-8", ...env };
   }
 
-  async #confine(policy: SandboxPolicy | undefined, shell: Shell): Promise<Confinement | undefined> {
+  private async confine(policy: SandboxPolicy | undefined, shell: Shell): Promise<Confinement | undefined> {
     if (!policy || policy.unrestricted) return undefined;
     const { config, closing } = this.context;
     const confinement = planConfinement(policy, config.settings.windows);
     const run: RunConfined = (script, env, onOutput) => {
-      const request = { cwd: config.cwd, tty: false, env: { ...this.#environment(), ...env }, confinement, onOutput };
-      return this.#launch(shell, script, false, request);
+      const request = { cwd: config.cwd, tty: false, env: { ...this.environment(), ...env }, confinement, onOutput };
+      return this.launch(shell, script, false, request);
     };
     const key = JSON.stringify([shell.path, confinement]);
-    await this.#proofs.getOrInsertComputed(key, () => proveSandbox(shell, this.#folder, run, closing));
+    await this.proofs.getOrInsertComputed(key, () => proveSandbox(shell, this.folder, run, closing));
     return confinement;
   }
 
-  #launch(shell: Shell, script: string, login: boolean, request: Omit<WindowsLaunch, "argv">): Launched {
+  private launch(shell: Shell, script: string, login: boolean, request: Omit<WindowsLaunch, "argv">): Launched {
     this.context.closing.throwIfAborted();
     const file = scriptFile(shell, script, {
       login,
@@ -106,9 +106,9 @@ export class WindowsRunner implements Runner {
       withheld: this.context.withheld,
       given: Object.keys(request.env),
     });
-    const path = join(this.#folder, `${crypto.randomUUID()}.${file.extension}`);
+    const path = join(this.folder, `${crypto.randomUUID()}.${file.extension}`);
     using owner = new DisposableStack();
-    makePrivateFolder(this.#folder);
+    makePrivateFolder(this.folder);
     writeFileSync(path, file.content);
     owner.defer(() => removeScript(path));
     const env = { ...request.env, [SCRIPT_VARIABLE]: path };

@@ -1,6 +1,6 @@
 // What the agent hands down to the tools for sub-agents and goals.
 import type { Config } from "../../config/config.ts";
-import type { ModelInfo } from "../../model/catalog.ts";
+import type { ModelInfo } from "../../model/catalog/catalog.ts";
 import type { Goal, GoalChange } from "../../protocol/threads.ts";
 import type { SubAgent } from "../../rollout/subagents.ts";
 

@@ -33,72 +33,72 @@ export interface CellSetup {
 export class Cell {
   /** Undefined while the script runs. */
   outcome: Outcome | undefined;
-  readonly #setup: CellSetup;
-  readonly #source: string;
-  readonly #calls = new AbortController();
-  readonly #pendingCalls = new Map<number, string>();
-  readonly #printed: Printed[] = [];
-  #wakeUp = Promise.withResolvers<void>();
-  #notifiedTokens = 0;
-  #computedMs = 0;
-  #busySince = 0;
-  #watchdog: Timer | undefined;
+  private readonly setup: CellSetup;
+  private readonly source: string;
+  private readonly calls = new AbortController();
+  private readonly pendingCalls = new Map<number, string>();
+  private readonly printed: Printed[] = [];
+  private wakeUp = Promise.withResolvers<void>();
+  private notifiedTokens = 0;
+  private computedMs = 0;
+  private busySince = 0;
+  private watchdog: Timer | undefined;
 
   constructor(script: Pick<Start, "source" | "tools">, setup: CellSetup) {
-    this.#setup = setup;
-    this.#source = script.source;
+    this.setup = setup;
+    this.source = script.source;
     const { child } = setup;
     const stored = [...setup.stored].filter(([key, json]) => child.stored.get(key) !== json);
     for (const [key, json] of stored) child.stored.set(key, json);
-    child.onMessage = (message) => this.#receive(message);
+    child.onMessage = (message) => this.receive(message);
     void child.send({ type: "start", ...script, stored });
   }
 
   /** Waits until the script ends or yields, or `wait` gives up. Returns what is new since the last time. */
   async watch(wait: (until: Promise<void>) => Promise<unknown>): Promise<News> {
-    if (!this.outcome) await wait(this.#wakeUp.promise);
-    this.#wakeUp = Promise.withResolvers();
-    return { printed: this.#printed.splice(0), outcome: this.outcome };
+    if (!this.outcome) await wait(this.wakeUp.promise);
+    this.wakeUp = Promise.withResolvers();
+    return { printed: this.printed.splice(0), outcome: this.outcome };
   }
 
   terminate(): void {
-    this.#end({ state: "terminated" }, false);
+    this.end({ state: "terminated" }, false);
   }
 
-  #receive(message: FromChild): void {
+  private receive(message: FromChild): void {
     if (this.outcome) return;
-    const { child, stored, limits } = this.#setup;
+    const { child, stored, limits } = this.setup;
     switch (message.type) {
       case "text":
       case "image":
-        this.#printed.push(message);
+        this.printed.push(message);
         break;
       case "notify":
-        this.#notify(message.text);
+        this.notify(message.text);
         break;
       case "call":
-        void this.#call(message.id, message.name, message.input);
+        void this.call(message.id, message.name, message.input);
         break;
       case "store":
         for (const values of [stored, child.stored]) values.set(message.key, message.json);
         break;
       case "yield":
-        this.#wakeUp.resolve();
+        this.wakeUp.resolve();
         break;
       case "busy": {
         const error = `The script was stopped after computing for ${limits.computeSeconds} seconds.`;
-        const stop = () => this.#end({ state: "failed", error }, false);
-        this.#busySince = performance.now();
-        this.#watchdog = setTimeout(stop, Math.max(limits.computeSeconds * 1000 - this.#computedMs, 0));
+        const stop = () => this.end({ state: "failed", error }, false);
+        this.busySince = performance.now();
+        this.watchdog = setTimeout(stop, Math.max(limits.computeSeconds * 1000 - this.computedMs, 0));
         break;
       }
       case "idle":
-        clearTimeout(this.#watchdog);
-        this.#computedMs += performance.now() - this.#busySince;
+        clearTimeout(this.watchdog);
+        this.computedMs += performance.now() - this.busySince;
         break;
       case "done": {
         const { error, reusable } = message;
-        this.#end(error === undefined ? { state: "completed" } : { state: "failed", error }, reusable);
+        this.end(error === undefined ? { state: "completed" } : { state: "failed", error }, reusable);
         break;
       }
       default:
@@ -106,50 +106,50 @@ export class Cell {
     }
   }
 
-  #notify(text: string): void {
-    const total = this.#notifiedTokens + estimateTokens(text) + NOTIFY_OVERHEAD_TOKENS;
-    if (total > this.#setup.limits.notifyTokens) {
-      this.#printed.push({ type: "text", text });
+  private notify(text: string): void {
+    const total = this.notifiedTokens + estimateTokens(text) + NOTIFY_OVERHEAD_TOKENS;
+    if (total > this.setup.limits.notifyTokens) {
+      this.printed.push({ type: "text", text });
       return;
     }
-    this.#notifiedTokens = total;
-    this.#setup.context.notify(text);
+    this.notifiedTokens = total;
+    this.setup.context.notify(text);
   }
 
-  async #call(id: number, name: string, input: unknown): Promise<void> {
-    const { child, context, tools } = this.#setup;
+  private async call(id: number, name: string, input: unknown): Promise<void> {
+    const { child, context, tools } = this.setup;
     let answer: { json: string } | { error: string };
-    this.#pendingCalls.set(id, name);
+    this.pendingCalls.set(id, name);
     try {
       const tool = tools.get(name);
       if (!tool) throw new Error(`There is no tool named ${name}.`);
       const given = tool.input.kind === "json" ? (input ?? {}) : input;
-      const exact = tool.takesExactNumbers ? withExactNumbers(given, this.#source) : given;
-      const { value, output } = await context.callTool(tool, exact, this.#calls.signal);
+      const exact = tool.takesExactNumbers ? withExactNumbers(given, this.source) : given;
+      const { value, output } = await context.callTool(tool, exact, this.calls.signal);
       const json = JSON.stringify(value ?? output);
       answer = { json: tool.takesExactNumbers ? withMarks(json) : json };
     } catch (error) {
       answer = { error: messageOf(error) };
     }
-    this.#pendingCalls.delete(id);
+    this.pendingCalls.delete(id);
     if (!this.outcome) await child.send({ type: "reply", id, ...answer });
   }
 
-  #end(outcome: Outcome, isChildReusable: boolean): void {
+  private end(outcome: Outcome, isChildReusable: boolean): void {
     if (this.outcome) return;
     this.outcome = outcome;
-    clearTimeout(this.#watchdog);
-    if (this.#pendingCalls.size && outcome.state !== "terminated") {
-      const names = [...new Set(this.#pendingCalls.values())].join(", ");
-      this.#printed.push({
+    clearTimeout(this.watchdog);
+    if (this.pendingCalls.size && outcome.state !== "terminated") {
+      const names = [...new Set(this.pendingCalls.values())].join(", ");
+      this.printed.push({
         type: "text",
         text: `The script ended before these calls returned, which cancelled them: ${names}`,
       });
     }
-    this.#calls.abort();
-    const { child, release } = this.#setup;
+    this.calls.abort();
+    const { child, release } = this.setup;
     if (isChildReusable) release(child);
     else child.kill();
-    this.#wakeUp.resolve();
+    this.wakeUp.resolve();
   }
 }

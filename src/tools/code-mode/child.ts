@@ -16,10 +16,10 @@ export class Child {
   /** A child that dies says `done` too. */
   onMessage: (message: FromChild) => void = () => {};
   isAlive = true;
-  readonly #process: Bun.Subprocess<"pipe", "pipe", "ignore">;
+  private readonly process: Bun.Subprocess<"pipe", "pipe", "ignore">;
 
   constructor(host: Host) {
-    this.#process = Bun.spawn([ownExecutable(host), "code-mode-host"], {
+    this.process = Bun.spawn([ownExecutable(host), "code-mode-host"], {
       argv0: "codex",
       cwd: parse(host.cwd).root,
       env: { ...ENVIRONMENT, TZ: host.env.TZ, SystemRoot: host.env.SystemRoot },
@@ -27,26 +27,26 @@ export class Child {
       // In a session of its own, the terminal's Ctrl+C does not reach it.
       detached: true,
     });
-    void this.#listen();
+    void this.listen();
   }
 
-  async #listen(): Promise<void> {
+  private async listen(): Promise<void> {
     try {
-      for await (const message of readMessages<FromChild>(this.#process.stdout)) {
+      for await (const message of readMessages<FromChild>(this.process.stdout)) {
         if (this.isAlive) this.onMessage(message);
       }
     } catch {
       this.kill();
     }
     this.isAlive = false;
-    const status = await this.#process.exited;
-    const error = `The process that ran the script ended unexpectedly (${this.#process.signalCode ?? `status ${status}`}).`;
+    const status = await this.process.exited;
+    const error = `The process that ran the script ended unexpectedly (${this.process.signalCode ?? `status ${status}`}).`;
     this.onMessage({ type: "done", error, reusable: false });
   }
 
   async send(message: ToChild): Promise<void> {
     try {
-      await Promise.all([this.#process.stdin.write(encodeMessage(message)), this.#process.stdin.flush()]);
+      await Promise.all([this.process.stdin.write(encodeMessage(message)), this.process.stdin.flush()]);
     } catch {
       this.kill();
     }
@@ -54,6 +54,6 @@ export class Child {
 
   kill(): void {
     this.isAlive = false;
-    this.#process.kill("SIGKILL");
+    this.process.kill("SIGKILL");
   }
 }

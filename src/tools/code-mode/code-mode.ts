@@ -38,18 +38,18 @@ function optionsOf(source: string): Options {
 }
 
 export class CodeMode {
-  readonly #host: Host;
-  readonly #limits: Limits;
-  readonly #stored = new Map<string, string>();
+  private readonly host: Host;
+  private readonly limits: Limits;
+  private readonly stored = new Map<string, string>();
   /** The cells that run, and those whose end the model has yet to see. */
-  readonly #cells = new Map<string, Cell>();
-  #spare: Child | undefined;
-  #lastCellId = 0;
-  #isClosed = false;
+  private readonly cells = new Map<string, Cell>();
+  private spare: Child | undefined;
+  private lastCellId = 0;
+  private isClosed = false;
 
   constructor(host: Host, limits: Partial<Pick<Limits, "computeSeconds" | "runningCells">> = {}) {
-    this.#host = host;
-    this.#limits = { ...LIMITS, ...limits };
+    this.host = host;
+    this.limits = { ...LIMITS, ...limits };
   }
 
   /** `exec` and `wait`, through which scripts reach `nested`. */
@@ -64,7 +64,7 @@ export class CodeMode {
       name: "exec",
       description: `${execDescription}\n\`\`\`ts\ndeclare const tools: {\n${declarations}\n};\n\`\`\``,
       grammar: GRAMMAR,
-      run: (source, context) => this.#exec(source, byName, listed, context),
+      run: (source, context) => this.exec(source, byName, listed, context),
     });
     const wait = jsonTool({
       name: "wait",
@@ -76,8 +76,8 @@ export class CodeMode {
         terminate: described(v.optional(v.boolean()), "True stops the cell and its pending tool calls."),
       },
       run: ({ cell_id, yield_time_ms, max_tokens, terminate }, context) => {
-        if (terminate) this.#cells.get(cell_id)?.terminate();
-        return this.#watch(cell_id, { yield_time_ms, max_output_tokens: max_tokens }, context);
+        if (terminate) this.cells.get(cell_id)?.terminate();
+        return this.watch(cell_id, { yield_time_ms, max_output_tokens: max_tokens }, context);
       },
     });
     return [exec, wait];
@@ -85,54 +85,59 @@ export class CodeMode {
 
   /** Starts a child ahead of need. It is called from a timer, which a thread's end can overtake. */
   warmUp(): void {
-    if (this.#isClosed) return;
+    if (this.isClosed) return;
     try {
-      if (!this.#spare?.isAlive) this.#spare = new Child(this.#host);
+      if (!this.spare?.isAlive) this.spare = new Child(this.host);
     } catch {
       // The next cell tries again, and has someone to tell.
     }
   }
 
   close(): void {
-    this.#isClosed = true;
-    for (const cell of this.#cells.values()) cell.terminate();
-    this.#spare?.kill();
+    this.isClosed = true;
+    for (const cell of this.cells.values()) cell.terminate();
+    this.spare?.kill();
   }
 
-  #exec(source: string, tools: Map<string, Tool>, listed: ScriptTool[], context: ToolContext): Promise<ToolResult> {
+  private exec(
+    source: string,
+    tools: Map<string, Tool>,
+    listed: ScriptTool[],
+    context: ToolContext,
+  ): Promise<ToolResult> {
     if (!source.trim()) throw new UserError("exec takes JavaScript source, and this is empty.");
     const options = optionsOf(source);
     context.signal.throwIfAborted();
-    const running = [...this.#cells].filter(([, cell]) => !cell.outcome).map(([id]) => id);
-    if (running.length >= this.#limits.runningCells) {
+    const running = [...this.cells].filter(([, cell]) => !cell.outcome).map(([id]) => id);
+    if (running.length >= this.limits.runningCells) {
       throw new UserError(`Too many cells are running: ${running.join(", ")}. Wait for one, or terminate it.`);
     }
-    const child = this.#spare?.isAlive ? this.#spare : new Child(this.#host);
-    this.#spare = undefined;
+    const child = this.spare?.isAlive ? this.spare : new Child(this.host);
+    this.spare = undefined;
     // The child that has run a script is the warmer of the two.
     const release = (used: Child) => {
-      this.#spare?.kill();
-      this.#spare = used;
+      this.spare?.kill();
+      this.spare = used;
     };
-    const setup = { child, tools, context, release, stored: this.#stored, limits: this.#limits };
-    const id = String(++this.#lastCellId);
-    this.#cells.set(id, new Cell({ source, tools: listed }, setup));
+    const setup = { child, tools, context, release, stored: this.stored, limits: this.limits };
+    const id = String(++this.lastCellId);
+    this.cells.set(id, new Cell({ source, tools: listed }, setup));
     const stop = () => {
-      this.#cells.get(id)?.terminate();
-      this.#cells.delete(id);
+      this.cells.get(id)?.terminate();
+      this.cells.delete(id);
     };
     context.signal.addEventListener("abort", stop, { once: true });
-    return this.#watch(id, options, context, true);
+    return this.watch(id, options, context, true);
   }
 
-  async #watch(cellId: string, options: Options, context: ToolContext, isNewWork = false): Promise<ToolResult> {
-    const cell = this.#cells.get(cellId);
+  private async watch(cellId: string, options: Options, context: ToolContext, isNewWork = false): Promise<ToolResult> {
+    const cell = this.cells.get(cellId);
     if (!cell)
       throw new UserError(`There is no cell ${cellId}. A cell is gone once you have seen it end, or its turn is over.`);
     const started = performance.now();
     const ms = options.yield_time_ms ?? DEFAULTS.yield_time_ms;
     const news = await cell.watch((until) => context.wait({ until, ms, isNewWork }));
-    if (news.outcome) this.#cells.delete(cellId);
+    if (news.outcome) this.cells.delete(cellId);
     const progress = { ...news, cellId, elapsedMs: performance.now() - started };
     const budget = Math.min(options.max_output_tokens ?? DEFAULTS.max_output_tokens, context.outputLimit);
     return { output: await report(progress, budget, context.forModel) };

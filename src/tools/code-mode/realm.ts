@@ -50,7 +50,7 @@ let compiled: WebAssembly.Module | undefined;
 
 export class Realm {
   readonly vm: QuickJSContext;
-  readonly #helpers: Handle;
+  private readonly helpers: Handle;
 
   static async create(): Promise<Realm> {
     compiled ??= new WebAssembly.Module(await Bun.file(wasmPath).bytes());
@@ -63,12 +63,12 @@ export class Realm {
 
   private constructor(vm: QuickJSContext) {
     this.vm = vm;
-    this.#helpers = vm.evalCode(HELPERS, "helpers", { type: "global" }).unwrap();
+    this.helpers = vm.evalCode(HELPERS, "helpers", { type: "global" }).unwrap();
   }
 
   /** Throws the handle of what the helper threw, which a defined function passes on to the script. */
-  #help(name: Helper, argument: Handle): Handle {
-    using helper = this.vm.getProp(this.#helpers, name);
+  private help(name: Helper, argument: Handle): Handle {
+    using helper = this.vm.getProp(this.helpers, name);
     const result = this.vm.callFunction(helper, this.vm.undefined, argument);
     if (result.error) throw result.error;
     return result.value;
@@ -76,13 +76,13 @@ export class Realm {
 
   /** Undefined for a value that JSON cannot hold. */
   toJson(value: Handle, helper: Helper = "stringify"): string | undefined {
-    using json = this.#help(helper, value);
+    using json = this.help(helper, value);
     return this.vm.typeof(json) === "string" ? this.vm.getString(json) : undefined;
   }
 
   fromJson(json: string): Handle {
     using text = this.vm.newString(json);
-    return this.#help("parse", text);
+    return this.help("parse", text);
   }
 
   copyOut(value: Handle, helper?: Helper): unknown {
@@ -107,7 +107,7 @@ export class Realm {
   /** An error whose stack is where the script now stands. */
   error(message: string): Handle {
     using text = this.vm.newString(message);
-    return this.#help("error", text);
+    return this.help("error", text);
   }
 
   /** Gives the script a function. An argument that it leaves out arrives as `undefined`. */

@@ -21,7 +21,8 @@ export const spinner = (isAnimated: boolean): string => (isAnimated ? SPINNER.ch
 /** A bright spot that travels along the text. */
 function shimmer(text: string): string {
   const start = (frame() % (widthOf(text) + 10)) - 3;
-  const [from, to] = [Math.max(0, start), Math.max(0, start + 4)];
+  const from = Math.max(0, start);
+  const to = Math.max(0, start + 4);
   return Bun.sliceAnsi(text, 0, from) + style.bold(Bun.sliceAnsi(text, from, to)) + Bun.sliceAnsi(text, to);
 }
 

@@ -14,7 +14,8 @@ function hint(chat: Chat): string {
   if (keymap.held) return hints([keymap.held.replace("-", "+"), "…"]);
   if (composer.footer.hint) return composer.footer.hint;
   if (!composer.isEmpty) {
-    const [submit, queue] = [keymap.label("composer", "submit"), keymap.label("composer", "queue")];
+    const submit = keymap.label("composer", "submit");
+    const queue = keymap.label("composer", "queue");
     return session.busy ? hints([submit, "steer"], [queue, "queue"]) : "";
   }
   if (chat.sessions.side) {
@@ -39,7 +40,8 @@ function footer(chat: Chat, width: number): string[] {
   const status = chat.ui.statusLine(stage.settings.status_line ?? DEFAULT_STATUS_LINE);
   const warnings =
     unseenWarnings > 0 && `${style.warning(`⚠ ${plural(unseenWarnings, "warning")}`)}${style.dim(" · f2 to view · ")}`;
-  const [left, right] = [hint(chat), `${warnings || ""}${style.dim(`codEx ${VERSION}`)}`];
+  const left = hint(chat);
+  const right = `${warnings || ""}${style.dim(`codEx ${VERSION}`)}`;
   const hasRoom = widthOf(left) + widthOf(right) + 6 <= width;
   return [
     spread(`  ${status}`, modes.filter(Boolean).join("  "), width - 2),

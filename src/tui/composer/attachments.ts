@@ -55,7 +55,8 @@ export class Attachments {
     let draft = input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
     let unnamed = "";
     for (const [index, image] of input.filter(({ type }) => type !== "text").entries()) {
-      const [label, mark] = [`[Image #${index + 1}]`, this.attach(image)];
+      const label = `[Image #${index + 1}]`;
+      const mark = this.attach(image);
       if (draft.includes(label)) draft = draft.replaceAll(label, mark);
       else if (!dropUnnamed) unnamed += `${mark} `;
     }

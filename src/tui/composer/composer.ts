@@ -154,7 +154,9 @@ export class Composer {
 
   private edit(data: string): boolean {
     const { field, options } = this;
-    const [pasted, typed, stroke] = [pastedText(data), typedText(data), strokeOf(data)];
+    const pasted = pastedText(data);
+    const typed = typedText(data);
+    const stroke = strokeOf(data);
     const action = options.keys.action("editor", data);
     if (pasted !== undefined) field.paste(pasted);
     else if (action === "move_up" || action === "move_down") this.recall(action === "move_up" ? 1 : -1);

@@ -5,7 +5,7 @@ import { style } from "../theme.ts";
 import { Attachments } from "./attachments.ts";
 import { TextBuffer } from "./buffer.ts";
 import { EDITS, ONWARD } from "./editing.ts";
-import type { Draft, Entry } from "./history.ts";
+import type { Draft, HistoryEntry } from "./history.ts";
 import { imageNamed } from "./images.ts";
 import { Layout, type Range } from "./layout.ts";
 import type { ComposerOptions } from "./options.ts";
@@ -35,7 +35,7 @@ export class Field implements Draft {
     return this.text === "" && !this.isShell;
   }
 
-  get entry(): Entry {
+  get entry(): HistoryEntry {
     const { text, isShell } = this;
     return { text, isShell, plain: (isShell ? "!" : "") + this.attachments.expand(text) };
   }

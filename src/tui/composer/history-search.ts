@@ -3,7 +3,7 @@ import type { Keymap } from "../keys/keymap.ts";
 import { pastedText, strokeOf, typedText } from "../keys/stroke.ts";
 import { hints, oneLine } from "../text.ts";
 import { style } from "../theme.ts";
-import type { Entry, History } from "./history.ts";
+import type { History, HistoryEntry } from "./history.ts";
 import type { Range } from "./layout.ts";
 import { before } from "./positions.ts";
 
@@ -16,7 +16,7 @@ export class HistorySearch {
     private readonly keys: Keymap,
   ) {}
 
-  get match(): Entry | undefined {
+  get match(): HistoryEntry | undefined {
     return this.matches()[this.skipped];
   }
 
@@ -59,7 +59,7 @@ export class HistorySearch {
     return new RegExp(RegExp.escape(this.query.slice(0, 1000)), "i");
   }
 
-  private matches(): Entry[] {
+  private matches(): HistoryEntry[] {
     const pattern = this.pattern();
     return this.query ? this.history.entries.filter(({ plain }) => pattern.test(plain)) : [];
   }

@@ -9,14 +9,14 @@ export interface Draft {
 
 export const EMPTY: Draft = { text: "", isShell: false };
 
-export interface Entry extends Draft {
+export interface HistoryEntry extends Draft {
   /** As it is stored and searched: pastes written out, and `!` before a shell command. */
   plain: string;
 }
 
 export class History {
   /** Newest first. */
-  entries: Entry[] = [];
+  entries: HistoryEntry[] = [];
   /** The entry that the composer shows; -1 for none. */
   position = -1;
   isLoaded = false;
@@ -39,13 +39,13 @@ export class History {
     return this.loading;
   }
 
-  remember(entry: Entry): void {
+  remember(entry: HistoryEntry): void {
     this.entries = [entry, ...this.entries.filter(({ plain }) => plain !== entry.plain)];
     this.position = -1;
   }
 
   /** The entry, if this input is what was last typed as a shell command. */
-  shellCommand([part]: UserInput[]): Entry | undefined {
+  shellCommand([part]: UserInput[]): HistoryEntry | undefined {
     const entry = this.entries.find(
       ({ plain }) => part?.type === "text" && plain.replace(/^!\s+/, "!").trimEnd() === part.text,
     );

@@ -67,7 +67,9 @@ export class Form {
 
   private async ask(name: string, field: FormField, problem: string | undefined): Promise<Value | undefined> {
     const { screen, withdrawn } = this;
-    const [title, subtitle, present] = [field.title ?? name, problem ?? field.description, this.content[name]];
+    const title = field.title ?? name;
+    const subtitle = problem ?? field.description;
+    const present = this.content[name];
     const yesOrNo = [true, false].map((value) => ({ value, label: value ? "Yes" : "No" }));
     const options: Choice<Value>[] | undefined = field.type === "boolean" ? yesOrNo : optionsOf(field);
     if (field.type === "array") {

@@ -1,7 +1,9 @@
 // A plan's usage limits, in words.
 import type { LimitWindow, RateLimits } from "../../protocol/account.ts";
 
-const [HOUR, DAY, WEEK] = [60, 24 * 60, 7 * 24 * 60];
+const HOUR = 60;
+const DAY = 24 * 60;
+const WEEK = 7 * 24 * 60;
 
 /** `5h`, `weekly`, `30d` */
 export function periodOf({ windowDurationMins: minutes }: LimitWindow): string {

@@ -56,7 +56,8 @@ class Overview implements View {
 
   render(width: number, height: number): string[] {
     const { keymap } = this.screen;
-    const [accept, cancel] = [keymap.label("list", "accept"), keymap.label("list", "cancel")];
+    const accept = keymap.label("list", "accept");
+    const cancel = keymap.label("list", "cancel");
     const keys = hints([accept, "open"], ["n", "new thread"], ["x", "stop its turn"], [cancel, "back"]);
     const footer = ["", ...(this.problem ? hang("  ", clean(this.problem), width) : []), ...hang("  ", keys, width)];
     const rows = this.threads.length > 0 ? [] : ["", style.dim("  There are no threads yet.")];

@@ -139,7 +139,8 @@ export class Picker implements View {
 
   private search(): void {
     const { everywhere, archived, byCreation } = this.filters;
-    const [cwd, searchTerm] = [everywhere ? undefined : this.options.cwd, this.field.value];
+    const cwd = everywhere ? undefined : this.options.cwd;
+    const searchTerm = this.field.value;
     this.results = {
       query: { cwd, archived, searchTerm, sortKey: byCreation ? "created_at" : "updated_at" },
       threads: [],

@@ -37,7 +37,8 @@ export function threadRows(thread: ThreadSummary, look: RowLook, width: number):
   const folder = look.showsFolder && !look.comfortable ? fit(shortPath(cwd), Math.floor(width / 3)) : "";
   const rows = [spread(row, style.dim(folder), width - 2)];
   if (look.selected && look.expanded) {
-    const [created, updated] = [dateAndTime(thread.createdAt), dateAndTime(thread.updatedAt)];
+    const created = dateAndTime(thread.createdAt);
+    const updated = dateAndTime(thread.updatedAt);
     const facts = { id, created, updated, folder: shortPath(cwd), branch, message: preview };
     for (const [label, text] of Object.entries(facts)) {
       if (text) rows.push(...hang(MARGIN + style.dim(label.padEnd(9)), oneLine(text), width - 2));

@@ -4,7 +4,7 @@ import { VERSION } from "../../host/identity.ts";
 import { textOf } from "../input.ts";
 import { band, clean, duration, hang, indent, oneLine, shortPath, wrap } from "../text.ts";
 import { type Style, style } from "../theme.ts";
-import type { Cell, Entry, EntryOf, Look, NoticeKind } from "./entries.ts";
+import type { Cell, EntryOf, Look, NoticeKind, TranscriptEntry } from "./entries.ts";
 import { renderMarkdown } from "./markdown.ts";
 import { MarkdownStream } from "./markdown-stream.ts";
 import { mcpCell } from "./mcp-cell.ts";
@@ -75,7 +75,7 @@ const SUB_AGENT_VERBS = {
   completed: "Heard from",
 };
 
-const CELLS: { [T in Entry["type"]]: (entry: EntryOf<T>, look: Look, cell: Cell) => string[] } = {
+const CELLS: { [T in TranscriptEntry["type"]]: (entry: EntryOf<T>, look: Look, cell: Cell) => string[] } = {
   header: ({ cwd, tip }, { width }) => [
     `  ${style.dim(">_")} ${style.bold("codEx")} ${style.dim(`(v${VERSION})`)}`,
     ...hang("     ", style.dim(shortPath(cwd)), width),
@@ -107,7 +107,7 @@ const CELLS: { [T in Entry["type"]]: (entry: EntryOf<T>, look: Look, cell: Cell)
 };
 
 export function drawCell(cell: Cell, look: Look): string[] {
-  const draw = CELLS[cell.entry.type] as (entry: Entry, look: Look, cell: Cell) => string[];
+  const draw = CELLS[cell.entry.type] as (entry: TranscriptEntry, look: Look, cell: Cell) => string[];
   if (cell.hidden) return [];
   try {
     return draw(cell.entry, cell.expanded ? { ...look, detail: true } : look, cell);
@@ -118,7 +118,7 @@ export function drawCell(cell: Cell, look: Look): string[] {
 }
 
 /** For a pager: nothing is folded. */
-export function drawInDetail(entries: Entry[], look: Look): string[] {
+export function drawInDetail(entries: TranscriptEntry[], look: Look): string[] {
   return entries.flatMap((entry) => {
     const rows = drawCell({ entry, start: 0, expanded: true }, look);
     return rows.length > 0 ? [...rows, ""] : [];

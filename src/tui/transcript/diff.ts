@@ -16,9 +16,11 @@ const GAP: DiffLine = { sign: "⋮", number: 0, text: "" };
 
 function parseHunks(diff: string): DiffLine[] {
   const lines: DiffLine[] = [];
-  let [before, after] = [0, 0];
+  let before = 0;
+  let after = 0;
   for (const line of diff.split(/\r?\n/)) {
-    const [sign, text] = [line[0], line.slice(1)];
+    const sign = line[0];
+    const text = line.slice(1);
     const header = /^@@ -(\d+)(?:,\d+)? \+(\d+)/.exec(line);
     if (header) {
       [before, after] = [Number(header[1]), Number(header[2])];

@@ -6,7 +6,7 @@ import type { MarkdownStream } from "./markdown-stream.ts";
 
 export type NoticeKind = "info" | "warning" | "error" | "approved" | "refused";
 
-export type Entry =
+export type TranscriptEntry =
   | ThreadItem
   | { type: "header"; cwd: string; tip?: string }
   | { type: "notice"; kind: NoticeKind; text: string }
@@ -16,10 +16,10 @@ export type Entry =
   | { type: "explored"; commands: CommandItem[] }
   | { type: "worked"; milliseconds: number; endedAt: Date };
 
-export type EntryOf<T extends Entry["type"]> = Extract<Entry, { type: T }>;
+export type EntryOf<T extends TranscriptEntry["type"]> = Extract<TranscriptEntry, { type: T }>;
 
 export interface Cell {
-  entry: Entry;
+  entry: TranscriptEntry;
   /** Still streaming or running. */
   live?: boolean;
   /** Shown in detail, whatever the rest does. */

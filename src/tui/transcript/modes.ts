@@ -5,11 +5,11 @@ import { hints, plural } from "../text.ts";
 import type { Screen } from "../ui.ts";
 import { Find } from "../views/find.ts";
 import { listStep, within } from "../views/list.ts";
-import type { Cell, Entry } from "./entries.ts";
+import type { Cell, TranscriptEntry } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 import { markRow, type Viewport } from "./viewport.ts";
 
-const TOOL_CELLS: Entry["type"][] = ["commandExecution", "explored", "fileChange", "mcpToolCall"];
+const TOOL_CELLS: TranscriptEntry["type"][] = ["commandExecution", "explored", "fileChange", "mcpToolCall"];
 
 export function leaveMode(viewport: Viewport): void {
   viewport.mode = undefined;

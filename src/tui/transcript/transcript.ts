@@ -3,13 +3,17 @@ import type { TurnEvent } from "../../protocol/agent.ts";
 import type { CommandItem, ThreadItem, Turn } from "../../protocol/items.ts";
 import { styleVersion } from "../theme.ts";
 import { drawCell } from "./cells.ts";
-import type { Cell, Entry, Look } from "./entries.ts";
+import type { Cell, Look, TranscriptEntry } from "./entries.ts";
 import { explorationsOf, scriptOf } from "./scripts.ts";
 
 /** How much of a running command's output is kept, in characters. The finished item brings its own head and tail. */
 const LIVE_OUTPUT = 32_768;
 
-export const INTERRUPTED: Entry = { type: "notice", kind: "error", text: "Interrupted. Say what to do instead." };
+export const INTERRUPTED: TranscriptEntry = {
+  type: "notice",
+  kind: "error",
+  text: "Interrupted. Say what to do instead.",
+};
 
 const explores = (item: ThreadItem): item is CommandItem =>
   item.type === "commandExecution" && !item.source && !!explorationsOf(scriptOf(item.argv));
@@ -23,11 +27,11 @@ export class Transcript {
   private rows: string[] = [];
   private firstStale = 0;
 
-  constructor(private readonly header: Entry) {
+  constructor(private readonly header: TranscriptEntry) {
     this.add(header);
   }
 
-  add(entry: Entry): Cell {
+  add(entry: TranscriptEntry): Cell {
     const cell = { entry, start: this.rows.length };
     this.cells.push(cell);
     return cell;

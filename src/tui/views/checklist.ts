@@ -28,7 +28,8 @@ export function check(
   const on = new Set(checked);
   const chosen = () => names.filter((name) => on.has(name));
   const column = Math.max(...names.map((name) => name.length)) + 2;
-  let [index, first] = [0, 0];
+  let index = 0;
+  let first = 0;
 
   function move(step: number, carries = false): void {
     const target = within(names.length, index + step);

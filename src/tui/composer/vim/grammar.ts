@@ -38,7 +38,8 @@ function* readAction<C extends Context>(
 function* readSearch(vim: VimState, sigil: string): Reading<string | undefined> {
   for (vim.typedSearch = sigil; vim.typedSearch; ) {
     const data = yield;
-    const [typed, stroke] = [vim.typedSearch, strokeOf(data)];
+    const typed = vim.typedSearch;
+    const stroke = strokeOf(data);
     if (stroke === "enter" || stroke === "esc") vim.typedSearch = "";
     else if (stroke === "backspace") vim.typedSearch = typed.slice(0, before(typed, typed.length));
     else vim.typedSearch += typedText(data) ?? pastedText(data) ?? "";

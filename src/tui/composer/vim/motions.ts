@@ -129,7 +129,8 @@ export interface Span extends Range {
 }
 
 export function spanTo(text: string, cursor: number, { at, reach }: Target): Span {
-  const [from, to] = [Math.min(cursor, at), Math.max(cursor, at)];
+  const from = Math.min(cursor, at);
+  const to = Math.max(cursor, at);
   if (reach === "lines") return { from: lineStart(text, from), to: lineEnd(text, to), isLines: true };
   if (reach === "inclusive") return { from, to: after(text, to) };
   // Up to the start of a line leaves the line break before it.

@@ -1,0 +1,65 @@
+// The requests about configuration, models and updates. None needs a thread.
+import { join } from "node:path";
+import { readLayer } from "../../config/layer.ts";
+import { loadConfig } from "../../config/load.ts";
+import { mergeTables } from "../../config/table.ts";
+import { viewOf } from "../../config/view.ts";
+import { findRepository } from "../../host/git.ts";
+import type { Host } from "../../host/host.ts";
+import { modelsOnOffer } from "../../model/catalog/offers.ts";
+import { Connection } from "../../model/connection.ts";
+import type { ModelOffer } from "../../protocol/account.ts";
+import type { Requests } from "../../protocol/agent.ts";
+import type { JsonObject } from "../../protocol/history.ts";
+import type { ConfigEdit, ConfigRequest, ConfigView } from "../../protocol/settings.ts";
+
+export function readConfig(host: Host, request: ConfigRequest): ConfigView {
+  const config = loadConfig(host, request);
+  return { ...viewOf(config), isRepository: findRepository(config.cwd) !== undefined };
+}
+
+export function readValues(host: Host, request: ConfigRequest): Requests["config/values"]["result"] {
+  const layers = loadConfig(host, request).layers.map(({ values }) => values);
+  const valuesIn = (folder: string, name: string) => readLayer(join(folder, name))?.values as JsonObject | undefined;
+  return {
+    merged: layers.reduce(mergeTables) as JsonObject,
+    user: valuesIn(host.codexHome, "config.toml") ?? {},
+    required: valuesIn(host.systemConfigDir, "requirements.toml") ?? null,
+  };
+}
+
+export async function writeConfig(host: Host, edits: ConfigEdit[]): Promise<void> {
+  await (await import("../../config/edit.ts")).editConfig(host, edits);
+}
+
+export function trust(host: Host, request: ConfigRequest): Promise<void> {
+  const { projectRoot } = loadConfig(host, request);
+  return writeConfig(host, [{ keyPath: ["projects", projectRoot, "trust_level"], value: "trusted" }]);
+}
+
+export async function listModels(
+  host: Host,
+  originator: string,
+  request: ConfigRequest,
+  served = false,
+): Promise<ModelOffer[]> {
+  const { settings } = loadConfig(host, request);
+  const { catalog } = await modelsOnOffer(new Connection({ host, settings, originator }));
+  const models = served
+    ? await (await import("../thread/local-models.ts")).servedModels(host, settings, catalog)
+    : catalog;
+  return models.map((model) => ({
+    model: model.slug,
+    displayName: model.display_name ?? model.slug,
+    hidden: model.visibility !== "list",
+    efforts: model.supported_reasoning_levels.map(({ effort }) => effort),
+    defaultEffort: model.default_reasoning_level ?? null,
+    hasFastTier: model.service_tiers.some(({ id }) => id === "priority"),
+    upgrade: model.upgrade?.model ?? null,
+  }));
+}
+
+export async function checkForUpdate(host: Host, request: ConfigRequest): Promise<string | null> {
+  if (!loadConfig(host, request).settings.check_for_update_on_startup) return null;
+  return (await import("../../install/update.ts")).updateNotice(host);
+}

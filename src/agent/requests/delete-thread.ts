@@ -1,0 +1,72 @@
+// Deleting a thread removes its text, and that of its sub-agents, from every place where codEx or Codex keeps it.
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import * as v from "valibot";
+import type { Config } from "../../config/config.ts";
+import { loadConfig } from "../../config/load.ts";
+import type { Host } from "../../host/host.ts";
+import { expandHome } from "../../host/paths.ts";
+import { SnapshotWorker } from "../../rewind/snapshot-worker.ts";
+import { storesBeside } from "../../rewind/store/prune.ts";
+import { workspaceOf } from "../../rewind/workspace.ts";
+import { deleteFiles, filesToDelete } from "../../rollout/archive.ts";
+import { type Erasure, eraseFromDatabases } from "../../rollout/codex-databases.ts";
+import { rolloutFiles } from "../../rollout/files.ts";
+import { lockThread } from "../../rollout/lock.ts";
+import { forgetName } from "../../rollout/names.ts";
+import { deleteQueue } from "../../rollout/queue.ts";
+import { deleteFilesNamedAfter, deleteUnfinishedRollouts } from "../../rollout/side-files.ts";
+import type { Threads } from "../thread/threads.ts";
+import { forgetPrompts } from "./prompt-history.ts";
+
+/** A thread that has moved has snapshots in several workspaces. Its forks have their own entries, which stay. */
+async function deleteSnapshots(host: Host, config: Config, threadId: string): Promise<void> {
+  const workspace = workspaceOf(host, config);
+  for (const storeDir of storesBeside(workspace).filter((dir) => existsSync(join(dir, "threads", threadId)))) {
+    using background = new SnapshotWorker({ ...workspace, storeDir }, () => {});
+    await background.run("forget", threadId);
+  }
+}
+
+/** Codex's databases are in its home, unless `sqlite_home` or a variable has moved them. */
+function eraseFromCodex(host: Host, { layers }: Config, ids: string[]): Erasure {
+  const configured = [...layers.map(({ values }) => values.sqlite_home), host.env.CODEX_SQLITE_HOME];
+  const moved = configured.flatMap((path) =>
+    typeof path === "string" ? resolve(host.codexHome, expandHome(path, host.home)) : [],
+  );
+  const erasures = [...new Set([host.codexHome, ...moved])].map((folder) => eraseFromDatabases(folder, ids));
+  return {
+    wasFound: erasures.some(({ wasFound }) => wasFound),
+    warnings: erasures.flatMap(({ warnings }) => warnings),
+  };
+}
+
+/** Returns a warning for each place where the text may remain. */
+export async function deleteThread(threads: Threads, threadId: string): Promise<string[]> {
+  const { host } = threads;
+  const { codexHome } = host;
+  const config = loadConfig(host, {});
+  const isKnown = threads.find(threadId) || rolloutFiles(codexHome).some((file) => file.threadId === threadId);
+  if (!isKnown && v.is(v.pipe(v.string(), v.uuid()), threadId)) {
+    // A database that was locked when the thread was deleted still has its rows.
+    using _ = lockThread(codexHome, threadId);
+    const { wasFound, warnings } = eraseFromCodex(host, config, [threadId]);
+    if (wasFound) return warnings;
+  }
+  // A thread that cannot be deleted stays loaded. Closing one may store more of it, so its files are listed again.
+  filesToDelete(codexHome, threadId);
+  await threads.close(threadId);
+  const files = filesToDelete(codexHome, threadId);
+  deleteFiles(codexHome, files);
+  deleteUnfinishedRollouts(codexHome);
+  const threadIds = new Set(files.map((file) => file.threadId));
+  const { warnings } = eraseFromCodex(host, config, [...threadIds.union(new Set(files.map((file) => file.segmentId)))]);
+  for (const id of threadIds) {
+    deleteQueue(codexHome, id);
+    deleteFilesNamedAfter(codexHome, id);
+    await forgetName(codexHome, id);
+    await forgetPrompts(host, id);
+    await deleteSnapshots(host, config, id);
+  }
+  return warnings;
+}

@@ -1,0 +1,30 @@
+// What a model is told of its place in a team, and of the roles that it can hand out.
+import type { Config } from "../../config/config.ts";
+import type { Role } from "../../config/roles.ts";
+import { teamVersion } from "../../tools/agents/contracts.ts";
+import subagent from "../prompts/subagent.md" with { type: "text" };
+import type { Setup } from "../thread/settings.ts";
+
+const BUILT_IN: Role[] = [
+  { name: "default", description: "Works as you do.", settings: {} },
+  {
+    name: "explorer",
+    description: "Answers a question about the code.",
+    settings: { developer_instructions: "Change nothing. Find the answer, and give it with its files and lines." },
+  },
+  { name: "worker", description: "Makes a change, in files that you name.", settings: {} },
+];
+
+export function rolesOf({ roles }: Config): Role[] {
+  return [...BUILT_IN.filter(({ name }) => !roles.some((role) => role.name === name)), ...roles];
+}
+
+export function describeTeam({ config, model, subagent: place }: Setup): string | undefined {
+  const leads = teamVersion(config, model) !== undefined;
+  const roles = rolesOf(config).map(({ name, description = "" }) => `- ${name}: ${description}`);
+  const paragraphs = [
+    place?.path && `You are the sub-agent ${place.path}. ${subagent.trim()}`,
+    leads && config.roles.length > 0 && ["Roles for `agent_type`:", ...roles].join("\n"),
+  ];
+  return paragraphs.filter(Boolean).join("\n\n") || undefined;
+}

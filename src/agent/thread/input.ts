@@ -1,0 +1,40 @@
+// Turns what the person sent into a message for the model. Bad input fails here, before a turn begins.
+import { resolve } from "node:path";
+import { UserError } from "../../host/errors.ts";
+import { newMessage, textPart } from "../../model/history.ts";
+import { loadImage } from "../../model/images.ts";
+import type { ContentPart, Message } from "../../protocol/history.ts";
+import type { UserInput } from "../../protocol/items.ts";
+
+const MAX_CHARACTERS = 2 ** 20;
+
+export interface Submission {
+  input: UserInput[];
+  /** Its words, without the images. */
+  text: string;
+  message: Message;
+  /** Called once the hooks have let it through. Until then, no model may see it. */
+  onAdmitted?(): void;
+}
+
+export async function readSubmission(input: UserInput[], cwd: string): Promise<Submission> {
+  const characters = input.reduce((sum, part) => sum + (part.type === "text" ? part.text.length : 0), 0);
+  if (characters > MAX_CHARACTERS) {
+    throw new UserError(`The message is over ${MAX_CHARACTERS} characters long. Put it in a file, and name the file.`);
+  }
+  const parts: ContentPart[] = [];
+  let images = 0;
+  for (const part of input) {
+    if (part.type === "text") {
+      parts.push(textPart(part.text));
+      continue;
+    }
+    const image_url = part.type === "image" ? part.url : await loadImage(resolve(cwd, part.path));
+    const path = part.type === "localImage" ? ` path=${JSON.stringify(part.path)}` : "";
+    const image: ContentPart = { type: "input_image", image_url, detail: "high" };
+    parts.push(textPart(`<image name=[Image #${++images}]${path}>`), image, textPart("</image>"));
+  }
+  if (parts.length === 0) throw new UserError("The message is empty.");
+  const text = input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+  return { input, text, message: newMessage("user", parts) };
+}

@@ -1,0 +1,115 @@
+// Everything that follows from a thread's configuration. Bad configuration fails here, before anything is stored or sent.
+
+import type { Config } from "../../config/config.ts";
+import { loadInstructions } from "../../config/instructions.ts";
+import { loadConfig } from "../../config/load.ts";
+import { LOCAL_PROVIDERS } from "../../config/schema.ts";
+import { type Extensions, loadExtensions } from "../../extensions/load.ts";
+import { readDocument } from "../../host/documents.ts";
+import { UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import type { Secrets } from "../../host/secrets.ts";
+import { chooseModel, type ModelInfo } from "../../model/catalog/catalog.ts";
+import { modelsOnOffer } from "../../model/catalog/offers.ts";
+import { ModelClient } from "../../model/client.ts";
+import { Connection } from "../../model/connection.ts";
+import { credentialVariables } from "../../model/providers.ts";
+import type { Prompt } from "../../model/wires/wire.ts";
+import type { FrontEnd } from "../../protocol/agent.ts";
+import type { CollaborationMode, ConfigRequest } from "../../protocol/settings.ts";
+import type { Guard } from "../../sandbox/judge.ts";
+import { sandboxPolicy } from "../../sandbox/policy.ts";
+import { loadRules } from "../../sandbox/rules/files.ts";
+import type { Shell } from "../../shell/invocation.ts";
+import { defaultShellOf } from "../../shell/platform.ts";
+import systemPrompt from "../prompts/system.md" with { type: "text" };
+import shortPrompt from "../prompts/system-short.md" with { type: "text" };
+
+export interface Setup {
+  request: ConfigRequest;
+  mode: CollaborationMode;
+  config: Config;
+  catalog: ModelInfo[];
+  model: ModelInfo;
+  /** Nothing more is to be learnt of the model from its server. */
+  isFitted: boolean;
+  client: ModelClient;
+  guard: Guard;
+  shell: Shell;
+  /** The system prompt. */
+  instructions: string;
+  /** The AGENTS.md files, as one text. */
+  projectInstructions: string | undefined;
+  instructionFiles: string[];
+  extensions: Extensions;
+  /** The variables that hold credentials, which commands do not get to see. */
+  withheld: string[];
+  warnings: string[];
+  /** Set when the thread works for another. `path` is its name in a team. */
+  subagent?: Prompt["subagent"] & { path?: string };
+}
+
+const TONES = {
+  none: "",
+  friendly: "\nBe warm and encouraging, and explain your thinking as you would to a teammate whom you like.\n",
+  pragmatic: "\nBe brief and matter-of-fact, and say so plainly when you think an approach is wrong.\n",
+};
+
+export function baseInstructions({ settings }: Config, model: ModelInfo): string {
+  const path = settings.model_instructions_file;
+  const builtIn = model.unlisted ? shortPrompt : systemPrompt;
+  const fromCatalog = model.model_messages?.instructions_template || model.base_instructions;
+  if (!path) return (fromCatalog || builtIn) + TONES[settings.personality ?? "none"];
+  const text = readDocument(path).trim();
+  if (!text) throw new UserError(`model_instructions_file names ${path}, which is empty.`);
+  return text;
+}
+
+/** Every value that a command or an MCP server could print, and that the model must not get. */
+export function learnSecrets(secrets: Secrets, host: Host, { config, extensions, withheld }: Setup): void {
+  secrets.learn(host.env, withheld);
+  secrets.learn(config.settings.shell_environment_policy.set, withheld);
+  for (const { env = {} } of extensions.mcpServers) secrets.learn(env);
+}
+
+export async function prepare(
+  host: Host,
+  frontEnd: Pick<FrontEnd, "originator">,
+  request: ConfigRequest,
+  mode: CollaborationMode = "default",
+): Promise<Setup> {
+  const config = loadConfig(host, request);
+  const { plan_mode_reasoning_effort: planEffort } = config.settings;
+  if (mode === "plan" && planEffort) config.settings.model_reasoning_effort = planEffort;
+  const connection = new Connection({ host, settings: config.settings, originator: frontEnd.originator });
+  const { catalog, remote } = await modelsOnOffer(connection);
+  const client = new ModelClient(connection, config, remote);
+  if (LOCAL_PROVIDERS.includes(client.provider.id) && !config.settings.model_catalog_json) {
+    config.settings.model ??= await (await import("./local-models.ts")).firstModel(client.server);
+  }
+  const model = chooseModel(catalog, config.settings);
+  const project = loadInstructions(host, config);
+  const extensions = await loadExtensions(host, config, model.context_window, request.bypassHookTrust);
+  return {
+    request,
+    mode,
+    config,
+    catalog,
+    model,
+    isFitted: !model.unlisted || client.provider.requires_openai_auth,
+    client,
+    guard: {
+      approvalPolicy: config.approvalPolicy,
+      sandbox: sandboxPolicy(config, host, extensions.skillFolders),
+      rules: await loadRules(config),
+      isPlanning: mode === "plan",
+    },
+    shell: defaultShellOf(host, config),
+    instructions: request.instructions ?? baseInstructions(config, model),
+    projectInstructions: project.text,
+    instructionFiles: project.files,
+    extensions,
+    withheld: credentialVariables(config.settings, extensions.mcpServers),
+    warnings: [...config.warnings, ...project.warnings, ...extensions.warnings],
+  };
+}

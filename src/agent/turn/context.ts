@@ -1,0 +1,135 @@
+// What the model is told about its situation. Earlier items never change, or the prompt cache would miss: a block is
+// appended whenever it differs from the last of its kind in the history.
+
+import type { Secrets } from "../../host/secrets.ts";
+import { newMessage, textOf, textPart } from "../../model/history.ts";
+import type { HistoryItem, Message } from "../../protocol/history.ts";
+import type { Guard } from "../../sandbox/judge.ts";
+import planMode from "../prompts/plan-mode.md" with { type: "text" };
+import { describeTeam } from "../subagents/briefing.ts";
+import type { Setup } from "../thread/settings.ts";
+import { baseGuardOf } from "./grants.ts";
+import type { Turn } from "./turn.ts";
+
+export interface Situation {
+  setup: Setup;
+  /** What the tools answer to, before any grant. */
+  guard: Guard;
+  shell: string;
+  secrets: Secrets;
+}
+
+interface Block {
+  role: "developer" | "user";
+  /** How its text begins, by which it is found again. Codex knows its own blocks by the same words. */
+  opening: string;
+  text(situation: Situation): string | undefined;
+  /** What is said once there is no longer any text. */
+  ended?: string;
+}
+
+function tagged(role: Block["role"], tag: string, body: Block["text"]): Block {
+  return {
+    role,
+    opening: `<${tag}>`,
+    text(situation) {
+      const content = body(situation);
+      return content && `<${tag}>\n${content}\n</${tag}>`;
+    },
+  };
+}
+
+function describeSandbox({ sandbox }: Guard): string {
+  if (sandbox.unrestricted) return "There is no sandbox: commands can change any file and reach the network.";
+  const roots = sandbox.writableRoots.map((root) => JSON.stringify(root)).join(", ");
+  const writes = roots
+    ? `They can write only under ${roots}, where .git, .codex, .agents and .aws stay read-only.`
+    : "They cannot write anywhere.";
+  return `Commands and patches run in a sandbox. ${writes} The network is ${sandbox.network ? "open" : "closed"}.`;
+}
+
+function describeApprovals({ approvalPolicy: policy, sandbox }: Guard): string {
+  if (policy === "never" || (typeof policy === "object" && !policy.granular.sandbox_approval)) {
+    return "Nobody can grant you more, so never set `sandbox_permissions`. Do what you can within these limits, and report what they prevented. Forced removal (`rm -f`) is refused; use plain `rm`.";
+  }
+  const escalation =
+    'If a command that the task needs is stopped by the sandbox, or surely would be, run it with `sandbox_permissions: "require_escalated"` and a `justification`. That asks the user, so do not ask in a message first. A patch outside the writable folders asks by itself.';
+  if (policy === "untrusted") {
+    const everyAction = "The user is asked before each command and patch, so make each one count.";
+    return sandbox.unrestricted
+      ? everyAction
+      : `${everyAction} An approved command still runs in the sandbox. ${escalation}`;
+  }
+  return sandbox.unrestricted ? "The user is asked before a command that the rules mark as risky." : escalation;
+}
+
+function describeEnvironment({ setup, shell }: Situation): string | undefined {
+  if (!setup.config.settings.include_environment_context) return undefined;
+  const now = new Date();
+  const date = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+  // The zone's name would load the runtime's locale data, which costs more than the rest of this request.
+  const timezone = now.toTimeString().slice(9, 17);
+  const facts = { cwd: setup.config.cwd, shell, current_date: date, timezone };
+  const escaped = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  return Object.entries(facts)
+    .map(([name, value]) => `  <${name}>${escaped(value)}</${name}>`)
+    .join("\n");
+}
+
+const BLOCKS: Block[] = [
+  tagged("developer", "developer_instructions", ({ setup }) => setup.config.settings.developer_instructions),
+  tagged("developer", "managed_developer_instructions", ({ setup }) => setup.config.settings.required?.instructions),
+  tagged("developer", "permissions instructions", ({ setup: { config }, guard }) =>
+    config.settings.include_permissions_instructions
+      ? `${describeSandbox(guard)}\n${describeApprovals(guard)}`
+      : undefined,
+  ),
+  {
+    ...tagged("developer", "collaboration_mode", ({ setup }) => (setup.mode === "plan" ? planMode.trim() : undefined)),
+    ended: "You are in Default mode, so Plan mode's limits do not apply.\n</collaboration_mode>",
+  },
+  tagged("developer", "skills_instructions", ({ setup }) => setup.extensions.skillListing),
+  tagged("developer", "multi_agent_role", ({ setup }) => describeTeam(setup)),
+  { role: "user", opening: "# AGENTS.md instructions", text: ({ setup }) => setup.projectInstructions },
+  tagged("user", "environment_context", describeEnvironment),
+];
+
+function textsFrom(role: Block["role"], history: HistoryItem[]): string[] {
+  const messages = history.filter((item): item is Message => item.type === "message" && item.role === role);
+  return messages.flatMap(({ content }) => content.map((part) => textOf([part])));
+}
+
+export function situationOf({ setup, bench }: Turn): Situation {
+  const guard = baseGuardOf(setup, bench.host);
+  return { setup, guard, shell: bench.shells.defaultShell.name, secrets: bench.log.secrets };
+}
+
+/** The messages that bring a history up to date. For an empty history, that is the whole context. */
+export function contextUpdates(history: HistoryItem[], situation: Situation): Message[] {
+  return (["developer", "user"] as const).flatMap((role) => {
+    const texts = textsFrom(role, history);
+    const changed = BLOCKS.filter((block) => block.role === role).flatMap((block) => {
+      const told = texts.findLast((text) => text.startsWith(block.opening));
+      const { opening, ended = "Those given earlier no longer apply." } = block;
+      const text = situation.secrets.mask(block.text(situation) ?? "") || (told && `${opening}\n${ended}`);
+      return text && text !== told ? [textPart(text)] : [];
+    });
+    return changed.length > 0 ? [newMessage(role, changed)] : [];
+  });
+}
+
+/** False for the user-role messages that the program wrote. */
+export function isFromPerson(item: HistoryItem): item is Message {
+  if (item.type !== "message" || item.role !== "user") return false;
+  const text = textOf(item.content);
+  const openings = [
+    "<turn_aborted>",
+    "<user_shell_command>",
+    "<skill>",
+    "<hook_prompt",
+    "<goal_context>",
+    "<subagent_notification>",
+    ...BLOCKS.map((block) => block.opening),
+  ];
+  return !openings.some((opening) => text.startsWith(opening));
+}

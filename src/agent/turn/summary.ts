@@ -1,0 +1,68 @@
+// Asks for the summary of a history: sealed by the provider where it can do that, and otherwise written by the model.
+import * as v from "valibot";
+import type { ModelInfo } from "../../model/catalog/catalog.ts";
+import { ModelFailure } from "../../model/failures.ts";
+import { newMessage, textOf, textPart } from "../../model/history.ts";
+import type { Provider } from "../../model/providers.ts";
+import type { Prompt } from "../../model/wires/wire.ts";
+import type { HistoryItem } from "../../protocol/history.ts";
+import type { TokenUsage } from "../../protocol/items.ts";
+import compactPrompt from "../prompts/compact.md" with { type: "text" };
+import summaryPreface from "../prompts/summary.md" with { type: "text" };
+import { promptOf, recordUsage, retrying } from "./model.ts";
+import type { Turn } from "./turn.ts";
+
+const AZURE = /(openai|cognitiveservices|aoai)\.azure\.|azure-api\.|azurefd\./;
+
+const Sealed = v.object({ type: v.literal("compaction"), encrypted_content: v.pipe(v.string(), v.nonEmpty()) });
+
+/** OpenAI and Azure make the summary themselves, as an item that only they can read. */
+function compactsRemotely({ name, base_url, wire_api }: Provider): boolean {
+  if (wire_api !== "responses") return false;
+  return name === "OpenAI" || name.toLowerCase() === "azure" || AZURE.test(new URL(base_url).hostname);
+}
+
+/** `pick` finds the summary among the items of the reply. */
+function requestSummary<T>(turn: Turn, prompt: Prompt, pick: (items: HistoryItem[]) => T): Promise<T> {
+  return retrying(turn, async () => {
+    const items: HistoryItem[] = [];
+    let usage: TokenUsage | undefined;
+    for await (const event of turn.setup.client.stream(prompt, turn.signal)) {
+      if (event.type === "itemDone") items.push(event.item);
+      if (event.type === "completed") usage = event.usage;
+    }
+    const summary = pick(items);
+    if (summary && usage) recordUsage(turn, usage);
+    return summary;
+  });
+}
+
+/** The request is a turn's own but for its last item, so the prompt cache hits. A gateway may not know that item. */
+async function sealedSummary(turn: Turn, base: Prompt): Promise<HistoryItem | undefined> {
+  try {
+    const prompt: Prompt = { ...base, purpose: "remoteCompaction" };
+    return await requestSummary(turn, prompt, (items) => items.find((item) => v.is(Sealed, item)));
+  } catch (error) {
+    if (error instanceof ModelFailure && error.kind === "fatal") return undefined;
+    throw error;
+  }
+}
+
+function writtenSummary(turn: Turn, base: Prompt): Promise<HistoryItem> {
+  const request = newMessage("user", [textPart(turn.setup.config.settings.compact_prompt || compactPrompt)]);
+  const prompt: Prompt = { ...base, history: [...base.history, request], tools: [], purpose: "compaction" };
+  return requestSummary(turn, prompt, (items) => {
+    const texts = items.flatMap((item) => (item.type === "message" ? textOf(item.content) : []));
+    const notes = texts.join("\n").trim();
+    if (!notes) throw new ModelFailure("stream", "The model's summary of the conversation was empty");
+    return newMessage("user", [textPart(`${summaryPreface}\n${notes}`)]);
+  });
+}
+
+export async function summaryOf(turn: Turn, model: ModelInfo, history: HistoryItem[]): Promise<HistoryItem> {
+  const { client, config } = turn.setup;
+  const prompt: Prompt = { ...promptOf(turn), model, history, outputSchema: undefined };
+  // The provider's own summary would take no notice of the person's `compact_prompt`.
+  const isRemote = compactsRemotely(client.provider) && !config.settings.compact_prompt;
+  return (isRemote && (await sealedSummary(turn, prompt))) || writtenSummary(turn, prompt);
+}

@@ -1,0 +1,105 @@
+// Which secret a provider is sent. The OpenAI sign-in goes only to providers that ask for it.
+import { messageOf, UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import { OPENAI_URL, type Provider } from "../providers.ts";
+import type { ChatGptSession } from "./chatgpt/session.ts";
+import { type Caller, currentLogin, howToSignIn, requireAllowed } from "./login.ts";
+
+/** What lets one request in. */
+export interface Access {
+  /** The bearer token, if the provider needs one. */
+  token?: string;
+  headers?: Record<string, string>;
+  /** Where the account's requests go, if not to the provider's `base_url`. */
+  baseUrl?: string;
+  isChatGpt?: boolean;
+}
+
+export interface Credentials {
+  access(signal?: AbortSignal): Promise<Access>;
+  /** Requests for a reply, and no others, may have to go to a backend of the account's own. */
+  route?(access: Access, signal: AbortSignal): Promise<Access>;
+  /** The provider answered 401, so the next token should be a fresh one. */
+  rejected?(access: Access): void;
+  /** Whose catalogue of models the provider serves to these credentials, if it serves one. Asks no server. */
+  catalogOwner?(): Promise<string | undefined>;
+}
+
+function fromVariable(name: string, provider: Provider, host: Host): Credentials {
+  const key = host.env[name]?.trim();
+  if (key) return { access: async () => ({ token: key }) };
+  const advice = provider.env_key_instructions ?? "Set it to your API key.";
+  throw new UserError(`Provider "${provider.id}" reads its key from ${name}, which is not set. ${advice}`);
+}
+
+function fromCommand(auth: NonNullable<Provider["auth"]>, host: Host): Credentials {
+  let token: string | undefined;
+  async function run(): Promise<string> {
+    // Not the workspace: a repository must not get to supply the program or its settings.
+    const options = { cwd: auth.cwd ?? host.home, env: host.env, timeout: auth.timeout_ms };
+    const { spawnPiped } = await import("../../shell/pipes.ts");
+    const { child, ...streams } = spawnPiped([auth.command, ...auth.args], { ...options, killSignal: "SIGKILL" });
+    void streams.closeInput();
+    const stdout = new Response(streams.stdout).text();
+    const stderr = new Response(streams.stderr).text();
+    await child.exited;
+    if (child.signalCode) throw new Error(`it was stopped, or took over ${auth.timeout_ms} ms (auth.timeout_ms)`);
+    if (child.exitCode !== 0) throw new Error(`it exited with status ${child.exitCode}. ${(await stderr).trim()}`);
+    if (!(await stdout).trim()) throw new Error("it printed no token");
+    return (await stdout).trim();
+  }
+  return {
+    async access() {
+      token ??= await run().catch((error: unknown) => {
+        throw new UserError(`The provider's auth command ${auth.command} failed: ${messageOf(error)}`);
+      });
+      return { token };
+    },
+    catalogOwner: async () => JSON.stringify([auth.command, auth.args]),
+    rejected() {
+      token = undefined;
+    },
+  };
+}
+
+/** Reads the sign-in for each request, so that one made in another window takes effect at once. */
+function fromLogin(provider: Provider, caller: Caller): Credentials {
+  let chatGpt: ChatGptSession | undefined;
+  // A gateway that stands in for OpenAI may hold the key itself.
+  let needsLogin = provider.base_url === OPENAI_URL;
+  return {
+    async access(signal) {
+      const login = await currentLogin(caller);
+      if (!login && needsLogin) throw new UserError(`You are not signed in. ${howToSignIn(caller.host)}`);
+      if (!login) return {};
+      requireAllowed(login.mode, caller.settings);
+      if (login.mode === "apikey") return { token: login.key };
+      const { ChatGptSession } = await import("./chatgpt/session.ts");
+      chatGpt ??= new ChatGptSession(provider, caller);
+      return chatGpt.access(login, signal);
+    },
+    route: async (access, signal) => (access.isChatGpt && chatGpt ? chatGpt.route(access, signal) : access),
+    rejected(access) {
+      needsLogin = true;
+      chatGpt?.rejected(access);
+    },
+    async catalogOwner() {
+      // What is wrong with the sign-in is for a request to report.
+      const login = await currentLogin(caller).catch(() => undefined);
+      if (login?.mode !== "chatgpt") return login?.mode === "accessToken" ? login.token : undefined;
+      const account = (await import("./chatgpt/account.ts")).accountOf(login.tokens);
+      return `${account.chatgpt_account_id} ${account.chatgpt_user_id}`;
+    },
+  };
+}
+
+export function usesLogin(provider: Provider): boolean {
+  return provider.requires_openai_auth && !(provider.env_key || provider.auth || provider.experimental_bearer_token);
+}
+
+export function credentialsFor(provider: Provider, caller: Caller): Credentials {
+  if (provider.env_key) return fromVariable(provider.env_key, provider, caller.host);
+  if (provider.auth) return fromCommand(provider.auth, caller.host);
+  if (usesLogin(provider)) return fromLogin(provider, caller);
+  return { access: async () => ({ token: provider.experimental_bearer_token }) };
+}

@@ -1,0 +1,20 @@
+// Signing out. The stored sign-in goes whether or not its issuer can be told.
+import { messageOf } from "../../host/errors.ts";
+import type { SignedOut } from "../../protocol/account.ts";
+import { revoke } from "./chatgpt/issuer.ts";
+import { type Caller, lockLogin, storedLogin } from "./login.ts";
+import { loginStore } from "./login-store.ts";
+
+export async function signOut(caller: Caller): Promise<SignedOut> {
+  using _lock = await lockLogin(caller);
+  // A damaged one has nothing to revoke, and must still go.
+  const login = await storedLogin(caller).catch(() => undefined);
+  const removed = await loginStore(caller.host, caller.settings).remove();
+  try {
+    if (login?.mode === "chatgpt") await revoke(caller, login.tokens.refresh_token);
+    return { removed, warning: null };
+  } catch (error) {
+    const advice = "To end it, log out of all devices in ChatGPT's settings.";
+    return { removed, warning: `The sign-in could not be revoked (${messageOf(error)}). ${advice}` };
+  }
+}

@@ -1,0 +1,92 @@
+// The catalogue that a provider serves, and its cache. Only a first use waits for it: after that, it is renewed beside a
+// reply, for the threads that start later.
+import { join } from "node:path";
+import * as v from "valibot";
+import { readTextIfPresent, writeAtomically } from "../../host/files.ts";
+import { VERSION } from "../../host/identity.ts";
+import type { Connection } from "../connection.ts";
+import { ModelFailure } from "../failures.ts";
+import { type ModelInfo, readableModels } from "./catalog.ts";
+
+const FRESH_MS = 5 * 60_000;
+const TIME_LIMIT_MS = 5000;
+
+const Served = v.object({ models: v.optional(v.array(v.unknown()), []) });
+const Cache = v.object({
+  fetched_at: v.string(),
+  etag: v.nullish(v.string()),
+  client_version: v.string(),
+  identity: v.string(),
+  models: v.array(v.unknown()),
+});
+type Cache = v.InferOutput<typeof Cache>;
+
+export class RemoteCatalog {
+  private readonly path: string;
+  private readonly identity: string;
+  private cache: Cache | undefined;
+  private fetching: Promise<void> | undefined;
+  private failedAt = 0;
+
+  /** `owner` tells one account's catalogue from another's. */
+  constructor(
+    private readonly connection: Connection,
+    owner: string,
+  ) {
+    this.path = join(connection.caller.host.codexHome, "models_cache.json");
+    this.identity = Bun.SHA256.hash(`${connection.provider.base_url} ${owner}`, "hex");
+  }
+
+  /** Empty if the provider has none, or cannot be asked. */
+  async models(): Promise<ModelInfo[]> {
+    const stored = v.safeParse(v.pipe(v.string(), v.parseJson(), Cache), readTextIfPresent(this.path));
+    if (stored.success && stored.output.identity === this.identity) this.cache = stored.output;
+    else await this.fetch();
+    return readableModels(this.cache?.models ?? []);
+  }
+
+  /** `etag` is what a reply says the catalogue's is. Never rejects. */
+  async renew(etag: string | null): Promise<void> {
+    const { cache } = this;
+    const isRecent = (time: number) => Math.abs(Date.now() - time) < FRESH_MS;
+    const isCurrent =
+      cache?.client_version === VERSION && (etag ? etag === cache.etag : isRecent(Date.parse(cache.fetched_at)));
+    if (isCurrent || isRecent(this.failedAt)) return;
+    this.fetching ??= this.fetch(etag).finally(() => {
+      this.fetching = undefined;
+    });
+    await this.fetching;
+  }
+
+  private async fetch(announced?: string | null): Promise<void> {
+    try {
+      const { models, etag } = await this.download();
+      const fetched_at = new Date().toISOString();
+      this.cache = { fetched_at, etag: announced ?? etag, client_version: VERSION, identity: this.identity, models };
+      writeAtomically(this.path, JSON.stringify(this.cache));
+    } catch {
+      // The models at hand still serve, and a model request reports what is wrong with the provider.
+      this.failedAt = Date.now();
+    }
+  }
+
+  private async download(): Promise<Pick<Cache, "models" | "etag">> {
+    const { connection } = this;
+    try {
+      const { value, headers } = await connection.call(
+        (access) => {
+          const url = connection.url("models", access);
+          url.searchParams.set("client_version", VERSION);
+          return { url };
+        },
+        Served,
+        AbortSignal.timeout(TIME_LIMIT_MS),
+      );
+      return { models: value.models, etag: headers.get("etag") };
+    } catch (error) {
+      // That a provider has no catalogue is worth remembering too.
+      if (error instanceof ModelFailure && error.status === 404 && !this.cache?.models.length) return { models: [] };
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,126 @@
+// The body of a Chat Completions request. The same prompt always gives the same bytes.
+import type { Config } from "../../config/config.ts";
+import type { ContentPart, HistoryItem, ToolOutput } from "../../protocol/history.ts";
+import { isToolOutput, mapParts, textOf } from "../history.ts";
+import { plainPrompt } from "./plain.ts";
+import { parametersOf, partFor, reasoningEffort, serviceTier } from "./request-parts.ts";
+import type { Prompt } from "./wire.ts";
+
+interface Reply {
+  role: "assistant";
+  content: string;
+  reasoning_content?: string;
+  reasoning?: string;
+  tool_calls?: { id: string; type: "function"; function: { name: string; arguments: string } }[];
+}
+
+type ChatPart = { type: "text"; text: string } | { type: "image_url"; image_url: { url: string } };
+
+export type ChatMessage =
+  | Reply
+  | { role: "system" | "user"; content: string | ChatPart[] }
+  | { role: "tool"; tool_call_id: string; content: string };
+
+type Remark = Reply | { role: "user"; parts: ContentPart[] };
+
+/** The type of a thought in the history says which field it came in. Servers refuse the one that is not theirs. */
+export const THOUGHT_FIELDS = { reasoning_text: "reasoning_content", text: "reasoning" } as const;
+
+function addTo(reply: Reply, item: HistoryItem): void {
+  if (item.type === "message") reply.content += (reply.content && "\n\n") + textOf(item.content);
+  if (item.type === "function_call") {
+    reply.tool_calls ??= [];
+    reply.tool_calls.push({
+      id: item.call_id,
+      type: "function",
+      function: { name: item.name, arguments: item.arguments },
+    });
+  }
+  if (item.type !== "reasoning") return;
+  for (const { type, text } of item.content ?? []) {
+    const field = THOUGHT_FIELDS[type === "text" ? type : "reasoning_text"];
+    reply[field] = (reply[field] ?? "") + text;
+  }
+}
+
+/** Neighbours of one role are joined, since many chat templates insist that the roles take turns. */
+function remarksIn(history: HistoryItem[]): Remark[] {
+  const remarks: Remark[] = [];
+  let reply: Reply | undefined;
+  for (const item of history) {
+    const last = remarks.at(-1);
+    if (item.type === "message" && item.role === "user") {
+      if (last?.role === "user") last.parts.push(...item.content);
+      else remarks.push({ role: "user", parts: [...item.content] });
+      reply = undefined;
+    } else if (isToolOutput(item)) {
+      reply = undefined;
+    } else if (item.type === "message" || item.type === "function_call" || item.type === "reasoning") {
+      reply ??= { role: "assistant", content: "" };
+      addTo(reply, item);
+      // Thoughts alone make no message.
+      if (last !== reply && item.type !== "reasoning") remarks.push(reply);
+    }
+  }
+  return remarks;
+}
+
+const isImage = (part: ContentPart): boolean => part.type === "input_image";
+
+function userMessage(parts: ContentPart[]): ChatMessage {
+  if (!parts.some(isImage)) return { role: "user", content: parts.map((part) => textOf([part])).join("\n\n") };
+  const content = parts.map(
+    (part): ChatPart =>
+      part.type === "input_image"
+        ? { type: "image_url", image_url: { url: part.image_url } }
+        : { type: "text", text: part.text },
+  );
+  return { role: "user", content };
+}
+
+/** Each call's output follows its reply at once. It can hold only text, so its images come next, as the user's. */
+function spell(remark: Remark, outputs: Map<string, ToolOutput>): ChatMessage[] {
+  if (remark.role === "user") return [userMessage(remark.parts)];
+  const answers = (remark.tool_calls ?? []).map(({ id }) => ({ id, output: outputs.get(id) ?? "" }));
+  const images = answers.flatMap(({ output }) => (typeof output === "string" ? [] : output.filter(isImage)));
+  return [
+    remark,
+    ...answers.map(
+      ({ id, output }): ChatMessage => ({ role: "tool", tool_call_id: id, content: textOf(output) || "(no text)" }),
+    ),
+    ...(images.length > 0 ? [userMessage(images)] : []),
+  ];
+}
+
+export function chatConversation(prompt: Prompt): { messages: ChatMessage[]; tools: object[] | undefined } {
+  const { model, instructions, tools, history: items } = plainPrompt(prompt);
+  const history = items.map((item) => mapParts(item, (part) => partFor(part, model)));
+  const outputs = new Map(history.filter(isToolOutput).map(({ call_id, output }) => [call_id, output]));
+  const functions = tools.map((tool) => ({
+    type: "function",
+    function: { name: tool.name, description: tool.description, parameters: parametersOf(tool) },
+  }));
+  return {
+    messages: [
+      { role: "system", content: instructions },
+      ...remarksIn(history).flatMap((remark) => spell(remark, outputs)),
+    ],
+    tools: functions.length > 0 ? functions : undefined,
+  };
+}
+
+export function chatBody(prompt: Prompt, config: Config): object {
+  const { model, outputSchema: schema } = prompt;
+  return {
+    model: model.slug,
+    ...chatConversation(prompt),
+    reasoning_effort: reasoningEffort(model, config),
+    service_tier: serviceTier(model, config),
+    response_format: schema && {
+      type: "json_schema",
+      json_schema: { name: "codex_output_schema", strict: true, schema },
+    },
+    stream: true,
+    stream_options: { include_usage: true },
+  };
+}

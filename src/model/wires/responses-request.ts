@@ -1,0 +1,118 @@
+// A Responses API request, in its classic and its lite form. The same prompt always gives the same bytes.
+
+import type { Config } from "../../config/config.ts";
+import type { ToolSpec } from "../../protocol/tool.ts";
+import type { ModelInfo } from "../catalog/catalog.ts";
+import { dropStrandedReasoning, mapParts, pairCalls, textPart } from "../history.ts";
+import { pairSearches, TOOL_SEARCH } from "../tool-search.ts";
+import { hostedSearchTool } from "../web-search.ts";
+import { plainPrompt } from "./plain.ts";
+import { parametersOf, partFor, reasoningEffort, serviceTier } from "./request-parts.ts";
+import type { Prompt } from "./wire.ts";
+
+function spellTool(tool: ToolSpec, model: ModelInfo): object {
+  const { name, description, input } = tool;
+  if (name === TOOL_SEARCH && !tool.namespace) {
+    return { type: name, execution: "client", description, parameters: parametersOf(tool) };
+  }
+  if (input.kind === "text" && model.apply_patch_tool_type === "freeform") {
+    return {
+      type: "custom",
+      name,
+      description,
+      format: { type: "grammar", syntax: "lark", definition: input.grammar },
+    };
+  }
+  return { type: "function", name, description, strict: false, parameters: parametersOf(tool) };
+}
+
+function spellTools({ tools, model }: Prompt): object[] {
+  const byNamespace = Map.groupBy(tools, (tool) => tool.namespace ?? (model.use_responses_lite ? "functions" : ""));
+  return [...byNamespace].flatMap(([name, members]) => {
+    const spelled = members.map((tool) => spellTool(tool, model));
+    return name ? [{ type: "namespace", name, description: `The ${name} tools.`, tools: spelled }] : spelled;
+  });
+}
+
+function reasoning(model: ModelInfo, config: Config): object {
+  const effort = reasoningEffort(model, config);
+  const summary = config.settings.model_reasoning_summary ?? model.default_reasoning_summary;
+  return {
+    effort: effort === "ultra" ? (model.multi_agent_reasoning_effort ?? "max") : effort,
+    summary: summary === "none" ? undefined : summary,
+    context: model.use_responses_lite ? "all_turns" : undefined,
+  };
+}
+
+function textOptions({ model, outputSchema: schema }: Prompt, { settings }: Config): object | undefined {
+  const verbosity = (model.support_verbosity && (settings.model_verbosity ?? model.default_verbosity)) || undefined;
+  const format = schema && { type: "json_schema", name: "codex_output_schema", strict: true, schema };
+  return verbosity || format ? { verbosity, format } : undefined;
+}
+
+/** The lite form carries the tools and the instructions as the first two items. */
+function litePreamble(prompt: Prompt): object[] {
+  const tools = spellTools(prompt);
+  const idOf = (content: unknown) => Bun.randomUUIDv5(prompt.threadId + JSON.stringify(content), "oid");
+  const content = [textPart(prompt.instructions)];
+  return [
+    { type: "additional_tools", id: `at_${idOf(tools)}`, role: "developer", tools },
+    { type: "message", id: `msg_${idOf(content)}`, role: "developer", content },
+  ];
+}
+
+/** Sent as headers, and again in the body. */
+function placeInThread({ threadId, turnId, window, purpose }: Prompt): Record<string, string> {
+  const request_kind = purpose === "turn" ? "turn" : "compaction";
+  const metadata = { session_id: threadId, thread_id: threadId, turn_id: turnId, request_kind };
+  return { "x-codex-window-id": `${threadId}:${window}`, "x-codex-turn-metadata": JSON.stringify(metadata) };
+}
+
+export function responsesHeaders(prompt: Prompt): Record<string, string> {
+  return {
+    "session-id": prompt.threadId,
+    "thread-id": prompt.threadId,
+    "x-client-request-id": prompt.threadId,
+    "x-codex-beta-features": "remote_compaction_v2",
+    ...placeInThread(prompt),
+    ...(prompt.subagent && {
+      "x-openai-subagent": prompt.subagent.kind,
+      "x-codex-parent-thread-id": prompt.subagent.parentThreadId,
+    }),
+    ...(prompt.model.use_responses_lite && { "x-openai-internal-codex-responses-lite": "true" }),
+  };
+}
+
+export function responsesBody(given: Prompt, config: Config): object {
+  const prompt = given.model.unlisted ? plainPrompt(given) : given;
+  const { model } = prompt;
+  const acceptable = pairSearches(pairCalls(dropStrandedReasoning(prompt.history)));
+  const history: object[] = acceptable.map((item) => mapParts(item, (part) => partFor(part, model)));
+  if (prompt.purpose === "remoteCompaction") history.push({ type: "compaction_trigger" });
+  const conversation = model.use_responses_lite
+    ? { input: [...litePreamble(prompt), ...history] }
+    : {
+        instructions: prompt.instructions,
+        input: history,
+        tools: [...spellTools(prompt), ...hostedSearchTool(prompt, config)],
+      };
+  return {
+    model: model.slug,
+    ...conversation,
+    tool_choice: "auto",
+    parallel_tool_calls: !model.use_responses_lite && prompt.tools.length > 0,
+    reasoning: reasoning(model, config),
+    store: false,
+    stream: true,
+    include: ["reasoning.encrypted_content"],
+    service_tier: serviceTier(model, config),
+    prompt_cache_key: prompt.threadId,
+    text: textOptions(prompt, config),
+    client_metadata: {
+      session_id: prompt.threadId,
+      thread_id: prompt.threadId,
+      turn_id: prompt.turnId,
+      ...placeInThread(prompt),
+    },
+  };
+}

@@ -1,0 +1,38 @@
+// What the agent says to a model and hears back, whatever the API in between.
+import type { Config } from "../../config/config.ts";
+import type { RateLimits } from "../../protocol/account.ts";
+import type { HistoryItem, JsonObject } from "../../protocol/history.ts";
+import type { TokenUsage } from "../../protocol/items.ts";
+import type { ToolSpec } from "../../protocol/tool.ts";
+import type { ModelInfo } from "../catalog/catalog.ts";
+
+export interface Prompt {
+  model: ModelInfo;
+  instructions: string;
+  history: HistoryItem[];
+  tools: ToolSpec[];
+  outputSchema?: JsonObject;
+  /** With `remoteCompaction`, the provider answers with a `compaction` item that only it can read. */
+  purpose: "turn" | "compaction" | "remoteCompaction";
+  threadId: string;
+  turnId: string;
+  subagent?: { kind: "collab_spawn" | "review" | "guardian"; parentThreadId: string };
+  /** How often the thread has been compacted. */
+  window: number;
+}
+
+export type ModelEvent =
+  | { type: "itemAdded" | "itemDone"; item: HistoryItem }
+  | { type: "delta"; of: "message" | "summary" | "reasoning"; delta: string }
+  | { type: "rateLimits"; rateLimits: RateLimits }
+  /** `endTurn` is false when the model wants to be asked again even though it called no tool. */
+  | { type: "completed"; usage: TokenUsage | undefined; endTurn: boolean };
+
+/** One API's way to spell a prompt and to read the reply. */
+export interface Wire {
+  /** Relative to the provider's base URL. */
+  path: string;
+  body(prompt: Prompt, config: Config): object;
+  /** Takes the data of each server-sent event. Only a whole reply ends in `completed`. */
+  read(stream: AsyncIterable<string>, model: ModelInfo): AsyncIterable<ModelEvent>;
+}

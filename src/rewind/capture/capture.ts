@@ -1,0 +1,163 @@
+// Takes a snapshot of the workspace. When it returns, the store holds every object that the snapshot names.
+import * as fs from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import { isMissing } from "../../host/errors.ts";
+import { childOf, foldersAbove, shownPath, systemPath, toBytePath } from "../names.ts";
+import type { FileNode, Node, SkipReason } from "../store/nodes.ts";
+import { CHUNK_BYTES, DamagedStore, type Objects } from "../store/objects.ts";
+import type { Job, Store } from "../store/store.ts";
+import type { Listing } from "../store/trees.ts";
+import { MB, refusalFor, type Workspace } from "../workspace.ts";
+import { type Draft, Scan, TooLarge, type UnstoredFile } from "./scan.ts";
+import { loadMemo, type Memo, saveMemo, stamp } from "./stat-cache.ts";
+import { Scout } from "./stat-worker.ts";
+
+export interface Skipped {
+  path: string;
+  why: SkipReason;
+}
+
+export interface Snapshot {
+  root: string;
+  skipped: Skipped[];
+}
+
+const FILES_AT_ONCE = 16;
+const ATTEMPTS = 3;
+/** A link or a pipe may have taken the file's place since it was listed. */
+export const OPEN_PLAIN_FILE = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
+
+export async function inParallel<T>(items: T[], action: (item: T) => Promise<void>): Promise<void> {
+  const queue = items.values();
+  let failed = false;
+  const lane = async () => {
+    for (const item of queue) {
+      if (failed) return;
+      await action(item).catch((error: unknown) => {
+        failed = true;
+        throw error;
+      });
+    }
+  };
+  // Every lane must be done before a failure is let out, since the store's lock goes with it.
+  const lanes = Array.from({ length: FILES_AT_ONCE }, lane);
+  await Promise.allSettled(lanes);
+  await Promise.all(lanes);
+}
+
+export function fileNode(object: string, size: number, stats: fs.Stats): FileNode {
+  const { mode, mtimeMs: mtime, ino: inode, birthtimeMs } = stats;
+  return { kind: "file", object, size, mode: mode & 0o7777, mtime, inode, born: birthtimeMs || mtime };
+}
+
+/** Copying a large file blocks the thread. Each waits for its own turn of the event loop, so that a cancellation gets in. */
+function pauses({ signal }: Job): () => Promise<void> {
+  let last = Promise.resolve();
+  return () => {
+    last = last.then(() => setImmediate()).then(() => signal?.throwIfAborted());
+    return last;
+  };
+}
+
+/** A file that is written while it is read is read again. `stats` is given only if it held still. */
+async function storeFile(
+  objects: Objects,
+  path: string | Buffer,
+  maxBytes: number,
+  pause: () => Promise<void>,
+): Promise<{ node?: Node; stats?: fs.Stats }> {
+  let fd: number;
+  try {
+    fd = fs.openSync(path, OPEN_PLAIN_FILE);
+  } catch (error) {
+    return isMissing(error) ? {} : { node: { kind: "unseen", why: "unreadable" } };
+  }
+  try {
+    for (let attempt = 1; ; attempt++) {
+      const stats = fs.fstatSync(fd);
+      if (!stats.isFile() || stats.size > maxBytes) {
+        return { node: { kind: "unseen", why: stats.isFile() ? "large" : "special" } };
+      }
+      let node: FileNode;
+      if (stats.size > CHUNK_BYTES) {
+        await pause();
+        const { id, size } = objects.putStreaming(fd);
+        node = fileNode(id, size, stats);
+      } else {
+        const buffer = Buffer.allocUnsafe(stats.size);
+        const size = fs.readSync(fd, buffer, 0, stats.size, 0);
+        node = fileNode(await objects.putInBackground(buffer.subarray(0, size)), size, stats);
+      }
+      if (fs.fstatSync(fd).ctimeMs === stats.ctimeMs && node.size === stats.size) return { node, stats };
+      if (attempt === ATTEMPTS) return { node };
+    }
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+function writeListings(store: Store, draft: Draft, memo: Memo, skipped: Skipped[]): string {
+  const listing: Listing = new Map();
+  draft.names.forEach((name, index) => {
+    const node = draft.nodes[index];
+    if (node?.kind === "draft") {
+      listing.set(name, { kind: "folder", object: writeListings(store, node, memo, skipped), mode: node.mode });
+    } else if (node) listing.set(name, node);
+    if (node?.kind === "unseen" && node.why !== "ignored" && node.why !== "special") {
+      skipped.push({ path: shownPath(childOf(draft.path, name)), why: node.why });
+    }
+  });
+  const id = store.trees.write(listing);
+  memo.set(draft.path, { listing: id, rules: draft.rules, names: draft.names.join("/"), stamps: draft.stamps });
+  return id;
+}
+
+async function captureWith(store: Store, workspace: Workspace, job: Job, known: Memo, forced?: Set<string>) {
+  const base = toBytePath(workspace.root);
+  await using scout = forced ? undefined : Scout.send(base, known);
+  const scan = new Scan(workspace, store.trees, known, forced, scout);
+  const top = scan.run();
+  scout?.recall();
+  // After a power cut, the memo may vouch for objects that never reached the disk.
+  if (typeof top === "string") store.objects.check(top);
+  if (scan.bytes > workspace.maxStoreBytes) {
+    throw new TooLarge(`${workspace.root} holds ${Math.ceil(scan.bytes / MB)} MB, more than rewind_max_store_mb`);
+  }
+  // Files of different sizes cannot share an object, so a snapshot that is far too large fails before it writes.
+  const leastBytes = scan.changedSizes.values().reduce((sum, size) => sum + size, 0) - store.info.bytes;
+  if (leastBytes > store.objects.added) store.objects.space.require(leastBytes - store.objects.added);
+  const pause = pauses(job);
+  let done = 0;
+  await inParallel(scan.unstored, async ({ folder, index, path }: UnstoredFile) => {
+    job.signal?.throwIfAborted();
+    const { node, stats } = await storeFile(
+      store.objects,
+      systemPath(`${base}/${path}`),
+      workspace.maxFileBytes,
+      pause,
+    );
+    folder.nodes[index] = node;
+    if (stats) stamp(folder.stamps, index, stats, scan.startedAt);
+    job.onProgress?.(++done, scan.unstored.length);
+  });
+  const skipped: Skipped[] = [];
+  const root = typeof top === "string" ? top : writeListings(store, top, scan.memo, skipped);
+  if (typeof top !== "string" && !forced) saveMemo(store, scan.memo);
+  return { root, skipped, memo: scan.memo };
+}
+
+/** What the `earlier` snapshot holds is captured even if it has become ignored, as Git goes on tracking it. */
+export async function capture(store: Store, workspace: Workspace, job: Job, earlier?: string): Promise<Snapshot> {
+  const refusal = refusalFor(workspace);
+  if (refusal) throw new TooLarge(refusal);
+  const attempt = (known: Memo, forced?: Set<string>) =>
+    store.objects.discardingIfFull(() => captureWith(store, workspace, job, known, forced));
+  const { root, skipped, memo } = await attempt(loadMemo(store)).catch((error: unknown) => {
+    if (!(error instanceof DamagedStore)) throw error;
+    return attempt(new Map());
+  });
+  const lostFromView = [...(earlier ? store.trees.diff(earlier, root) : [])]
+    .filter(([, { from, to }]) => from && to?.kind === "unseen" && to.why === "ignored")
+    .flatMap(([path]) => [...foldersAbove(path), path]);
+  return lostFromView.length > 0 ? attempt(memo, new Set(lostFromView)) : { root, skipped };
+}

@@ -1,0 +1,78 @@
+// Runs a workspace's snapshot operations on another thread, one at a time.
+import { UserError } from "../host/errors.ts";
+import type { Arguments, OperationName, Outcome, Snapshots } from "./operations.ts";
+import type { OnProgress } from "./progress.ts";
+import { startWorker } from "./workers.ts";
+import type { Workspace } from "./workspace.ts";
+
+export type Request = { workspace: Workspace; name: OperationName; args: Arguments<OperationName> } | "cancel";
+export type Reply =
+  | { type: "progress"; done: number; total: number }
+  | { type: "done"; value: unknown }
+  | { type: "failed"; message: string; isLasting: boolean };
+
+export class SnapshotFailure extends UserError {
+  constructor(
+    message: string,
+    /** It would fail again in the same way. */
+    readonly isLasting: boolean,
+  ) {
+    super(message);
+  }
+}
+
+/** By store. Its lock would order the operations too, but many turns that poll for it starve the one that holds it. */
+const queues = new Map<string, Promise<void>>();
+
+export class SnapshotWorker implements Disposable {
+  /** Set while an operation waits in the queue. */
+  private giveUp: (() => void) | undefined;
+  private readonly worker = startWorker("snapshot-thread.ts");
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly onProgress: OnProgress,
+  ) {}
+
+  readonly run: Snapshots = async <Name extends OperationName>(
+    name: Name,
+    ...args: Arguments<Name>
+  ): Promise<Outcome<Name>> => {
+    const { storeDir } = this.workspace;
+    const ahead = queues.get(storeDir) ?? Promise.resolve();
+    const outcome = Promise.withResolvers<Outcome<Name>>();
+    queues.set(
+      storeDir,
+      Promise.allSettled([ahead, outcome.promise]).then(() => {}),
+    );
+    let isWanted = true;
+    this.giveUp = () => {
+      isWanted = false;
+      outcome.reject(new SnapshotFailure("It was cancelled.", false));
+    };
+    void ahead
+      .then(() => {
+        if (!isWanted) return;
+        this.giveUp = undefined;
+        this.worker.onerror = (event) => outcome.reject(new SnapshotFailure(event.message, true));
+        this.worker.onmessage = ({ data }: MessageEvent<Reply>) => {
+          if (data.type === "progress") this.onProgress(data.done, data.total);
+          else if (data.type === "done") outcome.resolve(data.value as Outcome<Name>);
+          else outcome.reject(new SnapshotFailure(data.message, data.isLasting));
+        };
+        this.worker.postMessage({ workspace: this.workspace, name, args } satisfies Request);
+      })
+      .catch(outcome.reject);
+    return outcome.promise;
+  };
+
+  /** Makes the running operation fail soon, at a place where that is safe. */
+  cancel(): void {
+    this.giveUp?.();
+    this.worker.postMessage("cancel" satisfies Request);
+  }
+
+  [Symbol.dispose](): void {
+    this.worker.terminate();
+  }
+}

@@ -1,0 +1,136 @@
+// An `Agent` that is somewhere else: requests go to an app server, and its events and questions come back in order.
+import { setImmediate as nextTick } from "node:timers/promises";
+import { UserError } from "../../host/errors.ts";
+import { VERSION } from "../../host/identity.ts";
+import type { Agent, AgentEvent, FrontEnd, Requests } from "../../protocol/agent.ts";
+import type { ThreadActivity } from "../../protocol/threads.ts";
+import { dial, type Endpoint, PATIENCE_MS } from "./dial.ts";
+
+type Id = string | number;
+
+interface Incoming {
+  id?: Id;
+  method?: string;
+  params?: unknown;
+  result?: unknown;
+  error?: { message: string };
+}
+
+type Asking = (params: never, withdrawn: AbortSignal) => Promise<unknown>;
+
+export class RemoteAgent implements Agent {
+  /** Resolves, to what the person should be told, if the connection ends before `close`. */
+  readonly lost: Promise<UserError>;
+  private readonly calls = new Map<Id, PromiseWithResolvers<unknown>>();
+  private readonly questions = new Map<Id, AbortController>();
+  private inbox: Promise<void> = Promise.resolve();
+  private nextId = 0;
+  private ended: UserError | undefined;
+
+  private constructor(
+    private readonly socket: WebSocket,
+    private readonly endpoint: Endpoint,
+    private readonly frontEnd: FrontEnd,
+  ) {
+    socket.onmessage = ({ data }) => {
+      this.inbox = this.inbox.then(() => this.receive(JSON.parse(String(data)))).catch(() => socket.close());
+    };
+    this.lost = new Promise((resolve) => {
+      socket.onclose = () =>
+        void this.inbox.then(() => {
+          if (!this.ended) resolve(this.end(`The connection to ${endpoint.name} was lost.`));
+        });
+    });
+  }
+
+  static async connect(endpoint: Endpoint, frontEnd: FrontEnd): Promise<RemoteAgent> {
+    const agent = new RemoteAgent(await dial(endpoint), endpoint, frontEnd);
+    try {
+      await agent.shakeHands();
+      return agent;
+    } catch (error) {
+      await agent.close();
+      throw error;
+    }
+  }
+
+  get name(): string {
+    return this.endpoint.name;
+  }
+
+  async request<M extends keyof Requests>(method: M, params: Requests[M]["params"]): Promise<Requests[M]["result"]> {
+    return this.call("agent/request", { method, params: await this.endpoint.adapt(params) });
+  }
+
+  overview(): Promise<ThreadActivity[]> {
+    return this.call("agent/overview", {});
+  }
+
+  /** Turns go on in the server, and their questions wait for the next client. */
+  async close(): Promise<void> {
+    this.end(`The connection to ${this.endpoint.name} is closed.`);
+    this.socket.close();
+  }
+
+  private async shakeHands(): Promise<void> {
+    const silence = `The server at ${this.name} took the connection, but does not answer. Check that it is codEx's.`;
+    const timer = setTimeout(() => this.end(silence), PATIENCE_MS);
+    const greeting = await this.call<{ userAgent?: unknown } | undefined>("initialize", {
+      clientInfo: { name: this.frontEnd.originator, version: VERSION },
+      capabilities: { experimentalApi: true, agentApi: true },
+    }).finally(() => clearTimeout(timer));
+    const version = String(greeting?.userAgent).match(/\/([\w.+-]+) \(codEx\)$/)?.[1];
+    if (version === VERSION) return;
+    // The agent's shapes change between releases, and a setting that the server ignored could be the sandbox.
+    const problem = version
+      ? `is codEx ${version}, and this is ${VERSION}. Restart it from this release. For the daemon, run ` +
+        "codex app-server daemon restart, or codex app-server daemon update --from-cli if it is pinned."
+      : "is not codEx. Start one with codEx's own codex app-server.";
+    throw new UserError(`The server at ${this.name} ${problem}`);
+  }
+
+  private async call<Result>(method: string, params: object): Promise<Result> {
+    if (this.ended) throw this.ended;
+    const id = this.nextId++;
+    const call = Promise.withResolvers<unknown>();
+    this.calls.set(id, call);
+    this.socket.send(JSON.stringify({ id, method, params }));
+    return (await call.promise) as Result;
+  }
+
+  private end(why: string): UserError {
+    this.ended ??= new UserError(why);
+    for (const { reject } of this.calls.values()) reject(this.ended);
+    for (const question of this.questions.values()) question.abort();
+    return this.ended;
+  }
+
+  private async receive({ id, method, params, result, error }: Incoming): Promise<void> {
+    if (this.ended) return;
+    if (method === "agent/event") this.frontEnd.onEvent(params as AgentEvent);
+    else if (method === "serverRequest/resolved") this.questions.get((params as { requestId: Id }).requestId)?.abort();
+    else if (id !== undefined && method) void this.answer(id, method, params);
+    else if (id !== undefined) {
+      const call = this.calls.get(id);
+      this.calls.delete(id);
+      if (error) call?.reject(new UserError(error.message));
+      else call?.resolve(result);
+      // The caller acts on an answer, such as a thread's id, before it hears what followed.
+      await nextTick();
+    }
+  }
+
+  private async answer(id: Id, method: string, params: unknown): Promise<void> {
+    const { frontEnd } = this;
+    const askers: Record<string, Asking | undefined> = {
+      "agent/ask": frontEnd.ask,
+      "agent/requestUserInput": frontEnd.requestUserInput,
+      "agent/elicit": frontEnd.elicit,
+    };
+    const withdrawal = new AbortController();
+    this.questions.set(id, withdrawal);
+    const result = (await askers[method]?.call(frontEnd, params as never, withdrawal.signal)) ?? null;
+    this.questions.delete(id);
+    if (!withdrawal.signal.aborted) this.socket.send(JSON.stringify({ id, result }));
+  }
+}

@@ -1,0 +1,101 @@
+// Finds files by a few letters of their path. ripgrep lists them in a process of its own, by Git's ignore rules, and
+// they are read and ranked in slices, so that a huge tree never holds up a key.
+import { join } from "node:path";
+import { setImmediate as pause } from "node:timers/promises";
+import type { Host } from "../host/host.ts";
+import { bundledPathDir } from "../install/layout.ts";
+import type { Requests } from "../protocol/agent.ts";
+import type { FileMatch } from "../protocol/workspace.ts";
+
+const MAX_PATHS = 500_000;
+const SLICE = 4000;
+/** A listing lasts while the person keeps typing. */
+const FRESH_MS = 3000;
+const LIST_FILES = "--files --null --hidden --no-config --no-require-git --path-separator / --glob !.git".split(" ");
+
+type ListedPath = Omit<FileMatch, "indices">;
+
+let listed: { cwd: string; entries: Promise<ListedPath[]> } | undefined;
+let expiry: Timer | undefined;
+
+async function listEntries(host: Host, cwd: string): Promise<ListedPath[]> {
+  const options = { cwd, env: host.env, stdin: "ignore", stderr: "ignore" } as const;
+  await using ripgrep = Bun.spawn([join(bundledPathDir(host), "rg"), ...LIST_FILES], options);
+  const entries: ListedPath[] = [];
+  const folders = new Set<string>();
+  let rest = "";
+  for await (const text of ripgrep.stdout.pipeThrough(new TextDecoderStream())) {
+    const paths = (rest + text).split("\0");
+    rest = paths.pop() ?? "";
+    for (const path of paths) {
+      if (entries.push({ path, isFolder: false }) % SLICE === 0) await pause();
+      for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) {
+        const folder = path.slice(0, end);
+        if (folders.has(folder)) break;
+        folders.add(folder);
+        entries.push({ path: folder, isFolder: true });
+      }
+    }
+    if (entries.length >= MAX_PATHS) break;
+  }
+  return entries;
+}
+
+/** The time runs from when the listing is in hand, so that a slow one is not begun again by the next key. */
+async function entriesIn(host: Host, cwd: string): Promise<ListedPath[]> {
+  clearTimeout(expiry);
+  if (listed?.cwd !== cwd) listed = { cwd, entries: listEntries(host, cwd) };
+  try {
+    return await listed.entries;
+  } finally {
+    clearTimeout(expiry);
+    expiry = setTimeout(() => {
+      listed = undefined;
+    }, FRESH_MS).unref();
+  }
+}
+
+/** Where the letters stand in `text`, from `start` on: together if they can, and else each as early as it can. */
+function locate(letters: string, text: string, start: number): number[] | undefined {
+  let at = Math.max(text.indexOf(letters, start), start);
+  const indices: number[] = [];
+  for (let index = 0; index < letters.length; index++) {
+    at = text.indexOf(letters.charAt(index), at) + 1;
+    if (at === 0) return undefined;
+    indices.push(at - 1);
+  }
+  return indices;
+}
+
+/** Lower is better. Letters together beat letters apart, and then the name beats the folders, and short beats long. */
+function rank(letters: string, { path, isFolder }: ListedPath): (FileMatch & { cost: number }) | undefined {
+  const text = path.toLowerCase();
+  const nameAt = text.lastIndexOf("/") + 1;
+  if (!letters) return nameAt ? undefined : { path, isFolder, indices: [], cost: Number(path.startsWith(".")) };
+  const anywhere = locate(letters, text, 0);
+  if (!anywhere) return undefined;
+  const indices = locate(letters, text, nameAt) ?? anywhere;
+  const [first = 0] = indices;
+  const gaps = (indices.at(-1) ?? 0) - first + 1 - letters.length;
+  const place = first === nameAt ? 0 : first > nameAt ? 100 : 1000;
+  return { path, isFolder, indices, cost: (gaps && 1000 + gaps * 20) + place + path.length + (isFolder ? 10 : 0) };
+}
+
+export async function searchFiles(
+  host: Host,
+  { cwd, query, limit = 50 }: Requests["fuzzyFileSearch"]["params"],
+): Promise<FileMatch[]> {
+  const entries = await entriesIn(host, cwd);
+  const letters = query.toLowerCase().replace(/^\.\//, "");
+  let best: (FileMatch & { cost: number })[] = [];
+  for (let start = 0; start < entries.length; start += SLICE) {
+    const worst = best[limit - 1]?.cost ?? Number.POSITIVE_INFINITY;
+    for (const entry of entries.slice(start, start + SLICE)) {
+      const match = rank(letters, entry);
+      if (match && match.cost <= worst) best.push(match);
+    }
+    best = best.sort((a, b) => a.cost - b.cost || (a.path < b.path ? -1 : 1)).slice(0, limit);
+    await pause();
+  }
+  return best.map(({ cost: _, ...match }) => match);
+}
