@@ -1,7 +1,7 @@
 // `codex debug`: what the model would be sent, and what is known of it. No turn runs, and no thread is stored.
 
 import { readSubmission } from "../agent/thread/input.ts";
-import { learnSecrets, prepare } from "../agent/thread/settings.ts";
+import { learnSecrets, loadSettings } from "../agent/thread/settings.ts";
 import { contextUpdates } from "../agent/turn/context.ts";
 import { loadConfig } from "../config/load.ts";
 import { Secrets } from "../host/secrets.ts";
@@ -30,12 +30,12 @@ const promptInput = defineCommand({
   flags: threadFlags,
   operands: [{ name: "prompt", description: "A first message" }],
   async run({ host, flags, operands: [text] }) {
-    const setup = await prepare(host, { originator }, await withModelFlags(host, flags, configRequest(flags)));
+    const settings = await loadSettings(host, { originator }, await withModelFlags(host, flags, configRequest(flags)));
     const input = inputOf(host, flags, text);
     const prompt = input.length > 0 ? [(await readSubmission(input, host.cwd)).message] : [];
-    const secrets = new Secrets(setup.config.cwd);
-    learnSecrets(secrets, host, setup);
-    printJson([...contextUpdates([], { setup, guard: setup.guard, shell: setup.shell.name, secrets }), ...prompt], 2);
+    const secrets = new Secrets(settings.config.cwd);
+    learnSecrets(secrets, host, settings);
+    printJson([...contextUpdates([], settings, secrets), ...prompt], 2);
     return 0;
   },
 });

@@ -1,5 +1,5 @@
 // How the command line names a stored thread: by its first operand, or with `--last`.
-import type { ThreadChoice } from "../protocol/agent.ts";
+import type { ThreadChoice } from "../protocol/threads.ts";
 import { type Flags, type FlagValues, type Operand, UsageError } from "./command.ts";
 
 export const THREAD: Operand = { name: "thread", description: "The thread's id or name" };

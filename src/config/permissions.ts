@@ -1,11 +1,12 @@
 // Which permission profile a thread runs under. `sandbox_mode` and `default_permissions` are two spellings of that one
 // choice, so the last layer that uses either decides.
 import { UserError } from "../host/errors.ts";
-import type { SandboxMode } from "../protocol/settings.ts";
+import type { SandboxMode } from "../protocol/choices.ts";
+import { SANDBOX_MODES } from "../protocol/choices.ts";
 import type { Config } from "./config.ts";
 import type { Layer } from "./layer.ts";
 import { aboutKey } from "./place.ts";
-import { SANDBOX_MODES, type Settings } from "./schema.ts";
+import type { Settings } from "./schema.ts";
 
 export const PROFILE_OF_MODE: Record<SandboxMode, string> = {
   "read-only": ":read-only",

@@ -1,12 +1,12 @@
 // The keys of requirements.toml that codEx enforces.
 import * as v from "valibot";
+import { SANDBOX_MODES } from "../protocol/choices.ts";
 import { FeatureValueSchema } from "./features.ts";
 import { McpIdentitySchema } from "./mcp-server.ts";
 import {
   APPROVALS_REVIEWERS,
   PermissionProfileSchema,
   ProviderSchema,
-  SANDBOX_MODES,
   SettingsSchema,
   WEB_SEARCH_MODES,
 } from "./schema.ts";

@@ -3,7 +3,8 @@
 
 import { hostname } from "node:os";
 import { UserError } from "../host/errors.ts";
-import type { SandboxMode } from "../protocol/settings.ts";
+import type { SandboxMode } from "../protocol/choices.ts";
+import { SANDBOX_MODES } from "../protocol/choices.ts";
 import type { Config, Feature } from "./config.ts";
 import type { Layer } from "./layer.ts";
 import { renameFeatures } from "./older-names.ts";
@@ -11,7 +12,7 @@ import { PROFILE_OF_MODE, sandboxModeOf } from "./permissions.ts";
 import { aboutKey } from "./place.ts";
 import { isFiltering } from "./required-settings.ts";
 import type { Requirements } from "./requirements-schema.ts";
-import { SANDBOX_MODES, WEB_SEARCH_MODES } from "./schema.ts";
+import { WEB_SEARCH_MODES } from "./schema.ts";
 import { isTable } from "./table.ts";
 import { droppedKeys } from "./validate.ts";
 

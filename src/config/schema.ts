@@ -2,6 +2,7 @@
 
 import * as v from "valibot";
 import { maybe } from "../host/lenient.ts";
+import { GRANULAR_APPROVAL, SANDBOX_MODES } from "../protocol/choices.ts";
 import { FeaturesSchema } from "./features.ts";
 import { McpServerSchema } from "./mcp-server.ts";
 import { table, tableOf } from "./table.ts";
@@ -14,7 +15,6 @@ const positive = v.pipe(v.number(), v.integer(), v.minValue(1));
 const flag = (fallback: boolean) => v.optional(v.boolean(), fallback);
 const choice = <const T extends string[]>(...choices: T) => v.optional(v.picklist(choices));
 
-export const SANDBOX_MODES = ["read-only", "workspace-write", "danger-full-access"] as const;
 export const APPROVALS_REVIEWERS = ["user", "auto_review", "guardian_subagent"] as const;
 export const WEB_SEARCH_MODES = ["disabled", "cached", "indexed", "live"] as const;
 export const LOCAL_PROVIDERS = ["ollama", "lmstudio", "llamacpp"];
@@ -56,14 +56,6 @@ export const PermissionProfileSchema = table({
   workspace_roots: v.optional(tableOf(v.boolean()), {}),
   network: v.optional(table({ enabled: v.optional(v.boolean()), mode: text, domains: textMap }), {}),
   filesystem: v.optional(FilesystemSchema, {}),
-});
-
-const GranularApprovalSchema = table({
-  sandbox_approval: v.boolean(),
-  rules: v.boolean(),
-  mcp_elicitations: v.boolean(),
-  skill_approval: flag(false),
-  request_permissions: flag(false),
 });
 
 /** A boolean here is an older switch, which `older-names.ts` reads. */
@@ -123,7 +115,7 @@ export const SettingsSchema = v.object({
   projects: v.optional(tableOf(table({ trust_level: choice("trusted", "untrusted") })), {}),
 
   approval_policy: v.optional(
-    v.union([v.picklist(["on-request", "on-failure", "never"]), table({ granular: GranularApprovalSchema })]),
+    v.union([v.picklist(["on-request", "on-failure", "never"]), table({ granular: table(GRANULAR_APPROVAL) })]),
   ),
   approvals_reviewer: v.optional(v.picklist(APPROVALS_REVIEWERS), "user"),
   auto_review: v.optional(table({ policy: text, extra_policy: text }), {}),

@@ -1,7 +1,8 @@
 // `exec --json`: one event per line on stdout, in the shapes that Codex's SDK reads.
 import { shellJoin } from "../host/quote.ts";
-import type { AgentEvent, ThreadInfo } from "../protocol/agent.ts";
+import type { AgentEvent } from "../protocol/events.ts";
 import type { ItemStatus, ThreadItem, TokenUsage } from "../protocol/items.ts";
+import type { ThreadInfo } from "../protocol/threads.ts";
 import type { Print, Printer } from "./printer.ts";
 import { STDOUT } from "./stdio.ts";
 

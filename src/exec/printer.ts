@@ -1,5 +1,6 @@
 // What the two ways of showing a run, as text and as JSON, have in common.
-import type { AgentEvent, ThreadInfo } from "../protocol/agent.ts";
+import type { AgentEvent } from "../protocol/events.ts";
+import type { ThreadInfo } from "../protocol/threads.ts";
 
 export interface Printer {
   begin(thread: ThreadInfo): void;

@@ -2,7 +2,9 @@
 // recorded before the process ends.
 import { constants } from "node:os";
 import type { Host } from "../host/host.ts";
-import type { Agent, AgentEvent, FrontEnd, ThreadInfo } from "../protocol/agent.ts";
+import type { Agent, FrontEnd } from "../protocol/agent.ts";
+import type { AgentEvent } from "../protocol/events.ts";
+import type { ThreadInfo } from "../protocol/threads.ts";
 import { Outbox } from "./outbox.ts";
 import type { Print, Printer } from "./printer.ts";
 import { STDOUT } from "./stdio.ts";

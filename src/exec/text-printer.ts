@@ -3,8 +3,9 @@ import { relative } from "node:path";
 import { VERSION } from "../host/identity.ts";
 import { isInside } from "../host/paths.ts";
 import { printable } from "../host/printable.ts";
-import type { AgentEvent, ThreadInfo } from "../protocol/agent.ts";
+import type { AgentEvent } from "../protocol/events.ts";
 import type { CommandItem, FileChange, FileChangeItem, ThreadItem } from "../protocol/items.ts";
+import type { ThreadInfo } from "../protocol/threads.ts";
 import type { Print, Printer } from "./printer.ts";
 import { isTerminal, STDERR, STDOUT } from "./stdio.ts";
 

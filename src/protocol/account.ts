@@ -1,63 +1,66 @@
 // Who the person is to the provider, and what it offers.
+import * as v from "valibot";
+import { flag, kind, number, text, texts } from "./fields.ts";
 
-export interface AccountStatus {
-  account: { type: "apiKey" } | { type: "chatgpt"; email: string | null; planType: string | null } | null;
+export type AccountStatus = v.InferOutput<typeof AccountStatus>;
+export const AccountStatus = v.object({
+  account: v.nullable(
+    v.variant("type", [kind("apiKey", {}), kind("chatgpt", { email: v.nullable(text), planType: v.nullable(text) })]),
+  ),
   /** The provider takes the stored sign-in, and there is none that it may use. */
-  needsSignIn: boolean;
+  needsSignIn: flag,
   /** The kinds of sign-in that the settings allow. */
-  methods: ("chatgpt" | "api")[];
-}
+  methods: v.array(v.picklist(["chatgpt", "api"])),
+});
 
-export type SignIn =
-  | { type: "apiKey"; apiKey: string }
-  | { type: "accessToken"; accessToken: string }
-  | { type: "chatgpt" | "chatgptDeviceCode" };
+export type SignIn = v.InferOutput<typeof SignIn>;
+export const SignIn = v.variant("type", [
+  kind("apiKey", { apiKey: text }),
+  kind("accessToken", { accessToken: text }),
+  v.object({ type: v.picklist(["chatgpt", "chatgptDeviceCode"]) }),
+]);
 
-/** One without a `loginId` is complete. The others wait for the person to visit the address. */
-export type StartedSignIn =
-  | { type: "apiKey" | "accessToken" }
-  | { type: "chatgpt"; loginId: string; authUrl: string }
-  | { type: "chatgptDeviceCode"; loginId: string; verificationUrl: string; userCode: string };
+/** A sign-in without a `loginId` is complete. The others wait for the person to visit the address. */
+export type StartedSignIn = v.InferOutput<typeof StartedSignIn>;
+export const StartedSignIn = v.variant("type", [
+  v.object({ type: v.picklist(["apiKey", "accessToken"]) }),
+  kind("chatgpt", { loginId: text, authUrl: text }),
+  kind("chatgptDeviceCode", { loginId: text, verificationUrl: text, userCode: text }),
+]);
 
-export interface SignedOut {
-  /** False when nothing was stored. */
-  removed: boolean;
-  /** Why the sign-in could not be revoked. */
-  warning: string | null;
-}
+/** `removed` is false when nothing was stored. `warning` says why the sign-in could not be revoked. */
+export type SignedOut = v.InferOutput<typeof SignedOut>;
+export const SignedOut = v.object({ removed: flag, warning: v.nullable(text) });
 
-export interface LimitWindow {
-  usedPercent: number;
-  windowDurationMins: number | null;
-  /** In seconds since 1970. */
-  resetsAt: number | null;
-}
+/** `resetsAt` is in seconds since 1970. */
+export type LimitWindow = v.InferOutput<typeof LimitWindow>;
+const LimitWindow = v.object({
+  usedPercent: number,
+  windowDurationMins: v.nullable(number),
+  resetsAt: v.nullable(number),
+});
 
-export interface RateLimits {
-  primary: LimitWindow | null;
-  secondary: LimitWindow | null;
-  credits: { hasCredits: boolean; unlimited: boolean; balance: string | null } | null;
-}
+export type RateLimits = v.InferOutput<typeof RateLimits>;
+export const RateLimits = v.object({
+  primary: v.nullable(LimitWindow),
+  secondary: v.nullable(LimitWindow),
+  credits: v.nullable(v.object({ hasCredits: flag, unlimited: flag, balance: v.nullable(text) })),
+});
 
-export interface ModelOffer {
-  model: string;
-  displayName: string;
-  /** Usable by name, but not for menus. */
-  hidden: boolean;
-  efforts: string[];
-  defaultEffort: string | null;
+export type ModelOffer = v.InferOutput<typeof ModelOffer>;
+export const ModelOffer = v.object({
+  model: text,
+  displayName: text,
+  /** A hidden model can be named, but menus leave it out. */
+  hidden: flag,
+  efforts: texts,
+  defaultEffort: v.nullable(text),
   /** It has the `priority` service tier. */
-  hasFastTier: boolean;
+  hasFastTier: flag,
   /** The model that takes its place. */
-  upgrade: string | null;
-}
+  upgrade: v.nullable(text),
+});
 
-/** A model server that is running on this machine. */
-export interface LocalServer {
-  /** The `model_provider` that leads to it. */
-  provider: string;
-  name: string;
-  models: string[];
-  /** Advice for when it has none. */
-  toAddModel: string;
-}
+/** A model server on this machine. `provider` is its `model_provider`, and `toAddModel` is advice for an empty one. */
+export type LocalServer = v.InferOutput<typeof LocalServer>;
+export const LocalServer = v.object({ provider: text, name: text, models: texts, toAddModel: text });

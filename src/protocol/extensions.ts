@@ -1,118 +1,105 @@
 // Skills, hooks and plugins as a front end sees them. The shapes follow the app server's.
-import type { JsonObject } from "./history.ts";
-import type { ConfigRequest } from "./settings.ts";
+import * as v from "valibot";
+import { flag, jsonObject, number, text, texts } from "./fields.ts";
 
-export interface Skill {
+export type Skill = v.InferOutput<typeof Skill>;
+export const Skill = v.object({
   /** A plugin's skills are named `PLUGIN:SKILL`. */
-  name: string;
-  description: string;
-  /** Its SKILL.md, with links resolved. */
-  path: string;
-  scope: "repo" | "user" | "system" | "admin";
-  pluginId: string | null;
-  enabled: boolean;
-  /** False when the model is not told of it, so that only `$name` brings it in. */
-  isListed: boolean;
-}
+  name: text,
+  description: text,
+  /** The path of its SKILL.md, with links resolved. */
+  path: text,
+  scope: v.picklist(["repo", "user", "system", "admin"]),
+  pluginId: v.nullable(text),
+  enabled: flag,
+  /** This is false when the model is not told of the skill, so that only `$name` brings it in. */
+  isListed: flag,
+});
 
-export type HookEvent =
-  | "SessionStart"
-  | "UserPromptSubmit"
-  | "PreToolUse"
-  | "PermissionRequest"
-  | "PostToolUse"
-  | "PreCompact"
-  | "PostCompact"
-  | "SubagentStart"
-  | "SubagentStop"
-  | "Stop"
-  | "Interrupt"
-  | "SessionEnd";
+export type HookEvent = v.InferOutput<typeof HookEvent>;
+const HookEvent = v.picklist([
+  "SessionStart",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PermissionRequest",
+  "PostToolUse",
+  "PreCompact",
+  "PostCompact",
+  "SubagentStart",
+  "SubagentStop",
+  "Stop",
+  "Interrupt",
+  "SessionEnd",
+]);
 
-export interface Hook {
-  /** Names it under `[hooks.state]`. */
-  key: string;
-  eventName: HookEvent;
-  matcher: string | null;
-  /** For the shell. If there is an `mcpCall`, that runs instead, and this only describes it. */
-  command: string;
-  mcpCall: { server: string; tool: string; input: JsonObject } | null;
-  /** In tokens. Longer context goes to a file; 0 is no limit. */
-  contextLimit: number;
-  timeoutSec: number;
-  /** Nothing waits for it, so it can block nothing. */
-  async: boolean;
-  statusMessage: string | null;
-  /** A file, or a flag. */
-  sourcePath: string;
-  pluginId: string | null;
+export type Hook = v.InferOutput<typeof Hook>;
+export const Hook = v.object({
+  /** The key names the hook under `[hooks.state]`. */
+  key: text,
+  eventName: HookEvent,
+  matcher: v.nullable(text),
+  /** The shell runs this. If there is an `mcpCall`, that runs instead, and this only describes it. */
+  command: text,
+  mcpCall: v.nullable(v.object({ server: text, tool: text, input: jsonObject })),
+  /** Context of more tokens than this goes to a file. 0 is no limit. */
+  contextLimit: number,
+  timeoutSec: number,
+  /** Nothing waits for the hook, so it can block nothing. */
+  async: flag,
+  statusMessage: v.nullable(text),
+  /** The file or the flag that declares it. */
+  sourcePath: text,
+  pluginId: v.nullable(text),
   /** What it is given beyond the usual variables. */
-  env: Record<string, string>;
-  enabled: boolean;
+  env: v.record(text, text),
+  enabled: flag,
   /** What `trusted_hash` must be for it to run. */
-  currentHash: string;
-  trustStatus: "managed" | "trusted" | "untrusted" | "modified";
-}
+  currentHash: text,
+  trustStatus: v.picklist(["managed", "trusted", "untrusted", "modified"]),
+});
 
-export interface HookRun {
-  id: string;
-  eventName: HookEvent;
-  statusMessage: string | null;
-}
+export type HookRun = v.InferOutput<typeof HookRun>;
+export const HookRun = v.object({ id: text, eventName: HookEvent, statusMessage: v.nullable(text) });
 
-export type PluginSource =
-  | { source: "local"; path: string }
-  | { source: "git-subdir" | "url"; url: string; path?: string; ref?: string; sha?: string };
+export type PluginSource = v.InferOutput<typeof PluginSource>;
+const PluginSource = v.variant("source", [
+  v.object({ source: v.literal("local"), path: text }),
+  v.object({
+    source: v.picklist(["git-subdir", "url"]),
+    url: text,
+    ...v.entriesFromList(["path", "ref", "sha"], v.optional(text)),
+  }),
+]);
 
-export interface PluginName {
-  /** `NAME@MARKETPLACE`. */
-  pluginId: string;
-  name: string;
-  marketplaceName: string;
-}
+/** `pluginId` is `NAME@MARKETPLACE`. */
+export type PluginName = v.InferOutput<typeof PluginName>;
+export const PluginName = v.object({ pluginId: text, name: text, marketplaceName: text });
 
-export interface PluginOffer extends PluginName {
-  version: string | null;
-  description: string | null;
-  installed: boolean;
-  enabled: boolean;
-  /** Null once its marketplace no longer lists it. */
-  source: PluginSource | null;
-  installPolicy: string;
-}
+export type PluginOffer = v.InferOutput<typeof PluginOffer>;
+export const PluginOffer = v.object({
+  ...PluginName.entries,
+  version: v.nullable(text),
+  description: v.nullable(text),
+  installed: flag,
+  enabled: flag,
+  /** The source is null once the marketplace no longer lists the plugin. */
+  source: v.nullable(PluginSource),
+  installPolicy: text,
+});
 
-export type InstalledCopy = PluginName & { version: string; installedPath: string };
+export type InstalledCopy = v.InferOutput<typeof InstalledCopy>;
+export const InstalledCopy = v.object({ ...PluginName.entries, version: text, installedPath: text });
 
-export interface MarketplaceRequest {
-  /** A folder, `owner/repo[@ref]` or a Git URL. */
-  source: string;
-  ref?: string;
-  sparsePaths?: string[];
-}
+/** `source` is a folder, `owner/repo[@ref]` or a Git URL. */
+export type MarketplaceRequest = v.InferOutput<typeof MarketplaceRequest>;
+export const MarketplaceRequest = v.object({ source: text, ref: v.optional(text), sparsePaths: v.optional(texts) });
 
-export interface AddedMarketplace {
-  marketplaceName: string;
-  installedRoot: string;
-  alreadyAdded: boolean;
-}
+export type AddedMarketplace = v.InferOutput<typeof AddedMarketplace>;
+export const AddedMarketplace = v.object({ marketplaceName: text, installedRoot: text, alreadyAdded: flag });
 
-export interface UpgradedMarketplaces {
-  selectedMarketplaces: string[];
-  upgradedRoots: string[];
-  errors: { marketplaceName: string; message: string }[];
-}
-
-type Method<Params, Result> = { params: Params & { config: ConfigRequest }; result: Result };
-
-/** Loaded threads see a change after `thread/settings/update`. Hooks and plugins are switched by `config/batchWrite`. */
-export interface ExtensionRequests {
-  "skills/list": Method<unknown, { skills: Skill[]; warnings: string[] }>;
-  "skills/config/write": Method<Pick<Skill, "name" | "path" | "enabled">, null>;
-  "hooks/list": Method<unknown, { hooks: Hook[]; warnings: string[] }>;
-  "plugin/list": Method<unknown, { plugins: PluginOffer[]; warnings: string[] }>;
-  "plugin/install": Method<{ pluginId: string }, InstalledCopy>;
-  "plugin/uninstall": Method<{ pluginId: string }, PluginName>;
-  "marketplace/add": Method<MarketplaceRequest, AddedMarketplace>;
-  /** Without a name, every Git marketplace. */
-  "marketplace/upgrade": Method<{ marketplaceName?: string }, UpgradedMarketplaces>;
-}
+export type UpgradedMarketplaces = v.InferOutput<typeof UpgradedMarketplaces>;
+export const UpgradedMarketplaces = v.object({
+  selectedMarketplaces: texts,
+  upgradedRoots: texts,
+  errors: v.array(v.object({ marketplaceName: text, message: text })),
+});

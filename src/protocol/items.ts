@@ -1,104 +1,103 @@
 // What the person sees: a thread is a list of turns, and a turn a list of items. The shapes follow the app server's.
-import type { JsonObject } from "./history.ts";
-import type { McpResult } from "./mcp.ts";
+import * as v from "valibot";
+import { json, jsonObject, kind, number, text, texts } from "./fields.ts";
 
-export type UserInput =
-  { type: "text"; text: string } | { type: "image"; url: string } | { type: "localImage"; path: string };
+const item = <const Type extends string, const Entries extends v.ObjectEntries>(type: Type, entries: Entries) =>
+  kind(type, { id: text, ...entries });
 
-export type ItemStatus = "inProgress" | "completed" | "failed" | "declined";
+export type UserInput = v.InferOutput<typeof UserInput>;
+export const UserInput = v.variant("type", [
+  kind("text", { text }),
+  kind("image", { url: text }),
+  kind("localImage", { path: text }),
+]);
 
-export interface FileChange {
-  /** Absolute. */
-  path: string;
-  kind: { type: "add" } | { type: "delete" } | { type: "update"; move_path: string | null };
-  /** The content of an added or deleted file; the hunks of a unified diff for an update. */
-  diff: string;
-}
+export type ItemStatus = v.InferOutput<typeof ItemStatus>;
+const ItemStatus = v.picklist(["inProgress", "completed", "failed", "declined"]);
 
-export interface CommandItem {
-  type: "commandExecution";
-  id: string;
+export type FileChange = v.InferOutput<typeof FileChange>;
+export const FileChange = v.object({
+  /** The path is absolute. */
+  path: text,
+  kind: v.variant("type", [kind("add", {}), kind("delete", {}), kind("update", { move_path: v.nullable(text) })]),
+  /** The content of an added or deleted file, or the hunks of a unified diff for an update. */
+  diff: text,
+});
+
+export type CommandItem = v.InferOutput<typeof CommandItem>;
+export const CommandItem = item("commandExecution", {
   /** The shell, its flag and the script. */
-  argv: string[];
-  cwd: string;
-  status: ItemStatus;
-  aggregatedOutput: string;
-  exitCode: number | null;
-  durationMs: number | null;
-  /** The person ran it, with `!`. */
-  source?: "userShell";
-}
+  argv: texts,
+  cwd: text,
+  status: ItemStatus,
+  aggregatedOutput: text,
+  exitCode: v.nullable(number),
+  durationMs: v.nullable(number),
+  /** This is set when the person ran the command, with `!`. */
+  source: v.optional(v.literal("userShell")),
+});
 
-export interface FileChangeItem {
-  type: "fileChange";
-  id: string;
-  changes: FileChange[];
-  status: ItemStatus;
-}
+/** A question that the model does not wait for. The answer is a later message. */
+export type OpenQuestion = v.InferOutput<typeof OpenQuestion>;
+export const OpenQuestion = v.object({ title: text, options: v.optional(texts) });
 
-/** One that the model does not wait for. The answer is a later message. */
-export interface OpenQuestion {
-  title: string;
-  options?: string[];
-}
+export type McpResult = v.InferOutput<typeof McpResult>;
+const McpResult = v.object({ content: v.array(jsonObject), structuredContent: v.optional(json) });
 
-export interface SubAgentItem {
-  type: "subAgentActivity";
-  id: string;
-  kind: "started" | "interacted" | "interrupted" | "completed";
-  agentThreadId: string;
-  agentPath: string;
-}
+const Failure = v.nullable(v.object({ message: text }));
 
-export interface McpToolCallItem {
-  type: "mcpToolCall";
-  id: string;
-  server: string;
-  tool: string;
-  arguments: JsonObject;
-  status: Exclude<ItemStatus, "declined">;
-  result: McpResult | null;
-  /** Why there is no result. */
-  error: { message: string } | null;
-  durationMs: number | null;
-}
+export type ThreadItem = v.InferOutput<typeof ThreadItem>;
+export const ThreadItem = v.variant("type", [
+  item("userMessage", { content: v.array(UserInput) }),
+  item("agentMessage", { text, phase: v.optional(text), questions: v.optional(v.array(OpenQuestion)) }),
+  item("reasoning", { summary: texts, content: texts }),
+  CommandItem,
+  item("fileChange", { changes: v.array(FileChange), status: ItemStatus }),
+  item("subAgentActivity", {
+    kind: v.picklist(["started", "interacted", "interrupted", "completed"]),
+    agentThreadId: text,
+    agentPath: text,
+  }),
+  item("mcpToolCall", {
+    server: text,
+    tool: text,
+    arguments: jsonObject,
+    status: v.picklist(["inProgress", "completed", "failed"]),
+    result: v.nullable(McpResult),
+    error: Failure,
+    durationMs: v.nullable(number),
+  }),
+  item("imageView", { path: text }),
+  item("webSearch", { query: text }),
+  item("contextCompaction", {}),
+]);
 
-export type ThreadItem =
-  | { type: "userMessage"; id: string; content: UserInput[] }
-  | { type: "agentMessage"; id: string; text: string; phase?: string; questions?: OpenQuestion[] }
-  | { type: "reasoning"; id: string; summary: string[]; content: string[] }
-  | CommandItem
-  | FileChangeItem
-  | SubAgentItem
-  | McpToolCallItem
-  | { type: "imageView"; id: string; path: string }
-  | { type: "webSearch"; id: string; query: string }
-  | { type: "contextCompaction"; id: string };
+export type ItemOf<Type extends ThreadItem["type"]> = Extract<ThreadItem, { type: Type }>;
+export type FileChangeItem = ItemOf<"fileChange">;
+export type SubAgentItem = ItemOf<"subAgentActivity">;
+export type McpToolCallItem = ItemOf<"mcpToolCall">;
 
-export interface PlanStep {
-  step: string;
-  status: "pending" | "in_progress" | "completed";
-}
+export type PlanStep = v.InferOutput<typeof PlanStep>;
+export const PlanStep = v.object({ step: text, status: v.picklist(["pending", "in_progress", "completed"]) });
 
-export interface Turn {
-  id: string;
-  status: "inProgress" | "completed" | "interrupted" | "failed";
-  error: { message: string } | null;
-  items: ThreadItem[];
-}
+export type Turn = v.InferOutput<typeof Turn>;
+export const Turn = v.object({
+  id: text,
+  status: v.picklist(["inProgress", "completed", "interrupted", "failed"]),
+  error: Failure,
+  items: v.array(ThreadItem),
+});
 
-export interface TokenUsage {
-  inputTokens: number;
-  cachedInputTokens: number;
-  cacheWriteInputTokens: number;
-  outputTokens: number;
-  reasoningOutputTokens: number;
-  totalTokens: number;
-}
+export type TokenUsage = v.InferOutput<typeof TokenUsage>;
+const TokenUsage = v.object({
+  inputTokens: number,
+  cachedInputTokens: number,
+  cacheWriteInputTokens: number,
+  outputTokens: number,
+  reasoningOutputTokens: number,
+  totalTokens: number,
+});
 
-export interface ThreadUsage {
-  total: TokenUsage;
-  /** The newest request, which tells how full the context is. */
-  last: TokenUsage;
-  modelContextWindow: number | null;
-}
+/** `last` is the newest request, which tells how full the context is. */
+export type ThreadUsage = v.InferOutput<typeof ThreadUsage>;
+export const ThreadUsage = v.object({ total: TokenUsage, last: TokenUsage, modelContextWindow: v.nullable(number) });

@@ -1,46 +1,48 @@
 // What passes between the agent and a front end about MCP servers.
-import type { Json, JsonObject } from "./history.ts";
+import * as v from "valibot";
+import { flag, json, number, text, texts } from "./fields.ts";
 
-export interface McpServerStatus {
-  name: string;
-  status: "disabled" | "starting" | "ready" | "failed";
-  /** Why it has failed or is disabled. */
-  error: string | null;
-  tools: { name: string; description: string }[];
-}
+export type McpServerStatus = v.InferOutput<typeof McpServerStatus>;
+export const McpServerStatus = v.object({
+  name: text,
+  status: v.picklist(["disabled", "starting", "ready", "failed"]),
+  /** Why the server has failed or is disabled. */
+  error: v.nullable(text),
+  tools: v.array(v.object({ name: text, description: text })),
+});
 
-export interface FormOption {
-  const: string;
-  title?: string;
-}
+export type FormOption = v.InferOutput<typeof FormOption>;
+const FormOption = v.object({ const: text, title: v.optional(text) });
 
 /** The part of JSON Schema that MCP allows for one field of a form. */
-export interface FormField {
-  type: "string" | "number" | "integer" | "boolean" | "array";
-  title?: string;
-  description?: string;
-  default?: Json;
-  enum?: string[];
-  enumNames?: string[];
-  oneOf?: FormOption[];
-  items?: { enum?: string[]; anyOf?: FormOption[] };
-  minimum?: number;
-  maximum?: number;
-  minLength?: number;
-  maxLength?: number;
-  minItems?: number;
-  maxItems?: number;
-}
+export type FormField = v.InferOutput<typeof FormField>;
+const FormField = v.object({
+  type: v.picklist(["string", "number", "integer", "boolean", "array"]),
+  title: v.optional(text),
+  description: v.optional(text),
+  default: v.optional(json),
+  enum: v.optional(texts),
+  enumNames: v.optional(texts),
+  oneOf: v.optional(v.array(FormOption)),
+  items: v.optional(v.object({ enum: v.optional(texts), anyOf: v.optional(v.array(FormOption)) })),
+  ...v.entriesFromList(["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"], v.optional(number)),
+});
+
+const FromServer = { serverName: text, message: text };
 
 /** A server's question to the person: a form to fill in, or a page to visit. */
-export type Elicitation = { serverName: string; message: string } & (
-  | { mode: "form"; requestedSchema: { properties: Record<string, FormField>; required?: string[] } }
-  | { mode: "url"; url: string }
-);
+export type Elicitation = v.InferOutput<typeof Elicitation>;
+export const Elicitation = v.variant("mode", [
+  v.object({
+    ...FromServer,
+    mode: v.literal("form"),
+    requestedSchema: v.object({ properties: v.record(text, FormField), required: v.optional(texts) }),
+  }),
+  v.object({ ...FromServer, mode: v.literal("url"), url: text }),
+]);
 
-export interface ElicitationAnswer {
-  action: "accept" | "decline" | "cancel";
-  content?: Record<string, string | number | boolean | string[]>;
-}
-
-export type McpResult = { content: JsonObject[]; structuredContent?: Json };
+export type ElicitationAnswer = v.InferOutput<typeof ElicitationAnswer>;
+export const ElicitationAnswer = v.object({
+  action: v.picklist(["accept", "decline", "cancel"]),
+  content: v.optional(v.record(text, v.union([text, number, flag, texts]))),
+});

@@ -1,87 +1,66 @@
 // How a front end asks for a configuration, and what it is told of one.
-import type { Json, JsonObject } from "./history.ts";
+import * as v from "valibot";
+import { GRANULAR_APPROVAL, TUI_RENDERING, TUI_SETTINGS } from "./choices.ts";
+import { flag, json, jsonObject, text, texts } from "./fields.ts";
 
-export type SandboxMode = "read-only" | "workspace-write" | "danger-full-access";
+export type ApprovalPolicy = v.InferOutput<typeof ApprovalPolicy>;
+export const ApprovalPolicy = v.union([
+  v.picklist(["untrusted", "on-request", "never"]),
+  v.object({ granular: v.object(GRANULAR_APPROVAL) }),
+]);
 
-export interface GranularApproval {
-  sandbox_approval: boolean;
-  rules: boolean;
-  mcp_elicitations: boolean;
-  skill_approval?: boolean;
-  request_permissions?: boolean;
-}
-
-export type ApprovalPolicy = "untrusted" | "on-request" | "never" | { granular: GranularApproval };
-
-export interface ConfigRequest {
-  /** The thread's folder, relative to the host's. */
-  cwd?: string;
-  /** `-p NAME`. */
-  profile?: string;
-  /** `-c KEY=VALUE`, in order. */
-  overrides?: string[];
-  /** Keys of config.toml that dedicated flags such as `-m` set. They win over every layer. */
-  flags?: JsonObject;
-  /** `--add-dir`, relative to the host's folder. */
-  addDirs?: string[];
-  /** Nobody is there to ask, so the approval policy is `never`, unless a model reviews the requests. */
-  unattended?: boolean;
-  /** The approval policy is `untrusted`, which config.toml cannot name. */
-  untrusted?: boolean;
-  /** Takes the place of the system prompt. */
-  instructions?: string;
-  strict?: boolean;
-  /** Hooks run even if the person has not trusted them. */
-  bypassHookTrust?: boolean;
-  ignoreUserConfig?: boolean;
-  ignoreRules?: boolean;
-}
+/** What is asked for beyond the files. As a change to a thread's settings, what it leaves out stays as it is. */
+export type ConfigRequest = v.InferOutput<typeof ConfigRequest>;
+export const ConfigRequest = v.partial(
+  v.object({
+    /** The thread's folder, relative to the host's. */
+    cwd: text,
+    /** `-p NAME`. */
+    profile: text,
+    /** `-c KEY=VALUE`, in order. */
+    overrides: texts,
+    /** Keys of config.toml that dedicated flags such as `-m` set. They win over every layer, and `null` unsets one. */
+    flags: jsonObject,
+    /** `--add-dir`, relative to the host's folder. */
+    addDirs: texts,
+    /** Nobody is there to ask, so the approval policy is `never`, unless a model reviews the requests. */
+    unattended: flag,
+    /** The approval policy is `untrusted`, which config.toml cannot name. */
+    untrusted: flag,
+    /** These take the place of the system prompt. */
+    instructions: text,
+    strict: flag,
+    /** Hooks run even if the person has not trusted them. */
+    bypassHookTrust: flag,
+    ignoreUserConfig: flag,
+    ignoreRules: flag,
+  }),
+);
 
 /** In `plan` the model explores, asks and proposes, and changes nothing. */
-export type CollaborationMode = "default" | "plan";
+export type CollaborationMode = v.InferOutput<typeof CollaborationMode>;
+export const CollaborationMode = v.picklist(["default", "plan"]);
 
-/** The `[tui]` table, with its defaults filled in. Where a key may be absent, the terminal UI has the default. */
-export interface TuiSettings {
-  fullscreen_transcript: boolean;
-  alternate_screen: "auto" | "always" | "never";
-  animations: boolean;
-  show_tooltips: boolean;
-  raw_output_mode: boolean;
-  /** What is switched off stays as it was written. */
-  rendering: Record<"math" | "mermaid" | "tables" | "lists", boolean>;
-  copy_on_select: "auto" | "always" | "never";
-  theme?: string;
-  status_line?: string[];
-  status_line_use_colors: boolean;
-  terminal_title?: string[];
-  notifications: boolean | string[];
-  notification_method: "auto" | "osc9" | "bel";
-  notification_condition: "unfocused" | "always";
-  vim_mode_default: boolean;
-  disable_paste_burst: boolean;
-  /** As written: by context, then by action. */
-  keymap: JsonObject;
-  session_picker_view: "dense" | "comfortable";
-  resume_cwd?: "current" | "session";
-}
+/** The `[tui]` table, with its defaults filled in. `keymap` is as written: by context, then by action. */
+export type TuiSettings = v.InferOutput<typeof TuiSettings>;
+const TuiSettings = v.object({ ...TUI_SETTINGS, rendering: v.object(TUI_RENDERING), keymap: jsonObject });
 
-export interface ConfigView {
-  cwd: string;
-  projectRoot: string;
-  isRepository: boolean;
-  trust: "trusted" | "untrusted" | null;
+export type ConfigView = v.InferOutput<typeof ConfigView>;
+export const ConfigView = v.object({
+  cwd: text,
+  projectRoot: text,
+  isRepository: flag,
+  trust: v.nullable(v.picklist(["trusted", "untrusted"])),
   /** The model that is configured by name, if one is. */
-  model: string | null;
-  tui: TuiSettings;
-  /** Which notices the person has seen. */
-  notice: { model_migrations: Record<string, string> };
-  features: Record<string, boolean>;
-  /** Lowest first, with the keys that each sets. Values are left out, since any could be a secret. */
-  layers: { source: string; keys: string[] }[];
-}
+  model: v.nullable(text),
+  tui: TuiSettings,
+  /** The notices that the person has seen. */
+  notice: v.object({ model_migrations: v.record(text, text) }),
+  features: v.record(text, flag),
+  /** The layers, lowest first, with the keys that each sets. Values are left out, since any could be a secret. */
+  layers: v.array(v.object({ source: text, keys: texts })),
+});
 
-/** Sets one key of the user's config.toml, or with `null` removes it. */
-export interface ConfigEdit {
-  keyPath: string[];
-  value: Json;
-}
+/** An edit sets one key of the user's config.toml, or with `null` removes it. */
+export type ConfigEdit = v.InferOutput<typeof ConfigEdit>;
+export const ConfigEdit = v.object({ keyPath: v.pipe(texts, v.nonEmpty()), value: json });

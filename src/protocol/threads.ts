@@ -1,60 +1,114 @@
-// Stored threads, as a front end lists and manages them.
-import type { ConfigRequest } from "./settings.ts";
+// Threads, loaded and stored, as a front end sees them.
+import * as v from "valibot";
+import { flag, number, OfThread, positive, text, texts } from "./fields.ts";
+import { ThreadUsage } from "./items.ts";
+import { ApprovalPolicy, CollaborationMode, ConfigRequest } from "./settings.ts";
 
-export interface ThreadSummary {
-  id: string;
-  name: string | null;
-  /** The start of the first message. */
-  preview: string;
-  cwd: string;
-  branch: string | null;
-  /** Its rollout. */
-  path: string;
-  modelProvider: string;
-  /** The kind of front end that began it. */
-  source: string;
-  /** In seconds since 1970. */
-  createdAt: number;
-  updatedAt: number;
-  archived: boolean;
-}
+const Identity = { id: text, name: v.nullable(text), cwd: text, branch: v.nullable(text), modelProvider: text };
+/** These are in seconds since 1970. */
+const Times = { createdAt: number, updatedAt: number };
 
-/** A thread as a server has it. `waiting` is for a person's answer; an `inactive` one is not loaded. */
-export interface ThreadActivity extends ThreadSummary {
-  state: "waiting" | "working" | "ready" | "inactive";
-  /** What a loaded one was asked for with. */
-  config?: ConfigRequest;
-}
+/** A loaded thread, and the settings that its next turn will run under. */
+export type ThreadInfo = v.InferOutput<typeof ThreadInfo>;
+export const ThreadInfo = v.object({
+  ...Identity,
+  /** The path of its rollout, which an ephemeral thread lacks. */
+  path: v.nullable(text),
+  forkedFromId: v.nullable(text),
+  /** All that has been asked for so far. A thread that starts with it has the same settings. */
+  config: ConfigRequest,
+  projectRoot: text,
+  mode: CollaborationMode,
+  model: text,
+  modelDisplayName: text,
+  reasoningEffort: v.nullable(text),
+  /** The tier as it is sent: `priority` is Fast mode. */
+  serviceTier: v.nullable(text),
+  /** How many tokens of the model's context a conversation can use. */
+  contextWindow: number,
+  /** The AGENTS.md files that the model is given. */
+  instructionFiles: texts,
+  approvalPolicy: ApprovalPolicy,
+  approvalsReviewer: v.picklist(["user", "auto_review"]),
+  permissionProfile: text,
+  writableRoots: texts,
+  networkAccess: flag,
+  /** How much of the model's reasoning the person wants to see. */
+  showReasoning: v.picklist(["none", "summary", "raw"]),
+  usage: v.nullable(ThreadUsage),
+  /** What was noticed while loading it. */
+  warnings: texts,
+});
 
-export interface ThreadQuery {
-  /** The `nextCursor` of the page before. */
-  cursor?: string;
-  limit?: number;
-  /** Only the threads that began in this folder. */
-  cwd?: string;
-  archived?: boolean;
-  /** Sought in the name, the first message, the branch and the id. */
-  searchTerm?: string;
-  sortKey?: "updated_at" | "created_at";
-}
+/** An `ephemeral` thread stores nothing. `threadSource` is a label, for the rollout, of what started the thread. */
+export type ThreadOptions = v.InferOutput<typeof ThreadOptions>;
+export const ThreadOptions = v.object({
+  config: ConfigRequest,
+  ephemeral: v.optional(flag),
+  threadSource: v.optional(text),
+});
 
-/** Newest first. A page may be short, or even empty, and still have a next one. */
-export interface ThreadPage {
-  data: ThreadSummary[];
-  nextCursor: string | null;
-}
+/** A stored thread: by its id or name, or the latest one in the thread's folder or anywhere. */
+export type ThreadChoice = v.InferOutput<typeof ThreadChoice>;
+export const ThreadChoice = v.union([
+  v.object({ idOrName: text }),
+  v.object({ latest: v.picklist(["here", "anywhere"]) }),
+]);
 
-export interface Goal {
-  threadId: string;
-  objective: string;
-  status: "active" | "paused" | "blocked" | "budgetLimited" | "complete";
-  tokenBudget: number | null;
-  /** Input that was not cached, and output. */
-  tokensUsed: number;
-  timeUsedSeconds: number;
-  /** In seconds since 1970. */
-  createdAt: number;
-  updatedAt: number;
-}
+/** `preview` is the start of the first message, and `source` the kind of front end that began the thread. */
+export type ThreadSummary = v.InferOutput<typeof ThreadSummary>;
+export const ThreadSummary = v.object({
+  ...Identity,
+  ...Times,
+  preview: text,
+  path: text,
+  source: text,
+  archived: flag,
+});
 
-export type GoalChange = Partial<Pick<Goal, "objective" | "status" | "tokenBudget">>;
+/** A thread as a server has it. A `waiting` one needs a person's answer. An `inactive` one is not loaded, and has no `config`. */
+export type ThreadActivity = v.InferOutput<typeof ThreadActivity>;
+export const ThreadActivity = v.object({
+  ...ThreadSummary.entries,
+  state: v.picklist(["waiting", "working", "ready", "inactive"]),
+  config: v.optional(ConfigRequest),
+});
+
+export type ThreadQuery = v.InferOutput<typeof ThreadQuery>;
+export const ThreadQuery = v.partial(
+  v.object({
+    /** The `nextCursor` of the page before. */
+    cursor: text,
+    limit: positive,
+    /** Only the threads that began in this folder are listed. */
+    cwd: text,
+    archived: flag,
+    /** This is sought in the name, the first message, the branch and the id. */
+    searchTerm: text,
+    sortKey: v.picklist(["updated_at", "created_at"]),
+  }),
+);
+
+/** The newest thread comes first. A page may be short, or even empty, and still have a next one. */
+export type ThreadPage = v.InferOutput<typeof ThreadPage>;
+export const ThreadPage = v.object({ data: v.array(ThreadSummary), nextCursor: v.nullable(text) });
+
+export type Goal = v.InferOutput<typeof Goal>;
+export const Goal = v.object({
+  ...OfThread,
+  ...Times,
+  objective: text,
+  status: v.picklist(["active", "paused", "blocked", "budgetLimited", "complete"]),
+  tokenBudget: v.nullable(number),
+  /** Input that was not cached counts, and so does output. */
+  tokensUsed: number,
+  timeUsedSeconds: number,
+});
+
+/** A null `tokenBudget` lifts the budget. Whatever else is null or absent stays as it is. */
+export type GoalChange = v.InferOutput<typeof GoalChange>;
+export const GoalChange = v.object({
+  objective: v.nullish(text),
+  status: v.nullish(Goal.entries.status),
+  tokenBudget: v.nullish(number),
+});

@@ -1,54 +1,37 @@
 // What a front end can learn of the folder that a thread works in.
+import * as v from "valibot";
+import { flag, kind, number, text, texts } from "./fields.ts";
 
-export interface FileMatch {
-  /** Relative to the folder that was searched, with `/` between names. */
-  path: string;
-  isFolder: boolean;
-  /** The places in `path` that matched. */
-  indices: number[];
-}
+/** `path` is relative to the folder that was searched, with `/` between names. `indices` are the places that matched. */
+export type FileMatch = v.InferOutput<typeof FileMatch>;
+export const FileMatch = v.object({ path: text, isFolder: flag, indices: v.array(number) });
 
-/** Unified diffs, each empty when nothing changed. */
-export interface UncommittedChanges {
-  staged: string;
-  unstaged: string;
-  untracked: string;
-}
+/** Each is a unified diff, which is empty when nothing changed. */
+export type UncommittedChanges = v.InferOutput<typeof UncommittedChanges>;
+export const UncommittedChanges = v.object({ staged: text, unstaged: text, untracked: text });
 
-/** A command of the model's that is still running. */
-export interface BackgroundCommand {
-  id: number;
-  command: string;
-  cwd: string;
-  /** The head and tail of its output so far. */
-  output: string;
-}
+/** A command of the model's that is still running, with its output so far. */
+export type BackgroundCommand = v.InferOutput<typeof BackgroundCommand>;
+export const BackgroundCommand = v.object({ id: number, command: text, cwd: text, output: text });
 
-export type ReviewTarget =
-  | { type: "uncommittedChanges" }
-  | { type: "baseBranch"; branch: string }
-  | { type: "commit"; sha: string; title?: string | null }
-  | { type: "custom"; instructions: string };
+export type ReviewTarget = v.InferOutput<typeof ReviewTarget>;
+export const ReviewTarget = v.variant("type", [
+  kind("uncommittedChanges", {}),
+  kind("baseBranch", { branch: text }),
+  kind("commit", { sha: text, title: v.nullish(text) }),
+  kind("custom", { instructions: text }),
+]);
 
 /** The branches but the current one, and the latest commits. Each list has the newest first. */
-export interface ReviewChoices {
-  branches: string[];
-  commits: { sha: string; title: string }[];
-}
+export type ReviewChoices = v.InferOutput<typeof ReviewChoices>;
+export const ReviewChoices = v.object({ branches: texts, commits: v.array(v.object({ sha: text, title: text })) });
 
-export interface LineCounts {
-  added: number;
-  removed: number;
-}
+export type LineCounts = v.InferOutput<typeof LineCounts>;
+export const LineCounts = v.object({ added: number, removed: number });
 
-export interface Worktree {
-  root: string;
-  branch: string | null;
-}
+export type Worktree = v.InferOutput<typeof Worktree>;
+export const Worktree = v.object({ root: text, branch: v.nullable(text) });
 
-export interface NewWorktree {
-  /** The folder in it that matches the one that was asked about. */
-  cwd: string;
-  /** For the person. */
-  notes: string[];
-}
+/** `cwd` is the folder in the worktree that matches the one that was asked about. `notes` are for the person. */
+export type NewWorktree = v.InferOutput<typeof NewWorktree>;
+export const NewWorktree = v.object({ cwd: text, notes: texts });

@@ -1,6 +1,6 @@
 // The stored thread that a choice means. It throws rather than let anyone start afresh unawares.
 import { UserError } from "../host/errors.ts";
-import type { ThreadChoice } from "../protocol/agent.ts";
+import type { ThreadChoice } from "../protocol/threads.ts";
 import { currentFiles, ifReadable, latestFirst, type RolloutFile, rolloutFiles } from "./files.ts";
 import { threadNames } from "./names.ts";
 import { readOrigin } from "./read.ts";

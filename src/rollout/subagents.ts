@@ -1,7 +1,7 @@
 // What a thread's log knows of its sub-agents. Each has a rollout of its own, which a `sub_agent` record points to.
 
 import * as v from "valibot";
-import { SANDBOX_MODES } from "../config/schema.ts";
+import { SANDBOX_MODES } from "../protocol/choices.ts";
 import type { RolloutRecord } from "./records.ts";
 
 const text = v.optional(v.string());

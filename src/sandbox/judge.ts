@@ -147,6 +147,22 @@ export function judgeTyping(script: string, sandbox: SandboxPolicy | undefined, 
   return decide([{ kind: "sandbox_approval", reason, advice: "Run it as a command of its own." }], false, guard);
 }
 
+/** Whether the approval policy lets an MCP tool or server put a question to the person. */
+export function mayAskAboutMcp(policy: ApprovalPolicy): boolean {
+  return typeof policy === "string" ? policy !== "never" : policy.granular.mcp_elicitations;
+}
+
+/** For an MCP tool that needs approval. Its server runs outside the sandbox. */
+export function judgeMcpCall(server: string, tool: string, { approvalPolicy, sandbox }: Guard): Verdict {
+  if (approvalPolicy === "never" && sandbox.unrestricted) return { kind: "run", sandboxed: false };
+  if (mayAskAboutMcp(approvalPolicy)) return { kind: "ask", reason: "", sandboxed: false };
+  const advice = `The user can allow it with approval_mode = "approve" under tools.${tool} of ${server}.`;
+  return {
+    kind: "refuse",
+    reason: `This MCP tool needs approval, and the approval policy does not allow asking. ${advice}`,
+  };
+}
+
 /** For a command whose sandbox cannot start. Only a person can let it run without one. */
 export function judgeUnsandboxed(reason: string, guard: Guard): Verdict {
   // Full access comes with the policy `never`, under which Plan mode could not even read.

@@ -4,7 +4,7 @@ import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { ancestors, isInside, pathKey, resolveLinks } from "../host/paths.ts";
-import type { Permissions } from "../protocol/agent.ts";
+import type { Permissions } from "../protocol/questions.ts";
 import {
   AccessMap,
   entryAt,

@@ -1,8 +1,17 @@
 // The agent's questions as requests to a client, in Codex's shapes or in the agent's own, and the answers read back.
 import * as v from "valibot";
 import { shellJoin } from "../host/quote.ts";
-import type { Answer, ElicitationRequest, FrontEnd, Question, UserInputRequest } from "../protocol/agent.ts";
-import type { ElicitationAnswer } from "../protocol/mcp.ts";
+import type { FrontEnd } from "../protocol/agent.ts";
+import { OfTurn } from "../protocol/fields.ts";
+import { ElicitationAnswer } from "../protocol/mcp.ts";
+import {
+  type Answer,
+  type ElicitationRequest,
+  QUESTIONS,
+  type Question,
+  UserAnswers,
+  UserInputRequest,
+} from "../protocol/questions.ts";
 import type { Client } from "./client.ts";
 import { Granted, Profile, profileOf, readGranted } from "./permissions.ts";
 import type { Questions, Wording } from "./questions.ts";
@@ -12,19 +21,10 @@ const Decision = v.union([
   v.object({ acceptWithExecpolicyAmendment: v.object({ execpolicy_amendment: v.array(v.string()) }) }),
 ]);
 const Decided = v.object({ decision: Decision });
-const OwnAnswer = v.object({
-  decision: v.picklist(["accept", "acceptForSession", "acceptPrefix", "decline", "cancel"]),
-  reason: v.optional(v.string()),
-  only: v.optional(v.object({ write: v.array(v.string()), network: v.boolean() })),
-});
-const Answers = v.record(v.string(), v.object({ answers: v.array(v.string()) }));
-const Answered = v.object({ answers: Answers });
-const Elicited = v.object({
-  action: v.picklist(["accept", "decline", "cancel"]),
-  content: v.nullish(v.record(v.string(), v.union([v.string(), v.number(), v.boolean(), v.array(v.string())]))),
-});
+const Answered = v.object({ answers: UserAnswers });
+const Elicited = v.object({ ...ElicitationAnswer.entries, content: v.nullish(ElicitationAnswer.entries.content) });
 
-const OfItem = { threadId: v.string(), turnId: v.string(), itemId: v.string() };
+const OfItem = { ...OfTurn, itemId: v.string() };
 const OfApproval = { ...OfItem, startedAtMs: v.number(), reason: v.string() };
 
 export const SERVER_REQUESTS: Record<string, { params: v.GenericSchema; result: v.GenericSchema }> = {
@@ -43,10 +43,7 @@ export const SERVER_REQUESTS: Record<string, { params: v.GenericSchema; result: 
     result: Granted,
   },
   "item/tool/requestUserInput": {
-    params: v.looseObject({
-      ...OfItem,
-      questions: v.array(v.looseObject({ id: v.string(), header: v.string(), question: v.string() })),
-    }),
+    params: UserInputRequest,
     result: Answered,
   },
   "mcpServer/elicitation/request": {
@@ -104,7 +101,7 @@ function approvalWording(question: Question): Wording<Answer> {
   return { method: "item/commandExecution/requestApproval", params, read };
 }
 
-function inputWording(request: UserInputRequest): Wording<v.InferOutput<typeof Answers>> {
+function inputWording(request: UserInputRequest): Wording<UserAnswers> {
   const questions = request.questions.map((question) => ({ ...question, isOther: true, isSecret: false }));
   return {
     method: "item/tool/requestUserInput",
@@ -128,13 +125,13 @@ function either<Answer>(codex: Wording<Answer>, own: Wording<Answer>): (client: 
 export function askingThrough(questions: Questions): Pick<FrontEnd, "ask" | "requestUserInput" | "elicit"> {
   return {
     ask(params, withdrawn) {
-      const read = (result: unknown): Answer => (v.is(OwnAnswer, result) ? result : { decision: "decline" });
+      const read = (result: unknown): Answer => (v.is(QUESTIONS.ask.result, result) ? result : { decision: "decline" });
       const wording = either(approvalWording(params), { method: "agent/ask", params, read });
       const asked = { threadId: params.threadId, flag: "waitingOnApproval", wording } as const;
       return questions.ask(asked, withdrawn, { decision: "decline" });
     },
     requestUserInput(params, withdrawn) {
-      const read = (result: unknown) => (v.is(Answers, result) ? result : {});
+      const read = (result: unknown) => (v.is(UserAnswers, result) ? result : {});
       const wording = either(inputWording(params), { method: "agent/requestUserInput", params, read });
       return questions.ask({ threadId: params.threadId, flag: "waitingOnUserInput", wording }, withdrawn, {});
     },

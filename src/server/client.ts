@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { checkNesting } from "../host/documents.ts";
 import { messageOf, UserError } from "../host/errors.ts";
+import type { Caller } from "../protocol/agent.ts";
 
 export const MAX_MESSAGE_BYTES: number = 32 * 2 ** 20;
 const INVALID_REQUEST = -32600;
@@ -35,8 +36,9 @@ export interface Receiver {
 }
 
 export class Client {
-  /** Undefined until the handshake. */
+  /** The handshake sets these two. */
   capabilities: Capabilities | undefined;
+  caller: Caller | undefined;
   private holds = 0;
   private held: string[] = [];
 

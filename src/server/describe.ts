@@ -1,6 +1,9 @@
 // The protocol as JSON Schema and as TypeScript. Both come from the tables that the server runs on.
 import { type JsonSchema, toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
+import { AgentEvent } from "../protocol/events.ts";
+import { QUESTIONS } from "../protocol/questions.ts";
+import { REQUESTS } from "../protocol/requests.ts";
 import { SERVER_REQUESTS } from "./asking.ts";
 import { RequestId } from "./client.ts";
 import { METHODS } from "./methods/index.ts";
@@ -23,14 +26,19 @@ function namedSchemas(experimental: boolean): Record<string, v.GenericSchema> {
     });
   const offered = Object.entries(METHODS).filter(([, method]) => experimental || !method.experimental);
   named.ClientRequest = v.union(requests(Object.fromEntries(offered)));
-  named.ServerRequest = v.union(requests(SERVER_REQUESTS));
+  const ownQuestions = Object.entries(experimental ? QUESTIONS : {}).map(([name, entry]) => [`agent/${name}`, entry]);
+  named.ServerRequest = v.union(requests({ ...SERVER_REQUESTS, ...Object.fromEntries(ownQuestions) }));
   named.ClientNotification = v.object({ method: v.literal("initialized") });
   const notifications = Object.entries(NOTIFICATIONS).map(([method, entries]) => {
     const params = v.object(entries);
     named[`${pascal(method)}Notification`] = params;
     return v.object({ method: v.literal(method), params });
   });
-  return { ...named, ServerNotification: v.union(notifications) };
+  if (!experimental) return { ...named, ServerNotification: v.union(notifications) };
+  // What `agent/request` answers depends on the request that it carries.
+  for (const [name, { result }] of Object.entries(REQUESTS)) named[`Agent${pascal(name)}Result`] = { ...result };
+  const ownEvent = v.object({ method: v.literal("agent/event"), params: AgentEvent });
+  return { ...named, AgentEvent, ServerNotification: v.union([...notifications, ownEvent]) };
 }
 
 function definitions(experimental: boolean): Record<string, JsonSchema> {
@@ -56,6 +64,7 @@ function typeOf(schema: JsonSchema | boolean | undefined): string {
   const literals = "const" in schema ? [schema.const] : schema.enum;
   if (literals) return literals.map((literal) => JSON.stringify(literal)).join(" | ");
   const choices = schema.anyOf ?? schema.oneOf;
+  if (schema.allOf) return schema.allOf.map((part) => `(${typeOf(part)})`).join(" & ");
   if (choices) return choices.map(typeOf).join(" | ");
   if (schema.type === "array") return `Array<${typeOf([schema.items].flat()[0])}>`;
   if (schema.type !== "object") return schema.type === "integer" ? "number" : String(schema.type ?? "unknown");

@@ -1,42 +1,33 @@
-// One agent, shared by every client. A thread's events and questions go to the clients that have opened it, and its
-// turn goes on when they leave.
-import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
-import type { Agent, AgentEvent, FrontEnd, Requests, ThreadInfo } from "../protocol/agent.ts";
-import type { CollaborationMode, ConfigRequest } from "../protocol/settings.ts";
+import type { Agent, FrontEnd } from "../protocol/agent.ts";
+import type { AgentEvent } from "../protocol/events.ts";
+import type { Params } from "../protocol/requests.ts";
+import type { ThreadInfo } from "../protocol/threads.ts";
 import { askingThrough } from "./asking.ts";
 import type { Client } from "./client.ts";
 import { Questions } from "./questions.ts";
+import type { ThreadStatus } from "./shapes.ts";
 
 /** How long a thread stays loaded with no client and nothing to do. */
 const LINGER_MS = 30 * 60_000;
 
 export interface Loaded {
   info: ThreadInfo;
-  config: ConfigRequest;
   /** In seconds since 1970. */
   loadedAt: number;
   clients: Set<Client>;
-  /** Those that opened the thread before another changed its `config`. */
-  outdated?: Set<Client>;
   /** The turn that is running. */
   turnId?: string;
   expiry?: Timer;
 }
 
-export type ThreadStatus =
-  { type: "notLoaded" | "idle" } | { type: "active"; activeFlags: ("waitingOnApproval" | "waitingOnUserInput")[] };
-
 export interface HubOptions {
   host: Host;
-  /** What the server's own flags ask for. Clients of Codex's methods build on it. */
-  config: ConfigRequest;
   connect(frontEnd: FrontEnd): Agent;
 }
 
 export class Hub {
   readonly host: Host;
-  readonly config: ConfigRequest;
   readonly frontEnd: FrontEnd;
   readonly agent: Agent;
   readonly clients = new Set<Client>();
@@ -51,11 +42,10 @@ export class Hub {
   private readonly changing = new Map<string, Promise<unknown>>();
 
   constructor(
-    { host, config, connect }: HubOptions,
+    { host, connect }: HubOptions,
     private readonly translate: (event: AgentEvent) => void,
   ) {
     this.host = host;
-    this.config = config;
     const onEvent = (event: AgentEvent) => this.relay(event);
     this.frontEnd = {
       originator: "codex_cli_rs",
@@ -67,7 +57,7 @@ export class Hub {
     this.agent = connect(this.frontEnd);
   }
 
-  /** Without a thread, everyone. */
+  /** The clients that have the thread open, or without a thread all of them. */
   audience(threadId?: string): Iterable<Client> {
     return threadId === undefined ? this.clients : (this.loaded.get(this.rootOf(threadId))?.clients ?? []);
   }
@@ -88,40 +78,27 @@ export class Hub {
   async open<M extends "thread/start" | "thread/fork" | "thread/resume">(
     client: Client,
     method: M,
-    params: Requests[M]["params"],
+    params: Params<M>,
   ): Promise<Loaded> {
-    const info = await this.agent.request(method, params);
-    const thread: Loaded = { info, config: params.config, loadedAt: Math.floor(Date.now() / 1000), clients: new Set() };
+    const info = await this.agent.request(method, params, client.caller);
+    const thread: Loaded = { info, loadedAt: Math.floor(Date.now() / 1000), clients: new Set() };
     this.loaded.set(info.id, thread);
     this.join(client, thread);
     return thread;
   }
 
   /** A thread that is already loaded is joined as it is. */
-  async resume(client: Client, params: Requests["thread/resume"]["params"]): Promise<Loaded> {
+  async resume(client: Client, params: Params<"thread/resume">): Promise<Loaded> {
     const { thread, config } = params;
     const named = "idOrName" in thread ? this.loaded.get(thread.idOrName) : undefined;
     const id = named?.info.id ?? (await this.agent.request("thread/read", { thread, cwd: config.cwd })).id;
     while (this.changing.has(id)) await this.changing.get(id);
     const loaded = this.loaded.get(id);
     if (!loaded) return this.change(id, this.open(client, "thread/resume", { ...params, thread: { idOrName: id } }));
-    // First, or the thread could be unloaded meanwhile.
+    // The client joins first, or the thread could be unloaded meanwhile.
     this.join(client, loaded);
     loaded.info = await this.agent.request("thread/info", { threadId: id });
     return loaded;
-  }
-
-  /** `by` is a client that sends its own copy of the whole `config`. An old copy could widen the sandbox again. */
-  async update(threadId: string, config?: ConfigRequest, mode?: CollaborationMode, by?: Client): Promise<ThreadInfo> {
-    const thread = this.loaded.get(threadId);
-    if (config && by && thread?.outdated?.has(by)) {
-      throw new UserError("Another client has changed this thread's settings. Quit and resume it, then try again.");
-    }
-    const info = await this.agent.request("thread/settings/update", { threadId, config, mode });
-    const isChanged = config && !Bun.deepEquals(config, thread?.config);
-    if (thread && isChanged) Object.assign(thread, { config, outdated: thread.clients.difference(new Set([by])) });
-    if (thread) thread.info = info;
-    return info;
   }
 
   /** The last client to leave unloads the thread, unless it is stored and at work. */
@@ -139,7 +116,7 @@ export class Hub {
   }
 
   /** Archiving and deleting unload the thread, whoever has it open. */
-  async shelve(method: "thread/archive" | "thread/delete", threadId: string): Promise<{ warnings: string[] } | null> {
+  async putAway(method: "thread/archive" | "thread/delete", threadId: string): Promise<{ warnings: string[] } | null> {
     const result = await this.agent.request(method, { threadId });
     for (const message of result?.warnings ?? []) this.notify("warning", { threadId, message });
     this.drop(threadId);
@@ -168,7 +145,6 @@ export class Hub {
 
   private join(client: Client, thread: Loaded): void {
     if (this.clients.has(client)) thread.clients.add(client);
-    thread.outdated?.delete(client);
     this.expireIfDeserted(thread);
     this.questions.offer();
   }
@@ -197,6 +173,7 @@ export class Hub {
     if ("item" in event && event.item.type === "subAgentActivity" && !this.loaded.has(event.item.agentThreadId)) {
       this.roots.set(event.item.agentThreadId, this.rootOf(event.threadId));
     }
+    if (thread && event.type === "thread/settings/updated") thread.info = event.info;
     if (thread && event.type === "thread/name/updated") thread.info.name = event.name;
     if (thread && (event.type === "turn/started" || event.type === "turn/completed")) {
       thread.turnId = event.type === "turn/started" ? event.turnId : undefined;

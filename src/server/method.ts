@@ -1,6 +1,6 @@
 // What a method is. Its schemas check what comes in, type what goes out, and describe both to clients.
 import * as v from "valibot";
-import { UserError } from "../host/errors.ts";
+import { type Params, REQUESTS, type RequestName } from "../protocol/requests.ts";
 import type { Client } from "./client.ts";
 import type { Hub } from "./hub.ts";
 import type { Notifier } from "./notifications.ts";
@@ -28,9 +28,16 @@ export function method<P extends v.GenericSchema, R extends v.GenericSchema>(def
   return definition;
 }
 
-export function parseParams(name: string, schema: v.GenericSchema, params: unknown): unknown {
-  const parsed = v.safeParse(schema, params);
-  if (parsed.success) return parsed.output;
-  const [issue] = parsed.issues;
-  throw new UserError(`Invalid request: ${name}: ${v.getDotPath(issue) ?? "params"}: ${issue.message}`);
+/** A method that is a request of the agent's, with the same params. Codex answers `{}` where there is nothing to say. */
+export function passedOn(name: RequestName, hasResult: boolean = REQUESTS[name].result.type !== "null"): Method {
+  const { params, result } = REQUESTS[name];
+  return {
+    params,
+    result: hasResult ? result : v.object({}),
+    answersFirst: true,
+    async run(given, { hub, client }) {
+      const answer = await hub.agent.request(name, given as Params<RequestName>, client.caller);
+      return hasResult ? answer : {};
+    },
+  };
 }

@@ -1,39 +1,38 @@
 // The agent's events as Codex's notifications, in the order in which they happened.
 import * as v from "valibot";
 import { unifiedDiff } from "../patch/diff.ts";
-import type { AgentEvent } from "../protocol/agent.ts";
-import type { FileChange, ThreadItem } from "../protocol/items.ts";
+import { RateLimits } from "../protocol/account.ts";
+import type { AgentEvent } from "../protocol/events.ts";
+import { OfThread, OfTurn, text } from "../protocol/fields.ts";
+import { type FileChange, type ThreadItem, ThreadUsage } from "../protocol/items.ts";
+import { Goal } from "../protocol/threads.ts";
 import type { Hub } from "./hub.ts";
-import { SettingsInForce } from "./settings.ts";
+import { SettingsInForce, settingsOf } from "./settings.ts";
 import {
   begunTurn,
   Item,
   itemFrom,
   limitsFrom,
   maybeText,
-  OfThread,
   Status,
   Thread,
   Turn,
   TurnError,
-  text,
   turnFrom,
 } from "./shapes.ts";
 
-const OfTurn = { ...OfThread, turnId: text };
 const Delta = { ...OfTurn, itemId: text, delta: text };
-const Counts = v.record(text, v.number());
 
 export const NOTIFICATIONS: Record<string, v.ObjectEntries> = {
   "thread/started": { thread: Thread },
   "thread/status/changed": { ...OfThread, status: Status },
   "thread/settings/updated": { ...OfThread, threadSettings: v.looseObject(SettingsInForce) },
   "thread/name/updated": { ...OfThread, threadName: text },
-  "thread/goal/updated": { ...OfThread, goal: v.looseObject({ objective: text, status: text }) },
+  "thread/goal/updated": { ...OfThread, goal: Goal },
   "thread/goal/cleared": OfThread,
   "thread/tokenUsage/updated": {
     ...OfTurn,
-    tokenUsage: v.object({ total: Counts, last: Counts, modelContextWindow: v.nullable(v.number()) }),
+    tokenUsage: ThreadUsage,
   },
   "thread/archived": OfThread,
   "thread/unarchived": OfThread,
@@ -53,7 +52,7 @@ export const NOTIFICATIONS: Record<string, v.ObjectEntries> = {
   "serverRequest/resolved": { ...OfThread, requestId: v.number() },
   "account/updated": { authMode: maybeText, planType: maybeText },
   "account/login/completed": { loginId: maybeText, success: v.boolean(), error: maybeText },
-  "account/rateLimits/updated": { rateLimits: v.looseObject({}) },
+  "account/rateLimits/updated": { rateLimits: RateLimits },
   error: { ...OfTurn, error: TurnError, willRetry: v.boolean() },
   warning: { ...OfThread, message: text },
 };
@@ -82,7 +81,7 @@ function diffOf({ path, kind, diff }: FileChange): string {
 export class Notifier {
   private readonly turns = new Map<string, Progress>();
 
-  constructor(private readonly hub: Pick<Hub, "notify">) {}
+  constructor(private readonly hub: Pick<Hub, "notify" | "host">) {}
 
   /** Codex's clients know a review by two items around it. */
   markReview(threadId: string, turnId: string, review: string): void {
@@ -98,6 +97,10 @@ export class Notifier {
     if (!("threadId" in event)) return;
     const { threadId } = event;
     if (event.type === "thread/name/updated") this.hub.notify(event.type, { threadId, threadName: event.name });
+    if (event.type === "thread/settings/updated" && event.isChanged) {
+      const { sandbox: sandboxPolicy, reasoningEffort: effort, ...rest } = settingsOf(this.hub.host, event.info);
+      this.hub.notify(event.type, { threadId, threadSettings: { ...rest, sandboxPolicy, effort } }, threadId);
+    }
     if (event.type === "thread/goal/updated") {
       const { goal } = event;
       this.hub.notify(goal ? event.type : "thread/goal/cleared", { threadId, ...(goal && { goal }) }, threadId);

@@ -1,6 +1,6 @@
 // Permissions in Codex's shapes. An answer with a condition that codEx cannot keep grants nothing.
 import * as v from "valibot";
-import type { Answer, Permissions } from "../protocol/agent.ts";
+import type { Answer, Permissions } from "../protocol/questions.ts";
 
 const Entry = v.object({ access: v.literal("write"), path: v.object({ type: v.literal("path"), path: v.string() }) });
 

@@ -1,8 +1,8 @@
 // The app server, apart from how it is reached: a transport hands it connections, and their messages as text.
 import { UserError } from "../host/errors.ts";
+import { check } from "../protocol/check.ts";
 import { Client, type Receiver } from "./client.ts";
 import { Hub, type HubOptions } from "./hub.ts";
-import { parseParams } from "./method.ts";
 import { METHODS } from "./methods/index.ts";
 import { Notifier } from "./notifications.ts";
 
@@ -25,18 +25,16 @@ export class AppServer {
     return client;
   }
 
-  private async dispatch(client: Client, name: string, params: unknown): Promise<unknown> {
+  private async dispatch(client: Client, name: string, given: unknown): Promise<unknown> {
     if (!client.capabilities && name !== "initialize") throw new UserError("Not initialized");
     const method = Object.hasOwn(METHODS, name) ? METHODS[name] : undefined;
     if (!method) throw new UserError(`Invalid request: unknown variant \`${name}\`: codEx has no such method.`);
     if (method.experimental && !client.capabilities?.experimentalApi) {
       throw new UserError(`${name} requires experimentalApi capability`);
     }
+    const params = check(method.params, given);
+    if (params.problem !== undefined) throw new UserError(`Invalid request: ${name}: ${params.problem}`);
     using _ = method.answersFirst ? client.answerFirst() : undefined;
-    return await method.run(parseParams(name, method.params, params), {
-      hub: this.hub,
-      client,
-      notifier: this.notifier,
-    });
+    return await method.run(params.output, { hub: this.hub, client, notifier: this.notifier });
   }
 }

@@ -1,14 +1,16 @@
 // The settings that a client may give with a thread or a turn, as a request for a configuration, and what it is told back.
 import * as v from "valibot";
 import { overrideLayer } from "../config/layer.ts";
-import { APPROVALS_REVIEWERS, SANDBOX_MODES } from "../config/schema.ts";
+import { mergeRequests, withoutNulls } from "../config/request.ts";
+import { APPROVALS_REVIEWERS } from "../config/schema.ts";
 import { mergeTables, type Table } from "../config/table.ts";
 import type { Host } from "../host/host.ts";
-import type { ThreadInfo } from "../protocol/agent.ts";
-import type { JsonObject } from "../protocol/history.ts";
-import type { ConfigRequest } from "../protocol/settings.ts";
-import type { Hub } from "./hub.ts";
-import { maybeText, text } from "./shapes.ts";
+import type { Agent } from "../protocol/agent.ts";
+import { SANDBOX_MODES } from "../protocol/choices.ts";
+import { text } from "../protocol/fields.ts";
+import { type ConfigRequest, CollaborationMode as Mode } from "../protocol/settings.ts";
+import type { ThreadInfo } from "../protocol/threads.ts";
+import { maybeText } from "./shapes.ts";
 
 const flag = v.optional(v.boolean());
 
@@ -30,7 +32,7 @@ const SandboxPolicy = v.variant("type", [
 ]);
 
 const CollaborationMode = v.object({
-  mode: v.picklist(["default", "plan"]),
+  mode: Mode,
   settings: v.object({ model: text, reasoning_effort: maybeText }),
 });
 
@@ -85,10 +87,8 @@ export function keyPathOf(dotted: string): string[] {
   return path;
 }
 
-/** Null means "as it is", and TOML has no such value. */
-const withoutNulls = (table: Table): JsonObject => JSON.parse(JSON.stringify(table, (_, value) => value ?? undefined));
-
-export function withSettings(base: ConfigRequest, given: Given): ConfigRequest {
+/** What a client gives, as a change to the settings of a thread in `presentFolder`. Null means "as it is". */
+export function changeFrom(given: Given, presentFolder?: string): ConfigRequest {
   const { approvalPolicy, sandboxPolicy, collaborationMode, serviceTier } = given;
   const keyed = Object.entries(given.config ?? {}).map(
     ([key, value]) => keyPathOf(key).reduceRight((inner, name) => ({ [name]: inner }), value) as Table,
@@ -107,19 +107,17 @@ export function withSettings(base: ConfigRequest, given: Given): ConfigRequest {
     sandbox_mode: given.sandbox,
     ...(sandboxPolicy && sandboxKeys(sandboxPolicy)),
   };
-  const asked = [...keyed, named].map(withoutNulls).reduce<Table>(mergeTables, {});
-  const flags = mergeTables(withoutNulls(base.flags ?? {}), asked);
-  // Of these two spellings of one choice a profile would win, even over a stricter mode that came later.
-  if (named.sandbox_mode || (asked.sandbox_mode && !asked.default_permissions)) delete flags.default_permissions;
-  if (serviceTier === null) delete flags.service_tier;
+  const flags = withoutNulls([...keyed, named].map(withoutNulls).reduce<Table>(mergeTables, {}));
+  // A profile would win over the mode that is named beside it.
+  if (named.sandbox_mode) delete flags.default_permissions;
+  if (serviceTier === null) flags.service_tier = null;
   return {
-    ...base,
-    flags: withoutNulls(flags),
-    cwd: given.cwd ?? base.cwd,
+    flags,
+    cwd: given.cwd ?? undefined,
     // The folder is a root anyway, and must not stay one when the thread moves.
-    addDirs: given.runtimeWorkspaceRoots?.filter((root) => root !== (given.cwd ?? base.cwd)) ?? base.addDirs,
-    instructions: given.baseInstructions ?? base.instructions,
-    untrusted: approvalPolicy ? approvalPolicy === "untrusted" : base.untrusted,
+    addDirs: given.runtimeWorkspaceRoots?.filter((root) => root !== (given.cwd ?? presentFolder)),
+    instructions: given.baseInstructions ?? undefined,
+    untrusted: approvalPolicy ? approvalPolicy === "untrusted" : undefined,
   };
 }
 
@@ -155,7 +153,7 @@ function policyOf({ env }: Host, info: ThreadInfo): v.InferOutput<typeof Sandbox
   };
 }
 
-export function settingsOf(host: Host, info: ThreadInfo, config: ConfigRequest) {
+export function settingsOf(host: Host, info: ThreadInfo) {
   const { model, modelProvider, serviceTier, cwd, approvalPolicy, approvalsReviewer, reasoningEffort, mode } = info;
   return {
     ...{ model, modelProvider, serviceTier, cwd, approvalPolicy, approvalsReviewer, reasoningEffort },
@@ -163,18 +161,15 @@ export function settingsOf(host: Host, info: ThreadInfo, config: ConfigRequest) 
     collaborationMode: { mode, settings: { model, reasoning_effort: reasoningEffort } },
     sandbox: policyOf(host, info),
     instructionSources: info.instructionFiles,
-    runtimeWorkspaceRoots: [...new Set([cwd, ...(config.addDirs ?? [])])],
+    runtimeWorkspaceRoots: [...new Set([cwd, ...(info.config.addDirs ?? [])])],
   };
 }
 
-/** Settings given with a turn hold for the later ones too. */
-export async function applySettings(hub: Hub, threadId: string, given: Given): Promise<void> {
-  const before = hub.loaded.get(threadId);
-  if (!before) return;
-  const config = withSettings(before.config, given);
-  const mode = given.collaborationMode?.mode ?? before.info.mode;
-  if (Bun.deepEquals([config, mode], [before.config, before.info.mode])) return;
-  const { sandbox, reasoningEffort, ...rest } = settingsOf(hub.host, await hub.update(threadId, config, mode), config);
-  const threadSettings = { ...rest, sandboxPolicy: sandbox, effort: reasoningEffort };
-  hub.notify("thread/settings/updated", { threadId, threadSettings }, threadId);
+/** Settings given with a turn hold for the later ones too. A client repeats them each time, which changes nothing. */
+export async function applySettings(agent: Agent, info: ThreadInfo | undefined, given: Given): Promise<void> {
+  if (!info) return;
+  const change = changeFrom(given, info.config.cwd);
+  const mode = given.collaborationMode?.mode ?? info.mode;
+  if (mode === info.mode && Bun.deepEquals(mergeRequests(info.config, change), info.config)) return;
+  await agent.request("thread/settings/update", { threadId: info.id, config: change, mode });
 }

@@ -1,27 +1,20 @@
-// Threads, turns and items as Codex's clients know them. An item's schema names its main fields, and it may have more.
+// Threads, turns and items as Codex's clients know them.
 import * as v from "valibot";
 import { VERSION } from "../host/identity.ts";
 import { shellJoin } from "../host/quote.ts";
 import type { LimitWindow, RateLimits } from "../protocol/account.ts";
-import type * as own from "../protocol/items.ts";
-import type { ThreadSummary } from "../protocol/threads.ts";
-import type { Hub } from "./hub.ts";
+import { kind, number, positive, text } from "../protocol/fields.ts";
+import * as own from "../protocol/items.ts";
+import type { ThreadInfo, ThreadSummary } from "../protocol/threads.ts";
 
-export const text = v.string();
 export const maybeText = v.nullish(text);
 export const Nothing = v.object({});
-export const OfThread = { threadId: text };
-export const Paging = { cursor: maybeText, limit: v.nullish(v.pipe(v.number(), v.integer(), v.minValue(1))) };
+export const Paging = { cursor: maybeText, limit: v.nullish(positive) };
 export const pageOf = <T extends v.GenericSchema>(entry: T) =>
   v.object({ data: v.array(entry), nextCursor: maybeText });
 
-export const PlainInput = v.variant("type", [
-  v.object({ type: v.literal("text"), text }),
-  v.object({ type: v.literal("image"), url: text }),
-  v.object({ type: v.literal("localImage"), path: text }),
-]);
 export const Input = v.variant("type", [
-  ...PlainInput.options,
+  ...own.UserInput.options,
   v.object({ type: v.picklist(["skill", "mention"]), name: text, path: text }),
 ]);
 
@@ -32,32 +25,14 @@ export function inputFrom(input: v.InferOutput<typeof Input>[]): own.UserInput[]
   );
 }
 
-const item = <const T extends string, const E extends v.ObjectEntries>(type: T, entries: E) =>
-  v.looseObject({ type: v.literal(type), id: text, ...entries });
-const status = v.picklist(["inProgress", "completed", "failed", "declined"]);
-
+/** An item has the agent's own shape, unless Codex spells it otherwise or only Codex has it. */
 export const Item = v.variant("type", [
-  item("userMessage", { content: v.array(Input) }),
-  item("agentMessage", { text, phase: maybeText }),
-  item("reasoning", { summary: v.array(text), content: v.array(text) }),
-  item("commandExecution", {
-    command: text,
-    cwd: text,
-    status,
-    aggregatedOutput: text,
-    exitCode: v.nullable(v.number()),
-  }),
-  item("fileChange", {
-    status,
-    changes: v.array(v.object({ path: text, kind: v.looseObject({ type: text }), diff: text })),
-  }),
-  item("mcpToolCall", { server: text, tool: text, status, arguments: v.unknown(), result: v.unknown() }),
-  item("subAgentActivity", { kind: text, agentThreadId: text, agentPath: text }),
-  item("imageView", { path: text }),
-  item("webSearch", { query: text }),
-  item("contextCompaction", {}),
-  item("enteredReviewMode", { review: text }),
-  item("exitedReviewMode", { review: text }),
+  ...own.ThreadItem.options.filter(
+    ({ entries }) => !["userMessage", "commandExecution"].includes(entries.type.literal),
+  ),
+  kind("userMessage", { id: text, content: v.array(Input) }),
+  v.looseObject({ ...v.omit(own.CommandItem, ["argv", "source"]).entries, command: text }),
+  v.object({ type: v.picklist(["enteredReviewMode", "exitedReviewMode"]), id: text, review: text }),
 ]);
 
 export function itemFrom(item: own.ThreadItem): v.InferOutput<typeof Item> {
@@ -70,15 +45,14 @@ export function itemFrom(item: own.ThreadItem): v.InferOutput<typeof Item> {
       return { ...rest, source, command: shellJoin(argv), commandActions };
     }
     default:
-      return { ...item };
+      return item;
   }
 }
 
 export const ItemsView = v.picklist(["notLoaded", "summary", "full"]);
 export const TurnError = v.object({ message: text, codexErrorInfo: maybeText });
 export const Turn = v.object({
-  id: text,
-  status: v.picklist(["inProgress", "completed", "interrupted", "failed"]),
+  ...v.pick(own.Turn, ["id", "status"]).entries,
   error: v.nullable(TurnError),
   items: v.array(Item),
   itemsView: ItemsView,
@@ -95,6 +69,7 @@ export function turnFrom(turn: own.Turn, itemsView: v.InferOutput<typeof ItemsVi
 export const begunTurn = (id: string): v.InferOutput<typeof Turn> =>
   turnFrom({ id, status: "inProgress", error: null, items: [] }, "notLoaded");
 
+export type ThreadStatus = v.InferOutput<typeof Status>;
 export const Status = v.union([
   v.object({ type: v.picklist(["notLoaded", "idle"]) }),
   v.object({
@@ -113,8 +88,8 @@ export const Thread = v.object({
   historyMode: v.literal("paginated"),
   model: maybeText,
   modelProvider: text,
-  createdAt: v.number(),
-  updatedAt: v.number(),
+  createdAt: number,
+  updatedAt: number,
   status: Status,
   path: maybeText,
   cwd: text,
@@ -127,7 +102,17 @@ export const Thread = v.object({
 
 export type ThreadFacts = Omit<ThreadSummary, "archived" | "path"> & { path: string | null };
 
-export function threadFrom(hub: Hub, facts: ThreadFacts, turns: own.Turn[] = []): v.InferOutput<typeof Thread> {
+/** What a server knows of the threads that it has loaded. */
+interface LoadedThreads {
+  loaded: Map<string, { info: ThreadInfo }>;
+  status(threadId: string): ThreadStatus;
+}
+
+export function threadFrom(
+  hub: LoadedThreads,
+  facts: ThreadFacts,
+  turns: own.Turn[] = [],
+): v.InferOutput<typeof Thread> {
   const { id, name, preview, cwd, branch, createdAt, updatedAt, path, modelProvider, source } = facts;
   const info = hub.loaded.get(id)?.info;
   return {

@@ -6,6 +6,7 @@ const LONGEST_SLEEP_MS = 12 * 3600 * 1000;
 export const sleepTool: Tool = jsonTool({
   namespace: "clock",
   name: "sleep",
+  isDirect: true,
   description: "Waits for something outside this machine. To wait for a command, use its session instead.",
   parameters: {
     duration_ms: described(v.pipe(v.number(), v.minValue(0), v.maxValue(LONGEST_SLEEP_MS)), "Up to 12 hours."),

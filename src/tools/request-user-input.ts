@@ -1,5 +1,7 @@
 import * as v from "valibot";
-import { described, jsonResult, jsonTool, type Tool } from "./tool.ts";
+import type { UserAnswers, UserQuestion } from "../protocol/questions.ts";
+import { jsonResult } from "./outcome.ts";
+import { type CallContext, described, jsonTool, type Tool } from "./tool.ts";
 
 const Option = v.object({
   label: described(v.string(), "A few words."),
@@ -16,19 +18,24 @@ const Question = v.object({
   ),
 });
 
-export const requestUserInputTool: Tool = jsonTool({
-  name: "request_user_input",
-  description:
-    "Asks the user up to three questions and waits for the answers. Use it only for what you cannot find out.",
-  runsAlone: true,
-  parameters: { questions: v.pipe(v.array(Question), v.minLength(1)) },
-  async run({ questions }, context) {
-    return { output: JSON.stringify({ answers: await context.askUser(questions) }) };
-  },
-});
+export type AskUser = (questions: UserQuestion[], context: CallContext) => Promise<UserAnswers>;
 
-export const askInPassingTool: Tool = jsonTool({
+export const requestUserInputTool = (ask: AskUser): Tool =>
+  jsonTool({
+    name: "request_user_input",
+    description:
+      "Asks the user up to three questions and waits for the answers. Use it only for what you cannot find out.",
+    runsAlone: true,
+    isDirect: true,
+    parameters: { questions: v.pipe(v.array(Question), v.minLength(1)) },
+    async run({ questions }, context) {
+      return { output: JSON.stringify({ answers: await ask(questions, context) }) };
+    },
+  });
+
+export const requestUserInputAsyncTool: Tool = jsonTool({
   name: "request_user_input_async",
+  isDirect: true,
   description: "Asks the user without waiting. Go on with what does not depend on it; any answer comes as a message.",
   parameters: {
     questions: v.pipe(

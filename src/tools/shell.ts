@@ -2,18 +2,27 @@
 
 import { resolve } from "node:path";
 import * as v from "valibot";
+import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import { isFolder } from "../host/files.ts";
 import { patchInPowerShell, patchInScript } from "../patch/shell-form.ts";
-import { judgeTyping } from "../sandbox/judge.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";
-import { CONTROL_C, type Reading, type Session, WHOLE_OUTPUT_MB } from "../shell/session.ts";
-import { applyPatch } from "./apply-patch.ts";
+import { type Reading, type Session, WHOLE_OUTPUT_MB } from "../shell/session.ts";
+import type { Shells } from "../shell/terminals.ts";
+import { EDIT_NAMES, patchAction } from "./apply-patch.ts";
 import execCommandDescription from "./descriptions/exec-command.md" with { type: "text" };
 import gitBashNotes from "./descriptions/git-bash.md" with { type: "text" };
 import powerShellNotes from "./descriptions/powershell.md" with { type: "text" };
-import { launch } from "./launch.ts";
-import { Declined, described, jsonTool, type Tool, type ToolContext, type ToolResult, type Wait } from "./tool.ts";
+import type { ToolResult } from "./outcome.ts";
+import {
+  type CallContext,
+  described,
+  type HookView,
+  jsonTool,
+  rewrittenCommand,
+  type Tool,
+  type Wait,
+} from "./tool.ts";
 import { BYTES_PER_TOKEN, estimateTokens } from "./truncate.ts";
 
 const SHORTEST_WAIT_MS = 250;
@@ -45,7 +54,7 @@ function present(progress: Progress, startedAt: number): ToolResult {
     "Output:",
     value.output,
   ];
-  return { output: lines.join("\n"), value };
+  return { output: lines.join("\n"), value, forHooks: { response: value.output } };
 }
 
 const clamp = (value: number, least: number, most: number): number => Math.min(Math.max(value, least), most);
@@ -64,7 +73,7 @@ async function collect(
   session: Session,
   wait: Omit<Wait, "until">,
   maxTokens: number | undefined,
-  context: ToolContext,
+  context: CallContext,
 ): Promise<ToolResult> {
   const startedAt = performance.now();
   await context.wait({ ...wait, until: session.exited });
@@ -74,107 +83,103 @@ async function collect(
   const isWhole = context.isFromScript && (maxTokens === undefined || (tokens <= maxTokens && !reading.isCut));
   const output = isWhole ? wholeOutput(reading, session) : context.forModel(text, maxTokens, tokens);
   const state = exitCode === undefined ? { session_id: session.id } : { exit_code: exitCode };
-  return present({ ...state, original_token_count: tokens, output }, startedAt);
+  const forHooks = { response: output, sessionId: session.id, isRunning: exitCode === undefined };
+  return { ...present({ ...state, original_token_count: tokens, output }, startedAt), forHooks };
 }
 
-const execCommand: Tool = jsonTool({
-  name: "exec_command",
-  description: execCommandDescription.trim(),
-  returns: RETURNS,
-  parameters: {
-    cmd: described(v.string(), "The script to run."),
-    workdir: v.optional(described(v.string(), "Where to run it. Default: the working directory.")),
-    shell: v.optional(described(v.string(), "Another shell than the user's.")),
-    login: v.optional(described(v.boolean(), "Use the login shell's environment. Default true.")),
-    tty: v.optional(described(v.boolean(), "Give it a terminal, which it needs to take input. Default false.")),
-    yield_time_ms: v.optional(described(v.number(), "How long to wait for it to end: 250 to 30000. Default 10000.")),
-    max_output_tokens: maxOutputTokens,
-    sandbox_permissions: v.optional(
-      described(v.picklist(["use_default", "require_escalated"]), "require_escalated asks to run outside the sandbox."),
-    ),
-    justification: v.optional(described(v.string(), "With require_escalated: one short question for the user.")),
-    prefix_rule: v.optional(
-      described(v.array(v.string()), 'With require_escalated: a narrow prefix to allow for good, as ["npm", "test"].'),
-    ),
-  },
-  async run(input, context) {
-    const cwd = resolve(context.config.cwd, context.shells.pathOf(input.workdir ?? "."));
-    if (!isFolder(cwd)) throw new UserError(`The workdir ${cwd} is not a folder.`);
-    if (input.tty && !context.config.features.unified_exec_tty)
-      throw new UserError("Terminals are off: leave out tty.");
+const SHELL_NOTES: Partial<Record<Flavour, string>> = { "git-bash": gitBashNotes, powershell: powerShellNotes };
 
-    const isPowerShell = context.shells.shellFor(input).flavour === "powershell";
-    const inline = (isPowerShell ? patchInPowerShell : patchInScript)(input.cmd);
-    if (inline) {
-      const startedAt = performance.now();
-      const output = await applyPatch(
-        inline.patch,
-        resolve(cwd, context.shells.pathOf(inline.workdir ?? ".")),
-        context,
-      );
-      return present({ exit_code: 0, original_token_count: estimateTokens(output), output }, startedAt);
-    }
+/** Hooks know the shell as `Bash`. A patch must not slip past a guard on edits by being sent as a command. */
+function commandForHooks(input: unknown): HookView {
+  if (!v.is(v.looseObject({ cmd: v.string() }), input)) return { names: ["exec_command"], input };
+  const isPatch = patchInScript(input.cmd) ?? patchInPowerShell(input.cmd);
+  const rewrite = (updated: unknown) => ({ ...input, cmd: rewrittenCommand(updated) });
+  return { names: ["Bash", ...(isPatch ? EDIT_NAMES : [])], input: { command: input.cmd }, rewrite };
+}
 
-    using call = new DisposableStack();
-    const session = await launch(
-      {
+/** Typed text is a command too. It may as well be the answer to a question, which a rewrite would spoil. */
+function typingForHooks(input: unknown): HookView {
+  const isTyping = v.is(v.object({ chars: v.pipe(v.string(), v.nonEmpty()) }), input);
+  return isTyping
+    ? { names: ["Bash", "write_stdin"], input: { command: input.chars } }
+    : { names: ["write_stdin"], input };
+}
+
+export const execCommandTool = (config: Config, shells: Shells, flavour: Flavour): Tool =>
+  jsonTool({
+    name: "exec_command",
+    description: `${execCommandDescription.trim()}\n\n${SHELL_NOTES[flavour] ?? ""}`.trim(),
+    hookView: commandForHooks,
+    returns: RETURNS,
+    parameters: {
+      cmd: described(v.string(), "The script to run."),
+      workdir: v.optional(described(v.string(), "Where to run it. Default: the working directory.")),
+      shell: v.optional(described(v.string(), "Another shell than the user's.")),
+      login: v.optional(described(v.boolean(), "Use the login shell's environment. Default true.")),
+      tty: v.optional(described(v.boolean(), "Give it a terminal, which it needs to take input. Default false.")),
+      yield_time_ms: v.optional(described(v.number(), "How long to wait for it to end: 250 to 30000. Default 10000.")),
+      max_output_tokens: maxOutputTokens,
+      sandbox_permissions: v.optional(
+        described(
+          v.picklist(["use_default", "require_escalated"]),
+          "require_escalated asks to run outside the sandbox.",
+        ),
+      ),
+      justification: v.optional(described(v.string(), "With require_escalated: one short question for the user.")),
+      prefix_rule: v.optional(
+        described(
+          v.array(v.string()),
+          'With require_escalated: a narrow prefix to allow for good, as ["npm", "test"].',
+        ),
+      ),
+    },
+    async run(input, context) {
+      const cwd = resolve(config.cwd, shells.pathOf(input.workdir ?? "."));
+      if (!isFolder(cwd)) throw new UserError(`The workdir ${cwd} is not a folder.`);
+      if (input.tty && !config.features.unified_exec_tty) throw new UserError("Terminals are off: leave out tty.");
+
+      const isPowerShell = shells.shellFor(input).flavour === "powershell";
+      const inline = (isPowerShell ? patchInPowerShell : patchInScript)(input.cmd);
+      if (inline) {
+        const startedAt = performance.now();
+        return patchAction(inline.patch, resolve(cwd, shells.pathOf(inline.workdir ?? ".")), shells, (output) =>
+          present({ exit_code: 0, original_token_count: estimateTokens(output), output }, startedAt),
+        );
+      }
+      const ms = clamp(input.yield_time_ms ?? 10_000, SHORTEST_WAIT_MS, LONGEST_WAIT_MS);
+      return {
+        does: "runCommand",
         command: { script: input.cmd, cwd, shell: input.shell, login: input.login, tty: input.tty ?? false },
         escalate: input.sandbox_permissions === "require_escalated",
         justification: input.justification,
         prefixRule: input.prefix_rule,
-        call,
-      },
-      context,
-    );
-    const waitMs = clamp(input.yield_time_ms ?? 10_000, SHORTEST_WAIT_MS, LONGEST_WAIT_MS);
-    const result = await collect(session, { ms: waitMs, isNewWork: true }, input.max_output_tokens, context);
-    // Nobody has learnt this session's ID, so nobody could stop it later.
-    if (context.signal.aborted) await session.kill();
-    context.signal.throwIfAborted();
-    return result;
-  },
-});
+        finish: (session) => collect(session, { ms, isNewWork: true }, input.max_output_tokens, context),
+      };
+    },
+  });
 
-const SHELL_NOTES: Partial<Record<Flavour, string>> = { "git-bash": gitBashNotes, powershell: powerShellNotes };
-
-/** Its description follows the shell that will run the commands. */
-export function execCommandTool(flavour: Flavour): Tool {
-  return { ...execCommand, description: `${execCommand.description}\n\n${SHELL_NOTES[flavour] ?? ""}`.trim() };
-}
-
-/** What is typed into a shell is a command too, so it must not slip out of the sandbox through an earlier one. */
-async function approveTyping({ id, request }: Session, chars: string, context: ToolContext): Promise<void> {
-  const { guard, config, itemId } = context;
-  if (!request.tty || !(config.features.write_stdin_approval || guard.isPlanning)) return;
-  const verdict = judgeTyping(request.script, request.sandbox, guard);
-  if (verdict.kind === "refuse") throw new Declined(verdict.reason);
-  if (verdict.kind === "run") return;
-  const argv = ["write_stdin", "--session-id", String(id), chars];
-  await context.approve({ type: "command", itemId, argv, cwd: request.cwd, sandboxed: false, reason: verdict.reason });
-}
-
-export const writeStdinTool: Tool = jsonTool({
-  name: "write_stdin",
-  description:
-    "Types into a running session, or just waits on it, and returns the output that is new since your last look.",
-  returns: RETURNS,
-  parameters: {
-    session_id: described(v.number(), "From exec_command."),
-    chars: v.optional(described(v.string(), "What to type; \\u0003 is Ctrl+C. Leave it out to wait.")),
-    yield_time_ms: v.optional(
-      described(v.number(), "How long to wait for it to end: 250 to 30000 after typing, else 5000 to 300000."),
-    ),
-    max_output_tokens: maxOutputTokens,
-  },
-  async run({ session_id: id, chars, yield_time_ms: wanted = 0, max_output_tokens: maxTokens }, context) {
-    const session = context.shells.session(id);
-    if (!session) throw new UserError(`There is no session ${id}. It has ended, or belonged to an earlier run.`);
-    if (chars && chars !== CONTROL_C) await approveTyping(session, chars, context);
-    using _ = context.activity?.running();
-    if (chars) session.write(chars);
-    const waitMs = chars
-      ? clamp(wanted, SHORTEST_WAIT_MS, LONGEST_WAIT_MS)
-      : clamp(wanted, SHORTEST_POLL_MS, context.config.settings.background_terminal_max_timeout);
-    return await collect(session, { ms: waitMs, isNewWork: !!chars }, maxTokens, context);
-  },
-});
+export const writeStdinTool = (config: Config, shells: Shells): Tool =>
+  jsonTool({
+    name: "write_stdin",
+    hookView: typingForHooks,
+    description:
+      "Types into a running session, or just waits on it, and returns the output that is new since your last look.",
+    returns: RETURNS,
+    parameters: {
+      session_id: described(v.number(), "From exec_command."),
+      chars: v.optional(described(v.string(), "What to type; \\u0003 is Ctrl+C. Leave it out to wait.")),
+      yield_time_ms: v.optional(
+        described(v.number(), "How long to wait for it to end: 250 to 30000 after typing, else 5000 to 300000."),
+      ),
+      max_output_tokens: maxOutputTokens,
+    },
+    async run({ session_id: id, chars, yield_time_ms: wanted = 0, max_output_tokens: maxTokens }, context) {
+      const session = shells.session(id);
+      if (!session) throw new UserError(`There is no session ${id}. It has ended, or belonged to an earlier run.`);
+      const ms = chars
+        ? clamp(wanted, SHORTEST_WAIT_MS, LONGEST_WAIT_MS)
+        : clamp(wanted, SHORTEST_POLL_MS, config.settings.background_terminal_max_timeout);
+      const finish = () => collect(session, { ms, isNewWork: !!chars }, maxTokens, context);
+      return { does: "useSession", session, chars, finish };
+    },
+  });

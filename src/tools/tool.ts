@@ -1,23 +1,10 @@
-// What a tool is: a description for the model, and a function.
-
+// What a tool is: a description for the model, and a function. Any service that it needs is given when it is made.
 import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
-import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
-import type { Approval, Permissions, TurnEvent, UserAnswers, UserQuestion } from "../protocol/agent.ts";
-import type { Json, ToolOutput } from "../protocol/history.ts";
+import type { TurnEvent } from "../protocol/events.ts";
 import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
-import type { ActivityLog } from "../rewind/capture/activity.ts";
-import type { Guard } from "../sandbox/judge.ts";
-import type { Shells } from "../shell/terminals.ts";
-import type { Goals, Team } from "./agents/contracts.ts";
-
-export interface ToolResult {
-  /** What the model reads after a direct call. */
-  output: ToolOutput;
-  /** What a Code Mode script's call resolves to, where that is not `output`. */
-  value?: Json;
-}
+import type { Action, ToolResult } from "./outcome.ts";
 
 export interface Wait {
   /** It must not reject. */
@@ -46,45 +33,18 @@ export interface CallContext {
   callTool(tool: Tool, input: unknown, signal: AbortSignal): Promise<ToolResult>;
   /** Gives the model more output for this call with its next request, even after the call has returned. */
   notify(text: string): void;
-}
-
-/** What the tools that touch the machine are given as well. */
-export interface ToolContext extends CallContext {
-  config: Config;
-  guard: Guard;
-  shells: Shells;
-  /** Whatever may write to the workspace says so here, so that rewind can tell the turn's work from the person's. */
-  activity: ActivityLog | undefined;
   /** The most that one output may hold, in tokens. */
   outputLimit: number;
   report(event: TurnEvent): void;
-  /** Resolves if the person agrees, and otherwise rejects with `Declined`. */
-  approve(approval: Approval): Promise<void>;
-  askUser(questions: UserQuestion[]): Promise<UserAnswers>;
-  /** Resolves to the part of `wanted` that commands now have. */
-  requestPermissions(wanted: Permissions, reason: string): Promise<Permissions & { scope: "turn" | "session" }>;
-  team(): Promise<Team>;
-  goals(): Promise<Goals>;
-  /** Has the provider run the commands of a web search. */
-  searchWeb(commands: object): Promise<string>;
 }
 
-/** A person or a policy said no. The message tells the model why. */
-export class Declined extends UserError {}
-
-export class DeclinedByUser extends Declined {
-  constructor(
-    refusal: string,
-    /** The person's own words, if they gave any. */
-    readonly reason: string | undefined,
-  ) {
-    super(reason ? `${refusal} They said: ${reason}` : refusal);
-  }
-}
-
-/** Whether the approval policy lets an MCP tool or server put a question to the person. */
-export function mayAskAboutMcp({ approvalPolicy: policy }: Config): boolean {
-  return typeof policy === "string" ? policy !== "never" : policy.granular.mcp_elicitations;
+/** A call as hooks see it. */
+export interface HookView {
+  /** Matchers are tried on each of these, and the first is the `tool_name`. */
+  names: string[];
+  input: unknown;
+  /** Turns a hook's `updatedInput` into the tool's own input. Without this, hooks cannot rewrite the call. */
+  rewrite?(updated: unknown): unknown;
 }
 
 export interface Tool extends ToolSpec {
@@ -96,16 +56,22 @@ export interface Tool extends ToolSpec {
   takesExactNumbers?: boolean;
   /** Among the calls of one reply, it waits for those before it and holds back those after it. */
   runsAlone?: boolean;
+  /** The model calls it directly, even in Code Mode. */
+  isDirect?: boolean;
+  /** By default, hooks see the tool's name and its input as it is. They are not told of a call that has no view. */
+  hookView?(input: unknown): HookView | undefined;
   /** `input` is the text or the parsed JSON, not yet validated. A `UserError` is an answer for the model. */
-  run(input: unknown, context: ToolContext): Promise<ToolResult>;
+  run(input: unknown, context: CallContext): Promise<ToolResult | Action>;
 }
 
 interface Definition<Input> extends Omit<Tool, "input" | "run"> {
-  run(input: Input, context: ToolContext): Promise<ToolResult>;
+  run(input: Input, context: CallContext): Promise<ToolResult | Action>;
 }
 
-export function jsonResult(value: Json): ToolResult {
-  return { output: JSON.stringify(value), value };
+/** Hooks take both a script and a patch as `{command}`. */
+export function rewrittenCommand(updated: unknown): string {
+  if (v.is(v.object({ command: v.string() }), updated)) return updated.command;
+  throw new UserError("A hook rewrote this call, but its updatedInput has no command.");
 }
 
 /** An argument with its description. */

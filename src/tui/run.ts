@@ -99,7 +99,7 @@ export async function runTui(launch: Launch): Promise<number> {
     stage.display.open();
     const opened = await openFirstThread(stage, launch.opening);
     if (!opened) return end({ status: 0 });
-    stage.adopt(opened.config, opened.isJoined);
+    if (opened.isJoined) stage.ownConfig = stage.config;
     chat = new Chat(stage, opened.thread, launch.host);
     await chat.session.open();
     for (const note of opened.notes ?? []) chat.session.notice(note);

@@ -3,17 +3,16 @@ import type { JsonObject } from "../protocol/history.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
 import type { Screen, Ui } from "./ui.ts";
 
-/** From the next turn on. */
-export async function reconfigure(ui: Ui, config: ConfigRequest = ui.config): Promise<void> {
+/** The change holds from the next turn on. Without one, the files are read again. */
+export async function reconfigure(ui: Ui, change?: ConfigRequest): Promise<void> {
   const known = ui.thread.warnings;
-  ui.thread = await ui.agent.request("thread/settings/update", { threadId: ui.thread.id, config });
-  ui.config = config;
+  ui.thread = await ui.agent.request("thread/settings/update", { threadId: ui.thread.id, config: change });
   for (const warning of ui.thread.warnings) if (!known.includes(warning)) ui.notice(warning, "warning");
 }
 
-/** Sets keys of config.toml for this run, as a flag would. */
-export function override(ui: Ui, keys: JsonObject): Promise<void> {
-  return reconfigure(ui, { ...ui.config, flags: { ...ui.config.flags, ...keys } });
+/** Sets keys of config.toml for this run, as a flag would. A key that is null is unset. */
+export function override(ui: Ui, flags: JsonObject): Promise<void> {
+  return reconfigure(ui, { flags });
 }
 
 export async function save(screen: Screen, keys: JsonObject, table: string[] = []): Promise<void> {

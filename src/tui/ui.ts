@@ -1,9 +1,9 @@
 // What slash commands and screens are handed. They reach the agent and the terminal through this alone.
-import type { Agent, ThreadInfo } from "../protocol/agent.ts";
+import type { Agent } from "../protocol/agent.ts";
 import type { DaemonCommand, DaemonReport } from "../protocol/daemon.ts";
 import type { ThreadItem, UserInput } from "../protocol/items.ts";
 import type { ConfigRequest, TuiSettings } from "../protocol/settings.ts";
-import type { ThreadActivity } from "../protocol/threads.ts";
+import type { ThreadActivity, ThreadInfo } from "../protocol/threads.ts";
 import type { Keymap } from "./keys/keymap.ts";
 
 /** Something that takes the keys for a while. The screen is drawn again after each key. */
@@ -41,9 +41,9 @@ export interface Servers {
 export interface Screen {
   readonly agent: Agent;
   readonly servers: Servers;
-  /** What the current thread was asked for with. Threads that start from it take the same. */
+  /** What the person launched with, and once there is a thread on show, what the agent says that thread has. */
   config: ConfigRequest;
-  /** Set while `config` is another client's, in a thread that was joined. New threads take this one instead. */
+  /** This is set in a thread that was joined, whose settings are another client's. New threads take these instead. */
   readonly ownConfig?: ConfigRequest;
   readonly keymap: Keymap;
   readonly settings: TuiSettings;
@@ -73,6 +73,7 @@ export interface TranscriptAccess {
 }
 
 export interface Ui extends Screen {
+  readonly config: ConfigRequest;
   /** The thread on show. Assign to it after changing the thread's settings, and the status line follows. */
   thread: ThreadInfo;
   /** Whether a turn is running in it. */
@@ -89,10 +90,7 @@ export interface Ui extends Screen {
   /** Adds styled rows to the transcript. They are asked for again when the width or the theme changes. */
   print(render: (width: number) => string[]): void;
   /** Shows a thread that the agent has loaded, and closes the one before. `clear` empties the screen first. */
-  switchTo(
-    thread: ThreadInfo,
-    options?: { config?: ConfigRequest; isJoined?: boolean; clear?: boolean },
-  ): Promise<void>;
+  switchTo(thread: ThreadInfo, options?: { isJoined?: boolean; clear?: boolean }): Promise<void>;
   /** Shows the side conversation, which is made if there is none. */
   openSide(): Promise<void>;
   /** Starts a turn, or steers the running one. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import type { Host } from "../host/host.ts";
 import { bundledPathDir } from "../install/layout.ts";
-import type { Requests } from "../protocol/agent.ts";
+import type { Params } from "../protocol/requests.ts";
 import type { FileMatch } from "../protocol/workspace.ts";
 
 const MAX_PATHS = 500_000;
@@ -14,9 +14,6 @@ const FRESH_MS = 3000;
 const LIST_FILES = "--files --null --hidden --no-config --no-require-git --path-separator / --glob !.git".split(" ");
 
 type ListedPath = Omit<FileMatch, "indices">;
-
-let listed: { cwd: string; entries: Promise<ListedPath[]> } | undefined;
-let expiry: Timer | undefined;
 
 async function listEntries(host: Host, cwd: string): Promise<ListedPath[]> {
   const options = { cwd, env: host.env, stdin: "ignore", stderr: "ignore" } as const;
@@ -39,20 +36,6 @@ async function listEntries(host: Host, cwd: string): Promise<ListedPath[]> {
     if (entries.length >= MAX_PATHS) break;
   }
   return entries;
-}
-
-/** The time runs from when the listing is in hand, so that a slow one is not begun again by the next key. */
-async function entriesIn(host: Host, cwd: string): Promise<ListedPath[]> {
-  clearTimeout(expiry);
-  if (listed?.cwd !== cwd) listed = { cwd, entries: listEntries(host, cwd) };
-  try {
-    return await listed.entries;
-  } finally {
-    clearTimeout(expiry);
-    expiry = setTimeout(() => {
-      listed = undefined;
-    }, FRESH_MS).unref();
-  }
 }
 
 /** Where the letters stand in `text`, from `start` on: together if they can, and else each as early as it can. */
@@ -81,11 +64,7 @@ function rank(letters: string, { path, isFolder }: ListedPath): (FileMatch & { c
   return { path, isFolder, indices, cost: (gaps && 1000 + gaps * 20) + place + path.length + (isFolder ? 10 : 0) };
 }
 
-export async function searchFiles(
-  host: Host,
-  { cwd, query, limit = 50 }: Requests["fuzzyFileSearch"]["params"],
-): Promise<FileMatch[]> {
-  const entries = await entriesIn(host, cwd);
+async function rankPaths(entries: ListedPath[], query: string, limit: number): Promise<FileMatch[]> {
   const letters = query.toLowerCase().replace(/^\.\//, "");
   let best: (FileMatch & { cost: number })[] = [];
   for (let start = 0; start < entries.length; start += SLICE) {
@@ -98,4 +77,29 @@ export async function searchFiles(
     await pause();
   }
   return best.map(({ cost: _, ...match }) => match);
+}
+
+export class FileSearch {
+  private listed: { cwd: string; paths: Promise<ListedPath[]> } | undefined;
+  private expiry: Timer | undefined;
+
+  constructor(private readonly host: Host) {}
+
+  async search({ cwd, query, limit = 50 }: Params<"fuzzyFileSearch">): Promise<FileMatch[]> {
+    return rankPaths(await this.pathsIn(cwd), query, limit);
+  }
+
+  /** The time runs from when the listing is in hand, so that a slow one is not begun again by the next key. */
+  private async pathsIn(cwd: string): Promise<ListedPath[]> {
+    clearTimeout(this.expiry);
+    if (this.listed?.cwd !== cwd) this.listed = { cwd, paths: listEntries(this.host, cwd) };
+    try {
+      return await this.listed.paths;
+    } finally {
+      clearTimeout(this.expiry);
+      this.expiry = setTimeout(() => {
+        this.listed = undefined;
+      }, FRESH_MS).unref();
+    }
+  }
 }

@@ -5,10 +5,11 @@ import { RemoteAgent } from "../../src/server/remote/agent.ts";
 import { endpointOf, PATIENCE_MS } from "../../src/server/remote/dial.ts";
 import { AppServer } from "../../src/server/server.ts";
 import { listening, ServerClient } from "../support/app-server.ts";
-import { Box } from "../support/box.ts";
+import { Box, until } from "../support/box.ts";
 import { afterTest } from "../support/cleanup.ts";
+import { patch } from "../support/model.ts";
 
-test("a chat's old settings cannot undo what another client has tightened", async () => {
+test("one client's change keeps what another has tightened, and every client hears of both", async () => {
   const { address } = await listening(new Box(), "unix://");
   const connect = async () => (await ServerClient.at(address)).greet({ experimentalApi: true, agentApi: true });
   const [first, second] = [await connect(), await connect()];
@@ -20,16 +21,55 @@ test("a chat's old settings cannot undo what another client has tightened", asyn
   await resume();
   await update(first, { sandbox_mode: "workspace-write" });
   await update(first, { sandbox_mode: "read-only" });
-  await expect(update(second, { ...config.flags, model: "other" })).rejects.toThrow("Another client has changed");
-  expect((await resume()).permissionProfile).toBe(":read-only");
-  expect((await update(second, { sandbox_mode: "read-only", model: "other" })).model).toBe("other");
+  const both = { model: "other", permissionProfile: ":read-only" };
+  expect(await update(second, { model: "other" })).toMatchObject(both);
+  expect(await resume()).toMatchObject(both);
+  await until(() => first.seen.some(({ params }) => params?.info?.model === "other"));
+});
+
+test("each thread has the name and the wishes of the client that opened it", async () => {
+  const box = new Box();
+  const { address } = await listening(box, "unix://");
+  const connect = async (name, capabilities) => {
+    const client = await ServerClient.at(address);
+    await client.request("initialize", { clientInfo: { name, version: "1" }, capabilities });
+    return client;
+  };
+  const chat = await connect("chat", { experimentalApi: true, agentApi: true });
+  const editor = await connect("editor", {});
+  const input = [{ type: "text", text: "hello" }];
+  const threadId = (await editor.request("thread/start", {})).thread.id;
+  await editor.ended((await editor.request("turn/start", { threadId, input })).turn.id);
+  const { id } = await chat.request("agent/request", { method: "thread/start", params: { config: {} } });
+  await chat.request("agent/request", { method: "turn/start", params: { threadId: id, input } });
+  await until(() => box.model.requests.length === 2 && box.model.titleRequests.length > 0);
+  expect(box.model.requests.map(({ headers }) => headers.originator)).toEqual(["editor", "chat"]);
+  expect(box.model.titleRequests).toHaveLength(1);
+});
+
+test("a request of the agent's with bad params names the field, and changes nothing", async () => {
+  const box = new Box();
+  await box.turn([[patch("*** Add File: made", "+work")]]);
+  const client = await ServerClient.onStdio(box).greet({ experimentalApi: true, agentApi: true });
+  const place = { config: {}, number: 1, scope: "both" };
+  for (const [method, params, field] of [
+    ["rewind/restore", { ...place, scope: "conversations" }, "params.scope"],
+    ["rewind/restore", { ...place, number: "1" }, "params.number"],
+    ["rewind/restore", { ...place, agreed: { thread: "x" } }, "params.agreed.files"],
+    ["thread/start", { config: { flags: [] } }, "params.config.flags"],
+    ["config/batchWrite", { edits: [{ keyPath: "model", value: "x" }] }, "params.edits.0.keyPath"],
+    ["rewind/restores", place, 'no request "rewind/restores"'],
+  ]) {
+    await expect(client.request("agent/request", { method, params })).rejects.toThrow(field);
+  }
+  expect(box.read("made")).toBe("work\n");
 });
 
 test("clients that resume one thread at the same moment share it", async () => {
   const box = new Box();
   await box.turn();
   // In this process, where the requests are sure to arrive together.
-  const server = new AppServer({ host: box.host, config: {}, connect: (frontEnd) => createAgent(box.host, frontEnd) });
+  const server = new AppServer({ host: box.host, connect: (frontEnd) => createAgent(box.host, frontEnd) });
   afterTest(() => server.hub.agent.close());
   const connect = () => {
     const end = server.connect((text) => client.take(text));

@@ -1,5 +1,11 @@
 // A front end for tests that need more of the agent's interface than `codex exec` uses.
+
+import { expect } from "bun:test";
 import { createAgent } from "../../src/agent/agent.ts";
+import { check } from "../../src/protocol/check.ts";
+import { AgentEvent } from "../../src/protocol/events.ts";
+import { QUESTIONS } from "../../src/protocol/questions.ts";
+import { REQUESTS } from "../../src/protocol/requests.ts";
 import { until } from "./box.ts";
 import { afterTest } from "./cleanup.ts";
 
@@ -9,18 +15,25 @@ export class TestFrontEnd {
   events = [];
   questions = [];
   answers = [];
+  mismatches = [];
 
   constructor(box) {
     this.box = box;
     this.agent = createAgent(box.host, this);
-    afterTest(() => this.agent.close());
+    afterTest(async () => {
+      await this.agent.close();
+      expect(this.mismatches).toEqual([]);
+    });
   }
 
+  /** Every test that uses this front end also holds the agent to the protocol's schemas. */
   onEvent(event) {
+    this.check(AgentEvent, event);
     this.events.push(event);
   }
 
   async ask(question) {
+    this.check(QUESTIONS.ask.params, question);
     this.questions.push(question);
     return this.answers.shift();
   }
@@ -33,8 +46,17 @@ export class TestFrontEnd {
     return this;
   }
 
-  request(method, params) {
-    return this.agent.request(method, { threadId: this.thread.id, ...params });
+  async request(method, params) {
+    const result = await this.agent.request(method, { threadId: this.thread.id, ...params });
+    this.check(REQUESTS[method].result, result);
+    return result;
+  }
+
+  /** A field that the schema lacks would be lost on the way to a remote front end. */
+  check(schema, value) {
+    const sent = JSON.parse(JSON.stringify(value));
+    const { output, problem } = check(schema, sent);
+    if (!Bun.deepEquals(output, sent)) this.mismatches.push([problem ?? "A field is not in the schema.", sent]);
   }
 
   /** Begins a turn and returns its id. */

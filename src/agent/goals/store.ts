@@ -1,7 +1,8 @@
 // A thread's goal is the last `goal` record in its log, so it is resumed, forked and rewound with the rest.
 import * as v from "valibot";
+import type { Config } from "../../config/config.ts";
 import { UserError } from "../../host/errors.ts";
-import type { FrontEnd } from "../../protocol/agent.ts";
+import type { AgentEvent } from "../../protocol/events.ts";
 import type { Goal, GoalChange } from "../../protocol/threads.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import type { Goals } from "../../tools/agents/contracts.ts";
@@ -34,14 +35,13 @@ function check({ objective, tokenBudget }: Goal): void {
   if (tokenBudget !== null && !(tokenBudget > 0)) throw new UserError("The token budget must be more than 0.");
 }
 
-export class GoalKeeper implements Goals {
+export class GoalStore implements Goals {
   /** Time counts only during a `turn`. */
   constructor(
     private readonly log: ThreadLog,
-    private readonly frontEnd: FrontEnd,
+    private readonly emit: (event: AgentEvent) => void,
+    private readonly config: Config,
     private readonly turn?: { startedAt: number },
-    /** `goals.max_goal_token_budget`, which is also the budget of a goal that names none. */
-    private readonly mostTokens?: number,
   ) {}
 
   get(): Goal | null {
@@ -57,8 +57,8 @@ export class GoalKeeper implements Goals {
   set({ objective, status, tokenBudget }: GoalChange): Goal {
     const now = seconds(Date.now());
     const present = this.get();
-    if (!present && objective === undefined) throw new UserError("This thread has no goal.");
-    const isNew = !present || (present.status === "complete" && objective !== undefined);
+    if (!present && objective == null) throw new UserError("This thread has no goal.");
+    const isNew = !present || (present.status === "complete" && objective != null);
     const fresh = { objective: "", status: "active", tokenBudget: null, tokensUsed: 0, timeUsedSeconds: 0 } as const;
     const goal: Goal = isNew
       ? { threadId: this.log.meta.id, ...fresh, createdAt: now, updatedAt: now }
@@ -66,21 +66,26 @@ export class GoalKeeper implements Goals {
     goal.objective = objective ?? goal.objective;
     goal.status = status ?? goal.status;
     if (tokenBudget !== undefined) goal.tokenBudget = tokenBudget;
-    if (this.mostTokens) goal.tokenBudget = Math.min(goal.tokenBudget ?? this.mostTokens, this.mostTokens);
+    // The limit is also the budget of a goal that names none.
+    const mostTokens = this.config.settings.goals.max_goal_token_budget;
+    if (mostTokens) goal.tokenBudget = Math.min(goal.tokenBudget ?? mostTokens, mostTokens);
     check(goal);
     if (goal.status === "active" && goal.tokenBudget && goal.tokensUsed >= goal.tokenBudget)
       goal.status = "budgetLimited";
-    this.store(goal, objective !== undefined || status !== undefined || goal.status !== present?.status);
+    this.store(goal, objective != null || status != null || goal.status !== present?.status);
     return goal;
   }
 
-  clear(): void {
-    if (this.get()) this.store(null, true);
+  /** Returns whether there was a goal. */
+  clear(): boolean {
+    const hadGoal = this.get() !== null;
+    if (hadGoal) this.store(null, true);
+    return hadGoal;
   }
 
   private store(goal: Goal | null, isNews: boolean): void {
     this.log.append({ type: "goal", payload: { goal, thread_tokens: this.threadTokens() } });
-    if (isNews) this.frontEnd.onEvent({ type: "thread/goal/updated", threadId: this.log.meta.id, goal });
+    if (isNews) this.emit({ type: "thread/goal/updated", threadId: this.log.meta.id, goal });
   }
 
   private threadTokens(): number {

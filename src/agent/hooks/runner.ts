@@ -9,7 +9,12 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { newMessage, textPart } from "../../model/history.ts";
 import type { Hook, HookEvent } from "../../protocol/extensions.ts";
+import type { ActivityLog } from "../../rewind/capture/activity.ts";
+import type { ThreadLog } from "../../rollout/log.ts";
 import { truncateMiddle } from "../../tools/truncate.ts";
+import type { Inbox } from "../thread/inbox.ts";
+import type { McpLink } from "../thread/mcp.ts";
+import type { ThreadSettings } from "../thread/settings.ts";
 import type { Turn } from "../turn/turn.ts";
 
 /** How long background hooks and `notify` may outlast their thread. */
@@ -23,14 +28,21 @@ export interface Firing {
   input?: object;
   /** What matchers are tried on. */
   subjects?: string[];
-  /** By default, the turn's. */
+  /** The default is the turn's signal. */
   signal?: AbortSignal;
 }
 
-function usualInput({ id, bench: { log }, setup: { config, model } }: Turn, event: HookEvent): object {
+/** The turn in which hooks run. */
+export interface HookScope {
+  turn: Turn;
+  settings: ThreadSettings;
+  activity(): Promise<ActivityLog | undefined>;
+}
+
+function usualInput({ turn, settings: { config, model } }: HookScope, log: ThreadLog, event: HookEvent): object {
   return {
-    session_id: log.meta.id,
-    turn_id: event.startsWith("Session") ? undefined : id,
+    session_id: turn.threadId,
+    turn_id: event.startsWith("Session") ? undefined : turn.id,
     transcript_path: log.path,
     cwd: config.cwd,
     hook_event_name: event,
@@ -52,50 +64,53 @@ function merge(answers: HookAnswer[]): HookAnswer {
 export class HookRunner {
   private readonly programs: Programs;
 
-  constructor(host: Host, config: Config) {
+  constructor(
+    private readonly host: Host,
+    config: Config,
+    private readonly log: ThreadLog,
+    private readonly inbox: Inbox,
+    private readonly mcp: McpLink,
+  ) {
     this.programs = new Programs(host, config);
   }
 
-  async fire(
-    turn: Turn,
-    event: HookEvent,
-    { input, subjects = [], signal = turn.signal }: Firing,
-  ): Promise<HookAnswer> {
-    const hooks = turn.setup.extensions.hooks.filter(
+  async fire(scope: HookScope, event: HookEvent, firing: Firing): Promise<HookAnswer> {
+    const { turn, settings } = scope;
+    const { input, subjects = [], signal = turn.signal } = firing;
+    const hooks = settings.extensions.hooks.filter(
       (hook) => hook.eventName === event && matches(hook.matcher, subjects),
     );
     const { isHurried } = EVENTS[event];
-    const whole = { ...usualInput(turn, event), ...input };
+    const whole = { ...usualInput(scope, this.log, event), ...input };
     const take = (answer: HookAnswer) => this.passOn(turn, event, answer);
-    for (const hook of hooks.filter((hook) => hook.async)) void this.run(turn, hook, whole).then(take);
+    for (const hook of hooks.filter((hook) => hook.async)) void this.run(scope, hook, whole).then(take);
     const runs = hooks
       .filter((hook) => !hook.async)
-      .map((hook) => this.run(turn, hook, whole, isHurried ? undefined : signal));
+      .map((hook) => this.run(scope, hook, whole, isHurried ? undefined : signal));
     const answer = merge((await Promise.all(runs)).map(take));
     if (isHurried) return {};
     // A guard that was cut short has not agreed.
     signal.throwIfAborted();
     if (!answer.stop) return answer;
     if (event.endsWith("Stop")) return {};
-    turn.failure ??= new UserError(`A ${event} hook ended the turn: ${answer.stop}`);
-    turn.stop();
+    turn.fail(new UserError(`A ${event} hook ended the turn: ${answer.stop}`));
     throw turn.failure;
   }
 
   /** Starts the `notify` program, and does not wait for it. */
-  notify(turn: Turn): void {
-    const { config, withheld } = turn.setup;
+  notify({ turn, settings }: HookScope): void {
+    const { config, withheld, caller } = settings;
     const describe = (fit: (text: string) => string) =>
       JSON.stringify({
         type: "agent-turn-complete",
-        "thread-id": turn.bench.log.meta.id,
+        "thread-id": turn.threadId,
         "turn-id": turn.id,
         cwd: config.cwd,
-        client: turn.bench.frontEnd.originator,
+        client: caller.originator,
         "input-messages": turn.prompts.map(fit),
         "last-assistant-message": turn.lastReply && fit(turn.lastReply),
       });
-    const most = turn.bench.host.platform === "win32" ? ARGUMENT_BYTES.win32 : ARGUMENT_BYTES.linux;
+    const most = this.host.platform === "win32" ? ARGUMENT_BYTES.win32 : ARGUMENT_BYTES.linux;
     let news = describe((text) => text);
     for (let tokens = most >> 2; Buffer.byteLength(news) > most && tokens > 0; tokens >>= 1) {
       news = describe((text) => truncateMiddle(text, tokens));
@@ -103,26 +118,31 @@ export class HookRunner {
     const argv = [...config.settings.notify, news];
     this.programs
       .run({ argv, cwd: config.cwd, withheld, timeoutSec: NOTIFY_SECONDS })
-      .catch((error) => turn.report({ type: "warning", message: `notify failed: ${messageOf(error)}` }));
+      .catch((error) => turn.warn(`notify failed: ${messageOf(error)}`));
   }
 
   close(): Promise<void> {
     return this.programs.close(GRACE_MS);
   }
 
-  private async run(turn: Turn, hook: Hook, input: object, signal?: AbortSignal): Promise<HookAnswer> {
+  private async run(
+    { turn, settings, activity }: HookScope,
+    hook: Hook,
+    input: object,
+    signal?: AbortSignal,
+  ): Promise<HookAnswer> {
     const { eventName, statusMessage, command } = hook;
-    const { host, mcp } = turn.bench;
-    const { config, withheld } = turn.setup;
+    const { host, mcp } = this;
+    const { config, withheld } = settings;
     const run = { id: Bun.randomUUIDv7(), eventName, statusMessage };
-    using _ = (await turn.snapshots.ready)?.running();
+    using _ = (await activity())?.running();
     if (!hook.async) turn.report({ type: "hook/started", run });
     try {
       const callMcp: HookContext["callMcp"] = (call, limit) => mcp.call(call, limit);
       return await runHook(hook, input, { host, config, programs: this.programs, withheld, callMcp, signal });
     } catch (error) {
       const message = `${hook.sourcePath}: the ${eventName} hook \`${command}\` failed: ${messageOf(error)}`;
-      if (!signal?.aborted) turn.report({ type: "warning", message });
+      if (!signal?.aborted) turn.warn(message);
       return {};
     } finally {
       if (!hook.async) turn.report({ type: "hook/completed", run });
@@ -131,8 +151,8 @@ export class HookRunner {
 
   /** Context waits for a place between two steps. */
   private passOn(turn: Turn, event: HookEvent, answer: HookAnswer): HookAnswer {
-    if (answer.message) turn.report({ type: "warning", message: `${event} hook: ${answer.message}` });
-    if (answer.context) turn.bench.inbox.add(newMessage("developer", [textPart(answer.context)]));
+    if (answer.message) turn.warn(`${event} hook: ${answer.message}`);
+    if (answer.context) this.inbox.add(newMessage("developer", [textPart(answer.context)]));
     return answer;
   }
 }

@@ -1,7 +1,7 @@
 // The requests about configuration, models and updates. None needs a thread.
 import { join } from "node:path";
+import type { Config } from "../../config/config.ts";
 import { readLayer } from "../../config/layer.ts";
-import { loadConfig } from "../../config/load.ts";
 import { mergeTables } from "../../config/table.ts";
 import { viewOf } from "../../config/view.ts";
 import { findRepository } from "../../host/git.ts";
@@ -9,17 +9,17 @@ import type { Host } from "../../host/host.ts";
 import { modelsOnOffer } from "../../model/catalog/offers.ts";
 import { Connection } from "../../model/connection.ts";
 import type { ModelOffer } from "../../protocol/account.ts";
-import type { Requests } from "../../protocol/agent.ts";
+import type { Caller } from "../../protocol/agent.ts";
 import type { JsonObject } from "../../protocol/history.ts";
-import type { ConfigEdit, ConfigRequest, ConfigView } from "../../protocol/settings.ts";
+import type { Result } from "../../protocol/requests.ts";
+import type { ConfigEdit, ConfigView } from "../../protocol/settings.ts";
 
-export function readConfig(host: Host, request: ConfigRequest): ConfigView {
-  const config = loadConfig(host, request);
+export function readConfig(config: Config): ConfigView {
   return { ...viewOf(config), isRepository: findRepository(config.cwd) !== undefined };
 }
 
-export function readValues(host: Host, request: ConfigRequest): Requests["config/values"]["result"] {
-  const layers = loadConfig(host, request).layers.map(({ values }) => values);
+export function readValues(host: Host, config: Config): Result<"config/values"> {
+  const layers = config.layers.map(({ values }) => values);
   const valuesIn = (folder: string, name: string) => readLayer(join(folder, name))?.values as JsonObject | undefined;
   return {
     merged: layers.reduce(mergeTables) as JsonObject,
@@ -32,21 +32,19 @@ export async function writeConfig(host: Host, edits: ConfigEdit[]): Promise<void
   await (await import("../../config/edit.ts")).editConfig(host, edits);
 }
 
-export function trust(host: Host, request: ConfigRequest): Promise<void> {
-  const { projectRoot } = loadConfig(host, request);
+export function trust(host: Host, { projectRoot }: Config): Promise<void> {
   return writeConfig(host, [{ keyPath: ["projects", projectRoot, "trust_level"], value: "trusted" }]);
 }
 
 export async function listModels(
   host: Host,
-  originator: string,
-  request: ConfigRequest,
+  { settings }: Config,
+  { originator }: Caller,
   served = false,
 ): Promise<ModelOffer[]> {
-  const { settings } = loadConfig(host, request);
   const { catalog } = await modelsOnOffer(new Connection({ host, settings, originator }));
   const models = served
-    ? await (await import("../thread/local-models.ts")).servedModels(host, settings, catalog)
+    ? await (await import("../../model/local/served-models.ts")).servedModels(host, settings, catalog)
     : catalog;
   return models.map((model) => ({
     model: model.slug,
@@ -59,7 +57,7 @@ export async function listModels(
   }));
 }
 
-export async function checkForUpdate(host: Host, request: ConfigRequest): Promise<string | null> {
-  if (!loadConfig(host, request).settings.check_for_update_on_startup) return null;
+export async function checkForUpdate(host: Host, config: Config): Promise<string | null> {
+  if (!config.settings.check_for_update_on_startup) return null;
   return (await import("../../install/update.ts")).updateNotice(host);
 }

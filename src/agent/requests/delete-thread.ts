@@ -23,8 +23,8 @@ import { forgetPrompts } from "./prompt-history.ts";
 async function deleteSnapshots(host: Host, config: Config, threadId: string): Promise<void> {
   const workspace = workspaceOf(host, config);
   for (const storeDir of storesBeside(workspace).filter((dir) => existsSync(join(dir, "threads", threadId)))) {
-    using background = new SnapshotWorker({ ...workspace, storeDir }, () => {});
-    await background.run("forget", threadId);
+    using worker = new SnapshotWorker({ ...workspace, storeDir }, () => {});
+    await worker.run("forget", threadId);
   }
 }
 
@@ -42,8 +42,7 @@ function eraseFromCodex(host: Host, { layers }: Config, ids: string[]): Erasure 
 }
 
 /** Returns a warning for each place where the text may remain. */
-export async function deleteThread(threads: Threads, threadId: string): Promise<string[]> {
-  const { host } = threads;
+export async function deleteThread(host: Host, threads: Threads, threadId: string): Promise<string[]> {
   const { codexHome } = host;
   const config = loadConfig(host, {});
   const isKnown = threads.find(threadId) || rolloutFiles(codexHome).some((file) => file.threadId === threadId);

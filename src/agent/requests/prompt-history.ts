@@ -2,12 +2,13 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import type { Config } from "../../config/config.ts";
 import { writeAtomically } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { appendJsonLine, readJsonLines } from "../../host/json-lines.ts";
 import { waitForLock } from "../../host/lock.ts";
 import { removeTemporaryFilesOf } from "../../host/temporary-files.ts";
-import type { Thread } from "../thread/thread.ts";
+import type { Params } from "../../protocol/requests.ts";
 
 /** Trimming leaves room, so that the next prompt need not trim again. */
 const KEPT_SHARE = 0.8;
@@ -47,11 +48,15 @@ export async function forgetPrompts(host: Host, threadId: string): Promise<void>
   if (kept.length < lines.length) rewrite(host, Buffer.from(kept.join("\n"), "latin1"));
 }
 
-export async function appendPrompt(host: Host, thread: Thread, text: string): Promise<void> {
-  const { persistence, max_bytes: maxBytes } = thread.setup.config.settings.history;
+export async function appendPrompt(
+  host: Host,
+  { settings }: Config,
+  { threadId, text }: Params<"history/append">,
+): Promise<void> {
+  const { persistence, max_bytes: maxBytes } = settings.history;
   if (persistence === "none" || !text.trim()) return;
   const path = historyPath(host);
   using _ = await waitForLock(path, "exclusive");
-  appendJsonLine(path, { session_id: thread.log.meta.id, ts: Math.floor(Date.now() / 1000), text });
+  appendJsonLine(path, { session_id: threadId, ts: Math.floor(Date.now() / 1000), text });
   if (maxBytes && statSync(path).size > maxBytes) trim(host, path, Math.floor(maxBytes * KEPT_SHARE));
 }

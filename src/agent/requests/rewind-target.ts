@@ -1,6 +1,8 @@
 // What a rewind request is about: a workspace, and one conversation in it.
 import { loadConfig } from "../../config/load.ts";
 import { UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import type { AgentEvent } from "../../protocol/events.ts";
 import type { RewindPlace } from "../../protocol/rewind.ts";
 import type { Snapshots } from "../../rewind/operations.ts";
 import { SnapshotWorker } from "../../rewind/snapshot-worker.ts";
@@ -16,25 +18,26 @@ import type { Threads } from "../thread/threads.ts";
 export interface Point {
   number: number;
   turn?: UserTurn;
-  /** Absent if no snapshot was taken, or it has been pruned. */
+  /** This is absent if no snapshot was taken, or it has been pruned. */
   entry?: JournalEntry;
 }
 
-export class Subject implements Disposable {
+export class RewindTarget implements Disposable {
   readonly workspace: Workspace;
   readonly snapshots: Snapshots;
   private readonly held = new DisposableStack();
 
   constructor(
+    host: Host,
     private readonly threads: Threads,
+    emit: (event: AgentEvent) => void,
     private readonly place: RewindPlace,
     needsFiles: boolean,
   ) {
-    const { host, frontEnd } = threads;
     const config = loadConfig(host, place.config);
     if (needsFiles) requireEnabled(config);
     this.workspace = workspaceOf(host, config);
-    const onProgress = (done: number, total: number) => frontEnd.onEvent({ type: "snapshot/progress", done, total });
+    const onProgress = (done: number, total: number) => emit({ type: "snapshot/progress", done, total });
     this.snapshots = this.held.use(new SnapshotWorker(this.workspace, onProgress)).run;
   }
 
@@ -61,7 +64,7 @@ export class Subject implements Disposable {
     return latest?.threadId ?? MANUAL;
   }
 
-  /** To write to a thread that is not loaded, this takes its lock for as long as the subject lives. */
+  /** To write to a thread that is not loaded, this takes its lock for as long as the target lives. */
   log(thread: string, access: "read" | "write"): ThreadLog {
     const loaded = this.threads.find(thread);
     if (loaded) return loaded.log;

@@ -1,7 +1,9 @@
 // Rewinding a conversation, its files or both. Files go first, since only they can fail, and then nothing has changed.
 import { resolve } from "node:path";
 import { UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
 import { newMessage, textPart } from "../../model/history.ts";
+import type { AgentEvent } from "../../protocol/events.ts";
 import type {
   Consent,
   RestoreChoice,
@@ -12,14 +14,16 @@ import type {
 } from "../../protocol/rewind.ts";
 import type { Goal, Order } from "../../rewind/restore/restore.ts";
 import { lastRestore, restoresInForce } from "../../rewind/restore/undo.ts";
+import { SnapshotWorker } from "../../rewind/snapshot-worker.ts";
 import { MANUAL } from "../../rewind/store/journal.ts";
 import { excludeTurns } from "../../rewind/store/locks.ts";
+import { workspaceOf } from "../../rewind/workspace.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import { rollBack, undoRollBack } from "../../rollout/rewinds.ts";
 import { type UserTurn, userTurns } from "../../rollout/transcript.ts";
 import filesRewoundNote from "../prompts/files-rewound.md" with { type: "text" };
 import type { Threads } from "../thread/threads.ts";
-import { pointNumbered, Subject, snapshotAt } from "./rewind-target.ts";
+import { pointNumbered, RewindTarget, snapshotAt } from "./rewind-target.ts";
 
 /** A restore or an undo, worked out as far as can be without looking at the workspace. */
 interface Intent {
@@ -31,11 +35,15 @@ interface Intent {
 
 type Access = "read" | "write";
 
-async function intendRestore(subject: Subject, { number, scope, all }: RestoreChoice, access: Access): Promise<Intent> {
-  const thread = await subject.thread();
+async function intendRestore(
+  target: RewindTarget,
+  { number, scope, all }: RestoreChoice,
+  access: Access,
+): Promise<Intent> {
+  const thread = await target.thread();
   if (thread === MANUAL && scope === "conversation") throw new UserError("A manual snapshot has no conversation.");
-  const log = thread === MANUAL ? undefined : subject.log(thread, scope === "files" ? "read" : access);
-  const points = subject.points(await subject.snapshots("entries", thread), log);
+  const log = thread === MANUAL ? undefined : target.log(thread, scope === "files" ? "read" : access);
+  const points = target.points(await target.snapshots("entries", thread), log);
   const point = pointNumbered(points, number);
   const goal = scope === "conversation" ? undefined : { thread, to: snapshotAt(point).sequence, exact: all ?? false };
   if (!log || scope === "files") return { thread, goal, facts: { kind: "restore" } };
@@ -45,16 +53,16 @@ async function intendRestore(subject: Subject, { number, scope, all }: RestoreCh
   return { thread, goal, facts: { kind: "restore", rewindId }, conversation };
 }
 
-/** Undefined if there is nothing to undo. */
-async function intendUndo(subject: Subject, place: RewindPlace, access: Access): Promise<Intent | undefined> {
-  const all = await subject.snapshots("entries", place.thread && (await subject.thread()));
+/** Resolves to undefined if there is nothing to undo. */
+async function intendUndo(target: RewindTarget, place: RewindPlace, access: Access): Promise<Intent | undefined> {
+  const all = await target.snapshots("entries", place.thread && (await target.thread()));
   const restores = [...Map.groupBy(all, ({ thread }) => thread).values()].flatMap(restoresInForce);
   const [latest] = (restores.length > 0 ? restores : all.filter(({ kind }) => kind === "restore")).sort(
     (a, b) => b.time - a.time,
   );
   if (!latest) return undefined;
   const { thread } = latest;
-  const rewinds = subject.hasLog(thread) ? subject.log(thread, "read").live.rewinds : undefined;
+  const rewinds = target.hasLog(thread) ? target.log(thread, "read").live.rewinds : undefined;
   const undone = lastRestore(
     all.filter((entry) => entry.thread === thread),
     [...(rewinds?.keys() ?? [])],
@@ -71,7 +79,7 @@ async function intendUndo(subject: Subject, place: RewindPlace, access: Access):
   const rewindId = undone.at(-1)?.rewindId ?? "";
   const removed = rewinds?.get(rewindId)?.removed;
   if (!removed) return intent;
-  const log = subject.log(thread, access);
+  const log = target.log(thread, access);
   return { ...intent, conversation: { turns: userTurns(removed), apply: () => undoRollBack(log, rewindId) } };
 }
 
@@ -84,24 +92,24 @@ function outline(threads: Threads, { thread, goal, conversation }: Intent): Omit
       (goal &&
         threads
           .find(thread)
-          ?.shells.running()
-          .map(({ request }) => request.script)) ||
+          ?.backgroundCommands()
+          .map(({ command }) => command)) ||
       [],
   };
 }
 
-async function show(threads: Threads, subject: Subject, intent: Intent, diff = false): Promise<RewindPreview> {
+async function show(threads: Threads, target: RewindTarget, intent: Intent, diff = false): Promise<RewindPreview> {
   return {
     ...outline(threads, intent),
-    files: intent.goal ? await subject.snapshots("preview", intent.goal, diff) : null,
+    files: intent.goal ? await target.snapshots("preview", intent.goal, diff) : null,
   };
 }
 
 /** The model's history still tells of changes that are no longer there. */
-function tellModel(subject: Subject, thread: string): void {
+function tellModel(target: RewindTarget, thread: string): void {
   let log: ThreadLog;
   try {
-    log = subject.log(thread, "write");
+    log = target.log(thread, "write");
   } catch {
     // A manual snapshot has no model to tell, and a thread that is open elsewhere is not ours to write to.
     return;
@@ -109,83 +117,90 @@ function tellModel(subject: Subject, thread: string): void {
   log.remember(newMessage("developer", [textPart(filesRewoundNote.trim())]));
 }
 
-async function carryOut(
+async function execute(
   threads: Threads,
-  subject: Subject,
+  target: RewindTarget,
   intent: Intent,
   { agreed }: Consent,
 ): Promise<RewindResult> {
   const { thread, goal, facts, conversation } = intent;
   const loaded = threads.find(thread);
   using _idle = loaded?.holdIdle();
-  using _quiet = goal && excludeTurns(subject.workspace);
+  using _quiet = goal && excludeTurns(target.workspace);
   const shown = outline(threads, intent);
   if (agreed && !Bun.deepEquals([agreed.thread, agreed.conversation?.turnIds], [thread, shown.conversation?.turnIds])) {
-    return { ...(await show(threads, subject, intent)), applied: false };
+    return { ...(await show(threads, target, intent)), applied: false };
   }
-  if (goal) await Promise.all(loaded?.shells.running().map((session) => session.kill()) ?? []);
-  const { applied, files } = await subject.snapshots("restore", { thread, goal, facts, digest: agreed?.files?.digest });
+  if (goal) await loaded?.stopCommands();
+  const { applied, files } = await target.snapshots("restore", { thread, goal, facts, digest: agreed?.files?.digest });
   if (applied) conversation?.apply();
-  if (applied && !conversation && files && files.restored.length + files.deleted.length > 0) tellModel(subject, thread);
+  if (applied && !conversation && files && files.restored.length + files.deleted.length > 0) tellModel(target, thread);
   return { ...shown, files, applied };
 }
 
-export async function previewRestore(
-  threads: Threads,
-  params: RewindPlace & RestoreChoice & { diff?: boolean },
-): Promise<RewindPreview> {
-  using subject = new Subject(threads, params, params.scope !== "conversation");
-  return await show(threads, subject, await intendRestore(subject, params, "read"), params.diff);
-}
+export class Rewinder {
+  constructor(
+    private readonly host: Host,
+    private readonly threads: Threads,
+    private readonly emit: (event: AgentEvent) => void,
+  ) {}
 
-export async function restore(threads: Threads, params: RewindPlace & RestoreChoice & Consent): Promise<RewindResult> {
-  using subject = new Subject(threads, params, params.scope !== "conversation");
-  return await carryOut(threads, subject, await intendRestore(subject, params, "write"), params);
-}
+  async previewRestore(params: RewindPlace & RestoreChoice & { diff?: boolean }): Promise<RewindPreview> {
+    using target = this.targetOf(params, params.scope !== "conversation");
+    return await show(this.threads, target, await intendRestore(target, params, "read"), params.diff);
+  }
 
-export async function previewUndo(
-  threads: Threads,
-  params: RewindPlace & { diff?: boolean },
-): Promise<RewindPreview | null> {
-  using subject = new Subject(threads, params, false);
-  const intent = await intendUndo(subject, params, "read");
-  return intent ? await show(threads, subject, intent, params.diff) : null;
-}
+  async restore(params: RewindPlace & RestoreChoice & Consent): Promise<RewindResult> {
+    using target = this.targetOf(params, params.scope !== "conversation");
+    return await execute(this.threads, target, await intendRestore(target, params, "write"), params);
+  }
 
-export async function undo(threads: Threads, params: RewindPlace & Consent): Promise<RewindResult> {
-  using subject = new Subject(threads, params, false);
-  const intent = await intendUndo(subject, params, "write");
-  if (!intent) throw new UserError("There is no rewind to undo.");
-  return await carryOut(threads, subject, intent, params);
-}
+  async previewUndo(params: RewindPlace & { diff?: boolean }): Promise<RewindPreview | null> {
+    using target = this.targetOf(params, false);
+    const intent = await intendUndo(target, params, "read");
+    return intent ? await show(this.threads, target, intent, params.diff) : null;
+  }
 
-export async function listPoints(
-  threads: Threads,
-  params: RewindPlace & { everyThread?: boolean },
-): Promise<RewindPoint[]> {
-  using subject = new Subject(threads, params, true);
-  const entries = await subject.snapshots("entries", params.everyThread ? undefined : await subject.thread());
-  const stored = subject.storedThreads();
-  const points = [...Map.groupBy(entries, ({ thread }) => thread)].flatMap(([thread, own]) => {
-    if (thread === MANUAL) return subject.points(own, undefined);
-    return stored.has(thread) ? subject.points(own, subject.log(thread, "read")) : [];
-  });
-  return points
-    .flatMap(({ number, entry }) => (entry ? { number, ...entry } : []))
-    .sort((a, b) => (a.thread === b.thread ? a.number - b.number : a.time - b.time))
-    .map(({ thread, number, prompt = "", time, changed = 0, skipped = [] }) => {
-      const createdAt = new Date(time).toISOString();
-      return { thread, number, prompt, createdAt, changed, skipped: skipped.map(({ path }) => path) };
+  async undo(params: RewindPlace & Consent): Promise<RewindResult> {
+    using target = this.targetOf(params, false);
+    const intent = await intendUndo(target, params, "write");
+    if (!intent) throw new UserError("There is no rewind to undo.");
+    return await execute(this.threads, target, intent, params);
+  }
+
+  async listPoints(params: RewindPlace & { everyThread?: boolean }): Promise<RewindPoint[]> {
+    using target = this.targetOf(params, true);
+    const entries = await target.snapshots("entries", params.everyThread ? undefined : await target.thread());
+    const stored = target.storedThreads();
+    const points = [...Map.groupBy(entries, ({ thread }) => thread)].flatMap(([thread, own]) => {
+      if (thread === MANUAL) return target.points(own, undefined);
+      return stored.has(thread) ? target.points(own, target.log(thread, "read")) : [];
     });
-}
+    return points
+      .flatMap(({ number, entry }) => (entry ? { number, ...entry } : []))
+      .sort((a, b) => (a.thread === b.thread ? a.number - b.number : a.time - b.time))
+      .map(({ thread, number, prompt = "", time, changed = 0, skipped = [] }) => {
+        const createdAt = new Date(time).toISOString();
+        return { thread, number, prompt, createdAt, changed, skipped: skipped.map(({ path }) => path) };
+      });
+  }
 
-export async function exportPoint(
-  threads: Threads,
-  params: RewindPlace & { number: number; folder: string },
-): Promise<null> {
-  using subject = new Subject(threads, params, true);
-  const { thread, goal } = await intendRestore(subject, { number: params.number, scope: "files" }, "read");
-  if (goal && "to" in goal)
-    await subject.snapshots("export", thread, goal.to, resolve(threads.host.cwd, params.folder));
-  return null;
+  async exportPoint(params: RewindPlace & { number: number; folder: string }): Promise<void> {
+    using target = this.targetOf(params, true);
+    const { thread, goal } = await intendRestore(target, { number: params.number, scope: "files" }, "read");
+    if (goal && "to" in goal) await target.snapshots("export", thread, goal.to, resolve(this.host.cwd, params.folder));
+  }
+
+  /** The diff of the last turn that has ended. */
+  async lastTurnDiff(threadId: string): Promise<string | null> {
+    const { log, settings, turn } = this.threads.get(threadId);
+    const last = userTurns(log.records).findLast(({ id }) => id !== turn?.id);
+    if (!last || !log.path || !settings.config.settings.rewind_enabled) return null;
+    using worker = new SnapshotWorker(workspaceOf(this.host, settings.config), () => {});
+    return await worker.run("turnDiff", threadId, last.id);
+  }
+
+  private targetOf(place: RewindPlace, needsFiles: boolean): RewindTarget {
+    return new RewindTarget(this.host, this.threads, this.emit, place, needsFiles);
+  }
 }

@@ -1,48 +1,77 @@
 // The requests about stored threads, loaded or not.
 
-import type { Requests } from "../../protocol/agent.ts";
+import { resolve } from "node:path";
+import { UserError } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
+import { loadImage } from "../../model/images.ts";
+import type { UserInput } from "../../protocol/items.ts";
+import type { Params, Result } from "../../protocol/requests.ts";
 import type { ThreadPage, ThreadQuery } from "../../protocol/threads.ts";
 import { filesOfThread, setArchived } from "../../rollout/archive.ts";
 import { findThread } from "../../rollout/find.ts";
 import { Listing, summarise } from "../../rollout/listing.ts";
 import { storeName, tidyName } from "../../rollout/names.ts";
+import { storeQueued } from "../../rollout/queue.ts";
 import { readThread } from "../../rollout/read.ts";
 import { transcriptOf } from "../../rollout/transcript.ts";
 import { liveRecordsOf } from "../../rollout/turns.ts";
+import { readSubmission } from "../thread/input.ts";
 import type { Threads } from "../thread/threads.ts";
 
-const listings = new WeakMap<Threads, Listing>();
+export class StoredThreads {
+  /** A change to any thread drops the listing, which would be out of date. */
+  private listing: Listing | undefined;
 
-export function list(threads: Threads, query: ThreadQuery): Promise<ThreadPage> {
-  return listings.getOrInsertComputed(threads, () => new Listing(threads.host.codexHome)).page(query);
-}
+  constructor(
+    private readonly host: Host,
+    private readonly threads: Threads,
+  ) {}
 
-export function read(
-  { host }: Threads,
-  { thread, cwd = host.cwd, includeTurns }: Requests["thread/read"]["params"],
-): Requests["thread/read"]["result"] {
-  const file = findThread(host.codexHome, thread, cwd);
-  const live = liveRecordsOf(includeTurns ? readThread(host.codexHome, file).records : []);
-  return { ...summarise(host.codexHome, file), turns: transcriptOf(live.records) };
-}
+  list(query: ThreadQuery): Promise<ThreadPage> {
+    this.listing ??= new Listing(this.host.codexHome);
+    return this.listing.page(query);
+  }
 
-export async function rename(threads: Threads, threadId: string, name: string): Promise<void> {
-  listings.delete(threads);
-  const loaded = threads.find(threadId);
-  if (loaded) return loaded.rename(name);
-  filesOfThread(threads.host.codexHome, threadId);
-  await storeName(threads.host.codexHome, threadId, tidyName(name));
-}
+  read({ thread, cwd = this.host.cwd, includeTurns }: Params<"thread/read">): Result<"thread/read"> {
+    const { codexHome } = this.host;
+    const file = findThread(codexHome, thread, cwd);
+    const live = liveRecordsOf(includeTurns ? readThread(codexHome, file).records : []);
+    return { ...summarise(codexHome, file), turns: transcriptOf(live.records) };
+  }
 
-export async function archive(threads: Threads, threadId: string, archived: boolean): Promise<void> {
-  filesOfThread(threads.host.codexHome, threadId);
-  if (archived) await threads.close(threadId);
-  setArchived(threads.host.codexHome, threadId, archived);
-  listings.delete(threads);
-}
+  async rename(threadId: string, name: string): Promise<void> {
+    this.listing = undefined;
+    const loaded = this.threads.find(threadId);
+    if (loaded) return loaded.rename(name);
+    filesOfThread(this.host.codexHome, threadId);
+    await storeName(this.host.codexHome, threadId, tidyName(name));
+  }
 
-export async function remove(threads: Threads, threadId: string): Promise<{ warnings: string[] }> {
-  const { deleteThread } = await import("./delete-thread.ts");
-  const warnings = await deleteThread(threads, threadId).finally(() => listings.delete(threads));
-  return { warnings };
+  async setArchived(threadId: string, archived: boolean): Promise<void> {
+    filesOfThread(this.host.codexHome, threadId);
+    if (archived) await this.threads.close(threadId);
+    setArchived(this.host.codexHome, threadId, archived);
+    this.listing = undefined;
+  }
+
+  async delete(threadId: string): Promise<Result<"thread/delete">> {
+    try {
+      return { warnings: await (await import("./delete-thread.ts")).deleteThread(this.host, this.threads, threadId) };
+    } finally {
+      this.listing = undefined;
+    }
+  }
+
+  async enqueue(idOrName: string, input: UserInput[]): Promise<Result<"thread/queue/add">> {
+    const { codexHome, cwd } = this.host;
+    const { threadId, archived } = this.threads.find(idOrName)?.log.path
+      ? { threadId: idOrName, archived: false }
+      : findThread(codexHome, { idOrName }, cwd);
+    if (archived) throw new UserError(`Thread ${threadId} is archived. Unarchive it first.`);
+    // An image is kept with its message, since the file may be gone when the turn comes.
+    const keep = async (part: UserInput): Promise<UserInput> =>
+      part.type === "localImage" ? { type: "image", url: await loadImage(resolve(cwd, part.path)) } : part;
+    const submission = await readSubmission(await Promise.all(input.map(keep)), cwd);
+    return { id: storeQueued(codexHome, threadId, submission.input), threadId };
+  }
 }

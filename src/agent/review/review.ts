@@ -1,30 +1,26 @@
 // A code review. The reviewer starts with no knowledge of the conversation, and only its verdict joins the thread.
 import { UserError } from "../../host/errors.ts";
-import type { Host } from "../../host/host.ts";
 import { newMessage, textPart } from "../../model/history.ts";
-import type { TurnEvent } from "../../protocol/agent.ts";
+import type { TurnEvent } from "../../protocol/events.ts";
 import type { ReviewTarget } from "../../protocol/workspace.ts";
 import { ThreadLog } from "../../rollout/log.ts";
 import rubric from "../prompts/review.md" with { type: "text" };
-import { type Brief, charge, Delegation, derivedSetup } from "../subagents/delegation.ts";
+import { type Assignee, addDelegatedUsage, Delegation, deriveSettings } from "../subagents/delegation.ts";
 import { readSubmission, type Submission } from "../thread/input.ts";
-import type { Setup } from "../thread/settings.ts";
+import type { ThreadSettings } from "../thread/settings.ts";
 import type { Thread } from "../thread/thread.ts";
-import { takePrompt } from "../turn/intake.ts";
-import type { Turn } from "../turn/turn.ts";
+import type { TurnLoop } from "../turn/loop.ts";
 import { requestFor } from "./targets.ts";
 import { renderVerdict } from "./verdict.ts";
 
-function reviewerSetup({ setup: owner, bench }: Turn): Setup {
-  const alone = { multi_agent: false, multi_agent_v2: false };
-  const setup = derivedSetup(owner, { model: owner.config.settings.review_model }, alone);
-  setup.config.webSearch = "disabled";
-  return {
-    ...setup,
-    mode: "default",
-    instructions: rubric,
-    subagent: { kind: "review", parentThreadId: bench.log.meta.id },
-  };
+function reviewerSettings(parent: ThreadSettings, parentThreadId: string): ThreadSettings {
+  const features = { multi_agent: false, multi_agent_v2: false };
+  const settings = deriveSettings(
+    parent,
+    { model: parent.config.settings.review_model },
+    { features, webSearch: "disabled" },
+  );
+  return { ...settings, mode: "default", instructions: rubric, subagent: { kind: "review", parentThreadId } };
 }
 
 /** The person watches the reviewer work. Its messages are JSON, and not for them. */
@@ -33,22 +29,22 @@ function isShown(event: TurnEvent): boolean {
   return "item" in event ? event.item.type !== "agentMessage" : ["retrying", "item/abandoned"].includes(event.type);
 }
 
-async function review(turn: Turn, request: Submission, task: string): Promise<void> {
-  const { host, log, overseer } = turn.bench;
-  turn.snapshots.open(request.text);
-  await takePrompt(turn, request);
-  await turn.bench.mcp.ready(turn);
-  const brief: Brief = {
+async function review(loop: TurnLoop, request: Submission, task: string): Promise<void> {
+  await loop.begin(request);
+  const parent = loop.assemble().asParent;
+  const { turn, host, log, settings } = parent;
+  await parent.mcp.ready(turn, settings);
+  const assignee: Assignee = {
     name: "The reviewer",
     role: "review",
-    log: ThreadLog.create(host.codexHome, { cwd: turn.setup.config.cwd }, true),
-    setup: reviewerSetup(turn),
-    overseer,
+    log: ThreadLog.create(host.codexHome, { cwd: settings.config.cwd }, true),
+    settings: reviewerSettings(settings, turn.threadId),
+    teamOf: () => Promise.reject(new UserError("A reviewer has no sub-agents.")),
     onEvent: (event) => isShown(event) && turn.report(event),
   };
-  const reviewer = new Delegation(turn, brief, newMessage("user", [textPart(task)]));
+  const reviewer = new Delegation(parent, assignee, newMessage("user", [textPart(task)]));
   const { error } = await reviewer.done;
-  charge(turn, reviewer.spent);
+  addDelegatedUsage(parent, reviewer.spent);
   turn.signal.throwIfAborted();
   if (error) throw new UserError(error.message);
   if (!reviewer.answer.trim()) throw new UserError("The reviewer ended without a verdict. Try again.");
@@ -57,8 +53,8 @@ async function review(turn: Turn, request: Submission, task: string): Promise<vo
   turn.report({ type: "item/completed", item: { type: "agentMessage", id: Bun.randomUUIDv7(), text } });
 }
 
-export async function startReview(host: Host, thread: Thread, target: ReviewTarget): Promise<string> {
-  const { title, task } = await requestFor(host, thread, target);
-  const request = await readSubmission([{ type: "text", text: title }], thread.setup.config.cwd);
-  return thread.run((turn) => review(turn, request, task));
+export async function startReview(thread: Thread, target: ReviewTarget): Promise<{ turnId: string }> {
+  const { title, task } = await requestFor(await thread.git(), target);
+  const request = await readSubmission([{ type: "text", text: title }], thread.settings.config.cwd);
+  return { turnId: await thread.run((loop) => review(loop, request, task)) };
 }

@@ -3,7 +3,7 @@ import type { Config } from "../../config/config.ts";
 import type { Role } from "../../config/roles.ts";
 import { teamVersion } from "../../tools/agents/contracts.ts";
 import subagent from "../prompts/subagent.md" with { type: "text" };
-import type { Setup } from "../thread/settings.ts";
+import type { ThreadSettings } from "../thread/settings.ts";
 
 const BUILT_IN: Role[] = [
   { name: "default", description: "Works as you do.", settings: {} },
@@ -19,7 +19,7 @@ export function rolesOf({ roles }: Config): Role[] {
   return [...BUILT_IN.filter(({ name }) => !roles.some((role) => role.name === name)), ...roles];
 }
 
-export function describeTeam({ config, model, subagent: place }: Setup): string | undefined {
+export function describeTeam({ config, model, subagent: place }: ThreadSettings): string | undefined {
   const leads = teamVersion(config, model) !== undefined;
   const roles = rolesOf(config).map(({ name, description = "" }) => `- ${name}: ${description}`);
   const paragraphs = [

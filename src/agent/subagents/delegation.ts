@@ -1,98 +1,103 @@
 // One turn of a thread that works for another turn: a sub-agent's or a reviewer's. It writes under that turn's snapshots,
 // asks through it, and stops with it. Its commands end before it does, so nothing of it outlives the turn.
-
 import type { Config } from "../../config/config.ts";
 import type { Settings } from "../../config/schema.ts";
 import { chooseModel } from "../../model/catalog/catalog.ts";
 import { ModelClient } from "../../model/client.ts";
 import { addUsage, NO_USAGE } from "../../model/usage.ts";
-import type { FrontEnd, TurnEvent } from "../../protocol/agent.ts";
+import type { AgentEvent, TurnEvent } from "../../protocol/events.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { TokenUsage } from "../../protocol/items.ts";
+import type { Answer, Question } from "../../protocol/questions.ts";
 import { usageRecord } from "../../rollout/conversation.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
-import { Inbox } from "../thread/inbox.ts";
-import { baseInstructions, type Setup } from "../thread/settings.ts";
+import type { Inbox } from "../thread/inbox.ts";
+import { ThreadServices } from "../thread/services.ts";
+import { baseInstructions, type ThreadSettings } from "../thread/settings.ts";
 import { Thread } from "../thread/thread.ts";
-import { decide } from "../turn/approvals.ts";
-import { beginDelegated, carryOn, type Ending } from "../turn/loop.ts";
-import type { Overseer, Turn } from "../turn/turn.ts";
+import type { ParentTurn, TurnOwner } from "../turn/parts.ts";
+import type { Ending } from "../turn/turn.ts";
 
-/** The owner's setup with other settings. No file is read again, so its permissions are the owner's. */
-export function derivedSetup(owner: Setup, changes: Partial<Settings>, features: Partial<Config["features"]>): Setup {
+type Limits = Partial<Pick<Config, "webSearch" | "permissionProfile">> & { features: Partial<Config["features"]> };
+
+/** The parent's settings with some changed. No file is read again, so the permissions are the parent's. */
+export function deriveSettings(parent: ThreadSettings, changes: Partial<Settings>, limits: Limits): ThreadSettings {
   const given = Object.entries(changes).filter(([, value]) => value !== undefined);
-  const settings: Settings = { ...owner.config.settings, ...Object.fromEntries(given) };
-  const isSameModel = (changes.model ?? owner.model.slug) === owner.model.slug;
-  const model = isSameModel ? owner.model : chooseModel(owner.catalog, settings);
+  const settings: Settings = { ...parent.config.settings, ...Object.fromEntries(given) };
+  const isSameModel = (changes.model ?? parent.model.slug) === parent.model.slug;
+  const model = isSameModel ? parent.model : chooseModel(parent.catalog, settings);
   const efforts = model.supported_reasoning_levels.map(({ effort }) => effort);
   if (!isSameModel && !changes.model_reasoning_effort && !efforts.includes(settings.model_reasoning_effort ?? "")) {
     settings.model_reasoning_effort = undefined;
   }
+  const off = { goals: false, request_permissions_tool: false, send_message_to_user_async: false };
   const config: Config = {
-    ...owner.config,
+    ...parent.config,
+    ...limits,
     settings,
-    // The owner's turn reviews its requests, since only that one knows what the person has asked for.
+    // The parent's turn reviews the requests, since only that one knows what the person has asked for.
     approvalsReviewer: "user",
-    features: {
-      ...owner.config.features,
-      goals: false,
-      request_permissions_tool: false,
-      send_message_to_user_async: false,
-      ...features,
-    },
+    features: { ...parent.config.features, ...off, ...limits.features },
   };
   return {
-    ...owner,
+    ...parent,
     config,
     model,
-    isFitted: isSameModel ? owner.isFitted : !model.unlisted || owner.client.provider.requires_openai_auth,
-    client: new ModelClient(owner.client.connection, config),
+    isModelKnown: isSameModel ? parent.isModelKnown : !model.unlisted || parent.client.provider.requires_openai_auth,
+    client: new ModelClient(parent.client.connection, config),
     instructions: baseInstructions(config, model),
   };
 }
 
 /** Adds to a thread's total, and leaves the measure of its own context as it is. */
-export function charge(turn: Turn, spent: TokenUsage): void {
+export function addDelegatedUsage({ turn, log }: ParentTurn, spent: TokenUsage): void {
   if (spent.totalTokens === 0) return;
-  const { log } = turn.bench;
   const before = log.conversation.usage ?? { total: NO_USAGE, last: NO_USAGE, modelContextWindow: null };
   const usage = { ...before, total: addUsage(before.total, spent) };
   log.append(usageRecord(usage));
   turn.report({ type: "usage/updated", usage });
 }
 
-export interface Brief {
-  /** Names it in the questions that it asks. */
+/** The agent that a task is delegated to. */
+export interface Assignee extends Pick<TurnOwner, "teamOf"> {
+  /** The person sees this name in the questions that it asks, and hooks see its role. */
   name: string;
-  /** What hooks know it as. */
   role: string;
   log: ThreadLog;
-  setup: Setup;
-  overseer: Overseer;
+  settings: ThreadSettings;
   onEvent(event: TurnEvent & { threadId: string; turnId: string }): void;
 }
 
 export class Delegation {
-  /** Once it has ended, and its log is closed. */
+  /** Resolves once the turn has ended, and its log is closed. */
   readonly done: Promise<Ending>;
-  /** Its last message. */
+  /** What is added while the delegation `isListening` is read before the turn ends. */
+  readonly inbox: Inbox;
+  /** The turn's last message. */
   answer = "";
   spent: TokenUsage = NO_USAGE;
   private readonly stopping = new AbortController();
   private readonly signal: AbortSignal;
+  private readonly ended = Promise.withResolvers<Ending>();
   private hasFinished = false;
 
-  /** What is added while it `isListening` is read before the turn ends. */
-  readonly inbox = new Inbox();
-
   constructor(
-    private readonly owner: Turn,
-    private readonly brief: Brief,
+    private readonly parent: ParentTurn,
+    private readonly assignee: Assignee,
     task: HistoryItem,
   ) {
+    const { log, settings, role, teamOf } = assignee;
+    const frontEnd = { source: parent.frontEnd.source, ask: this.ask.bind(this), onEvent: this.onEvent.bind(this) };
+    const services = new ThreadServices(parent.host, frontEnd, log, settings, {
+      mcp: parent.mcp,
+      consents: parent.consents.forSubAgent(),
+      activity: parent.activity,
+      subagent: { agent_id: log.meta.id, agent_type: role, session_id: parent.turn.threadId },
+    });
+    this.signal = AbortSignal.any([parent.turn.signal, this.stopping.signal]);
+    this.inbox = services.inbox;
     this.inbox.add(task);
-    this.signal = AbortSignal.any([owner.signal, this.stopping.signal]);
-    this.done = this.run();
+    this.done = this.run(new Thread(services, settings, { teamOf }));
   }
 
   get isListening(): boolean {
@@ -103,59 +108,37 @@ export class Delegation {
     this.stopping.abort();
   }
 
-  private async run(): Promise<Ending> {
-    const { log, setup, overseer } = this.brief;
-    const ended = Promise.withResolvers<Ending>();
-    const { host, mcp, approved, log: ownerLog } = this.owner.bench;
-    // It borrows its owner's MCP servers, and so must neither start nor close any.
-    const serverless = { ...setup, extensions: { ...setup.extensions, mcpServers: [] } };
-    const thread = new Thread(host, this.frontEnd(ended.resolve), log, serverless, overseer, this.inbox);
-    const { mcp: idle, hooks } = thread.bench;
-    Object.assign(thread.bench, { mcp, approved });
-    hooks.subagent = { agent_id: log.meta.id, agent_type: this.brief.role, session_id: ownerLog.meta.id };
+  private async run(thread: Thread): Promise<Ending> {
     try {
-      await thread.run((turn) => this.work(turn));
-      return await ended.promise;
+      await thread.run((loop) => {
+        if (this.signal.aborted) loop.turn.stop();
+        this.signal.addEventListener("abort", () => loop.turn.stop());
+        return loop.runDelegatedTurn(() => {
+          this.hasFinished = true;
+        });
+      });
+      return await this.ended.promise;
     } finally {
-      thread.bench.mcp = idle;
       await thread.close();
     }
   }
 
-  private async work(turn: Turn): Promise<void> {
-    turn.snapshots.ready = this.owner.snapshots.ready;
-    if (this.signal.aborted) turn.stop();
-    this.signal.addEventListener("abort", () => turn.stop());
-    try {
-      await beginDelegated(turn);
-      while (this.inbox.hasMessage) await carryOn(turn);
-    } finally {
-      this.hasFinished = true;
-    }
+  private async ask(question: Question, withdrawn: AbortSignal): Promise<Answer> {
+    if (question.type === "permissions") return { decision: "decline" };
+    const { parent, assignee } = this;
+    const reason = `${assignee.name} asks. ${question.reason}`;
+    const answer = await parent.approvals.decide({ ...question, reason }, withdrawn, assignee.log);
+    if (answer.decision === "cancel" && !withdrawn.aborted) parent.turn.stop();
+    return answer;
   }
 
-  private frontEnd(end: (ending: Ending) => void): FrontEnd {
-    const { owner, brief } = this;
-    const { frontEnd } = owner.bench;
-    return {
-      originator: frontEnd.originator,
-      source: frontEnd.source,
-      ask: async (question, withdrawn) => {
-        if (question.type === "permissions") return { decision: "decline" };
-        const reason = `${brief.name} asks. ${question.reason}`;
-        const answer = await decide(owner, { ...question, reason }, withdrawn, brief.log);
-        if (answer.decision === "cancel" && !withdrawn.aborted) owner.stop();
-        return answer;
-      },
-      onEvent: (event) => {
-        if (event.type === "account/rateLimits/updated") frontEnd.onEvent(event);
-        if (!("turnId" in event)) return;
-        if (event.type === "item/completed" && event.item.type === "agentMessage") this.answer = event.item.text;
-        if (event.type === "usage/updated") this.spent = addUsage(this.spent, event.usage.last);
-        if (event.type === "warning") owner.report({ type: "warning", message: event.message });
-        else brief.onEvent(event);
-        if (event.type === "turn/completed") end(event);
-      },
-    };
+  private onEvent(event: AgentEvent): void {
+    if (event.type === "account/rateLimits/updated") this.parent.turn.emit(event);
+    if (!("turnId" in event)) return;
+    if (event.type === "item/completed" && event.item.type === "agentMessage") this.answer = event.item.text;
+    if (event.type === "usage/updated") this.spent = addUsage(this.spent, event.usage.last);
+    if (event.type === "warning") this.parent.turn.warn(event.message);
+    else this.assignee.onEvent(event);
+    if (event.type === "turn/completed") this.ended.resolve(event);
   }
 }

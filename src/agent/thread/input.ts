@@ -10,10 +10,10 @@ const MAX_CHARACTERS = 2 ** 20;
 
 export interface Submission {
   input: UserInput[];
-  /** Its words, without the images. */
+  /** The message's words, without the images. */
   text: string;
   message: Message;
-  /** Called once the hooks have let it through. Until then, no model may see it. */
+  /** This is called once the hooks have let the message through. Until then, no model may see it. */
   onAdmitted?(): void;
 }
 

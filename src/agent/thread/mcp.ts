@@ -6,9 +6,10 @@ import type { FrontEnd } from "../../protocol/agent.ts";
 import type { Hook } from "../../protocol/extensions.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import type { Elicitation, ElicitationAnswer, McpServerStatus } from "../../protocol/mcp.ts";
-import { mayAskAboutMcp, type Tool } from "../../tools/tool.ts";
+import { mayAskAboutMcp } from "../../sandbox/judge.ts";
+import type { Tool } from "../../tools/tool.ts";
 import type { Turn } from "../turn/turn.ts";
-import type { Setup } from "./settings.ts";
+import type { ThreadSettings } from "./settings.ts";
 
 const NO_TOOLS: Tool[] = [];
 
@@ -16,32 +17,32 @@ export class McpLink {
   private loading: Promise<Hub> | undefined;
   private hub: Hub | undefined;
   private turn: Turn | undefined;
-  /** Those that no turn has reported yet. */
+  /** The warnings that no turn has reported yet. */
   private readonly warnings: string[] = [];
 
   /** The servers start at once, and nothing waits for them. */
   constructor(
     private readonly host: Host,
-    private readonly frontEnd: FrontEnd,
+    private readonly frontEnd: Pick<FrontEnd, "elicit">,
     private readonly threadId: string,
-    private setup: Setup,
+    private settings: ThreadSettings,
   ) {
-    this.follow(setup).catch(() => {});
+    this.follow(settings).catch(() => {});
   }
 
-  /** The same array for as long as the tools are the same. */
+  /** The array stays the same for as long as the tools do. */
   get tools(): Tool[] {
     return this.hub?.tools ?? NO_TOOLS;
   }
 
   /** Waits for the required servers, and briefly for the others. */
-  async ready(turn: Turn): Promise<void> {
+  async ready(turn: Turn, settings: ThreadSettings): Promise<void> {
     this.turn = turn;
     this.warn();
-    await (await this.follow(turn.setup))?.ready(turn.signal);
+    await (await this.follow(settings))?.ready(turn.signal);
   }
 
-  /** For a hook. It has been trusted, so nobody is asked. */
+  /** Calls a tool for a hook, which has been trusted, so nobody is asked. */
   async call(call: NonNullable<Hook["mcpCall"]>, signal: AbortSignal): Promise<JsonObject> {
     const connection = (await this.loading)?.find(call.server);
     if (!connection) throw new UserError(`There is no MCP server named ${call.server}.`);
@@ -53,21 +54,21 @@ export class McpLink {
   }
 
   /** Takes up changed settings, and tries again the servers that have failed. */
-  async reload(setup: Setup): Promise<void> {
-    await (await this.follow(setup))?.retry();
+  async reload(settings: ThreadSettings): Promise<void> {
+    await (await this.follow(settings))?.retry();
   }
 
   async close(): Promise<void> {
     await (await this.loading)?.close();
   }
 
-  private async follow(setup: Setup): Promise<Hub | undefined> {
-    this.setup = setup;
-    if (!this.loading && setup.extensions.mcpServers.length === 0) return undefined;
+  private async follow(settings: ThreadSettings): Promise<Hub | undefined> {
+    this.settings = settings;
+    if (!this.loading && settings.extensions.mcpServers.length === 0) return undefined;
     const listener = { warn: this.warn.bind(this), elicit: this.elicit.bind(this) };
     this.loading ??= import("../../extensions/mcp/hub.ts").then(({ Hub }) => new Hub(this.host, listener));
     this.hub = await this.loading;
-    this.hub.follow(setup.extensions.mcpServers, setup.config);
+    this.hub.follow(settings.extensions.mcpServers, settings.config);
     return this.hub;
   }
 
@@ -78,12 +79,12 @@ export class McpLink {
   private warn(...messages: string[]): void {
     const { running, warnings } = this;
     warnings.push(...messages);
-    if (running) for (const message of warnings.splice(0)) running.report({ type: "warning", message });
+    if (running) for (const message of warnings.splice(0)) running.warn(message);
   }
 
   private async elicit(question: Elicitation, signal: AbortSignal): Promise<ElicitationAnswer> {
     const { frontEnd, threadId, running } = this;
-    if (!frontEnd.elicit || !mayAskAboutMcp(this.setup.config)) return { action: "decline" };
+    if (!frontEnd.elicit || !mayAskAboutMcp(this.settings.config.approvalPolicy)) return { action: "decline" };
     const withdrawn = running ? AbortSignal.any([signal, running.signal]) : signal;
     const answer = frontEnd.elicit({ ...question, threadId, turnId: running?.id ?? null }, withdrawn);
     return running ? running.questions.track(answer) : answer;

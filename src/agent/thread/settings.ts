@@ -15,26 +15,31 @@ import { ModelClient } from "../../model/client.ts";
 import { Connection } from "../../model/connection.ts";
 import { credentialVariables } from "../../model/providers.ts";
 import type { Prompt } from "../../model/wires/wire.ts";
-import type { FrontEnd } from "../../protocol/agent.ts";
+import type { Caller } from "../../protocol/agent.ts";
 import type { CollaborationMode, ConfigRequest } from "../../protocol/settings.ts";
 import type { Guard } from "../../sandbox/judge.ts";
-import { sandboxPolicy } from "../../sandbox/policy.ts";
+import { planningPolicy, type SandboxPolicy, sandboxPolicy } from "../../sandbox/policy.ts";
 import { loadRules } from "../../sandbox/rules/files.ts";
 import type { Shell } from "../../shell/invocation.ts";
 import { defaultShellOf } from "../../shell/platform.ts";
+import { BYTES_PER_TOKEN } from "../../tools/truncate.ts";
 import systemPrompt from "../prompts/system.md" with { type: "text" };
 import shortPrompt from "../prompts/system-short.md" with { type: "text" };
 
-export interface Setup {
+/** A turn never changes these. A change makes new ones, for the next turn. */
+export type ThreadSettings = Readonly<{
   request: ConfigRequest;
+  caller: Caller;
   mode: CollaborationMode;
   config: Config;
   catalog: ModelInfo[];
   model: ModelInfo;
   /** Nothing more is to be learnt of the model from its server. */
-  isFitted: boolean;
+  isModelKnown: boolean;
   client: ModelClient;
   guard: Guard;
+  /** The sandbox outside Plan mode, which is what the person has chosen. */
+  chosenSandbox: SandboxPolicy;
   shell: Shell;
   /** The system prompt. */
   instructions: string;
@@ -45,8 +50,18 @@ export interface Setup {
   /** The variables that hold credentials, which commands do not get to see. */
   withheld: string[];
   warnings: string[];
-  /** Set when the thread works for another. `path` is its name in a team. */
+  /** This is set when the thread works for another. `path` is its name in a team. */
   subagent?: Prompt["subagent"] & { path?: string };
+}>;
+
+/** One output may take this share of a small context, since dense text holds up to four times the estimate. */
+const OUTPUT_SHARE = 1 / 8;
+
+/** The most that one output may hold for the model, in tokens. */
+export function outputLimit({ config, model }: ThreadSettings): number {
+  const { mode, limit } = model.truncation_policy;
+  const usual = mode === "bytes" ? Math.ceil(limit / BYTES_PER_TOKEN) : limit;
+  return config.settings.tool_output_token_limit ?? Math.min(usual, Math.ceil(model.context_window * OUTPUT_SHARE));
 }
 
 const TONES = {
@@ -65,45 +80,48 @@ export function baseInstructions({ settings }: Config, model: ModelInfo): string
   return text;
 }
 
-/** Every value that a command or an MCP server could print, and that the model must not get. */
-export function learnSecrets(secrets: Secrets, host: Host, { config, extensions, withheld }: Setup): void {
+/** Learns every value that a command or an MCP server could print, and that the model must not get. */
+export function learnSecrets(secrets: Secrets, host: Host, { config, extensions, withheld }: ThreadSettings): void {
   secrets.learn(host.env, withheld);
   secrets.learn(config.settings.shell_environment_policy.set, withheld);
   for (const { env = {} } of extensions.mcpServers) secrets.learn(env);
 }
 
-export async function prepare(
+export async function loadSettings(
   host: Host,
-  frontEnd: Pick<FrontEnd, "originator">,
+  caller: Caller,
   request: ConfigRequest,
   mode: CollaborationMode = "default",
-): Promise<Setup> {
+): Promise<ThreadSettings> {
   const config = loadConfig(host, request);
   const { plan_mode_reasoning_effort: planEffort } = config.settings;
   if (mode === "plan" && planEffort) config.settings.model_reasoning_effort = planEffort;
-  const connection = new Connection({ host, settings: config.settings, originator: frontEnd.originator });
+  const connection = new Connection({ host, settings: config.settings, originator: caller.originator });
   const { catalog, remote } = await modelsOnOffer(connection);
   const client = new ModelClient(connection, config, remote);
   if (LOCAL_PROVIDERS.includes(client.provider.id) && !config.settings.model_catalog_json) {
-    config.settings.model ??= await (await import("./local-models.ts")).firstModel(client.server);
+    config.settings.model ??= await (await import("../../model/local/served-models.ts")).firstModel(client.server);
   }
   const model = chooseModel(catalog, config.settings);
   const project = loadInstructions(host, config);
   const extensions = await loadExtensions(host, config, model.context_window, request.bypassHookTrust);
+  const chosenSandbox = sandboxPolicy(config, host, extensions.skillFolders);
   return {
     request,
+    caller,
     mode,
     config,
     catalog,
     model,
-    isFitted: !model.unlisted || client.provider.requires_openai_auth,
+    isModelKnown: !model.unlisted || client.provider.requires_openai_auth,
     client,
     guard: {
       approvalPolicy: config.approvalPolicy,
-      sandbox: sandboxPolicy(config, host, extensions.skillFolders),
+      sandbox: mode === "plan" ? planningPolicy(config, host, extensions.skillFolders) : chosenSandbox,
       rules: await loadRules(config),
       isPlanning: mode === "plan",
     },
+    chosenSandbox,
     shell: defaultShellOf(host, config),
     instructions: request.instructions ?? baseInstructions(config, model),
     projectInstructions: project.text,

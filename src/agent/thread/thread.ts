@@ -1,29 +1,34 @@
-// A loaded thread. It runs one turn at a time, and owns the processes that its turns start.
-
+// A loaded thread. It owns its settings, and runs one turn at a time.
+import { mergeRequests } from "../../config/request.ts";
 import { UserError } from "../../host/errors.ts";
-import type { Host } from "../../host/host.ts";
-import type { FrontEnd, ThreadInfo } from "../../protocol/agent.ts";
+import type { AgentEvent } from "../../protocol/events.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import type { Turn as TranscriptTurn, UserInput } from "../../protocol/items.ts";
+import type { McpServerStatus } from "../../protocol/mcp.ts";
 import type { CollaborationMode, ConfigRequest } from "../../protocol/settings.ts";
+import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { BackgroundCommand } from "../../protocol/workspace.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import { storeName, tidyName } from "../../rollout/names.ts";
 import { transcriptOf } from "../../rollout/transcript.ts";
-import { Shells } from "../../shell/terminals.ts";
-import { CodeMode } from "../../tools/code-mode/code-mode.ts";
-import { ThreadHooks } from "../hooks/hooks.ts";
-import { compactOnRequest, converse, runTurn, type Work } from "../turn/loop.ts";
-import { type Overseer, Turn, type Workbench } from "../turn/turn.ts";
-import { Inbox } from "./inbox.ts";
+import type { ReadOnlyGit } from "../../workspace/git.ts";
+import type { GoalStore } from "../goals/store.ts";
+import { TurnLoop } from "../turn/loop.ts";
+import type { TurnOwner } from "../turn/parts.ts";
+import { type Ending, Turn } from "../turn/turn.ts";
 import { describeThread } from "./info.ts";
 import { readSubmission } from "./input.ts";
-import { McpLink } from "./mcp.ts";
-import { learnSecrets, prepare, type Setup } from "./settings.ts";
+import type { ThreadServices } from "./services.ts";
+import { loadSettings, type ThreadSettings } from "./settings.ts";
+
+/** What starts threads, and so is handed to a thread from above. */
+export interface ThreadOwner extends Pick<TurnOwner, "teamOf"> {
+  onTurnEnd?(turn: Turn, status: Ending["status"]): void;
+}
 
 export class Thread {
+  readonly log: ThreadLog;
   name: string | undefined;
-  readonly bench: Workbench;
   private running: { turn: Turn; done: Promise<void> } | undefined;
   private hold: Promise<void> | undefined;
   /** Settings change in the order that they were asked for, and a new turn waits for them. */
@@ -31,60 +36,56 @@ export class Thread {
   private readonly closing = new AbortController();
 
   constructor(
-    host: Host,
-    frontEnd: FrontEnd,
-    readonly log: ThreadLog,
-    /** What the next turn will run under. */
-    public setup: Setup,
-    overseer: Overseer,
-    inbox: Inbox = new Inbox(),
+    private readonly services: ThreadServices,
+    private current: ThreadSettings,
+    private readonly owner: ThreadOwner,
   ) {
-    const { secrets } = log;
-    learnSecrets(secrets, host, setup);
-    const shells = new Shells(host, setup.config, { threadId: log.meta.id, withheld: setup.withheld, secrets });
-    const mcp = new McpLink(host, frontEnd, log.meta.id, setup);
-    const parts = { shells, mcp, codeMode: new CodeMode(host), hooks: new ThreadHooks(log), overseer };
-    const consents = { approved: new Set<string>(), granted: [] };
-    this.bench = { host, frontEnd, log, ...parts, ...consents, uncapturable: new Set(), inbox };
+    this.log = services.log;
   }
 
-  get shells(): Shells {
-    return this.bench.shells;
+  get id(): string {
+    return this.log.meta.id;
   }
 
-  /** The one that is running. */
+  /** The settings that the next turn will run under. */
+  get settings(): ThreadSettings {
+    return this.current;
+  }
+
+  /** The turn that is running. */
   get turn(): Turn | undefined {
     return this.running?.turn;
   }
 
   info(): ThreadInfo {
-    return describeThread(this.log, this.setup, this.name);
+    return describeThread(this.log, this.settings, this.name);
   }
 
   transcript(): TranscriptTurn[] {
     return transcriptOf(this.log.records, this.turn?.id);
   }
 
-  /** If the new settings are bad, the old ones stay. */
-  update(request?: ConfigRequest, mode?: CollaborationMode): Promise<ThreadInfo> {
-    const { host, frontEnd } = this.bench;
+  /** The change is laid over the present settings, whoever has made those. If the result is bad, they stay. */
+  update(change: ConfigRequest = {}, mode?: CollaborationMode): Promise<ThreadInfo> {
     const updating = this.updated.then(async () => {
-      this.setup = await prepare(host, frontEnd, request ?? this.setup.request, mode ?? this.setup.mode);
-      learnSecrets(this.log.secrets, host, this.setup);
-      this.shells.reconfigure(this.setup.config, this.setup.withheld);
-      return this.info();
+      const before = this.current;
+      const request = mergeRequests(before.request, change);
+      this.current = await loadSettings(this.services.host, before.caller, request, mode ?? before.mode);
+      this.services.reconfigure(this.current);
+      const isChanged = !Bun.deepEquals([request, this.current.mode], [before.request, before.mode]);
+      const info = this.info();
+      this.emit({ type: "thread/settings/updated", threadId: this.id, info, isChanged });
+      return info;
     });
     this.updated = updating.catch(() => {});
     return updating;
   }
 
   async rename(given: string): Promise<void> {
-    const { host, frontEnd } = this.bench;
-    const threadId = this.log.meta.id;
     const name = tidyName(given);
     this.name = name;
-    if (this.log.path) await storeName(host.codexHome, threadId, name);
-    frontEnd.onEvent({ type: "thread/name/updated", threadId, name });
+    if (this.log.path) await storeName(this.services.host.codexHome, this.id, name);
+    this.emit({ type: "thread/name/updated", threadId: this.id, name });
   }
 
   /** New turns wait until the result is disposed of. */
@@ -101,75 +102,97 @@ export class Thread {
   }
 
   /** Begins a turn, and resolves to its id. */
-  async run(work: Work, outputSchema?: JsonObject): Promise<string> {
+  async run(work: (loop: TurnLoop) => Promise<void>): Promise<string> {
     await this.updated;
     while (this.hold) await this.hold;
     if (this.closing.signal.aborted) throw new UserError("The thread has been closed.");
     if (this.running) throw new UserError("A turn is already running in this thread.");
-    const turn = new Turn(this.bench, this.setup, outputSchema);
+    const turn = new Turn(this.log, this.emit);
+    const loop = new TurnLoop(turn, this.current, this.services, {
+      teamOf: this.owner.teamOf,
+      onModelLoaded: (before, known) => {
+        if (this.current === before) this.current = known;
+      },
+    });
     turn.report({ type: "turn/started" });
-    const done = runTurn(turn, work).then((ending) => {
+    const done = loop.run(work).then((ending) => {
       this.running = undefined;
-      const steers = this.bench.inbox.endTurn();
+      const steers = this.services.inbox.endTurn();
       const unsentSteers = steers.length > 0 ? steers.map(({ input }) => input) : undefined;
       turn.report({ type: "turn/completed", ...ending, unsentSteers });
-      this.bench.overseer.ended?.(turn, ending.status);
+      this.owner.onTurnEnd?.(turn, ending.status);
     });
     this.running = { turn, done };
     return turn.id;
   }
 
   async startTurn(input: UserInput[], outputSchema?: JsonObject): Promise<string> {
-    const submission = await readSubmission(input, this.setup.config.cwd);
-    return this.run((turn) => {
+    const submission = await readSubmission(input, this.settings.config.cwd);
+    return this.run((loop) => {
       // A thread without a title loses nothing, so a failure to get one is not reported.
-      const onAdmitted = () => void this.nameAfter(turn, submission.text).catch(() => {});
-      return converse(turn, { ...submission, onAdmitted });
-    }, outputSchema);
+      const onAdmitted = () => void this.nameAfter(loop, submission.text).catch(() => {});
+      return loop.runUserTurn({ ...submission, onAdmitted }, outputSchema);
+    });
   }
 
   async steer(input: UserInput[]): Promise<string | null> {
-    const submission = await readSubmission(input, this.setup.config.cwd);
-    if (this.turn) this.bench.inbox.addSteer(submission);
+    const submission = await readSubmission(input, this.settings.config.cwd);
+    if (this.turn) this.services.inbox.addSteer(submission);
     return this.turn?.id ?? null;
   }
 
   async compact(): Promise<string> {
     // Even an empty turn would store the thread.
     if (this.log.conversation.history.length === 0) throw new UserError("There is nothing to compact yet.");
-    return this.run(async (turn) => {
-      if (!(await compactOnRequest(turn)))
-        turn.report({ type: "warning", message: "There is nothing to compact yet." });
-    });
+    return this.run((loop) => loop.runCompaction());
   }
 
-  /** A running turn takes them in by itself. */
-  storeAsides(): void {
-    const { inbox } = this.bench;
-    if (this.running || this.closing.signal.aborted || inbox.items.length === 0) return;
-    try {
-      this.log.remember(...inbox.items);
-      inbox.takeItems();
-    } catch {
-      // They wait for the next turn, which reports what is wrong with the log.
-    }
+  /** Beside a turn, the command runs like a background one, and outlasts that turn unless the person interrupts it. */
+  async runUserCommand(script: string): Promise<string> {
+    if (!script.trim()) throw new UserError("Type a command after the !, as in !ls.");
+    const { runUserCommand } = await import("./user-commands.ts");
+    const { shells, inbox } = this.services;
+    const run = async (turn: Turn, signal: AbortSignal) =>
+      inbox.add(await runUserCommand(script, turn, this.settings, shells, this.log.secrets, signal));
+    const beside = this.turn;
+    if (!beside) return this.run(({ turn }) => run(turn, turn.signal).then(() => turn.signal.throwIfAborted()));
+    void run(beside, beside.interrupted).then(() => this.storeInbox());
+    return beside.id;
   }
 
   backgroundCommands(): BackgroundCommand[] {
-    return this.shells.running().map((session) => {
+    return this.services.shells.running().map((session) => {
       const { script: command, cwd } = session.request;
       return { id: session.id, command, cwd, output: session.transcript() };
     });
   }
 
   async stopCommands(): Promise<void> {
-    await Promise.all(this.shells.running().map((session) => session.kill()));
+    await Promise.all(this.services.shells.running().map((session) => session.kill()));
+  }
+
+  mcpStatus(): Promise<McpServerStatus[]> {
+    return this.services.mcp.status();
+  }
+
+  async reloadMcpServers(): Promise<void> {
+    await this.update();
+    await this.services.mcp.reload(this.settings);
+  }
+
+  async git(): Promise<ReadOnlyGit> {
+    const { ReadOnlyGit } = await import("../../workspace/git.ts");
+    return new ReadOnlyGit(this.services.host, this.settings.config, this.services.shells);
+  }
+
+  /** The goal's time counts up to now if it has a `turn`. */
+  async goals(turn: Turn | undefined = this.turn): Promise<GoalStore> {
+    return new (await import("../goals/store.ts")).GoalStore(this.log, this.emit, this.settings.config, turn);
   }
 
   /** Resolves once the turn has ended. */
   async interrupt(): Promise<void> {
-    this.turn?.interruption.abort();
-    this.turn?.stop();
+    this.turn?.interrupt();
     await this.running?.done;
   }
 
@@ -177,15 +200,28 @@ export class Thread {
     this.closing.abort();
     await this.interrupt();
     await this.hold;
-    this.bench.codeMode.close();
-    await Promise.all([this.shells.close(), this.bench.hooks.close(), this.bench.mcp.close()]);
-    this.log.close();
+    await this.services.close();
   }
 
-  private async nameAfter(turn: Turn, message: string): Promise<void> {
-    const isWanted = this.bench.frontEnd.wantsTitles && this.log.path && !this.name && message.trim();
+  private readonly emit = (event: AgentEvent): void => this.services.frontEnd.onEvent(event);
+
+  /** A running turn takes the inbox in by itself. */
+  private storeInbox(): void {
+    const { inbox } = this.services;
+    if (this.running || this.closing.signal.aborted || inbox.items.length === 0) return;
+    try {
+      this.log.remember(...inbox.items);
+      inbox.takeItems();
+    } catch {
+      // The items wait for the next turn, which reports what is wrong with the log.
+    }
+  }
+
+  private async nameAfter(loop: TurnLoop, message: string): Promise<void> {
+    const isWanted = loop.settings.caller.wantsTitles && this.log.path && !this.name && message.trim();
     if (!isWanted || this.log.conversation.hasUserMessage) return;
-    const title = await (await import("./title.ts")).suggestTitle(turn, message, this.closing.signal);
+    const { suggestTitle } = await import("./title.ts");
+    const title = await suggestTitle(loop.assemble().model, loop.settings.model, message, this.closing.signal);
     if (title && !this.name) await this.rename(title);
   }
 }

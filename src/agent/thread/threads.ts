@@ -4,7 +4,8 @@ import { UserError } from "../../host/errors.ts";
 import { currentBranch, findRepository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
 import { newMessage, textPart } from "../../model/history.ts";
-import type { FrontEnd, ThreadChoice, ThreadOptions } from "../../protocol/agent.ts";
+import type { Caller, FrontEnd } from "../../protocol/agent.ts";
+import type { ThreadChoice, ThreadOptions } from "../../protocol/threads.ts";
 import { findThread } from "../../rollout/find.ts";
 import { type Origin, type Parent, ThreadLog } from "../../rollout/log.ts";
 import { nameFinder } from "../../rollout/names.ts";
@@ -13,19 +14,20 @@ import { kindOf } from "../../rollout/records.ts";
 import { liveRecordsOf } from "../../rollout/turns.ts";
 import sideNote from "../prompts/side.md" with { type: "text" };
 import { inheritPoints } from "../turn/snapshots.ts";
-import { prepare } from "./settings.ts";
+import { ThreadServices } from "./services.ts";
+import { loadSettings } from "./settings.ts";
 import { Thread } from "./thread.ts";
 
 const goals = () => import("../goals/continuation.ts");
 
+type Opening = ThreadOptions & { thread: ThreadChoice };
+
 export class Threads {
-  /** Fires when the agent closes. */
-  readonly closing = new AbortController();
   private readonly loaded = new Map<string, Thread>();
 
   constructor(
-    readonly host: Host,
-    readonly frontEnd: FrontEnd,
+    private readonly host: Host,
+    private readonly frontEnd: FrontEnd,
   ) {}
 
   find(id: string): Thread | undefined {
@@ -38,17 +40,17 @@ export class Threads {
     return thread;
   }
 
-  start(options: ThreadOptions): Promise<Thread> {
+  start(options: ThreadOptions, caller: Caller): Promise<Thread> {
     const { codexHome } = this.host;
-    return this.load(options, (config) =>
-      ThreadLog.create(codexHome, this.origin(config, options), options.ephemeral ?? false),
+    return this.load(options, caller, (config) =>
+      ThreadLog.create(codexHome, this.origin(config, options, caller), options.ephemeral ?? false),
     );
   }
 
-  async resume(choice: ThreadChoice, options: ThreadOptions): Promise<Thread> {
+  async resume({ thread: choice, ...options }: Opening, caller: Caller): Promise<Thread> {
     const { codexHome } = this.host;
     const warnings: string[] = [];
-    const thread = await this.load(options, (config) => {
+    const thread = await this.load(options, caller, (config) => {
       const file = findThread(codexHome, choice, config.cwd, warnings);
       if (this.find(file.threadId)) throw new UserError(`Thread ${file.threadId} is already open here.`);
       if (file.archived) throw new UserError(`Thread ${file.threadId} is archived. Unarchive it, or fork it.`);
@@ -59,27 +61,30 @@ export class Threads {
     return thread;
   }
 
-  async fork(choice: ThreadChoice, options: ThreadOptions): Promise<Thread> {
+  async fork({ thread: choice, ...options }: Opening, caller: Caller): Promise<Thread> {
     const { codexHome } = this.host;
-    const fork = await this.load(options, (config) => {
+    const fork = await this.load(options, caller, (config) => {
       const parent = this.parent(choice, config);
-      const log = ThreadLog.create(codexHome, this.origin(config, options), options.ephemeral ?? false, parent);
+      const log = ThreadLog.create(codexHome, this.origin(config, options, caller), options.ephemeral ?? false, parent);
       // A fork is stored even if nothing is said in it.
       log.append();
       return log;
     });
-    await inheritPoints(this.host, fork.setup.config, fork.log);
+    await inheritPoints(this.host, fork.settings.config, fork.log);
     return fork;
   }
 
   /** The model knows all that the parent did, and the person sees none of it. Nothing is stored. */
-  startSide(choice: ThreadChoice, options: ThreadOptions): Promise<Thread> {
-    return this.load(options, (config) => {
+  startSide({ thread: choice, ...options }: Opening, caller: Caller): Promise<Thread> {
+    return this.load(options, caller, (config) => {
       const parent = this.parent(choice, config);
       const records = liveRecordsOf(parent.records).records.filter(
         (record) => !["event_msg", "goal"].includes(record.type) || kindOf(record) === "token_count",
       );
-      const log = ThreadLog.create(this.host.codexHome, this.origin(config, options), true, { ...parent, records });
+      const log = ThreadLog.create(this.host.codexHome, this.origin(config, options, caller), true, {
+        ...parent,
+        records,
+      });
       log.remember(newMessage("developer", [textPart(sideNote.trim())]));
       return log;
     });
@@ -92,27 +97,31 @@ export class Threads {
   }
 
   async closeAll(): Promise<void> {
-    this.closing.abort();
     await Promise.all(this.loaded.values().map((thread) => thread.close()));
     this.loaded.clear();
   }
 
-  private async load(options: ThreadOptions, openLog: (config: Config) => ThreadLog): Promise<Thread> {
-    const setup = await prepare(this.host, this.frontEnd, options.config);
-    const log = openLog(setup.config);
+  private async load(options: ThreadOptions, caller: Caller, openLog: (config: Config) => ThreadLog): Promise<Thread> {
+    const { host, frontEnd } = this;
+    const settings = await loadSettings(host, caller, options.config);
+    const log = openLog(settings.config);
     const { model } = log.conversation;
-    if (model && model !== setup.model.slug) {
-      log.warnings.push(`This thread last ran on ${model}, and now runs on ${setup.model.slug}.`);
+    if (model && model !== settings.model.slug) {
+      log.warnings.push(`This thread last ran on ${model}, and now runs on ${settings.model.slug}.`);
     }
-    const thread = new Thread(this.host, this.frontEnd, log, setup, {
-      teamOf: async (turn) => (await import("../subagents/handle.ts")).rootSeat(turn),
-      ended: (turn, status) => {
+    const unstoredSubAgents = new Map<string, ThreadLog>();
+    const thread = new Thread(new ThreadServices(host, frontEnd, log, settings), settings, {
+      teamOf: async (parent) => (await import("../subagents/handle.ts")).rootHandle(parent, unstoredSubAgents),
+      onTurnEnd: (turn, status) => {
         log.release();
-        if (log.conversation.goal) void goals().then((it) => it.afterTurn(thread, turn, status));
+        if (log.conversation.goal)
+          void goals().then((it) => it.afterTurn(thread, turn, status, frontEnd.source !== "exec"));
       },
     });
-    this.loaded.set(log.meta.id, thread);
-    if (this.frontEnd.runsQueue && log.path) void import("./queue.ts").then((it) => it.followQueue(this, thread));
+    this.loaded.set(thread.id, thread);
+    const isLoaded = () => this.find(thread.id) === thread;
+    if (frontEnd.runsQueue && log.path)
+      void import("./queue.ts").then((it) => it.followQueue(host.codexHome, thread, isLoaded));
     return thread;
   }
 
@@ -125,8 +134,8 @@ export class Threads {
     return { ...stored, warnings: [...warnings, ...stored.warnings] };
   }
 
-  private origin({ cwd, settings }: Config, { threadSource }: ThreadOptions): Origin {
-    const { originator, source } = this.frontEnd;
+  private origin({ cwd, settings }: Config, { threadSource }: ThreadOptions, { originator }: Caller): Origin {
+    const { source } = this.frontEnd;
     const repository = findRepository(cwd);
     const git = repository && { branch: currentBranch(repository) };
     return { cwd, originator, source, thread_source: threadSource, model_provider: settings.model_provider, git };

@@ -1,71 +1,70 @@
-// Puts a question to the person and acts on the answer.
-import type { Answer, Approval, UserAnswers, UserQuestion } from "../../protocol/agent.ts";
+// Puts a turn's questions to the person, or to those who may answer in their place, and acts on the answers.
+import type { FrontEnd } from "../../protocol/agent.ts";
+import type { Answer, Approval, Question, UserAnswers, UserQuestion } from "../../protocol/questions.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
-import { allowPrefix, loadRules } from "../../sandbox/rules/files.ts";
-import { DeclinedByUser } from "../../tools/tool.ts";
-import { confinementOf } from "./grants.ts";
+import type { CallContext } from "../../tools/tool.ts";
+import type { Consents } from "../thread/consents.ts";
+import type { ThreadSettings } from "../thread/settings.ts";
+import { DeclinedByUser } from "./declined.ts";
+import type { TurnModel } from "./model.ts";
 import type { Turn } from "./turn.ts";
 
-/** What "for this session" covers: this very command, this MCP tool, or each of these files. */
-function subjectsOf(approval: Approval): string[] {
-  if (approval.type === "command") return [JSON.stringify([approval.argv, approval.cwd, approval.sandboxed])];
-  return approval.type === "mcpToolCall" ? [JSON.stringify([approval.server, approval.tool])] : approval.writes;
-}
+/** Resolves to true if a hook grants the approval, and rejects if one refuses it. */
+export type AskHooks = (approval: Approval) => Promise<boolean>;
 
-/**
- * A reviewing model answers in the person's place, if they have asked for that and it is able to.
- * `asker` is the log of the turn itself, or of a sub-agent that asks through it.
- */
-export function decide(turn: Turn, approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<Answer> {
-  return turn.questions.track(reviewOrAsk(turn, approval, signal, asker));
-}
+type Unplaced<Each> = Each extends unknown ? Omit<Each, "threadId" | "turnId"> : never;
 
-async function reviewOrAsk(turn: Turn, approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<Answer> {
-  const { frontEnd, log } = turn.bench;
-  const { approvalsReviewer, approvalPolicy } = turn.setup.config;
-  const isReviewed = approvalsReviewer === "auto_review" && approvalPolicy !== "untrusted";
-  if (isReviewed && (await (await import("./auto-review.ts")).approveForUser(turn, approval, signal, asker))) {
-    return { decision: "accept" };
+export class Approvals {
+  constructor(
+    private readonly turn: Turn,
+    private readonly settings: ThreadSettings,
+    private readonly consents: Consents,
+    private readonly frontEnd: Pick<FrontEnd, "ask" | "requestUserInput">,
+    private readonly log: ThreadLog,
+    private readonly model: TurnModel,
+  ) {}
+
+  /** Resolves if the action is approved, and otherwise rejects with `Declined`. */
+  async approve(approval: Approval, signal: AbortSignal, askHooks: AskHooks): Promise<void> {
+    const { consents, settings } = this;
+    if (consents.covers(approval, settings) || (await askHooks(approval))) return;
+    const answer = await this.decide(approval, signal, this.log);
+    if (answer.decision === "cancel") this.turn.stop();
+    if (answer.decision === "decline" || signal.aborted) {
+      throw new DeclinedByUser(
+        "The user did not approve this.",
+        answer.decision === "decline" ? answer.reason : undefined,
+      );
+    }
+    if (answer.decision === "acceptForSession") consents.approveForSession(approval, settings);
+    if (answer.decision === "acceptPrefix") await consents.approveForGood(approval, settings);
   }
-  return frontEnd.ask({ ...approval, threadId: log.meta.id, turnId: turn.id }, signal);
-}
 
-export async function approve(turn: Turn, approval: Approval, signal: AbortSignal): Promise<void> {
-  const { host, approved } = turn.bench;
-  const subjects = subjectsOf(approval).map((subject) => `${confinementOf(turn.setup)} ${subject}`);
-  if (subjects.every((subject) => approved.has(subject))) return;
-  if (await turn.bench.hooks.permit(turn, approval)) return;
-
-  const answer = await decide(turn, approval, signal, turn.bench.log);
-  if (answer.decision === "cancel") turn.stop();
-  if (answer.decision === "decline" || signal.aborted) {
-    throw new DeclinedByUser(
-      "The user did not approve this.",
-      answer.decision === "decline" ? answer.reason : undefined,
+  /**
+   * A reviewing model answers in the person's place, if they have asked for that and it is able to.
+   * `asker` is the log of the turn itself, or of a sub-agent that asks through it.
+   */
+  decide(approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<Answer> {
+    const { turn, settings, model, log } = this;
+    const { approvalsReviewer, approvalPolicy } = settings.config;
+    if (approvalsReviewer !== "auto_review" || approvalPolicy === "untrusted") return this.askPerson(approval, signal);
+    const reviewed = import("./auto-review.ts").then(({ AutoReviewer }) =>
+      new AutoReviewer(turn, settings, model, log).approves(approval, signal, asker),
+    );
+    return turn.questions.track(
+      reviewed.then((isApproved) => (isApproved ? { decision: "accept" } : this.askPerson(approval, signal))),
     );
   }
-  if (answer.decision === "acceptForSession") for (const subject of subjects) approved.add(subject);
-  if (answer.decision === "acceptPrefix" && approval.type === "command" && approval.prefix) {
-    await allowPrefix(host.codexHome, approval.prefix);
-    turn.setup.guard.rules = await loadRules(turn.setup.config);
-  }
-  if (answer.decision === "acceptPrefix" && approval.type === "mcpToolCall" && approval.keyPath) {
-    await (await import("../../config/edit.ts")).editConfig(host, [{ keyPath: approval.keyPath, value: "approve" }]);
-    for (const subject of subjects) approved.add(subject);
-  }
-}
 
-export async function askUser(
-  turn: Turn,
-  itemId: string,
-  questions: UserQuestion[],
-  signal: AbortSignal,
-): Promise<UserAnswers> {
-  const { frontEnd, log } = turn.bench;
-  const answers = await frontEnd.requestUserInput?.(
-    { threadId: log.meta.id, turnId: turn.id, itemId, questions },
-    signal,
-  );
-  signal.throwIfAborted();
-  return answers ?? {};
+  askPerson(question: Unplaced<Question>, signal: AbortSignal): Promise<Answer> {
+    const { threadId, id: turnId, questions } = this.turn;
+    return questions.track(this.frontEnd.ask({ ...question, threadId, turnId }, signal));
+  }
+
+  async askUser(questions: UserQuestion[], { itemId, signal }: CallContext): Promise<UserAnswers> {
+    const { threadId, id: turnId } = this.turn;
+    const answers = await this.frontEnd.requestUserInput?.({ threadId, turnId, itemId, questions }, signal);
+    signal.throwIfAborted();
+    return answers ?? {};
+  }
 }

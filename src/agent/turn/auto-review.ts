@@ -1,18 +1,20 @@
 // `--approve-for-me`: a second model judges a request in the person's place. It reads what the person said and what the
 // agent did, but no output of a tool, since that is where planted instructions come from.
 import * as v from "valibot";
+import type { Settings } from "../../config/schema.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { ModelInfo } from "../../model/catalog/catalog.ts";
 import { isToolCall, textOf } from "../../model/history.ts";
 import { argumentsOf } from "../../model/wires/plain.ts";
-import type { Approval } from "../../protocol/agent.ts";
+import type { Approval } from "../../protocol/questions.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
-import { Declined } from "../../tools/tool.ts";
 import { estimateTokens, truncateMiddle } from "../../tools/truncate.ts";
 import basePrompt from "../prompts/auto-review.md" with { type: "text" };
 import policyPreface from "../prompts/auto-review-policy.md" with { type: "text" };
+import type { ThreadSettings } from "../thread/settings.ts";
 import { isFromPerson } from "./context.ts";
-import { askApart } from "./model.ts";
+import { Declined } from "./declined.ts";
+import type { TurnModel } from "./model.ts";
 import type { Turn } from "./turn.ts";
 
 const TIME_LIMIT_MS = 90_000;
@@ -34,65 +36,65 @@ const Verdict = v.object({ outcome: v.picklist(["allow", "deny"]), rationale: v.
 type Verdict = v.InferOutput<typeof Verdict>;
 
 /** As JSON, so that no part can pass itself off as another. The request itself is never cut. */
-function caseFor({ bench, setup }: Turn, request: Approval, asker: ThreadLog): string {
+function caseFor(workspace: string, request: Approval, log: ThreadLog, asker: ThreadLog): string {
   if (estimateTokens(JSON.stringify(request)) > REQUEST_TOKENS)
     throw new UserError("The request is too long to review");
-  const { history, summary } = bench.log.conversation;
+  const { history, summary } = log.conversation;
   const said = history.filter(isFromPerson).map(({ content }) => textOf(content));
   const did = asker.conversation.history.filter(isToolCall).map((call) => `${call.name} ${argumentsOf(call)}`);
   const latest = (texts: string[]) => texts.slice(-LATEST_ENTRIES).map((text) => truncateMiddle(text, ENTRY_TOKENS));
   return JSON.stringify({
-    workspace: setup.config.cwd,
+    workspace,
     user_messages: latest(said.filter((text) => text !== summary).map((text) => text.replace(PIPED, ""))),
     agent_calls: latest(did),
     request,
   });
 }
 
-function instructionsFor({ setup }: Turn): string {
-  const { policy, extra_policy } = setup.config.settings.auto_review;
+function instructionsFor({ auto_review: { policy, extra_policy } }: Settings): string {
   const policies = [policy, extra_policy].filter((text) => text?.trim());
   return policies.length > 0 ? [basePrompt, policyPreface, ...policies].join("\n") : basePrompt;
 }
 
-async function consult(turn: Turn, model: ModelInfo, text: string, signal: AbortSignal): Promise<Verdict> {
-  const subagent = { kind: "guardian", parentThreadId: turn.bench.log.meta.id } as const;
-  const limited = AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]);
-  const instructions = instructionsFor(turn);
-  const reply = await askApart(turn, { model, instructions, outputSchema, subagent }, text, limited);
-  const verdict = v.safeParse(v.pipe(v.string(), v.parseJson(), Verdict), reply);
-  if (!verdict.success) throw new UserError("The reviewer gave no verdict");
-  return verdict.output;
-}
+export class AutoReviewer {
+  constructor(
+    private readonly turn: Turn,
+    private readonly settings: ThreadSettings,
+    private readonly model: TurnModel,
+    private readonly log: ThreadLog,
+  ) {}
 
-/** OpenAI has a model for this, which not every account may use. */
-async function judge(turn: Turn, approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<Verdict> {
-  const { catalog, client, model } = turn.setup;
-  const text = caseFor(turn, approval, asker);
-  const special = client.provider.id === "openai" && catalog.find(({ slug }) => slug === "codex-auto-review");
-  const byOwnModel = () => consult(turn, model, text, signal);
-  return special ? consult(turn, special, text, signal).catch(byOwnModel) : byOwnModel();
-}
-
-/** False if the review failed, which leaves the question to the person. A refusal rejects with `Declined`. */
-export async function approveForUser(
-  turn: Turn,
-  approval: Approval,
-  signal: AbortSignal,
-  asker: ThreadLog,
-): Promise<boolean> {
-  const verdict = await judge(turn, approval, signal, asker).catch((error: unknown) => {
-    signal.throwIfAborted();
-    turn.report({
-      type: "warning",
-      message: `The automatic review failed, so the request is left to you: ${messageOf(error)}`,
+  /** A review that fails resolves to false, which leaves the question to the person. A refusal rejects with `Declined`. */
+  async approves(approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<boolean> {
+    const verdict = await this.judge(approval, signal, asker).catch((error: unknown) => {
+      signal.throwIfAborted();
+      this.turn.warn(`The automatic review failed, so the request is left to you: ${messageOf(error)}`);
     });
-  });
-  if (!verdict) return false;
-  const { outcome, rationale } = verdict;
-  turn.report({ type: "approval/reviewed", itemId: approval.itemId, approved: outcome === "allow", rationale });
-  if (outcome === "allow") return true;
-  throw new Declined(
-    `The automatic review refused this: ${rationale}\nDo not seek another way to the same effect. Take a safer course, or tell the user the risk and ask.`,
-  );
+    if (!verdict) return false;
+    const { outcome, rationale } = verdict;
+    this.turn.report({ type: "approval/reviewed", itemId: approval.itemId, approved: outcome === "allow", rationale });
+    if (outcome === "allow") return true;
+    throw new Declined(
+      `The automatic review refused this: ${rationale}\nDo not seek another way to the same effect. Take a safer course, or tell the user the risk and ask.`,
+    );
+  }
+
+  /** OpenAI has a model for this, which not every account may use. */
+  private async judge(approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<Verdict> {
+    const { catalog, client, model, config } = this.settings;
+    const text = caseFor(config.cwd, approval, this.log, asker);
+    const special = client.provider.id === "openai" && catalog.find(({ slug }) => slug === "codex-auto-review");
+    const byOwnModel = () => this.consult(model, text, signal);
+    return special ? this.consult(special, text, signal).catch(byOwnModel) : byOwnModel();
+  }
+
+  private async consult(model: ModelInfo, text: string, signal: AbortSignal): Promise<Verdict> {
+    const subagent = { kind: "guardian", parentThreadId: this.turn.threadId } as const;
+    const limited = AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]);
+    const instructions = instructionsFor(this.settings.config.settings);
+    const reply = await this.model.askApart({ model, instructions, outputSchema, subagent }, text, limited);
+    const verdict = v.safeParse(v.pipe(v.string(), v.parseJson(), Verdict), reply);
+    if (!verdict.success) throw new UserError("The reviewer gave no verdict");
+    return verdict.output;
+  }
 }

@@ -1,5 +1,5 @@
-// The one path for every tool call, whether the model makes it or a script does. Every call gets an output.
-
+// The one path for every tool call, whether the model makes it or a script does: past its hooks, into the tool, and on
+// to the action that the tool declares. Every call gets an output.
 import { valueAt } from "../../config/table.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import { keepDigits } from "../../host/exact-numbers.ts";
@@ -9,28 +9,42 @@ import { isToolCall, newOutput } from "../../model/history.ts";
 import { searchCall, searchOutput } from "../../model/tool-search.ts";
 import { flatName } from "../../model/wires/plain.ts";
 import type { HistoryItem, ToolCall, ToolOutput } from "../../protocol/history.ts";
-import { DeclinedByUser, type Tool, type ToolResult } from "../../tools/tool.ts";
-import { BYTES_PER_TOKEN, truncateMiddle } from "../../tools/truncate.ts";
-import type { Setup } from "../thread/settings.ts";
-import { approve, askUser } from "./approvals.ts";
-import { guardOf, requestPermissions } from "./grants.ts";
+import type { ActivityLog } from "../../rewind/capture/activity.ts";
+import type { Shells } from "../../shell/terminals.ts";
+import type { CodeMode } from "../../tools/code-mode/code-mode.ts";
+import type { ToolResult } from "../../tools/outcome.ts";
+import type { CallContext, Tool } from "../../tools/tool.ts";
+import { chooseTools, type Toolset } from "../../tools/toolset.ts";
+import { truncateMiddle } from "../../tools/truncate.ts";
+import type { TurnHooks } from "../hooks/turn-hooks.ts";
+import type { Inbox } from "../thread/inbox.ts";
+import { outputLimit, type ThreadSettings } from "../thread/settings.ts";
+import type { Actions } from "./actions.ts";
+import { DeclinedByUser } from "./declined.ts";
 import type { Turn } from "./turn.ts";
 import { waitForModel, waitForScript } from "./waiting.ts";
 
-/** The most of a small context that one output may take. Dense text holds up to four times the estimate. */
-const OUTPUT_SHARE = 1 / 8;
-
-export function outputLimit({ config, model }: Setup): number {
-  const { mode, limit } = model.truncation_policy;
-  const usual = mode === "bytes" ? Math.ceil(limit / BYTES_PER_TOKEN) : limit;
-  return config.settings.tool_output_token_limit ?? Math.min(usual, Math.ceil(model.context_window * OUTPUT_SHARE));
+interface Needs {
+  turn: Turn;
+  settings: ThreadSettings;
+  secrets: Secrets;
+  inbox: Inbox;
+  hooks: TurnHooks;
+  actions: Actions;
+  /** Tools wait for this, which is the turn's first snapshot. */
+  activity: Promise<ActivityLog | undefined>;
+  codeMode: CodeMode;
+  shells: Pick<Shells, "warmUp">;
+  mcp: { readonly tools: Tool[] };
+  builtIn(): Tool[];
 }
 
-/** Masking comes first, since a cut could leave half of a secret that no longer matches. */
-function forModel({ setup, bench }: Turn, text: string, maxTokens?: number, totalTokens?: number): string {
-  const limit = outputLimit(setup);
-  const budget = Math.max(0, Math.min(maxTokens ?? limit, limit));
-  return truncateMiddle(bench.log.secrets.mask(text), budget, totalTokens).toWellFormed();
+function inputOf(call: ToolCall, tool: Tool): unknown {
+  if (call.type === "custom_tool_call") return call.input;
+  const reviver = tool.takesExactNumbers ? keepDigits : undefined;
+  const input = parseJson(call.arguments || "{}", `The input of ${call.name}`, reviver);
+  // A model that can only call functions wraps free text in an object.
+  return tool.input.kind === "text" ? valueAt(input, ["input"]) : input;
 }
 
 /** A mask that is written to a file or sent to a server would take the place of the secret for good. */
@@ -43,78 +57,92 @@ function refuseMasks(input: unknown, secrets: Secrets): void {
   );
 }
 
-/** `origin` is the model's call: this one, or the script that makes it. */
-async function runTool(
-  turn: Turn,
-  origin: ToolCall,
-  tool: Tool,
-  input: unknown,
-  signal: AbortSignal,
-  isFromScript = false,
-): Promise<ToolResult> {
-  const activity = await turn.snapshots.ready;
-  signal.throwIfAborted();
-  const { setup } = turn;
-  const { log, inbox } = turn.bench;
-  refuseMasks(input, log.secrets);
-  const itemId = `exec-${Bun.randomUUIDv7()}`;
-  const notify = (text: string) => void inbox.notices.push({ ...newOutput(origin, text), name: origin.name });
-  return turn.bench.hooks.runTool(turn, tool, input, {
-    itemId,
-    signal,
-    isFromScript,
-    activity,
-    config: setup.config,
-    guard: guardOf(turn),
-    shells: turn.bench.shells,
-    outputLimit: outputLimit(setup),
-    forModel: (text, maxTokens, totalTokens) => forModel(turn, text, maxTokens, totalTokens),
-    wait: (wait) => (isFromScript ? waitForScript(wait, signal) : waitForModel(wait, inbox, turn.questions, signal)),
-    report: (event) => turn.report(event),
-    approve: (approval) => approve(turn, approval, signal),
-    askUser: (questions) => askUser(turn, itemId, questions, signal),
-    requestPermissions: (wanted, reason) => requestPermissions(turn, itemId, wanted, reason, signal),
-    team: () => turn.bench.overseer.teamOf(turn),
-    goals: async () =>
-      new (await import("../goals/store.ts")).GoalKeeper(
-        turn.bench.log,
-        turn.bench.frontEnd,
-        turn,
-        setup.config.settings.goals.max_goal_token_budget,
-      ),
-    searchWeb: async (commands) => (await import("./web-search.ts")).search(turn, commands, outputLimit(setup), signal),
-    notify,
-    callTool: (nested, given, nestedSignal) =>
-      runTool(turn, origin, nested, given, AbortSignal.any([signal, nestedSignal]), true).catch((error: unknown) => {
-        // The script may swallow the error, and the person's words are meant for the model.
-        if (error instanceof DeclinedByUser && error.reason) notify(`A call to ${nested.name}: ${error.message}`);
-        throw error;
-      }),
-  });
-}
+export class ToolRunner {
+  private chosen: { mcp: Tool[]; toolset: Toolset } | undefined;
 
-function findTool({ tools }: Turn, call: ToolCall): Tool | undefined {
-  const name = flatName(call);
-  return tools.callable.find((tool) => flatName(tool) === name) ?? tools.callable.find((tool) => tool.name === name);
-}
+  constructor(private readonly needs: Needs) {}
 
-function inputOf(call: ToolCall, tool: Tool): unknown {
-  if (call.type === "custom_tool_call") return call.input;
-  const reviver = tool.takesExactNumbers ? keepDigits : undefined;
-  const input = parseJson(call.arguments || "{}", `The input of ${call.name}`, reviver);
-  // A model that can only call functions wraps free text in an object.
-  return tool.input.kind === "text" ? valueAt(input, ["input"]) : input;
-}
-
-async function answer(turn: Turn, call: ToolCall, tool: Tool | undefined): Promise<ToolOutput> {
-  try {
-    if (!tool) {
-      const names = turn.tools.offered.map(({ name }) => name).join(", ");
-      throw new UserError(`There is no tool named ${call.name}. The tools are: ${names}.`);
+  /** An MCP server's tools can arrive at any time. */
+  get toolset(): Toolset {
+    const { settings, codeMode, builtIn } = this.needs;
+    const mcp = this.needs.mcp.tools;
+    if (this.chosen?.mcp !== mcp) {
+      this.chosen = { mcp, toolset: chooseTools(settings.config, settings.model, codeMode, builtIn(), mcp) };
     }
-    return (await runTool(turn, call, tool, inputOf(call, tool), turn.signal)).output;
-  } catch (error) {
-    return turn.signal.aborted ? "aborted" : forModel(turn, messageOf(error));
+    return this.chosen.toolset;
+  }
+
+  /** Starts what the first call would otherwise wait for. */
+  warmUp(): void {
+    this.needs.shells.warmUp();
+    if (this.toolset.usesCodeMode) this.needs.codeMode.warmUp();
+  }
+
+  find(call: ToolCall): Tool | undefined {
+    const { callable } = this.toolset;
+    const name = flatName(call);
+    return callable.find((tool) => flatName(tool) === name) ?? callable.find((tool) => tool.name === name);
+  }
+
+  /** This never rejects: a failure is the output. */
+  async answer(call: ToolCall, tool: Tool | undefined): Promise<ToolOutput> {
+    const { signal } = this.needs.turn;
+    try {
+      if (tool) return (await this.runTool(call, tool, inputOf(call, tool), signal, false)).output;
+      const names = this.toolset.offered.map(({ name }) => name).join(", ");
+      throw new UserError(`There is no tool named ${call.name}. The tools are: ${names}.`);
+    } catch (error) {
+      return signal.aborted ? "aborted" : this.forModel(messageOf(error));
+    }
+  }
+
+  /** `origin` is the model's call: this one, or the script that makes it. */
+  private async runTool(
+    origin: ToolCall,
+    tool: Tool,
+    given: unknown,
+    signal: AbortSignal,
+    isFromScript: boolean,
+  ): Promise<ToolResult> {
+    const { hooks, actions, secrets } = this.needs;
+    const activity = await this.needs.activity;
+    signal.throwIfAborted();
+    refuseMasks(given, secrets);
+    const context = this.contextFor(origin, signal, isFromScript);
+    return hooks.aroundCall(tool, given, context, async (input, askHooks) => {
+      const outcome = await tool.run(input, context);
+      return "does" in outcome
+        ? actions.perform(outcome, { itemId: context.itemId, signal, activity, askHooks })
+        : outcome;
+    });
+  }
+
+  private contextFor(origin: ToolCall, signal: AbortSignal, isFromScript: boolean): CallContext {
+    const { turn, inbox, settings } = this.needs;
+    const notify = (text: string) => void inbox.notices.push({ ...newOutput(origin, text), name: origin.name });
+    return {
+      itemId: `exec-${Bun.randomUUIDv7()}`,
+      signal,
+      isFromScript,
+      outputLimit: outputLimit(settings),
+      notify,
+      report: (event) => turn.report(event),
+      forModel: (text, maxTokens, totalTokens) => this.forModel(text, maxTokens, totalTokens),
+      wait: (wait) => (isFromScript ? waitForScript(wait, signal) : waitForModel(wait, inbox, turn.questions, signal)),
+      callTool: (nested, input, nestedSignal) =>
+        this.runTool(origin, nested, input, AbortSignal.any([signal, nestedSignal]), true).catch((error: unknown) => {
+          // The script may swallow the error, and the person's words are meant for the model.
+          if (error instanceof DeclinedByUser && error.reason) notify(`A call to ${nested.name}: ${error.message}`);
+          throw error;
+        }),
+    };
+  }
+
+  /** Masking comes first, since a cut could leave half of a secret that no longer matches. */
+  private forModel(text: string, maxTokens?: number, totalTokens?: number): string {
+    const limit = outputLimit(this.needs.settings);
+    const budget = Math.max(0, Math.min(maxTokens ?? limit, limit));
+    return truncateMiddle(this.needs.secrets.mask(text), budget, totalTokens).toWellFormed();
   }
 }
 
@@ -123,15 +151,16 @@ export class Calls {
   readonly outputs: Promise<HistoryItem>[] = [];
   private gate: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly turn: Turn) {}
+  constructor(private readonly tools: ToolRunner) {}
 
-  /** Does nothing with an item that is no call. */
+  /** An item that is no call is ignored. */
   start(item: HistoryItem): void {
-    const [call, outputOf] = isToolCall(item) ? [item, newOutput] : [searchCall(item), searchOutput];
+    const call = isToolCall(item) ? item : searchCall(item);
     if (!call) return;
-    const tool = findTool(this.turn, call);
+    const outputOf = isToolCall(item) ? newOutput : searchOutput;
+    const tool = this.tools.find(call);
     const ready = tool?.runsAlone ? Promise.all(this.outputs) : this.gate;
-    const output = ready.then(async () => outputOf(call, await answer(this.turn, call, tool)));
+    const output = ready.then(async () => outputOf(call, await this.tools.answer(call, tool)));
     this.outputs.push(output);
     if (tool?.runsAlone) this.gate = output;
   }

@@ -4,17 +4,21 @@ import { describeModel, type ModelInfo } from "../../model/catalog/catalog.ts";
 import { ModelFailure } from "../../model/failures.ts";
 import { isToolOutput, mapParts, newMessage, textOf, textPart } from "../../model/history.ts";
 import type { HistoryItem, Message } from "../../protocol/history.ts";
+import type { ToolSpec } from "../../protocol/tool.ts";
 import { type Conversation, compactedRecord } from "../../rollout/conversation.ts";
+import type { ThreadLog } from "../../rollout/log.ts";
 import { estimateTokens, truncateMiddle } from "../../tools/truncate.ts";
+import type { TurnHooks } from "../hooks/turn-hooks.ts";
 import { isTask } from "../subagents/mail.ts";
-import type { Setup } from "../thread/settings.ts";
-import { contextUpdates, isFromPerson, situationOf } from "./context.ts";
+import type { ThreadSettings } from "../thread/settings.ts";
+import { contextUpdates, isFromPerson } from "./context.ts";
+import type { TurnModel } from "./model.ts";
 import { summaryOf } from "./summary.ts";
 import type { Turn } from "./turn.ts";
 
 const FULL_AT = 0.9;
 const KEPT_MESSAGE_TOKENS = 20_000;
-/** Of a small context. Dense text, such as a log, holds up to four times the estimate. */
+/** Kept messages get this share of a small context, since dense text holds up to four times the estimate. */
 const KEPT_SHARE = 1 / 12;
 const IMAGE_TOKENS = 1500;
 const LONG_ITEM_TOKENS = 1000;
@@ -27,23 +31,11 @@ function itemTokens(item: HistoryItem): number {
   return estimateTokens(JSON.stringify(textOnly)) + images * IMAGE_TOKENS;
 }
 
-function tokenLimit({ config, model }: Setup): number {
-  const most = model.context_window * FULL_AT;
-  return Math.min(config.settings.model_auto_compact_token_limit ?? most, most);
-}
-
-export function isFull({ setup, bench }: Turn): boolean {
-  const { history, measured } = bench.log.conversation;
-  const tokens = history.slice(measured.items).reduce((sum, item) => sum + itemTokens(item), measured.tokens);
-  return tokens >= tokenLimit(setup);
-}
-
 /** The model of the last turn, if the present one cannot read its encrypted reasoning. */
-export function incompatiblePredecessor({ setup, bench }: Turn): ModelInfo | undefined {
-  const { model: slug } = bench.log.conversation;
-  const previous = slug ? describeModel(setup.catalog, slug) : undefined;
-  const hashes = [previous?.comp_hash, setup.model.comp_hash];
-  return hashes.every(Boolean) && hashes[0] !== hashes[1] ? previous : undefined;
+export function incompatiblePredecessor(log: ThreadLog, { catalog, model }: ThreadSettings): ModelInfo | undefined {
+  const { model: slug } = log.conversation;
+  const previous = slug ? describeModel(catalog, slug) : undefined;
+  return previous?.comp_hash && model.comp_hash && previous.comp_hash !== model.comp_hash ? previous : undefined;
 }
 
 /** The person's newest messages, within a budget. */
@@ -69,7 +61,7 @@ function shed(history: HistoryItem[]): HistoryItem[] {
   return history.with(history.indexOf(huge), newMessage("user", [textPart(halved)]));
 }
 
-/** For a history too long even to be summarised. Long outputs are cut first. */
+/** Shortens a history that is too long even to be summarised. Long outputs are cut first. */
 function shorten(history: HistoryItem[]): HistoryItem[] {
   const isLong = (item: HistoryItem) =>
     isToolOutput(item) &&
@@ -80,26 +72,6 @@ function shorten(history: HistoryItem[]): HistoryItem[] {
   );
 }
 
-async function summarise(
-  turn: Turn,
-  model: ModelInfo,
-  history: HistoryItem[],
-  whole: number = history.length,
-): Promise<HistoryItem> {
-  try {
-    const summary = await summaryOf(turn, model, history);
-    const message = `The thread is too long for ${model.slug} to read, so the summary leaves out the oldest ${whole - history.length} of its ${whole} items. They are still stored.`;
-    if (history.length < whole) turn.report({ type: "warning", message });
-    return summary;
-  } catch (error) {
-    if (!(error instanceof ModelFailure)) throw error;
-    if (error.kind === "overflow" && history.length > 1) return summarise(turn, model, shorten(history), whole);
-    // The earlier model may no longer be served.
-    if (model !== turn.setup.model) return summarise(turn, turn.setup.model, history, whole);
-    throw error;
-  }
-}
-
 /** The person's message at the end, if there is one, with the skills that it names. */
 function unansweredIn(history: HistoryItem[]): HistoryItem[] {
   const isSkill = (item: HistoryItem) => item.type === "message" && textOf(item.content).startsWith("<skill>");
@@ -107,43 +79,81 @@ function unansweredIn(history: HistoryItem[]): HistoryItem[] {
   return tail[0] && isFromPerson(tail[0]) ? tail : [];
 }
 
-/** A message that the model has yet to answer stays out of the summary, and follows it. False if there was nothing to do. */
-export async function compact(
-  turn: Turn,
-  model: ModelInfo = turn.setup.model,
-  trigger: "manual" | "auto" = "auto",
-): Promise<boolean> {
-  const { setup, bench } = turn;
-  const { conversation } = bench.log;
-  const unanswered = unansweredIn(conversation.history);
-  const earlier = conversation.history.slice(0, conversation.history.length - unanswered.length);
-  // With nothing of the model's in it and no message to cut, a summary could not be shorter.
-  const budget = Math.min(
-    KEPT_MESSAGE_TOKENS,
-    Math.ceil(tokenLimit(setup) / 4),
-    Math.ceil(setup.model.context_window * KEPT_SHARE),
-  );
-  const wouldStay = (item: HistoryItem) =>
-    item.type === "message" && item.role !== "assistant" && (!isFromPerson(item) || itemTokens(item) < 2 * budget);
-  if (earlier.every(wouldStay)) return false;
+export class Compactor {
+  private readonly tokenLimit: number;
 
-  await bench.hooks.compaction(turn, "PreCompact", trigger);
-  const item = { type: "contextCompaction", id: Bun.randomUUIDv7() } as const;
-  turn.report({ type: "item/started", item });
-  const summary = await summarise(turn, model, earlier).catch((error: unknown) => {
-    turn.report({ type: "item/abandoned", itemId: item.id });
-    throw error;
-  });
-  bench.log.append(
-    compactedRecord(summary.type === "message" ? textOf(summary.content) : "", [
-      ...contextUpdates([], situationOf(turn)),
-      ...messagesToKeep(earlier, conversation, budget),
-      ...earlier.filter(isTask).slice(-1),
-      summary,
-      ...unanswered,
-    ]),
-  );
-  turn.report({ type: "item/completed", item });
-  await bench.hooks.compaction(turn, "PostCompact", trigger);
-  return true;
+  constructor(
+    private readonly turn: Turn,
+    private readonly log: ThreadLog,
+    private readonly settings: ThreadSettings,
+    private readonly hooks: TurnHooks,
+    private readonly model: TurnModel,
+    private readonly offeredTools: () => ToolSpec[],
+  ) {
+    const most = settings.model.context_window * FULL_AT;
+    this.tokenLimit = Math.min(settings.config.settings.model_auto_compact_token_limit ?? most, most);
+  }
+
+  isFull(): boolean {
+    const { history, measured } = this.log.conversation;
+    return (
+      history.slice(measured.items).reduce((sum, item) => sum + itemTokens(item), measured.tokens) >= this.tokenLimit
+    );
+  }
+
+  /** Resolves to false if there was nothing to do. A message that the model has yet to answer follows the summary. */
+  async compact(trigger: "manual" | "auto", author: ModelInfo = this.settings.model): Promise<boolean> {
+    const { turn, log, settings, hooks } = this;
+    const { conversation } = log;
+    const unanswered = unansweredIn(conversation.history);
+    const earlier = conversation.history.slice(0, conversation.history.length - unanswered.length);
+    const budget = Math.ceil(
+      Math.min(KEPT_MESSAGE_TOKENS, this.tokenLimit / 4, settings.model.context_window * KEPT_SHARE),
+    );
+    // With nothing of the model's in the history and no message to cut, a summary could not be shorter.
+    const wouldStay = (item: HistoryItem) =>
+      item.type === "message" && item.role !== "assistant" && (!isFromPerson(item) || itemTokens(item) < 2 * budget);
+    if (earlier.every(wouldStay)) return false;
+
+    await hooks.runCompactHooks("PreCompact", trigger);
+    const item = { type: "contextCompaction", id: Bun.randomUUIDv7() } as const;
+    turn.report({ type: "item/started", item });
+    const summary = await this.summarise(author, earlier).catch((error: unknown) => {
+      turn.report({ type: "item/abandoned", itemId: item.id });
+      throw error;
+    });
+    log.append(
+      compactedRecord(summary.type === "message" ? textOf(summary.content) : "", [
+        ...contextUpdates([], settings, log.secrets),
+        ...messagesToKeep(earlier, conversation, budget),
+        ...earlier.filter(isTask).slice(-1),
+        summary,
+        ...unanswered,
+      ]),
+    );
+    turn.report({ type: "item/completed", item });
+    await hooks.runCompactHooks("PostCompact", trigger);
+    return true;
+  }
+
+  private async summarise(
+    author: ModelInfo,
+    history: HistoryItem[],
+    whole: number = history.length,
+  ): Promise<HistoryItem> {
+    const { model, settings } = this;
+    try {
+      const prompt = { ...model.prompt(this.offeredTools()), model: author, history, outputSchema: undefined };
+      const summary = await summaryOf(model, settings, prompt);
+      const message = `The thread is too long for ${author.slug} to read, so the summary leaves out the oldest ${whole - history.length} of its ${whole} items. They are still stored.`;
+      if (history.length < whole) this.turn.warn(message);
+      return summary;
+    } catch (error) {
+      if (!(error instanceof ModelFailure)) throw error;
+      if (error.kind === "overflow" && history.length > 1) return this.summarise(author, shorten(history), whole);
+      // The earlier model may no longer be served.
+      if (author !== settings.model) return this.summarise(settings.model, history, whole);
+      throw error;
+    }
+  }
 }

@@ -3,27 +3,19 @@
 
 import type { Secrets } from "../../host/secrets.ts";
 import { newMessage, textOf, textPart } from "../../model/history.ts";
+import { reasoningEffort } from "../../model/wires/request-parts.ts";
 import type { HistoryItem, Message } from "../../protocol/history.ts";
+import type { ThreadLog } from "../../rollout/log.ts";
 import type { Guard } from "../../sandbox/judge.ts";
 import planMode from "../prompts/plan-mode.md" with { type: "text" };
 import { describeTeam } from "../subagents/briefing.ts";
-import type { Setup } from "../thread/settings.ts";
-import { baseGuardOf } from "./grants.ts";
-import type { Turn } from "./turn.ts";
-
-export interface Situation {
-  setup: Setup;
-  /** What the tools answer to, before any grant. */
-  guard: Guard;
-  shell: string;
-  secrets: Secrets;
-}
+import type { ThreadSettings } from "../thread/settings.ts";
 
 interface Block {
   role: "developer" | "user";
   /** How its text begins, by which it is found again. Codex knows its own blocks by the same words. */
   opening: string;
-  text(situation: Situation): string | undefined;
+  text(settings: ThreadSettings): string | undefined;
   /** What is said once there is no longer any text. */
   ended?: string;
 }
@@ -32,8 +24,8 @@ function tagged(role: Block["role"], tag: string, body: Block["text"]): Block {
   return {
     role,
     opening: `<${tag}>`,
-    text(situation) {
-      const content = body(situation);
+    text(settings) {
+      const content = body(settings);
       return content && `<${tag}>\n${content}\n</${tag}>`;
     },
   };
@@ -63,13 +55,13 @@ function describeApprovals({ approvalPolicy: policy, sandbox }: Guard): string {
   return sandbox.unrestricted ? "The user is asked before a command that the rules mark as risky." : escalation;
 }
 
-function describeEnvironment({ setup, shell }: Situation): string | undefined {
-  if (!setup.config.settings.include_environment_context) return undefined;
+function describeEnvironment({ config, shell }: ThreadSettings): string | undefined {
+  if (!config.settings.include_environment_context) return undefined;
   const now = new Date();
   const date = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
   // The zone's name would load the runtime's locale data, which costs more than the rest of this request.
   const timezone = now.toTimeString().slice(9, 17);
-  const facts = { cwd: setup.config.cwd, shell, current_date: date, timezone };
+  const facts = { cwd: config.cwd, shell: shell.name, current_date: date, timezone };
   const escaped = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
   return Object.entries(facts)
     .map(([name, value]) => `  <${name}>${escaped(value)}</${name}>`)
@@ -77,20 +69,20 @@ function describeEnvironment({ setup, shell }: Situation): string | undefined {
 }
 
 const BLOCKS: Block[] = [
-  tagged("developer", "developer_instructions", ({ setup }) => setup.config.settings.developer_instructions),
-  tagged("developer", "managed_developer_instructions", ({ setup }) => setup.config.settings.required?.instructions),
-  tagged("developer", "permissions instructions", ({ setup: { config }, guard }) =>
+  tagged("developer", "developer_instructions", ({ config }) => config.settings.developer_instructions),
+  tagged("developer", "managed_developer_instructions", ({ config }) => config.settings.required?.instructions),
+  tagged("developer", "permissions instructions", ({ config, guard }) =>
     config.settings.include_permissions_instructions
       ? `${describeSandbox(guard)}\n${describeApprovals(guard)}`
       : undefined,
   ),
   {
-    ...tagged("developer", "collaboration_mode", ({ setup }) => (setup.mode === "plan" ? planMode.trim() : undefined)),
+    ...tagged("developer", "collaboration_mode", ({ mode }) => (mode === "plan" ? planMode.trim() : undefined)),
     ended: "You are in Default mode, so Plan mode's limits do not apply.\n</collaboration_mode>",
   },
-  tagged("developer", "skills_instructions", ({ setup }) => setup.extensions.skillListing),
-  tagged("developer", "multi_agent_role", ({ setup }) => describeTeam(setup)),
-  { role: "user", opening: "# AGENTS.md instructions", text: ({ setup }) => setup.projectInstructions },
+  tagged("developer", "skills_instructions", ({ extensions }) => extensions.skillListing),
+  tagged("developer", "multi_agent_role", describeTeam),
+  { role: "user", opening: "# AGENTS.md instructions", text: (settings) => settings.projectInstructions },
   tagged("user", "environment_context", describeEnvironment),
 ];
 
@@ -99,26 +91,38 @@ function textsFrom(role: Block["role"], history: HistoryItem[]): string[] {
   return messages.flatMap(({ content }) => content.map((part) => textOf([part])));
 }
 
-export function situationOf({ setup, bench }: Turn): Situation {
-  const guard = baseGuardOf(setup, bench.host);
-  return { setup, guard, shell: bench.shells.defaultShell.name, secrets: bench.log.secrets };
-}
-
 /** The messages that bring a history up to date. For an empty history, that is the whole context. */
-export function contextUpdates(history: HistoryItem[], situation: Situation): Message[] {
+export function contextUpdates(history: HistoryItem[], settings: ThreadSettings, secrets: Secrets): Message[] {
   return (["developer", "user"] as const).flatMap((role) => {
     const texts = textsFrom(role, history);
     const changed = BLOCKS.filter((block) => block.role === role).flatMap((block) => {
       const told = texts.findLast((text) => text.startsWith(block.opening));
       const { opening, ended = "Those given earlier no longer apply." } = block;
-      const text = situation.secrets.mask(block.text(situation) ?? "") || (told && `${opening}\n${ended}`);
+      const text = secrets.mask(block.text(settings) ?? "") || (told && `${opening}\n${ended}`);
       return text && text !== told ? [textPart(text)] : [];
     });
     return changed.length > 0 ? [newMessage(role, changed)] : [];
   });
 }
 
-/** False for the user-role messages that the program wrote. */
+/** Records the settings of a turn, and brings the model's context up to date. */
+export function recordContext(turnId: string, log: ThreadLog, settings: ThreadSettings): void {
+  const { config, model, guard } = settings;
+  const writes = guard.sandbox.writableRoots.length > 0 ? "workspace-write" : "read-only";
+  const payload = {
+    turn_id: turnId,
+    cwd: config.cwd,
+    approval_policy: config.approvalPolicy,
+    sandbox_policy: { type: guard.sandbox.unrestricted ? "danger-full-access" : writes },
+    model: model.slug,
+    effort: reasoningEffort(model, config),
+    summary: "auto",
+  };
+  log.append({ type: "turn_context", payload });
+  log.remember(...contextUpdates(log.conversation.history, settings, log.secrets));
+}
+
+/** The program writes user-role messages too, and those are not the person's. */
 export function isFromPerson(item: HistoryItem): item is Message {
   if (item.type !== "message" || item.role !== "user") return false;
   const text = textOf(item.content);

@@ -1,137 +1,168 @@
-// The turn loop. However a turn ends, its end is recorded and reported exactly once.
+// The turn loop. However a turn ends, its end is recorded once.
 import { messageOf } from "../../host/errors.ts";
 import { usableContext } from "../../model/catalog/catalog.ts";
 import { ModelFailure } from "../../model/failures.ts";
 import { newMessage, textPart } from "../../model/history.ts";
-import { reasoningEffort } from "../../model/wires/request-parts.ts";
-import type { TurnEvent } from "../../protocol/agent.ts";
+import type { JsonObject } from "../../protocol/history.ts";
 import { event } from "../../rollout/records.ts";
 import { turnEndRecord } from "../../rollout/transcript.ts";
+import type { TurnHooks } from "../hooks/turn-hooks.ts";
 import answeredNote from "../prompts/answered.md" with { type: "text" };
 import interruptedNote from "../prompts/interrupted.md" with { type: "text" };
 import type { Submission } from "../thread/input.ts";
-import { compact, incompatiblePredecessor, isFull } from "./compaction.ts";
-import { contextUpdates, situationOf } from "./context.ts";
-import { takePrompt, takeSteers } from "./intake.ts";
-import { retrying } from "./model.ts";
-import { moveToProvider } from "./provider-switch.ts";
+import type { ThreadServices } from "../thread/services.ts";
+import type { ThreadSettings } from "../thread/settings.ts";
+import { incompatiblePredecessor } from "./compaction.ts";
+import { recordContext } from "./context.ts";
+import { Intake } from "./intake.ts";
+import { assembleParts, type TurnOwner, type TurnParts } from "./parts.ts";
+import { switchProvider } from "./provider-switch.ts";
+import { TurnSnapshots } from "./snapshots.ts";
 import { step } from "./step.ts";
-import type { Turn } from "./turn.ts";
-
-export type Ending = Omit<Extract<TurnEvent, { type: "turn/completed" }>, "type">;
-
-/** What a turn is for: mostly to converse, but also to compact, or to run the person's own command. */
-export type Work = (turn: Turn) => Promise<void>;
-
-export async function converse(turn: Turn, submission: Submission): Promise<void> {
-  const predecessor = moveToProvider(turn) ? undefined : incompatiblePredecessor(turn);
-  recordSituation(turn);
-  turn.snapshots.open(submission.text);
-  await takePrompt(turn, submission);
-  await Promise.all([knowModel(turn), turn.bench.mcp.ready(turn)]);
-  if (predecessor) await compact(turn, predecessor);
-  await carryOn(turn);
-}
-
-/** Opens a turn that has no message from the person. Its task is in the inbox. */
-export async function beginDelegated(turn: Turn): Promise<void> {
-  moveToProvider(turn);
-  const isFirst = !turn.bench.log.conversation.model;
-  recordSituation(turn);
-  if (isFirst) await turn.bench.hooks.begin(turn);
-  await knowModel(turn);
-}
-
-/** Steps until the model has nothing more to do. */
-export async function carryOn(turn: Turn): Promise<void> {
-  const { inbox, hooks } = turn.bench;
-  do {
-    await takeSteers(turn);
-    if (isFull(turn)) await compact(turn);
-  } while ((await stepAndAwaitAnswers(turn)) || inbox.steers.length > 0 || (await hooks.sendBack(turn)));
-}
-
-/** A script or a sub-agent can ask the person while the model is replying, and even as it gives its final answer. */
-async function stepAndAwaitAnswers(turn: Turn): Promise<boolean> {
-  const { questions } = turn;
-  const closedBefore = questions.closedCount;
-  const hasMoreToDo = await stepWithinContext(turn);
-  await questions.allClosed();
-  if (hasMoreToDo || questions.closedCount === closedBefore) return hasMoreToDo;
-  turn.bench.inbox.add(newMessage("developer", [textPart(answeredNote.trim())]));
-  return true;
-}
-
-/** False if there was nothing to do. */
-export async function compactOnRequest(turn: Turn): Promise<boolean> {
-  moveToProvider(turn);
-  await knowModel(turn);
-  return compact(turn, turn.setup.model, "manual");
-}
-
-async function knowModel(turn: Turn): Promise<void> {
-  if (!turn.setup.isFitted) await (await import("../thread/local-models.ts")).fitToServer(turn);
-}
-
-/** The size of the context is partly an estimate, so the provider has the last word on when it is full. */
-async function stepWithinContext(turn: Turn): Promise<boolean> {
-  try {
-    return await retrying(turn, () => step(turn));
-  } catch (error) {
-    if (!(error instanceof ModelFailure && error.kind === "overflow")) throw error;
-    if (!(await compact(turn))) throw error;
-    return retrying(turn, () => step(turn));
-  }
-}
-
-function recordSituation(turn: Turn): void {
-  const { log } = turn.bench;
-  const { config, model } = turn.setup;
-  const situation = situationOf(turn);
-  const { guard } = situation;
-  const writes = guard.sandbox.writableRoots.length > 0 ? "workspace-write" : "read-only";
-  const settings = {
-    turn_id: turn.id,
-    cwd: config.cwd,
-    approval_policy: config.approvalPolicy,
-    sandbox_policy: { type: guard.sandbox.unrestricted ? "danger-full-access" : writes },
-    model: model.slug,
-    effort: reasoningEffort(model, config),
-    summary: "auto",
-  };
-  log.append({ type: "turn_context", payload: settings });
-  log.remember(...contextUpdates(log.conversation.history, situation));
-}
-
-function recordEnd({ id, bench: { log, inbox } }: Turn, ending: Ending): void {
-  log.remember(...inbox.takeItems());
-  if (ending.status === "interrupted") log.remember(newMessage("user", [textPart(interruptedNote.trim())]));
-  log.append(turnEndRecord({ id, ...ending }));
-  log.sync();
-}
+import type { Ending, Turn } from "./turn.ts";
 
 const failed = (error: unknown): Ending => ({ status: "failed", error: { message: messageOf(error) } });
 
-export async function runTurn(turn: Turn, work: Work): Promise<Ending> {
-  let ending: Ending = { status: "completed", error: null };
-  try {
-    const window = usableContext(turn.setup.model);
-    turn.bench.log.append(event("task_started", { turn_id: turn.id, model_context_window: window }));
-    await work(turn);
-  } catch (error) {
-    ending = turn.signal.aborted ? { status: "interrupted", error: null } : failed(error);
+export class TurnLoop {
+  private readonly snapshots: TurnSnapshots;
+  private readonly hooks: TurnHooks;
+  private readonly intake: Intake;
+
+  constructor(
+    readonly turn: Turn,
+    readonly settings: ThreadSettings,
+    private readonly services: ThreadServices,
+    private readonly owner: TurnOwner,
+  ) {
+    const { host, log, inbox } = services;
+    this.snapshots = new TurnSnapshots(turn, host, log.path ? settings.config : undefined, services.snapshots);
+    this.hooks = services.hooks.during(turn, settings, () => this.snapshots.ready);
+    this.intake = new Intake(turn, host, settings.config, log, inbox, this.hooks);
   }
-  // Stopping the turn would call off a first snapshot that is still being taken.
-  await turn.snapshots.ready;
-  turn.stop();
-  await Promise.allSettled(turn.delegated);
-  await turn.bench.hooks.end(turn, turn.failure ? "failed" : ending.status);
-  await turn.snapshots.close();
-  if (turn.failure) ending = failed(turn.failure);
-  try {
-    recordEnd(turn, ending);
-  } catch (error) {
-    if (!ending.error) ending = failed(error);
+
+  /** Answers a message from the person. */
+  async runUserTurn(prompt: Submission, outputSchema?: JsonObject): Promise<void> {
+    const { turn, settings } = this;
+    const { log, mcp } = this.services;
+    const predecessor = switchProvider(turn, log, settings.client.provider)
+      ? undefined
+      : incompatiblePredecessor(log, settings);
+    recordContext(turn.id, log, settings);
+    await this.begin(prompt);
+    const [parts] = await Promise.all([this.loadModel(outputSchema), mcp.ready(turn, settings)]);
+    if (predecessor) await parts.compactor.compact("auto", predecessor);
+    await this.runSteps(parts);
   }
-  return ending;
+
+  /** Takes the turn's first snapshot, and then its first message. */
+  async begin(prompt: Submission): Promise<void> {
+    this.snapshots.open(prompt.text);
+    await this.hooks.runStartHooks();
+    await this.intake.takePrompt(prompt);
+  }
+
+  /** Steps until the model has nothing more to do. */
+  private async runSteps(parts: TurnParts): Promise<void> {
+    const { steers } = this.services.inbox;
+    do {
+      await this.intake.takeInbox();
+      if (parts.compactor.isFull()) await parts.compactor.compact("auto");
+    } while ((await this.stepAndAwaitAnswers(parts)) || steers.length > 0 || (await this.hooks.runStopHooks()));
+  }
+
+  /** A script or a sub-agent can ask the person while the model is replying, and even as it gives its final answer. */
+  private async stepAndAwaitAnswers(parts: TurnParts): Promise<boolean> {
+    const { questions } = this.turn;
+    const closedBefore = questions.closedCount;
+    const hasMoreToDo = await this.stepWithinContext(parts);
+    await questions.allClosed();
+    if (hasMoreToDo || questions.closedCount === closedBefore) return hasMoreToDo;
+    this.services.inbox.add(newMessage("developer", [textPart(answeredNote.trim())]));
+    return true;
+  }
+
+  /** The size of the context is partly an estimate, so the provider has the last word on when it is full. */
+  private async stepWithinContext({ model, tools, compactor }: TurnParts): Promise<boolean> {
+    const { log, inbox } = this.services;
+    const attempt = () => step(this.turn, log, inbox, model, tools);
+    try {
+      return await model.retrying(attempt);
+    } catch (error) {
+      const isFull = error instanceof ModelFailure && error.kind === "overflow";
+      if (!isFull || !(await compactor.compact("auto"))) throw error;
+      return model.retrying(attempt);
+    }
+  }
+
+  /** Works through a sub-agent's tasks, which are in the inbox. `onDone` is called in the instant that it is empty. */
+  async runDelegatedTurn(onDone: () => void): Promise<void> {
+    const { turn, settings } = this;
+    const { log, inbox } = this.services;
+    try {
+      switchProvider(turn, log, settings.client.provider);
+      const isFirst = !log.conversation.model;
+      recordContext(turn.id, log, settings);
+      if (isFirst) await this.hooks.runStartHooks();
+      const parts = await this.loadModel();
+      while (inbox.hasMessage) await this.runSteps(parts);
+    } finally {
+      onDone();
+    }
+  }
+
+  async runCompaction(): Promise<void> {
+    switchProvider(this.turn, this.services.log, this.settings.client.provider);
+    const { compactor } = await this.loadModel();
+    if (!(await compactor.compact("manual"))) this.turn.warn("There is nothing to compact yet.");
+  }
+
+  /** The parts that a step needs, under the given settings. */
+  assemble(settings: ThreadSettings = this.settings, outputSchema?: JsonObject): TurnParts {
+    const { turn, services, hooks, owner } = this;
+    return assembleParts({ turn, settings, services, hooks, owner, activity: this.snapshots.ready, outputSchema });
+  }
+
+  /** A model outside the catalogue is described by its server, which may have to load it first. */
+  private async loadModel(outputSchema?: JsonObject): Promise<TurnParts> {
+    const parts = this.assemble(this.settings, outputSchema);
+    if (this.settings.isModelKnown) return parts;
+    const { loadModelInfo } = await import("../thread/local-models.ts");
+    const settings = await parts.model.retrying(() => loadModelInfo(this.turn, this.settings));
+    this.owner.onModelLoaded(this.settings, settings);
+    return this.assemble(settings, outputSchema);
+  }
+
+  /** `work` is one of the methods above, or a review or the person's own command. This never rejects. */
+  async run(work: (loop: TurnLoop) => Promise<void>): Promise<Ending> {
+    const { turn } = this;
+    let ending: Ending = { status: "completed", error: null };
+    try {
+      const window = usableContext(this.settings.model);
+      this.services.log.append(event("task_started", { turn_id: turn.id, model_context_window: window }));
+      await work(this);
+    } catch (error) {
+      ending = turn.signal.aborted ? { status: "interrupted", error: null } : failed(error);
+    }
+    // Stopping the turn would call off a first snapshot that is still being taken.
+    await this.snapshots.ready;
+    turn.stop();
+    await Promise.allSettled(turn.delegated);
+    await this.hooks.runEndHooks(turn.failure ? "failed" : ending.status);
+    await this.snapshots.close();
+    if (turn.failure) ending = failed(turn.failure);
+    try {
+      this.recordEnd(ending);
+    } catch (error) {
+      if (!ending.error) ending = failed(error);
+    }
+    return ending;
+  }
+
+  private recordEnd(ending: Ending): void {
+    const { log, inbox } = this.services;
+    log.remember(...inbox.takeItems());
+    if (ending.status === "interrupted") log.remember(newMessage("user", [textPart(interruptedNote.trim())]));
+    log.append(turnEndRecord({ id: this.turn.id, ...ending }));
+    log.sync();
+  }
 }

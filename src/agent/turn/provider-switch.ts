@@ -1,11 +1,14 @@
 // A thread that moves to another provider takes along all that the new one can read. The move is a record, so rewinding
 // past it brings back the rest.
+
+import type { Provider } from "../../model/providers.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import { compactedRecord, conversationOf, providerRecord } from "../../rollout/conversation.ts";
+import type { ThreadLog } from "../../rollout/log.ts";
 import type { RolloutRecord } from "../../rollout/records.ts";
 import type { Turn } from "./turn.ts";
 
-/** Holds a summary that only its provider can decrypt. */
+/** A sealed history holds a summary that only its provider can decrypt. */
 const isSealed = (history: HistoryItem[]): boolean => history.some(({ type }) => type === "compaction");
 
 /** Reasoning, searches and ids mean something only to the provider that made them. */
@@ -25,10 +28,8 @@ function unsealed(records: RolloutRecord[]): { history: HistoryItem[]; isWhole: 
   return { history, isWhole: !(kept.some(seals) && isSealed(history)) };
 }
 
-/** True if the thread has moved. */
-export function moveToProvider(turn: Turn): boolean {
-  const { log } = turn.bench;
-  const { id, wire_api } = turn.setup.client.provider;
+/** Returns whether the thread had to move. */
+export function switchProvider(turn: Turn, log: ThreadLog, { id, wire_api }: Provider): boolean {
   const { history: present, provider = log.meta.model_provider ?? id } = log.conversation;
   if (provider === id && !(wire_api === "chat" && isSealed(present))) return false;
 
@@ -36,7 +37,7 @@ export function moveToProvider(turn: Turn): boolean {
   log.append(...(history.length > 0 ? [compactedRecord("", portable(history))] : []), providerRecord(id));
   if (!isWhole) {
     const message = `The start of this thread is kept only as a summary that ${id} cannot decrypt. The model sees your messages from that part, but not the work that was done.`;
-    turn.report({ type: "warning", message });
+    turn.warn(message);
   }
   return true;
 }

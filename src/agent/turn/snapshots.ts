@@ -25,25 +25,39 @@ function describeSkipped(skipped: Skipped[]): string {
   return `Rewind does not cover ${names.join(", ")}${more}.`;
 }
 
+/** What a thread's snapshots have in common from turn to turn. */
+export interface ThreadSnapshots {
+  /** The folders that rewind has said it will not take on. */
+  uncapturable: Set<string>;
+  /** A sub-agent takes no snapshots, and writes under those of the turn that it works for. */
+  borrowed?: Promise<ActivityLog | undefined>;
+}
+
 export class TurnSnapshots {
   /** Resolves once tools may write, to the log of when they do, if there is a snapshot to go back to. */
-  ready: Promise<ActivityLog | undefined> = Promise.resolve(undefined);
+  ready: Promise<ActivityLog | undefined>;
   private readonly held = new DisposableStack();
-  private background: SnapshotWorker | undefined;
-  private readonly workspace: Workspace;
+  private opened: { worker: SnapshotWorker; workspace: Workspace } | undefined;
 
-  constructor(private readonly turn: Turn) {
-    this.workspace = workspaceOf(turn.bench.host, turn.setup.config);
+  /** A thread that is not stored gives no `config`, and gets no snapshots. */
+  constructor(
+    private readonly turn: Turn,
+    private readonly host: Host,
+    private readonly config: Config | undefined,
+    private readonly thread: ThreadSnapshots,
+  ) {
+    this.ready = thread.borrowed ?? Promise.resolve(undefined);
   }
 
   open(prompt: string): void {
-    const { bench, setup } = this.turn;
-    if (!bench.log.path || !setup.config.settings.rewind_enabled) return;
-    this.ready = this.capture(prompt).catch((error: unknown) => {
+    if (!this.config?.settings.rewind_enabled) return;
+    const workspace = workspaceOf(this.host, this.config);
+    if (this.thread.uncapturable.has(workspace.root)) return;
+    this.ready = this.capture(workspace, prompt).catch((error: unknown) => {
       if (this.turn.signal.aborted) return undefined;
       const isLasting = error instanceof SnapshotFailure && error.isLasting;
-      if (isLasting) bench.uncapturable.add(this.workspace.root);
-      this.warn(`Rewind cannot restore files ${isLasting ? "here" : "to before this turn"}: ${messageOf(error)}`);
+      if (isLasting) this.thread.uncapturable.add(workspace.root);
+      this.turn.warn(`Rewind cannot restore files ${isLasting ? "here" : "to before this turn"}: ${messageOf(error)}`);
       return undefined;
     });
   }
@@ -51,48 +65,39 @@ export class TurnSnapshots {
   async close(): Promise<void> {
     using _ = this.held;
     const activity = await this.ready;
-    const thread = this.turn.bench.log.meta.id;
+    const { turn, opened } = this;
+    if (!activity || !opened) return;
     try {
-      // A sub-agent only borrows the log of the turn that it works for.
-      if (!activity || !this.background) return;
       activity.close();
-      const warning = await this.background.run("closeTurn", thread);
-      unmark(this.workspace, thread);
-      if (warning) this.warn(warning);
+      const warning = await opened.worker.run("closeTurn", turn.threadId);
+      unmark(opened.workspace, turn.threadId);
+      if (warning) turn.warn(warning);
     } catch (error) {
-      this.warn(`The snapshot after this turn failed, and will be tried again with the next: ${messageOf(error)}`);
+      turn.warn(`The snapshot after this turn failed, and will be tried again with the next: ${messageOf(error)}`);
     }
   }
 
-  private async capture(prompt: string): Promise<ActivityLog | undefined> {
-    const { workspace, held } = this;
-    const { id, signal, bench } = this.turn;
-    const thread = bench.log.meta.id;
-    if (bench.uncapturable.has(workspace.root)) return undefined;
-    // The request leaves first.
+  private async capture(workspace: Workspace, prompt: string): Promise<ActivityLog | undefined> {
+    const { turn, held } = this;
+    const { id, threadId, signal } = turn;
+    // The request to the model leaves first.
     await sleep(1);
     const refusal = refusalFor(workspace);
     if (refusal) throw new SnapshotFailure(refusal, true);
     held.use(await admitTurn(workspace, signal));
-    held.use(await markRunning(workspace, thread, signal));
+    held.use(await markRunning(workspace, threadId, signal));
     signal.throwIfAborted();
 
-    const background = held.use(
-      new SnapshotWorker(workspace, (done, total) =>
-        bench.frontEnd.onEvent({ type: "snapshot/progress", done, total }),
-      ),
+    const worker = held.use(
+      new SnapshotWorker(workspace, (done, total) => turn.emit({ type: "snapshot/progress", done, total })),
     );
-    this.background = background;
-    signal.addEventListener("abort", () => background.cancel());
-    const { activityFolder, time, newlySkipped } = await background.run("openTurn", thread, id, prompt);
-    if (newlySkipped.length > 0) this.warn(describeSkipped(newlySkipped));
+    this.opened = { worker, workspace };
+    signal.addEventListener("abort", () => worker.cancel());
+    const { activityFolder, time, newlySkipped } = await worker.run("openTurn", threadId, id, prompt);
+    if (newlySkipped.length > 0) turn.warn(describeSkipped(newlySkipped));
     return new ActivityLog(activityFolder, time, (error) =>
-      this.warn(`Rewind may miss this turn's further changes: ${messageOf(error)}`),
+      turn.warn(`Rewind may miss this turn's further changes: ${messageOf(error)}`),
     );
-  }
-
-  private warn(message: string): void {
-    this.turn.report({ type: "warning", message });
   }
 }
 
@@ -103,8 +108,8 @@ export async function inheritPoints(host: Host, config: Config, fork: ThreadLog)
   if (!parent || !fork.path || !isFolder(join(workspace.storeDir, "threads", parent))) return;
   // Points belong to stored threads, so the fork is stored now rather than with its first message.
   fork.append();
-  using background = new SnapshotWorker(workspace, () => {});
-  await background.run("inherit", parent, id).catch((error: unknown) => {
+  using worker = new SnapshotWorker(workspace, () => {});
+  await worker.run("inherit", parent, id).catch((error: unknown) => {
     fork.warnings.push(`The fork cannot rewind files to its parent's points: ${messageOf(error)}`);
   });
 }

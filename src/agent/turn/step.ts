@@ -4,9 +4,11 @@ import * as v from "valibot";
 import { textOf, withOwnIds } from "../../model/history.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { ThreadItem } from "../../protocol/items.ts";
+import type { ThreadLog } from "../../rollout/log.ts";
 import { itemRecord } from "../../rollout/transcript.ts";
-import { Calls } from "./calls.ts";
-import { promptOf, recordUsage } from "./model.ts";
+import type { Inbox } from "../thread/inbox.ts";
+import { Calls, type ToolRunner } from "./calls.ts";
+import type { TurnModel } from "./model.ts";
 import type { Turn } from "./turn.ts";
 
 const Search = v.object({ action: v.object({ query: v.optional(v.string()), url: v.optional(v.string()) }) });
@@ -27,23 +29,23 @@ function shown(item: HistoryItem, id: string): ThreadItem | undefined {
   }
 }
 
-function warmUp({ bench, tools }: Turn): void {
-  bench.shells.warmUp();
-  if (tools.usesCodeMode) bench.codeMode.warmUp();
-}
-
 /** Resolves to true when the model has more to do. */
-export async function step(turn: Turn): Promise<boolean> {
-  const { log } = turn.bench;
-  const calls = new Calls(turn);
+export async function step(
+  turn: Turn,
+  log: ThreadLog,
+  inbox: Inbox,
+  model: TurnModel,
+  tools: ToolRunner,
+): Promise<boolean> {
+  const calls = new Calls(tools);
   // Reasoning is held until what it led to has arrived, so that a broken stream does not strand it in the history.
   const held: HistoryItem[] = [];
   let streamingId: string | undefined;
   let unfinishedText = "";
   let endTurn = true;
-  log.remember(...turn.bench.inbox.notices.splice(0));
+  log.remember(...inbox.notices.splice(0));
   try {
-    for await (const event of turn.setup.client.stream(promptOf(turn), turn.signal, () => warmUp(turn))) {
+    for await (const event of model.stream(model.prompt(tools.toolset.offered), () => tools.warmUp())) {
       switch (event.type) {
         case "itemAdded": {
           const item = shown(event.item, Bun.randomUUIDv7());
@@ -69,11 +71,11 @@ export async function step(turn: Turn): Promise<boolean> {
           break;
         }
         case "rateLimits":
-          turn.bench.frontEnd.onEvent({ type: "account/rateLimits/updated", rateLimits: event.rateLimits });
+          turn.emit({ type: "account/rateLimits/updated", rateLimits: event.rateLimits });
           break;
         case "completed":
           log.remember(...held);
-          if (event.usage) recordUsage(turn, event.usage);
+          if (event.usage) model.recordUsage(event.usage);
           endTurn = event.endTurn;
           break;
       }

@@ -1,6 +1,5 @@
 // Asks for the summary of a history: sealed by the provider where it can do that, and otherwise written by the model.
 import * as v from "valibot";
-import type { ModelInfo } from "../../model/catalog/catalog.ts";
 import { ModelFailure } from "../../model/failures.ts";
 import { newMessage, textOf, textPart } from "../../model/history.ts";
 import type { Provider } from "../../model/providers.ts";
@@ -9,8 +8,8 @@ import type { HistoryItem } from "../../protocol/history.ts";
 import type { TokenUsage } from "../../protocol/items.ts";
 import compactPrompt from "../prompts/compact.md" with { type: "text" };
 import summaryPreface from "../prompts/summary.md" with { type: "text" };
-import { promptOf, recordUsage, retrying } from "./model.ts";
-import type { Turn } from "./turn.ts";
+import type { ThreadSettings } from "../thread/settings.ts";
+import type { TurnModel } from "./model.ts";
 
 const AZURE = /(openai|cognitiveservices|aoai)\.azure\.|azure-api\.|azurefd\./;
 
@@ -23,35 +22,35 @@ function compactsRemotely({ name, base_url, wire_api }: Provider): boolean {
 }
 
 /** `pick` finds the summary among the items of the reply. */
-function requestSummary<T>(turn: Turn, prompt: Prompt, pick: (items: HistoryItem[]) => T): Promise<T> {
-  return retrying(turn, async () => {
+function requestSummary<T>(model: TurnModel, prompt: Prompt, pick: (items: HistoryItem[]) => T): Promise<T> {
+  return model.retrying(async () => {
     const items: HistoryItem[] = [];
     let usage: TokenUsage | undefined;
-    for await (const event of turn.setup.client.stream(prompt, turn.signal)) {
+    for await (const event of model.stream(prompt)) {
       if (event.type === "itemDone") items.push(event.item);
       if (event.type === "completed") usage = event.usage;
     }
     const summary = pick(items);
-    if (summary && usage) recordUsage(turn, usage);
+    if (summary && usage) model.recordUsage(usage);
     return summary;
   });
 }
 
 /** The request is a turn's own but for its last item, so the prompt cache hits. A gateway may not know that item. */
-async function sealedSummary(turn: Turn, base: Prompt): Promise<HistoryItem | undefined> {
+async function sealedSummary(model: TurnModel, base: Prompt): Promise<HistoryItem | undefined> {
   try {
     const prompt: Prompt = { ...base, purpose: "remoteCompaction" };
-    return await requestSummary(turn, prompt, (items) => items.find((item) => v.is(Sealed, item)));
+    return await requestSummary(model, prompt, (items) => items.find((item) => v.is(Sealed, item)));
   } catch (error) {
     if (error instanceof ModelFailure && error.kind === "fatal") return undefined;
     throw error;
   }
 }
 
-function writtenSummary(turn: Turn, base: Prompt): Promise<HistoryItem> {
-  const request = newMessage("user", [textPart(turn.setup.config.settings.compact_prompt || compactPrompt)]);
+function writtenSummary(model: TurnModel, base: Prompt, ownPrompt: string | undefined): Promise<HistoryItem> {
+  const request = newMessage("user", [textPart(ownPrompt || compactPrompt)]);
   const prompt: Prompt = { ...base, history: [...base.history, request], tools: [], purpose: "compaction" };
-  return requestSummary(turn, prompt, (items) => {
+  return requestSummary(model, prompt, (items) => {
     const texts = items.flatMap((item) => (item.type === "message" ? textOf(item.content) : []));
     const notes = texts.join("\n").trim();
     if (!notes) throw new ModelFailure("stream", "The model's summary of the conversation was empty");
@@ -59,10 +58,13 @@ function writtenSummary(turn: Turn, base: Prompt): Promise<HistoryItem> {
   });
 }
 
-export async function summaryOf(turn: Turn, model: ModelInfo, history: HistoryItem[]): Promise<HistoryItem> {
-  const { client, config } = turn.setup;
-  const prompt: Prompt = { ...promptOf(turn), model, history, outputSchema: undefined };
+export async function summaryOf(
+  model: TurnModel,
+  { client, config }: ThreadSettings,
+  prompt: Prompt,
+): Promise<HistoryItem> {
+  const ownPrompt = config.settings.compact_prompt;
   // The provider's own summary would take no notice of the person's `compact_prompt`.
-  const isRemote = compactsRemotely(client.provider) && !config.settings.compact_prompt;
-  return (isRemote && (await sealedSummary(turn, prompt))) || writtenSummary(turn, prompt);
+  const isRemote = compactsRemotely(client.provider) && !ownPrompt;
+  return (isRemote && (await sealedSummary(model, prompt))) || writtenSummary(model, prompt, ownPrompt);
 }

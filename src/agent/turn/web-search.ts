@@ -2,7 +2,9 @@
 import { textOf } from "../../model/history.ts";
 import { searchWeb } from "../../model/web-search.ts";
 import type { HistoryItem, Message } from "../../protocol/history.ts";
+import type { ThreadLog } from "../../rollout/log.ts";
 import { truncateMiddle } from "../../tools/truncate.ts";
+import { outputLimit, type ThreadSettings } from "../thread/settings.ts";
 import { isFromPerson } from "./context.ts";
 import type { Turn } from "./turn.ts";
 
@@ -23,10 +25,22 @@ function latestExchange(history: HistoryItem[]): Message[] {
   });
 }
 
-export function search(turn: Turn, commands: object, maxOutputTokens: number, signal: AbortSignal): Promise<string> {
-  const { client, config, model } = turn.setup;
-  const { meta, conversation } = turn.bench.log;
-  const input = latestExchange(conversation.history);
-  const request = { threadId: meta.id, turnId: turn.id, model, input, commands, maxOutputTokens };
+export function search(
+  turn: Turn,
+  log: ThreadLog,
+  settings: ThreadSettings,
+  commands: object,
+  signal: AbortSignal,
+): Promise<string> {
+  const { client, config, model } = settings;
+  const input = latestExchange(log.conversation.history);
+  const request = {
+    threadId: turn.threadId,
+    turnId: turn.id,
+    model,
+    input,
+    commands,
+    maxOutputTokens: outputLimit(settings),
+  };
   return searchWeb(client.connection, config, request, signal);
 }

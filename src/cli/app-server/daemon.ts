@@ -54,7 +54,7 @@ const run = defineCommand({
       import("../../agent/agent.ts"),
       import("../../server/daemon/serve.ts"),
     ]);
-    await serveAsDaemon({ host, config: {}, connect: (frontEnd) => createAgent(host, frontEnd) }, program);
+    await serveAsDaemon({ host, connect: (frontEnd) => createAgent(host, frontEnd) }, program);
     return 0;
   },
 });

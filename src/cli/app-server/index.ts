@@ -86,7 +86,7 @@ export const appServer = defineCommand({
     });
     const keys = [flags.listen?.match(/^unix:\/\/(.+)/)?.[1], flags["ws-token-file"], flags["ws-shared-secret-file"]];
     const guarded = keys.flatMap((path) => (path ? resolve(host.cwd, path) : []));
-    const server = new AppServer({ host, config, connect: (frontEnd) => createAgent({ ...host, guarded }, frontEnd) });
+    const server = new AppServer({ host, connect: (frontEnd) => createAgent({ ...host, guarded }, frontEnd, config) });
     const listener = await listen(server, flags, host);
     if (!listener.ended) tell(`Listening on ${listener.address}`);
     await Promise.race([signalled, listener.ended ?? signalled]);

@@ -2,9 +2,10 @@
 import * as v from "valibot";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { JsonObject } from "../../protocol/history.ts";
-import { described, jsonTool, type Tool, type ToolContext, type ToolResult } from "../../tools/tool.ts";
+import type { McpAction } from "../../tools/outcome.ts";
+import { type CallContext, described, jsonTool, type Tool } from "../../tools/tool.ts";
 import type { Connection } from "./connection.ts";
-import { asResult, reported, withoutBinary } from "./results.ts";
+import { asResult, withoutBinary } from "./results.ts";
 import { orAborted } from "./waiting.ts";
 
 const LISTS = [
@@ -59,15 +60,19 @@ async function listAll(connections: Connection[], list: List, signal: AbortSigna
 async function answer(
   tool: string,
   given: { server?: string },
-  context: ToolContext,
+  context: CallContext,
   work: () => Promise<JsonObject>,
-): Promise<ToolResult> {
-  let value: JsonObject = {};
-  await reported({ server: given.server ?? "codex", tool, arguments: given }, context, async () => {
-    value = await work();
-    return asResult(withoutBinary(value));
-  });
-  return { output: context.forModel(withoutBinary(value)), value: JSON.stringify(value) };
+): Promise<McpAction> {
+  return {
+    does: "callServer",
+    call: { server: given.server ?? "codex", tool, arguments: given },
+    mayWrite: false,
+    async send() {
+      const value = await work();
+      const text = withoutBinary(value);
+      return { output: context.forModel(text), value: JSON.stringify(value), shown: asResult(text) };
+    },
+  };
 }
 
 export function resourceTools(connections: Connection[]): Tool[] {

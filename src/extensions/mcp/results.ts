@@ -4,13 +4,9 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import { textPart } from "../../model/history.ts";
 import { fitImage } from "../../model/images.ts";
 import type { ContentPart, JsonObject, ToolOutput } from "../../protocol/history.ts";
-import type { McpToolCallItem } from "../../protocol/items.ts";
-import type { McpResult } from "../../protocol/mcp.ts";
-import type { ToolContext } from "../../tools/tool.ts";
-import { BYTES_PER_TOKEN, truncateMiddle } from "../../tools/truncate.ts";
+import type { McpResult } from "../../protocol/items.ts";
+import type { CallContext } from "../../tools/tool.ts";
 
-/** The most of a result that the transcript keeps. */
-const KEPT_TOKENS = 250_000;
 const MOST_IMAGES = 20;
 
 const ResultSchema = v.looseObject({ content: v.nullish(v.array(v.looseObject({ type: v.string() })), []) });
@@ -27,37 +23,6 @@ export function readResult(raw: JsonObject): CallResult {
 
 export const asResult = (text: string): CallResult => ({ content: [{ type: "text", text }] });
 
-function kept({ content, structuredContent }: McpResult): McpResult {
-  const json = JSON.stringify({ content, structuredContent });
-  return json.length > KEPT_TOKENS * BYTES_PER_TOKEN
-    ? asResult(truncateMiddle(json, KEPT_TOKENS))
-    : { content, structuredContent };
-}
-
-/** Puts the work in the transcript, from its start to its end. */
-export async function reported(
-  call: Pick<McpToolCallItem, "server" | "tool" | "arguments">,
-  context: ToolContext,
-  work: () => Promise<CallResult>,
-): Promise<CallResult> {
-  const open = { status: "inProgress", result: null, error: null, durationMs: null } as const;
-  const item: McpToolCallItem = { type: "mcpToolCall", id: context.itemId, ...call, ...open };
-  const startedAt = performance.now();
-  const complete = (end: Partial<McpToolCallItem>) => {
-    const durationMs = Math.round(performance.now() - startedAt);
-    context.report({ type: "item/completed", item: { ...item, durationMs, ...end } });
-  };
-  context.report({ type: "item/started", item });
-  try {
-    const result = await work();
-    complete({ status: result.isError ? "failed" : "completed", result: kept(result) });
-    return result;
-  } catch (error) {
-    complete({ status: "failed", error: { message: context.signal.aborted ? "Interrupted." : messageOf(error) } });
-    throw error;
-  }
-}
-
 /** Base64 means nothing to a model. */
 export function withoutBinary(value: unknown): string {
   return JSON.stringify(value, function (key, inner) {
@@ -73,7 +38,7 @@ async function imagePart(data: string): Promise<ContentPart> {
   }
 }
 
-export async function outputOf(result: CallResult, seconds: number, { forModel }: ToolContext): Promise<ToolOutput> {
+export async function outputOf(result: CallResult, seconds: number, { forModel }: CallContext): Promise<ToolOutput> {
   const { content, structuredContent: structured } = result;
   const pictures = content.flatMap((block) => (v.is(Picture, block) ? block.data : []));
   const texts = content.flatMap((block) =>

@@ -1,11 +1,12 @@
 // A server's tools as the model's. They run outside the sandbox, so one that may do harm needs the person's approval.
 import { isTable } from "../../config/table.ts";
 import { UserError } from "../../host/errors.ts";
+import { flatName } from "../../model/wires/plain.ts";
 import type { JsonObject } from "../../protocol/history.ts";
-import { Declined, mayAskAboutMcp, type Tool, type ToolContext } from "../../tools/tool.ts";
+import type { Tool } from "../../tools/tool.ts";
 import type { Connection } from "./connection.ts";
 import type { ListedTool } from "./listing.ts";
-import { outputOf, readResult, reported } from "./results.ts";
+import { outputOf, readResult } from "./results.ts";
 import type { Server } from "./servers.ts";
 
 const LONGEST_NAME = 128;
@@ -29,24 +30,6 @@ function needsApproval(server: Server, { name, annotations: hints }: ListedTool)
   return { approve: false, prompt: true, writes, auto: writes && !isHarmless }[mode];
 }
 
-async function permit(server: Server, tool: ListedTool, given: JsonObject, context: ToolContext): Promise<void> {
-  const { config, guard, itemId } = context;
-  if (!needsApproval(server, tool) || (config.approvalPolicy === "never" && guard.sandbox.unrestricted)) return;
-  if (!mayAskAboutMcp(config)) {
-    const advice = `The user can allow it with approval_mode = "approve" under tools.${tool.name} of ${server.name}.`;
-    throw new Declined(`This MCP tool needs approval, and the approval policy does not allow asking. ${advice}`);
-  }
-  await context.approve({
-    type: "mcpToolCall",
-    itemId,
-    reason: "",
-    server: server.name,
-    tool: tool.name,
-    arguments: given,
-    keyPath: server.keyPath && [...server.keyPath, "tools", tool.name, "approval_mode"],
-  });
-}
-
 function toolOf(connection: Connection, listed: ListedTool, namespace: string, name: string): Tool {
   return {
     namespace,
@@ -57,20 +40,28 @@ function toolOf(connection: Connection, listed: ListedTool, namespace: string, n
     deferred: true,
     takesExactNumbers: true,
     runsAlone: !listed.annotations?.readOnlyHint && !connection.server.supports_parallel_tool_calls,
+    hookView: (input) => ({ names: [flatName({ namespace, name })], input, rewrite: (updated) => updated }),
     async run(input, context) {
       if (!isTable(input ?? {})) throw new UserError(`${name} takes an object of arguments.`);
       const { server } = connection;
       const given = (input ?? {}) as JsonObject;
-      let startedAt = 0;
-      const value = await reported({ server: server.name, tool: listed.name, arguments: given }, context, async () => {
-        await permit(server, listed, given, context);
-        using _ = context.activity?.running();
-        startedAt = performance.now();
-        return readResult(
-          await connection.request("tools/call", { name: listed.name, arguments: given }, context.signal),
-        );
-      });
-      return { value, output: await outputOf(value, (performance.now() - startedAt) / 1000, context) };
+      const keyPath = server.keyPath && [...server.keyPath, "tools", listed.name, "approval_mode"];
+      return {
+        does: "callServer",
+        call: { server: server.name, tool: listed.name, arguments: given },
+        mayWrite: true,
+        approval: needsApproval(server, listed) ? { keyPath } : undefined,
+        async send() {
+          const startedAt = performance.now();
+          const params = { name: listed.name, arguments: given };
+          const value = readResult(await connection.request("tools/call", params, context.signal));
+          return {
+            value,
+            shown: value,
+            output: await outputOf(value, (performance.now() - startedAt) / 1000, context),
+          };
+        },
+      };
     },
   };
 }

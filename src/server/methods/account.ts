@@ -1,16 +1,14 @@
 // Signing in and out, and the models on offer. No stored credential is ever sent to a client.
 import * as v from "valibot";
 import { messageOf } from "../../host/errors.ts";
+import { RateLimits, SignIn, StartedSignIn } from "../../protocol/account.ts";
+import { text } from "../../protocol/fields.ts";
 import type { Hub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { limitsFrom, maybeText, Nothing, pageOf, text } from "../shapes.ts";
+import { limitsFrom, maybeText, Nothing, pageOf } from "../shapes.ts";
 
-const Window = v.nullable(
-  v.object({ usedPercent: v.number(), windowDurationMins: v.nullable(v.number()), resetsAt: v.nullable(v.number()) }),
-);
-
-async function readAccount({ agent, config }: Hub) {
-  const { account, needsSignIn } = await agent.request("account/read", { config });
+async function readAccount({ agent }: Hub) {
+  const { account, needsSignIn } = await agent.request("account/read", { config: {} });
   const planType = account?.type === "chatgpt" ? (account.planType ?? "unknown") : undefined;
   return {
     account: account && { ...account, planType },
@@ -24,15 +22,8 @@ async function announceAccount(hub: Hub): Promise<void> {
   hub.notify("account/updated", { authMode, planType: account?.planType ?? null });
 }
 
-const waiting = new Set<string>();
-
-async function seeSignInThrough(hub: Hub, loginId: string | null): Promise<void> {
-  let error: string | null = null;
-  if (loginId) {
-    waiting.add(loginId);
-    error = await hub.agent.request("account/login/wait", { loginId }).catch(messageOf);
-    waiting.delete(loginId);
-  }
+async function announceSignIn(hub: Hub, loginId: string | null): Promise<void> {
+  const error = loginId ? await hub.agent.request("account/login/wait", { loginId }).catch(messageOf) : null;
   hub.notify("account/login/completed", { loginId, success: error === null, error });
   // Settings that have gone bad meanwhile are reported by the next request.
   if (error === null) await announceAccount(hub).catch(() => {});
@@ -57,48 +48,30 @@ export const ACCOUNT_METHODS: Methods = {
   }),
 
   "account/login/start": method({
-    params: v.variant("type", [
-      v.object({ type: v.literal("apiKey"), apiKey: text }),
-      v.object({ type: v.picklist(["chatgpt", "chatgptDeviceCode"]) }),
-    ]),
-    result: v.object({
-      type: text,
-      loginId: maybeText,
-      authUrl: maybeText,
-      verificationUrl: maybeText,
-      userCode: maybeText,
-    }),
+    params: SignIn,
+    result: StartedSignIn,
     answersFirst: true,
-    async run(way, { hub }) {
-      const started = await hub.agent.request("account/login/start", { ...way, config: hub.config });
-      void seeSignInThrough(hub, "loginId" in started ? started.loginId : null);
+    async run(way, { hub, client }) {
+      const started = await hub.agent.request("account/login/start", { way, config: {} }, client.caller);
+      void announceSignIn(hub, "loginId" in started ? started.loginId : null);
       return started;
-    },
-  }),
-  "account/login/cancel": method({
-    params: v.object({ loginId: text }),
-    result: v.object({ status: text }),
-    async run(params, { hub }) {
-      const status = waiting.has(params.loginId) ? "canceled" : "notFound";
-      await hub.agent.request("account/login/cancel", params);
-      return { status };
     },
   }),
   "account/logout": method({
     params: Nothing,
     result: Nothing,
     answersFirst: true,
-    async run(_, { hub }) {
-      await hub.agent.request("account/logout", { config: hub.config });
+    async run(_, { hub, client }) {
+      await hub.agent.request("account/logout", { config: {} }, client.caller);
       await announceAccount(hub);
       return {};
     },
   }),
   "account/rateLimits/read": method({
     params: Nothing,
-    result: v.object({ rateLimits: v.object({ primary: Window, secondary: Window, credits: v.unknown() }) }),
-    run: async (_, { hub: { agent, config } }) => ({
-      rateLimits: limitsFrom(await agent.request("account/rateLimits/read", { config })),
+    result: v.object({ rateLimits: RateLimits }),
+    run: async (_, { hub: { agent }, client }) => ({
+      rateLimits: limitsFrom(await agent.request("account/rateLimits/read", { config: {} }, client.caller)),
     }),
   }),
 
@@ -107,8 +80,8 @@ export const ACCOUNT_METHODS: Methods = {
     result: pageOf(
       v.looseObject({ id: text, model: text, displayName: text, hidden: v.boolean(), isDefault: v.boolean() }),
     ),
-    async run({ includeHidden }, { hub: { agent, config } }) {
-      const offers = await agent.request("model/list", { config });
+    async run({ includeHidden }, { hub: { agent }, client }) {
+      const offers = await agent.request("model/list", { config: {} }, client.caller);
       const first = offers.find(({ hidden }) => !hidden);
       const data = offers
         .filter(({ hidden }) => includeHidden || !hidden)

@@ -1,9 +1,10 @@
 // Work that goes on with nobody watching: queued messages, and what every thread is doing.
 import * as v from "valibot";
-import type { ThreadActivity } from "../../protocol/threads.ts";
+import { OfThread, text } from "../../protocol/fields.ts";
+import { ThreadActivity } from "../../protocol/threads.ts";
 import type { Hub, Loaded } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { Input, inputFrom, OfThread, text } from "../shapes.ts";
+import { Input, inputFrom } from "../shapes.ts";
 
 const RECENT_THREADS = 100;
 
@@ -25,7 +26,7 @@ async function overview(hub: Hub): Promise<ThreadActivity[]> {
   const loaded = (await Promise.all(stored.map(summarise))).flat();
   return [...loaded, ...recent.filter(({ id }) => !hub.loaded.has(id))].map((thread) => {
     const live = hub.loaded.get(thread.id);
-    return { ...thread, state: stateOf(hub, thread.id), config: live && { ...live.config, cwd: live.info.cwd } };
+    return { ...thread, state: stateOf(hub, thread.id), config: live && { ...live.info.config, cwd: live.info.cwd } };
   });
 }
 
@@ -42,7 +43,7 @@ export const BACKGROUND_METHODS: Methods = {
 
   "agent/overview": method({
     params: v.object({}),
-    result: v.array(v.unknown()),
+    result: v.array(ThreadActivity),
     experimental: true,
     run: (_, { hub }) => overview(hub),
   }),

@@ -4,12 +4,13 @@ import * as v from "valibot";
 import { isTable } from "../../config/table.ts";
 import { UserError } from "../../host/errors.ts";
 import { readTextIfPresent } from "../../host/files.ts";
+import { text } from "../../protocol/fields.ts";
 import type { Json } from "../../protocol/history.ts";
 import type { ConfigEdit } from "../../protocol/settings.ts";
 import type { Hub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
 import { keyPathOf } from "../settings.ts";
-import { maybeText, Nothing, text } from "../shapes.ts";
+import { maybeText, Nothing } from "../shapes.ts";
 
 const Edit = { keyPath: text, value: v.unknown(), mergeStrategy: v.picklist(["replace", "upsert"]) };
 const Target = { filePath: maybeText, expectedVersion: maybeText };
@@ -44,7 +45,7 @@ export const CONFIG_METHODS: Methods = {
     params: v.object({ cwd: maybeText, includeLayers: v.nullish(v.boolean()) }),
     result: v.object({ config: v.looseObject({}), origins: Nothing, layers: v.nullable(v.array(v.unknown())) }),
     async run({ cwd, includeLayers }, { hub }) {
-      const config = { ...hub.config, cwd: cwd ?? hub.config.cwd };
+      const config = { cwd: cwd ?? undefined };
       const { merged, user } = await hub.agent.request("config/values", { config });
       const file = userFile(hub);
       const layers = [{ name: { type: "user", file }, version: versionOf(file), config: user }];
@@ -61,15 +62,18 @@ export const CONFIG_METHODS: Methods = {
     result: Written,
     async run(params, { hub }) {
       const written = await write(hub, params.edits, params);
-      if (params.reloadUserConfig) await Promise.all(hub.loaded.keys().map((threadId) => hub.update(threadId)));
+      if (params.reloadUserConfig)
+        await Promise.all(
+          hub.loaded.keys().map((threadId) => hub.agent.request("thread/settings/update", { threadId })),
+        );
       return written;
     },
   }),
   "configRequirements/read": method({
     params: Nothing,
     result: v.object({ requirements: v.nullable(v.looseObject({})) }),
-    async run(_, { hub: { agent, config } }) {
-      const { required } = await agent.request("config/values", { config });
+    async run(_, { hub }) {
+      const { required } = await hub.agent.request("config/values", { config: {} });
       const requirements = required && {
         allowedApprovalPolicies: required.allowed_approval_policies,
         allowedApprovalsReviewers: required.allowed_approvals_reviewers,

@@ -24,5 +24,5 @@ export async function readThread(
 /** The thread's id, since `idOrName` may be its name, and its own configuration or else the server's in its folder. */
 export async function placeOf(hub: Hub, idOrName: string): Promise<{ thread: string; config: ConfigRequest }> {
   const { id, cwd } = hub.loaded.get(idOrName)?.info ?? (await readThread(hub, idOrName, false));
-  return { thread: id, config: hub.loaded.get(id)?.config ?? { ...hub.config, cwd: cwd || hub.config.cwd } };
+  return { thread: id, config: hub.loaded.get(id)?.info.config ?? { cwd: cwd || undefined } };
 }

@@ -1,72 +1,37 @@
-// Rewinding, which Codex does not have. A restore that names the preview it agrees to does that or nothing.
-
+// Rewinding, which Codex does not have. The methods are the agent's own, but name the workspace by a thread's id.
 import * as v from "valibot";
-import type { RewindPlace, RewindResult } from "../../protocol/rewind.ts";
-import type { Hub } from "../hub.ts";
-import { type Methods, method } from "../method.ts";
-import { OfThread, PlainInput, text } from "../shapes.ts";
+import { OfThread } from "../../protocol/fields.ts";
+import { type Params, REQUESTS } from "../../protocol/requests.ts";
+import { RewindPoint } from "../../protocol/rewind.ts";
+import { type Method, type Methods, method } from "../method.ts";
 import { placeOf } from "./lookup.ts";
 
-const paths = v.array(text);
-const diff = v.optional(v.boolean());
-const Choice = {
-  number: v.pipe(v.number(), v.integer()),
-  scope: v.picklist(["both", "files", "conversation"]),
-  all: v.optional(v.boolean()),
-};
-const Preview = v.object({
-  thread: text,
-  files: v.nullable(
-    v.object({
-      ...{ restored: paths, deleted: paths, folders: paths, kept: paths, conflicts: paths, unprotected: paths },
-      digest: text,
-      diff: v.optional(text),
-    }),
-  ),
-  conversation: v.nullable(v.object({ turnIds: v.array(text), message: v.array(PlainInput) })),
-  commands: v.array(text),
-});
-const Result = v.object({ ...Preview.entries, applied: v.boolean() });
-const agreed = v.optional(Preview);
-
-async function placed<T extends { threadId: string }>(hub: Hub, params: T): Promise<T & RewindPlace> {
-  return { ...params, ...(await placeOf(hub, params.threadId)) };
-}
-
-function announced(hub: Hub, result: RewindResult): RewindResult {
-  if (result.applied && result.conversation) hub.notify("thread/reverted", { threadId: result.thread }, result.thread);
-  return result;
+function byThreadId(name: "rewind/preview" | "rewind/restore" | "rewind/undo/preview" | "rewind/undo"): Method {
+  const { config: _config, thread: _thread, ...entries } = REQUESTS[name].params.entries;
+  return method({
+    params: v.object({ ...OfThread, ...entries }),
+    result: REQUESTS[name].result,
+    async run(params, { hub }) {
+      const result = await hub.agent.request(name, { ...params, ...(await placeOf(hub, params.threadId)) } as Params<
+        typeof name
+      >);
+      const hasCut = result && "applied" in result && result.applied && result.conversation;
+      if (hasCut) hub.notify("thread/reverted", { threadId: result.thread }, result.thread);
+      return result;
+    },
+  });
 }
 
 export const REWIND_METHODS: Methods = {
   "rewind/list": method({
     params: v.object(OfThread),
-    result: v.object({
-      data: v.array(
-        v.object({ number: v.number(), prompt: text, createdAt: text, changed: v.number(), skipped: paths }),
-      ),
+    result: v.object({ data: v.array(RewindPoint) }),
+    run: async ({ threadId }, { hub }) => ({
+      data: await hub.agent.request("rewind/list", await placeOf(hub, threadId)),
     }),
-    run: async (params, { hub }) => ({ data: await hub.agent.request("rewind/list", await placed(hub, params)) }),
   }),
-  "rewind/preview": method({
-    params: v.object({ ...OfThread, ...Choice, diff }),
-    result: Preview,
-    run: async (params, { hub }) => hub.agent.request("rewind/preview", await placed(hub, params)),
-  }),
-  "rewind/restore": method({
-    params: v.object({ ...OfThread, ...Choice, agreed }),
-    result: Result,
-    run: async (params, { hub }) =>
-      announced(hub, await hub.agent.request("rewind/restore", await placed(hub, params))),
-  }),
-  "rewind/undo/preview": method({
-    params: v.object({ ...OfThread, diff }),
-    result: v.nullable(Preview),
-    run: async (params, { hub }) => hub.agent.request("rewind/undo/preview", await placed(hub, params)),
-  }),
-  "rewind/undo": method({
-    params: v.object({ ...OfThread, agreed }),
-    result: Result,
-    run: async (params, { hub }) => announced(hub, await hub.agent.request("rewind/undo", await placed(hub, params))),
-  }),
+  "rewind/preview": byThreadId("rewind/preview"),
+  "rewind/restore": byThreadId("rewind/restore"),
+  "rewind/undo/preview": byThreadId("rewind/undo/preview"),
+  "rewind/undo": byThreadId("rewind/undo"),
 };

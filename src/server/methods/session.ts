@@ -2,10 +2,15 @@
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import { VERSION } from "../../host/identity.ts";
-import type { Requests } from "../../protocol/agent.ts";
+import { type Params, REQUESTS, type RequestName } from "../../protocol/requests.ts";
 import { type Call, type Methods, method } from "../method.ts";
 
-type AgentRequest = { [M in keyof Requests]: { method: M; params: Requests[M]["params"] } }[keyof Requests];
+type AgentRequest = { [M in RequestName]: { method: M; params: Params<M> } }[RequestName];
+const AgentRequest = v.variant(
+  "method",
+  Object.entries(REQUESTS).map(([name, { params }]) => v.object({ method: v.literal(name), params })),
+  ({ received }) => `This version of codEx has no request ${received}.`,
+) as v.GenericSchema<AgentRequest>;
 
 /** What loads or unloads a thread goes through the hub, since other clients may share it. */
 async function passThrough(request: AgentRequest, { hub, client }: Call): Promise<unknown> {
@@ -17,25 +22,14 @@ async function passThrough(request: AgentRequest, { hub, client }: Call): Promis
       using _ = client.answerFirst();
       return (await hub.resume(client, request.params)).info;
     }
-    case "thread/settings/update":
-      return hub.update(request.params.threadId, request.params.config, request.params.mode, client);
     case "thread/unsubscribe":
       return hub.leave(client, request.params.threadId);
     case "thread/archive":
     case "thread/delete":
-      return hub.shelve(request.method, request.params.threadId);
+      return hub.putAway(request.method, request.params.threadId);
     default:
-      return hub.agent.request(request.method, request.params);
+      return hub.agent.request(request.method, request.params, client.caller);
   }
-}
-
-/** The server's own flags hold, unless the client's say otherwise. */
-function overServerFlags(request: AgentRequest, { hub: { config: own } }: Call): AgentRequest {
-  if (!("config" in request.params) || !request.params.config) return request;
-  const { config } = request.params;
-  const overrides = [...(own.overrides ?? []), ...(config.overrides ?? [])];
-  request.params.config = { ...own, ...config, overrides, flags: { ...own.flags, ...config.flags } };
-  return request;
 }
 
 export const SESSION_METHODS: Methods = {
@@ -62,12 +56,10 @@ export const SESSION_METHODS: Methods = {
     async run({ clientInfo, capabilities }, { hub, client }) {
       if (client.capabilities) throw new UserError("Already initialized");
       client.capabilities = capabilities ?? {};
-      // One name stands for the whole server, so only a client that has it to itself can set that.
-      if (hub.clients.size === 1 && hub.loaded.size === 0) hub.frontEnd.originator = clientInfo.name;
-      if (capabilities?.agentApi) hub.frontEnd.wantsTitles = true;
+      client.caller = { originator: clientInfo.name, wantsTitles: capabilities?.agentApi ?? false };
       const isWindows = hub.host.platform === "win32";
       return {
-        userAgent: `${hub.frontEnd.originator}/${VERSION} (codEx)`,
+        userAgent: `${clientInfo.name}/${VERSION} (codEx)`,
         codexHome: hub.host.codexHome,
         platformFamily: isWindows ? "windows" : "unix",
         platformOs: isWindows ? "windows" : hub.host.platform,
@@ -76,10 +68,10 @@ export const SESSION_METHODS: Methods = {
   }),
 
   "agent/request": method({
-    params: v.object({ method: v.string(), params: v.looseObject({}) }),
+    params: AgentRequest,
     result: v.unknown(),
     experimental: true,
-    run: async (request, call) => (await passThrough(overServerFlags(request as AgentRequest, call), call)) ?? null,
+    run: async (request, call) => (await passThrough(request, call)) ?? null,
   }),
 
   "thread/loaded/list": method({

@@ -5,6 +5,7 @@ import { setImmediate as pause } from "node:timers/promises";
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import { resolveLinks } from "../../host/paths.ts";
+import { OfThread, text } from "../../protocol/fields.ts";
 import type { ThreadSummary } from "../../protocol/threads.ts";
 import { type Methods, method } from "../method.ts";
 import {
@@ -13,12 +14,10 @@ import {
   itemFrom,
   maybeText,
   Nothing,
-  OfThread,
   Paging,
   pageOf,
   Thread,
   Turn,
-  text,
   threadFrom,
   turnFrom,
 } from "../shapes.ts";
@@ -43,11 +42,11 @@ function paginate<T>(oldestFirst: T[], idOf: (entry: T) => string, { cursor, lim
   return { data: entries.slice(start, end), nextCursor, backwardsCursor };
 }
 
-const shelve = (name: "thread/archive" | "thread/delete") =>
+const putAway = (name: "thread/archive" | "thread/delete") =>
   method({
     params: v.object(OfThread),
     result: Nothing,
-    run: ({ threadId }, { hub }) => hub.shelve(name, threadId).then(() => ({})),
+    run: ({ threadId }, { hub }) => hub.putAway(name, threadId).then(() => ({})),
   });
 
 export const STORED_METHODS: Methods = {
@@ -126,13 +125,8 @@ export const STORED_METHODS: Methods = {
     },
   }),
 
-  "thread/name/set": method({
-    params: v.object({ ...OfThread, name: text }),
-    result: Nothing,
-    run: (params, { hub }) => hub.agent.request("thread/name/set", params).then(() => ({})),
-  }),
-  "thread/archive": shelve("thread/archive"),
-  "thread/delete": shelve("thread/delete"),
+  "thread/archive": putAway("thread/archive"),
+  "thread/delete": putAway("thread/delete"),
   "thread/unarchive": method({
     params: v.object(OfThread),
     result: v.object({ thread: Thread }),

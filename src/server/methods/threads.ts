@@ -1,12 +1,15 @@
 // Opening, changing and closing threads.
 
 import * as v from "valibot";
+import { mergeRequests } from "../../config/request.ts";
 import { UserError } from "../../host/errors.ts";
+import { OfThread, text } from "../../protocol/fields.ts";
 import type { Turn } from "../../protocol/items.ts";
+import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { Hub, Loaded } from "../hub.ts";
-import { type Methods, method } from "../method.ts";
-import { applySettings, OpenedWith, settingsOf, ThreadSettings, TurnSettings, withSettings } from "../settings.ts";
-import { maybeText, Nothing, OfThread, Thread, text, threadFrom } from "../shapes.ts";
+import { type Methods, method, passedOn } from "../method.ts";
+import { applySettings, changeFrom, OpenedWith, settingsOf, ThreadSettings, TurnSettings } from "../settings.ts";
+import { maybeText, Nothing, Thread, threadFrom } from "../shapes.ts";
 import { placeOf, readThread } from "./lookup.ts";
 
 const flag = v.nullish(v.boolean());
@@ -22,10 +25,10 @@ async function threadWithCursors(hub: Hub, threadId: string, excludeTurns: boole
   };
 }
 
-async function opened(hub: Hub, { info, config }: Loaded, isNew: boolean, excludeTurns?: boolean | null) {
+async function opened(hub: Hub, { info }: Loaded, isNew: boolean, excludeTurns?: boolean | null) {
   const result = {
     ...(await threadWithCursors(hub, info.id, excludeTurns ?? false)),
-    ...settingsOf(hub.host, info, config),
+    ...settingsOf(hub.host, info),
   };
   if (isNew) hub.notify("thread/started", { thread: { ...result.thread, turns: [] } });
   for (const message of info.warnings) hub.notify("warning", { threadId: info.id, message }, info.id);
@@ -46,13 +49,11 @@ async function cut(hub: Hub, thread: string, turns: Turn[], from: number): Promi
   await hub.agent.request("rewind/restore", { ...(await placeOf(hub, thread)), number, scope: "conversation" });
 }
 
-const plain = (name: "thread/compact/start" | "thread/backgroundTerminals/clean") =>
-  method({
-    params: v.object(OfThread),
-    result: Nothing,
-    answersFirst: true,
-    run: (params, { hub }) => hub.agent.request(name, params).then(() => ({})),
-  });
+/** A thread's own settings, with those that the client gives on top. */
+async function configFor(hub: Hub, threadId: string, given: Parameters<typeof changeFrom>[0]): Promise<ConfigRequest> {
+  const { config } = await placeOf(hub, threadId);
+  return mergeRequests(config, changeFrom(given, config.cwd));
+}
 
 export const THREAD_METHODS: Methods = {
   "thread/start": method({
@@ -66,7 +67,7 @@ export const THREAD_METHODS: Methods = {
     answersFirst: true,
     async run(params, { hub, client }) {
       const options = { ephemeral: params.ephemeral ?? false, threadSource: params.threadSource ?? undefined };
-      const config = withSettings(hub.config, params);
+      const config = changeFrom(params);
       return opened(hub, await hub.open(client, "thread/start", { config, ...options }), true);
     },
   }),
@@ -76,9 +77,9 @@ export const THREAD_METHODS: Methods = {
     result: Opened,
     answersFirst: true,
     async run(params, { hub, client }) {
-      const config = withSettings((await placeOf(hub, params.threadId)).config, params);
+      const config = await configFor(hub, params.threadId, params);
       const thread = await hub.resume(client, { config, thread: { idOrName: params.threadId } });
-      await applySettings(hub, thread.info.id, params);
+      await applySettings(hub.agent, thread.info, params);
       return opened(hub, thread, false, params.excludeTurns);
     },
   }),
@@ -99,7 +100,7 @@ export const THREAD_METHODS: Methods = {
       const edge = beforeTurnId ?? lastTurnId;
       const { turns } = await readThread(hub, threadId, Boolean(edge));
       const from = edge ? indexOfTurn(turns, edge) + (beforeTurnId ? 0 : 1) : turns.length;
-      const config = withSettings((await placeOf(hub, threadId)).config, params);
+      const config = await configFor(hub, threadId, params);
       const fork = await hub.open(client, "thread/fork", {
         config,
         thread: { idOrName: threadId },
@@ -127,9 +128,9 @@ export const THREAD_METHODS: Methods = {
     result: Nothing,
     experimental: true,
     async run(params, { hub }) {
-      // Fails if the thread is not loaded.
+      // This fails if the thread is not loaded.
       await hub.agent.request("thread/info", params);
-      await applySettings(hub, params.threadId, params);
+      await applySettings(hub.agent, hub.loaded.get(params.threadId)?.info, params);
       return {};
     },
   }),
@@ -145,11 +146,6 @@ export const THREAD_METHODS: Methods = {
     },
   }),
 
-  "thread/compact/start": plain("thread/compact/start"),
-  "thread/backgroundTerminals/clean": plain("thread/backgroundTerminals/clean"),
-  "thread/shellCommand": method({
-    params: v.object({ ...OfThread, command: text }),
-    result: Nothing,
-    run: (params, { hub }) => hub.agent.request("thread/shellCommand", params).then(() => ({})),
-  }),
+  "thread/compact/start": passedOn("thread/compact/start", false),
+  "thread/shellCommand": passedOn("thread/shellCommand", false),
 };

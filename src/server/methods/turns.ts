@@ -1,20 +1,14 @@
 // Starting, steering and stopping turns and reviews.
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
-import type { JsonObject } from "../../protocol/history.ts";
+import { jsonObject, OfThread, text } from "../../protocol/fields.ts";
+import { ReviewTarget } from "../../protocol/workspace.ts";
 import type { Hub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
 import { applySettings, TurnSettings } from "../settings.ts";
-import { begunTurn, Input, inputFrom, maybeText, Nothing, OfThread, Turn, text } from "../shapes.ts";
+import { begunTurn, Input, inputFrom, Nothing, Turn } from "../shapes.ts";
 
-const ReviewTarget = v.variant("type", [
-  v.object({ type: v.literal("uncommittedChanges") }),
-  v.object({ type: v.literal("baseBranch"), branch: text }),
-  v.object({ type: v.literal("commit"), sha: text, title: maybeText }),
-  v.object({ type: v.literal("custom"), instructions: text }),
-]);
-
-function subjectOf(target: v.InferOutput<typeof ReviewTarget>): string {
+function subjectOf(target: ReviewTarget): string {
   if (target.type === "baseBranch") return target.branch;
   if (target.type === "commit") return target.sha;
   return target.type === "custom" ? target.instructions : "current changes";
@@ -33,18 +27,18 @@ export const TURN_METHODS: Methods = {
       ...OfThread,
       ...TurnSettings,
       input: v.array(Input),
-      outputSchema: v.nullish(v.looseObject({})),
+      outputSchema: v.nullish(jsonObject),
     }),
     result: v.object({ turn: Turn }),
     answersFirst: true,
     async run(params, { hub }) {
       const { threadId } = params;
       const input = inputFrom(params.input);
-      await applySettings(hub, threadId, params);
+      await applySettings(hub.agent, hub.loaded.get(threadId)?.info, params);
       const steered =
         hub.loaded.get(threadId)?.turnId && (await hub.agent.request("turn/steer", { threadId, input })).turnId;
       if (steered) return { turn: begunTurn(steered) };
-      const outputSchema = (params.outputSchema ?? undefined) as JsonObject | undefined;
+      const outputSchema = params.outputSchema ?? undefined;
       return { turn: begunTurn((await hub.agent.request("turn/start", { threadId, input, outputSchema })).turnId) };
     },
   }),
@@ -76,7 +70,7 @@ export const TURN_METHODS: Methods = {
     result: v.object({ turn: Turn, reviewThreadId: text }),
     answersFirst: true,
     async run({ threadId: given, target, delivery }, { hub, client, notifier }) {
-      const config = hub.loaded.get(given)?.config;
+      const config = hub.loaded.get(given)?.info.config;
       const apart = delivery === "detached" && config && (await hub.open(client, "thread/start", { config }));
       const threadId = apart ? apart.info.id : given;
       const { turnId } = await hub.agent.request("review/start", { threadId, target });

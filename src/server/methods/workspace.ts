@@ -3,11 +3,13 @@ import { basename, resolve } from "node:path";
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import { isInside } from "../../host/paths.ts";
-import type { Hook } from "../../protocol/extensions.ts";
+import { type Hook, Skill } from "../../protocol/extensions.ts";
+import { text } from "../../protocol/fields.ts";
+import { REQUESTS } from "../../protocol/requests.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { Hub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { maybeText, Nothing, pageOf, text } from "../shapes.ts";
+import { maybeText, Nothing, pageOf } from "../shapes.ts";
 
 const Folders = v.object({ cwds: v.nullish(v.array(text)) });
 const entries = v.array(v.looseObject({}));
@@ -18,8 +20,8 @@ async function inEach<T>(
   { cwds }: v.InferOutput<typeof Folders>,
   list: (config: ConfigRequest) => Promise<T>,
 ) {
-  const folders = (cwds?.length ? cwds : [hub.config.cwd ?? "."]).map((cwd) => resolve(hub.host.cwd, cwd));
-  return { data: await Promise.all(folders.map(async (cwd) => ({ cwd, ...(await list({ ...hub.config, cwd })) }))) };
+  const folders = (cwds?.length ? cwds : ["."]).map((cwd) => resolve(hub.host.cwd, cwd));
+  return { data: await Promise.all(folders.map(async (cwd) => ({ cwd, ...(await list({ cwd })) }))) };
 }
 
 function hookFrom({ host }: Hub, { mcpCall, env: _, ...hook }: Hook, displayOrder: number) {
@@ -50,19 +52,19 @@ async function withThread<T>({ agent }: Hub, config: ConfigRequest, use: (thread
 export const WORKSPACE_METHODS: Methods = {
   "skills/list": method({
     params: Folders,
-    result: v.object({ data: v.array(v.object({ cwd: text, skills: entries, errors: entries })) }),
+    result: v.object({ data: v.array(v.object({ cwd: text, skills: v.array(Skill), errors: entries })) }),
     run: (params, { hub }) =>
       inEach(hub, params, async (config) => {
         const { skills, warnings } = await hub.agent.request("skills/list", { config });
         const errors = warnings.map((message) => ({ path: config.cwd, message }));
-        return { skills: skills.map((skill) => ({ ...skill })), errors };
+        return { skills, errors };
       }),
   }),
   "skills/config/write": method({
     params: v.object({ name: maybeText, path: maybeText, enabled: v.boolean() }),
     result: v.object({ effectiveEnabled: v.boolean() }),
     async run({ name, path, enabled }, { hub }) {
-      const configs = [hub.config, ...hub.loaded.values().map(({ config }) => config)];
+      const configs = [{}, ...hub.loaded.values().map(({ info }) => info.config)];
       for (const config of configs) {
         const { skills } = await hub.agent.request("skills/list", { config });
         const skill = skills.find((it) => (path ? it.path === path : it.name === name));
@@ -90,7 +92,7 @@ export const WORKSPACE_METHODS: Methods = {
       const list = (threadId: string) => hub.agent.request("mcpServerStatus/list", { threadId });
       const started = (threadId: string) =>
         hub.agent.request("config/mcpServer/reload", { threadId }).then(() => list(threadId));
-      const servers = await (threadId ? list(threadId) : withThread(hub, hub.config, started));
+      const servers = await (threadId ? list(threadId) : withThread(hub, {}, started));
       const data = servers.map(({ name, status, error, tools }) => ({
         name,
         runtimeStatus: CONNECTION[status],
@@ -128,8 +130,7 @@ export const WORKSPACE_METHODS: Methods = {
   }),
   gitDiffToRemote: method({
     params: v.object({ cwd: text }),
-    result: v.object({ sha: text, diff: text }),
-    run: ({ cwd }, { hub }) =>
-      withThread(hub, { ...hub.config, cwd }, (threadId) => hub.agent.request("diff/toRemote", { threadId })),
+    result: REQUESTS["diff/toRemote"].result,
+    run: ({ cwd }, { hub }) => withThread(hub, { cwd }, (threadId) => hub.agent.request("diff/toRemote", { threadId })),
   }),
 };

@@ -1,9 +1,14 @@
 // An `Agent` that is somewhere else: requests go to an app server, and its events and questions come back in order.
 import { setImmediate as nextTick } from "node:timers/promises";
+import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import { VERSION } from "../../host/identity.ts";
-import type { Agent, AgentEvent, FrontEnd, Requests } from "../../protocol/agent.ts";
-import type { ThreadActivity } from "../../protocol/threads.ts";
+import type { Agent, FrontEnd } from "../../protocol/agent.ts";
+import { check } from "../../protocol/check.ts";
+import { AgentEvent } from "../../protocol/events.ts";
+import { QUESTIONS } from "../../protocol/questions.ts";
+import { type Params, REQUESTS, type RequestName, type Result } from "../../protocol/requests.ts";
+import { ThreadActivity } from "../../protocol/threads.ts";
 import { dial, type Endpoint, PATIENCE_MS } from "./dial.ts";
 
 type Id = string | number;
@@ -58,12 +63,13 @@ export class RemoteAgent implements Agent {
     return this.endpoint.name;
   }
 
-  async request<M extends keyof Requests>(method: M, params: Requests[M]["params"]): Promise<Requests[M]["result"]> {
-    return this.call("agent/request", { method, params: await this.endpoint.adapt(params) });
+  async request<M extends RequestName>(method: M, params: Params<M>): Promise<Result<M>> {
+    const result = await this.call("agent/request", { method, params: await this.endpoint.adapt(params) });
+    return this.checked(REQUESTS[method].result, result, method) as Result<M>;
   }
 
-  overview(): Promise<ThreadActivity[]> {
-    return this.call("agent/overview", {});
+  async overview(): Promise<ThreadActivity[]> {
+    return this.checked(v.array(ThreadActivity), await this.call("agent/overview", {}), "agent/overview");
   }
 
   /** Turns go on in the server, and their questions wait for the next client. */
@@ -98,6 +104,12 @@ export class RemoteAgent implements Agent {
     return (await call.promise) as Result;
   }
 
+  private checked<Schema extends v.GenericSchema>(schema: Schema, value: unknown, what: string): v.InferOutput<Schema> {
+    const result = check(schema, value);
+    if (result.problem === undefined) return result.output;
+    throw new UserError(`The server at ${this.name} sent a bad ${what}: ${result.problem}`);
+  }
+
   private end(why: string): UserError {
     this.ended ??= new UserError(why);
     for (const { reject } of this.calls.values()) reject(this.ended);
@@ -107,7 +119,7 @@ export class RemoteAgent implements Agent {
 
   private async receive({ id, method, params, result, error }: Incoming): Promise<void> {
     if (this.ended) return;
-    if (method === "agent/event") this.frontEnd.onEvent(params as AgentEvent);
+    if (method === "agent/event") this.frontEnd.onEvent(this.checked(AgentEvent, params, method));
     else if (method === "serverRequest/resolved") this.questions.get((params as { requestId: Id }).requestId)?.abort();
     else if (id !== undefined && method) void this.answer(id, method, params);
     else if (id !== undefined) {
@@ -121,15 +133,12 @@ export class RemoteAgent implements Agent {
   }
 
   private async answer(id: Id, method: string, params: unknown): Promise<void> {
-    const { frontEnd } = this;
-    const askers: Record<string, Asking | undefined> = {
-      "agent/ask": frontEnd.ask,
-      "agent/requestUserInput": frontEnd.requestUserInput,
-      "agent/elicit": frontEnd.elicit,
-    };
+    const name = method.replace("agent/", "") as keyof typeof QUESTIONS;
+    const asked = Object.hasOwn(QUESTIONS, name) ? check(QUESTIONS[name].params, params) : undefined;
+    const ask: Asking | undefined = asked && asked.problem === undefined ? this.frontEnd[name] : undefined;
     const withdrawal = new AbortController();
     this.questions.set(id, withdrawal);
-    const result = (await askers[method]?.call(frontEnd, params as never, withdrawal.signal)) ?? null;
+    const result = (await ask?.call(this.frontEnd, params as never, withdrawal.signal)) ?? null;
     this.questions.delete(id);
     if (!withdrawal.signal.aborted) this.socket.send(JSON.stringify({ id, result }));
   }

@@ -8,7 +8,7 @@ import type { UserInput } from "../../protocol/items.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import { controlSocketPath } from "../listen.ts";
 
-type Params = { config?: ConfigRequest; input?: UserInput[] };
+type Params = { threadId?: string; config?: ConfigRequest; input?: UserInput[] };
 
 export interface Endpoint {
   /** For people to read. */
@@ -29,7 +29,9 @@ function socketEndpoint(host: Host, socket: string = controlSocketPath(host)): E
   async function adapt({ config, ...rest }: Params): Promise<object> {
     if (!config) return rest;
     const addDirs = config.addDirs?.map((folder) => resolve(host.cwd, folder));
-    return { ...rest, config: { ...config, cwd: resolve(host.cwd, config.cwd ?? ""), addDirs } };
+    // A change to a thread's settings that names no folder leaves the thread where it is.
+    const cwd = rest.threadId && !config.cwd ? undefined : resolve(host.cwd, config.cwd ?? "");
+    return { ...rest, config: { ...config, cwd, addDirs } };
   }
   return { name: `unix://${socket}`, target: { socket }, adapt };
 }

@@ -3,9 +3,11 @@
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import spawnDescription from "../descriptions/spawn-agent.md" with { type: "text" };
-import { described, jsonResult, jsonTool, type Tool } from "../tool.ts";
+import { jsonResult } from "../outcome.ts";
+import { described, jsonTool, type Tool } from "../tool.ts";
+import type { Team } from "./contracts.ts";
 
-const common = { namespace: "collaboration", runsAlone: true };
+const common = { namespace: "collaboration", runsAlone: true, isDirect: true };
 const target = described(v.string(), "A path such as /root/tests, or the name of an agent of yours.");
 const message = v.string();
 
@@ -18,7 +20,7 @@ function conform(tool: Tool): Tool {
   return tool;
 }
 
-function spawnTool(offersRoles: boolean): Tool {
+function spawnTool(getTeam: () => Promise<Team>, offersRoles: boolean): Tool {
   const tool = jsonTool({
     ...common,
     name: "spawn_agent",
@@ -33,9 +35,9 @@ function spawnTool(offersRoles: boolean): Tool {
       reasoning_effort: v.optional(v.string()),
       agent_type: v.optional(described(v.string(), "A role.")),
     },
-    async run({ task_name: name, message, fork_turns, model, reasoning_effort: effort, agent_type: role }, context) {
+    async run({ task_name: name, message, fork_turns, model, reasoning_effort: effort, agent_type: role }) {
       const turns = turnsOf(fork_turns);
-      const { path } = await (await context.team()).spawn({ name, message, turns, model, effort, role });
+      const { path } = await (await getTeam()).spawn({ name, message, turns, model, effort, role });
       return jsonResult({ task_name: path });
     },
   });
@@ -48,16 +50,16 @@ function turnsOf(given = "all"): number {
   return given === "all" ? Number.POSITIVE_INFINITY : given === "none" ? 0 : Number(given);
 }
 
-export const collaborationTools = (offersRoles: boolean): Tool[] =>
+export const collaborationTools = (getTeam: () => Promise<Team>, offersRoles: boolean): Tool[] =>
   [
-    spawnTool(offersRoles),
+    spawnTool(getTeam, offersRoles),
     jsonTool({
       ...common,
       name: "send_message",
       description: "Leaves mail for an agent. An idle one reads it with its next task.",
       parameters: { target, message },
-      async run({ target, message }, context) {
-        await (await context.team()).send(target, message);
+      async run({ target, message }) {
+        await (await getTeam()).send(target, message);
         return { output: "" };
       },
     }),
@@ -66,8 +68,8 @@ export const collaborationTools = (offersRoles: boolean): Tool[] =>
       name: "followup_task",
       description: "Gives a sub-agent another task, and sets it working if it is idle.",
       parameters: { target, message },
-      async run({ target, message }, context) {
-        await (await context.team()).assign(target, message);
+      async run({ target, message }) {
+        await (await getTeam()).assign(target, message);
         return { output: "" };
       },
     }),
@@ -77,7 +79,7 @@ export const collaborationTools = (offersRoles: boolean): Tool[] =>
       description: "Waits for mail from any agent. The mail follows this call's output.",
       parameters: { timeout_ms: v.optional(described(v.number(), "10000 to 3600000. Default 30000.")) },
       async run({ timeout_ms }, context) {
-        const team = await context.team();
+        const team = await getTeam();
         const isOver = await team.wait(() => team.hasNews(), timeout_ms, context.signal);
         const running = team.list().filter(({ status }) => status === "running").length;
         const message = `${isOver ? "The wait is over" : "No mail yet"}. Sub-agents running: ${running}.`;
@@ -89,8 +91,8 @@ export const collaborationTools = (offersRoles: boolean): Tool[] =>
       name: "list_agents",
       description: "Lists the agents and their states.",
       parameters: { path_prefix: v.optional(v.string()) },
-      async run({ path_prefix: prefix = "" }, context) {
-        const agents = [{ path: "/root", status: "running" }, ...(await context.team()).list()]
+      async run({ path_prefix: prefix = "" }) {
+        const agents = [{ path: "/root", status: "running" }, ...(await getTeam()).list()]
           .filter(({ path }) => path.startsWith(prefix))
           .map(({ path, status }) => ({ agent_name: path, agent_status: status }));
         return jsonResult({ agents });
@@ -101,8 +103,8 @@ export const collaborationTools = (offersRoles: boolean): Tool[] =>
       name: "interrupt_agent",
       description: "Stops a sub-agent's turn. It can still be given tasks.",
       parameters: { target },
-      async run({ target }, context) {
-        const team = await context.team();
+      async run({ target }) {
+        const team = await getTeam();
         const { status } = team.find(target);
         await team.interrupt(target);
         return jsonResult({ previous_status: status });

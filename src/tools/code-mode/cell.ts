@@ -1,7 +1,7 @@
 // One script as codEx sees it: it answers the script's tool calls, times it, and keeps its output until the model asks.
 // The cell has its child to itself, so killing that stops this script and no other.
 import { messageOf } from "../../host/errors.ts";
-import type { Tool, ToolContext } from "../tool.ts";
+import type { CallContext, Tool } from "../tool.ts";
 import { estimateTokens } from "../truncate.ts";
 import { withExactNumbers, withMarks } from "./big-integers.ts";
 import type { Child } from "./child.ts";
@@ -24,7 +24,7 @@ export interface CellSetup {
   tools: Map<string, Tool>;
   /** The thread's values, as JSON. */
   stored: Map<string, string>;
-  context: ToolContext;
+  context: CallContext;
   limits: Limits;
   /** Takes back a child that can run another script. */
   release(child: Child): void;

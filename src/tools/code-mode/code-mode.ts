@@ -3,7 +3,8 @@
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { described, jsonTool, type Tool, type ToolContext, type ToolResult, textTool } from "../tool.ts";
+import type { ToolResult } from "../outcome.ts";
+import { type CallContext, described, jsonTool, type Tool, textTool } from "../tool.ts";
 import { Cell } from "./cell.ts";
 import { Child } from "./child.ts";
 import { declaration, scriptName } from "./declarations.ts";
@@ -60,15 +61,19 @@ export class CodeMode {
       .filter((tool) => !tool.deferred)
       .map(declaration)
       .join("\n\n");
+    // Hooks hear of the calls inside a script, and not of the script.
+    const hookView = () => undefined;
     const exec = textTool({
       name: "exec",
       description: `${execDescription}\n\`\`\`ts\ndeclare const tools: {\n${declarations}\n};\n\`\`\``,
       grammar: GRAMMAR,
+      hookView,
       run: (source, context) => this.exec(source, byName, listed, context),
     });
     const wait = jsonTool({
       name: "wait",
       description: waitDescription.trim(),
+      hookView,
       parameters: {
         cell_id: described(v.string(), "The N of `cell ID N`."),
         yield_time_ms: described(amount, `How long to wait. Default ${DEFAULTS.yield_time_ms}.`),
@@ -103,7 +108,7 @@ export class CodeMode {
     source: string,
     tools: Map<string, Tool>,
     listed: ScriptTool[],
-    context: ToolContext,
+    context: CallContext,
   ): Promise<ToolResult> {
     if (!source.trim()) throw new UserError("exec takes JavaScript source, and this is empty.");
     const options = optionsOf(source);
@@ -130,7 +135,7 @@ export class CodeMode {
     return this.watch(id, options, context, true);
   }
 
-  private async watch(cellId: string, options: Options, context: ToolContext, isNewWork = false): Promise<ToolResult> {
+  private async watch(cellId: string, options: Options, context: CallContext, isNewWork = false): Promise<ToolResult> {
     const cell = this.cells.get(cellId);
     if (!cell)
       throw new UserError(`There is no cell ${cellId}. A cell is gone once you have seen it end, or its turn is over.`);

@@ -3,7 +3,8 @@
 import type { Component } from "@earendil-works/pi-tui";
 import { messageOf } from "../../host/errors.ts";
 import type { RateLimits } from "../../protocol/account.ts";
-import type { AgentEvent, ThreadInfo } from "../../protocol/agent.ts";
+import type { AgentEvent } from "../../protocol/events.ts";
+import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { Composer } from "../composer/composer.ts";
 import type { ComposerOptions } from "../composer/options.ts";
 import { Panels } from "../panels/panels.ts";
@@ -109,8 +110,8 @@ export class Chat implements Backdrop {
     if (event.type === "snapshot/progress") this.showProgress(event);
     else if (event.type === "account/rateLimits/updated") this.rateLimits = event.rateLimits;
     else if (event.type === "thread/goal/updated") session?.notice(describeGoal(event.goal));
-    else if (event.type !== "thread/name/updated") session?.apply(event);
-    else if (session) session.thread = { ...session.thread, name: event.name };
+    else if ("turnId" in event) session?.apply(event);
+    else if (session) session.thread = "info" in event ? event.info : { ...session.thread, name: event.name };
     const questions = event.type === "item/completed" && event.item.type === "agentMessage" && event.item.questions;
     if (session && questions)
       this.attempt(async () => (await import("../panels/asking.ts")).offerAnswers(this, session, questions));

@@ -2,8 +2,10 @@
 // A message that the agent does not take is handed back, never dropped.
 
 import { messageOf } from "../../host/errors.ts";
-import type { Agent, ThreadInfo, TurnEvent } from "../../protocol/agent.ts";
+import type { Agent } from "../../protocol/agent.ts";
+import type { TurnEvent } from "../../protocol/events.ts";
 import type { PlanStep, UserInput } from "../../protocol/items.ts";
+import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { LineCounts } from "../../protocol/workspace.ts";
 import { type Submission, textInput, typedFormOf } from "../input.ts";
 import type { NoticeKind } from "../transcript/entries.ts";

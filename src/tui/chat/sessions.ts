@@ -1,5 +1,5 @@
 // The threads that the screen follows: the main one, and perhaps a side conversation.
-import type { ThreadInfo } from "../../protocol/agent.ts";
+import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { Screen } from "../ui.ts";
 import { Session, type SessionListener } from "./session.ts";
 
@@ -37,21 +37,22 @@ export class Sessions {
   }
 
   /** Makes a thread the main one. What was queued for the one before goes to it. */
-  async switchTo(thread: ThreadInfo, beforeShowing: () => void): Promise<void> {
+  async switchTo(thread: ThreadInfo, beforeShowing: (before: ThreadInfo) => void): Promise<void> {
     const before = this.main;
     const next = new Session(this.screen.agent, thread, this.listener);
     await this.closeSide();
     await next.open();
     next.queue = before.queue.splice(0);
     this.main = next;
-    beforeShowing();
+    beforeShowing(before.thread);
     this.show(next);
     if (before.thread.id !== thread.id) await this.release(before);
   }
 
   async openSide(): Promise<void> {
-    const { agent, config } = this.screen;
-    const options = { config, thread: { idOrName: this.main.thread.id }, side: true };
+    const { agent } = this.screen;
+    const { id, config } = this.main.thread;
+    const options = { config, thread: { idOrName: id }, side: true };
     if (!this.side) {
       this.side = new Session(agent, await agent.request("thread/fork", options), this.listener);
       this.side.notice("This side conversation knows the thread so far, adds nothing to it, and is not kept.");

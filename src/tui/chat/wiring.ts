@@ -19,10 +19,7 @@ export function uiOf(chat: Chat): Ui {
     quit,
     warnings,
     get config() {
-      return stage.config;
-    },
-    set config(config) {
-      stage.config = config;
+      return chat.sessions.main.thread.config;
     },
     get ownConfig() {
       return stage.ownConfig;
@@ -62,9 +59,9 @@ export function uiOf(chat: Chat): Ui {
       chat.session.transcript.add({ type: "printed", render: (width) => render(width).map((row) => fit(row, width)) });
       stage.redraw();
     },
-    switchTo: (thread, { config, isJoined, clear } = {}) =>
-      chat.sessions.switchTo(thread, () => {
-        if (config) stage.adopt(config, isJoined);
+    switchTo: (thread, { isJoined, clear } = {}) =>
+      chat.sessions.switchTo(thread, (before) => {
+        if (isJoined !== undefined) stage.ownConfig = isJoined ? (stage.ownConfig ?? before.config) : undefined;
         if (clear) stage.display.clear();
         else chat.scrollback.keep();
       }),
@@ -95,7 +92,7 @@ export function composerFor(chat: Chat, host: ComposerOptions["host"]): Composer
     },
     searchFiles: (query) => agent.request("fuzzyFileSearch", { cwd: chat.session.thread.cwd, query }),
     skills: async () =>
-      (await agent.request("skills/list", { config: stage.config })).skills.filter(({ enabled }) => enabled),
+      (await agent.request("skills/list", { config: chat.ui.config })).skills.filter(({ enabled }) => enabled),
     history: {
       async list() {
         const { prompts, warnings } = await agent.request("history/list", {});

@@ -2,7 +2,7 @@
 import { UserError } from "../../host/errors.ts";
 import type { ModelOffer } from "../../protocol/account.ts";
 import { typedText } from "../keys/stroke.ts";
-import { effortKey, fromWhen, override, reconfigure, save } from "../settings.ts";
+import { effortKey, fromWhen, override, save } from "../settings.ts";
 import type { Ui } from "../ui.ts";
 import { choose, type MenuOptions, type Shortcut } from "../views/menu.ts";
 
@@ -48,7 +48,7 @@ function chooseEffort(ui: Ui, { model, displayName, efforts, defaultEffort }: Mo
 }
 
 async function use(ui: Ui, model: string, effort: string | undefined, saves: boolean): Promise<void> {
-  const keys = { model, [effort ? effortKey(ui) : "model_reasoning_effort"]: effort };
+  const keys = { model, [effort ? effortKey(ui) : "model_reasoning_effort"]: effort ?? null };
   // After --oss, the model alone would be a default that the saved provider does not have.
   const provider = ui.config.flags?.model_provider;
   if (saves) await save(ui, provider ? { ...keys, model_provider: provider } : keys);
@@ -83,10 +83,10 @@ export async function chooseModel(ui: Ui, name: string): Promise<void> {
 export async function toggleFast(ui: Ui): Promise<void> {
   const turnsOn = ui.thread.serviceTier !== "priority";
   const keys = { service_tier: turnsOn ? "fast" : "default" };
-  const before = ui.config;
+  const before = ui.config.flags?.service_tier ?? null;
   await override(ui, keys);
   if (turnsOn && ui.thread.serviceTier !== "priority") {
-    await reconfigure(ui, before);
+    await override(ui, { service_tier: before });
     throw new UserError(`Fast mode is not available for ${ui.thread.modelDisplayName}.`);
   }
   await save(ui, keys);

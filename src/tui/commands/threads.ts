@@ -12,14 +12,14 @@ import { askText } from "../views/text-input.ts";
 
 export async function startAfresh(ui: Ui, clear: boolean): Promise<void> {
   const config = ui.ownConfig ?? ui.config;
-  await ui.switchTo(await ui.agent.request("thread/start", { config }), { config, clear });
+  await ui.switchTo(await ui.agent.request("thread/start", { config }), { isJoined: false, clear });
 }
 
 export async function resume(ui: Ui, idOrName: string): Promise<void> {
   const stored = await chooseStored(ui, { how: "resume", thread: idOrName ? { idOrName } : undefined }, ui.thread.id);
   if (!stored || stored.id === ui.thread.id || !(await ensureTrust(ui, stored.config))) return;
-  const { thread, config, isLoaded: isJoined } = stored;
-  await ui.switchTo(await ui.agent.request("thread/resume", { config, thread }), { config, isJoined });
+  const { thread, config, isLoaded: isJoined = false } = stored;
+  await ui.switchTo(await ui.agent.request("thread/resume", { config, thread }), { isJoined });
 }
 
 export async function compact({ agent, thread }: Ui): Promise<void> {
@@ -54,9 +54,9 @@ export function typedPath(ui: Ui, text: string): string {
 
 export async function changeFolder(ui: Ui, text: string): Promise<void> {
   if (!text) throw new UserError("Name a folder, as in /cd src.");
-  const config = { ...ui.config, cwd: typedPath(ui, text) };
-  if (!(await ensureTrust(ui, config))) return;
-  await reconfigure(ui, config);
+  const cwd = typedPath(ui, text);
+  if (!(await ensureTrust(ui, { ...ui.config, cwd }))) return;
+  await reconfigure(ui, { cwd });
   ui.notice(`Now working in ${shortPath(ui.thread.cwd)}`);
 }
 

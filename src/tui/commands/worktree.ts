@@ -17,7 +17,7 @@ async function open(ui: Ui, how: How, cwd = ui.config.cwd): Promise<void> {
   const thread = await (how === "fork"
     ? ui.agent.request("thread/fork", { config, thread: { idOrName: id } })
     : ui.agent.request("thread/start", { config }));
-  await ui.switchTo(thread, { config });
+  await ui.switchTo(thread, { isJoined: false });
   if (how === "fork") ui.notice(`This is a copy. To go back to the original: /resume ${id}`);
 }
 

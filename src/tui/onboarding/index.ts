@@ -1,7 +1,8 @@
 // From launch to an open thread: sign-in, which thread and where, trust, and a newer model. A screen loads only when
 // it has something to ask.
-import type { ThreadChoice, ThreadInfo } from "../../protocol/agent.ts";
+
 import type { ConfigRequest } from "../../protocol/settings.ts";
+import type { ThreadChoice, ThreadInfo } from "../../protocol/threads.ts";
 import type { Remote, Screen } from "../ui.ts";
 
 export interface Opening {
@@ -16,7 +17,6 @@ export interface Opening {
 
 export interface Opened {
   thread: ThreadInfo;
-  config: ConfigRequest;
   /** A server already had it open, under its own config. */
   isJoined?: boolean;
   /** For the top of the transcript. */
@@ -82,14 +82,16 @@ export async function openFirstThread(screen: Screen, asked: Opening): Promise<O
     ? await agent.request(how === "fork" ? "thread/fork" : "thread/resume", { config, thread: stored.thread })
     : await agent.request("thread/start", { config });
   if (!stored?.isLoaded || !hasSettings(screen.config)) {
-    return { thread, config, isJoined: stored?.isLoaded, notes: worktree?.notes };
+    return { thread, isJoined: stored?.isLoaded, notes: worktree?.notes };
   }
   const sandbox_mode = narrowerSandbox(screen.config, thread);
   if (sandbox_mode) {
-    config = { ...config, flags: { ...config.flags, default_permissions: undefined, sandbox_mode } };
-    thread = await agent.request("thread/settings/update", { threadId: thread.id, config });
+    thread = await agent.request("thread/settings/update", {
+      threadId: thread.id,
+      config: { flags: { sandbox_mode } },
+    });
   }
   const flags = sandbox_mode ? "only your narrower sandbox applies, from its next turn on" : "your flags do not apply";
   thread.warnings.push(`The server already had this thread open. It keeps its settings, and ${flags}.`);
-  return { thread, config, isJoined: true };
+  return { thread, isJoined: true };
 }

@@ -14,7 +14,7 @@ import { awaitVisit } from "./visit.ts";
 type Way = (screen: Screen) => Promise<boolean>;
 
 async function attempt(screen: Screen, way: SignIn): Promise<boolean> {
-  const started = await screen.agent.request("account/login/start", { config: screen.config, ...way });
+  const started = await screen.agent.request("account/login/start", { config: screen.config, way });
   if (started.type === "chatgpt") openInBrowser(started.authUrl, process);
   return "loginId" in started ? awaitVisit(screen, started) : true;
 }

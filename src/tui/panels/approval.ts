@@ -1,7 +1,7 @@
 // Asks whether a command, a patch or an MCP tool may run, or the sandbox be widened. What is asked about shows whole,
 // or else says how much does not, and Yes then leads through the pager first.
 import { shellJoin } from "../../host/quote.ts";
-import type { Answer, Question } from "../../protocol/agent.ts";
+import type { Answer, Question } from "../../protocol/questions.ts";
 import type { Action } from "../keys/actions.ts";
 import { clean, hang, indent, oneLine, plural, shortPath, wrap } from "../text.ts";
 import { style } from "../theme.ts";

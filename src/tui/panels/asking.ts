@@ -1,7 +1,7 @@
 // Puts the agent's questions to the person, and notes their answers in the transcript.
 
-import type { Answer, Question, UserAnswers, UserInputRequest } from "../../protocol/agent.ts";
 import type { OpenQuestion } from "../../protocol/items.ts";
+import type { Answer, Question, UserAnswers, UserInputRequest } from "../../protocol/questions.ts";
 import type { Chat } from "../chat/chat.ts";
 import type { Session } from "../chat/session.ts";
 import { textInput } from "../input.ts";

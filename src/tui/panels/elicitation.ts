@@ -1,8 +1,8 @@
 // Puts an MCP server's question to the person. It is always clear who asks, and a page opens only at their word.
 
 import { openInBrowser } from "../../host/browser.ts";
-import type { ElicitationRequest } from "../../protocol/agent.ts";
 import type { ElicitationAnswer } from "../../protocol/mcp.ts";
+import type { ElicitationRequest } from "../../protocol/questions.ts";
 import type { Chat } from "../chat/chat.ts";
 import { clean, wrap } from "../text.ts";
 import type { Screen } from "../ui.ts";

@@ -1,5 +1,5 @@
 // The model's own questions. Each is answered with one of its options, a note, or both.
-import type { UserAnswers, UserQuestion } from "../../protocol/agent.ts";
+import type { UserAnswers, UserQuestion } from "../../protocol/questions.ts";
 import type { Keymap } from "../keys/keymap.ts";
 import { pastedText, strokeOf } from "../keys/stroke.ts";
 import { band, clean, hang, hints } from "../text.ts";

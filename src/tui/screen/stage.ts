@@ -67,12 +67,6 @@ export class Stage implements Screen {
     this.display.redraw(true);
   }
 
-  /** Takes the config of the thread that comes on show. */
-  adopt(config: ConfigRequest, isJoined = false): void {
-    this.ownConfig = isJoined ? (this.ownConfig ?? this.config) : undefined;
-    this.config = config;
-  }
-
   configure(change: Partial<TuiSettings>): void {
     Object.assign(this.settings, change);
     if (change.keymap) this.keymap.load(change.keymap);

@@ -1,7 +1,7 @@
 // Which stored thread to go on with, and in which folder.
-import type { ThreadChoice } from "../../protocol/agent.ts";
+
 import type { ConfigRequest } from "../../protocol/settings.ts";
-import type { ThreadSummary } from "../../protocol/threads.ts";
+import type { ThreadChoice, ThreadSummary } from "../../protocol/threads.ts";
 import type { Opening } from "../onboarding/index.ts";
 import { shortPath } from "../text.ts";
 import type { Screen } from "../ui.ts";

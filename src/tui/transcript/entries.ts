@@ -1,6 +1,7 @@
 // What a transcript is made of: the thread's items, and what only this screen adds to them.
-import type { ThreadInfo } from "../../protocol/agent.ts";
+
 import type { CommandItem, PlanStep, ThreadItem } from "../../protocol/items.ts";
+import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { Page } from "./markdown.ts";
 import type { MarkdownStream } from "./markdown-stream.ts";
 

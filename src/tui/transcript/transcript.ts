@@ -1,5 +1,5 @@
 // A thread's cells, and their rows. A change lays out one cell again, so a frame costs little however long the thread.
-import type { TurnEvent } from "../../protocol/agent.ts";
+import type { TurnEvent } from "../../protocol/events.ts";
 import type { CommandItem, ThreadItem, Turn } from "../../protocol/items.ts";
 import { styleVersion } from "../theme.ts";
 import { drawCell } from "./cells.ts";

@@ -76,7 +76,10 @@ test("without a keyring, `keyring` stores nothing and `auto` uses the file", asy
 test("an ephemeral sign-in serves its process and is not written", async () => {
   const box = new ChatGptBox({ config: 'cli_auth_credentials_store = "ephemeral"' });
   const frontEnd = new TestFrontEnd(box);
-  const { loginId } = await frontEnd.agent.request("account/login/start", { config: {}, type: "chatgptDeviceCode" });
+  const { loginId } = await frontEnd.agent.request("account/login/start", {
+    config: {},
+    way: { type: "chatgptDeviceCode" },
+  });
   await frontEnd.agent.request("account/login/wait", { loginId });
   const { account } = await frontEnd.agent.request("account/read", { config: {} });
   expect(account).toEqual({ type: "chatgpt", email: "me@example.com", planType: "plus" });

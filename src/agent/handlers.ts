@@ -1,0 +1,112 @@
+// One handler for each request in `protocol/requests.ts`. Code that not every run needs is loaded on first use.
+import { loadConfig } from "../config/load.ts";
+import type { Host } from "../host/host.ts";
+import { lazy } from "../host/lazy.ts";
+import type { Caller, FrontEnd } from "../protocol/agent.ts";
+import type { Params, RequestName, Result } from "../protocol/requests.ts";
+import type { ConfigRequest } from "../protocol/settings.ts";
+import type { Threads } from "./thread/threads.ts";
+
+/** A handler whose request has no result returns nothing, and the answer is `null`. */
+type Answer<Name extends RequestName> =
+  Result<Name> extends null ? undefined | Promise<void> : Result<Name> | Promise<Result<Name>>;
+type Handlers = { [Name in RequestName]: (params: Params<Name>, caller: Caller) => Answer<Name> };
+
+const configRequests = () => import("./requests/config.ts");
+const diffs = () => import("../workspace/diffs.ts");
+const extensions = () => import("./requests/extensions.ts");
+const goals = () => import("./goals/continuation.ts");
+const marketplaces = () => import("../extensions/plugins/marketplaces.ts");
+const plugins = () => import("../extensions/plugins/install.ts");
+const promptHistory = () => import("./requests/prompt-history.ts");
+const worktrees = () => import("../workspace/worktrees.ts");
+
+export function createHandlers(host: Host, frontEnd: FrontEnd, threads: Threads, closing: AbortSignal): Handlers {
+  const emit: FrontEnd["onEvent"] = (event) => frontEnd.onEvent(event);
+  const load = (request: ConfigRequest) => loadConfig(host, request);
+  const thread = ({ threadId }: { threadId: string }) => threads.get(threadId);
+  const git = async (params: { threadId: string }) => thread(params).git();
+  const account = lazy(async () => new (await import("./requests/account.ts")).Account(host, emit, closing));
+  const stored = lazy(async () => new (await import("./requests/stored-threads.ts")).StoredThreads(host, threads));
+  const rewind = lazy(async () => new (await import("./requests/rewind.ts")).Rewinder(host, threads, emit));
+  const fileSearch = lazy(async () => new (await import("../workspace/file-search.ts")).FileSearch(host));
+  return {
+    "thread/start": async (params, caller) => (await threads.start(params, caller)).info(),
+    "thread/resume": async (params, caller) => (await threads.resume(params, caller)).info(),
+    "thread/fork": async (params, caller) => (await threads[params.side ? "startSide" : "fork"](params, caller)).info(),
+    "thread/info": (params) => thread(params).info(),
+    "thread/turns/list": (params) => thread(params).transcript(),
+    "thread/settings/update": (params) => thread(params).update(params.config, params.mode),
+    "thread/unsubscribe": ({ threadId }) => threads.close(threadId),
+    "thread/compact/start": async (params) => ({ turnId: await thread(params).compact() }),
+    "thread/shellCommand": async (params) => ({ turnId: await thread(params).runUserCommand(params.command) }),
+    "thread/backgroundTerminals/list": (params) => thread(params).backgroundCommands(),
+    "thread/backgroundTerminals/clean": (params) => thread(params).stopCommands(),
+
+    "thread/goal/get": async (params) => ({ goal: (await thread(params).goals()).get() }),
+    "thread/goal/set": async (params) => ({ goal: await (await goals()).setGoal(thread(params), params) }),
+    "thread/goal/clear": async (params) => ({ cleared: (await thread(params).goals()).clear() }),
+    "review/start": async (params) => (await import("./review/review.ts")).startReview(thread(params), params.target),
+    "review/choices": async (params) => (await import("./review/targets.ts")).reviewChoices(await git(params)),
+
+    "thread/list": async (query) => (await stored()).list(query),
+    "thread/read": async (params) => (await stored()).read(params),
+    "thread/name/set": async ({ threadId, name }) => (await stored()).rename(threadId, name),
+    "thread/archive": async ({ threadId }) => (await stored()).setArchived(threadId, true),
+    "thread/unarchive": async ({ threadId }) => (await stored()).setArchived(threadId, false),
+    "thread/delete": async ({ threadId }) => (await stored()).delete(threadId),
+
+    "turn/start": async (params) => ({ turnId: await thread(params).startTurn(params.input, params.outputSchema) }),
+    "turn/steer": async (params) => ({ turnId: await thread(params).steer(params.input) }),
+    "turn/interrupt": (params) => thread(params).interrupt(),
+    "thread/queue/add": async ({ idOrName, input }) => (await stored()).enqueue(idOrName, input),
+
+    "config/read": async ({ config }) => (await configRequests()).readConfig(load(config)),
+    "config/values": async ({ config }) => (await configRequests()).readValues(host, load(config)),
+    "config/batchWrite": async ({ edits }) => (await configRequests()).writeConfig(host, edits),
+    "config/trust": async ({ config }) => (await configRequests()).trust(host, load(config)),
+    "model/list": async ({ config, served }, caller) =>
+      (await configRequests()).listModels(host, load(config), caller, served),
+    "model/localServers": async ({ config }) =>
+      (await import("../model/local/servers.ts")).runningServers(load(config).settings, host),
+    "update/check": async ({ config }) => (await configRequests()).checkForUpdate(host, load(config)),
+
+    "mcpServerStatus/list": (params) => thread(params).mcpStatus(),
+    "config/mcpServer/reload": (params) => thread(params).reloadMcpServers(),
+
+    "account/read": async ({ config }, caller) => (await account()).read(config, caller),
+    "account/login/start": async ({ config, way }, caller) => (await account()).signIn(config, caller, way),
+    "account/login/wait": async ({ loginId }) => (await account()).waitForSignIn(loginId),
+    "account/login/cancel": async ({ loginId }) => (await account()).cancelSignIn(loginId),
+    "account/logout": async ({ config }, caller) => (await account()).signOut(config, caller),
+    "account/rateLimits/read": async ({ config }, caller) => (await account()).rateLimits(config, caller),
+
+    "skills/list": async ({ config }) => (await extensions()).listSkills(host, load(config)),
+    "skills/config/write": async (params) => (await extensions()).switchSkill(host, params),
+    "hooks/list": async ({ config }) => (await extensions()).listHooks(host, load(config)),
+    "plugin/list": async ({ config }) => (await extensions()).listPlugins(host, load(config)),
+    "plugin/install": async ({ config, pluginId }) => (await plugins()).installPlugin(host, load(config), pluginId),
+    "plugin/uninstall": async ({ pluginId }) => (await plugins()).uninstallPlugin(host, pluginId),
+    "marketplace/add": async (params) => (await marketplaces()).addMarketplace(host, load(params.config), params),
+    "marketplace/upgrade": async ({ config, marketplaceName }) =>
+      (await marketplaces()).upgradeMarketplaces(host, load(config), marketplaceName),
+
+    fuzzyFileSearch: async (params) => (await fileSearch()).search(params),
+    "history/list": async () => (await promptHistory()).listPrompts(host),
+    "history/append": async (params) =>
+      (await promptHistory()).appendPrompt(host, thread(params).settings.config, params),
+    "worktree/list": async ({ config }) => (await worktrees()).listWorktrees(host, config),
+    "worktree/create": async ({ config }) => (await worktrees()).createWorktree(host, config),
+    "diff/uncommitted": async (params) => (await diffs()).uncommitted(await git(params)),
+    "diff/branch": async (params) => (await diffs()).branchLines(await git(params)),
+    "diff/toRemote": async (params) => (await diffs()).toRemote(await git(params)),
+    "diff/lastTurn": async ({ threadId }) => (await rewind()).lastTurnDiff(threadId),
+
+    "rewind/list": async (params) => (await rewind()).listPoints(params),
+    "rewind/preview": async (params) => (await rewind()).previewRestore(params),
+    "rewind/restore": async (params) => (await rewind()).restore(params),
+    "rewind/undo/preview": async (params) => (await rewind()).previewUndo(params),
+    "rewind/undo": async (params) => (await rewind()).undo(params),
+    "rewind/export": async (params) => (await rewind()).exportPoint(params),
+  };
+}

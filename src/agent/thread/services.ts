@@ -1,0 +1,60 @@
+// What lasts as long as a thread. A thread is given these when it is made, and closes them when it is closed.
+import type { Host } from "../../host/host.ts";
+import type { FrontEnd } from "../../protocol/agent.ts";
+import type { ThreadLog } from "../../rollout/log.ts";
+import { Shells } from "../../shell/terminals.ts";
+import { CodeMode } from "../../tools/code-mode/code-mode.ts";
+import { ThreadHooks } from "../hooks/thread-hooks.ts";
+import type { HookSession } from "../hooks/turn-hooks.ts";
+import type { ThreadSnapshots } from "../turn/snapshots.ts";
+import { Consents } from "./consents.ts";
+import { Inbox } from "./inbox.ts";
+import { McpLink } from "./mcp.ts";
+import { learnSecrets, type ThreadSettings } from "./settings.ts";
+
+/** What a sub-agent's thread takes over from the thread that it works for. */
+export interface Borrowed {
+  mcp: McpLink;
+  consents: Consents;
+  activity: ThreadSnapshots["borrowed"];
+  subagent: HookSession["subagent"];
+}
+
+export class ThreadServices {
+  readonly inbox = new Inbox();
+  readonly shells: Shells;
+  readonly codeMode: CodeMode;
+  readonly mcp: McpLink;
+  readonly hooks: ThreadHooks;
+  readonly consents: Consents;
+  readonly snapshots: ThreadSnapshots;
+
+  constructor(
+    readonly host: Host,
+    readonly frontEnd: Omit<FrontEnd, "originator">,
+    readonly log: ThreadLog,
+    settings: ThreadSettings,
+    private readonly borrowed?: Borrowed,
+  ) {
+    const { secrets, meta } = log;
+    learnSecrets(secrets, host, settings);
+    this.shells = new Shells(host, settings.config, { threadId: meta.id, withheld: settings.withheld, secrets });
+    this.codeMode = new CodeMode(host);
+    this.mcp = borrowed?.mcp ?? new McpLink(host, frontEnd, meta.id, settings);
+    this.hooks = new ThreadHooks(host, log, this.inbox, this.mcp, borrowed?.subagent);
+    this.consents = borrowed?.consents ?? new Consents(host);
+    this.snapshots = { uncapturable: new Set(), borrowed: borrowed?.activity };
+  }
+
+  reconfigure(settings: ThreadSettings): void {
+    learnSecrets(this.log.secrets, this.host, settings);
+    this.shells.reconfigure(settings.config, settings.withheld);
+    this.consents.onRulesRead();
+  }
+
+  async close(): Promise<void> {
+    this.codeMode.close();
+    await Promise.all([this.shells.close(), this.hooks.close(), !this.borrowed && this.mcp.close()]);
+    this.log.close();
+  }
+}

@@ -1,0 +1,39 @@
+// What the agent tells a front end without being asked.
+import * as v from "valibot";
+import { RateLimits } from "./account.ts";
+import { HookRun } from "./extensions.ts";
+import { flag, kind, number, OfThread, OfTurn, text } from "./fields.ts";
+import { PlanStep, ThreadItem, ThreadUsage, Turn, UserInput } from "./items.ts";
+import { Goal, ThreadInfo } from "./threads.ts";
+
+export type TurnEvent = v.InferOutput<typeof TurnEvent>;
+const TurnEvent = v.variant("type", [
+  kind("turn/started", {}),
+  kind("turn/completed", {
+    status: v.picklist(["completed", "interrupted", "failed"]),
+    error: Turn.entries.error,
+    unsentSteers: v.optional(v.array(v.array(UserInput))),
+  }),
+  kind("turn/plan/updated", { explanation: v.nullable(text), plan: v.array(PlanStep) }),
+  v.object({ type: v.picklist(["item/started", "item/completed"]), item: ThreadItem }),
+  kind("item/delta", { itemId: text, of: v.picklist(["message", "summary", "reasoning", "output"]), delta: text }),
+  // The stream broke off inside this item, which will never complete.
+  kind("item/abandoned", { itemId: text }),
+  v.object({ type: v.picklist(["hook/started", "hook/completed"]), run: HookRun }),
+  kind("approval/reviewed", { itemId: text, approved: flag, rationale: text }),
+  kind("usage/updated", { usage: ThreadUsage }),
+  v.object({ type: v.picklist(["retrying", "warning"]), message: text }),
+]);
+
+/** The turns of sub-agents are reported too, under their own threads. */
+export type AgentEvent = v.InferOutput<typeof AgentEvent>;
+export const AgentEvent = v.union([
+  v.intersect([TurnEvent, v.object(OfTurn)]),
+  kind("thread/name/updated", { ...OfThread, name: text }),
+  // `isChanged` is false when the files were only read again.
+  kind("thread/settings/updated", { ...OfThread, info: ThreadInfo, isChanged: flag }),
+  kind("thread/goal/updated", { ...OfThread, goal: v.nullable(Goal) }),
+  kind("account/rateLimits/updated", { rateLimits: RateLimits }),
+  // The counts are of files. Only a snapshot or a restore that takes a while reports them.
+  kind("snapshot/progress", { done: number, total: number }),
+]);

@@ -1,0 +1,167 @@
+// Every request that a front end can make of the agent. The types of `Agent.request`, the checks on what arrives over a
+// socket, and the server's generated schema all come from this table.
+import * as v from "valibot";
+import * as account from "./account.ts";
+import * as extensions from "./extensions.ts";
+import { flag, integer, jsonObject, OfThread, positive, text, texts } from "./fields.ts";
+import { Turn, UserInput } from "./items.ts";
+import { McpServerStatus } from "./mcp.ts";
+import { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
+import { CollaborationMode, ConfigEdit, ConfigRequest, ConfigView } from "./settings.ts";
+import {
+  Goal,
+  GoalChange,
+  ThreadChoice,
+  ThreadInfo,
+  ThreadOptions,
+  ThreadPage,
+  ThreadQuery,
+  ThreadSummary,
+} from "./threads.ts";
+import * as workspace from "./workspace.ts";
+
+function request<const Entries extends v.ObjectEntries, Result extends v.GenericSchema>(
+  params: Entries,
+  result: Result,
+) {
+  return { params: v.object(params), result, isCodexShaped: false };
+}
+
+/** Codex has this request in the same shape, so the server offers it to every client without an adapter. */
+function asInCodex<Entry extends { isCodexShaped: boolean }>(entry: Entry): Entry {
+  return { ...entry, isCodexShaped: true };
+}
+
+const nothing = v.null();
+const Configured = { config: ConfigRequest };
+const Input = { input: v.array(UserInput) };
+const Begun = v.object({ turnId: text });
+const Opening = { ...ThreadOptions.entries, thread: ThreadChoice };
+const Place = RewindPlace.entries;
+const WithDiff = { diff: v.optional(flag) };
+
+export const REQUESTS = {
+  "thread/start": request(ThreadOptions.entries, ThreadInfo),
+  "thread/resume": request(Opening, ThreadInfo),
+  /** A loaded thread is forked as it stands, even in mid-turn. `side` makes an ephemeral aside with an empty transcript. */
+  "thread/fork": request({ ...Opening, side: v.optional(flag) }, ThreadInfo),
+  "thread/info": request(OfThread, ThreadInfo),
+  "thread/turns/list": request(OfThread, v.array(Turn)),
+  /** `config` is a change, which holds from the next turn on. The files are read again, even without one. */
+  "thread/settings/update": request(
+    { ...OfThread, config: v.optional(ConfigRequest), mode: v.optional(CollaborationMode) },
+    ThreadInfo,
+  ),
+  /** This interrupts the thread's turn, ends its commands and unloads it. */
+  "thread/unsubscribe": request(OfThread, nothing),
+  /** Compaction runs as a turn of its own. */
+  "thread/compact/start": request(OfThread, Begun),
+  /** The person's own command runs outside the sandbox, as an item of the running turn or else as a turn of its own. */
+  "thread/shellCommand": request({ ...OfThread, command: text }, Begun),
+  "thread/backgroundTerminals/list": request(OfThread, v.array(workspace.BackgroundCommand)),
+  /** This stops every background command. */
+  "thread/backgroundTerminals/clean": asInCodex(request(OfThread, nothing)),
+
+  "thread/goal/get": asInCodex(request(OfThread, v.object({ goal: v.nullable(Goal) }))),
+  /** An objective for a thread whose goal is complete, or that has none, begins a new goal. */
+  "thread/goal/set": asInCodex(request({ ...OfThread, ...GoalChange.entries }, v.object({ goal: Goal }))),
+  "thread/goal/clear": asInCodex(request(OfThread, v.object({ cleared: flag }))),
+  /** A review runs as a turn of its own, whose last message is the verdict. */
+  "review/start": request({ ...OfThread, target: workspace.ReviewTarget }, Begun),
+  "review/choices": request(OfThread, workspace.ReviewChoices),
+
+  "thread/list": request(ThreadQuery.entries, ThreadPage),
+  /** The thread is a stored one, and need not be loaded. `cwd` is where "here" is. */
+  "thread/read": request(
+    { thread: ThreadChoice, cwd: v.optional(text), includeTurns: v.optional(flag) },
+    v.object({ ...ThreadSummary.entries, turns: v.array(Turn) }),
+  ),
+  "thread/name/set": asInCodex(request({ ...OfThread, name: text }, nothing)),
+  /** A loaded thread is unloaded first, as it is by `thread/delete`. */
+  "thread/archive": request(OfThread, nothing),
+  "thread/unarchive": request(OfThread, nothing),
+  /** A warning names a place where the thread's text may remain. */
+  "thread/delete": request(OfThread, v.object({ warnings: texts })),
+
+  /** The answer comes once the turn has begun, and `turn/completed` tells how it ended. */
+  "turn/start": request({ ...OfThread, ...Input, outputSchema: v.optional(jsonObject) }, Begun),
+  /**
+   * Steers are taken in after the running turn's current step, in order, and each then completes as a `userMessage`
+   * item. Any that the turn never takes in come back with `turn/completed`. The id is null if no turn is running.
+   */
+  "turn/steer": request({ ...OfThread, ...Input }, v.object({ turnId: v.nullable(text) })),
+  "turn/interrupt": request(OfThread, nothing),
+  /** The message is stored, and runs as a turn once the thread is loaded and idle, in this process or another. */
+  "thread/queue/add": request({ idOrName: text, ...Input }, v.object({ id: text, ...OfThread })),
+
+  "config/read": request(Configured, ConfigView),
+  /** The values are as written, secrets and all: of every layer together, of the user's file, and of requirements.toml. */
+  "config/values": request(
+    Configured,
+    v.object({ merged: jsonObject, user: jsonObject, required: v.nullable(jsonObject) }),
+  ),
+  /** All the edits are made or none. Loaded threads see them after `thread/settings/update`. */
+  "config/batchWrite": request({ edits: v.array(ConfigEdit) }, nothing),
+  /** This trusts the folder's project. Only a person's answer may lead here. */
+  "config/trust": request(Configured, nothing),
+  /** With `served`, a provider other than OpenAI is asked for its own list, which takes longer than the catalogue. */
+  "model/list": request({ ...Configured, served: v.optional(flag) }, v.array(account.ModelOffer)),
+  "model/localServers": request(Configured, v.array(account.LocalServer)),
+  /** The answer tells the person of a newer release. Nobody is asked unless `check_for_update_on_startup` is set. */
+  "update/check": request(Configured, v.nullable(text)),
+
+  "mcpServerStatus/list": request(OfThread, v.array(McpServerStatus)),
+  /** The settings are read again and failed servers retried. The answer comes once each has started or failed. */
+  "config/mcpServer/reload": request(OfThread, nothing),
+
+  "account/read": request(Configured, account.AccountStatus),
+  "account/login/start": request({ ...Configured, way: account.SignIn }, account.StartedSignIn),
+  /** The answer comes once the sign-in is stored. The request fails if the sign-in does, or is cancelled. */
+  "account/login/wait": request({ loginId: text }, nothing),
+  "account/login/cancel": asInCodex(
+    request({ loginId: text }, v.object({ status: v.picklist(["canceled", "notFound"]) })),
+  ),
+  "account/logout": request(Configured, account.SignedOut),
+  "account/rateLimits/read": request(Configured, account.RateLimits),
+
+  // Loaded threads see a change to these after `thread/settings/update`. `config/batchWrite` switches hooks and plugins.
+  "skills/list": request(Configured, v.object({ skills: v.array(extensions.Skill), warnings: texts })),
+  "skills/config/write": request({ ...Configured, name: text, path: text, enabled: flag }, nothing),
+  "hooks/list": request(Configured, v.object({ hooks: v.array(extensions.Hook), warnings: texts })),
+  "plugin/list": request(Configured, v.object({ plugins: v.array(extensions.PluginOffer), warnings: texts })),
+  "plugin/install": request({ ...Configured, pluginId: text }, extensions.InstalledCopy),
+  "plugin/uninstall": request({ pluginId: text }, extensions.PluginName),
+  "marketplace/add": request({ ...Configured, ...extensions.MarketplaceRequest.entries }, extensions.AddedMarketplace),
+  /** Without a name, every Git marketplace is upgraded. */
+  "marketplace/upgrade": request({ ...Configured, marketplaceName: v.optional(text) }, extensions.UpgradedMarketplaces),
+
+  /** The best match comes first. An empty query lists the top of the folder. */
+  fuzzyFileSearch: request({ cwd: text, query: text, limit: v.optional(positive) }, v.array(workspace.FileMatch)),
+  /** The prompts are what the person has typed in any thread, oldest first. */
+  "history/list": request({}, v.object({ prompts: texts, warnings: texts })),
+  "history/append": request({ ...OfThread, text }, nothing),
+  /** The list is empty where no worktree can be made. */
+  "worktree/list": request(Configured, v.array(workspace.Worktree)),
+  "worktree/create": request(Configured, workspace.NewWorktree),
+  /** The answer is null outside a Git repository. */
+  "diff/uncommitted": request(OfThread, v.nullable(workspace.UncommittedChanges)),
+  /** This counts what the branch has committed since it left the default one, if there is such a branch. */
+  "diff/branch": request(OfThread, v.nullable(workspace.LineCounts)),
+  /** The diff holds all that has changed since the newest commit that a remote has too. */
+  "diff/toRemote": request(OfThread, v.object({ sha: text, diff: text })),
+  /** The diff holds what the thread's last turn changed, if that turn has a snapshot. */
+  "diff/lastTurn": request(OfThread, v.nullable(text)),
+
+  /** The points that have a snapshot are listed, oldest first. */
+  "rewind/list": request({ ...Place, everyThread: v.optional(flag) }, v.array(RewindPoint)),
+  "rewind/preview": request({ ...Place, ...RestoreChoice.entries, ...WithDiff }, RewindPreview),
+  "rewind/restore": request({ ...Place, ...RestoreChoice.entries, ...Consent.entries }, RewindResult),
+  /** The answer is null if there is nothing to undo. Without a thread, the undo is of the workspace's last restore. */
+  "rewind/undo/preview": request({ ...Place, ...WithDiff }, v.nullable(RewindPreview)),
+  "rewind/undo": request({ ...Place, ...Consent.entries }, RewindResult),
+  "rewind/export": request({ ...Place, number: integer, folder: text }, nothing),
+};
+
+export type RequestName = keyof typeof REQUESTS;
+export type Params<Name extends RequestName> = v.InferOutput<(typeof REQUESTS)[Name]["params"]>;
+export type Result<Name extends RequestName> = v.InferOutput<(typeof REQUESTS)[Name]["result"]>;
