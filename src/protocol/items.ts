@@ -80,12 +80,18 @@ export type McpToolCallItem = ItemOf<"mcpToolCall">;
 export type PlanStep = v.InferOutput<typeof PlanStep>;
 export const PlanStep = v.object({ step: text, status: v.picklist(["pending", "in_progress", "completed"]) });
 
+/** `itemsBefore` counts the turn's items that had completed before this update. */
+export type PlanUpdate = v.InferOutput<typeof PlanUpdate>;
+const PlanUpdate = v.object({ explanation: v.nullable(text), steps: v.array(PlanStep), itemsBefore: number });
+
 export type Turn = v.InferOutput<typeof Turn>;
 export const Turn = v.object({
   id: text,
   status: v.picklist(["inProgress", "completed", "interrupted", "failed"]),
   error: Failure,
   items: v.array(ThreadItem),
+  /** Each update of the plan during this turn, oldest first. */
+  plan: v.optional(v.array(PlanUpdate)),
 });
 
 export type TokenUsage = v.InferOutput<typeof TokenUsage>;

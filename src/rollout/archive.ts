@@ -1,13 +1,13 @@
 // Archiving and deleting a stored thread. Each takes all of the thread's files, and only while nobody is writing to it.
 import { renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { makePrivateFolder } from "../host/files.ts";
 import { type RolloutFile, rolloutFiles } from "./files.ts";
 import { lockThread } from "./lock.ts";
+import { type Meta, parentIdOf } from "./meta.ts";
 import { recordsOf } from "./read.ts";
-import { type Meta, metaIn } from "./records.ts";
+import { loadRecord } from "./records.ts";
 import { deleteHookOutputs } from "./side-files.ts";
 import { subAgentsOf } from "./subagents.ts";
 
@@ -30,11 +30,9 @@ export function setArchived(codexHome: string, threadId: string, archived: boole
   }
 }
 
-const SpawnedBy = v.object({ subagent: v.object({ thread_spawn: v.object({ parent_thread_id: v.string() }) }) });
-
 function metaOf({ path }: RolloutFile): Meta | undefined {
   const [first] = recordsOf(path);
-  return first && metaIn(first);
+  return first && loadRecord(first, "session_meta")?.value;
 }
 
 /**
@@ -58,15 +56,14 @@ export function filesToDelete(codexHome: string, threadId: string): RolloutFile[
   const family = new Set([threadId, ...recorded.map((agent) => agent.thread_id)]);
   // A sub-agent of Codex's is known only by the parent that it names.
   for (const { file, meta } of younger) {
-    const source = meta?.source;
-    if (v.is(SpawnedBy, source) && family.has(source.subagent.thread_spawn.parent_thread_id)) family.add(file.threadId);
+    if (family.has(parentIdOf(meta?.source) ?? "")) family.add(file.threadId);
   }
-  const doomed = [...files.filter((file) => file.threadId !== threadId && family.has(file.threadId)), ...own];
-  const segments = new Set(doomed.map((file) => file.segmentId));
+  const toDelete = [...files.filter((file) => file.threadId !== threadId && family.has(file.threadId)), ...own];
+  const segments = new Set(toDelete.map((file) => file.segmentId));
   const fork = younger.find(
     ({ file, meta }) => !family.has(file.threadId) && segments.has(meta?.history_base?.thread_id ?? ""),
   );
-  if (!fork) return doomed;
+  if (!fork) return toDelete;
   throw new UserError(
     `Thread ${fork.file.threadId}, a fork that Codex made, keeps its start in this thread. Delete that first, or archive this one.`,
   );

@@ -8,8 +8,8 @@ import { listFolder } from "../host/files.ts";
 type Key = [table: string, column: string];
 
 /**
- * By the file's name without its number. The first key must exist, and tells that the shape is known. Any other table
- * with a `thread_id` column is cleared too.
+ * The columns that hold a thread's id, by the file's name without its number. The first must exist, or the shape is
+ * unknown. Any other table with a `thread_id` column is cleared too.
  */
 const KEYS = new Map<string, [Key, ...Key[]]>([
   [
@@ -61,7 +61,7 @@ function dropOldPages(database: Database): void {
 }
 
 export interface Erasure {
-  /** Some file held rows of the thread, or was locked against removing them. */
+  /** Whether some file held rows of the thread, or was locked against removing them. */
   wasFound: boolean;
   warnings: string[];
 }

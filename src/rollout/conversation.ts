@@ -1,10 +1,9 @@
-// The first fold over a rollout: what the model sees, and all else that a turn needs of the past.
-import * as v from "valibot";
-import { readItem } from "../model/history.ts";
+// Folds a rollout into what the model sees, and all else that a turn needs of the past.
 import type { HistoryItem } from "../protocol/history.ts";
 import type { ThreadUsage } from "../protocol/items.ts";
-import { event, kindOf, type RolloutRecord, StoredUsage, storedUsage } from "./records.ts";
-import { isUserMessage } from "./turns.ts";
+import type { Goal } from "../protocol/threads.ts";
+import { kindOf, loadRecord, type RolloutRecord, storeRecord } from "./records.ts";
+import { isUserMessage, liveRecordsOf } from "./turns.ts";
 
 export interface Conversation {
   history: HistoryItem[];
@@ -12,77 +11,56 @@ export interface Conversation {
   /** The size of the context when the provider last told it, and how many items of the history that covers. */
   measured: { tokens: number; items: number };
   /** The model of the latest turn. */
-  model: string | undefined;
-  /** The provider that can read the history, if that is not the one that the thread began with. */
-  provider: string | undefined;
+  model?: string;
+  /** The provider that can read the history, if the thread has moved from the one that it began with. */
+  provider?: string;
   compactions: number;
   /** The text of the latest compaction's summary. */
-  summary: string | undefined;
+  summary?: string;
   hasUserMessage: boolean;
-  /** The payload of the latest `goal` record. */
-  goal: unknown;
+  /** The goal as it was last recorded, and the tokens that the whole thread had used by then. */
+  goal?: { state: Omit<Goal, "threadId">; threadTokens: number };
 }
 
-const TokenInfo = v.object({
-  total_token_usage: StoredUsage,
-  last_token_usage: StoredUsage,
-  model_context_window: v.nullish(v.number(), null),
-});
+export const usageRecord = (usage: ThreadUsage): RolloutRecord => storeRecord("token_count", usage);
 
-/** Without a replacement, the longer history is still a true one. */
-const Compacted = v.object({ message: v.string(), replacement_history: v.array(v.unknown()) });
+export const compactedRecord = (summary: string, history: HistoryItem[]): RolloutRecord =>
+  storeRecord("compacted", { summary, history });
 
-export function usageRecord({ total, last, modelContextWindow }: ThreadUsage): RolloutRecord {
-  const info = {
-    total_token_usage: storedUsage(total),
-    last_token_usage: storedUsage(last),
-    model_context_window: modelContextWindow,
-  };
-  return event("token_count", { info, rate_limits: null });
-}
+export const providerRecord = (id: string): RolloutRecord => storeRecord("provider", { model_provider: id });
 
-export function compactedRecord(summary: string, history: HistoryItem[]): RolloutRecord {
-  return { type: "compacted", payload: { message: summary, replacement_history: history } };
-}
-
-export function providerRecord(id: string): RolloutRecord {
-  return { type: "provider", payload: { model_provider: id } };
-}
+export const goalRecord = (goal: Goal | null, threadTokens: number): RolloutRecord =>
+  storeRecord("goal", { goal, thread_tokens: threadTokens });
 
 export function advance(conversation: Conversation, record: RolloutRecord): void {
-  const { payload } = record;
   conversation.hasUserMessage ||= isUserMessage(record);
-  switch (kindOf(record)) {
-    case "response_item": {
-      const item = readItem(payload);
-      if (item) conversation.history.push(item);
+  const loaded = loadRecord(record, "response_item", "compacted", "token_count", "goal", "provider", "turn_context");
+  if (!loaded) return;
+  const { kind, value } = loaded;
+  switch (kind) {
+    case "response_item":
+      conversation.history.push(value);
       break;
-    }
     case "compacted":
-      if (!v.is(Compacted, payload)) break;
-      conversation.history = payload.replacement_history.flatMap((raw) => readItem(raw) ?? []);
+      conversation.history = value.history;
       conversation.measured = { tokens: 0, items: 0 };
-      conversation.summary = payload.message || conversation.summary;
+      conversation.summary = value.summary || conversation.summary;
       conversation.compactions++;
       break;
-    case "token_count": {
-      const info = v.safeParse(TokenInfo, payload.info);
-      if (!info.success) break;
-      const { total_token_usage: total, last_token_usage: last, model_context_window } = info.output;
-      conversation.usage = { total, last, modelContextWindow: model_context_window ?? null };
-      // A server that does not count reports zeros.
-      if (last.totalTokens > 0)
-        conversation.measured = { tokens: last.totalTokens, items: conversation.history.length };
+    case "token_count":
+      conversation.usage = value;
+      // A server that does not count tokens reports zeros.
+      if (value.last.totalTokens > 0)
+        conversation.measured = { tokens: value.last.totalTokens, items: conversation.history.length };
       break;
-    }
     case "goal":
-      conversation.goal = payload;
+      conversation.goal = value.goal ? { state: value.goal, threadTokens: value.thread_tokens } : undefined;
       break;
     case "provider":
-      if (typeof payload.model_provider === "string") conversation.provider = payload.model_provider;
+      conversation.provider = value.model_provider;
       break;
     case "turn_context":
-      if (typeof payload.model === "string") conversation.model = payload.model;
+      conversation.model = value.model ?? conversation.model;
       break;
   }
 }
@@ -92,17 +70,32 @@ export function conversationOf(records: RolloutRecord[]): Conversation {
     history: [],
     usage: null,
     measured: { tokens: 0, items: 0 },
-    model: undefined,
-    provider: undefined,
     compactions: 0,
-    summary: undefined,
     hasUserMessage: false,
-    goal: undefined,
   };
-  // Most of a long thread's items have been replaced, and need not be read.
-  const replacedUpTo = records.findLastIndex(({ type, payload }) => type === "compacted" && v.is(Compacted, payload));
+  // Most of a long thread's items have been replaced, and need not be decoded.
+  const replacedUpTo = records.findLastIndex((record) => loadRecord(record, "compacted"));
   records.forEach((record, index) => {
-    if (index > replacedUpTo || record.type !== "response_item") advance(conversation, record);
+    if (index > replacedUpTo || kindOf(record) !== "response_item") advance(conversation, record);
   });
   return conversation;
+}
+
+/** A sealed history holds a summary that only its provider can decrypt. */
+export const isSealed = (history: HistoryItem[]): boolean => history.some(({ type }) => type === "compaction");
+
+/** The history as if no summary had been sealed. A summary stays sealed if the rollout lacks what came before it. */
+export function unsealedHistory(records: RolloutRecord[]): { history: HistoryItem[]; isWhole: boolean } {
+  const start = records.findIndex((record) => kindOf(record) === "response_item" || kindOf(record) === "compacted");
+  const seals = (record: RolloutRecord) => isSealed(loadRecord(record, "compacted")?.value.history ?? []);
+  const kept = records.filter((record, index) => index === start || !seals(record));
+  const { history } = conversationOf(kept);
+  return { history, isWhole: !(kept.some(seals) && isSealed(history)) };
+}
+
+/** A side conversation inherits the model's history and the usage, but neither the transcript nor the goal. */
+export function sideConversationRecords(parentRecords: RolloutRecord[]): RolloutRecord[] {
+  return liveRecordsOf(parentRecords).records.filter((record) =>
+    record.type === "event_msg" ? kindOf(record) === "token_count" : kindOf(record) !== "goal",
+  );
 }

@@ -1,4 +1,4 @@
-// Where rollouts lie, and which one a person means.
+// Where rollouts lie.
 import { statSync } from "node:fs";
 import { basename, join, sep } from "node:path";
 import { codeOf, messageOf } from "../host/errors.ts";
@@ -7,7 +7,7 @@ import { listFolder } from "../host/files.ts";
 export interface RolloutFile {
   path: string;
   threadId: string;
-  /** Codex starts a new file when it reverts a thread. This is the last id in the name, by which files refer to it. */
+  /** The last id in the file's name. Codex starts a new file, or segment, when it reverts a thread. */
   segmentId: string;
   archived: boolean;
 }
@@ -30,7 +30,7 @@ export function rolloutFileAt(path: string, archived: boolean, name = basename(p
   return { path, threadId: ids.slice(0, ID_LENGTH), segmentId: ids.slice(-ID_LENGTH), archived };
 }
 
-/** Hears of what cannot be read, such as a day's folder left by `sudo codex`. The other threads stay within reach. */
+/** The callback for a place that cannot be read, such as a day's folder left by `sudo codex`. The other threads stay within reach. */
 export type OnUnreadable = (problem: string) => void;
 
 export function ifReadable<T>(path: string, read: () => T, onUnreadable?: OnUnreadable): T | undefined {
@@ -63,7 +63,7 @@ export function rolloutFiles(codexHome: string, onUnreadable?: OnUnreadable): Ro
   return [true, false].flatMap((archived) => [...rolloutsByDay(codexHome, archived, onUnreadable)].flat());
 }
 
-/** Each thread's current file, by thread id. Ids rise with time, so it is the one with the greatest. */
+/** Each thread's current file, by thread id. Ids rise with time, so the current file has the greatest segment id. */
 export function currentFiles(files: RolloutFile[]): Map<string, RolloutFile> {
   const age = (file: RolloutFile) => (file.segmentId === file.threadId ? "" : file.segmentId);
   const current = new Map<string, RolloutFile>();

@@ -1,4 +1,4 @@
-// The stored thread that a choice means. It throws rather than let anyone start afresh unawares.
+// Finds a stored thread by id, name or age. A miss is an error, so that nobody starts a new thread unawares.
 import { UserError } from "../host/errors.ts";
 import type { ThreadChoice } from "../protocol/threads.ts";
 import { currentFiles, ifReadable, latestFirst, type RolloutFile, rolloutFiles } from "./files.ts";

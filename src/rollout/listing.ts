@@ -4,57 +4,59 @@ import { statSync } from "node:fs";
 import { setImmediate as pause } from "node:timers/promises";
 import type { ThreadPage, ThreadQuery, ThreadSummary } from "../protocol/threads.ts";
 import { currentFiles, type RolloutFile, rolloutsByDay } from "./files.ts";
+import type { Meta } from "./meta.ts";
 import { nameFinder } from "./names.ts";
-import { recordsFromStart } from "./read.ts";
-import { isSubAgentSource, type Meta, metaIn, type RolloutRecord } from "./records.ts";
-import { itemOf } from "./transcript.ts";
+import { originIn, recordsFromStart } from "./read.ts";
+import { loadRecord, type RolloutRecord } from "./records.ts";
+import { userInputOf } from "./transcript.ts";
 
 const PAGE_SIZE = 25;
 /** A search that finds little still answers after this many files, so that it never holds up a key. */
 const READS_PER_PAGE = 200;
 /** While a person types a search, each letter would otherwise go through every folder again. */
-const SEARCH_REUSES_MS = 5000;
-/** Between so many files, a scan lets keys through. */
+const SCAN_REUSE_MS = 5000;
+/** A scan pauses after this many files, so that key presses are handled. */
 const SCAN_SLICE = 500;
 const PREVIEW_LENGTH = 300;
 
 interface Head extends Pick<ThreadSummary, "preview" | "cwd" | "branch" | "modelProvider" | "source"> {
-  /** A person began it, and said something. */
+  /** A thread is listed if a person began it and said something. */
   isListed: boolean;
 }
 
 interface Row {
   file: RolloutFile;
-  /** In whole milliseconds. */
+  /** The time by which it is sorted, in whole milliseconds. */
   time: number;
 }
 
 const newestFirst = (a: Row, b: Row): number => b.time - a.time || (a.file.threadId < b.file.threadId ? 1 : -1);
 
-/** As text, these sort as their rows do. */
+/** Cursors sort as text in the order of their rows. */
 const cursorAt = ({ file, time }: Row): string => `${String(time).padStart(15, "0")} ${file.threadId}`;
 
 function previewIn(record: RolloutRecord): string | undefined {
-  const item = itemOf(record, "");
-  if (item?.type !== "userMessage") return undefined;
-  const text = item.content.map((part) => (part.type === "text" ? part.text : "[image]")).join(" ");
-  return text.trim().slice(0, PREVIEW_LENGTH).replace(/\s+/g, " ").toWellFormed();
+  const text = userInputOf(record)
+    ?.map((part) => (part.type === "text" ? part.text : "[image]"))
+    .join(" ");
+  return text?.trim().slice(0, PREVIEW_LENGTH).replace(/\s+/g, " ").toWellFormed();
 }
 
 function readHead(codexHome: string, file: RolloutFile): Head {
   let meta: Meta | undefined;
-  let cwd: unknown;
+  let cwd: string | undefined;
   let preview: string | undefined;
   for (const record of recordsFromStart(codexHome, file)) {
-    meta ??= metaIn(record);
-    if (record.type === "session_meta" || record.type === "turn_context") cwd ??= record.payload.cwd;
+    meta ??= loadRecord(record, "session_meta")?.value;
+    const origin = originIn(record);
+    cwd ??= origin?.cwd;
     preview = previewIn(record);
     // A sub-agent may hear from no person, however long its rollout.
-    if (preview !== undefined || (record.type === "session_meta" && isSubAgentSource(meta?.source))) break;
+    if (preview !== undefined || origin?.isSubAgent) break;
   }
   return {
     preview: preview ?? "",
-    cwd: typeof cwd === "string" ? cwd : "",
+    cwd: cwd ?? "",
     branch: meta?.git?.branch ?? null,
     modelProvider: meta?.model_provider ?? "openai",
     source: typeof meta?.source === "string" ? meta.source : "unknown",
@@ -85,10 +87,10 @@ export function summarise(codexHome: string, file: RolloutFile): ThreadSummary {
 }
 
 export class Listing {
-  /** By path. The start of a rollout never changes. */
+  /** The heads are cached by path, since the start of a rollout never changes. */
   private readonly heads = new Map<string, Head>();
-  /** The order by last change that the last first page found, for the pages after it. */
-  private found: { archived: boolean; at: number; rows: Promise<Row[]> } | undefined;
+  /** The order by last change, as found for the first page. Later pages reuse it. */
+  private lastScan: { archived: boolean; at: number; rows: Promise<Row[]> } | undefined;
 
   constructor(private readonly codexHome: string) {}
 
@@ -100,8 +102,9 @@ export class Listing {
     searchTerm = "",
     sortKey,
   }: ThreadQuery): Promise<ThreadPage> {
-    const reuses = cursor || (searchTerm && Date.now() - (this.found?.at ?? 0) < SEARCH_REUSES_MS);
-    const rows = sortKey === "created_at" ? this.byCreation(archived) : await this.byChange(archived, Boolean(reuses));
+    const reusesScan = cursor || (searchTerm && Date.now() - (this.lastScan?.at ?? 0) < SCAN_REUSE_MS);
+    const rows =
+      sortKey === "created_at" ? this.byCreation(archived) : await this.byChange(archived, Boolean(reusesScan));
     const nameOf = nameFinder(this.codexHome);
     const words = searchTerm.toLowerCase().split(/\s+/);
     const data: ThreadSummary[] = [];
@@ -121,7 +124,7 @@ export class Listing {
     return { data, nextCursor: null };
   }
 
-  /** The folders are days, so this reads no further back than it is asked. A thread's current file is its newest. */
+  /** The folders are days, so only the days that a page needs are read. A thread's current file is its newest. */
   private *byCreation(archived: boolean): Generator<Row> {
     const seen = new Set<string>();
     for (const day of rolloutsByDay(this.codexHome, archived)) {
@@ -131,13 +134,13 @@ export class Listing {
     }
   }
 
-  private byChange(archived: boolean, reuses: boolean): Promise<Row[]> {
-    if (!reuses || this.found?.archived !== archived)
-      this.found = { archived, at: Date.now(), rows: this.scan(archived) };
-    return this.found.rows;
+  private byChange(archived: boolean, reusesScan: boolean): Promise<Row[]> {
+    if (!reusesScan || this.lastScan?.archived !== archived)
+      this.lastScan = { archived, at: Date.now(), rows: this.scan(archived) };
+    return this.lastScan.rows;
   }
 
-  /** Codex may have added to any thread, however old, so each file is asked. */
+  /** Codex may have added to any thread, however old, so each file's time is read. */
   private async scan(archived: boolean): Promise<Row[]> {
     const rows: Row[] = [];
     for (const file of currentFiles([...rolloutsByDay(this.codexHome, archived)].flat()).values()) {
@@ -152,7 +155,7 @@ export class Listing {
       if (head.isListed) this.heads.set(file.path, head);
       return head;
     } catch {
-      // It has gone since the scan, or cannot be read. Resuming it by its id says which.
+      // The file has gone since the scan, or cannot be read. Resuming the thread by its id says which.
       return undefined;
     }
   }

@@ -3,12 +3,15 @@
 // so a stored thread lets go of its records, and reads them again when they are asked for.
 import { VERSION } from "../host/identity.ts";
 import { Secrets } from "../host/secrets.ts";
+import type { TurnEvent } from "../protocol/agent.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import { advance, type Conversation, conversationOf, providerRecord } from "./conversation.ts";
 import { newRolloutPath, type RolloutFile } from "./files.ts";
 import { lockThread } from "./lock.ts";
+import { FORMAT_VERSION, isPaginated, type Meta } from "./meta.ts";
 import { readThread, type StoredThread } from "./read.ts";
-import { FORMAT_VERSION, isPaginated, type Meta, type RolloutRecord } from "./records.ts";
+import { type RolloutRecord, storeRecord } from "./records.ts";
+import { itemRecord } from "./transcript.ts";
 import { applyRecord, isAddition, type LiveRecords, liveRecordsOf } from "./turns.ts";
 import { RolloutWriter } from "./writer.ts";
 
@@ -28,9 +31,9 @@ function storageIn(codexHome: string, file: RolloutFile, lock: Disposable, nextO
 
 export class ThreadLog {
   conversation: Conversation;
-  /** What is appended has these masked, so they reach neither the rollout nor the model. */
+  /** Secrets are masked in all that is appended, so they reach neither the rollout nor the model. */
   readonly secrets: Secrets;
-  private held: LiveRecords | undefined;
+  private cachedRecords: LiveRecords | undefined;
 
   /** `unwritten` waits for the first append, so that a thread in which nothing was said leaves no file. */
   private constructor(
@@ -41,7 +44,7 @@ export class ThreadLog {
     private unwritten: RolloutRecord[] = [],
   ) {
     this.secrets = new Secrets(meta.cwd);
-    this.held = liveRecordsOf(records);
+    this.cachedRecords = liveRecordsOf(records);
     this.conversation = conversationOf(this.records);
   }
 
@@ -65,13 +68,13 @@ export class ThreadLog {
     };
     const firstOrdinal = isPaginated(meta) ? 0 : undefined;
     const storage = ephemeral ? undefined : storageIn(codexHome, file, lockThread(codexHome, meta.id), firstOrdinal);
-    const began = parent?.meta.model_provider;
+    const parentProvider = parent?.meta.model_provider;
     const records = [
-      ...(began && began !== meta.model_provider ? [providerRecord(began)] : []),
+      ...(parentProvider && parentProvider !== meta.model_provider ? [providerRecord(parentProvider)] : []),
       ...(parent?.records ?? []),
     ];
     return new ThreadLog(meta, records, parent?.warnings ?? [], storage, [
-      { type: "session_meta", payload: meta },
+      storeRecord("session_meta", meta),
       ...records,
     ]);
   }
@@ -89,10 +92,10 @@ export class ThreadLog {
     return this.storage?.writer.path ?? null;
   }
 
-  /** This may read the whole rollout. */
+  /** After `release`, this getter reads the whole rollout again. */
   get live(): LiveRecords {
-    this.held ??= liveRecordsOf(this.storage?.reread() ?? []);
-    return this.held;
+    this.cachedRecords ??= liveRecordsOf(this.storage?.reread() ?? []);
+    return this.cachedRecords;
   }
 
   get records(): RolloutRecord[] {
@@ -101,7 +104,7 @@ export class ThreadLog {
 
   append(...given: RolloutRecord[]): void {
     const records = this.secrets.maskAll(given);
-    const live = records.every(isAddition) ? this.held : this.live;
+    const live = records.every(isAddition) ? this.cachedRecords : this.live;
     this.storage?.writer.append([...this.unwritten, ...records]);
     this.unwritten = [];
     for (const record of records) {
@@ -113,7 +116,14 @@ export class ThreadLog {
 
   /** Adds to what the model sees. */
   remember(...items: HistoryItem[]): void {
-    this.append(...items.map((item) => ({ type: "response_item", payload: { ...item } })));
+    this.append(...items.map((item) => storeRecord("response_item", item)));
+  }
+
+  /** Stores what belongs in the transcript. A turn's start and end have records of their own, in turns.ts. */
+  recordEvent(turnId: string, event: TurnEvent): void {
+    if (event.type === "item/completed") this.append(itemRecord(this.meta, turnId, event.item));
+    if (event.type === "turn/plan/updated")
+      this.append(storeRecord("plan_update", { turn_id: turnId, explanation: event.explanation, plan: event.plan }));
   }
 
   sync(): void {
@@ -122,7 +132,7 @@ export class ThreadLog {
 
   /** Frees the records, if the rollout holds them all. */
   release(): void {
-    if (this.storage && this.unwritten.length === 0) this.held = undefined;
+    if (this.storage && this.unwritten.length === 0) this.cachedRecords = undefined;
   }
 
   close(): void {

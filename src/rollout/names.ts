@@ -9,31 +9,30 @@ import { waitForLock } from "../host/lock.ts";
 import { removeTemporaryFilesOf } from "../host/temporary-files.ts";
 
 const MAX_LENGTH = 200;
-const Entry = v.object({ id: v.string(), thread_name: v.string() });
-const EntryLine = v.pipe(v.string(), v.parseJson(), Entry);
+const NameEntry = v.object({ id: v.string(), thread_name: v.string() });
+const NameLine = v.pipe(v.string(), v.parseJson(), NameEntry);
 
 const indexPath = (codexHome: string): string => join(codexHome, "session_index.jsonl");
 const lockIndex = (codexHome: string) => waitForLock(join(codexHome, "locks", "session_index.lock"), "exclusive");
 
 export function threadNames(codexHome: string): Map<string, string> {
-  return new Map(readJsonLines(indexPath(codexHome), Entry).map((entry) => [entry.id, entry.thread_name]));
+  return new Map(readJsonLines(indexPath(codexHome), NameEntry).map((entry) => [entry.id, entry.thread_name]));
 }
 
-/** For a few threads among thousands: it searches the index from its end, and parses only the line that it finds. */
+/** The finder is for a few threads among thousands. It searches the index from its end, and parses only the line that it finds. */
 export function nameFinder(codexHome: string): (id: string) => string | undefined {
   const index = existsSync(indexPath(codexHome)) ? readFileSync(indexPath(codexHome)) : Buffer.alloc(0);
   return (id) => {
     for (let at = index.lastIndexOf(id); at > 0; at = index.lastIndexOf(id, at - 1)) {
       const end = index.indexOf("\n", at);
       const line = decodeText(index.subarray(index.lastIndexOf("\n", at) + 1, end < 0 ? undefined : end));
-      const entry = v.safeParse(EntryLine, line);
+      const entry = v.safeParse(NameLine, line);
       if (entry.success && entry.output.id === id) return entry.output.thread_name;
     }
     return undefined;
   };
 }
 
-/** A name is one line. */
 export function tidyName(given: string): string {
   const name = given.replace(/\s+/g, " ").trim();
   if (!name) throw new UserError("A thread's name cannot be empty.");

@@ -25,7 +25,7 @@ export function storeQueued(codexHome: string, threadId: string, input: UserInpu
   return id;
 }
 
-/** Oldest first. */
+/** The files of the thread's queued messages, oldest first. */
 export function queuedFiles(codexHome: string, threadId: string): string[] {
   const folder = folderOf(codexHome, threadId);
   return listFolder(folder).flatMap((name) => (name.endsWith(".json") ? join(folder, name) : []));

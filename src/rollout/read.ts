@@ -1,12 +1,15 @@
 // Reads a stored thread. A damaged line costs that line and a warning, never the thread.
 import { closeSync, openSync, readSync } from "node:fs";
+import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
+import { maybe } from "../host/lenient.ts";
 import { type RolloutFile, rolloutFiles } from "./files.ts";
-import { FORMAT_VERSION, isSubAgentSource, type Meta, metaIn, type RolloutRecord } from "./records.ts";
+import { FORMAT_VERSION, isSubAgentSource, type Meta } from "./meta.ts";
+import { kindOf, loadRecord, type RolloutRecord } from "./records.ts";
 
 export interface StoredThread {
   meta: Meta;
-  /** Everything but the meta lines, from the start of the chain of files. */
+  /** Every record but the meta lines, from the start of the chain of files. */
   records: RolloutRecord[];
   nextOrdinal: number;
   warnings: string[];
@@ -24,7 +27,7 @@ export function* linesOf(path: string, opened?: number): Generator<string> {
   const fd = opened ?? file.adopt(openSync(path, "r"), closeSync);
   const decoder = new TextDecoder();
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-  const begun: Buffer[] = [];
+  const partialLine: Buffer[] = [];
   for (let position = 0; ; ) {
     const chunk = buffer.subarray(0, readSync(fd, buffer, { position }));
     if (chunk.length === 0) break;
@@ -32,12 +35,12 @@ export function* linesOf(path: string, opened?: number): Generator<string> {
     let start = 0;
     for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
       const line = chunk.subarray(start, end);
-      yield decoder.decode(begun.length > 0 ? Buffer.concat([...begun.splice(0), line]) : line);
+      yield decoder.decode(partialLine.length > 0 ? Buffer.concat([...partialLine.splice(0), line]) : line);
       start = end + 1;
     }
-    begun.push(Buffer.from(chunk.subarray(start)));
+    partialLine.push(Buffer.from(chunk.subarray(start)));
   }
-  yield decoder.decode(Buffer.concat(begun));
+  yield decoder.decode(Buffer.concat(partialLine));
 }
 
 function parseRecord(line: string): RolloutRecord | undefined {
@@ -58,7 +61,7 @@ export function* recordsOf(path: string): Generator<RolloutRecord> {
   }
 }
 
-/** The same for a whole thread: a meta line that names an earlier file is followed by that file's part. */
+/** The records of a whole thread, read as far as they are wanted. A meta line that names an earlier file is followed by that file's part. */
 export function* recordsFromStart(
   codexHome: string,
   file: RolloutFile,
@@ -69,20 +72,29 @@ export function* recordsFromStart(
   for (const record of recordsOf(file.path)) {
     if ((record.ordinal ?? -1) >= endOrdinal) return;
     yield record;
-    const base = metaIn(record)?.history_base;
+    const base = loadRecord(record, "session_meta")?.value?.history_base;
     if (!base || seen.includes(base.thread_id)) continue;
     const earlier = rolloutFiles(codexHome).find(({ segmentId }) => segmentId === base.thread_id);
     if (earlier) yield* recordsFromStart(codexHome, earlier, base.end_ordinal_exclusive, seen);
   }
 }
 
-/** Where a thread began and who began it. If the meta line is damaged, the first turn tells. */
-export function readOrigin(file: RolloutFile): { cwd: unknown; isSubAgent: boolean } {
-  for (const { type, payload } of recordsOf(file.path)) {
-    if (type !== "session_meta" && type !== "turn_context") continue;
-    return { cwd: payload.cwd, isSubAgent: isSubAgentSource(payload.source) };
-  }
-  return { cwd: undefined, isSubAgent: false };
+const Origin = v.object({ cwd: maybe(v.string()), source: v.optional(v.unknown()) });
+
+export interface ThreadOrigin {
+  cwd?: string;
+  isSubAgent: boolean;
+}
+
+/** A meta line tells where a thread began even if its other fields are damaged, and so does a turn's context. */
+export function originIn(record: RolloutRecord): ThreadOrigin | undefined {
+  if (kindOf(record) !== "session_meta" && kindOf(record) !== "turn_context") return undefined;
+  const { cwd, source } = v.parse(Origin, record.payload);
+  return { cwd, isSubAgent: isSubAgentSource(source) };
+}
+
+export function readOrigin(file: RolloutFile): ThreadOrigin {
+  return recordsOf(file.path).map(originIn).find(Boolean) ?? { isSubAgent: false };
 }
 
 function readFile({ path, threadId }: RolloutFile, endOrdinal: number, opened?: number): StoredThread {
@@ -102,7 +114,7 @@ function readFile({ path, threadId }: RolloutFile, endOrdinal: number, opened?: 
     nextOrdinal = Math.max(nextOrdinal, (record.ordinal ?? -1) + 1);
     if (record.type !== "session_meta") records.push(record);
     else {
-      meta ??= metaIn(record);
+      meta ??= loadRecord(record, "session_meta")?.value;
       if (!meta) damaged.push(number);
     }
   }

@@ -1,89 +1,199 @@
-// The lines of a rollout, in the format that Codex reads and writes. docs/threads.md describes it.
+// The kinds of record in a rollout, each with its codec. docs/threads.md describes the format, which is Codex's.
+// A record is held as the line that stores it, and is decoded only for a reader that asks for its kind. So a fork copies
+// unknown and damaged records faithfully, and a resume does not decode what a compaction has replaced.
 import * as v from "valibot";
-import type { TokenUsage } from "../protocol/items.ts";
+import { SANDBOX_MODES } from "../protocol/choices.ts";
+import { maybe } from "../host/lenient.ts";
+import { readItem } from "../model/history.ts";
+import type { HistoryItem } from "../protocol/history.ts";
+import type { ThreadItem, ThreadUsage, TokenUsage } from "../protocol/items.ts";
+import { type Codec, codec, verbatim } from "./codec.ts";
+import { MetaSchema } from "./meta.ts";
+import { loadItem, plainAgentMessage, plainUserMessage, StoredItem, storeItem } from "./stored-items.ts";
 
-/** Rises when an older codEx could no longer read what this one writes. Codex's own rollouts have none. */
-export const FORMAT_VERSION = 1;
-
-/** A line is kept whole, known or not, so that a fork copies it faithfully. Each fold validates what it uses. */
+/** The type of `payload` has no fields, so that it can be read only through a codec. */
 export interface RolloutRecord {
   timestamp?: string;
   ordinal?: number;
   type: string;
-  payload: Record<string, unknown>;
+  payload: object;
 }
 
-const MetaSchema = v.object({
-  id: v.pipe(v.string(), v.uuid()),
-  timestamp: v.string(),
-  cwd: v.string(),
-  originator: v.optional(v.string()),
-  cli_version: v.optional(v.string()),
-  /** A string for a person's thread, an object for a sub-agent's. */
-  source: v.optional(v.unknown()),
-  thread_source: v.nullish(v.string()),
-  model_provider: v.nullish(v.string()),
-  forked_from_id: v.nullish(v.string()),
-  git: v.nullish(v.object({ branch: v.nullish(v.string()) })),
-  history_mode: v.optional(v.string()),
-  /** The history starts with the beginning of another file. */
-  history_base: v.nullish(v.object({ thread_id: v.string(), end_ordinal_exclusive: v.number() })),
-  format_version: v.optional(v.number()),
-});
-
-export type Meta = v.InferOutput<typeof MetaSchema>;
-
-export function metaIn({ type, payload }: RolloutRecord): Meta | undefined {
-  return type === "session_meta" && v.is(MetaSchema, payload) ? v.parse(MetaSchema, payload) : undefined;
-}
-
-export function isSubAgentSource(source: unknown): boolean {
-  return v.is(v.object({ subagent: v.unknown() }), source);
-}
-
-export function isPaginated(meta: Meta): boolean {
-  return meta.history_mode === "paginated";
-}
-
-export function event(type: string, fields: Record<string, unknown>): RolloutRecord {
-  return { type: "event_msg", payload: { type, ...fields } };
-}
-
-/** The type of an `event_msg`, or else of the line. */
-export function kindOf(record: RolloutRecord): unknown {
-  return record.type === "event_msg" ? record.payload.type : record.type;
-}
-
+const text = v.string();
 const count = v.optional(v.number(), 0);
 
-export const StoredUsage = v.pipe(
-  v.object({
-    input_tokens: count,
-    cached_input_tokens: count,
-    cache_write_input_tokens: count,
-    output_tokens: count,
-    reasoning_output_tokens: count,
-    total_tokens: count,
+const StoredUsage = v.object({
+  input_tokens: count,
+  cached_input_tokens: count,
+  cache_write_input_tokens: count,
+  output_tokens: count,
+  reasoning_output_tokens: count,
+  total_tokens: count,
+});
+
+const loadUsage = (stored: v.InferOutput<typeof StoredUsage>): TokenUsage => ({
+  inputTokens: stored.input_tokens,
+  cachedInputTokens: stored.cached_input_tokens,
+  cacheWriteInputTokens: stored.cache_write_input_tokens,
+  outputTokens: stored.output_tokens,
+  reasoningOutputTokens: stored.reasoning_output_tokens,
+  totalTokens: stored.total_tokens,
+});
+
+const storeUsage = (usage: TokenUsage): v.InferOutput<typeof StoredUsage> => ({
+  input_tokens: usage.inputTokens,
+  cached_input_tokens: usage.cachedInputTokens,
+  cache_write_input_tokens: usage.cacheWriteInputTokens,
+  output_tokens: usage.outputTokens,
+  reasoning_output_tokens: usage.reasoningOutputTokens,
+  total_tokens: usage.totalTokens,
+});
+
+/** These kinds are the `type` of the line. */
+const LINES = {
+  session_meta: verbatim(MetaSchema.entries),
+  response_item: { load: readItem, store: (item: HistoryItem) => ({ ...item }) },
+  turn_context: verbatim(
+    {
+      turn_id: maybe(text),
+      cwd: maybe(text),
+      approval_policy: v.optional(v.unknown()),
+      sandbox_policy: maybe(v.object({ type: text })),
+      model: maybe(text),
+      effort: maybe(text),
+    },
+    { summary: "auto" },
+  ),
+  /** A compaction without a replacement is skipped, since the longer history is still a true one. */
+  compacted: codec(
+    v.object({ message: text, replacement_history: v.array(v.unknown()) }),
+    (stored): { summary: string; history: HistoryItem[]; isForCodex?: true } => ({
+      summary: stored.message,
+      history: stored.replacement_history.flatMap((item) => readItem(item) ?? []),
+    }),
+    ({ summary, history, isForCodex }) => ({ message: summary, replacement_history: history, for_codex: isForCodex }),
+  ),
+  provider: verbatim({ model_provider: text }),
+  goal: verbatim({
+    goal: v.fallback(
+      v.nullable(
+        v.object({
+          objective: text,
+          status: v.picklist(["active", "paused", "blocked", "budgetLimited", "complete"]),
+          tokenBudget: v.nullable(v.number()),
+          tokensUsed: v.number(),
+          timeUsedSeconds: v.number(),
+          createdAt: v.number(),
+          updatedAt: v.number(),
+        }),
+      ),
+      null,
+    ),
+    thread_tokens: v.number(),
   }),
-  v.transform(
-    (usage): TokenUsage => ({
-      inputTokens: usage.input_tokens,
-      cachedInputTokens: usage.cached_input_tokens,
-      cacheWriteInputTokens: usage.cache_write_input_tokens,
-      outputTokens: usage.output_tokens,
-      reasoningOutputTokens: usage.reasoning_output_tokens,
-      totalTokens: usage.total_tokens,
+  sub_agent: verbatim({
+    thread_id: text,
+    /** The thread that owns the sub-agent. A fork copies these records, but not the sub-agents. */
+    root_id: text,
+    parent_id: text,
+    path: text,
+    role: v.optional(text),
+    model: v.optional(text),
+    effort: v.optional(text),
+    /** The widest sandbox that its role, and that of each agent above it, allows. */
+    sandbox: v.optional(v.picklist(SANDBOX_MODES)),
+    status: v.union([
+      v.picklist(["running", "interrupted", "shutdown"]),
+      v.object({ completed: text }),
+      v.object({ errored: text }),
+    ]),
+    /** How many records of its rollout count. After a rewind, the rollout holds more. */
+    length: v.number(),
+  }),
+  rewind_undone: verbatim({ rewind_id: text }),
+};
+
+/** These kinds are the `type` of the payload, in a line of the type `event_msg`. */
+const EVENTS = {
+  task_started: verbatim({ turn_id: maybe(text), model_context_window: maybe(v.nullable(v.number())) }),
+  task_complete: verbatim(
+    { turn_id: maybe(text), error: maybe(v.object({ message: text })) },
+    { last_agent_message: null },
+  ),
+  turn_aborted: verbatim({ turn_id: maybe(text) }, { reason: "interrupted" }),
+  user_message: plainUserMessage,
+  agent_message: plainAgentMessage,
+  agent_reasoning: verbatim({ text }),
+  item_completed: codec(
+    v.object({ turn_id: maybe(text), item: StoredItem }),
+    (stored): { threadId?: string; turn_id?: string; item: ThreadItem } | undefined => {
+      const item = loadItem(stored.item);
+      return item && { turn_id: stored.turn_id, item };
+    },
+    ({ threadId, turn_id, item }) => ({
+      thread_id: threadId,
+      turn_id,
+      item: storeItem(item),
+      completed_at_ms: Date.now(),
     }),
   ),
-);
+  plan_update: verbatim({
+    turn_id: maybe(text),
+    explanation: v.nullish(text, null),
+    plan: v.array(v.object({ step: text, status: v.picklist(["pending", "in_progress", "completed"]) })),
+  }),
+  token_count: codec(
+    v.object({
+      info: v.object({
+        total_token_usage: StoredUsage,
+        last_token_usage: StoredUsage,
+        model_context_window: v.nullish(v.number(), null),
+      }),
+    }),
+    ({ info }): ThreadUsage => ({
+      total: loadUsage(info.total_token_usage),
+      last: loadUsage(info.last_token_usage),
+      modelContextWindow: info.model_context_window,
+    }),
+    (usage) => ({
+      info: {
+        total_token_usage: storeUsage(usage.total),
+        last_token_usage: storeUsage(usage.last),
+        model_context_window: usage.modelContextWindow,
+      },
+      rate_limits: null,
+    }),
+  ),
+  thread_rolled_back: verbatim({ num_turns: v.fallback(v.number(), 0), rewind_id: maybe(text) }),
+};
 
-export function storedUsage(usage: TokenUsage): Required<v.InferInput<typeof StoredUsage>> {
-  return {
-    input_tokens: usage.inputTokens,
-    cached_input_tokens: usage.cachedInputTokens,
-    cache_write_input_tokens: usage.cacheWriteInputTokens,
-    output_tokens: usage.outputTokens,
-    reasoning_output_tokens: usage.reasoningOutputTokens,
-    total_tokens: usage.totalTokens,
-  };
+type Codecs = typeof LINES & typeof EVENTS;
+export type RecordKind = keyof Codecs;
+export type RecordValue<Kind extends RecordKind> = NonNullable<ReturnType<Codecs[Kind]["load"]>>;
+export type TypedRecord<Kinds extends RecordKind> = {
+  [Kind in Kinds]: { kind: Kind; value: RecordValue<Kind> };
+}[Kinds];
+
+const CODECS: { [Kind in RecordKind]: Codec<RecordValue<Kind>> } = { ...LINES, ...EVENTS };
+
+export function storeRecord<Kind extends RecordKind>(kind: Kind, value: RecordValue<Kind>): RolloutRecord {
+  const payload = CODECS[kind].store(value);
+  return kind in EVENTS ? { type: "event_msg", payload: { type: kind, ...payload } } : { type: kind, payload };
+}
+
+/** Tells the kind without decoding the record. Returns undefined for a kind that codEx does not know. */
+export function kindOf({ type, payload }: RolloutRecord): RecordKind | undefined {
+  const isEvent = type === "event_msg";
+  const kind = isEvent && "type" in payload ? payload.type : type;
+  return typeof kind === "string" && Object.hasOwn(isEvent ? EVENTS : LINES, kind) ? (kind as RecordKind) : undefined;
+}
+
+/** Returns undefined if the record is damaged, or is of none of these kinds. */
+export function loadRecord<Kind extends RecordKind>(
+  record: RolloutRecord,
+  ...kinds: Kind[]
+): TypedRecord<Kind> | undefined {
+  const kind = kindOf(record) as Kind;
+  const value = kinds.includes(kind) ? CODECS[kind].load(record.payload) : undefined;
+  return value && { kind, value };
 }

@@ -23,12 +23,12 @@ function* hookOutputsIn(files: RolloutFile[]): Generator<string> {
   }
 }
 
-/** Removes the long outputs of hooks that `doomed` rollouts point to, unless a fork or another thread does too. */
-export function deleteHookOutputs(codexHome: string, doomed: RolloutFile[]): void {
+/** Removes the long outputs of hooks that these rollouts point to, unless a fork or another thread does too. */
+export function deleteHookOutputs(codexHome: string, toDelete: RolloutFile[]): void {
   const folder = join(codexHome, "hook_outputs");
-  const names = new Set(existsSync(folder) ? hookOutputsIn(doomed) : []);
+  const names = new Set(existsSync(folder) ? hookOutputsIn(toDelete) : []);
   if (names.size === 0) return;
-  const paths = new Set(doomed.map(({ path }) => path));
+  const paths = new Set(toDelete.map(({ path }) => path));
   for (const name of hookOutputsIn(rolloutFiles(codexHome).filter(({ path }) => !paths.has(path)))) {
     names.delete(name);
     if (names.size === 0) return;
@@ -45,7 +45,7 @@ export function deleteUnfinishedRollouts(codexHome: string): void {
       using _ = lockThread(codexHome, file.threadId);
       rmSync(path, { force: true });
     } catch (error) {
-      // Another process is writing it now.
+      // Another process is writing this rollout now.
       if (!(error instanceof UserError)) throw error;
     }
   }

@@ -1,86 +1,68 @@
-// The second fold over a rollout: what the person sees.
-import * as v from "valibot";
+// Folds a rollout into what the person sees.
 import type { ThreadItem, Turn, UserInput } from "../protocol/items.ts";
-import { event, isPaginated, kindOf, type Meta, type RolloutRecord } from "./records.ts";
-import { loadItem, storeItem } from "./stored-items.ts";
+import { isPaginated, type Meta } from "./meta.ts";
+import { kindOf, loadRecord, type RolloutRecord, storeRecord, type TypedRecord } from "./records.ts";
 import { userTurnStarts } from "./turns.ts";
 
-const texts = v.nullish(v.array(v.string()), []);
-const PlainMessage = v.object({
-  message: v.string(),
-  phase: v.nullish(v.string()),
-  images: texts,
-  local_images: texts,
-});
-const TurnError = v.object({ message: v.string() });
+const ITEM_KINDS = ["item_completed", "user_message", "agent_message", "agent_reasoning"] as const;
 
 /** Outside paginated rollouts, Codex shows and lists a thread by its plain message events. */
 export function itemRecord(meta: Meta, turnId: string, item: ThreadItem): RolloutRecord {
-  if (item.type === "agentMessage" && !isPaginated(meta)) {
-    return event("agent_message", { message: item.text, phase: item.phase });
-  }
-  if (item.type === "userMessage" && !isPaginated(meta)) {
-    return event("user_message", {
-      message: item.content.flatMap((input) => (input.type === "text" ? input.text : [])).join("\n"),
-      images: item.content.flatMap((input) => (input.type === "image" ? input.url : [])),
-      local_images: item.content.flatMap((input) => (input.type === "localImage" ? input.path : [])),
-    });
-  }
-  const fields = { thread_id: meta.id, turn_id: turnId, item: storeItem(item), completed_at_ms: Date.now() };
-  return event("item_completed", fields);
+  if (item.type === "agentMessage" && !isPaginated(meta)) return storeRecord("agent_message", item);
+  if (item.type === "userMessage" && !isPaginated(meta)) return storeRecord("user_message", item);
+  return storeRecord("item_completed", { threadId: meta.id, turn_id: turnId, item });
 }
 
-export function turnEndRecord({ id, status, error }: Omit<Turn, "items">): RolloutRecord {
-  if (status === "interrupted") return event("turn_aborted", { turn_id: id, reason: "interrupted" });
-  return event("task_complete", { turn_id: id, last_agent_message: null, error: error ?? undefined });
+function itemOf({ kind, value }: TypedRecord<(typeof ITEM_KINDS)[number]>, defaultId: string): ThreadItem {
+  switch (kind) {
+    case "item_completed":
+      return value.item;
+    case "user_message":
+      return { type: "userMessage", ...value, id: value.id ?? defaultId };
+    case "agent_message":
+      return { type: "agentMessage", ...value, id: value.id ?? defaultId };
+    case "agent_reasoning":
+      return { type: "reasoning", id: defaultId, summary: [value.text], content: [] };
+  }
 }
 
-export function itemOf(record: RolloutRecord, id: string): ThreadItem | undefined {
-  const kind = kindOf(record);
-  const { payload } = record;
-  if (kind === "item_completed") return loadItem(payload.item);
-  if (kind === "agent_reasoning" && typeof payload.text === "string") {
-    return { type: "reasoning", id, summary: [payload.text], content: [] };
-  }
-  if ((kind !== "user_message" && kind !== "agent_message") || !v.is(PlainMessage, payload)) return undefined;
-  const { message: text, phase, images, local_images } = v.parse(PlainMessage, payload);
-  if (kind === "agent_message") return { type: "agentMessage", id, text, phase: phase ?? undefined };
-  const content: UserInput[] = [
-    ...images.map((url) => ({ type: "image" as const, url })),
-    ...local_images.map((path) => ({ type: "localImage" as const, path })),
-    { type: "text", text },
-  ];
-  return { type: "userMessage", id, content };
+export function userInputOf(record: RolloutRecord): UserInput[] | undefined {
+  const loaded = loadRecord(record, "item_completed", "user_message");
+  const item = loaded && itemOf(loaded, "");
+  return item?.type === "userMessage" ? item.content : undefined;
 }
 
 function turnIdAt(records: RolloutRecord[], start: number): string {
-  const id = records[start]?.payload.turn_id;
-  return typeof id === "string" ? id : `turn-${start}`;
+  const record = records[start];
+  return (record && loadRecord(record, "task_started", "item_completed")?.value.turn_id) ?? `turn-${start}`;
 }
 
 /** A turn that was opened and never closed was cut off, unless it is the one named as running. */
 export function transcriptOf(records: RolloutRecord[], runningTurnId?: string): Turn[] {
-  const turns = new Map<unknown, Turn>();
+  const turns = new Map<string | undefined, Turn>();
   const starts = new Set(userTurnStarts(records));
   let latest: Turn | undefined;
   records.forEach((record, index) => {
-    const kind = kindOf(record);
-    const { turn_id: turnId, error } = record.payload;
-    if (kind === "task_started" || starts.has(index)) {
+    const isStart = kindOf(record) === "task_started";
+    if (isStart || starts.has(index)) {
       const id = turnIdAt(records, index);
       const unclosed = id === runningTurnId ? "inProgress" : "interrupted";
-      latest = { id, status: kind === "task_started" ? unclosed : "completed", error: null, items: [] };
+      latest = { id, status: isStart ? unclosed : "completed", error: null, items: [] };
       turns.set(id, latest);
     }
-    // A background command completes under its own turn's id, even during a later turn.
-    const turn = kind === "item_completed" ? turns.get(turnId) : latest;
-    if (!turn) return;
-    if (kind === "task_complete") {
-      turn.error = v.is(TurnError, error) ? { message: error.message } : null;
+    const loaded = loadRecord(record, "task_complete", "plan_update", ...ITEM_KINDS);
+    // A background command or script reports under its own turn's id, even during a later turn.
+    const namesTurn = loaded?.kind === "item_completed" || loaded?.kind === "plan_update";
+    const turn = namesTurn ? turns.get(loaded.value.turn_id) : latest;
+    if (!loaded || !turn) return;
+    if (loaded.kind === "task_complete") {
+      turn.error = loaded.value.error ?? null;
       turn.status = turn.error ? "failed" : "completed";
-    }
-    const item = itemOf(record, `item-${index}`);
-    if (item) turn.items.push(item);
+    } else if (loaded.kind === "plan_update") {
+      const { explanation, plan } = loaded.value;
+      turn.plan ??= [];
+      turn.plan.push({ explanation, steps: plan, itemsBefore: turn.items.length });
+    } else turn.items.push(itemOf(loaded, `item-${index}`));
   });
   return [...turns.values()];
 }
@@ -94,7 +76,6 @@ export interface UserTurn {
 export function userTurns(records: RolloutRecord[]): UserTurn[] {
   return userTurnStarts(records).map((start, index, starts) => {
     const own = records.slice(start, starts[index + 1]).values();
-    const item = own.map((record) => itemOf(record, "")).find((each) => each?.type === "userMessage");
-    return { id: turnIdAt(records, start), message: item?.content ?? [] };
+    return { id: turnIdAt(records, start), message: own.map(userInputOf).find(Boolean) ?? [] };
   });
 }

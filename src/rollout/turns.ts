@@ -1,13 +1,39 @@
-// Where turns begin in a rollout, and what is left after a rollback.
-import { kindOf, type RolloutRecord } from "./records.ts";
+// The records that bound a turn, where turns begin in a rollout, and what is left after a rollback.
+import * as v from "valibot";
+import type { Turn } from "../protocol/items.ts";
+import { kindOf, loadRecord, type RolloutRecord, storeRecord } from "./records.ts";
 
-export function isUserMessage(record: RolloutRecord): boolean {
-  const kind = kindOf(record);
-  const item = record.payload.item as { type?: unknown } | null | undefined;
-  return kind === "user_message" || (kind === "item_completed" && item?.type === "UserMessage");
+export const turnStartRecord = (turnId: string, contextWindow: number | null): RolloutRecord =>
+  storeRecord("task_started", { turn_id: turnId, model_context_window: contextWindow });
+
+export interface TurnContext {
+  turnId: string;
+  cwd: string;
+  approvalPolicy: string | object;
+  sandboxMode: "read-only" | "workspace-write" | "danger-full-access";
+  model: string;
+  effort: string | undefined;
 }
 
-/** The index at which each turn with a message from the user begins. A steer begins none. */
+export function turnContextRecord({ turnId, approvalPolicy, sandboxMode, ...rest }: TurnContext): RolloutRecord {
+  const policies = { approval_policy: approvalPolicy, sandbox_policy: { type: sandboxMode } };
+  return storeRecord("turn_context", { turn_id: turnId, ...policies, ...rest });
+}
+
+export function turnEndRecord({ id, status, error }: Pick<Turn, "id" | "status" | "error">): RolloutRecord {
+  if (status === "interrupted") return storeRecord("turn_aborted", { turn_id: id });
+  return storeRecord("task_complete", { turn_id: id, error: error ?? undefined });
+}
+
+const UserItem = v.object({ item: v.object({ type: v.literal("UserMessage") }) });
+
+/** A message whose content is damaged still counts, so that rollbacks remove the turns that they removed before. */
+export function isUserMessage(record: RolloutRecord): boolean {
+  const kind = kindOf(record);
+  return kind === "user_message" || (kind === "item_completed" && v.is(UserItem, record.payload));
+}
+
+/** The index at which each turn with a message from the user begins. A steer begins no turn. */
 export function userTurnStarts(records: RolloutRecord[]): number[] {
   const starts: number[] = [];
   let openedAt: number | undefined;
@@ -16,40 +42,46 @@ export function userTurnStarts(records: RolloutRecord[]): number[] {
     if (kind === "task_started") openedAt = index;
     else if (kind === "task_complete" || kind === "turn_aborted") openedAt = undefined;
     else if (isUserMessage(record) && starts.at(-1) !== (openedAt ?? index)) {
-      // Early rollouts mark no turns. There the model's copy of the message comes just before the person's.
-      starts.push(openedAt ?? (records[index - 1]?.payload.role === "user" ? index - 1 : index));
+      // Early rollouts mark no turns, and have the model's copy of a message just before the transcript's.
+      starts.push(openedAt ?? (isModelsCopy(records[index - 1]) ? index - 1 : index));
     }
   });
   return starts;
 }
 
+function isModelsCopy(record: RolloutRecord | undefined): boolean {
+  const item = record && loadRecord(record, "response_item")?.value;
+  return item?.type === "message" && item.role === "user";
+}
+
 export interface LiveRecords {
-  /** The records that count: those that no rollback has removed. */
+  /** The records that no rollback has removed. */
   records: RolloutRecord[];
   /** What each rewind that is still in force removed, and from where. */
   rewinds: Map<string, { at: number; removed: RolloutRecord[] }>;
 }
 
-/** False for a record that changes which of the earlier ones count, or that does not count itself. */
+/** Every record adds to the thread, except a rollback, its undoing, and the history that is restated for Codex. */
 export function isAddition(record: RolloutRecord): boolean {
   const kind = kindOf(record);
-  return kind !== "thread_rolled_back" && kind !== "rewind_undone" && !record.payload.for_codex;
+  const isForCodex = "for_codex" in record.payload && record.payload.for_codex;
+  return kind !== "thread_rolled_back" && kind !== "rewind_undone" && !isForCodex;
 }
 
 /** A rollback removes whole turns, with any compaction inside them. */
 export function applyRecord(live: LiveRecords, record: RolloutRecord): void {
-  const { num_turns: turns, rewind_id: id } = record.payload;
-  const kind = kindOf(record);
   if (isAddition(record)) live.records.push(record);
-  else if (kind === "thread_rolled_back") {
-    const [at = live.records.length] =
-      typeof turns === "number" && turns >= 1 ? userTurnStarts(live.records).slice(-turns) : [];
+  const loaded = loadRecord(record, "thread_rolled_back", "rewind_undone");
+  if (!loaded) return;
+  const { kind, value } = loaded;
+  if (kind === "thread_rolled_back") {
+    const [at = live.records.length] = value.num_turns >= 1 ? userTurnStarts(live.records).slice(-value.num_turns) : [];
     const removed = live.records.splice(at);
-    if (typeof id === "string") live.rewinds.set(id, { at, removed });
-  } else if (kind === "rewind_undone" && typeof id === "string") {
-    const { at = 0, removed = [] } = live.rewinds.get(id) ?? {};
+    if (value.rewind_id !== undefined) live.rewinds.set(value.rewind_id, { at, removed });
+  } else {
+    const { at = 0, removed = [] } = live.rewinds.get(value.rewind_id) ?? {};
     live.records = [...live.records.slice(0, at), ...removed, ...live.records.slice(at)];
-    live.rewinds.delete(id);
+    live.rewinds.delete(value.rewind_id);
   }
 }
 

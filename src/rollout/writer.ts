@@ -6,7 +6,7 @@ import { messageOf, UserError } from "../host/errors.ts";
 import { endsMidLine, makePrivateFolder, PRIVATE_FILE } from "../host/files.ts";
 import type { RolloutRecord } from "./records.ts";
 
-/** A fork appends a whole thread at once, which is not to stand in memory a second time. */
+/** A fork appends a whole thread at once, so it is written in batches to avoid a second copy in memory. */
 const BATCH_CHARACTERS = 64 * 1024;
 
 export class RolloutWriter {
@@ -19,7 +19,7 @@ export class RolloutWriter {
     private nextOrdinal?: number,
   ) {}
 
-  /** Open for reading too, from the first append on. */
+  /** The descriptor of the rollout, from the first append on. It is open for reading too. */
   get descriptor(): number | undefined {
     return this.fd;
   }

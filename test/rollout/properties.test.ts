@@ -11,9 +11,9 @@ import { rolloutFileAt } from "../../src/rollout/files.ts";
 import { summarise } from "../../src/rollout/listing.ts";
 import { ThreadLog } from "../../src/rollout/log.ts";
 import { readThread } from "../../src/rollout/read.ts";
-import { event } from "../../src/rollout/records.ts";
 import { rollBack, undoRollBack } from "../../src/rollout/rewinds.ts";
-import { itemRecord, transcriptOf, turnEndRecord, userTurns } from "../../src/rollout/transcript.ts";
+import { itemRecord, transcriptOf, userTurns } from "../../src/rollout/transcript.ts";
+import { turnEndRecord, turnStartRecord } from "../../src/rollout/turns.ts";
 import { scratchFolder } from "../support/box.ts";
 import { holds } from "../support/property.ts";
 
@@ -56,7 +56,7 @@ class Scene {
       compact: () => log.append(compactedRecord(text, [said(text)])),
       unknown: () => log.append({ type: "of_a_later_release", payload: { text } }),
     };
-    log.append(event("task_started", { turn_id: id }));
+    log.append(turnStartRecord(id, null));
     for (const step of ["steer", ...steps]) STEPS[step]();
     if (status !== "killed") log.append(turnEndRecord({ id, status, error: null }));
     this.prompts.push(text);
@@ -195,6 +195,7 @@ test("a file that was cut or damaged anywhere still opens, and keeps what is app
   holds(property, 100);
 });
 
+const event = (type, fields) => ({ type: "event_msg", payload: { type, ...fields } });
 const NO_PRIMITIVE = { toString: 1, valueOf: 1 };
 
 test.each([

@@ -4,24 +4,11 @@ import type { Config } from "../../config/config.ts";
 import { UserError } from "../../host/errors.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import type { Goal, GoalChange } from "../../protocol/threads.ts";
+import { goalRecord } from "../../rollout/conversation.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import type { Goals } from "../../tools/agents/contracts.ts";
 
 const LONGEST_OBJECTIVE = 4000;
-
-const Stored = v.object({
-  goal: v.object({
-    objective: v.string(),
-    status: v.picklist(["active", "paused", "blocked", "budgetLimited", "complete"]),
-    tokenBudget: v.nullable(v.number()),
-    tokensUsed: v.number(),
-    timeUsedSeconds: v.number(),
-    createdAt: v.number(),
-    updatedAt: v.number(),
-  }),
-  /** What the whole thread had used by then. */
-  thread_tokens: v.number(),
-});
 
 const seconds = (milliseconds: number): number => Math.floor(milliseconds / 1000);
 
@@ -45,11 +32,11 @@ export class GoalStore implements Goals {
   ) {}
 
   get(): Goal | null {
-    const stored = v.safeParse(Stored, this.log.conversation.goal);
-    if (!stored.success) return null;
-    const goal = { threadId: this.log.meta.id, ...stored.output.goal };
+    const stored = this.log.conversation.goal;
+    if (!stored) return null;
+    const goal = { threadId: this.log.meta.id, ...stored.state };
     if (goal.status !== "active") return goal;
-    goal.tokensUsed += this.threadTokens() - stored.output.thread_tokens;
+    goal.tokensUsed += this.threadTokens() - stored.threadTokens;
     if (this.turn) goal.timeUsedSeconds += seconds(Date.now()) - Math.max(goal.updatedAt, seconds(this.turn.startedAt));
     return goal;
   }
@@ -84,7 +71,7 @@ export class GoalStore implements Goals {
   }
 
   private store(goal: Goal | null, isNews: boolean): void {
-    this.log.append({ type: "goal", payload: { goal, thread_tokens: this.threadTokens() } });
+    this.log.append(goalRecord(goal, this.threadTokens()));
     if (isNews) this.emit({ type: "thread/goal/updated", threadId: this.log.meta.id, goal });
   }
 

@@ -10,6 +10,7 @@ import { SANDBOX_MODES } from "../../protocol/choices.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import { compactedRecord, conversationOf } from "../../rollout/conversation.ts";
 import { findThread } from "../../rollout/find.ts";
+import { subAgentSource } from "../../rollout/meta.ts";
 import { ThreadLog } from "../../rollout/log.ts";
 import type { SubAgent } from "../../rollout/subagents.ts";
 import { planningPolicy, sandboxPolicy } from "../../sandbox/policy.ts";
@@ -88,11 +89,10 @@ export function inheritedHistory({ log, settings }: ParentTurn, turns: number, h
 }
 
 export function createLog({ host, log, settings }: ParentTurn, { parent_id, path, role }: Profile): ThreadLog {
-  const depth = path.split("/").length - 2;
   const origin = {
     cwd: settings.config.cwd,
     originator: settings.caller.originator,
-    source: { subagent: { thread_spawn: { parent_thread_id: parent_id, depth, agent_path: path, agent_role: role } } },
+    source: subAgentSource(parent_id, path, role),
     thread_source: "subagent",
     model_provider: settings.config.settings.model_provider,
   };

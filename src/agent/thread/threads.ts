@@ -6,12 +6,11 @@ import type { Host } from "../../host/host.ts";
 import { newMessage, textPart } from "../../model/history.ts";
 import type { Caller, FrontEnd } from "../../protocol/agent.ts";
 import type { ThreadChoice, ThreadOptions } from "../../protocol/threads.ts";
+import { sideConversationRecords } from "../../rollout/conversation.ts";
 import { findThread } from "../../rollout/find.ts";
 import { type Origin, type Parent, ThreadLog } from "../../rollout/log.ts";
 import { nameFinder } from "../../rollout/names.ts";
 import { readThread } from "../../rollout/read.ts";
-import { kindOf } from "../../rollout/records.ts";
-import { liveRecordsOf } from "../../rollout/turns.ts";
 import sideNote from "../prompts/side.md" with { type: "text" };
 import { inheritPoints } from "../turn/snapshots.ts";
 import { ThreadServices } from "./services.ts";
@@ -78,9 +77,7 @@ export class Threads {
   startSide({ thread: choice, ...options }: Opening, caller: Caller): Promise<Thread> {
     return this.load(options, caller, (config) => {
       const parent = this.parent(choice, config);
-      const records = liveRecordsOf(parent.records).records.filter(
-        (record) => !["event_msg", "goal"].includes(record.type) || kindOf(record) === "token_count",
-      );
+      const records = sideConversationRecords(parent.records);
       const log = ThreadLog.create(this.host.codexHome, this.origin(config, options, caller), true, {
         ...parent,
         records,

@@ -5,6 +5,7 @@ import type { Secrets } from "../../host/secrets.ts";
 import { newMessage, textOf, textPart } from "../../model/history.ts";
 import { reasoningEffort } from "../../model/wires/request-parts.ts";
 import type { HistoryItem, Message } from "../../protocol/history.ts";
+import { turnContextRecord } from "../../rollout/turns.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import type { Guard } from "../../sandbox/judge.ts";
 import planMode from "../prompts/plan-mode.md" with { type: "text" };
@@ -109,16 +110,10 @@ export function contextUpdates(history: HistoryItem[], settings: ThreadSettings,
 export function recordContext(turnId: string, log: ThreadLog, settings: ThreadSettings): void {
   const { config, model, guard } = settings;
   const writes = guard.sandbox.writableRoots.length > 0 ? "workspace-write" : "read-only";
-  const payload = {
-    turn_id: turnId,
-    cwd: config.cwd,
-    approval_policy: config.approvalPolicy,
-    sandbox_policy: { type: guard.sandbox.unrestricted ? "danger-full-access" : writes },
-    model: model.slug,
-    effort: reasoningEffort(model, config),
-    summary: "auto",
-  };
-  log.append({ type: "turn_context", payload });
+  const sandboxMode = guard.sandbox.unrestricted ? "danger-full-access" : writes;
+  const { cwd, approvalPolicy } = config;
+  const effort = reasoningEffort(model, config);
+  log.append(turnContextRecord({ turnId, cwd, approvalPolicy, sandboxMode, model: model.slug, effort }));
   log.remember(...contextUpdates(log.conversation.history, settings, log.secrets));
 }
 

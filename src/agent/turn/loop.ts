@@ -5,7 +5,7 @@ import { ModelFailure } from "../../model/failures.ts";
 import { newMessage, textPart } from "../../model/history.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import { event } from "../../rollout/records.ts";
-import { turnEndRecord } from "../../rollout/transcript.ts";
+import { turnEndRecord, turnStartRecord } from "../../rollout/turns.ts";
 import type { TurnHooks } from "../hooks/turn-hooks.ts";
 import answeredNote from "../prompts/answered.md" with { type: "text" };
 import interruptedNote from "../prompts/interrupted.md" with { type: "text" };
@@ -138,7 +138,7 @@ export class TurnLoop {
     let ending: Ending = { status: "completed", error: null };
     try {
       const window = usableContext(this.settings.model);
-      this.services.log.append(event("task_started", { turn_id: turn.id, model_context_window: window }));
+      this.services.log.append(turnStartRecord(turn.id, window));
       await work(this);
     } catch (error) {
       ending = turn.signal.aborted ? { status: "interrupted", error: null } : failed(error);

@@ -85,7 +85,10 @@ export async function step(
     for (const output of calls.outputs) log.remember(await output);
     // What the person read before interrupting stays in the transcript, though not in the model's history.
     if (streamingId && unfinishedText && turn.signal.aborted) {
-      log.append(itemRecord(log.meta, turn.id, { type: "agentMessage", id: streamingId, text: unfinishedText }));
+      log.recordEvent(turn.id, {
+        type: "item/completed",
+        item: { type: "agentMessage", id: streamingId, text: unfinishedText },
+      });
     }
   }
   return calls.outputs.length > 0 || !endTurn;

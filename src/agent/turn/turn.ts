@@ -39,7 +39,7 @@ export class Turn {
     const event = log.secrets.maskAll(given);
     if (event.type === "item/completed" && event.item.type === "agentMessage") this.lastReply = event.item.text;
     try {
-      if (event.type === "item/completed") log.append(itemRecord(log.meta, this.id, event.item));
+      log.recordEvent(this.id, event);
     } catch (error) {
       this.fail(error);
     }

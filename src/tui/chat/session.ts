@@ -73,6 +73,7 @@ export class Session {
   async reload(): Promise<void> {
     const turns = await this.agent.request("thread/turns/list", { threadId: this.thread.id });
     this.transcript.load(turns);
+    this.plan = turns.findLast(({ plan }) => plan)?.plan?.at(-1)?.steps ?? [];
     // A server's thread may be joined in mid-turn.
     if (turns.at(-1)?.status === "inProgress") this.turn ??= { startedAt: performance.now(), hasPrompt: true };
     this.listener.changed();

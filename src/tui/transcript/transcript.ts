@@ -42,8 +42,14 @@ export class Transcript {
     this.cells = [];
     this.layout = "";
     this.add(this.header);
-    for (const { items, status, error } of turns) {
-      for (const item of items) this.place(item);
+    for (const { items, plan = [], status, error } of turns) {
+      let placed = 0;
+      for (const { explanation, steps, itemsBefore } of plan) {
+        for (const item of items.slice(placed, itemsBefore)) this.place(item);
+        placed = itemsBefore;
+        this.add({ type: "planUpdate", explanation, plan: steps });
+      }
+      for (const item of items.slice(placed)) this.place(item);
       if (status === "interrupted") this.add(INTERRUPTED);
       if (error) this.add({ type: "notice", kind: "error", text: error.message });
     }

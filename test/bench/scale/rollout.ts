@@ -2,8 +2,8 @@
 import { statSync } from "node:fs";
 import { compactedRecord, usageRecord } from "../../../src/rollout/conversation.ts";
 import { ThreadLog } from "../../../src/rollout/log.ts";
-import { event } from "../../../src/rollout/records.ts";
-import { itemRecord, turnEndRecord } from "../../../src/rollout/transcript.ts";
+import { itemRecord } from "../../../src/rollout/transcript.ts";
+import { turnEndRecord, turnStartRecord } from "../../../src/rollout/turns.ts";
 import { ScriptedModel, say, sh } from "../../support/model.ts";
 import { trustedBox } from "../../support/screen.ts";
 import { chatFigure, execFigure, typical } from "../shared/figures.ts";
@@ -21,7 +21,7 @@ function storeTurn(log, n) {
   const tell = (payload) => ({ type: "response_item", payload });
   const usage = { inputTokens: 100, outputTokens: 10, totalTokens: 110 };
   log.append(
-    event("task_started", { turn_id: id }),
+    turnStartRecord(id, null),
     tell(ask(prompt)),
     show({ type: "userMessage", content: [{ type: "text", text: prompt }] }),
     tell({ ...sh("make check"), call_id }),
