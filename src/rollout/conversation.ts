@@ -73,10 +73,15 @@ export function conversationOf(records: RolloutRecord[]): Conversation {
     compactions: 0,
     hasUserMessage: false,
   };
-  // Most of a long thread's items have been replaced, and need not be decoded.
-  const replacedUpTo = records.findLastIndex((record) => loadRecord(record, "compacted"));
+  // Most of a long thread's items and turn contexts have been replaced, and need not be decoded.
+  const lastCompaction = records.findLastIndex(
+    (record) => record.type === "compacted" && loadRecord(record, "compacted"),
+  );
+  const lastContext = records.findLastIndex((record) => loadRecord(record, "turn_context")?.value.model);
   records.forEach((record, index) => {
-    if (index > replacedUpTo || kindOf(record) !== "response_item") advance(conversation, record);
+    if (record.type === "response_item" && index < lastCompaction) return;
+    if (record.type === "turn_context" && index < lastContext) return;
+    advance(conversation, record);
   });
   return conversation;
 }

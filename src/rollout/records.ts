@@ -176,6 +176,11 @@ export type TypedRecord<Kinds extends RecordKind> = {
 
 const CODECS: { [Kind in RecordKind]: Codec<RecordValue<Kind>> } = { ...LINES, ...EVENTS };
 
+const kindsIn = (table: object) =>
+  new Map<unknown, RecordKind>(Object.keys(table).map((kind) => [kind, kind as RecordKind]));
+const LINE_KINDS = kindsIn(LINES);
+const EVENT_KINDS = kindsIn(EVENTS);
+
 export function storeRecord<Kind extends RecordKind>(kind: Kind, value: RecordValue<Kind>): RolloutRecord {
   const payload = CODECS[kind].store(value);
   return kind in EVENTS ? { type: "event_msg", payload: { type: kind, ...payload } } : { type: kind, payload };
@@ -183,9 +188,7 @@ export function storeRecord<Kind extends RecordKind>(kind: Kind, value: RecordVa
 
 /** Tells the kind without decoding the record. Returns undefined for a kind that codEx does not know. */
 export function kindOf({ type, payload }: RolloutRecord): RecordKind | undefined {
-  const isEvent = type === "event_msg";
-  const kind = isEvent && "type" in payload ? payload.type : type;
-  return typeof kind === "string" && Object.hasOwn(isEvent ? EVENTS : LINES, kind) ? (kind as RecordKind) : undefined;
+  return type === "event_msg" ? EVENT_KINDS.get((payload as { type?: unknown }).type) : LINE_KINDS.get(type);
 }
 
 /** Returns undefined if the record is damaged, or is of none of these kinds. */

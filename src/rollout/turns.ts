@@ -64,13 +64,16 @@ export interface LiveRecords {
 /** Every record adds to the thread, except a rollback, its undoing, and the history that is restated for Codex. */
 export function isAddition(record: RolloutRecord): boolean {
   const kind = kindOf(record);
-  const isForCodex = "for_codex" in record.payload && record.payload.for_codex;
-  return kind !== "thread_rolled_back" && kind !== "rewind_undone" && !isForCodex;
+  if (kind === "compacted") return !("for_codex" in record.payload && record.payload.for_codex);
+  return kind !== "thread_rolled_back" && kind !== "rewind_undone";
 }
 
 /** A rollback removes whole turns, with any compaction inside them. */
 export function applyRecord(live: LiveRecords, record: RolloutRecord): void {
-  if (isAddition(record)) live.records.push(record);
+  if (isAddition(record)) {
+    live.records.push(record);
+    return;
+  }
   const loaded = loadRecord(record, "thread_rolled_back", "rewind_undone");
   if (!loaded) return;
   const { kind, value } = loaded;

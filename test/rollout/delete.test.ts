@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { Box, jsonLines } from "../support/box.ts";
 import { say } from "../support/model.ts";
 import { offline } from "../support/offline.ts";
-import { hasCodex, OFFLINE_CODEX } from "../support/protocol.ts";
+import { OFFLINE_CODEX } from "../support/protocol.ts";
 import { storeThread } from "../support/rollouts.ts";
 
 const idOf = (number) => `01900000-0000-7000-8000-${String(number).padStart(12, "0")}`;
@@ -69,7 +69,7 @@ function defineTests() {
     expect((await box.run(["delete", "--force", idOf(1)], { status: 1 })).stderr).toContain("not stored");
   });
 
-  test.if(hasCodex)("a thread that Codex made leaves no copy, and Codex goes on with its others", async () => {
+  test("a thread that Codex made leaves no copy, and Codex goes on with its others", async () => {
     const box = new Box({ config: "[analytics]\nenabled = false\n[features]\nplugins = false" });
     const ours = box.executable;
     box.executable = OFFLINE_CODEX.at(-1);
