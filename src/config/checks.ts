@@ -7,7 +7,7 @@ import { LOCAL_PROVIDERS, RESERVED_PROVIDERS, type Settings } from "./schema.ts"
 import { valueAt } from "./table.ts";
 import { droppedKeys } from "./validate.ts";
 
-/** Also fills in what a provider leaves out. */
+/** Checks each provider, and fills in what it leaves out. */
 export function checkProviders(
   layers: Layer[],
   { model_provider: chosen, model_providers: providers }: Settings,

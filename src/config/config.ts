@@ -16,7 +16,7 @@ interface RequiredRule {
 }
 
 export interface Config {
-  /** Absolute, with links resolved. */
+  /** The working folder, absolute and with links resolved. */
   cwd: string;
   projectRoot: string;
   trust: "trusted" | "untrusted" | undefined;
@@ -24,7 +24,7 @@ export interface Config {
   settings: Settings;
   approvalPolicy: ApprovalPolicy;
   approvalsReviewer: "user" | "auto_review";
-  /** Those that the user has defined for sub-agents. */
+  /** The roles that the user has defined for sub-agents. */
   roles: Role[];
   /** `:read-only`, `:workspace`, `:danger-full-access`, or a key of `settings.permissions`. */
   permissionProfile: string;
@@ -39,13 +39,13 @@ export interface Config {
   configFolders: string[];
   /** requirements.toml, if it speaks of hooks. With `areExclusive`, only an administrator's hooks run. */
   requiredHooks?: { layer: Layer; areExclusive: boolean };
-  /** If an administrator has set this, no other MCP server may run. */
+  /** The only MCP servers that may run, if an administrator has listed any. */
   allowedMcpServers?: Record<string, McpIdentity>;
-  /** Lowest first. */
+  /** The layers of settings, lowest first. */
   layers: Layer[];
   /** Absolute paths or globs that an administrator has put out of the model's reach. */
   deniedReads: string[];
-  /** An administrator rules out full access, so no grant may widen the profile. */
+  /** Whether an administrator rules out full access, in which case no grant may widen the profile. */
   isProfileBinding?: boolean;
   warnings: string[];
 }

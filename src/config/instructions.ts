@@ -18,7 +18,7 @@ export interface Instructions {
 const NAMES = ["AGENTS.override.md", "AGENTS.md"];
 const GLOBAL_MAX_BYTES = 1024 * 1024;
 
-interface Head {
+interface FileStart {
   text: string;
   bytes: number;
   isCut: boolean;
@@ -27,7 +27,7 @@ interface Head {
 /** As a stream, the decoder holds back a character that a limit has split. */
 const decodeStart = (bytes: Uint8Array): string => new TextDecoder().decode(bytes, { stream: true });
 
-function readHead(path: string, maxBytes: number): Head {
+function readFileStart(path: string, maxBytes: number): FileStart {
   // Neither a byte order mark nor a carriage return counts towards the limit.
   const enough = 2 * maxBytes + 8;
   const start = readStart(path, enough) ?? Buffer.alloc(0);
@@ -38,7 +38,7 @@ function readHead(path: string, maxBytes: number): Head {
 }
 
 /** The model must not take the start of a file for all of it. */
-function withNoteOfCut({ text, isCut }: Head, path: string): string {
+function withTruncationNote({ text, isCut }: FileStart, path: string): string {
   return isCut ? `${text}\n\n[${path} is too long to be given whole. Read the rest from the file.]`.trimStart() : text;
 }
 
@@ -46,9 +46,9 @@ export function loadInstructions(host: Host, config: Config): Instructions {
   const files: string[] = [];
   const warnings: string[] = [];
   const present = (folder: string, names: string[]) => names.map((name) => join(folder, name)).filter(existsSync);
-  function read(path: string, follow: (path: string) => string, maxBytes: number): Head | undefined {
+  function read(path: string, follow: (path: string) => string, maxBytes: number): FileStart | undefined {
     try {
-      const head = readHead(follow(path), maxBytes);
+      const head = readFileStart(follow(path), maxBytes);
       if (head.text) files.push(path);
       // Prose survives a stray byte, where a setting would not.
       if (head.text.includes("\ufffd")) warnings.push(`${path} is not UTF-8 text in places, which read as \ufffd.`);
@@ -63,7 +63,7 @@ export function loadInstructions(host: Host, config: Config): Instructions {
   for (const path of present(host.codexHome, NAMES)) {
     const head = read(path, (path) => path, GLOBAL_MAX_BYTES);
     if (head?.isCut) warnings.push(`${path} is cut after its first 1 MB.`);
-    global = head ? withNoteOfCut(head, path) : "";
+    global = head ? withTruncationNote(head, path) : "";
     if (global) break;
   }
 
@@ -80,7 +80,7 @@ export function loadInstructions(host: Host, config: Config): Instructions {
       warnings.push(`${path} is ${loss}: a project's instructions share project_doc_max_bytes, which is ${limit}.`);
     }
     room -= head.bytes;
-    if (head.text || head.isCut) project.push(withNoteOfCut(head, path));
+    if (head.text || head.isCut) project.push(withTruncationNote(head, path));
   }
 
   const body = [global, project.join("\n\n")].filter(Boolean).join("\n\n--- project-doc ---\n\n");

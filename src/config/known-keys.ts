@@ -7,7 +7,7 @@ const HOOK_EVENTS = `SessionStart UserPromptSubmit PreToolUse PermissionRequest 
   SubagentStart SubagentStop Stop Interrupt SessionEnd`.split(/\s+/);
 const HOOK_KEYS = "additionalContextLimit async command commandWindows input server statusMessage timeout tool type";
 
-/** By table, where `*` stands for any name. What lies below a listed key is not checked. */
+/** The keys by table, where `*` stands for any name. What lies below a listed key is not checked. */
 const KNOWN_KEYS: Record<string, string> = {
   "": `allow_symlinked_codex_home apps apps_mcp_product_sku browser_use
     computer_use desktop disable_paste_burst experimental_compact_prompt_file
@@ -92,7 +92,7 @@ const KNOWN_KEYS: Record<string, string> = {
     right_click_paste screen_reader_detection_done show_server_version_notice terminal_resize_reflow_max_rows`,
 };
 
-/** Of a key that the schema lacks: the key, or the first one below it, that is not listed here either. */
+/** Given a key that the schema lacks, returns that key or the first one below it that is not listed here either. */
 export function findUnknownKey(path: KeyPath, value: unknown): KeyPath | undefined {
   let holdsListedKeys = false;
   for (const [table, names] of Object.entries(KNOWN_KEYS)) {

@@ -53,7 +53,7 @@ function readRequirements({ systemConfigDir, home }: Host): { layer: Layer; requ
   return { layer, requirements: parseLayers(RequirementsSchema, [layer]) };
 }
 
-/** What depends on the profile and the features, which are settled only once the requirements have had their say. */
+/** Derives what depends on the profile and the features, which are final only after the requirements apply. */
 function applyFinalChoices(config: Config, host: Host): void {
   const roots = addedRoots(config).map((path) => resolve(config.cwd, expandHome(path, host.home)));
   config.workspaceRoots = [...new Set([...config.workspaceRoots, ...roots])];

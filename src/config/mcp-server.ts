@@ -47,7 +47,7 @@ export const McpServerSchema = table({
 
 export type McpServerSettings = v.InferOutput<typeof McpServerSchema>;
 
-/** In requirements.toml: what a server of this name must be. */
+/** What requirements.toml demands of a server of this name. */
 export const McpIdentitySchema = table({ identity: table({ command: text, url: text }) });
 
 export type McpIdentity = v.InferOutput<typeof McpIdentitySchema>;

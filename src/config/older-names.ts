@@ -38,7 +38,7 @@ export function withCurrentNames(layer: Layer): Layer {
   return { ...layer, values };
 }
 
-/** These chose the kind of search before there was `web_search`, which wins over them from any layer. */
+/** Older features chose the kind of search before there was `web_search`, which wins over them from any layer. */
 export const SEARCH_FEATURES = ["web_search_cached", "web_search_request"];
 
 export function olderSearchMode(layers: Layer[]): Settings["web_search"] {

@@ -49,7 +49,7 @@ export function addedRoots(config: Config): string[] {
   return [...roots.keys()].filter((path) => roots.get(path));
 }
 
-/** True if the profile opens the network, but only to some hosts or methods. */
+/** Tells whether the profile opens the network, but only to some hosts or methods. */
 export function filtersNetwork(config: Config): boolean {
   const networks = tablesOf(config).map(({ network }) => network);
   const domains = new Map(networks.flatMap((network) => Object.entries(network.domains)));

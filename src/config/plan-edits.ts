@@ -7,15 +7,15 @@ import { tryParse } from "./layer.ts";
 import { dottedKey, isTable, type KeyPath, type Table, valueAt } from "./table.ts";
 
 /** Changes `values` in place. `null` removes the key. */
-function put(values: Table, [name = "", ...rest]: KeyPath, value: unknown): Table {
+function setValue(values: Table, [name = "", ...rest]: KeyPath, value: unknown): Table {
   const inner = valueAt(values, [name]);
-  if (rest.length > 0) values[name] = put(isTable(inner) ? inner : {}, rest, value);
+  if (rest.length > 0) values[name] = setValue(isTable(inner) ? inner : {}, rest, value);
   else if (value === null) delete values[name];
   else values[name] = value;
   return values;
 }
 
-const patched = (text: string, keyPath: KeyPath, value: unknown) => patch(text, put(parse(text), keyPath, value));
+const patched = (text: string, keyPath: KeyPath, value: unknown) => patch(text, setValue(parse(text), keyPath, value));
 
 /** Cuts out the sections of a table and of those below it. Comments that end a section belong to the next one. */
 function withoutSections(text: string, keyPath: KeyPath): string {
@@ -36,32 +36,32 @@ function withoutEmpty(values: Table | undefined, [name = "", ...rest]: KeyPath):
 }
 
 /** Ways to make the edit, the tidiest first. */
-function attempts(text: string, { keyPath, value }: ConfigEdit): (() => string)[] {
-  const plainly = () => patched(text, keyPath, value);
+function editStrategies(text: string, { keyPath, value }: ConfigEdit): (() => string)[] {
+  const byLibrary = () => patched(text, keyPath, value);
   if (value === null) {
     // The library would take the comments above the key along with it.
     const mark = crypto.randomUUID();
     const byLine = () => patched(text, keyPath, mark).replace(new RegExp(`^.*${mark}.*\\n?`, "m"), "");
-    return [() => withoutSections(text, keyPath), byLine, plainly];
+    return [() => withoutSections(text, keyPath), byLine, byLibrary];
   }
-  const holder = keyPath.slice(0, -1);
-  if (isTable(valueAt(tryParse(text), holder))) return [plainly];
-  // And it would write a new table inline.
-  const header = `${text && "\n"}[${dottedKey(holder)}]\n`;
-  return [() => patched(text + header, keyPath, value), plainly];
+  const parentPath = keyPath.slice(0, -1);
+  if (isTable(valueAt(tryParse(text), parentPath))) return [byLibrary];
+  // The library would write a new table inline.
+  const header = `${text && "\n"}[${dottedKey(parentPath)}]\n`;
+  return [() => patched(text + header, keyPath, value), byLibrary];
 }
 
-/** The library trims lines and evens out their endings. This gives back as they were those around the change. */
-function spliced(original: string, edited: string): string {
+/** The library trims lines and evens out their endings. This function restores the lines around the change. */
+function restoreUnchangedLines(original: string, edited: string): string {
   const linesOf = (text: string): string[] => text.match(/[^\r\n]*(\r\n?|\n)|[^\r\n]+/g) ?? [];
-  const bare = (line = "") => line.trimEnd() + (/[\r\n]$/.test(line) ? "\n" : "");
+  const trimmed = (line = "") => line.trimEnd() + (/[\r\n]$/.test(line) ? "\n" : "");
   const before = linesOf(original);
   const after = linesOf(edited);
   const most = Math.min(before.length, after.length);
   let head = 0;
   let tail = 0;
-  while (head < most && bare(before[head]) === bare(after[head])) head++;
-  while (head + tail < most && bare(before.at(-1 - tail)) === bare(after.at(-1 - tail))) tail++;
+  while (head < most && trimmed(before[head]) === trimmed(after[head])) head++;
+  while (head + tail < most && trimmed(before.at(-1 - tail)) === trimmed(after.at(-1 - tail))) tail++;
   const ending = original.match(/\r\n?|\n/)?.[0] ?? "\n";
   const changed = after.slice(head, after.length - tail).map((line) => line.replace("\n", ending));
   return [...before.slice(0, head), ...changed, ...before.slice(before.length - tail)].join("");
@@ -76,14 +76,14 @@ function planKey(original: string, edit: ConfigEdit): string {
   const text = withUnixLineEnds(original);
   const present = tryParse(text) ?? {};
   if (Bun.deepEquals(valueAt(present, keyPath) ?? null, value)) return original;
-  const meant = keyPath.includes("__proto__") ? undefined : put(present, keyPath, value);
-  const settled = (values: Table | undefined) => withoutEmpty(values, keyPath.slice(0, -1));
-  for (const attempt of meant ? attempts(text, edit) : []) {
+  const expected = keyPath.includes("__proto__") ? undefined : setValue(present, keyPath, value);
+  const normalised = (values: Table | undefined) => withoutEmpty(values, keyPath.slice(0, -1));
+  for (const attempt of expected ? editStrategies(text, edit) : []) {
     try {
-      const result = spliced(original, attempt());
-      if (Bun.deepEquals(settled(tryParse(withUnixLineEnds(result))), settled(meant))) return result;
+      const result = restoreUnchangedLines(original, attempt());
+      if (Bun.deepEquals(normalised(tryParse(withUnixLineEnds(result))), normalised(expected))) return result;
     } catch {
-      // A header cannot add to an inline table, for one. The next way may work.
+      // A header cannot add to an inline table, for example. The next strategy may work.
     }
   }
   throw new UserError(`Cannot change ${dottedKey(keyPath)} in config.toml without harming the rest. Edit it by hand.`);

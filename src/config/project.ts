@@ -14,7 +14,7 @@ import { SettingsSchema } from "./schema.ts";
 import { isTable, valueAt } from "./table.ts";
 import { parseLayers } from "./validate.ts";
 
-/** They decide where prompts and credentials go, run a program, or reach beyond the project. */
+/** A project may not set these keys, which redirect prompts and credentials, run a program, or reach beyond it. */
 const NOT_FOR_PROJECTS = [
   "model_provider",
   "model_providers",
@@ -39,7 +39,7 @@ const NOT_FOR_PROJECTS = [
   "windows.sandbox_private_desktop",
 ];
 
-/** Markdown, and other agents' files such as `.cursorrules`. A link to `.env` or `.git/config` is none of these. */
+/** A link may lead to Markdown or to another agent's file such as `.cursorrules`, but not to `.env` or `.git/config`. */
 const INSTRUCTION_FILE = /(\.(md|mdc|markdown)|[/\\]\.\w*rules)$/i;
 
 const TrustSchema = v.pick(SettingsSchema, ["projects", "project_root_markers"]);

@@ -41,7 +41,7 @@ const PermissionsSchema = v.pipe(
   ),
 );
 
-/** Each takes the place of the setting that has its name. */
+/** Each of these requirements replaces the setting that has its name. */
 export const PINNED_SETTINGS = {
   allow_login_shell: flag,
   chatgpt_base_url: text,

@@ -32,7 +32,7 @@ function allowedModes({ allowed_sandbox_modes, remote_sandbox_config }: Requirem
 }
 
 /** Where codEx cannot filter as Codex does, it allows nothing of that kind. */
-function closeWhatCannotBeFiltered(config: Config, requirements: Requirements, layer: Layer): void {
+function denyUnfilterable(config: Config, requirements: Requirements, layer: Layer): void {
   const { network_proxy, experimental_network, permissions, marketplaces, plugins } = requirements;
   if ([network_proxy, experimental_network, permissions.network].some(isFiltering)) {
     config.features.network_proxy = true;
@@ -46,7 +46,7 @@ function closeWhatCannotBeFiltered(config: Config, requirements: Requirements, l
   }
 }
 
-/** The profiles that the requirements allow, the least powerful first. Undefined when they allow any. */
+/** The profiles that the requirements allow, the least powerful first. Returns undefined if they allow any. */
 function allowedProfiles(config: Config, requirements: Requirements): string[] | undefined {
   const named = requirements.allowed_permission_profiles;
   const modes = allowedModes(requirements);
@@ -99,7 +99,7 @@ export function enforceRequirements(config: Config, requirements: Requirements, 
   for (const name of Object.keys(config.features) as Feature[]) {
     config.features[name] = pins[name] ?? config.features[name];
   }
-  closeWhatCannotBeFiltered(config, requirements, layer);
+  denyUnfilterable(config, requirements, layer);
   config.deniedReads = requirements.permissions.filesystem.deny_read;
   config.allowedMcpServers = requirements.mcp_servers;
   config.requiredRules = requirements.rules.prefix_rules;

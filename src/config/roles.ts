@@ -39,7 +39,7 @@ export interface Role {
   name: string;
   description?: string;
   settings: v.InferOutput<typeof RoleSettings>;
-  /** What it does without. A role turns nothing on. */
+  /** What the role turns off. A role turns nothing on. */
   limits?: { features: Partial<Config["features"]>; endsSearch: boolean };
 }
 
@@ -51,7 +51,7 @@ function readRole(path: string, warnings: string[]): Role {
   for (const key of droppedKeys(layer.values, file)) warnings.push(aboutKey([layer], key, "has no effect in a role."));
   const off = Object.keys(file.features).filter((name) => isFeature(name) && file.features[name] === false);
   const limits = {
-    // That one restricts by being on.
+    // This feature restricts when it is on, unlike the others.
     features: Object.fromEntries(off.filter((name) => name !== "network_proxy").map((name) => [name, false])),
     endsSearch: file.web_search === "disabled",
   };
@@ -63,7 +63,7 @@ function readRole(path: string, warnings: string[]): Role {
   };
 }
 
-/** Of two with one name, the later wins. */
+/** Of two roles with one name, the later wins. */
 export function loadRoles({ agents }: Settings, layers: Layer[], folders: string[], warnings: string[]): Role[] {
   const declared = Object.entries(agents).flatMap(([name, value]) => (isTable(value) ? [{ name, value }] : []));
   const files = folders

@@ -18,7 +18,7 @@ const choice = <const T extends string[]>(...choices: T) => v.optional(v.picklis
 export const APPROVALS_REVIEWERS = ["user", "auto_review", "guardian_subagent"] as const;
 export const WEB_SEARCH_MODES = ["disabled", "cached", "indexed", "live"] as const;
 export const LOCAL_PROVIDERS = ["ollama", "lmstudio", "llamacpp"];
-/** Those that config.toml cannot redefine. */
+/** The providers that config.toml cannot redefine. */
 export const RESERVED_PROVIDERS = ["openai", "ollama", "lmstudio"];
 
 export const ProviderSchema = table({

@@ -35,7 +35,7 @@ function kindOf(value: unknown): string {
 
 function explain(issue: Issue, above: unknown[] = []): { path: KeyPath; problem: string } {
   const steps = [...above, ...(issue.path ?? []).map(({ key }) => key)];
-  // Of a union's branches, one that got inside the value is the one that was meant.
+  // The branch of a union that failed inside the value is the one that was meant.
   const meant = issue.issues?.find((branch) => branch.path || branch.issues);
   if (meant) return explain(meant, steps);
   const index = steps.findIndex((step) => typeof step === "number");

@@ -1,10 +1,10 @@
 // Shows a web page, where there is a browser to do it. Callers print the address too.
 import type { Host } from "./host.ts";
 
-/** Not the person's PATH, which may lead through a folder that the model can write to. */
+/** The person's PATH is not searched, since it may lead through a folder that the model can write to. */
 const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin";
 
-function opener({ platform, env }: Pick<Host, "platform" | "env">): string[] {
+function browserCommand({ platform, env }: Pick<Host, "platform" | "env">): string[] {
   if (platform === "win32") return [`${env.SystemRoot}\\System32\\rundll32.exe`, "url.dll,FileProtocolHandler"];
   const name = env.BROWSER || (env.WSL_DISTRO_NAME ? "wslview" : (env.DISPLAY || env.WAYLAND_DISPLAY) && "xdg-open");
   const program = name && Bun.which(name, { PATH: SYSTEM_PATH });
@@ -12,7 +12,7 @@ function opener({ platform, env }: Pick<Host, "platform" | "env">): string[] {
 }
 
 export function openInBrowser(url: string, host: Pick<Host, "platform" | "env">): void {
-  const command = opener(host);
+  const command = browserCommand(host);
   if (command.length === 0 || !/^https?:\/\//.test(url)) return;
   try {
     Bun.spawn([...command, url], { env: host.env, stdio: ["ignore", "ignore", "ignore"], detached: true }).unref();

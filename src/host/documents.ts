@@ -9,7 +9,7 @@ const CHUNK_BYTES = 2 ** 16;
 
 export interface Allowance {
   maxMb?: number;
-  /** For a file that only the user can choose, as in `<(program)`. A repository's pipe would be waited on for ever. */
+  /** Only a file that the user chooses may be a pipe, as in `<(program)`. A repository's pipe could block for ever. */
   mayBePipe?: boolean;
 }
 
@@ -17,7 +17,7 @@ export const withUnixLineEnds = (text: string): string => text.replace(/\r\n?/g,
 
 const notText = (source: string) => new UserError(`${source} is not UTF-8 text. Save it as UTF-8.`);
 
-/** Less any byte order mark. */
+/** Drops any byte order mark. */
 export function decodeUtf8(bytes: Uint8Array, source: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
@@ -26,7 +26,7 @@ export function decodeUtf8(bytes: Uint8Array, source: string): string {
   }
 }
 
-/** At most `maxBytes` from the start of a file. Undefined if there is no such file. */
+/** Reads at most `maxBytes` from the start of a file. Returns undefined if there is no such file. */
 export function readStart(path: string, maxBytes: number, mayBePipe = false): Buffer | undefined {
   let fd: number | undefined;
   try {
@@ -79,7 +79,7 @@ export function readDocument(path: string, allowance?: Allowance): string {
 export const tooDeep = (source: string): UserError =>
   new UserError(`${source} is nested more than ${MAX_NESTING} levels deep, which is the limit.`);
 
-/** Whatever has passed this can be walked by recursion. */
+/** A value that passes this check can be walked by recursion. */
 export function checkNesting<T>(value: T, source: string, depth = 1): T {
   if (typeof value !== "object" || value === null) return value;
   if (depth > MAX_NESTING) throw tooDeep(source);

@@ -10,7 +10,7 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
-/** True when a path, or a folder on the way to it, does not exist. */
+/** Tells whether the error means that a path, or a folder on the way to it, does not exist. */
 export function isMissing(error: unknown): boolean {
   return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
 }

@@ -3,7 +3,7 @@
 
 declare global {
   interface JSON {
-    /** In the runtime, and not yet in TypeScript's library. */
+    /** The runtime has these functions, but TypeScript's library does not yet. */
     rawJSON(text: string): object;
     isRawJSON(value: unknown): value is { rawJSON: string };
   }

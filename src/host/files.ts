@@ -9,7 +9,7 @@ import { sweepTemporaryFiles, temporaryPathFor } from "./temporary-files.ts";
 
 export const PRIVATE_FILE = 0o600;
 
-/** UTF-8, less any byte order mark. */
+/** Decodes UTF-8, and drops any byte order mark. */
 export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
 }

@@ -6,7 +6,7 @@ import { readStart } from "./documents.ts";
 import { isFolder } from "./files.ts";
 import { ancestors } from "./paths.ts";
 
-/** Each of these files holds one path or one name. */
+/** Each of Git's files that is read here holds one path or one name. */
 const readPointer = (path: string): string | undefined => readStart(path, 2 ** 16)?.toString();
 
 /** The folder that holds a working tree's HEAD. In a linked worktree or a submodule, `.git` is a file that names it. */

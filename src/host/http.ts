@@ -27,16 +27,18 @@ function proxyFor(url: URL, env: Env): string | false | undefined {
   return undefined;
 }
 
-let trustedFile: string | undefined;
+const withoutSpace = (certificate: string): string => certificate.replace(/\s/g, "");
 
 async function trustCustomAuthority(env: Env): Promise<void> {
   const path = env.CODEX_CA_CERTIFICATE;
-  if (!path || path === trustedFile) return;
+  if (!path) return;
   const certificates = readText(path).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
   if (!certificates) throw new UserError(`CODEX_CA_CERTIFICATE names ${path}, which holds no PEM certificate.`);
   const tls = await import("node:tls");
-  tls.setDefaultCACertificates([...tls.getCACertificates(), ...certificates]);
-  trustedFile = path;
+  const trusted = tls.getCACertificates();
+  const known = new Set(trusted.map(withoutSpace));
+  const missing = certificates.filter((certificate) => !known.has(withoutSpace(certificate)));
+  if (missing.length > 0) tls.setDefaultCACertificates([...trusted, ...missing]);
 }
 
 function toHeaders(given: Record<string, string>): Headers {
@@ -74,7 +76,7 @@ export async function httpRequest(url: URL, request: HttpRequest, env: Env): Pro
   }
 }
 
-/** To be handed each chunk of a body. It throws once they have passed the limit. */
+/** Returns a function to call with each chunk of a body, which throws once the total passes the limit. */
 export function sizeGuard({ url }: Response, maxMb: number = MAX_STREAM_MB): (chunk: Uint8Array) => Uint8Array {
   let size = 0;
   return (chunk) => {

@@ -8,7 +8,7 @@ interface BuildStamp {
   bwrapDigest?: string;
 }
 
-/** Defined by build.ts, and so absent when the source runs directly. */
+/** build.ts defines the stamp, so it is absent when the source runs directly. */
 declare const BUILD_STAMP: BuildStamp | undefined;
 
 export const VERSION: string = version;

@@ -5,6 +5,7 @@ import { closeSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makePrivateFolder, PRIVATE_FILE } from "./files.ts";
+import { lazy } from "./lazy.ts";
 import { tryLockFile } from "./windows/lock.ts";
 
 export type LockKind = "shared" | "exclusive";
@@ -13,12 +14,11 @@ const OPERATIONS = { shared: 1, exclusive: 2 };
 const DO_NOT_BLOCK = 4;
 const POLL_MS = 10;
 
-let flock: ((fd: number, operation: number) => number) | undefined;
+const libc = lazy(() => dlopen("libc.so.6", { flock: { args: ["i32", "i32"], returns: "i32" } }).symbols);
 
-/** Locks an open file or folder until it is closed. False when someone else holds it. */
+/** Locks an open file or folder until it is closed. Returns false if someone else holds the lock. */
 export function tryLockDescriptor(fd: number, kind: LockKind): boolean {
-  flock ??= dlopen("libc.so.6", { flock: { args: ["i32", "i32"], returns: "i32" } }).symbols.flock;
-  return flock(fd, OPERATIONS[kind] | DO_NOT_BLOCK) === 0;
+  return libc().flock(fd, OPERATIONS[kind] | DO_NOT_BLOCK) === 0;
 }
 
 /** Takes the lock that the file at `path` stands for, or returns undefined when someone else holds it. */

@@ -4,7 +4,7 @@ import { codeOf } from "./errors.ts";
 
 const REFUSALS = ["EBUSY", "EACCES", "EPERM", "EROFS"];
 
-/** True if this failure to make a file beside another, or to rename it over that one, leaves writing in place to try. */
+/** Tells whether writing in place may still work after this failure to create or rename a temporary file. */
 export function forbidsReplacing(error: unknown): boolean {
   return process.platform !== "win32" && REFUSALS.includes(codeOf(error) ?? "");
 }

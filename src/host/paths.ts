@@ -6,21 +6,21 @@ import { spelledAsOnDisk } from "./windows/real-path.ts";
 
 const MAX_LINKS = 40;
 
-interface Spelling {
+interface PathSyntax {
   separators: RegExp;
   key(path: string): string;
   onDisk(path: string): string;
 }
 
-const spelling: Spelling =
+const syntax: PathSyntax =
   process.platform === "win32"
     ? { separators: /[\\/]/, key: windowsPathKey, onDisk: spelledAsOnDisk }
     : { separators: /\//, key: (path) => path, onDisk: (path) => path };
 
-/** Equal for two spellings of one absolute path, which on Windows may differ in case. */
-export const pathKey: (path: string) => string = spelling.key;
+/** A key that is equal for all spellings of one absolute path, which on Windows may differ in case. */
+export const pathKey: (path: string) => string = syntax.key;
 
-/** True for `folder` itself and for everything below it. Both paths are absolute and normalised. */
+/** `folder` itself counts as inside. Both paths are absolute and normalised. */
 export function isInside(path: string, folder: string): boolean {
   const inner = pathKey(path);
   const outer = pathKey(folder);
@@ -47,7 +47,7 @@ function linkTarget(path: string): string | undefined {
 /** Where a write to an absolute path would land: every link is followed, dangling ones too, and the rest need not exist. */
 export function resolveLinks(path: string): string {
   let resolved = parse(path).root;
-  const pending = path.slice(resolved.length).split(spelling.separators);
+  const pending = path.slice(resolved.length).split(syntax.separators);
   for (let links = 0, name = pending.shift(); name !== undefined; name = pending.shift()) {
     const next = join(resolved, name);
     const target = linkTarget(next);
@@ -57,13 +57,13 @@ export function resolveLinks(path: string): string {
     }
     if (++links > MAX_LINKS) throw new UserError(`${path} is a loop of symbolic links.`);
     if (isAbsolute(target)) resolved = parse(target).root;
-    pending.unshift(...target.slice(parse(target).root.length).split(spelling.separators));
+    pending.unshift(...target.slice(parse(target).root.length).split(syntax.separators));
   }
-  return spelling.onDisk(resolved);
+  return syntax.onDisk(resolved);
 }
 
 /** The real path of the name itself, even if it is a link. */
 export function resolveFolder(path: string): string {
   const name = join(resolveLinks(dirname(path)), basename(path));
-  return linkTarget(name) === undefined ? spelling.onDisk(name) : name;
+  return linkTarget(name) === undefined ? syntax.onDisk(name) : name;
 }

@@ -5,7 +5,7 @@ import type { Env } from "./host.ts";
 
 const SECRET_NAME =
   /TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|KEY(_|$)|(^|_)(PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK)(_|$)|_PWD$/i;
-/** Such a variable tells where a secret is, or what it is called. */
+/** A variable with such a name tells where a secret is, or what it is called. */
 const DESCRIBES_SECRET =
   /(?<!WEBHOOK)_(NAME|FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|TYPE|MODE|METHOD|PROVIDER|STORE)$|^GIT_CONFIG_KEY_/i;
 const NOT_SECRET = /^(\d{0,7}|true|false|yes|no|on|off|none|null)$/i;

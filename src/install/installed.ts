@@ -20,7 +20,7 @@ export type Manifest = v.InferOutput<typeof ManifestSchema>;
 
 export interface Installed extends Manifest {
   folder: string;
-  /** Absent when a person unpacked the archive. */
+  /** The digest is absent if a person unpacked the archive. */
   digest?: string;
 }
 

@@ -3,7 +3,7 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import type { Host } from "../host/host.ts";
 
-/** For a copy that codEx starts. The real $CODEX_HOME may hold a .env, and the system may know no home for the user. */
+/** A copy that codEx starts gets no home. The real $CODEX_HOME may hold a .env, and the user may have no home. */
 export const HOMELESS = { HOME: devNull, CODEX_HOME: devNull };
 
 /** An update may have replaced the file, but this name always means the program that is running. */

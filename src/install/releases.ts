@@ -20,7 +20,7 @@ const MAX_TEXT_MB = 4;
 const MAX_REDIRECTS = 5;
 const SILENCE_SECONDS = 60;
 
-/** For a person to visit. */
+/** The address of the releases, for a person to visit. */
 export const RELEASES_PAGE: string = STAMP.repository ? `${STAMP.repository}/releases` : "the project's releases";
 
 function sourceOf(env: Env): { api: string; downloads: string } {

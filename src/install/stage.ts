@@ -44,7 +44,7 @@ export async function stage(
     const path = join(folder, name);
     try {
       mkdirSync(dirname(path), { recursive: true });
-      // Flushed, so that a power cut after the swap cannot leave an empty program.
+      // Each file is flushed, so that a power cut after the swap cannot leave an empty program.
       writeFileSync(path, data, { mode: isProgram ? 0o755 : 0o644, flush: true });
     } catch (error) {
       throw new UserError(`Cannot write ${path}: ${messageOf(error)}`);

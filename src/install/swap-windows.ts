@@ -1,5 +1,6 @@
 // Windows can neither exchange folders nor replace a running program. So the staged program outlives the one that
-// staged it, and moves the files in one by one. Its own goes last: until then the old version runs, and can be put back.
+// staged it, and moves the files in one by one. Its own file goes last, so that until then the old version runs, and
+// can be put back.
 import * as fs from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -91,7 +92,7 @@ export async function swapFiles(folder: string, staged: string): Promise<void> {
   discard(staged);
 }
 
-/** What the staged program does. `starter` is the process that staged it. */
+/** The staged program runs this function. `starter` is the process that staged it. */
 export async function finishUpdate(host: Host, starter: number): Promise<void> {
   const staged = packageFolder(host);
   const folder = staged.replace(/\.new$/, "");
@@ -106,7 +107,7 @@ export async function finishUpdate(host: Host, starter: number): Promise<void> {
     throw error;
   }
   const program = join(folder, readInstalled(folder).entrypoint);
-  // Detached, or Windows would open a console window for it.
+  // The process is detached, or Windows would open a console window for it.
   await Bun.spawn([program, "--version"], { env: host.env, detached: true, stdio: ["ignore", "inherit", "inherit"] })
     .exited;
 }

@@ -43,7 +43,7 @@ async function lockInstall(folder: string, reporter: Reporter): Promise<Disposab
   return lock ?? waitForLock(installLock(folder), "exclusive");
 }
 
-/** Returns what came of it, for a person to read. */
+/** Returns the outcome, for a person to read. */
 export async function update(host: Host, reporter: Reporter): Promise<string> {
   const folder = packageFolder(host);
   if (!isStandalone(folder)) {

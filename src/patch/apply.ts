@@ -63,7 +63,7 @@ class Transaction implements Disposable {
     if (!Bun.deepEquals(readEntry(this.folders, path), before)) {
       throw new UserError("it changed after the patch was made. Read it again and send a new patch.");
     }
-    // Renaming asks only the folder's leave, and would override a file that was made read-only.
+    // Renaming needs only the folder's permission, and would replace a file that was made read-only.
     if (before?.type === "file" && after) fs.accessSync(this.folders.reach(path), fs.constants.W_OK);
   }
 

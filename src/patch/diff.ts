@@ -1,6 +1,6 @@
 // Unified diffs.
 declare module "bun" {
-  /** Native, and not yet in Bun's type package. Without file names, `createPatch` gives the hunks alone. */
+  /** Bun has this function, but its type package does not yet. Without file names, `createPatch` gives the hunks alone. */
   const diff: {
     createPatch(before: string, after: string, options: { context: number }): string;
     arrays(before: string[], after: string[]): { value: string[]; added: boolean; removed: boolean }[];
@@ -16,7 +16,7 @@ export function unifiedDiff(before: string, after: string): string {
   return Bun.diff.createPatch(before, after, { context: CONTEXT_LINES });
 }
 
-/** How far the two agree, in whole blocks, and no further than `most`. */
+/** How far two buffers agree, in whole blocks, and no further than `most`. */
 function sharedLength(
   before: Buffer,
   after: Buffer,
@@ -28,7 +28,7 @@ function sharedLength(
   return at;
 }
 
-/** The same, without decoding what the two share at either end. For a small edit to a large file, that is nearly all. */
+/** A unified diff that does not decode what two files share at either end. For a small edit to a large file, that is nearly all. */
 export function diffOfBytes(before: Buffer, after: Buffer): string {
   const most = Math.min(before.length, after.length);
   let head = sharedLength(before, after, most, (bytes, at) => bytes.subarray(at, at + BLOCK_BYTES));

@@ -12,7 +12,7 @@ export const MAX_FILE_MIB = 64;
 export interface FileEntry {
   type: "file";
   bytes: Buffer;
-  /** Absent for a new file, which gets the defaults. */
+  /** A new file has no metadata, and gets the defaults. */
   metadata?: Metadata;
 }
 
@@ -32,7 +32,7 @@ export function readEntry(folders: HeldFolders, realPath: string): PathState | u
     const named = fs.lstatSync(path, { throwIfNoEntry: false });
     if (!named) return undefined;
     if (named.isSymbolicLink()) return { type: "link", target: fs.readlinkSync(path) };
-    // Checked before opening, which a device may act on, and after, in case another file took its place.
+    // The type is checked before opening, which a device may act on, and after, in case the file was swapped.
     checkPatchable(named);
     const fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
     try {
@@ -50,7 +50,7 @@ export function readEntry(folders: HeldFolders, realPath: string): PathState | u
 
 const creationMode = ({ metadata }: FileEntry): number => (metadata ? 0o600 : 0o666);
 
-function fill(path: string, fd: number, { bytes, metadata }: FileEntry): void {
+function writeContent(path: string, fd: number, { bytes, metadata }: FileEntry): void {
   fs.writeFileSync(fd, bytes);
   if (metadata) writeMetadata(path, fd, metadata);
 }
@@ -63,7 +63,7 @@ export function createEntry(path: string, entry: PathState): void {
   }
   const fd = fs.openSync(path, "wx", creationMode(entry));
   try {
-    fill(path, fd, entry);
+    writeContent(path, fd, entry);
   } finally {
     fs.closeSync(fd);
   }
@@ -76,7 +76,7 @@ export function prepareEntry(owner: DisposableStack, path: string, entry: PathSt
     createEntry(path, entry);
     return () => {};
   }
-  fill(path, fd, entry);
+  writeContent(path, fd, entry);
   return () => {
     if (!nameFile(fd, path)) createEntry(path, entry);
   };

@@ -19,7 +19,7 @@ export class HeldFolders implements Disposable {
     return folder === realPath ? realPath : join(this.hold(folder), basename(realPath));
   }
 
-  /** False if the folder has come to exist since the plan was made. */
+  /** Returns false if the folder has come to exist since the plan was made. */
   create(folder: string): boolean {
     try {
       mkdirSync(this.reach(folder));

@@ -8,7 +8,7 @@ export interface PlacedHunk {
   lines: HunkLine[];
 }
 
-function plainMarks(line: string): string {
+function asciiPunctuation(line: string): string {
   if (!/[^\t-~]/.test(line)) return line;
   return line
     .replace(/[\u2010-\u2015\u2212]/g, "-")
@@ -21,10 +21,10 @@ const SPELLINGS: ((line: string) => string)[] = [
   (line) => line,
   (line) => line.trimEnd(),
   (line) => line.trim(),
-  (line) => plainMarks(line.trim()),
+  (line) => asciiPunctuation(line.trim()),
 ];
 
-function seek(file: string[], sought: string[], from: number, atEnd = false): number | undefined {
+function findLines(file: string[], sought: string[], from: number, atEnd = false): number | undefined {
   const last = file.length - sought.length;
   for (const spell of SPELLINGS) {
     const wanted = sought.map(spell);
@@ -49,7 +49,7 @@ function withoutFinalBlank(lines: HunkLine[]): HunkLine[] {
 
 function notFound(file: string[], sought: string[], what: string, from: number): UserError {
   const advice =
-    seek(file.slice(0, from + sought.length), sought, 0) === undefined
+    findLines(file.slice(0, from + sought.length), sought, 0) === undefined
       ? "Read the file again and copy whole lines from it exactly"
       : "The text is earlier in the file: hunks go in the file's order, below their @@ lines, and do not overlap";
   return new UserError(
@@ -62,7 +62,7 @@ export function locateHunks(file: string[], hunks: Hunk[]): PlacedHunk[] {
   let cursor = 0;
   const placed = hunks.map(({ anchors, lines, atEndOfFile }): PlacedHunk => {
     for (const anchor of anchors) {
-      const index = seek(file, [anchor], cursor);
+      const index = findLines(file, [anchor], cursor);
       if (index === undefined) throw notFound(file, [anchor], "this @@ line", cursor);
       cursor = index + 1;
     }
@@ -72,7 +72,7 @@ export function locateHunks(file: string[], hunks: Hunk[]): PlacedHunk[] {
     for (const from of isAnchored ? [cursor, cursor - 1] : [cursor]) {
       for (const reading of new Set([lines, withoutFinalBlank(lines)])) {
         const sought = oldText(reading);
-        const start = seek(file, sought, from, atEndOfFile);
+        const start = findLines(file, sought, from, atEndOfFile);
         if (start === undefined) continue;
         cursor = start + sought.length;
         return { start, lines: reading };

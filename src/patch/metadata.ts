@@ -2,6 +2,7 @@
 
 import { dlopen } from "bun:ffi";
 import { fchmodSync, fchownSync, type Stats } from "node:fs";
+import { lazy } from "../host/lazy.ts";
 import { readWindowsMetadata, type WindowsMetadata, writeWindowsMetadata } from "./windows/metadata.ts";
 
 export type Metadata = LinuxMetadata | WindowsMetadata;
@@ -14,24 +15,24 @@ interface LinuxMetadata {
   attributes: { name: Buffer; value: Buffer }[];
 }
 
-const loadLibc = () =>
-  dlopen("libc.so.6", {
-    flistxattr: { args: ["i32", "ptr", "usize"], returns: "i32" },
-    fgetxattr: { args: ["i32", "ptr", "ptr", "usize"], returns: "i32" },
-    fsetxattr: { args: ["i32", "ptr", "ptr", "usize", "i32"], returns: "i32" },
-  }).symbols;
-
-let libc: ReturnType<typeof loadLibc> | undefined;
+const libc = lazy(
+  () =>
+    dlopen("libc.so.6", {
+      flistxattr: { args: ["i32", "ptr", "usize"], returns: "i32" },
+      fgetxattr: { args: ["i32", "ptr", "ptr", "usize"], returns: "i32" },
+      fsetxattr: { args: ["i32", "ptr", "ptr", "usize", "i32"], returns: "i32" },
+    }).symbols,
+);
 
 /** Linux's limit for a list of names and for one value. */
-const scratch = Buffer.alloc(65536);
-const filled = (length: number): Buffer => Buffer.from(scratch.subarray(0, Math.max(length, 0)));
+const MAX_ATTRIBUTE_BYTES = 65536;
 
 /** `fd` is the file at `path`. */
 export function readMetadata(path: string, fd: number, { mode, uid, gid }: Stats): Metadata {
   if (process.platform === "win32") return readWindowsMetadata(path);
-  libc ??= loadLibc();
-  const { flistxattr, fgetxattr } = libc;
+  const { flistxattr, fgetxattr } = libc();
+  const scratch = Buffer.allocUnsafe(MAX_ATTRIBUTE_BYTES);
+  const filled = (length: number) => Buffer.from(scratch.subarray(0, Math.max(length, 0)));
   const names = filled(flistxattr(fd, scratch, scratch.length)).toString("latin1");
   const attributes = (names.match(/[^\0]+\0/g) ?? []).map((text) => {
     const name = Buffer.from(text, "latin1");
@@ -58,7 +59,6 @@ function writeLinuxMetadata(fd: number, { mode, uid, gid, attributes }: LinuxMet
   // Only root can give a file away. Anyone else keeps the group, and must not come to own a set-id program.
   const keptOwner = tryChown(fd, uid, gid);
   if (!keptOwner) tryChown(fd, -1, gid);
-  libc ??= loadLibc();
-  for (const { name, value } of attributes) libc.fsetxattr(fd, name, value, value.length, 0);
+  for (const { name, value } of attributes) libc().fsetxattr(fd, name, value, value.length, 0);
   fchmodSync(fd, keptOwner ? mode : mode & 0o777);
 }

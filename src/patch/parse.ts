@@ -30,7 +30,7 @@ const MOVE = "*** Move to:";
 
 const isBlank = (line: Line): boolean => line.text.trim() === "";
 
-function mistake(line: Line, problem: string): UserError {
+function parseError(line: Line, problem: string): UserError {
   return new UserError(`Line ${line.number} of the patch, ${JSON.stringify(line.text.slice(0, 200))}: ${problem}.`);
 }
 
@@ -47,20 +47,20 @@ function bodyOf(text: string): Line[] {
   const first = lines[0];
   const last = lines.at(-1);
   if (!first || !last) throw new UserError("The patch is empty.");
-  if (first.text.trim() !== "*** Begin Patch") throw mistake(first, 'a patch starts with "*** Begin Patch"');
-  if (last.text.trim() !== "*** End Patch") throw mistake(last, 'a patch ends with "*** End Patch"');
+  if (first.text.trim() !== "*** Begin Patch") throw parseError(first, 'a patch starts with "*** Begin Patch"');
+  if (last.text.trim() !== "*** End Patch") throw parseError(last, 'a patch ends with "*** End Patch"');
   return lines.slice(1, -1);
 }
 
 function pathIn(line: Line, rest: string): string {
   const path = rest.trim();
-  if (!path) throw mistake(line, "the path is missing");
-  if (path.includes("\0") || /(^|\/)\.{0,2}$/.test(path)) throw mistake(line, "that cannot be the path of a file");
+  if (!path) throw parseError(line, "the path is missing");
+  if (path.includes("\0") || /(^|\/)\.{0,2}$/.test(path)) throw parseError(line, "that cannot be the path of a file");
   return path;
 }
 
 function addedText(line: Line): string {
-  if (!line.text.startsWith("+")) throw mistake(line, 'every line of an added file starts with "+", blank ones too');
+  if (!line.text.startsWith("+")) throw parseError(line, 'every line of an added file starts with "+", blank ones too');
   return line.text.slice(1);
 }
 
@@ -71,7 +71,7 @@ function parseHunk(lines: Line[]): Hunk {
   for (const line of seeksLines ? lines : trimBlanks(lines)) {
     const mark = line.text[0] ?? " ";
     if (hunk.atEndOfFile) {
-      if (!isBlank(line)) throw mistake(line, '"*** End of File" must be the last line of its hunk');
+      if (!isBlank(line)) throw parseError(line, '"*** End of File" must be the last line of its hunk');
     } else if (line.text.startsWith("@@")) {
       if (line.text.slice(2).trim()) hunk.anchors.push(line.text.replace(/^@@ ?/, ""));
     } else if (line.text.trimEnd() === "*** End of File") {
@@ -79,11 +79,11 @@ function parseHunk(lines: Line[]): Hunk {
     } else if (mark === " " || mark === "-" || mark === "+") {
       hunk.lines.push({ mark, text: line.text.slice(1) });
     } else {
-      throw mistake(line, 'a line of a hunk starts with a space (context), "-" or "+"');
+      throw parseError(line, 'a line of a hunk starts with a space (context), "-" or "+"');
     }
   }
   const [first] = lines;
-  if (first && hunk.anchors.length > 0 && hunk.lines.length === 0) throw mistake(first, "this hunk has no lines");
+  if (first && hunk.anchors.length > 0 && hunk.lines.length === 0) throw parseError(first, "this hunk has no lines");
   return hunk;
 }
 
@@ -97,12 +97,13 @@ function parseHunks(lines: Line[]): Hunk[] {
 
 function parseSection(header: Line, body: Line[]): Section {
   const [, verb, rest] = header.text.trim().match(HEADER) ?? [];
-  if (rest === undefined) throw mistake(header, 'expected "*** Add File:", "*** Update File:" or "*** Delete File:"');
+  if (rest === undefined)
+    throw parseError(header, 'expected "*** Add File:", "*** Update File:" or "*** Delete File:"');
   const path = pathIn(header, rest);
   if (verb === "Add") return { type: "add", path, lines: trimBlanks(body).map(addedText) };
   const [first] = trimBlanks(body);
   if (verb === "Delete") {
-    if (first) throw mistake(first, 'nothing goes under "*** Delete File:"');
+    if (first) throw parseError(first, 'nothing goes under "*** Delete File:"');
     return { type: "delete", path };
   }
   if (first?.text.startsWith(MOVE)) {
@@ -110,7 +111,7 @@ function parseSection(header: Line, body: Line[]): Section {
     return { type: "update", path, moveTo: pathIn(first, first.text.slice(MOVE.length)), hunks };
   }
   const hunks = parseHunks(body);
-  if (hunks.length === 0) throw mistake(header, "an update needs at least one hunk");
+  if (hunks.length === 0) throw parseError(header, "an update needs at least one hunk");
   return { type: "update", path, hunks };
 }
 

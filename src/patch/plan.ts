@@ -19,24 +19,24 @@ export interface Step {
 }
 
 export interface PatchPlan {
-  /** By real path, so that a person approves what will really change. */
+  /** The changes name real paths, so that a person approves what will really change. */
   changes: FileChange[];
   /** Every real path that would be written, created or removed. */
   writes: string[];
   /** A line for each section: `A path`, `M path` or `D path`. */
   summary: string;
   steps: Step[];
-  /** Parents first. */
+  /** The folders to create, parents first. */
   newFolders: string[];
 }
 
-function fileAndFolder(path: string): UserError {
+function fileFolderClash(path: string): UserError {
   return new UserError(`${path} cannot be both a file and a folder in one patch.`);
 }
 
 /** The files as they would be after the sections so far. */
-class Draft {
-  /** By the key of the path. */
+class PlannedFiles {
+  /** The steps, by the key of their path. */
   readonly steps = new Map<string, Step>();
 
   constructor(
@@ -77,7 +77,7 @@ class Draft {
   private nameOf(path: string): string {
     const absolute = isAbsolute(path) ? path : this.cwd + sep + path;
     const taken = ancestors(dirname(absolute)).find((each) => this.steps.has(pathKey(each)));
-    if (taken) throw fileAndFolder(taken);
+    if (taken) throw fileFolderClash(taken);
     return resolveFolder(absolute);
   }
 
@@ -133,20 +133,20 @@ function changesOf(steps: Step[]): FileChange[] {
 
 export function planPatch(patch: Patch, cwd: string, canRead: (realPath: string) => boolean): PatchPlan {
   using folders = new HeldFolders();
-  const draft = new Draft(cwd, (path) => {
+  const planned = new PlannedFiles(cwd, (path) => {
     if (!canRead(path)) throw new UserError(`the sandbox denies access to ${path}.`);
     return readEntry(folders, path);
   });
   const label = (section: Section): string =>
     section.type === "update" && section.moveTo ? `${section.path} -> ${section.moveTo}` : section.path;
-  const summary = patch.map((section) => atPath(label(section), () => draft.take(section)));
+  const summary = patch.map((section) => atPath(label(section), () => planned.take(section)));
 
   // A file that was only read through a link, or was added and deleted again, is left alone.
-  const steps = [...draft.steps.values()].filter(({ before, after }) => before !== after);
+  const steps = [...planned.steps.values()].filter(({ before, after }) => before !== after);
   const parents = steps.flatMap(({ path, before }) => (before ? [] : ancestors(dirname(path)).reverse()));
   const newFolders = [...new Set(parents)].filter((folder) => !existsSync(folder));
-  const clash = newFolders.find((folder) => draft.steps.get(pathKey(folder))?.after);
-  if (clash) throw fileAndFolder(clash);
+  const clash = newFolders.find((folder) => planned.steps.get(pathKey(folder))?.after);
+  if (clash) throw fileFolderClash(clash);
   const writes = [...newFolders, ...steps.map(({ path }) => path)];
   return { changes: changesOf(steps), writes, summary: [...new Set(summary)].join("\n"), steps, newFolders };
 }

@@ -2,6 +2,7 @@
 import { dlopen } from "bun:ffi";
 import { toNamespacedPath } from "node:path";
 import { UserError } from "../errors.ts";
+import { lazy } from "../lazy.ts";
 
 /** A handle is a pointer-sized number that is never looked behind. */
 export type Handle = bigint;
@@ -18,15 +19,7 @@ const BACKUP_SEMANTICS = 0x02000000;
 const OPEN_REPARSE_POINT = 0x00200000;
 const INVALID_HANDLE = -1n;
 
-export function once<T>(make: () => T): () => T {
-  let made: T | undefined;
-  return () => {
-    made ??= make();
-    return made;
-  };
-}
-
-export const kernel = once(
+export const kernel = lazy(
   () =>
     dlopen("kernel32.dll", {
       GetLastError: { returns: "u32" },
@@ -43,7 +36,7 @@ export function wide(text: string): Buffer {
   return Buffer.from(`${text}\0`, "utf16le");
 }
 
-/** In the form that has no limit of 260 characters. */
+/** A path in the form that has no limit of 260 characters. */
 export function widePath(path: string): Buffer {
   return wide(toNamespacedPath(path));
 }
@@ -57,7 +50,7 @@ export class WindowsError extends UserError {
   }
 }
 
-/** For a call that returns zero when it fails. */
+/** Throws if a Windows call has returned zero, which means failure. */
 export function must<Result extends number | bigint>(result: Result, action: string): Result {
   if (!result) throw new WindowsError(action);
   return result;

@@ -7,7 +7,7 @@ const EXCLUSIVE = 2;
 /** An OVERLAPPED, whose third field is the offset. */
 const farByte = () => new BigUint64Array([0n, 0n, 2n ** 62n, 0n]);
 
-/** Locks an existing file until `owner` is disposed of. False when someone else holds it. */
+/** Locks an existing file until `owner` is disposed of. Returns false if someone else holds the lock. */
 export function tryLockFile(owner: DisposableStack, path: string, isExclusive: boolean): boolean {
   const handle = openHandle(owner, path, GENERIC_READ, SHARE_READ | SHARE_WRITE | SHARE_DELETE);
   if (!kernel().LockFileEx(handle, FAIL_IMMEDIATELY | (isExclusive ? EXCLUSIVE : 0), 0, 1, 0, farByte())) return false;

@@ -5,7 +5,7 @@ import { UserError } from "../errors.ts";
 /** What the paths that a shell prints are relative to. */
 export interface PathSpace {
   cwd: string;
-  /** Under Git Bash: the folders that it calls `/` and `/tmp`. */
+  /** The folders that Git Bash calls `/` and `/tmp`. */
   msys?: { root: string; temp: string };
   /** A share may be named only if one of these lies on it. */
   known: string[];
@@ -27,7 +27,7 @@ function withDrive(path: string): string {
   return plain.replace(MSYS_DRIVE, (_, drive: string) => `${drive.toUpperCase()}:\\`);
 }
 
-/** Equal for the spellings of one absolute path, and itself one of them. */
+/** The one spelling that all spellings of an absolute path share. */
 export function windowsPathKey(path: string): string {
   return foldCase(win32.normalize(withDrive(path))).replace(/(?<=[^:])\\$/, "");
 }
@@ -43,7 +43,7 @@ export function nativePath(given: string, { cwd, msys, known }: PathSpace): stri
   const { root } = win32.parse(spelled);
   if (/^[a-z]:$/i.test(root)) throw new UserError(`${given} is not a full path. Put a slash after ${root}.`);
   const isKnown = (folder: string) => windowsPathKey(win32.parse(folder).root) === windowsPathKey(root);
-  // Only to look at a share would make Windows sign in to that machine.
+  // Even looking at a share would make Windows sign in to that machine.
   if (/^[\\/]{2}/.test(spelled) && ![cwd, ...known].some(isKnown)) {
     throw new UserError(`${given} is a device, or on a network share outside the workspace. Use a command for it.`);
   }

@@ -1,12 +1,13 @@
 // The Windows calls about who may do what.
 import { dlopen } from "bun:ffi";
-import { once, widePath } from "./kernel.ts";
+import { lazy } from "../lazy.ts";
+import { widePath } from "./kernel.ts";
 
 export const DACL_INFORMATION = 4;
 /** An access list holds 64 KiB at most. */
 const LARGEST_DESCRIPTOR = 65_536 + 256;
 
-export const security = once(
+export const security = lazy(
   () =>
     dlopen("advapi32.dll", {
       GetFileSecurityW: { args: ["ptr", "u32", "ptr", "u32", "ptr"], returns: "i32" },

@@ -25,7 +25,7 @@ export function writeWindowsMetadata(path: string, { attributes, permissions }: 
   if (!permissions) return;
   const descriptor = Buffer.from(permissions);
   const control = descriptor.readUInt16LE(CONTROL_OFFSET);
-  // Unless it is asked for again, the file would stop following its folder's permissions.
+  // Unless inheritance is asked for again, the file would stop following its folder's permissions.
   if (control & AUTO_INHERITED) descriptor.writeUInt16LE(control | AUTO_INHERIT_REQUESTED, CONTROL_OFFSET);
   security().SetFileSecurityW(widePath(path), DACL_INFORMATION, descriptor);
 }
