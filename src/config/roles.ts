@@ -4,7 +4,6 @@ import { basename, join } from "node:path";
 import * as v from "valibot";
 import { messageOf, UserError } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
-import type { Config } from "./config.ts";
 import { FeatureValueSchema, isFeature } from "./features.ts";
 import { type Layer, readLayer } from "./layer.ts";
 import { withCurrentNames } from "./older-names.ts";
@@ -40,7 +39,7 @@ export interface Role {
   description?: string;
   settings: v.InferOutput<typeof RoleSettings>;
   /** What the role turns off. A role turns nothing on. */
-  limits?: { features: Partial<Config["features"]>; endsSearch: boolean };
+  limits?: { features: Partial<Record<keyof Settings["features"], boolean>>; endsSearch: boolean };
 }
 
 function readRole(path: string, warnings: string[]): Role {
