@@ -2,9 +2,9 @@
 // A record is held as the line that stores it, and is decoded only for a reader that asks for its kind. So a fork copies
 // unknown and damaged records faithfully, and a resume does not decode what a compaction has replaced.
 import * as v from "valibot";
-import { SANDBOX_MODES } from "../protocol/choices.ts";
 import { maybe } from "../host/lenient.ts";
 import { readItem } from "../model/history.ts";
+import { SANDBOX_MODES } from "../protocol/choices.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import type { ThreadItem, ThreadUsage, TokenUsage } from "../protocol/items.ts";
 import { type Codec, codec, verbatim } from "./codec.ts";

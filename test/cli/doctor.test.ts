@@ -57,10 +57,16 @@ test("the trial snapshot leaves nothing behind, whatever the person's Git ignore
 test("a program that lacks the snapshot worker fails", async () => {
   const box = new Box();
   installBuild(box);
-  const program = readFileSync(box.executable, "latin1").replaceAll("root/rewind/snapshot-thread.", "root/rewind/snapshot-absent.");
+  const program = readFileSync(box.executable, "latin1").replaceAll(
+    "root/rewind/snapshot-thread.",
+    "root/rewind/snapshot-absent.",
+  );
   box.write(box.executable, Buffer.from(program, "latin1"));
   const { snapshots } = await examine(box, 1);
-  expect(snapshots).toEqual({ status: "fail", summary: expect.stringMatching(/trial snapshot failed.*snapshot-thread/s) });
+  expect(snapshots).toEqual({
+    status: "fail",
+    summary: expect.stringMatching(/trial snapshot failed.*snapshot-thread/s),
+  });
   expect(readdirSync(box.codexHome).filter((name) => name.startsWith("doctor"))).toEqual([]);
 });
 

@@ -1,5 +1,3 @@
-// A thread's goal is the last `goal` record in its log, so it is resumed, forked and rewound with the rest.
-import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
 import { UserError } from "../../host/errors.ts";
 import type { AgentEvent } from "../../protocol/events.ts";

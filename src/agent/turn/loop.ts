@@ -4,7 +4,6 @@ import { usableContext } from "../../model/catalog/catalog.ts";
 import { ModelFailure } from "../../model/failures.ts";
 import { newMessage, textPart } from "../../model/history.ts";
 import type { JsonObject } from "../../protocol/history.ts";
-import { event } from "../../rollout/records.ts";
 import { turnEndRecord, turnStartRecord } from "../../rollout/turns.ts";
 import type { TurnHooks } from "../hooks/turn-hooks.ts";
 import answeredNote from "../prompts/answered.md" with { type: "text" };

@@ -5,7 +5,6 @@ import type { Provider } from "../../model/providers.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import { compactedRecord, isSealed, providerRecord, unsealedHistory } from "../../rollout/conversation.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
-import type { RolloutRecord } from "../../rollout/records.ts";
 import type { Turn } from "./turn.ts";
 
 /** Reasoning, searches and ids mean something only to the provider that made them. */

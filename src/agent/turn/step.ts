@@ -5,7 +5,6 @@ import { textOf, withOwnIds } from "../../model/history.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { ThreadItem } from "../../protocol/items.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
-import { itemRecord } from "../../rollout/transcript.ts";
 import type { Inbox } from "../thread/inbox.ts";
 import { Calls, type ToolRunner } from "./calls.ts";
 import type { TurnModel } from "./model.ts";

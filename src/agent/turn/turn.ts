@@ -1,7 +1,6 @@
 // A running turn: its identity, its lifetime, and its one way to tell the front end and the log what happened.
 import type { AgentEvent, TurnEvent } from "../../protocol/events.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
-import { itemRecord } from "../../rollout/transcript.ts";
 import { OpenQuestions } from "./open-questions.ts";
 
 export type Ending = Omit<Extract<TurnEvent, { type: "turn/completed" }>, "type">;
