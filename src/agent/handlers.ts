@@ -10,27 +10,71 @@ import type { Threads } from "./thread/threads.ts";
 /** A handler whose request has no result returns nothing, and the answer is `null`. */
 type Answer<Name extends RequestName> =
   Result<Name> extends null ? undefined | Promise<void> : Result<Name> | Promise<Result<Name>>;
-type Handlers = { [Name in RequestName]: (params: Params<Name>, caller: Caller) => Answer<Name> };
+export type Handlers = { [Name in RequestName]: (params: Params<Name>, caller: Caller) => Answer<Name> };
 
 const configRequests = () => import("./requests/config.ts");
 const diffs = () => import("../workspace/diffs.ts");
 const extensions = () => import("./requests/extensions.ts");
+const features = () => import("./requests/features.ts");
 const goals = () => import("./goals/continuation.ts");
 const marketplaces = () => import("../extensions/plugins/marketplaces.ts");
 const plugins = () => import("../extensions/plugins/install.ts");
 const promptHistory = () => import("./requests/prompt-history.ts");
 const worktrees = () => import("../workspace/worktrees.ts");
 
+/** The requests about settings, sign-in and extensions, which need none of the code that runs threads. */
+export function threadlessHandlers(host: Host, emit: FrontEnd["onEvent"], closing: AbortSignal) {
+  const load = (request: ConfigRequest) => loadConfig(host, request);
+  const account = lazy(async () => new (await import("./requests/account.ts")).Account(host, emit, closing));
+
+  return {
+    "config/read": async ({ config }) => (await configRequests()).readConfig(load(config)),
+    "config/check": ({ config }) => void load(config),
+    "config/values": async ({ config }) => (await configRequests()).readValues(host, load(config)),
+    "config/batchWrite": async ({ edits }) => (await configRequests()).writeConfig(host, edits),
+    "config/trust": async ({ config }) => (await configRequests()).trust(host, load(config)),
+    "feature/list": ({ config }) => load(config).features,
+    "feature/write": async ({ name, enabled }) => (await features()).writeFeature(host, name, enabled),
+    "model/list": async ({ config, served }, caller) =>
+      (await configRequests()).listModels(host, load(config), caller, served),
+    "model/localServers": async ({ config }) =>
+      (await import("../model/local/servers.ts")).runningServers(load(config).settings, host),
+    "update/check": async ({ config }) => (await configRequests()).checkForUpdate(host, load(config)),
+
+    "account/read": async ({ config }, caller) => (await account()).read(config, caller),
+    "account/login/status": async ({ config }, caller) => (await account()).loginStatus(config, caller),
+    "account/login/persists": ({ config }) => load(config).settings.cli_auth_credentials_store !== "ephemeral",
+    "account/login/start": async ({ config, way }, caller) => (await account()).signIn(config, caller, way),
+    "account/login/wait": async ({ loginId }) => (await account()).waitForSignIn(loginId),
+    "account/login/cancel": async ({ loginId }) => (await account()).cancelSignIn(loginId),
+    "account/logout": async ({ config }, caller) => (await account()).signOut(config, caller),
+    "account/rateLimits/read": async ({ config }, caller) => (await account()).rateLimits(config, caller),
+
+    "skills/list": async ({ config }) => (await extensions()).listSkills(host, load(config)),
+    "skills/config/write": async (params) => (await extensions()).switchSkill(host, params),
+    "hooks/list": async ({ config }) => (await extensions()).listHooks(host, load(config)),
+    "plugin/list": async ({ config, marketplaceName }) =>
+      (await extensions()).listPlugins(host, load(config), marketplaceName),
+    "plugin/install": async ({ config, pluginId }) => (await plugins()).installPlugin(host, load(config), pluginId),
+    "plugin/uninstall": async ({ pluginId }) => (await plugins()).uninstallPlugin(host, pluginId),
+    "marketplace/list": async ({ config }) => (await extensions()).listMarketplaces(host, load(config)),
+    "marketplace/remove": async ({ config, marketplaceName }) =>
+      (await marketplaces()).removeMarketplace(host, load(config), marketplaceName),
+    "marketplace/add": async (params) => (await marketplaces()).addMarketplace(host, load(params.config), params),
+    "marketplace/upgrade": async ({ config, marketplaceName }) =>
+      (await marketplaces()).upgradeMarketplaces(host, load(config), marketplaceName),
+  } satisfies Partial<Handlers>;
+}
+
 export function createHandlers(host: Host, frontEnd: FrontEnd, threads: Threads, closing: AbortSignal): Handlers {
   const emit: FrontEnd["onEvent"] = (event) => frontEnd.onEvent(event);
-  const load = (request: ConfigRequest) => loadConfig(host, request);
   const thread = ({ threadId }: { threadId: string }) => threads.get(threadId);
   const git = async (params: { threadId: string }) => thread(params).git();
-  const account = lazy(async () => new (await import("./requests/account.ts")).Account(host, emit, closing));
   const stored = lazy(async () => new (await import("./requests/stored-threads.ts")).StoredThreads(host, threads));
   const rewind = lazy(async () => new (await import("./requests/rewind.ts")).Rewinder(host, threads, emit));
   const fileSearch = lazy(async () => new (await import("../workspace/file-search.ts")).FileSearch(host));
   return {
+    ...threadlessHandlers(host, emit, closing),
     "thread/start": async (params, caller) => (await threads.start(params, caller)).info(),
     "thread/resume": async (params, caller) => (await threads.resume(params, caller)).info(),
     "thread/fork": async (params, caller) => (await threads[params.side ? "startSide" : "fork"](params, caller)).info(),
@@ -61,35 +105,8 @@ export function createHandlers(host: Host, frontEnd: FrontEnd, threads: Threads,
     "turn/interrupt": (params) => thread(params).interrupt(),
     "thread/queue/add": async ({ idOrName, input }) => (await stored()).enqueue(idOrName, input),
 
-    "config/read": async ({ config }) => (await configRequests()).readConfig(load(config)),
-    "config/values": async ({ config }) => (await configRequests()).readValues(host, load(config)),
-    "config/batchWrite": async ({ edits }) => (await configRequests()).writeConfig(host, edits),
-    "config/trust": async ({ config }) => (await configRequests()).trust(host, load(config)),
-    "model/list": async ({ config, served }, caller) =>
-      (await configRequests()).listModels(host, load(config), caller, served),
-    "model/localServers": async ({ config }) =>
-      (await import("../model/local/servers.ts")).runningServers(load(config).settings, host),
-    "update/check": async ({ config }) => (await configRequests()).checkForUpdate(host, load(config)),
-
     "mcpServerStatus/list": (params) => thread(params).mcpStatus(),
     "config/mcpServer/reload": (params) => thread(params).reloadMcpServers(),
-
-    "account/read": async ({ config }, caller) => (await account()).read(config, caller),
-    "account/login/start": async ({ config, way }, caller) => (await account()).signIn(config, caller, way),
-    "account/login/wait": async ({ loginId }) => (await account()).waitForSignIn(loginId),
-    "account/login/cancel": async ({ loginId }) => (await account()).cancelSignIn(loginId),
-    "account/logout": async ({ config }, caller) => (await account()).signOut(config, caller),
-    "account/rateLimits/read": async ({ config }, caller) => (await account()).rateLimits(config, caller),
-
-    "skills/list": async ({ config }) => (await extensions()).listSkills(host, load(config)),
-    "skills/config/write": async (params) => (await extensions()).switchSkill(host, params),
-    "hooks/list": async ({ config }) => (await extensions()).listHooks(host, load(config)),
-    "plugin/list": async ({ config }) => (await extensions()).listPlugins(host, load(config)),
-    "plugin/install": async ({ config, pluginId }) => (await plugins()).installPlugin(host, load(config), pluginId),
-    "plugin/uninstall": async ({ pluginId }) => (await plugins()).uninstallPlugin(host, pluginId),
-    "marketplace/add": async (params) => (await marketplaces()).addMarketplace(host, load(params.config), params),
-    "marketplace/upgrade": async ({ config, marketplaceName }) =>
-      (await marketplaces()).upgradeMarketplaces(host, load(config), marketplaceName),
 
     fuzzyFileSearch: async (params) => (await fileSearch()).search(params),
     "history/list": async () => (await promptHistory()).listPrompts(host),

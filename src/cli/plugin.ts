@@ -1,11 +1,8 @@
 // `codex plugin`: installs plugins from marketplaces, and manages those. The JSON is shaped as Codex's is.
 
-import type { Config } from "../config/config.ts";
-import { loadConfig } from "../config/load.ts";
-import { listMarketplaces, listPlugins, refuseRemote } from "../extensions/plugins/catalog.ts";
-import { installPlugin, uninstallPlugin } from "../extensions/plugins/install.ts";
-import { addMarketplace, removeMarketplace, upgradeMarketplaces } from "../extensions/plugins/marketplaces.ts";
+import { type ThreadlessAgent, threadlessAgent } from "../agent/threadless.ts";
 import type { PluginOffer } from "../protocol/extensions.ts";
+import type { ConfigRequest } from "../protocol/settings.ts";
 import {
   type Command,
   defineCommand,
@@ -32,12 +29,12 @@ function action<const F extends Flags>(
   description: string,
   flags: F,
   operands: Operand[],
-  act: (invocation: Invocation<F>, config: Config) => Promise<Report>,
+  act: (invocation: Invocation<F>, agent: ThreadlessAgent, config: ConfigRequest) => Promise<Report>,
 ): Subcommand {
   async function run(invocation: Invocation<Flags>): Promise<number> {
     const usual = invocation.flags as FlagValues<typeof usualFlags>;
-    const config = loadConfig(invocation.host, configRequest(usual));
-    const { json, lines, warnings = [], failed } = await act(invocation as Invocation<F>, config);
+    const agent = threadlessAgent(invocation.host);
+    const { json, lines, warnings = [], failed } = await act(invocation as Invocation<F>, agent, configRequest(usual));
     for (const warning of warnings) tell(`${failed ? "error" : "warning"}: ${warning}`);
     if (usual.json) printJson(json, 2);
     else for (const line of lines) print(line);
@@ -72,17 +69,14 @@ const marketplace = defineCommand({
         sparse: { type: "string", multiple: true, valueHint: "path", description: "Check out only this folder" },
       },
       [{ name: "source", description: "A folder, owner/repo[@ref] or a Git URL", required: true }],
-      async ({ host, flags, operands: [source = ""] }, config) => {
-        const json = await addMarketplace(host, config, { source, ref: flags.ref, sparsePaths: flags.sparse });
+      async ({ flags: { ref, sparse }, operands: [source = ""] }, agent, config) => {
+        const json = await agent.request("marketplace/add", { config, source, ref, sparsePaths: sparse });
         const verb = json.alreadyAdded ? "was already added" : "is added";
         return { json, lines: [`The marketplace ${json.marketplaceName} ${verb}: ${json.installedRoot}`] };
       },
     ),
-    list: action("List the marketplaces", {}, [], async ({ host }, config) => {
-      const warnings: string[] = [];
-      const marketplaces = listMarketplaces(host, config, warnings).map(({ name, root, origin }) => {
-        return { name, root, marketplaceSource: origin && { sourceType: origin.source_type, source: origin.source } };
-      });
+    list: action("List the marketplaces", {}, [], async (_, agent, config) => {
+      const { marketplaces, warnings } = await agent.request("marketplace/list", { config });
       const lines = columns(marketplaces.map(({ name, root }) => [name, root]));
       return { json: { marketplaces }, lines: lines[0] ? lines : ["There are no marketplaces."], warnings };
     }),
@@ -90,8 +84,8 @@ const marketplace = defineCommand({
       "Fetch Git marketplaces, and refresh the plugins installed from them",
       {},
       [{ name: "name", description: "Only this one" }],
-      async ({ host, operands: [name] }, config) => {
-        const json = await upgradeMarketplaces(host, config, name);
+      async ({ operands: [marketplaceName] }, agent, config) => {
+        const json = await agent.request("marketplace/upgrade", { config, marketplaceName });
         const warnings = json.errors.map(({ marketplaceName, message }) => `${marketplaceName}: ${message}`);
         const lines = [
           `Upgraded ${json.upgradedRoots.length} of ${json.selectedMarketplaces.length} Git marketplaces.`,
@@ -103,8 +97,8 @@ const marketplace = defineCommand({
       "Remove a marketplace; its installed plugins stay",
       {},
       [{ name: "name", description: "The marketplace", required: true }],
-      async ({ host, operands: [name = ""] }, config) => {
-        const installedRoot = await removeMarketplace(host, config, name);
+      async ({ operands: [name = ""] }, agent, config) => {
+        const installedRoot = await agent.request("marketplace/remove", { config, marketplaceName: name });
         return { json: { marketplaceName: name, installedRoot }, lines: [`The marketplace ${name} is removed.`] };
       },
     ),
@@ -114,27 +108,35 @@ const marketplace = defineCommand({
 export const plugin: Command = defineCommand({
   flags: configFlags,
   subcommands: {
-    add: action("Install a plugin, or install it afresh", whichMarketplace, whichPlugin, async (invocation, config) => {
-      const json = await installPlugin(invocation.host, config, idOf(invocation));
-      return { json, lines: [`${json.pluginId} is installed in ${json.installedPath}`] };
-    }),
+    add: action(
+      "Install a plugin, or install it afresh",
+      whichMarketplace,
+      whichPlugin,
+      async (call, agent, config) => {
+        const json = await agent.request("plugin/install", { config, pluginId: idOf(call) });
+        return { json, lines: [`${json.pluginId} is installed in ${json.installedPath}`] };
+      },
+    ),
     list: action(
       "List the plugins",
       { ...whichMarketplace, available: { type: "boolean", description: "In JSON, add those not installed" } },
       [],
-      async ({ host, flags }, config) => {
-        refuseRemote(flags.marketplace);
-        const warnings: string[] = [];
-        const all = listPlugins(host, config, warnings);
-        const shown = all.filter(({ marketplaceName }) => marketplaceName === (flags.marketplace ?? marketplaceName));
-        const installed = shown.filter((plugin) => plugin.installed);
-        const available = flags.available ? shown.filter((plugin) => !plugin.installed) : [];
-        const lines = shown[0] ? columns(shown.map(rowOf)) : ["There are no plugins. See codex plugin marketplace."];
+      async ({ flags }, agent, config) => {
+        const { plugins, warnings } = await agent.request("plugin/list", {
+          config,
+          marketplaceName: flags.marketplace,
+        });
+        const installed = plugins.filter((plugin) => plugin.installed);
+        const available = flags.available ? plugins.filter((plugin) => !plugin.installed) : [];
+        const lines = plugins[0]
+          ? columns(plugins.map(rowOf))
+          : ["There are no plugins. See codex plugin marketplace."];
         return { json: { installed, available }, lines, warnings };
       },
     ),
-    remove: action("Remove a plugin", whichMarketplace, whichPlugin, async (invocation) => {
-      const json = await uninstallPlugin(invocation.host, idOf(invocation));
+    remove: action("Remove a plugin", whichMarketplace, whichPlugin, async (call, agent, config) => {
+      await agent.request("config/check", { config });
+      const json = await agent.request("plugin/uninstall", { pluginId: idOf(call) });
       return { json, lines: [`${json.pluginId} is removed.`] };
     }),
     marketplace: { description: "Manage the sources of plugins", load: async () => marketplace },

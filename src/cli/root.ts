@@ -107,7 +107,7 @@ async function dispatch(args: string[], host: Host): Promise<number> {
     return 0;
   }
   for (const name of [flags.enable ?? [], flags.disable ?? []].flat())
-    (await import("./features.ts")).checkFeatureName(String(name));
+    (await import("../config/feature-names.ts")).checkFeatureName(String(name));
   const stray = PLACING_FLAGS.find((name) => name in flags && !(name in command.flags));
   if (stray && !flags.help) throw new UsageError(`codex ${parsed.path.join(" ")} does not take --${stray}.`);
   if (command.run && !flags.help) return command.run({ flags: flags as FlagValues<Flags>, operands, host });

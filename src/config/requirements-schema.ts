@@ -1,15 +1,9 @@
 // The keys of requirements.toml that codEx enforces.
 import * as v from "valibot";
-import { SANDBOX_MODES } from "../protocol/choices.ts";
+import { APPROVALS_REVIEWERS, SANDBOX_MODES } from "../protocol/choices.ts";
 import { FeatureValueSchema } from "./features.ts";
 import { McpIdentitySchema } from "./mcp-server.ts";
-import {
-  APPROVALS_REVIEWERS,
-  PermissionProfileSchema,
-  ProviderSchema,
-  SettingsSchema,
-  WEB_SEARCH_MODES,
-} from "./schema.ts";
+import { PermissionProfileSchema, ProviderSchema, SettingsSchema, WEB_SEARCH_MODES } from "./schema.ts";
 import { table, tableOf } from "./table.ts";
 
 const text = v.optional(v.string());

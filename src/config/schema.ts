@@ -2,7 +2,7 @@
 
 import * as v from "valibot";
 import { maybe } from "../host/lenient.ts";
-import { GRANULAR_APPROVAL, SANDBOX_MODES } from "../protocol/choices.ts";
+import { APPROVALS_REVIEWERS, GRANULAR_APPROVAL, SANDBOX_MODES } from "../protocol/choices.ts";
 import { FeaturesSchema } from "./features.ts";
 import { McpServerSchema } from "./mcp-server.ts";
 import { table, tableOf } from "./table.ts";
@@ -15,7 +15,6 @@ const positive = v.pipe(v.number(), v.integer(), v.minValue(1));
 const flag = (fallback: boolean) => v.optional(v.boolean(), fallback);
 const choice = <const T extends string[]>(...choices: T) => v.optional(v.picklist(choices));
 
-export const APPROVALS_REVIEWERS = ["user", "auto_review", "guardian_subagent"] as const;
 export const WEB_SEARCH_MODES = ["disabled", "cached", "indexed", "live"] as const;
 export const LOCAL_PROVIDERS = ["ollama", "lmstudio", "llamacpp"];
 /** The providers that config.toml cannot redefine. */

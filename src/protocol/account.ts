@@ -13,6 +13,14 @@ export const AccountStatus = v.object({
   methods: v.array(v.picklist(["chatgpt", "api"])),
 });
 
+/** The stored sign-in, whichever provider is chosen. `advice` says how to use a key that the environment holds. */
+export type LoginStatus = v.InferOutput<typeof LoginStatus>;
+export const LoginStatus = v.variant("type", [
+  kind("none", { advice: v.nullable(text) }),
+  kind("apiKey", { maskedKey: text }),
+  v.object({ type: v.picklist(["chatgpt", "accessToken"]) }),
+]);
+
 export type SignIn = v.InferOutput<typeof SignIn>;
 export const SignIn = v.variant("type", [
   kind("apiKey", { apiKey: text }),

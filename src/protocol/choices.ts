@@ -5,6 +5,8 @@ import * as v from "valibot";
 export const SANDBOX_MODES = ["read-only", "workspace-write", "danger-full-access"] as const;
 export type SandboxMode = (typeof SANDBOX_MODES)[number];
 
+export const APPROVALS_REVIEWERS = ["user", "auto_review", "guardian_subagent"] as const;
+
 const flag = (fallback: boolean) => v.optional(v.boolean(), fallback);
 const words = v.array(v.string());
 /** The first choice is the default. */

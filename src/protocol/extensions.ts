@@ -62,7 +62,7 @@ export type HookRun = v.InferOutput<typeof HookRun>;
 export const HookRun = v.object({ id: text, eventName: HookEvent, statusMessage: v.nullable(text) });
 
 export type PluginSource = v.InferOutput<typeof PluginSource>;
-const PluginSource = v.variant("source", [
+export const PluginSource = v.variant("source", [
   v.object({ source: v.literal("local"), path: text }),
   v.object({
     source: v.picklist(["git-subdir", "url"]),
@@ -93,6 +93,12 @@ export const InstalledCopy = v.object({ ...PluginName.entries, version: text, in
 /** `source` is a folder, `owner/repo[@ref]` or a Git URL. */
 export type MarketplaceRequest = v.InferOutput<typeof MarketplaceRequest>;
 export const MarketplaceRequest = v.object({ source: text, ref: v.optional(text), sparsePaths: v.optional(texts) });
+
+export const ListedMarketplace = v.object({
+  name: text,
+  root: text,
+  marketplaceSource: v.optional(v.object({ sourceType: text, source: text })),
+});
 
 export type AddedMarketplace = v.InferOutput<typeof AddedMarketplace>;
 export const AddedMarketplace = v.object({ marketplaceName: text, installedRoot: text, alreadyAdded: flag });

@@ -95,6 +95,8 @@ export const REQUESTS = {
   "thread/queue/add": request({ idOrName: text, ...Input }, v.object({ id: text, ...OfThread })),
 
   "config/read": request(Configured, ConfigView),
+  /** This fails if the configuration cannot be loaded. */
+  "config/check": request(Configured, nothing),
   /** The values are as written, secrets and all: of every layer together, of the user's file, and of requirements.toml. */
   "config/values": request(
     Configured,
@@ -104,6 +106,9 @@ export const REQUESTS = {
   "config/batchWrite": request({ edits: v.array(ConfigEdit) }, nothing),
   /** This trusts the folder's project. Only a person's answer may lead here. */
   "config/trust": request(Configured, nothing),
+  "feature/list": request(Configured, v.record(text, flag)),
+  /** The answer has the feature's current name. `hasEffect` is false for a feature that only Codex acts on. */
+  "feature/write": request({ name: text, enabled: flag }, v.object({ name: text, hasEffect: flag })),
   /** With `served`, a provider other than OpenAI is asked for its own list, which takes longer than the catalogue. */
   "model/list": request({ ...Configured, served: v.optional(flag) }, v.array(account.ModelOffer)),
   "model/localServers": request(Configured, v.array(account.LocalServer)),
@@ -115,6 +120,9 @@ export const REQUESTS = {
   "config/mcpServer/reload": request(OfThread, nothing),
 
   "account/read": request(Configured, account.AccountStatus),
+  "account/login/status": request(Configured, account.LoginStatus),
+  /** The answer is false if a sign-in would end with this process. */
+  "account/login/persists": request(Configured, flag),
   "account/login/start": request({ ...Configured, way: account.SignIn }, account.StartedSignIn),
   /** The answer comes once the sign-in is stored. The request fails if the sign-in does, or is cancelled. */
   "account/login/wait": request({ loginId: text }, nothing),
@@ -128,9 +136,18 @@ export const REQUESTS = {
   "skills/list": request(Configured, v.object({ skills: v.array(extensions.Skill), warnings: texts })),
   "skills/config/write": request({ ...Configured, name: text, path: text, enabled: flag }, nothing),
   "hooks/list": request(Configured, v.object({ hooks: v.array(extensions.Hook), warnings: texts })),
-  "plugin/list": request(Configured, v.object({ plugins: v.array(extensions.PluginOffer), warnings: texts })),
+  "plugin/list": request(
+    { ...Configured, marketplaceName: v.optional(text) },
+    v.object({ plugins: v.array(extensions.PluginOffer), warnings: texts }),
+  ),
   "plugin/install": request({ ...Configured, pluginId: text }, extensions.InstalledCopy),
   "plugin/uninstall": request({ pluginId: text }, extensions.PluginName),
+  "marketplace/list": request(
+    Configured,
+    v.object({ marketplaces: v.array(extensions.ListedMarketplace), warnings: texts }),
+  ),
+  /** The answer is the path of the clone that was deleted, if there was one. */
+  "marketplace/remove": request({ ...Configured, marketplaceName: text }, v.nullable(text)),
   "marketplace/add": request({ ...Configured, ...extensions.MarketplaceRequest.entries }, extensions.AddedMarketplace),
   /** Without a name, every Git marketplace is upgraded. */
   "marketplace/upgrade": request({ ...Configured, marketplaceName: v.optional(text) }, extensions.UpgradedMarketplaces),

@@ -27,6 +27,13 @@ export function controlSocketPath({ codexHome }: Host): string {
   return join(codexHome, "app-server-control", "app-server-control.sock");
 }
 
+/** Resolves when the process is told to stop. */
+export function stopSignal(): Promise<undefined> {
+  return new Promise((stop) => {
+    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => stop(undefined));
+  });
+}
+
 function handlers(app: AppServer, admits: TokenCheck) {
   const websocket: Bun.WebSocketHandler<Link> = {
     maxPayloadLength: MAX_MESSAGE_BYTES,

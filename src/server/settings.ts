@@ -1,12 +1,10 @@
 // The settings that a client may give with a thread or a turn, as a request for a configuration, and what it is told back.
 import * as v from "valibot";
-import { overrideLayer } from "../config/layer.ts";
-import { mergeRequests, withoutNulls } from "../config/request.ts";
-import { APPROVALS_REVIEWERS } from "../config/schema.ts";
+import { keyPathOf, mergeRequests, withoutNulls } from "../config/request.ts";
 import { mergeTables, type Table } from "../config/table.ts";
 import type { Host } from "../host/host.ts";
 import type { Agent } from "../protocol/agent.ts";
-import { SANDBOX_MODES } from "../protocol/choices.ts";
+import { APPROVALS_REVIEWERS, SANDBOX_MODES } from "../protocol/choices.ts";
 import { text } from "../protocol/fields.ts";
 import { type ConfigRequest, CollaborationMode as Mode } from "../protocol/settings.ts";
 import type { ThreadInfo } from "../protocol/threads.ts";
@@ -76,15 +74,6 @@ function sandboxKeys(policy: v.InferOutput<typeof SandboxPolicy>): Table {
     exclude_slash_tmp: policy.excludeSlashTmp ?? false,
   };
   return { sandbox_mode: "workspace-write", sandbox_workspace_write };
-}
-
-/** A key of config.toml, spelt as for `-c`. */
-export function keyPathOf(dotted: string): string[] {
-  const path: string[] = [];
-  for (let at: unknown = overrideLayer(`${dotted}=0`, "").values; at instanceof Object; at = Object.values(at)[0]) {
-    path.push(...Object.keys(at));
-  }
-  return path;
 }
 
 /** What a client gives, as a change to the settings of a thread in `presentFolder`. Null means "as it is". */

@@ -4,10 +4,23 @@ import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { accountOf } from "../../model/auth/chatgpt/account.ts";
 import { usesLogin } from "../../model/auth/credentials.ts";
-import { currentLogin, type Caller as LoginContext, storeApiKey } from "../../model/auth/login.ts";
+import {
+  currentLogin,
+  howToSignIn,
+  type Caller as LoginContext,
+  storeApiKey,
+  storedLogin,
+} from "../../model/auth/login.ts";
 import { Connection } from "../../model/connection.ts";
 import { chooseProvider } from "../../model/providers.ts";
-import type { AccountStatus, RateLimits, SignedOut, SignIn, StartedSignIn } from "../../protocol/account.ts";
+import type {
+  AccountStatus,
+  LoginStatus,
+  RateLimits,
+  SignedOut,
+  SignIn,
+  StartedSignIn,
+} from "../../protocol/account.ts";
 import type { Caller } from "../../protocol/agent.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import type { Result } from "../../protocol/requests.ts";
@@ -35,6 +48,16 @@ export class Account {
     const { email = null, chatgpt_plan_type: planType = null } =
       login.mode === "chatgpt" ? accountOf(login.tokens) : {};
     return { account: { type: "chatgpt", email, planType }, needsSignIn: forced === "api", methods };
+  }
+
+  async loginStatus(request: ConfigRequest, caller: Caller): Promise<LoginStatus> {
+    const { env } = this.host;
+    if (env.CODEX_ACCESS_TOKEN?.trim()) return { type: "accessToken" };
+    const login = await storedLogin(this.contextOf(request, caller));
+    if (!login) return { type: "none", advice: env.OPENAI_API_KEY?.trim() ? howToSignIn(this.host) : null };
+    if (login.mode !== "apikey") return { type: login.mode };
+    const { key } = login;
+    return { type: "apiKey", maskedKey: key.length > 24 ? `${key.slice(0, 8)}***${key.slice(-5)}` : "***" };
   }
 
   async signIn(request: ConfigRequest, caller: Caller, way: SignIn): Promise<StartedSignIn> {

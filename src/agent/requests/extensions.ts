@@ -34,7 +34,17 @@ export async function listHooks(host: Host, config: Config): Promise<Result<"hoo
   return { hooks: await loadHooks(host, config, await loadPlugins(host, config, warnings), warnings), warnings };
 }
 
-export function listPlugins(host: Host, config: Config): Result<"plugin/list"> {
+export function listPlugins(host: Host, config: Config, only: string | undefined): Result<"plugin/list"> {
+  catalog.refuseRemote(only);
   const warnings: string[] = [];
-  return { plugins: catalog.listPlugins(host, config, warnings), warnings };
+  const all = catalog.listPlugins(host, config, warnings);
+  return { plugins: all.filter(({ marketplaceName }) => marketplaceName === (only ?? marketplaceName)), warnings };
+}
+
+export function listMarketplaces(host: Host, config: Config): Result<"marketplace/list"> {
+  const warnings: string[] = [];
+  const marketplaces = catalog.listMarketplaces(host, config, warnings).map(({ name, root, origin }) => {
+    return { name, root, marketplaceSource: origin && { sourceType: origin.source_type, source: origin.source } };
+  });
+  return { marketplaces, warnings };
 }

@@ -3,9 +3,8 @@
 import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { createAgent } from "../../agent/agent.ts";
-import { loadConfig } from "../../config/load.ts";
 import type { Host } from "../../host/host.ts";
-import { controlSocketPath, type Listener, listenOnPort, listenOnSocket } from "../../server/listen.ts";
+import { controlSocketPath, type Listener, listenOnPort, listenOnSocket, stopSignal } from "../../server/listen.ts";
 import { AppServer } from "../../server/server.ts";
 import { listenOnStdio } from "../../server/stdio.ts";
 import { signedToken, type TokenCheck, tokenInFile, tokenWithDigest } from "../../server/tokens.ts";
@@ -80,13 +79,11 @@ export const appServer = defineCommand({
   },
   async run({ flags, host }) {
     const config = configRequest(flags);
-    if (config.strict) loadConfig(host, config);
-    const signalled = new Promise((stop) => {
-      for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, stop);
-    });
+    const signalled = stopSignal();
     const keys = [flags.listen?.match(/^unix:\/\/(.+)/)?.[1], flags["ws-token-file"], flags["ws-shared-secret-file"]];
     const guarded = keys.flatMap((path) => (path ? resolve(host.cwd, path) : []));
     const server = new AppServer({ host, connect: (frontEnd) => createAgent({ ...host, guarded }, frontEnd, config) });
+    if (config.strict) await server.hub.agent.request("config/check", { config: {} });
     const listener = await listen(server, flags, host);
     if (!listener.ended) tell(`Listening on ${listener.address}`);
     await Promise.race([signalled, listener.ended ?? signalled]);

@@ -3,15 +3,15 @@ import { defineCommand, type Subcommand } from "../command.ts";
 import { rewindFlags } from "./shared.ts";
 
 type Points = typeof import("./points.ts");
-type Upkeep = typeof import("./upkeep.ts");
+type Maintenance = typeof import("./maintenance.ts");
 
 const points = (name: keyof Points, description: string): Subcommand => ({
   description,
   load: async () => (await import("./points.ts"))[name],
 });
-const upkeep = (name: keyof Upkeep, description: string): Subcommand => ({
+const maintenance = (name: keyof Maintenance, description: string): Subcommand => ({
   description,
-  load: async () => (await import("./upkeep.ts"))[name],
+  load: async () => (await import("./maintenance.ts"))[name],
 });
 
 export const rewind = defineCommand({
@@ -22,9 +22,9 @@ export const rewind = defineCommand({
     restore: points("restore", "Go back to a point"),
     undo: points("undo", "Take back the last restore"),
     export: points("exportTo", "Write a point's files to a new folder"),
-    snapshot: upkeep("snapshot", "Make a point by hand"),
-    verify: upkeep("verify", "Check every stored object"),
-    gc: upkeep("gc", "Prune, and show the disk space in use"),
+    snapshot: maintenance("snapshot", "Make a point by hand"),
+    verify: maintenance("verify", "Check every stored object"),
+    gc: maintenance("gc", "Prune, and show the disk space in use"),
   },
   run: async (invocation) => (await import("./interactive.ts")).chooseAndRewind(invocation),
 });

@@ -1,9 +1,10 @@
 // The daemon's own life. When its program changes it hands over to the new one, but never while anyone is using it.
+
 import { statSync } from "node:fs";
 import { UserError } from "../../host/errors.ts";
 import { tryLock } from "../../host/lock.ts";
 import type { Hub, HubOptions } from "../hub.ts";
-import { controlSocketPath, listenOnSocket } from "../listen.ts";
+import { controlSocketPath, listenOnSocket, stopSignal } from "../listen.ts";
 import { AppServer } from "../server.ts";
 import { announce, daemonFiles, launch } from "./process.ts";
 
@@ -41,9 +42,7 @@ export async function serveAsDaemon(options: HubOptions, program: string): Promi
   const { host } = options;
   const life = tryLock(daemonFiles(host).lifeLock);
   if (!life) throw new UserError("A daemon is running already.");
-  const signalled = new Promise<undefined>((stop) => {
-    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => stop(undefined));
-  });
+  const signalled = stopSignal();
   const server = new AppServer(options);
   const listener = await listenOnSocket(server, controlSocketPath(host));
   announce(host);

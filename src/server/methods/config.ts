@@ -1,6 +1,7 @@
 // Reading and editing the configuration.
 import { join, resolve } from "node:path";
 import * as v from "valibot";
+import { keyPathOf } from "../../config/request.ts";
 import { isTable } from "../../config/table.ts";
 import { UserError } from "../../host/errors.ts";
 import { readTextIfPresent } from "../../host/files.ts";
@@ -9,7 +10,6 @@ import type { Json } from "../../protocol/history.ts";
 import type { ConfigEdit } from "../../protocol/settings.ts";
 import type { Hub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { keyPathOf } from "../settings.ts";
 import { maybeText, Nothing } from "../shapes.ts";
 
 const Edit = { keyPath: text, value: v.unknown(), mergeStrategy: v.picklist(["replace", "upsert"]) };

@@ -1,0 +1,19 @@
+// The request that switches a feature. It reads only the user's config.toml, so a fault in another layer cannot stop it.
+import { join } from "node:path";
+import { editConfig } from "../../config/edit.ts";
+import { checkFeatureName } from "../../config/feature-names.ts";
+import { isFeature } from "../../config/features.ts";
+import { readLayer } from "../../config/layer.ts";
+import { SEARCH_FEATURES } from "../../config/older-names.ts";
+import { isTable, valueAt } from "../../config/table.ts";
+import type { Host } from "../../host/host.ts";
+import type { Result } from "../../protocol/requests.ts";
+
+export async function writeFeature(host: Host, given: string, value: boolean): Promise<Result<"feature/write">> {
+  const name = checkFeatureName(given);
+  const saved = readLayer(join(host.codexHome, "config.toml"))?.values;
+  // A feature that is a table of options keeps them.
+  const keyPath = ["features", name, ...(isTable(valueAt(saved, ["features", name])) ? ["enabled"] : [])];
+  await editConfig(host, [{ keyPath, value }]);
+  return { name, hasEffect: isFeature(name) || SEARCH_FEATURES.includes(name) };
+}
