@@ -3,7 +3,7 @@
 // so a stored thread lets go of its records, and reads them again when they are asked for.
 import { VERSION } from "../host/identity.ts";
 import { Secrets } from "../host/secrets.ts";
-import type { TurnEvent } from "../protocol/agent.ts";
+import type { TurnEvent } from "../protocol/events.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import { advance, type Conversation, conversationOf, providerRecord } from "./conversation.ts";
 import { newRolloutPath, type RolloutFile } from "./files.ts";
