@@ -13,7 +13,7 @@ import type { ThreadSettings } from "../thread/settings.ts";
 import type { Turn } from "./turn.ts";
 
 export class TurnModel {
-  /** Only where somebody `isWatching` is an outage waited out. */
+  /** An outage is waited out only if somebody `isWatching`. */
   constructor(
     private readonly turn: Turn,
     private readonly log: ThreadLog,
