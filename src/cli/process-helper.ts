@@ -14,7 +14,7 @@ export const processHelper = defineCommand({
       (await import("../shell/windows/enter.ts")).enter(host.env),
     ),
     "clean-up": job("End the commands of a codEx that was killed", async () => {
-      await (await import("../shell/guardian.ts")).carryOutWill(await Bun.stdin.json());
+      await (await import("../shell/guardian.ts")).runCleanup(await Bun.stdin.json());
       return 0;
     }),
   },

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve, win32 } from "node:path";
 import { parseEnv } from "node:util";
 import { readDocumentIfPresent } from "./documents.ts";
+import { Instances } from "./instances.ts";
 import { caseless } from "./windows/environment.ts";
 
 export type Env = Record<string, string | undefined>;
@@ -20,6 +21,8 @@ export interface Host {
   executable: string;
   /** Files that give control of this process, such as a server's socket or token. No sandboxed command reaches them. */
   guarded?: string[];
+  /** The objects that last as long as the process. Every copy of this host shares them. */
+  instances: Instances;
 }
 
 function conventions(platform: NodeJS.Platform, env: Env): Pick<Host, "home" | "systemConfigDir"> {
@@ -37,5 +40,5 @@ export function describeHost(facts: Pick<Host, "platform" | "env" | "cwd" | "exe
   // A password manager may serve it through a pipe, to keep its secrets off the disk.
   const dotenv = Object.entries(parseEnv(readDocumentIfPresent(join(codexHome, ".env"), { mayBePipe: true }) ?? ""));
   const env = named({ ...given, ...Object.fromEntries(dotenv.filter(([name]) => !/^CODEX_/i.test(name))) });
-  return { ...facts, env, home, codexHome, systemConfigDir };
+  return { ...facts, env, home, codexHome, systemConfigDir, instances: new Instances() };
 }

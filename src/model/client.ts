@@ -2,11 +2,11 @@
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import { bodyOf, type HttpRequest, httpRequest, sizeGuard } from "../host/http.ts";
-import type { Access } from "./auth/credentials.ts";
+import type { Access } from "./auth/access.ts";
 import type { RemoteCatalog } from "./catalog/remote-catalog.ts";
 import type { Connection } from "./connection.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
-import { OllamaFit } from "./local/ollama-fit.ts";
+import { OllamaContextCheck } from "./local/ollama-context.ts";
 import { checkPromptFits } from "./local/window.ts";
 import type { Provider } from "./providers.ts";
 import { limitsIn } from "./rate-limits.ts";
@@ -15,16 +15,15 @@ import { eventData } from "./wires/event-stream.ts";
 import { WIRES } from "./wires/index.ts";
 import { requestJson } from "./wires/request-json.ts";
 import { serviceTier } from "./wires/request-parts.ts";
-import { responsesHeaders } from "./wires/responses-request.ts";
-import type { ModelEvent, Prompt } from "./wires/wire.ts";
+import type { ModelEvent, Prompt, Wire } from "./wires/wire.ts";
 
 const TURN_STATE = "x-codex-turn-state";
 
 export class ModelClient {
   readonly provider: Provider;
   readonly server: Server;
-  private readonly ollamaFit: OllamaFit;
-  /** The first that the server gave in a turn. Sending it back keeps the turn on the same backend. */
+  private readonly ollamaContext: OllamaContextCheck;
+  /** The first turn-state header of the turn. Sending it back keeps the turn on the same backend. */
   private turnState: { turnId: string; value: string } | undefined;
 
   constructor(
@@ -34,19 +33,19 @@ export class ModelClient {
   ) {
     this.provider = connection.provider;
     this.server = new Server(connection);
-    this.ollamaFit = new OllamaFit(this.server);
+    this.ollamaContext = new OllamaContextCheck(this.server);
   }
 
   /** `onSent` is the moment to start slow work that the reply will need: the model is busy from then on. */
   async *stream(prompt: Prompt, signal: AbortSignal, onSent?: () => void): AsyncGenerator<ModelEvent> {
     checkPromptFits(prompt);
-    const noteTokens = prompt.model.cuts_prompts ? await this.ollamaFit.check(prompt, signal) : undefined;
+    const noteTokens = prompt.model.cuts_prompts ? await this.ollamaContext.check(prompt, signal) : undefined;
     const { credentials, caller } = this.connection;
     const granted = await credentials.access(signal);
     const access = (await credentials.route?.(granted, signal)) ?? granted;
     const wire = WIRES[this.provider.wire_api];
     const url = this.connection.url(wire.path, access);
-    const content = this.content(prompt, requestJson(wire.body(prompt, this.config)), access);
+    const content = this.encode(wire, prompt, access);
     const idleMs = this.provider.stream_idle_timeout_ms;
     const connection = new AbortController();
     const idle = setTimeout(() => connection.abort(), idleMs);
@@ -57,7 +56,7 @@ export class ModelClient {
       if (onSent) setTimeout(onSent, 1);
       response = await pending;
       const renewal = this.catalog?.renew(response.headers.get("x-models-etag"));
-      yield* this.notice(response.headers, prompt);
+      yield* this.readHeaders(response.headers, prompt);
       if (!response.ok) {
         if (response.status === 401) credentials.rejected?.(access);
         // The failure may end the process, and a model that the cached catalogue still lists may be its cause.
@@ -91,11 +90,12 @@ export class ModelClient {
     }
   }
 
-  private content(prompt: Prompt, body: string, access: Access): Pick<HttpRequest, "headers" | "body"> {
+  private encode(wire: Wire, prompt: Prompt, access: Access): Pick<HttpRequest, "headers" | "body"> {
+    const body = requestJson(wire.body(prompt, this.config));
     const headers: Record<string, string> = {
       accept: "text/event-stream",
       "content-type": "application/json",
-      ...responsesHeaders(prompt),
+      ...wire.headers(prompt),
       ...(this.turnState?.turnId === prompt.turnId && { [TURN_STATE]: this.turnState.value }),
       ...this.connection.headers(access),
     };
@@ -106,7 +106,7 @@ export class ModelClient {
     return { headers: { ...headers, "content-encoding": "zstd" }, body: Bun.zstdCompressSync(body) };
   }
 
-  private *notice(headers: Headers, { turnId }: Prompt): Generator<ModelEvent> {
+  private *readHeaders(headers: Headers, { turnId }: Prompt): Generator<ModelEvent> {
     const value = headers.get(TURN_STATE);
     if (value && this.turnState?.turnId !== turnId) this.turnState = { turnId, value };
     const rateLimits = limitsIn(headers);

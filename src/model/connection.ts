@@ -1,6 +1,7 @@
-// The way to one provider: the address and the headers of any request to it, under the credentials of the moment.
+// Builds the address and the headers of any request to one provider, with the current credentials.
 import type * as v from "valibot";
-import { type Access, type Credentials, credentialsFor } from "./auth/credentials.ts";
+import type { Access } from "./auth/access.ts";
+import { type Credentials, credentialsFor } from "./auth/credentials.ts";
 import type { Caller } from "./auth/login.ts";
 import { ModelFailure } from "./failures.ts";
 import { callerHeaders, callJson, type JsonCall, type JsonReply } from "./json-call.ts";

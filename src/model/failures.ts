@@ -13,7 +13,7 @@ export type FailureKind =
   | "unreachable"
   /** The server answered 5xx. */
   | "server"
-  /** Anything else that may pass: a cut stream, a rate limit. */
+  /** Another transient failure, such as a cut stream or a rate limit. */
   | "stream";
 
 export class ModelFailure extends UserError {
@@ -40,7 +40,7 @@ const Details = v.object({
 });
 type Details = v.InferOutput<typeof Details>;
 
-const SPENT = ["usage_limit_reached", "insufficient_quota", "credit_balance_exhausted", "usage_not_included"];
+const OUT_OF_QUOTA = ["usage_limit_reached", "insufficient_quota", "credit_balance_exhausted", "usage_not_included"];
 const REFUSED = [
   "invalid_prompt",
   "cyber_policy",
@@ -49,11 +49,11 @@ const REFUSED = [
   "server_is_overloaded",
 ];
 const OVERFLOWED = ["context_length_exceeded", "exceed_context_size_error"];
-/** Most servers have no code for it: LM Studio, Ollama, vLLM, OpenRouter, Anthropic and Gemini among them. */
+/** Most servers have no error code for overflow: LM Studio, Ollama, vLLM, OpenRouter, Anthropic and Gemini do not. */
 const OVERFLOW_WORDS =
   /maximum context length|context length of only|(exceed\w*|greater than|longer than) .{0,30}context (length|size|window)|context (length|size|window) .{0,12}exceeded|(prompt|input) (is )?too long|input token count .* exceeds/i;
 const MAX_MESSAGE = 1000;
-/** Anything shorter is a stand-in for a server that wants no key, such as `x` or `none`. */
+/** A shorter key, such as `x` or `none`, is a placeholder for a server that wants no key. */
 const SHORTEST_SECRET = 8;
 
 /** Servers put the details under `error` or `detail`, or at the top, as an object or as plain text. */
@@ -75,14 +75,14 @@ function classify(lead: string, details: Details, otherwise: FailureKind, retryA
   const is = (codes: string[]) => codes.some((code) => code === details.code || code === details.type);
   const message = details.message ? `${lead}: ${details.message.slice(0, MAX_MESSAGE)}` : lead;
   if (is(OVERFLOWED) || OVERFLOW_WORDS.test(details.message ?? "")) return new ModelFailure("overflow", message);
-  if (is(SPENT)) {
+  if (is(OUT_OF_QUOTA)) {
     const resets = details.resets_at ? ` (it resets at ${new Date(details.resets_at * 1000).toString()})` : "";
     return new ModelFailure("fatal", message + resets);
   }
   return new ModelFailure(is(REFUSED) ? "fatal" : otherwise, message, retryAfterMs ?? waitNamedIn(details.message));
 }
 
-/** For a `response.failed` or `error` event. */
+/** Describes a `response.failed` or `error` event. */
 export function streamFailure(error: unknown): ModelFailure {
   return classify("The model failed", detailsOf(error), "stream");
 }

@@ -1,4 +1,4 @@
-// History items at the edge. Whatever a provider or a rollout holds is reduced to known fields in a fixed order, so an
+// Validates history items. Whatever a provider or a rollout holds is reduced to known fields in a fixed order, so an
 // item is sent as the same bytes every time, live or resumed, and the prompt cache hits.
 
 import * as v from "valibot";
@@ -25,7 +25,7 @@ const Parts = v.pipe(
     }),
   ),
 );
-const Thoughts = v.array(v.object({ type: text, text }));
+const ReasoningParts = v.array(v.object({ type: text, text }));
 const call = { id, call_id: v.nullish(text, ""), name: text, namespace: optionalText };
 
 const Item = v.variant("type", [
@@ -39,8 +39,8 @@ const Item = v.variant("type", [
   v.object({
     type: v.literal("reasoning"),
     id,
-    summary: v.nullish(Thoughts, []),
-    content: v.nullish(Thoughts),
+    summary: v.nullish(ReasoningParts, []),
+    content: v.nullish(ReasoningParts),
     encrypted_content: v.nullish(text),
   }),
   v.object({ type: v.literal("function_call"), ...call, arguments: text }),
@@ -59,7 +59,7 @@ const Item = v.variant("type", [
   }),
 ]);
 
-/** Undefined for an item of an unknown type or shape. */
+/** Returns undefined for an item of an unknown type or shape. */
 export function readItem(raw: unknown): HistoryItem | undefined {
   const item = v.safeParse(Item, raw);
   return item.success ? item.output : undefined;

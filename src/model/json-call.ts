@@ -1,4 +1,4 @@
-// A short exchange of JSON with a service. It has a time limit, and its failures never quote a secret.
+// The client for JSON over HTTP. Its failures never quote a secret.
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { bodyOf, httpRequest } from "../host/http.ts";
@@ -34,25 +34,29 @@ function encode(body: JsonCall["body"]): { type?: string; text?: string } {
   return body ? { type: "application/json", text: requestJson(body) } : {};
 }
 
-export async function callJson<T>(
-  caller: Caller,
-  { url, secrets = [], signal, timeLimitMs = TIME_LIMIT_MS, ...call }: JsonCall,
-  schema: v.GenericSchema<unknown, T>,
-): Promise<JsonReply<T>> {
+/** Resolves to a successful response, whose body is unread. It has no time limit but the signal's. */
+export async function sendJson(caller: Caller, call: JsonCall, signal: AbortSignal): Promise<Response> {
+  const { url, secrets = [] } = call;
   const { type, text: body } = encode(call.body);
   const headers = { accept: "*/*", ...callerHeaders(caller), ...(type && { "content-type": type }), ...call.headers };
+  const request = { method: body ? "POST" : "GET", headers, body, signal } as const;
+  const response = await httpRequest(url, request, caller.host.env).catch((error: unknown) => {
+    throw signal.aborted || error instanceof UserError ? error : transportFailure(error, url, false);
+  });
+  if (response.ok) return response;
+  throw httpFailure(response, withoutSecrets(await bodyOf(response), secrets), url);
+}
+
+export async function callJson<T>(
+  caller: Caller,
+  call: JsonCall,
+  schema: v.GenericSchema<unknown, T>,
+): Promise<JsonReply<T>> {
+  const { url, signal, timeLimitMs = TIME_LIMIT_MS } = call;
   const deadline = AbortSignal.timeout(timeLimitMs);
-  let response: Response | undefined;
   try {
-    const either = signal ? AbortSignal.any([signal, deadline]) : deadline;
-    response = await httpRequest(
-      url,
-      { method: body ? "POST" : "GET", headers, body, signal: either },
-      caller.host.env,
-    );
-    const text = await bodyOf(response);
-    if (!response.ok) throw httpFailure(response, withoutSecrets(text, secrets), url);
-    const reply = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), text || "null");
+    const response = await sendJson(caller, call, signal ? AbortSignal.any([signal, deadline]) : deadline);
+    const reply = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), (await bodyOf(response)) || "null");
     if (reply.success) return { value: reply.output, headers: response.headers };
     const place = v.getDotPath(reply.issues[0]) ?? "its whole body";
     throw new ModelFailure("fatal", `${url.origin}${url.pathname} sent an unexpected reply (${place})`);
@@ -60,6 +64,6 @@ export async function callJson<T>(
     signal?.throwIfAborted();
     if (error instanceof UserError) throw error;
     if (deadline.aborted) throw new ModelFailure("stream", `${url.origin} did not answer in ${timeLimitMs / 1000} s`);
-    throw transportFailure(error, url, response !== undefined);
+    throw transportFailure(error, url, true);
   }
 }

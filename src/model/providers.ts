@@ -13,6 +13,11 @@ export interface Provider extends ProviderSettings {
 
 export const OPENAI_URL = "https://api.openai.com/v1";
 
+export function parseHttpUrl(text: string): URL | undefined {
+  const url = URL.parse(text);
+  return url && /^https?:$/.test(url.protocol) ? url : undefined;
+}
+
 function builtInProviders(settings: Settings, env: Env): Record<string, v.InferInput<typeof ProviderSchema>> {
   const local = (port: number) => env.CODEX_OSS_BASE_URL || `http://localhost:${env.CODEX_OSS_PORT || port}/v1`;
   return {
@@ -25,17 +30,22 @@ function builtInProviders(settings: Settings, env: Env): Record<string, v.InferI
     },
     ollama: { name: "Ollama", base_url: local(11434) },
     lmstudio: { name: "LM Studio", base_url: local(1234) },
-    // Codex has no such provider, so a config.toml may already define it.
+    // Codex has no built-in llamacpp, so a config.toml may already define it.
     llamacpp: settings.model_providers.llamacpp ?? { name: "llama.cpp", base_url: local(8080), wire_api: "chat" },
   };
 }
 
+/** The settings of the chosen provider, built in or configured. `env` affects only a local server's address. */
+export function providerSettings(settings: Settings, env: Env = {}): ProviderSettings {
+  const all = { ...settings.model_providers, ...builtInProviders(settings, env) };
+  return v.parse(ProviderSchema, all[settings.model_provider]);
+}
+
 export function chooseProvider(settings: Settings, env: Env): Provider {
   const id = settings.model_provider;
-  const all = { ...settings.model_providers, ...builtInProviders(settings, env) };
-  const provider = v.parse(ProviderSchema, all[id]);
+  const provider = providerSettings(settings, env);
   const base_url = provider.base_url || OPENAI_URL;
-  if (!/^https?:$/.test(URL.parse(base_url)?.protocol ?? "")) {
+  if (!parseHttpUrl(base_url)) {
     throw new UserError(`The base_url of provider "${id}" must be a URL that starts with http:// or https://.`);
   }
   return { ...provider, id, base_url };

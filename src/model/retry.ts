@@ -5,13 +5,13 @@ import type { Provider } from "./providers.ts";
 
 const FIRST_WAIT_MS = 200;
 const LONGEST_BACKOFF_MS = 30_000;
-/** A server that asks for more patience than this is reported, not waited for. */
+/** If a server asks for a longer wait than this, its failure is reported at once. */
 const LONGEST_ASKED_WAIT_MS = 600_000;
-const MOST_RETRIES = 100;
+const MAX_RETRIES = 100;
 
 export interface RetryOptions {
   provider: Provider;
-  /** Keep trying for as long as nothing answers, as suits a person whose laptop has lost its network. */
+  /** Whether to retry for as long as nothing answers, as when a laptop has lost its network. */
   outlastOutage: boolean;
   signal: AbortSignal;
   announce(message: string): void;
@@ -24,8 +24,8 @@ function backoff(retry: number): number {
 export async function withRetries<T>(attempt: () => Promise<T>, options: RetryOptions): Promise<T> {
   const { provider, signal } = options;
   const limits = {
-    request: Math.min(provider.request_max_retries, MOST_RETRIES),
-    stream: Math.min(provider.stream_max_retries, MOST_RETRIES),
+    request: Math.min(provider.request_max_retries, MAX_RETRIES),
+    stream: Math.min(provider.stream_max_retries, MAX_RETRIES),
     outage: Number.POSITIVE_INFINITY,
   };
   const used = { request: 0, stream: 0, outage: 0 };

@@ -1,22 +1,20 @@
-// Requests to a provider other than for a reply: what it serves, and how.
+// Queries a provider about the models that it serves.
 
 import * as v from "valibot";
-import { UserError } from "../host/errors.ts";
-import { bodyOf, httpRequest } from "../host/http.ts";
 import { maybe } from "../host/lenient.ts";
 import type { Connection } from "./connection.ts";
-import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
+import { ModelFailure } from "./failures.ts";
+import { callJson, type JsonCall, sendJson } from "./json-call.ts";
 import type { Provider } from "./providers.ts";
-import { requestJson } from "./wires/request-json.ts";
 
-const PATIENCE_MS = 3000;
+const QUERY_TIME_LIMIT_MS = 3000;
 
 export const windowSize = maybe(v.pipe(v.number(), v.integer(), v.minValue(1)));
 
 const Listed = v.object({
   id: v.string(),
   owned_by: v.fallback(v.string(), ""),
-  // By the names of vLLM, OpenRouter, Groq and Mistral.
+  // These are the names that vLLM, OpenRouter, Groq and Mistral give the context size.
   max_model_len: windowSize,
   context_length: windowSize,
   context_window: windowSize,
@@ -25,10 +23,10 @@ const Listed = v.object({
 
 export type ListedModel = v.InferOutput<typeof Listed>;
 
-interface Question {
+interface QueryOptions {
   body?: object;
   signal?: AbortSignal;
-  /** Throw if nothing is there, so that the caller can wait for it. */
+  /** Whether an unreachable server throws, so that the caller can wait for it. */
   mustAnswer?: boolean;
 }
 
@@ -40,36 +38,43 @@ export class Server {
     this.provider = connection.provider;
   }
 
-  /** With a body, it is a POST. Anything but success throws. */
+  /** A request with a body is a POST. Any status but success throws. */
   async request(path: string, signal: AbortSignal, body?: object): Promise<Response> {
-    const { connection } = this;
-    const access = await connection.credentials.access(signal);
-    const url = connection.url(path, access);
-    const headers = { "content-type": "application/json", ...connection.headers(access) };
-    const request = { method: body ? "POST" : "GET", headers, body: body && requestJson(body), signal } as const;
-    const response = await httpRequest(url, request, connection.caller.host.env).catch((error: unknown) => {
-      throw signal.aborted || error instanceof UserError ? error : transportFailure(error, url, false);
-    });
-    if (response.ok) return response;
-    throw httpFailure(response, withoutSecrets(await bodyOf(response), [access.token]), url);
+    return sendJson(this.connection.caller, await this.prepare(path, signal, body), signal);
   }
 
-  /** Undefined if the server does not tell. A request for a reply will report what is wrong with it. */
-  async ask<T>(path: string, answer: v.GenericSchema<unknown, T>, question: Question = {}): Promise<T | undefined> {
-    const { body, signal, mustAnswer } = question;
-    const limit = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]);
+  /** Resolves to undefined on a failure, which the next model request will report. */
+  async query<T>(
+    path: string,
+    schema: v.GenericSchema<unknown, T>,
+    options: QueryOptions = {},
+  ): Promise<T | undefined> {
+    const { body, signal, mustAnswer } = options;
+    const limit = AbortSignal.any([AbortSignal.timeout(QUERY_TIME_LIMIT_MS), ...(signal ? [signal] : [])]);
     try {
-      return v.parse(answer, JSON.parse(await bodyOf(await this.request(path, limit, body))));
+      return (await callJson(this.connection.caller, await this.prepare(path, limit, body), schema)).value;
     } catch (error) {
       if (mustAnswer && error instanceof ModelFailure && error.kind === "unreachable") throw error;
       return undefined;
     }
   }
 
-  /** Those that can converse. */
-  async models(question?: Question): Promise<ListedModel[] | undefined> {
+  /** Lists the served models, without embedding models. */
+  async models(options?: QueryOptions): Promise<ListedModel[] | undefined> {
     // An Ollama without models lists `null`.
-    const listing = await this.ask("models", v.object({ data: v.nullable(v.array(Listed), []) }), question);
+    const listing = await this.query("models", v.object({ data: v.nullable(v.array(Listed), []) }), options);
     return listing?.data.filter(({ id }) => !/embed/i.test(id));
+  }
+
+  private async prepare(path: string, signal: AbortSignal, body?: object): Promise<JsonCall> {
+    const { connection } = this;
+    const access = await connection.credentials.access(signal);
+    return {
+      url: connection.url(path, access),
+      headers: connection.headers(access),
+      body,
+      secrets: [access.token],
+      signal,
+    };
   }
 }

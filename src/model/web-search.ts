@@ -17,7 +17,7 @@ function preferences({ settings }: Config): object {
   };
 }
 
-/** For the `tools` of a classic request. A request without other tools, such as for a summary, gets none. */
+/** Returns the search tool of a classic request. A request without other tools, such as for a summary, gets none. */
 export function hostedSearchTool({ model, tools }: Prompt, config: Config): object[] {
   const { webSearch } = config;
   if (webSearch === "disabled" || !model.web_search_tool_type || tools.length === 0) return [];

@@ -20,12 +20,10 @@ export function toBytePath(path: string): string {
   return Buffer.from(path.replaceAll(sep, "/")).toString("latin1");
 }
 
-/** For people to read. */
 export function shownPath(path: string): string {
   return Buffer.from(path, "latin1").toString();
 }
 
-/** For system calls. */
 export function systemPath(path: string): string | Buffer {
   return /[\x80-\xff]/.test(path) ? Buffer.from(path, "latin1") : path;
 }
@@ -44,12 +42,11 @@ export function foldersAbove(path: string): string[] {
   return parent ? [...foldersAbove(parent), parent] : [];
 }
 
-/** False for a name that could lead out of its folder. Stores can be edited by hand. */
+/** Rejects a name that could lead out of its folder, since a store can be edited by hand. */
 export function isSafeName(name: string): boolean {
   return name !== "" && name !== "." && name !== ".." && !UNSAFE.test(name);
 }
 
-/** False for a path that is not spelled as rewind spells one. */
 export function isSafePath(path: string): boolean {
   return path.replace(ABSOLUTE, "").replace(/^\//, "").split("/").every(isSafeName);
 }

@@ -1,10 +1,10 @@
-// All that can be asked of a workspace's snapshots. Each operation holds the store's lock, and takes and gives only
-// plain data, so that it can run on another thread. What only some of them need is loaded by those.
+// The operations on a workspace's snapshots. Each holds the store's lock, and takes and returns plain data, so that it
+// can run on another thread.
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { UserError } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
 import { resolveLinks } from "../host/paths.ts";
-import { addManualPoint, openTurn, settle, settleIfPossible } from "./capture/points.ts";
+import { addManualPoint, closeAbandonedEntries, openTurn, tryCloseAbandonedEntries } from "./capture/points.ts";
 import { applyChanges } from "./restore/apply.ts";
 import type { Goal, Order } from "./restore/restore.ts";
 import { Journal, type JournalEntry, MANUAL, threadsIn } from "./store/journal.ts";
@@ -32,7 +32,7 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
 
   /** Returns a warning, if there is one. */
   async closeTurn(thread: string) {
-    await settle(store, workspace, job, thread);
+    await closeAbandonedEntries(store, workspace, job, thread);
     return keepWithinLimits(store, workspace, thread);
   },
 
@@ -45,13 +45,13 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
 
   /** One thread's entries, or every thread's. */
   async entries(thread?: string): Promise<JournalEntry[]> {
-    await settleIfPossible(store, workspace, job);
+    await tryCloseAbandonedEntries(store, workspace, job);
     return (thread ? [thread] : threadsIn(store)).flatMap((each) => new Journal(store, each).entries());
   },
 
   /** The fork gets its own copies, so that it keeps what it needs whatever becomes of its parent. */
   async inherit(parent: string, fork: string) {
-    await settleIfPossible(store, workspace, job);
+    await tryCloseAbandonedEntries(store, workspace, job);
     const journal = new Journal(store, fork);
     for (const entry of new Journal(store, parent).entries()) {
       // What the parent restored is a change like any other to the fork, which cannot undo it.
@@ -69,7 +69,7 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
 
   /** The turn's own changes, as a unified diff. Null if it has no snapshot. */
   async turnDiff(thread: string, turnId: string) {
-    await settleIfPossible(store, workspace, job);
+    await tryCloseAbandonedEntries(store, workspace, job);
     const { before, after, steps } =
       new Journal(store, thread).entries().find((entry) => entry.turnId === turnId) ?? {};
     if (!before || !after) return null;
@@ -88,7 +88,7 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
   verify: async () => verify(store, job),
 
   async gc() {
-    await settleIfPossible(store, workspace, job);
+    await tryCloseAbandonedEntries(store, workspace, job);
     const collected = collectEverywhere(store, workspace);
     const beforeEviction = totalBytes(workspace);
     const warning = keepWithinLimits(store, workspace, MANUAL);

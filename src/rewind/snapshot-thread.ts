@@ -7,12 +7,11 @@ import type { Reply, Request } from "./snapshot-worker.ts";
 
 declare const self: Worker;
 
-let cancellation = new AbortController();
 const reply = (message: Reply): void => self.postMessage(message);
 
-self.onmessage = async ({ data }: MessageEvent<Request>) => {
-  if (data === "cancel") return cancellation.abort();
-  cancellation = new AbortController();
+async function run(data: Exclude<Request, "cancel">): Promise<void> {
+  const cancellation = new AbortController();
+  self.onmessage = (next: MessageEvent<Request>) => (next.data === "cancel" ? cancellation.abort() : run(next.data));
   const onProgress = occasionally((done, total) => reply({ type: "progress", done, total }));
   try {
     const snapshots = snapshotsOf(data.workspace, { signal: cancellation.signal, onProgress });
@@ -25,4 +24,6 @@ self.onmessage = async ({ data }: MessageEvent<Request>) => {
       isLasting: error instanceof TooLarge,
     });
   }
-};
+}
+
+self.onmessage = ({ data }: MessageEvent<Request>) => data !== "cancel" && run(data);

@@ -14,19 +14,19 @@ export type Reply =
 export class SnapshotFailure extends UserError {
   constructor(
     message: string,
-    /** It would fail again in the same way. */
+    /** Whether a retry would fail in the same way. */
     readonly isLasting: boolean,
   ) {
     super(message);
   }
 }
 
-/** By store. Its lock would order the operations too, but many turns that poll for it starve the one that holds it. */
+/** The last queued operation of each store. Without a queue, turns that poll for the lock starve its holder. */
 const queues = new Map<string, Promise<void>>();
 
 export class SnapshotWorker implements Disposable {
-  /** Set while an operation waits in the queue. */
-  private giveUp: (() => void) | undefined;
+  /** Cancels the operation that is waiting in the queue, if there is one. */
+  private cancelQueued: (() => void) | undefined;
   private readonly worker = startWorker("snapshot-thread.ts");
 
   constructor(
@@ -46,14 +46,14 @@ export class SnapshotWorker implements Disposable {
       Promise.allSettled([ahead, outcome.promise]).then(() => {}),
     );
     let isWanted = true;
-    this.giveUp = () => {
+    this.cancelQueued = () => {
       isWanted = false;
       outcome.reject(new SnapshotFailure("It was cancelled.", false));
     };
     void ahead
       .then(() => {
         if (!isWanted) return;
-        this.giveUp = undefined;
+        this.cancelQueued = undefined;
         this.worker.onerror = (event) => outcome.reject(new SnapshotFailure(event.message, true));
         this.worker.onmessage = ({ data }: MessageEvent<Reply>) => {
           if (data.type === "progress") this.onProgress(data.done, data.total);
@@ -68,7 +68,7 @@ export class SnapshotWorker implements Disposable {
 
   /** Makes the running operation fail soon, at a place where that is safe. */
   cancel(): void {
-    this.giveUp?.();
+    this.cancelQueued?.();
     this.worker.postMessage("cancel" satisfies Request);
   }
 

@@ -1,4 +1,4 @@
-/** The build makes each an entry point of its own, known by its path under src/. */
+/** The build makes each worker an entry point of its own, known by its path under src/. */
 export const WORKERS = ["snapshot-thread.ts", "stat-thread.ts"] as const;
 
 export function startWorker(file: (typeof WORKERS)[number]): Worker {

@@ -10,11 +10,11 @@ import { type Access, EVERYWHERE, type Grant } from "./profile.ts";
 export interface PathPolicy {
   /** The deepest grant over a path decides, and the strictest of equals. What none covers is denied. */
   grants: Grant[];
-  /** These only ever take access away. */
+  /** Limits only ever take access away. */
   limits: Grant[];
 }
 
-/** What is in these runs, or steers an agent, outside the sandbox. */
+/** The contents of these folders run, or steer an agent, outside the sandbox. */
 export const PROTECTED_NAMES = [".git", ".codex", ".agents", ".aws"];
 const RANK: Record<Access, number> = { deny: 0, read: 1, write: 2 };
 
@@ -66,7 +66,7 @@ function matchesOf(folder: string, glob: string): string[] {
 }
 
 export class AccessMap {
-  /** By the key of a real path. */
+  /** The access to each real path, by its path key. */
   readonly rules = new Map<string, Access>();
   /** The links that lead to those paths. Replacing one would evade its rule. */
   readonly links = new Set<string>();

@@ -7,7 +7,8 @@ import { STAMP } from "../host/identity.ts";
 import { bundledResource } from "../install/layout.ts";
 import { SandboxUnavailable } from "./errors.ts";
 
-const handles = new Map<string, string>();
+/** The /proc path of each open, checked bwrap, by the path that it was opened at. */
+class CheckedPrograms extends Map<string, string> {}
 
 export function unavailable(reason: string, fix: string): SandboxUnavailable {
   return new SandboxUnavailable(`The sandbox cannot start, so the command did not run: ${reason}\n${fix}`);
@@ -16,7 +17,7 @@ export function unavailable(reason: string, fix: string): SandboxUnavailable {
 /** A path that names the checked bwrap for as long as this process lives. */
 export function bwrapProgram(host: Host): string {
   const path = bundledResource(host, "bwrap");
-  return handles.getOrInsertComputed(path, () => {
+  return host.instances.of(CheckedPrograms).getOrInsertComputed(path, () => {
     try {
       const fd = openSync(path, "r");
       if (STAMP.bwrapDigest && Bun.SHA256.hash(readFileSync(fd), "hex") !== STAMP.bwrapDigest) {
@@ -30,11 +31,10 @@ export function bwrapProgram(host: Host): string {
   });
 }
 
-function fixFor(complaint: string, host: Host): string {
+function fixFor(stderr: string, host: Host): string {
   const setting = (name: string) => readTextIfPresent(`/proc/sys/${name.replace(".", "/")}`)?.trim();
-  if (/unknown option/i.test(complaint))
-    return "Build codEx again with bubblewrap 0.10 or later, or install a release.";
-  if (complaint && !/namespace|uid map|gid map|not permitted|permission denied/i.test(complaint)) {
+  if (/unknown option/i.test(stderr)) return "Build codEx again with bubblewrap 0.10 or later, or install a release.";
+  if (stderr && !/namespace|uid map|gid map|not permitted|permission denied/i.test(stderr)) {
     return "Check that the permission profile lets commands read /bin/sh and its libraries, as :minimal does.";
   }
   if (setting("kernel.apparmor_restrict_unprivileged_userns") === "1") {
@@ -54,7 +54,7 @@ function fixFor(complaint: string, host: Host): string {
   );
 }
 
-/** The error for a bwrap that ended, saying `complaint`, before the command began. */
-export function failedToStart(complaint: string, host: Host): SandboxUnavailable {
-  return unavailable(complaint.trim() || "bwrap failed.", fixFor(complaint, host));
+/** The error for a bwrap that ended before the command began. */
+export function failedToStart(stderr: string, host: Host): SandboxUnavailable {
+  return unavailable(stderr.trim() || "bwrap failed.", fixFor(stderr, host));
 }

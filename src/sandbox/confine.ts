@@ -18,7 +18,7 @@ export interface Program {
   argv: string[];
   cwd: string;
   env: Record<string, string>;
-  /** It runs on a terminal of its own, which delivers Ctrl+C. */
+  /** Whether the program runs on a terminal of its own, which delivers Ctrl+C. */
   tty: boolean;
 }
 
@@ -47,7 +47,7 @@ const SHELL_VARIABLE = /^[A-Za-z_]\w*$/;
  * before that report is never the command's. `sh` is quickest, but it cannot do all that enter.ts does, and it drops
  * variables with unusual names.
  */
-function entrance(program: Program, links: string[]) {
+function entryCommand(program: Program, links: string[]) {
   const { argv, env, tty } = program;
   if (!tty && links.length === 0 && Object.keys(env).every((name) => SHELL_VARIABLE.test(name))) {
     const options = Object.entries(env).flatMap((variable) => ["--setenv", ...variable]);
@@ -67,7 +67,7 @@ async function firstProcess(report: number, info: number): Promise<number | unde
   return undefined;
 }
 
-/** `announce` hears of each placeholder before it is made. */
+/** `announce` is called with each placeholder before it is made. */
 export function confine(
   program: Program,
   policy: SandboxPolicy,
@@ -84,13 +84,13 @@ export function confine(
     return holdPlaceholder(path, lifetimes.run);
   };
   const sources: number[] = [];
-  const hand = (path: string) => {
+  const passAsDescriptor = (path: string) => {
     const fd = openEntry(lifetimes.spawn, path);
     if (fstatSync(fd).isSymbolicLink()) throw new UserError(`${path} has just become a link. Try again.`);
     return String(FIRST_SOURCE_FD + sources.push(fd) - 1);
   };
-  const mounts = planMounts(map, reserve, hand);
-  const inside = entrance(program, mounts.looseLinks);
+  const mounts = planMounts(map, reserve, passAsDescriptor);
+  const inside = entryCommand(program, mounts.replaceableLinks);
   const options = [
     ...ISOLATION,
     ...(policy.network ? [] : ["--unshare-net"]),
@@ -107,14 +107,14 @@ export function confine(
     memoryFile(lifetimes.spawn, seccompFilter(policy.network)),
     info,
     memoryFile(lifetimes.spawn, inside.input),
-    // By its handle, since an update may replace the file.
+    // The executable is passed by its handle, since an update may replace the file.
     lifetimes.spawn.adopt(openSync(inside.input ? ownExecutable(host) : "/dev/null", "r"), closeSync),
   ];
   const report = openPipe();
   // On a terminal, Ctrl+C reaches bwrap too, and its death would end a command that meant to carry on.
-  const deaf = program.tty ? ["/bin/sh", "-c", 'trap "" INT QUIT; exec "$@"', "codex"] : [];
+  const ignoreInterrupts = program.tty ? ["/bin/sh", "-c", 'trap "" INT QUIT; exec "$@"', "codex"] : [];
   return {
-    argv: [...deaf, bwrap, "--args", "5", "--", ...inside.argv],
+    argv: [...ignoreInterrupts, bwrap, "--args", "5", "--", ...inside.argv],
     files: [lifetimes.spawn.adopt(report.writer, closeSync), ...files, ...sources],
     started: firstProcess(report.reader, info),
   };

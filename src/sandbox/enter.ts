@@ -53,7 +53,7 @@ function execute(program: string, argv: string[], env: SandboxEntry["env"]): voi
   const variables = Object.entries(env).map(([name, value]) => cString(`${name}=${value}`));
   const table = (strings: Buffer[]) => new BigUint64Array([...strings.map((string) => BigInt(ptr(string))), 0n]);
   libc().execve(cString(program), table(words), table(variables));
-  // Using them here keeps them from being collected while only the tables point to them.
+  // This use keeps the strings from being collected while only the tables point to them.
   words.length = variables.length = 0;
 }
 

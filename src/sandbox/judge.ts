@@ -10,14 +10,14 @@ export type Verdict =
   | {
       kind: "ask";
       reason: string;
-      /** How it runs once approved. */
+      /** Whether the action runs in the sandbox once approved. */
       sandboxed: boolean;
       /** A rule that "always allow" may add. */
       prefix?: string[];
     }
   | {
       kind: "refuse";
-      /** For the model. */
+      /** The explanation that the model gets. */
       reason: string;
     };
 
@@ -34,50 +34,57 @@ export interface Guard {
 export interface CommandRequest {
   script: string;
   cwd: string;
-  /** Of the shell that will run it. The default is `posix`. */
+  /** The kind of shell that will run the script. The default is `posix`. */
   flavour?: Flavour;
   usesDefaultShell: boolean;
   /** The PATH that the script will see. */
   path: () => Promise<string>;
-  /** The model asks to run it outside the sandbox. */
+  /** Whether the model asks to run the script outside the sandbox. */
   escalate: boolean;
   justification?: string;
   prefixRule?: string[];
 }
 
-/** One reason to ask. */
-interface Concern {
-  /** The switch of a granular policy that governs it. */
+interface ApprovalReason {
+  /** The switch of a granular policy that governs this reason. */
   kind: "sandbox_approval" | "rules";
   reason: string;
   /** What the model can do if nobody may be asked. */
   advice: string;
 }
 
-const UNTRUSTED: Concern = { kind: "sandbox_approval", reason: "This folder is not trusted.", advice: "" };
+const UNTRUSTED: ApprovalReason = { kind: "sandbox_approval", reason: "This folder is not trusted.", advice: "" };
 
-const FORCED_REMOVAL: Concern = {
+const FORCED_REMOVAL: ApprovalReason = {
   kind: "sandbox_approval",
   reason: "The command removes files by force (rm -f).",
   advice: "Name what should go, and remove it without -f or -Force.",
 };
 
-function decide(concerns: Concern[], sandboxed: boolean, { approvalPolicy: policy, sandbox }: Guard): Verdict {
+function decide(
+  approvalReasons: ApprovalReason[],
+  sandboxed: boolean,
+  { approvalPolicy: policy, sandbox }: Guard,
+): Verdict {
   if (!sandboxed && sandbox.binding) {
-    const reasons = concerns.map(({ reason }) => reason);
+    const reasons = approvalReasons.map(({ reason }) => reason);
     return { kind: "refuse", reason: [...reasons, "The administrator allows nothing outside the sandbox."].join("\n") };
   }
-  if (concerns.length === 0) return { kind: "run", sandboxed };
-  const barred = concerns.find(({ kind }) =>
+  if (approvalReasons.length === 0) return { kind: "run", sandboxed };
+  const disallowed = approvalReasons.find(({ kind }) =>
     typeof policy === "string" ? policy === "never" : !policy.granular[kind],
   );
-  if (!barred) return { kind: "ask", reason: concerns.map(({ reason }) => reason).join("\n"), sandboxed };
-  const reason = `${barred.reason}\nThat needs approval, and the approval policy does not allow asking. ${barred.advice}`;
+  if (!disallowed) return { kind: "ask", reason: approvalReasons.map(({ reason }) => reason).join("\n"), sandboxed };
+  const reason = `${disallowed.reason}\nThat needs approval, and the approval policy does not allow asking. ${disallowed.advice}`;
   return { kind: "refuse", reason };
 }
 
-/** Says which rule with this decision one of the commands meets, if any does. */
-function ruleMet(decision: Decision, commands: string[][], rules: Rules, { restricts }: Dialect): string | undefined {
+function describeMatchingRule(
+  decision: Decision,
+  commands: string[][],
+  rules: Rules,
+  { restricts }: Dialect,
+): string | undefined {
   for (const rule of rules.prefixes.filter((each) => each.decision === decision)) {
     const prefix = commands.find((words) => restricts(rule, words))?.slice(0, rule.pattern.length);
     if (prefix) return `\`${prefix.join(" ")}\`${rule.justification ? `: ${rule.justification}` : "."}`;
@@ -94,9 +101,9 @@ export async function judgeCommand(command: CommandRequest, guard: Guard): Promi
     decision === "allow" ? [] : (pattern[0] ?? []),
   );
   const visible = await visibleCommands(command.script, ["rm", ...restricted]);
-  const forbidden = ruleMet("forbidden", visible, rules, dialect);
+  const forbidden = describeMatchingRule("forbidden", visible, rules, dialect);
   if (forbidden) return { kind: "refuse", reason: `The user's rules forbid ${forbidden}` };
-  const prompted = ruleMet("prompt", visible, rules, dialect);
+  const prompted = describeMatchingRule("prompt", visible, rules, dialect);
 
   const plain = (command.usesDefaultShell && plainCommands(command.script)) || [];
   const rulesApply = !prompted && !guard.isPlanning && !guard.isNarrowedByRole && plain.length > 0;
@@ -107,40 +114,48 @@ export async function judgeCommand(command: CommandRequest, guard: Guard): Promi
 
   const isUntrusted = guard.approvalPolicy === "untrusted";
   const escalates = command.escalate && !sandbox.unrestricted;
-  const concerns: Concern[] = [];
+  const approvalReasons: ApprovalReason[] = [];
   if (prompted) {
-    concerns.push({ kind: "rules", reason: `A rule asks before ${prompted}`, advice: "Leave this step to the user." });
+    approvalReasons.push({
+      kind: "rules",
+      reason: `A rule asks before ${prompted}`,
+      advice: "Leave this step to the user.",
+    });
   }
   if (escalates) {
     const reason = command.justification?.trim() || "The command would run outside the sandbox.";
-    concerns.push({ kind: "sandbox_approval", reason, advice: "Work within the sandbox, without require_escalated." });
+    approvalReasons.push({
+      kind: "sandbox_approval",
+      reason,
+      advice: "Work within the sandbox, without require_escalated.",
+    });
   }
-  const isExcused = (words: string[]): boolean => plain.length > 0 && isAllowed(rules, words);
-  if (visible.some((words) => removesByForce(words) && !isExcused(words))) concerns.push(FORCED_REMOVAL);
-  if (isUntrusted) concerns.push(UNTRUSTED);
+  const isAllowedByRule = (words: string[]): boolean => plain.length > 0 && isAllowed(rules, words);
+  if (visible.some((words) => removesByForce(words) && !isAllowedByRule(words))) approvalReasons.push(FORCED_REMOVAL);
+  if (isUntrusted) approvalReasons.push(UNTRUSTED);
 
-  const verdict = decide(concerns, !sandbox.unrestricted && !escalates, guard);
+  const verdict = decide(approvalReasons, !sandbox.unrestricted && !escalates, guard);
   // An allowed command runs outside the sandbox, so no rule is offered with a question about running inside it.
-  if (verdict.kind !== "ask" || verdict.sandboxed || concerns.includes(FORCED_REMOVAL)) return verdict;
+  if (verdict.kind !== "ask" || verdict.sandboxed || approvalReasons.includes(FORCED_REMOVAL)) return verdict;
   const prefix = prefixToOffer(plain, command.prefixRule, rules);
   return prefix && (await rulesCanAllow()) ? { ...verdict, prefix } : verdict;
 }
 
-/** For file tools. `sandboxed` says whether every write stays where the sandbox would let a command write. */
+/** Judges a file tool's writes. `sandboxed` says whether they all stay where a sandboxed command could write. */
 export function judgeWrites(realPaths: string[], guard: Guard): Verdict {
   if (guard.isPlanning) {
     return { kind: "refuse", reason: "Plan mode changes no files. Describe this change in your plan instead." };
   }
   const outside = realPaths.filter((path) => accessTo(guard.sandbox, path) !== "write");
-  const concerns = guard.approvalPolicy === "untrusted" ? [UNTRUSTED] : [];
+  const approvalReasons = guard.approvalPolicy === "untrusted" ? [UNTRUSTED] : [];
   if (outside.length > 0) {
     const reason = `The sandbox does not allow writing to ${outside.join(", ")}.`;
-    concerns.push({ kind: "sandbox_approval", reason, advice: "Tell the user if the task needs this change." });
+    approvalReasons.push({ kind: "sandbox_approval", reason, advice: "Tell the user if the task needs this change." });
   }
-  return decide(concerns, !guard.sandbox.unrestricted && outside.length === 0, guard);
+  return decide(approvalReasons, !guard.sandbox.unrestricted && outside.length === 0, guard);
 }
 
-/** For text that the model types into `script`, which began under `sandbox`. */
+/** Judges text that the model types into `script`, which began under `sandbox`. */
 export function judgeTyping(script: string, sandbox: SandboxPolicy | undefined, guard: Guard): Verdict {
   if (!isWiderThan(sandbox, guard.sandbox)) return { kind: "run", sandboxed: sandbox !== undefined };
   const reason = `This is typed into \`${script}\`, which has more permissions than the sandbox gives.`;
@@ -152,7 +167,7 @@ export function mayAskAboutMcp(policy: ApprovalPolicy): boolean {
   return typeof policy === "string" ? policy !== "never" : policy.granular.mcp_elicitations;
 }
 
-/** For an MCP tool that needs approval. Its server runs outside the sandbox. */
+/** Judges an MCP tool that needs approval. Its server runs outside the sandbox. */
 export function judgeMcpCall(server: string, tool: string, { approvalPolicy, sandbox }: Guard): Verdict {
   if (approvalPolicy === "never" && sandbox.unrestricted) return { kind: "run", sandboxed: false };
   if (mayAskAboutMcp(approvalPolicy)) return { kind: "ask", reason: "", sandboxed: false };
@@ -163,7 +178,7 @@ export function judgeMcpCall(server: string, tool: string, { approvalPolicy, san
   };
 }
 
-/** For a command whose sandbox cannot start. Only a person can let it run without one. */
+/** Judges a command whose sandbox cannot start. Only a person can let it run without one. */
 export function judgeUnsandboxed(reason: string, guard: Guard): Verdict {
   // Full access comes with the policy `never`, under which Plan mode could not even read.
   if (guard.sandbox.narrowsFullAccess) return { kind: "ask", reason, sandboxed: false };

@@ -9,17 +9,21 @@ import type { Access } from "./profile.ts";
 export interface Mounts {
   args: string[];
   /** Links that a command could replace. bwrap cannot mount on a link, so enter.ts does. */
-  looseLinks: string[];
+  replaceableLinks: string[];
 }
 
 /** Each path that needs a mount of its own, parents first. `reserve` keeps a folder at a missing path, if it can. */
-function mountPoints(map: AccessMap, looseLinks: string[], reserve: (path: string) => boolean): Map<string, Access> {
+function mountPoints(
+  map: AccessMap,
+  replaceableLinks: string[],
+  reserve: (path: string) => boolean,
+): Map<string, Access> {
   const inWritable = (path: string) => path !== "/" && map.at(dirname(path)) === "write";
   const ruled = [...map.rules]
     .filter(([path, access]) => access !== map.at(dirname(path)) || access === "write")
     .map(([path]) => path);
   // A mount point cannot be renamed. Without this, moving a parent aside would free the path for something else.
-  const parents = [...ruled, ...looseLinks].flatMap((path) => ancestors(dirname(path)).filter(inWritable));
+  const parents = [...ruled, ...replaceableLinks].flatMap((path) => ancestors(dirname(path)).filter(inWritable));
   const points = new Map<string, Access>();
   for (const path of [...new Set(["/", "/dev", "/proc", ...ruled, ...parents])].sort()) {
     if (inWritable(path) && needsPlaceholder(path) && !reserve(path)) {
@@ -32,24 +36,29 @@ function mountPoints(map: AccessMap, looseLinks: string[], reserve: (path: strin
   return points;
 }
 
-/** `hand` opens a path, and gives the descriptor that bwrap will find it on. */
-export function planMounts(map: AccessMap, reserve: (path: string) => boolean, hand: (path: string) => string): Mounts {
+/** `passAsDescriptor` opens a path, and gives the descriptor that bwrap will find it on. */
+export function planMounts(
+  map: AccessMap,
+  reserve: (path: string) => boolean,
+  passAsDescriptor: (path: string) => string,
+): Mounts {
   const linksIn = (access: Access) => [...map.links].filter((link) => map.at(dirname(link)) === access);
-  const looseLinks = linksIn("write");
+  const replaceableLinks = linksIn("write");
   const args: string[] = [];
-  const covers: string[] = [];
-  for (const [path, access] of mountPoints(map, looseLinks, reserve)) {
+  const hiddenFolders: string[] = [];
+  for (const [path, access] of mountPoints(map, replaceableLinks, reserve)) {
     if (path === "/dev" || path === "/proc") args.push(`--${path.slice(1)}`, path);
-    else if (access !== "deny") args.push(access === "write" ? "--bind-fd" : "--ro-bind-fd", hand(path), path);
+    else if (access !== "deny")
+      args.push(access === "write" ? "--bind-fd" : "--ro-bind-fd", passAsDescriptor(path), path);
     // Devices do not open on a plain bind, so reading this fails rather than giving nothing.
     else if (!entryAt(path)?.isDirectory()) args.push("--ro-bind", "/dev/null", path);
     else {
       args.push("--perms", "0111", "--tmpfs", path);
-      covers.push(path);
+      hiddenFolders.push(path);
     }
   }
   for (const link of linksIn("deny")) {
     if (!/^\/(dev|proc)\//.test(link)) args.push("--symlink", readlinkSync(link), link);
   }
-  return { args: [...args, ...covers.flatMap((path) => ["--remount-ro", path])], looseLinks };
+  return { args: [...args, ...hiddenFolders.flatMap((path) => ["--remount-ro", path])], replaceableLinks };
 }

@@ -14,7 +14,7 @@ function isMarked(entry: fs.Stats | undefined): boolean {
   return entry?.isDirectory() === true && (entry.mode & (STICKY | 0o022)) === STICKY;
 }
 
-/** True for a folder that exists only because a sandboxed command is running. */
+/** Whether the folder exists only because a sandboxed command is running. */
 export function isPlaceholder(path: string): boolean {
   try {
     return isMarked(entryAt(path)) && fs.readdirSync(path).every((name) => isPlaceholder(`${path}/${name}`));
@@ -44,13 +44,13 @@ function release(fd: number, path: string): void {
     if (fs.readdirSync(path).length > 0) fs.fchmodSync(fd, entry.mode & ~STICKY);
     else fs.rmdirSync(path);
   } catch {
-    // It is another user's. Their next command removes it.
+    // The placeholder is another user's, and their next command removes it.
   } finally {
     fs.closeSync(fd);
   }
 }
 
-/** Keeps a folder at `path` for as long as `owner` lives. False if none can be made there. */
+/** Keeps a folder at `path` for as long as `owner` lives. Returns false if none can be made there. */
 export function holdPlaceholder(path: string, owner: DisposableStack): boolean {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     try {

@@ -20,7 +20,7 @@ export interface SandboxPolicy extends PathPolicy {
   /** Full access: there is no sandbox at all. */
   unrestricted: boolean;
   network: boolean;
-  /** With links resolved. Parts of them are read-only: ask `accessTo`. */
+  /** The writable roots, with links resolved. Parts of them are read-only: ask `accessTo`. */
   writableRoots: string[];
   /** codEx's own package, which no command can change, wherever it lies. */
   ownPackage?: string;
@@ -34,7 +34,7 @@ export interface SandboxPolicy extends PathPolicy {
 
 /** The parts of $CODEX_HOME that commands read or run. The rest is hidden. */
 const SHARED_IN_CODEX_HOME = ["skills", "plugins", "hook_outputs", "packages", "worktrees", "AGENTS.md"];
-/** These may be links to elsewhere, such as a repository of dotfiles. */
+/** These files may be links to elsewhere, such as a repository of dotfiles. */
 const SECRETS_IN_CODEX_HOME = ["auth.json", ".credentials.json", ".env"];
 const CONTROLS_IN_CODEX_HOME = ["config.toml", "hooks.json", "rules"];
 
@@ -85,7 +85,7 @@ export function sandboxPolicy(config: Config, host: Host, wanted: string[] = [])
       ({ path, access }) => !isDenied(path) && (access !== "write" || !isOwn(path)),
     ),
     ...denials,
-    // A command gets its own of these two, and never sees the machine's.
+    // A command gets its own /dev and /proc, and never sees the machine's.
     ...(host.platform === "win32" ? [] : ["/dev", "/proc"]).map((path): Grant => ({ path, access: "deny" })),
     { path: ownPackage, access: "read" },
     { path: host.codexHome, access: "deny" },
@@ -139,7 +139,7 @@ export function isWiderThan(policy: SandboxPolicy | undefined, other: SandboxPol
   return policy.writableRoots.some((root) => accessTo(other, root) !== "write");
 }
 
-/** `policy`, from `sandboxPolicy`, with what a person has granted. Whatever it hides or protects stays so. */
+/** Adds what a person has granted to `policy`. Whatever the policy hides or protects stays so. */
 export function widen(
   policy: SandboxPolicy,
   { write, network }: Permissions,

@@ -85,23 +85,23 @@ function workspaceProfile(config: Config, host: Host): Profile {
   return { network: options.network_access, grants };
 }
 
-/** `heirs` are the profiles that extend this one. */
-export function resolveProfile(name: string, config: Config, host: Host, heirs: string[] = []): Profile {
+/** `extendedBy` are the profiles that extend this one. */
+export function resolveProfile(name: string, config: Config, host: Host, extendedBy: string[] = []): Profile {
   if (name === ":read-only") return { network: false, grants: [{ path: EVERYWHERE, access: "read" }] };
   if (name === ":workspace") return workspaceProfile(config, host);
-  if (heirs.includes(name)) {
-    throw new UserError(`Permission profiles extend each other in a circle: ${[...heirs, name].join(", ")}.`);
+  if (extendedBy.includes(name)) {
+    throw new UserError(`Permission profiles extend each other in a circle: ${[...extendedBy, name].join(", ")}.`);
   }
   const { permissions } = config.settings;
   const table = Object.hasOwn(permissions, name) && permissions[name];
   if (!table) {
     const choices = [":read-only", ":workspace", ...Object.keys(permissions)].join(", ");
-    const problem = heirs.length
-      ? `Permission profile "${heirs.at(-1)}" cannot extend`
+    const problem = extendedBy.length
+      ? `Permission profile "${extendedBy.at(-1)}" cannot extend`
       : "No permission profile is named";
     throw new UserError(`${problem} "${name}". Choose from: ${choices}.`);
   }
-  const parent = table.extends ? resolveProfile(table.extends, config, host, [...heirs, name]) : undefined;
+  const parent = table.extends ? resolveProfile(table.extends, config, host, [...extendedBy, name]) : undefined;
   const own = Object.entries(table.filesystem).flatMap(([key, value]) =>
     Object.entries(typeof value === "string" ? { ".": value } : value).flatMap(([below, access]) =>
       grantsFor(key, below, access, config, host),

@@ -39,12 +39,12 @@ function handlers(app: AppServer, admits: TokenCheck) {
     message: ({ data }, message) => data.client?.receive(message.toString()),
     close: ({ data }) => data.client && app.hub.disconnect(data.client),
   };
-  function fetch(request: Request, server: Bun.Server<Link>): Response | undefined {
+  async function fetch(request: Request, server: Bun.Server<Link>): Promise<Response | undefined> {
     const { headers, url } = request;
     if (headers.has("origin")) return new Response("Web pages may not connect.\n", { status: 403 });
     if (/\/(readyz|healthz)$/.test(url)) return new Response();
     const token = /^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1];
-    if (!admits(token ?? "")) return new Response("The bearer token is missing or wrong.\n", { status: 401 });
+    if (!(await admits(token ?? ""))) return new Response("The bearer token is missing or wrong.\n", { status: 401 });
     return server.upgrade(request, { data: {} }) ? undefined : new Response("Connect by WebSocket.\n", { status: 426 });
   }
   return { websocket, fetch, development: false };

@@ -1,10 +1,9 @@
 // Who may connect over TCP. Any program on the machine can reach a port, so loopback needs a token too.
-import { createHash, createHmac, timingSafeEqual } from "node:crypto";
-import * as v from "valibot";
+import { createHash, timingSafeEqual } from "node:crypto";
 import { readDocument } from "../host/documents.ts";
 import { UserError } from "../host/errors.ts";
 
-export type TokenCheck = (token: string) => boolean;
+export type TokenCheck = (token: string) => boolean | Promise<boolean>;
 
 const MIN_SECRET_BYTES = 32;
 
@@ -25,34 +24,21 @@ export function tokenInFile(path: string): TokenCheck {
   return tokenWithDigest(sha256(readSecret(path)).toString("hex"));
 }
 
-const Claims = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({
-    exp: v.number(),
-    nbf: v.optional(v.number(), 0),
-    iss: v.optional(v.string()),
-    aud: v.optional(v.union([v.string(), v.array(v.string())])),
-  }),
-);
-
-/** A JWT that expires. It is always checked as HS256, whatever its header says. */
+/** Accepts an HS256 JWT that has an expiry. */
 export function signedToken(path: string, wanted: { issuer?: string; audience?: string; skew: number }): TokenCheck {
-  const secret = readSecret(path);
-  if (Buffer.byteLength(secret) < MIN_SECRET_BYTES) {
+  const secret = Buffer.from(readSecret(path));
+  if (secret.length < MIN_SECRET_BYTES) {
     throw new UserError(`The secret in ${path} must be at least ${MIN_SECRET_BYTES} bytes long.`);
   }
-  return (token) => {
-    const [header, payload = ""] = token.split(".");
-    const signed = `${header}.${payload}`;
-    const genuine = `${signed}.${createHmac("sha256", secret).update(signed).digest("base64url")}`;
-    if (!timingSafeEqual(sha256(token), sha256(genuine))) return false;
-    const claims = v.safeParse(Claims, Buffer.from(payload, "base64url").toString());
-    if (!claims.success) return false;
-    const { exp, nbf, iss, aud } = claims.output;
-    const { issuer, audience, skew } = wanted;
-    const now = Date.now() / 1000;
-    const isCurrent = nbf - skew <= now && now <= exp + skew;
-    return isCurrent && (!issuer || iss === issuer) && (!audience || [aud].flat().includes(audience));
+  const rules = {
+    algorithms: ["HS256"],
+    requiredClaims: ["exp"],
+    issuer: wanted.issuer || undefined,
+    audience: wanted.audience || undefined,
+    clockTolerance: wanted.skew,
+  };
+  return async (token) => {
+    const { jwtVerify } = await import("jose/jwt/verify");
+    return jwtVerify(token, secret, rules).then(Boolean, () => false);
   };
 }

@@ -10,14 +10,14 @@ export type Variables = Record<string, string>;
 
 const CORE = "PATH SHELL HOME USER USERNAME LOGNAME TMPDIR TEMP TMP LANG LC_ALL LC_CTYPE".split(" ");
 const LIKELY_SECRETS = ["*KEY*", "*SECRET*", "*TOKEN*"];
-/** These steer codEx's own runtime, and would steer a project's Bun too. */
+/** These variables steer codEx's own runtime, and would steer a project's Bun too. */
 const RUNTIME_SWITCHES = ["BUN_BE_BUN", "BUN_FEATURE_FLAG_NO_ORPHANS"];
-/** These would carry an interactive shell's habits, such as `noclobber` or a `cd` that leads elsewhere, into a command. */
+/** These variables would carry interactive settings, such as `noclobber`, into a command. */
 const INTERACTIVE_SETTINGS = ["SHELLOPTS", "BASHOPTS", "CDPATH"];
 
 interface Conventions {
   core: string[];
-  /** Equal for names that mean one variable. */
+  /** Returns the same key for all names that mean one variable. */
   key(name: string): string;
   /** Adds what no command can do without. The bundled programs come first, unless the person has `set` the PATH. */
   complete(env: Variables, host: Host, isPathSet?: boolean): Variables;
@@ -78,7 +78,7 @@ export function coreEnvironment(host: Host, passed: string[], set: Variables = {
   return complete({ ...keep(host.env, (name) => isCore(name) || isAmong(passed, name, host)), ...set }, host);
 }
 
-/** These tell programs that a model is reading: no colours, no pagers. */
+/** These variables tell programs that a model is reading: no colours, no pagers. */
 function builtInVariables(threadId: string, set: Variables): Variables {
   const hasOwnLocale = Object.keys(set).some((name) => /^(LANG$|LC_)/.test(name));
   return {

@@ -1,5 +1,5 @@
 // Cleans up after commands however codEx ends. A tiny `sh` waits on a pipe from this process and remembers the last
-// line, the will. When the pipe closes, as it does even on kill -9, it starts codEx once more to carry the will out.
+// line, the cleanup plan. When the pipe closes, as it does even on kill -9, it starts codEx once more to run the plan.
 import { closeSync, openSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Host } from "../host/host.ts";
@@ -8,18 +8,18 @@ import { openPipe } from "../sandbox/libc.ts";
 import { sweepPlaceholders } from "../sandbox/placeholders.ts";
 import { endTree, sendSignal, type Tree } from "./process-tree.ts";
 
-interface Will extends Tree {
+interface CleanupPlan extends Tree {
   placeholders: string[];
 }
 
-const WATCHER = `while read -r line; do will=$line; done; [ -z "$will" ] || printf %s "$will" | /proc/self/fd/3 process-helper clean-up`;
+const WATCHER = `while read -r line; do plan=$line; done; [ -z "$plan" ] || printf %s "$plan" | /proc/self/fd/3 process-helper clean-up`;
 const PRUNE_MS = 1000;
 const SANDBOXES_END_MS = 100;
 
-export async function carryOutWill(will: Will): Promise<void> {
-  await endTree(will);
+export async function runCleanup(plan: CleanupPlan): Promise<void> {
+  await endTree(plan);
   await sleep(SANDBOXES_END_MS);
-  sweepPlaceholders(will.placeholders);
+  sweepPlaceholders(plan.placeholders);
 }
 
 export class Guardian {
@@ -34,7 +34,7 @@ export class Guardian {
   constructor(host: Host) {
     const { reader, writer } = openPipe();
     const options = { cwd: "/", env: HOMELESS, detached: true };
-    // By its handle, since an update may replace the file.
+    // The executable is passed by its handle, since an update may replace the file.
     const program = openSync(ownExecutable(host), "r");
     Bun.spawn(["/bin/sh", "-c", WATCHER, "codex"], {
       ...options,
@@ -43,7 +43,7 @@ export class Guardian {
     closeSync(program);
     closeSync(reader);
     this.pipe = writer;
-    this.updateWill();
+    this.sendPlan();
   }
 
   /** A value of TREE_VARIABLE for one command. */
@@ -54,7 +54,7 @@ export class Guardian {
   watchPlaceholder(path: string): void {
     if (this.placeholders.has(path)) return;
     this.placeholders.add(path);
-    this.updateWill();
+    this.sendPlan();
   }
 
   /** Watches the session that `leader` opened. It is forgotten once empty, since its id may then go to a stranger. */
@@ -62,11 +62,11 @@ export class Guardian {
     const prune = () => {
       if (sendSignal(-leader.pid, 0)) return void setTimeout(prune, PRUNE_MS).unref();
       this.sessions.delete(leader.pid);
-      this.updateWill();
+      this.sendPlan();
     };
     this.sawSession = true;
     this.sessions.add(leader.pid);
-    this.updateWill();
+    this.sendPlan();
     void leader.exited.then(prune);
   }
 
@@ -78,17 +78,17 @@ export class Guardian {
   /** Ends what finished commands left in the background, and dismisses the watcher. */
   async close(): Promise<void> {
     if (this.sawSession) await endTree({ tag: this.tag, sessions: [...this.sessions] });
-    this.tell("");
+    this.send("");
     this.closed = true;
     closeSync(this.pipe);
   }
 
-  private updateWill(): void {
-    const will: Will = { tag: this.tag, sessions: [...this.sessions], placeholders: [...this.placeholders] };
-    this.tell(JSON.stringify(will));
+  private sendPlan(): void {
+    const plan: CleanupPlan = { tag: this.tag, sessions: [...this.sessions], placeholders: [...this.placeholders] };
+    this.send(JSON.stringify(plan));
   }
 
-  private tell(line: string): void {
+  private send(line: string): void {
     try {
       if (!this.closed) writeSync(this.pipe, `${line}\n`);
     } catch {

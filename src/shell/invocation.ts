@@ -9,9 +9,9 @@ import type { Flavour } from "../sandbox/rules/dialect.ts";
 export interface CommandRequest {
   script: string;
   cwd: string;
-  /** A name or a path. The default is the user's shell. */
+  /** The shell's name or path. The default is the user's shell. */
   shell?: string;
-  /** Whether it sees what the user's profile sets up. The default is `allow_login_shell`. */
+  /** Whether the script sees what the user's profile sets up. The default is `allow_login_shell`. */
   login?: boolean;
   tty: boolean;
   /** How much output one read can return whole, if that is more than usual. */
@@ -46,15 +46,19 @@ export function quote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
+export function refuseNul(script: string): void {
+  if (script.includes("\0")) throw new UserError("The command holds a NUL character, which no shell can read.");
+}
+
 export interface Invocation {
   argv: string[];
-  /** For descriptor 3. */
+  /** The text that the shell reads on descriptor 3. */
   attachment?: string;
 }
 
 /** A POSIX shell takes `prelude` and `script` from a descriptor, where size is no limit and no other process looks. */
 export function invoke(shell: Shell, flags: string, prelude: string, script: string): Invocation {
-  if (script.includes("\0")) throw new UserError("The command holds a NUL character, which no shell can read.");
+  refuseNul(script);
   if (POSIX_SHELLS.includes(shell.name)) {
     return {
       argv: [shell.path, flags, `. /dev/fd/3 2>/dev/null; exec 3<&-; eval "\${__codex_script?}"`],

@@ -30,7 +30,7 @@ const DRAIN_MS = 100;
 
 export interface Spawned {
   child: Bun.Subprocess;
-  /** The last writer has closed its output. */
+  /** Resolves when the last writer has closed the output. */
   drained: Promise<unknown>;
 }
 
@@ -63,7 +63,7 @@ export function spawnOnPipes(
 
 export async function statusOf({ child, drained }: Spawned): Promise<number> {
   const status = await child.exited;
-  // In two halves, so that a pause of this process cannot use up the time before what is waiting has been read.
+  // The wait has two halves, so that a pause of this process cannot use it up before pending output is read.
   if (!(await settlesWithin(drained, DRAIN_MS / 2))) await settlesWithin(drained, DRAIN_MS / 2);
   child.terminal?.close();
   return status;

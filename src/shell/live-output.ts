@@ -2,21 +2,18 @@
 // the newest output always arrives.
 import { HeadAndTail } from "./output.ts";
 
-/** In characters. This much passes as it comes. */
-const UNTHINNED = 2 ** 20;
-/** After that, each interval passes on the start and the end of what arrived in it. */
+/** This many characters are passed on as they come. */
+const UNTHROTTLED_LENGTH = 2 ** 20;
+/** Of throttled output, each interval passes on this many characters, from the start and the end. */
 const PER_INTERVAL = 2 ** 15;
 const INTERVAL_MS = 100;
 
 export class LiveOutput {
-  private readonly show: (text: string) => void;
-  private room = UNTHINNED;
+  private room = UNTHROTTLED_LENGTH;
   private waiting: HeadAndTail | undefined;
   private timer: Timer | undefined;
 
-  constructor(show: (text: string) => void) {
-    this.show = show;
-  }
+  constructor(private readonly show: (text: string) => void) {}
 
   add(text: string): void {
     if (!text) return;

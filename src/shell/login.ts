@@ -56,8 +56,19 @@ export async function captureLogin(shell: Shell, env: Variables, guardian: Guard
   const output = memoryFile(files);
   const { setup = "", describe = "" } = DIALECTS[shell.name] ?? {};
   const mark = crypto.randomUUID();
-  const fence = `command printf %s ${mark}`;
-  const steps = [setup, "set +eua", "\\unalias -a", fence, describe, fence, "umask", fence, "command -p env -0", fence];
+  const printMarker = `command printf %s ${mark}`;
+  const steps = [
+    setup,
+    "set +eua",
+    "\\unalias -a",
+    printMarker,
+    describe,
+    printMarker,
+    "umask",
+    printMarker,
+    "command -p env -0",
+    printMarker,
+  ];
   const child = Bun.spawn([shell.path, "-lc", steps.join("\n")], {
     cwd: "/",
     env,

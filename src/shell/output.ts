@@ -1,10 +1,9 @@
 // A command's output in bounded memory. The head says what it set out to do, and the tail how it ended.
 
-/** Text that has lost its middle is only good for reading, and nobody reads more characters than this. */
-const KEPT_ONCE_CUT = 2 ** 20;
+/** Truncated text is only good for reading, and nobody reads more characters than this. */
+const TRUNCATED_LENGTH = 2 ** 20;
 
 export class HeadAndTail {
-  private readonly limit: number;
   private half: number;
   private head = "";
   private tail: string[] = [];
@@ -12,8 +11,7 @@ export class HeadAndTail {
   private length = 0;
 
   /** Text of up to `limit` characters is kept whole. */
-  constructor(limit: number) {
-    this.limit = limit;
+  constructor(private readonly limit: number) {
     this.half = limit / 2;
   }
 
@@ -30,7 +28,7 @@ export class HeadAndTail {
     if (rest) this.tail.push(rest);
     this.tailLength += rest.length;
     if (this.isCut) {
-      this.half = Math.min(this.half, KEPT_ONCE_CUT / 2);
+      this.half = Math.min(this.half, TRUNCATED_LENGTH / 2);
       this.head = this.head.slice(0, this.half);
     }
     while (this.tailLength - (this.tail[0]?.length ?? 0) >= this.half) {

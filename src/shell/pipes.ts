@@ -10,10 +10,10 @@ export type PipeOptions = Pick<
 
 export interface PipedProcess {
   child: Bun.Subprocess;
-  /** Each of these must be read to its end. */
+  /** Both output streams must be read to their end. */
   stdout: AsyncIterable<Uint8Array>;
   stderr: AsyncIterable<Uint8Array>;
-  /** Neither rejects: a program that has stopped reading tells why by its exit status. */
+  /** `write` and `closeInput` never reject: a program that has stopped reading tells why by its exit status. */
   write(text: string): Promise<void>;
   closeInput(): Promise<void>;
 }

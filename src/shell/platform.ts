@@ -26,7 +26,7 @@ export function callingShell({ platform, env }: Host): Pick<Shell, "flavour" | "
   return (env.MSYSTEM && findGitBash({ env, isFile, writableRoots: [] })) || { flavour: "powershell" };
 }
 
-/** A path of the model's, spelled so that the file tools find the file that `shell` would. `roots` start with the cwd. */
+/** Converts a path that the model gave, so that file tools find what `shell` would. `roots` start with the cwd. */
 export function pathAsSeenBy(shell: Pick<Shell, "flavour" | "root">, path: string, roots: string[]): string {
   if (shell.flavour === "posix") return path;
   const [cwd = "", ...known] = roots;

@@ -19,7 +19,7 @@ function readProc(pid: number, file: string): string {
   try {
     return readFileSync(`/proc/${pid}/${file}`, "latin1");
   } catch {
-    // It has just ended, or is another user's.
+    // The process has just ended, or is another user's.
     return "";
   }
 }
@@ -30,7 +30,7 @@ function livingProcess(pid: number): { pid: number; parent: number; session: num
   return state && !"ZX".includes(state) ? { pid, parent: Number(parent), session: Number(session) } : undefined;
 }
 
-/** A negative id names a process group. False if there is nobody to signal. */
+/** A negative id names a process group. Returns false if there is no process to signal. */
 export function sendSignal(id: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(id, signal);
@@ -49,7 +49,7 @@ function membersOf({ tag, sessions }: Tree, known: Set<number>): Set<number> {
   return members;
 }
 
-/** Asks first, so that programs can remove their lock files, and then insists. */
+/** Sends SIGTERM first, so that programs can remove their lock files, and then SIGKILL. */
 export async function endTree(tree: Tree): Promise<void> {
   const began = performance.now();
   let members = membersOf(tree, new Set());

@@ -2,7 +2,7 @@
 // holds the activated virtual environment and any `NAME=value codex`. The profile only adds.
 import type { Variables } from "./environment.ts";
 
-/** These describe the shell that was asked, not the user's setup. The prelude exports functions again. */
+/** These variables describe the login shell, not the user's setup. The prelude exports functions again. */
 const INCIDENTAL = /^(PWD|OLDPWD|SHLVL|_|BASH_FUNC_.*)$/;
 const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/snap)?\/(s?bin|games)\/?$/;
 const LIST_OF_FOLDERS = /(PATH|_DIRS)$/;

@@ -14,18 +14,18 @@ export interface ShellContext {
   withheld: string[];
   /** Learns of the secrets that the user's profile exports. */
   secrets?: Secrets;
-  /** Once this has fired, nothing starts. */
+  /** No command starts once this signal has fired. */
   closing: AbortSignal;
 }
 
 export interface Runner {
-  /** Without a name, the default shell. */
+  /** Returns the named shell, or the default one. */
   shellFor(name?: string): Shell;
   /** Does now what the first command would otherwise wait for. That command reports whatever fails here. */
   warmUp(): void;
   /** The PATH that a command of the default shell would start with. */
   commandPath(request: Pick<CommandRequest, "login">): Promise<string>;
-  /** These two resolve once it has begun. It never runs outside a sandbox that was asked for. */
+  /** Both run methods resolve once the process has begun. It never runs outside a sandbox that was asked for. */
   runScript(request: CommandRequest, onOutput: Launch["onOutput"]): Promise<Launched>;
   runProgram(request: Launch): Promise<Launched>;
   /** Ends what finished commands left in the background. */

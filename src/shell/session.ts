@@ -22,7 +22,7 @@ export interface Reading {
 }
 
 /** Collects output, which can arrive before the command is known to have started. */
-export class Recorder {
+export class OutputRecorder {
   readonly transcript = new HeadAndTail(TRANSCRIPT_LIMIT);
   private readonly decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   private readonly unreadLimit: number;
@@ -61,20 +61,17 @@ export class Recorder {
 }
 
 export class Session {
-  readonly id: number;
-  readonly request: CommandRequest;
   /** The exit status, or 128 plus a signal's number, once all output is in. */
   readonly exited: Promise<number>;
-  private readonly process: Launched;
-  private readonly recorder: Recorder;
   private exitCode: number | undefined;
-  private spent = false;
+  private isExitReported = false;
 
-  constructor(id: number, request: CommandRequest, launched: Launched, recorder: Recorder) {
-    this.id = id;
-    this.request = request;
-    this.process = launched;
-    this.recorder = recorder;
+  constructor(
+    readonly id: number,
+    readonly request: CommandRequest,
+    private readonly launched: Launched,
+    private readonly recorder: OutputRecorder,
+  ) {
     this.exited = launched.exited.then((status) => {
       recorder.finish();
       this.exitCode = status;
@@ -82,10 +79,10 @@ export class Session {
     });
   }
 
-  /** `spent` means that a read has reported the exit, so nothing is left to learn. */
-  get state(): "running" | "exited" | "spent" {
+  /** `reported` means that a read has returned the exit status. */
+  get state(): "running" | "exited" | "reported" {
     if (this.exitCode === undefined) return "running";
-    return this.spent ? "spent" : "exited";
+    return this.isExitReported ? "reported" : "exited";
   }
 
   /** Waits for the exit, for `waitMs` or for `signal`, whichever is first, and then takes the output. */
@@ -96,24 +93,24 @@ export class Session {
 
   /** The output that is new since the last time, and the exit status once there is one. */
   take(): Reading {
-    this.spent = this.exitCode !== undefined;
+    this.isExitReported = this.exitCode !== undefined;
     return { ...this.recorder.take(), exitCode: this.exitCode };
   }
 
-  /** All its output, or the head and tail of output that is over 1 MB. */
+  /** All the command's output, or the head and tail of output that is over 1 MB. */
   transcript(): string {
     return this.recorder.transcript.toString();
   }
 
   write(chars: string): void {
     if (!chars || this.state !== "running") return;
-    if (this.request.tty) this.process.type(chars);
-    else if (chars === CONTROL_C) this.process.signal("SIGINT");
+    if (this.request.tty) this.launched.type(chars);
+    else if (chars === CONTROL_C) this.launched.signal("SIGINT");
     else throw new UserError("This command's stdin is closed. To type into a command, start it with tty: true.");
   }
 
   async kill(): Promise<void> {
-    await this.process.kill();
+    await this.launched.kill();
     await this.exited;
   }
 }

@@ -6,7 +6,7 @@ import type { Host } from "../host/host.ts";
 import type { CommandRequest, Shell } from "./invocation.ts";
 import { pathAsSeenBy, runnerFor } from "./platform.ts";
 import { isLogin, type Runner, type ShellContext } from "./runner.ts";
-import { Recorder, Session } from "./session.ts";
+import { OutputRecorder, Session } from "./session.ts";
 
 export type { CommandRequest, Session };
 
@@ -27,7 +27,7 @@ export class Shells {
     this.runner = runnerFor(this.context);
   }
 
-  /** For the commands that start from now on. */
+  /** Changes the settings of the commands that start from now on. */
   reconfigure(config: Config, withheld: string[]): void {
     Object.assign(this.context, { config, withheld });
   }
@@ -40,7 +40,7 @@ export class Shells {
     return this.runner.shellFor(shell);
   }
 
-  /** A path of the model's, for the file tools. */
+  /** Converts a path that the model gave into one for the file tools. */
   pathOf(given: string): string {
     return pathAsSeenBy(this.defaultShell, given, this.context.config.workspaceRoots);
   }
@@ -73,7 +73,7 @@ export class Shells {
   /** A session is found until a read has reported its exit. */
   session(id: number): Session | undefined {
     const session = this.sessions.get(id);
-    return session?.state === "spent" ? undefined : session;
+    return session?.state === "reported" ? undefined : session;
   }
 
   running(): Session[] {
@@ -98,7 +98,7 @@ export class Shells {
       throw new UserError("allow_login_shell is false in config.toml. Run the command without login: true.");
     }
     if (!isFolder(request.cwd)) throw new UserError(`Cannot run a command in ${request.cwd}: there is no such folder.`);
-    const recorder = new Recorder(onOutput, request.wholeOutputMb);
+    const recorder = new OutputRecorder(onOutput, request.wholeOutputMb);
     const launched = await this.runner.runScript(request, (bytes) => recorder.add(bytes));
     const session = new Session(this.nextId++, request, launched, recorder);
     this.forgetFinished();
@@ -106,10 +106,11 @@ export class Shells {
     return session;
   }
 
-  /** Output that nobody came back for is kept, but not without end. */
+  /** Limits how many exited sessions keep their unread output. */
   private forgetFinished(): void {
     const sessions = [...this.sessions.values()];
     const abandoned = sessions.filter(({ state }) => state === "exited").slice(0, -MAX_RUNNING_SESSIONS);
-    for (const { id } of [...abandoned, ...sessions.filter(({ state }) => state === "spent")]) this.sessions.delete(id);
+    for (const { id } of [...abandoned, ...sessions.filter(({ state }) => state === "reported")])
+      this.sessions.delete(id);
   }
 }

@@ -3,6 +3,7 @@ import type { Config } from "../config/config.ts";
 import type { ModelInfo } from "../model/catalog/catalog.ts";
 import { TOOL_SEARCH } from "../model/tool-search.ts";
 import { searchesByTool } from "../model/web-search.ts";
+import { wireAbilities } from "../model/wires/index.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";
 import type { Shells } from "../shell/terminals.ts";
 import { collaborationTools } from "./agents/collaboration.ts";
@@ -66,7 +67,7 @@ export interface Toolset {
 
 /** A model is offered either the search or the tools that it would find. */
 function offeredOf(mcp: Tool[], { settings }: Config, model: ModelInfo): Tool[] {
-  const searches = model.supports_search_tool && settings.model_providers[settings.model_provider]?.wire_api !== "chat";
+  const searches = model.supports_search_tool && wireAbilities(settings).searchesTools;
   return mcp.filter((tool) => (searches ? !tool.deferred : tool.deferred || tool.name !== TOOL_SEARCH));
 }
 

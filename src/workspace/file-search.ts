@@ -6,14 +6,13 @@ import type { Host } from "../host/host.ts";
 import { bundledPathDir } from "../install/layout.ts";
 import type { Params } from "../protocol/requests.ts";
 import type { FileMatch } from "../protocol/workspace.ts";
+import { type ListedPath, rankPaths } from "./rank-paths.ts";
 
 const MAX_PATHS = 500_000;
 const SLICE = 4000;
 /** A listing lasts while the person keeps typing. */
 const FRESH_MS = 3000;
 const LIST_FILES = "--files --null --hidden --no-config --no-require-git --path-separator / --glob !.git".split(" ");
-
-type ListedPath = Omit<FileMatch, "indices">;
 
 async function listEntries(host: Host, cwd: string): Promise<ListedPath[]> {
   const options = { cwd, env: host.env, stdin: "ignore", stderr: "ignore" } as const;
@@ -36,47 +35,6 @@ async function listEntries(host: Host, cwd: string): Promise<ListedPath[]> {
     if (entries.length >= MAX_PATHS) break;
   }
   return entries;
-}
-
-/** Where the letters stand in `text`, from `start` on: together if they can, and else each as early as it can. */
-function locate(letters: string, text: string, start: number): number[] | undefined {
-  let at = Math.max(text.indexOf(letters, start), start);
-  const indices: number[] = [];
-  for (let index = 0; index < letters.length; index++) {
-    at = text.indexOf(letters.charAt(index), at) + 1;
-    if (at === 0) return undefined;
-    indices.push(at - 1);
-  }
-  return indices;
-}
-
-/** Lower is better. Letters together beat letters apart, and then the name beats the folders, and short beats long. */
-function rank(letters: string, { path, isFolder }: ListedPath): (FileMatch & { cost: number }) | undefined {
-  const text = path.toLowerCase();
-  const nameAt = text.lastIndexOf("/") + 1;
-  if (!letters) return nameAt ? undefined : { path, isFolder, indices: [], cost: Number(path.startsWith(".")) };
-  const anywhere = locate(letters, text, 0);
-  if (!anywhere) return undefined;
-  const indices = locate(letters, text, nameAt) ?? anywhere;
-  const [first = 0] = indices;
-  const gaps = (indices.at(-1) ?? 0) - first + 1 - letters.length;
-  const place = first === nameAt ? 0 : first > nameAt ? 100 : 1000;
-  return { path, isFolder, indices, cost: (gaps && 1000 + gaps * 20) + place + path.length + (isFolder ? 10 : 0) };
-}
-
-async function rankPaths(entries: ListedPath[], query: string, limit: number): Promise<FileMatch[]> {
-  const letters = query.toLowerCase().replace(/^\.\//, "");
-  let best: (FileMatch & { cost: number })[] = [];
-  for (let start = 0; start < entries.length; start += SLICE) {
-    const worst = best[limit - 1]?.cost ?? Number.POSITIVE_INFINITY;
-    for (const entry of entries.slice(start, start + SLICE)) {
-      const match = rank(letters, entry);
-      if (match && match.cost <= worst) best.push(match);
-    }
-    best = best.sort((a, b) => a.cost - b.cost || (a.path < b.path ? -1 : 1)).slice(0, limit);
-    await pause();
-  }
-  return best.map(({ cost: _, ...match }) => match);
 }
 
 export class FileSearch {

@@ -59,17 +59,19 @@ test("a signed token must be genuine, current and meant for this server", async 
   const box = new Box();
   const secret = "s".repeat(32);
   const flags = ["--ws-auth", "signed-bearer-token", "--ws-shared-secret-file", box.write("secret", secret)];
-  const { address } = await listening(box, "ws://127.0.0.1:0", ...flags, "--ws-audience", "me");
-  const status = (claims, key = secret) => {
-    const body = [{ alg: "HS256" }, claims]
-      .map((it) => Buffer.from(JSON.stringify(it)).toString("base64url"))
-      .join(".");
+  const { address } = await listening(box, "ws://127.0.0.1:0", ...flags, "--ws-audience", "me", "--ws-issuer", "us");
+  const status = (claims, key = secret, header = { alg: "HS256" }) => {
+    const body = [header, claims].map((it) => Buffer.from(JSON.stringify(it)).toString("base64url")).join(".");
     return statusOf(address, bearer(`${body}.${createHmac("sha256", key).update(body).digest("base64url")}`));
   };
-  const good = { exp: Date.now() / 1000 + 600, aud: "me" };
+  const good = { exp: Date.now() / 1000 + 600, aud: "me", iss: "us" };
   expect(await status(good)).toBe(426);
+  expect(await status({ ...good, exp: Date.now() / 1000 - 1, aud: ["you", "me"] })).toBe(426);
   expect(await status(good, "other")).toBe(401);
-  for (const change of [{ exp: 1 }, { exp: undefined }, { aud: "you" }, { nbf: good.exp }]) {
+  expect(await status(good, secret, { alg: "none" })).toBe(401);
+  expect(await status(good, secret, { alg: "HS256", crit: ["unknown"], unknown: 1 })).toBe(401);
+  expect(await statusOf(address, bearer("not.a.token"))).toBe(401);
+  for (const change of [{ exp: 1 }, { exp: undefined }, { aud: "you" }, { iss: "them" }, { nbf: good.exp }]) {
     expect(await status({ ...good, ...change })).toBe(401);
   }
 });

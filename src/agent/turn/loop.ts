@@ -43,9 +43,7 @@ export class TurnLoop {
   async runUserTurn(prompt: Submission, outputSchema?: JsonObject): Promise<void> {
     const { turn, settings } = this;
     const { log, mcp } = this.services;
-    const predecessor = switchProvider(turn, log, settings.client.provider)
-      ? undefined
-      : incompatiblePredecessor(log, settings);
+    const predecessor = switchProvider(turn, log, settings) ? undefined : incompatiblePredecessor(log, settings);
     recordContext(turn.id, log, settings);
     await this.begin(prompt);
     const [parts] = await Promise.all([this.loadModel(outputSchema), mcp.ready(turn, settings)]);
@@ -98,7 +96,7 @@ export class TurnLoop {
     const { turn, settings } = this;
     const { log, inbox } = this.services;
     try {
-      switchProvider(turn, log, settings.client.provider);
+      switchProvider(turn, log, settings);
       const isFirst = !log.conversation.model;
       recordContext(turn.id, log, settings);
       if (isFirst) await this.hooks.runStartHooks();
@@ -110,7 +108,7 @@ export class TurnLoop {
   }
 
   async runCompaction(): Promise<void> {
-    switchProvider(this.turn, this.services.log, this.settings.client.provider);
+    switchProvider(this.turn, this.services.log, this.settings);
     const { compactor } = await this.loadModel();
     if (!(await compactor.compact("manual"))) this.turn.warn("There is nothing to compact yet.");
   }

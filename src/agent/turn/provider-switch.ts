@@ -1,10 +1,11 @@
 // A thread that moves to another provider takes along all that the new one can read. The move is a record, so rewinding
 // past it brings back the rest.
 
-import type { Provider } from "../../model/providers.ts";
+import { wireAbilities } from "../../model/wires/index.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import { compactedRecord, isSealed, providerRecord, unsealedHistory } from "../../rollout/conversation.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
+import type { ThreadSettings } from "../thread/settings.ts";
 import type { Turn } from "./turn.ts";
 
 /** Reasoning, searches and ids mean something only to the provider that made them. */
@@ -16,9 +17,10 @@ function portable(history: HistoryItem[]): HistoryItem[] {
 }
 
 /** Returns whether the thread had to move. */
-export function switchProvider(turn: Turn, log: ThreadLog, { id, wire_api }: Provider): boolean {
+export function switchProvider(turn: Turn, log: ThreadLog, { client, config }: ThreadSettings): boolean {
+  const { id } = client.provider;
   const { history: present, provider = log.meta.model_provider ?? id } = log.conversation;
-  if (provider === id && !(wire_api === "chat" && isSealed(present))) return false;
+  if (provider === id && (wireAbilities(config.settings).sealsSummaries || !isSealed(present))) return false;
 
   const { history, isWhole } = isSealed(present) ? unsealedHistory(log.records) : { history: present, isWhole: true };
   log.append(...(history.length > 0 ? [compactedRecord("", portable(history))] : []), providerRecord(id));

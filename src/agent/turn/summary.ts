@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { ModelFailure } from "../../model/failures.ts";
 import { newMessage, textOf, textPart } from "../../model/history.ts";
 import type { Provider } from "../../model/providers.ts";
+import { wireAbilities } from "../../model/wires/index.ts";
 import type { Prompt } from "../../model/wires/wire.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { TokenUsage } from "../../protocol/items.ts";
@@ -16,8 +17,7 @@ const AZURE = /(openai|cognitiveservices|aoai)\.azure\.|azure-api\.|azurefd\./;
 const Sealed = v.object({ type: v.literal("compaction"), encrypted_content: v.pipe(v.string(), v.nonEmpty()) });
 
 /** OpenAI and Azure make the summary themselves, as an item that only they can read. */
-function compactsRemotely({ name, base_url, wire_api }: Provider): boolean {
-  if (wire_api !== "responses") return false;
+function compactsRemotely({ name, base_url }: Provider): boolean {
   return name === "OpenAI" || name.toLowerCase() === "azure" || AZURE.test(new URL(base_url).hostname);
 }
 
@@ -65,6 +65,6 @@ export async function summaryOf(
 ): Promise<HistoryItem> {
   const ownPrompt = config.settings.compact_prompt;
   // The provider's own summary would take no notice of the person's `compact_prompt`.
-  const isRemote = compactsRemotely(client.provider) && !ownPrompt;
+  const isRemote = wireAbilities(config.settings).sealsSummaries && compactsRemotely(client.provider) && !ownPrompt;
   return (isRemote && (await sealedSummary(model, prompt))) || writtenSummary(model, prompt, ownPrompt);
 }

@@ -2,18 +2,9 @@
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { OPENAI_URL, type Provider } from "../providers.ts";
+import type { Access } from "./access.ts";
 import type { ChatGptSession } from "./chatgpt/session.ts";
 import { type Caller, currentLogin, howToSignIn, requireAllowed } from "./login.ts";
-
-/** What lets one request in. */
-export interface Access {
-  /** The bearer token, if the provider needs one. */
-  token?: string;
-  headers?: Record<string, string>;
-  /** Where the account's requests go, if not to the provider's `base_url`. */
-  baseUrl?: string;
-  isChatGpt?: boolean;
-}
 
 export interface Credentials {
   access(signal?: AbortSignal): Promise<Access>;
@@ -35,7 +26,7 @@ function fromVariable(name: string, provider: Provider, host: Host): Credentials
 function fromCommand(auth: NonNullable<Provider["auth"]>, host: Host): Credentials {
   let token: string | undefined;
   async function run(): Promise<string> {
-    // Not the workspace: a repository must not get to supply the program or its settings.
+    // The command never runs in the workspace, where a repository could supply the program or its settings.
     const options = { cwd: auth.cwd ?? host.home, env: host.env, timeout: auth.timeout_ms };
     const { spawnPiped } = await import("../../shell/pipes.ts");
     const { child, ...streams } = spawnPiped([auth.command, ...auth.args], { ...options, killSignal: "SIGKILL" });
@@ -84,7 +75,7 @@ function fromLogin(provider: Provider, caller: Caller): Credentials {
       chatGpt?.rejected(access);
     },
     async catalogOwner() {
-      // What is wrong with the sign-in is for a request to report.
+      // The next request reports any fault in the sign-in.
       const login = await currentLogin(caller).catch(() => undefined);
       if (login?.mode !== "chatgpt") return login?.mode === "accessToken" ? login.token : undefined;
       const account = (await import("./chatgpt/account.ts")).accountOf(login.tokens);

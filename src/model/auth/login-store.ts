@@ -11,11 +11,11 @@ import { resolveLinks } from "../../host/paths.ts";
 import { removeTemporaryFilesOf } from "../../host/temporary-files.ts";
 
 export interface LoginStore {
-  /** For messages. */
+  /** The store's name in error messages. */
   name: string;
   read(): Promise<string | undefined>;
   write(text: string): Promise<void>;
-  /** False when there was nothing to remove. */
+  /** Resolves to whether there was a sign-in to remove. */
   remove(): Promise<boolean>;
 }
 
@@ -101,16 +101,26 @@ function inKeyringOrFile(host: Host): LoginStore {
   };
 }
 
-const remembered = new Map<string, string>();
+class MemoryStore implements LoginStore {
+  readonly name = "The sign-in";
+  private text: string | undefined;
 
-function inMemory({ codexHome }: Host): LoginStore {
-  return {
-    name: "The sign-in",
-    read: async () => remembered.get(codexHome),
-    write: async (text) => void remembered.set(codexHome, text),
-    remove: async () => remembered.delete(codexHome),
-  };
+  async read(): Promise<string | undefined> {
+    return this.text;
+  }
+
+  async write(text: string): Promise<void> {
+    this.text = text;
+  }
+
+  async remove(): Promise<boolean> {
+    const wasSignedIn = this.text !== undefined;
+    this.text = undefined;
+    return wasSignedIn;
+  }
 }
+
+const inMemory = (host: Host): LoginStore => host.instances.of(MemoryStore);
 
 const STORES = { file: inFile, keyring: inKeyring, auto: inKeyringOrFile, ephemeral: inMemory };
 

@@ -16,7 +16,7 @@ export interface Caller {
 
 const text = v.nullish(v.string());
 
-/** Loose, so that a refresh keeps the fields that another program added. */
+/** The schema is loose, so that a refresh keeps the fields that another program added. */
 const AuthFile = v.looseObject({
   auth_mode: text,
   OPENAI_API_KEY: text,
@@ -66,7 +66,7 @@ export function requireAllowed(mode: Login["mode"], { forced_login_method: force
   throw new UserError(`${refused} turned off by forced_login_method = "${forced}". Run \`codex login${way}\`.`);
 }
 
-/** Beside the file itself, so that homes which link to one auth.json share the lock. */
+/** The lock lies beside the link's target, so that homes which link to one auth.json share it. */
 export function lockLogin({ host }: Caller, signal?: AbortSignal): Promise<Disposable> {
   return waitForLock(`${resolveLinks(authPath(host))}.lock`, "exclusive", signal);
 }

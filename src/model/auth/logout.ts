@@ -7,7 +7,7 @@ import { loginStore } from "./login-store.ts";
 
 export async function signOut(caller: Caller): Promise<SignedOut> {
   using _lock = await lockLogin(caller);
-  // A damaged one has nothing to revoke, and must still go.
+  // A damaged sign-in has nothing to revoke, and must still be removed.
   const login = await storedLogin(caller).catch(() => undefined);
   const removed = await loginStore(caller.host, caller.settings).remove();
   try {

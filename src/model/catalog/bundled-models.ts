@@ -1,5 +1,5 @@
 // The facts of the catalogue that Codex 0.160.0 bundles.
-import type { ModelEntry } from "./catalog.ts";
+import type { ModelEntry } from "./model-schema.ts";
 
 const EFFORTS = ["low", "medium", "high", "xhigh", "max", "ultra"];
 const effortsUpTo = (highest: string) => EFFORTS.slice(0, EFFORTS.indexOf(highest) + 1).map((effort) => ({ effort }));

@@ -1,66 +1,24 @@
-// What each model can do and how it wants to be spoken to. Entries use the field names of Codex's catalogue, so that
-// `model_catalog_json` files load as they are.
+// Loads the catalogue, which says what each model can do, and chooses a model from it.
 import * as v from "valibot";
 import type { Settings } from "../../config/schema.ts";
 import { readDocument } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
 import { parseJson } from "../../host/files.ts";
 import { BUNDLED_MODELS } from "./bundled-models.ts";
+import { ModelSchema } from "./model-schema.ts";
 
-const text = v.nullish(v.string());
-const flag = v.nullish(v.boolean(), false);
-
-const ModelSchema = v.object({
-  slug: v.string(),
-  display_name: text,
-  priority: v.nullish(v.number(), 99),
-  visibility: v.nullish(v.string(), "list"),
-  upgrade: v.nullish(v.object({ model: v.string() })),
-
-  use_responses_lite: flag,
-  tool_mode: text,
-  multi_agent_version: text,
-  supports_search_tool: flag,
-  apply_patch_tool_type: text,
-  web_search_tool_type: text,
-  experimental_supported_tools: v.nullish(v.array(v.string()), []),
-  input_modalities: v.nullish(v.array(v.string()), ["text", "image"]),
-  supports_image_detail_original: flag,
-  truncation_policy: v.nullish(v.object({ mode: v.picklist(["tokens", "bytes"]), limit: v.number() }), {
-    mode: "tokens",
-    limit: 10_000,
-  }),
-
-  default_reasoning_level: text,
-  supported_reasoning_levels: v.nullish(v.array(v.object({ effort: v.string() })), []),
-  multi_agent_reasoning_effort: text,
-  default_reasoning_summary: v.nullish(v.string(), "auto"),
-  support_verbosity: flag,
-  default_verbosity: text,
-  service_tiers: v.nullish(v.array(v.object({ id: v.string() })), []),
-
-  context_window: v.nullish(v.number(), 272_000),
-  max_context_window: v.nullish(v.number()),
-  effective_context_window_percent: v.nullish(v.number(), 95),
-  /** Models with the same hash can read each other's encrypted reasoning. */
-  comp_hash: text,
-  base_instructions: text,
-  model_messages: v.nullish(v.object({ instructions_template: text })),
-});
-
-export type ModelEntry = v.InferInput<typeof ModelSchema>;
 export type ModelInfo = v.InferOutput<typeof ModelSchema> & {
-  /** The catalogue lacks it, so it is spoken to in the plainest way. */
+  /** The catalogue lacks the model, so its requests use the plain form. */
   unlisted?: boolean;
-  /** The size of its context, if the server has told it. */
+  /** The size of the model's context, if the server has reported it. */
   served_window?: number;
-  /** Its server would cut a prompt that is too long, and not say so. */
+  /** The model's server silently truncates a prompt that is too long. */
   cuts_prompts?: boolean;
 };
 
 const byPriority = (a: ModelInfo, b: ModelInfo): number => a.priority - b.priority;
 
-/** Of a provider's catalogue, the entries that this version can read, the preferred one first. */
+/** Returns the catalogue entries that this version can read, the preferred one first. */
 export function readableModels(entries: unknown[]): ModelInfo[] {
   const results = entries.map((entry) => v.safeParse(ModelSchema, entry));
   return results.flatMap((result) => (result.success ? [result.output] : [])).sort(byPriority);

@@ -37,7 +37,7 @@ export class RemoteCatalog {
     this.identity = Bun.SHA256.hash(`${connection.provider.base_url} ${owner}`, "hex");
   }
 
-  /** Empty if the provider has none, or cannot be asked. */
+  /** The list is empty if the provider has no catalogue, or cannot be reached. */
   async models(): Promise<ModelInfo[]> {
     const stored = v.safeParse(v.pipe(v.string(), v.parseJson(), Cache), readTextIfPresent(this.path));
     if (stored.success && stored.output.identity === this.identity) this.cache = stored.output;
@@ -45,7 +45,7 @@ export class RemoteCatalog {
     return readableModels(this.cache?.models ?? []);
   }
 
-  /** `etag` is what a reply says the catalogue's is. Never rejects. */
+  /** `etag` is the catalogue's version as a model reply announced it. The promise never rejects. */
   async renew(etag: string | null): Promise<void> {
     const { cache } = this;
     const isRecent = (time: number) => Math.abs(Date.now() - time) < FRESH_MS;
@@ -84,7 +84,7 @@ export class RemoteCatalog {
       );
       return { models: value.models, etag: headers.get("etag") };
     } catch (error) {
-      // That a provider has no catalogue is worth remembering too.
+      // The absence of a catalogue is cached too.
       if (error instanceof ModelFailure && error.status === 404 && !this.cache?.models.length) return { models: [] };
       throw error;
     }

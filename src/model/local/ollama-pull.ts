@@ -1,4 +1,4 @@
-// Has Ollama download a model. It keeps what it has fetched, so a pull that was stopped goes on where it left off.
+// Downloads a model through Ollama, which resumes a pull that was stopped.
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import * as v from "valibot";
@@ -16,7 +16,7 @@ const Line = v.pipe(
   }),
 );
 
-/** A step of the pull. Those that download a file count its bytes. */
+/** A step of the pull. A step that downloads a file counts its bytes. */
 export type PullProgress = Omit<v.InferOutput<typeof Line>, "error">;
 
 export async function pullModel(server: Server, model: string, report: (step: PullProgress) => void): Promise<void> {

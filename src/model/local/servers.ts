@@ -7,7 +7,7 @@ import { Connection } from "../connection.ts";
 import { Server, windowSize } from "../server.ts";
 
 export interface ModelFacts {
-  /** As the model is loaded, which is often far less than it was trained for. */
+  /** The context size of the loaded model, which is often far less than it was trained for. */
   window?: number;
   seesImages?: boolean;
   thinks?: boolean;
@@ -21,7 +21,7 @@ export interface ServerKind {
   toStart: string;
   toAddModel: string;
   toWiden: string;
-  /** Any program may be on its port, so this asks for something that only it has. */
+  /** Any program may be on the server's port, so this asks for something that only this server has. */
   isRunning(server: Server): Promise<unknown>;
   facts(server: Server, slug: string, signal: AbortSignal): Promise<ModelFacts>;
 }
@@ -35,13 +35,15 @@ const ollama: ServerKind = {
   toStart: "Start it with `ollama serve`.",
   toAddModel: "Download one with `codex --oss -m NAME`.",
   toWiden: "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more.",
-  isRunning: (server) => server.ask("../api/version", v.object({ version: v.string() })),
+  isRunning: (server) => server.query("../api/version", v.object({ version: v.string() })),
   async facts(server, model, signal) {
-    // It settles on a context as it loads the model, which a request without a prompt has it do.
+    // Ollama chooses the context size as it loads the model, and a request without a prompt makes it load.
     await server.request("../api/generate", signal, { model }).catch(() => {});
     const Loaded = v.object({ models: v.array(v.object({ name: v.string(), context_length: windowSize })) });
-    const loaded = await server.ask("../api/ps", Loaded);
-    const shown = await server.ask("../api/show", v.object({ capabilities: v.array(v.string()) }), { body: { model } });
+    const loaded = await server.query("../api/ps", Loaded);
+    const shown = await server.query("../api/show", v.object({ capabilities: v.array(v.string()) }), {
+      body: { model },
+    });
     return {
       window: loaded?.models.find(({ name }) => isNamed(name, model))?.context_length,
       seesImages: shown?.capabilities.includes("vision"),
@@ -61,9 +63,10 @@ const lmstudio: ServerKind = {
   toStart: "Start it with `lms server start`.",
   toAddModel: "Download one with `lms get NAME`.",
   toWiden: "Load it again with `lms load --context-length 32768` or more.",
-  isRunning: (server) => server.ask("../api/v0/models", StudioModels),
+  isRunning: (server) => server.query("../api/v0/models", StudioModels),
   async facts(server, model, signal) {
-    const find = async () => (await server.ask("../api/v0/models", StudioModels))?.data.find(({ id }) => id === model);
+    const find = async () =>
+      (await server.query("../api/v0/models", StudioModels))?.data.find(({ id }) => id === model);
     let found = await find();
     if (found?.state === "not-loaded") {
       const greeting = { model, messages: [{ role: "user", content: "Hi" }], max_tokens: 1 };
@@ -84,14 +87,14 @@ const llamacpp: ServerKind = {
   toStart: "Start it with `llama-server -m FILE.gguf`.",
   toAddModel: "Restart it with `llama-server -m FILE.gguf`.",
   toWiden: "Restart llama-server with -c 32768 or more.",
-  isRunning: (server) => server.ask("../props", Props),
+  isRunning: (server) => server.query("../props", Props),
   async facts(server) {
-    const props = await server.ask("../props", Props);
+    const props = await server.query("../props", Props);
     return { window: props?.default_generation_settings.n_ctx, seesImages: props?.modalities?.vision };
   },
 };
 
-/** By the id of the built-in provider. */
+/** The kinds of local server, by the id of their built-in provider. */
 export const SERVER_KINDS = new Map(Object.entries({ ollama, lmstudio, llamacpp }));
 
 export function serverOf(id: string, settings: Settings, host: Host): Server {
@@ -104,7 +107,7 @@ export async function modelNames(server: Server): Promise<string[] | undefined> 
   return (await server.models())?.map(({ id }) => id);
 }
 
-/** Never one that Ollama runs in its cloud: the person's code leaves the machine only by their own choice. */
+/** A cloud model is never the default: the person's code leaves the machine only by their own choice. */
 export function defaultAmong(names: string[], { provider }: Server): string | undefined {
   const usual = SERVER_KINDS.get(provider.id)?.defaultModel;
   return names.find((name) => name === usual) ?? names.find((name) => !/[:-]cloud$/.test(name));

@@ -10,7 +10,7 @@ import type { Prompt } from "../wires/wire.ts";
 
 const CHARACTERS_PER_TOKEN = 4;
 
-function wordsOf(item: HistoryItem): string {
+function textOfItem(item: HistoryItem): string {
   if (isToolCall(item)) return argumentsOf(item);
   if (isToolOutput(item)) return textOf(item.output);
   return item.type === "message" ? textOf(item.content) : "";
@@ -21,7 +21,9 @@ export function checkPromptFits({ model, instructions, tools, history }: Prompt)
   const schemas = tools.map(
     ({ description, input }) => description + (input.kind === "json" ? JSON.stringify(input) : ""),
   );
-  const tokens = Math.ceil([instructions, ...schemas, ...history.map(wordsOf)].join("").length / CHARACTERS_PER_TOKEN);
+  const tokens = Math.ceil(
+    [instructions, ...schemas, ...history.map(textOfItem)].join("").length / CHARACTERS_PER_TOKEN,
+  );
   if (tokens < model.served_window) return;
   const sizes = `about ${tokens} tokens, and the server gives ${model.slug} a context of ${model.served_window}`;
   throw new ModelFailure("overflow", `The request holds ${sizes}. Send less, or give the model a larger context.`);

@@ -5,8 +5,7 @@ import type { TokenUsage } from "../../protocol/items.ts";
 import type { ModelInfo } from "../catalog/catalog.ts";
 import { ModelFailure, streamFailure } from "../failures.ts";
 import { checkReplyFits } from "../local/window.ts";
-import type { THOUGHT_FIELDS } from "./chat-request.ts";
-import { cutShort, isWhole } from "./endings.ts";
+import { incompleteReply, isNormalFinish } from "./finish-reasons.ts";
 import type { ModelEvent } from "./wire.ts";
 
 const text = v.nullish(v.string(), "");
@@ -59,7 +58,10 @@ const Chunk = v.pipe(
   }),
 );
 
-type Kind = "message" | keyof typeof THOUGHT_FIELDS;
+/** The type of a reasoning part says which field it came in. A server refuses the field that is not its own. */
+export const REASONING_FIELDS = { reasoning_text: "reasoning_content", text: "reasoning" } as const;
+
+type Kind = "message" | keyof typeof REASONING_FIELDS;
 type Call = { index: number | null | undefined; call_id: string; name: string; arguments: string };
 
 function itemOf(kind: Kind, text: string): HistoryItem {
@@ -68,13 +70,13 @@ function itemOf(kind: Kind, text: string): HistoryItem {
     : { type: "reasoning", summary: [], content: [{ type: kind, text }] };
 }
 
-/** The message or thought that is being written. One ends where another kind begins. */
-class Passage {
+/** The message or reasoning that is being streamed. An item ends where text of another kind begins. */
+class StreamedText {
   private kind: Kind = "message";
   private text = "";
 
   *add(kind: Kind, delta: string): Generator<ModelEvent> {
-    // The blank lines that templates put between thoughts, words and calls begin nothing.
+    // The blank lines that templates put between reasoning, text and calls do not begin an item.
     const continues = this.text !== "" && kind === this.kind;
     if (!(continues ? delta : delta.trim())) return;
     if (!continues) {
@@ -104,13 +106,13 @@ function addToCalls(calls: Call[], { index, id, function: part }: v.InferOutput<
 }
 
 export async function* readChat(stream: AsyncIterable<string>, model: ModelInfo): AsyncGenerator<ModelEvent> {
-  const passage = new Passage();
+  const streamed = new StreamedText();
   const calls: Call[] = [];
   let usage: TokenUsage | undefined;
-  let ending = "";
+  let finishReason = "";
   for await (const data of stream) {
     if (data === "[DONE]") {
-      ending ||= "stop";
+      finishReason ||= "stop";
       break;
     }
     if (!data) continue;
@@ -120,20 +122,20 @@ export async function* readChat(stream: AsyncIterable<string>, model: ModelInfo)
     usage = chunk.output.usage ?? usage;
     for (const { delta, finish_reason, error } of chunk.output.choices) {
       if (error) throw streamFailure(error);
-      yield* passage.add(
+      yield* streamed.add(
         delta.reasoning_content ? "reasoning_text" : "text",
         delta.reasoning_content || delta.reasoning,
       );
-      yield* passage.add("message", delta.content + delta.refusal);
+      yield* streamed.add("message", delta.content + delta.refusal);
       for (const call of delta.tool_calls) addToCalls(calls, call);
       // A gateway may close every stream with a `stop` of its own, which does not undo a failure.
-      if (finish_reason && (!ending || isWhole(ending))) ending = finish_reason;
+      if (finish_reason && (!finishReason || isNormalFinish(finishReason))) finishReason = finish_reason;
     }
   }
-  if (!ending) return;
+  if (!finishReason) return;
   checkReplyFits(usage, model);
-  if (!isWhole(ending)) throw cutShort(ending);
-  yield* passage.end();
+  if (!isNormalFinish(finishReason)) throw incompleteReply(finishReason);
+  yield* streamed.end();
   for (const { index: _, ...call } of calls) yield { type: "itemDone", item: { type: "function_call", ...call } };
   yield { type: "completed", usage, endTurn: true };
 }

@@ -1,13 +1,12 @@
 // The APIs that a provider can speak, by the name that `wire_api` gives them.
+import type { Settings } from "../../config/schema.ts";
+import { type Provider, providerSettings } from "../providers.ts";
+import { chat } from "./chat.ts";
+import { responses } from "./responses.ts";
+import type { Wire, WireAbilities } from "./wire.ts";
 
-import type { Provider } from "../providers.ts";
-import { readChat } from "./chat-events.ts";
-import { chatBody } from "./chat-request.ts";
-import { readResponses } from "./responses-events.ts";
-import { responsesBody } from "./responses-request.ts";
-import type { Wire } from "./wire.ts";
+export const WIRES: Record<Provider["wire_api"], Wire> = { responses, chat };
 
-export const WIRES: Record<Provider["wire_api"], Wire> = {
-  responses: { path: "responses", body: responsesBody, read: readResponses },
-  chat: { path: "chat/completions", body: chatBody, read: readChat },
-};
+export function wireAbilities(settings: Settings): WireAbilities {
+  return WIRES[providerSettings(settings).wire_api].abilities;
+}

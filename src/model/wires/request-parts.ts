@@ -1,4 +1,4 @@
-// What a request says of tools, images, effort and tier, on either wire.
+// The parts of a request that wires share: tools, images, effort and tier.
 import type { Config } from "../../config/config.ts";
 import type { ContentPart } from "../../protocol/history.ts";
 import type { JsonSchema, ToolSpec } from "../../protocol/tool.ts";

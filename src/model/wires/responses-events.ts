@@ -8,7 +8,7 @@ import type { ModelInfo } from "../catalog/catalog.ts";
 import { ModelFailure, streamFailure } from "../failures.ts";
 import { isToolCall, readItem } from "../history.ts";
 import { checkReplyFits } from "../local/window.ts";
-import { cutShort, isWhole } from "./endings.ts";
+import { incompleteReply, isNormalFinish } from "./finish-reasons.ts";
 import type { ModelEvent } from "./wire.ts";
 
 const count = v.fallback(v.number(), 0);
@@ -40,16 +40,16 @@ const Event = v.pipe(
   }),
 );
 
-/** Without one of these, a reply would pass for a finished one that says something else. */
-const Essential = v.object({ type: v.picklist(["message", "function_call", "custom_tool_call"]) });
+/** Skipping a malformed item of these types would change what the reply says. */
+const RequiredItem = v.object({ type: v.picklist(["message", "function_call", "custom_tool_call"]) });
 
-const filled = v.pipe(v.string(), v.nonEmpty());
+const nonEmpty = v.pipe(v.string(), v.nonEmpty());
 /** Some servers send an error with empty fields when there is none. */
-const Reported = v.union([filled, v.object({ message: filled }), v.object({ code: filled })]);
-const Marked = v.object({ item: v.object({ status: filled }) });
+const ReportedError = v.union([nonEmpty, v.object({ message: nonEmpty }), v.object({ code: nonEmpty })]);
+const ItemWithStatus = v.object({ item: v.object({ status: nonEmpty }) });
 
 /** Some servers forget to change an item's first status when they finish it. */
-const isCut = (status: string | undefined): boolean => !!status && status !== "in_progress" && !isWhole(status);
+const isCut = (status: string | undefined): boolean => !!status && status !== "in_progress" && !isNormalFinish(status);
 
 function toUsage(usage: v.InferOutput<typeof Usage>): TokenUsage {
   return {
@@ -72,7 +72,7 @@ function readEvent(event: v.InferOutput<typeof Event>): ModelEvent | undefined {
     case "response.output_item.done": {
       const item = readItem(raw);
       if (item) return { type: "itemDone", item };
-      if (v.is(Essential, raw)) throw new ModelFailure("stream", `The provider sent a malformed ${raw.type}`);
+      if (v.is(RequiredItem, raw)) throw new ModelFailure("stream", `The provider sent a malformed ${raw.type}`);
       return undefined;
     }
     case "response.output_text.delta":
@@ -85,16 +85,16 @@ function readEvent(event: v.InferOutput<typeof Event>): ModelEvent | undefined {
       return { type: "delta", of: "reasoning", delta };
     case "response.completed":
       // Gateways end every stream with this event, and tell inside it how the reply really ended.
-      if (v.is(Reported, response?.error)) throw streamFailure(response.error);
-      if (response?.incomplete_details?.reason) throw cutShort(response.incomplete_details.reason);
-      if (response?.status && !isWhole(response.status)) throw cutShort(response.status);
+      if (v.is(ReportedError, response?.error)) throw streamFailure(response.error);
+      if (response?.incomplete_details?.reason) throw incompleteReply(response.incomplete_details.reason);
+      if (response?.status && !isNormalFinish(response.status)) throw incompleteReply(response.status);
       return {
         type: "completed",
         usage: response?.usage && toUsage(response.usage),
         endTurn: response?.end_turn ?? true,
       };
     case "response.incomplete":
-      throw cutShort(response?.incomplete_details?.reason ?? "no reason given");
+      throw incompleteReply(response?.incomplete_details?.reason ?? "no reason given");
     case "response.failed":
       throw streamFailure(response?.error);
     case "error":
@@ -119,10 +119,10 @@ export async function* readResponses(stream: AsyncIterable<string>, model: Model
       if (!parsed.success) continue;
       const event = readEvent(checkNesting(parsed.output, "The provider's reply"));
       if (!event) continue;
-      const status = v.is(Marked, parsed.output) ? parsed.output.item.status : undefined;
+      const status = v.is(ItemWithStatus, parsed.output) ? parsed.output.item.status : undefined;
       if (event.type === "itemDone" && event.item.type !== "web_search_call" && isCut(status)) cutStatus = status;
       if (event.type === "completed") checkReplyFits(event.usage, model);
-      if (event.type === "completed" && cutStatus) throw cutShort(cutStatus);
+      if (event.type === "completed" && cutStatus) throw incompleteReply(cutStatus);
       yield* waiting.splice(0);
       // The stream is read on, because only its ending tells whether the context is full.
       if (cutStatus) continue;

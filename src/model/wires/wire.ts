@@ -28,10 +28,22 @@ export type ModelEvent =
   /** `endTurn` is false when the model wants to be asked again even though it called no tool. */
   | { type: "completed"; usage: TokenUsage | undefined; endTurn: boolean };
 
-/** One API's way to spell a prompt and to read the reply. */
+/** The features that need history items which only some APIs have. */
+export interface WireAbilities {
+  /** The API has `agent_message` items, in which sub-agents write to each other. */
+  carriesAgentMail: boolean;
+  /** The API has items for a search among deferred tools. */
+  searchesTools: boolean;
+  /** The API has `compaction` items, which hold a summary that only the provider can decrypt. */
+  sealsSummaries: boolean;
+}
+
+/** One model API: how a prompt is encoded, and how the reply is read. */
 export interface Wire {
-  /** Relative to the provider's base URL. */
+  /** The endpoint, relative to the provider's base URL. */
   path: string;
+  abilities: WireAbilities;
+  headers(prompt: Prompt): Record<string, string>;
   body(prompt: Prompt, config: Config): object;
   /** Takes the data of each server-sent event. Only a whole reply ends in `completed`. */
   read(stream: AsyncIterable<string>, model: ModelInfo): AsyncIterable<ModelEvent>;

@@ -1,5 +1,5 @@
-// When a turn's tools ran and what its patches wrote, kept on disk as it happens. People save files while a turn runs,
-// and this is how their work is told from the turn's, even after a crash.
+// Logs on disk when a turn's tools ran and what its patches wrote. People save files while a turn runs, and the log
+// tells their changes from the turn's, even after a crash.
 import * as fs from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -7,35 +7,35 @@ import { makePrivateFolder, PRIVATE_FILE, readTextIfPresent } from "../../host/f
 import { DiskSpace } from "../store/disk-space.ts";
 import { diskSize } from "../store/objects.ts";
 import { fileClock } from "../store/store.ts";
+import { coarseTickOf } from "./stat-cache.ts";
 
 const HEARTBEAT_MS = 250;
-const COARSEST_TICK_MS = 2000;
 
 /** A copy of a file, kept beside the log until the turn closes. */
-const Copy = v.object({
+const FileCopy = v.object({
   name: v.pipe(v.string(), v.digits()),
   mode: v.number(),
   mtime: v.number(),
   inode: v.optional(v.number(), 0),
   born: v.optional(v.number()),
 });
-export type Copy = v.InferOutput<typeof Copy>;
+export type FileCopy = v.InferOutput<typeof FileCopy>;
 
 /** What stood at a path before the turn first patched it: a file, a link, or nothing. */
-const Original = v.nullable(v.union([Copy, v.object({ target: v.string() })]));
+const Original = v.nullable(v.union([FileCopy, v.object({ target: v.string() })]));
 export type Original = v.InferOutput<typeof Original>;
 
-const Line = v.variant("type", [
+const ActivityRecord = v.variant("type", [
   v.object({ type: v.literal("start"), at: v.number(), by: v.picklist(["command", "patch"]) }),
   v.object({ type: v.literal("end"), at: v.number() }),
   v.object({ type: v.literal("span"), start: v.number(), end: v.number() }),
-  /** Written ahead of a patch, since the snapshot may not hold what the patch destroys. */
+  /** This record precedes a patch, since the snapshot may not hold what the patch destroys. */
   v.object({ type: v.literal("original"), path: v.string(), original: Original }),
   /** `found` is what a person had just saved there. `left` is null where the patch left no file. */
-  v.object({ type: v.literal("patch"), path: v.string(), found: v.optional(Copy), left: v.nullable(Copy) }),
+  v.object({ type: v.literal("patch"), path: v.string(), found: v.optional(FileCopy), left: v.nullable(FileCopy) }),
 ]);
-type Line = v.InferOutput<typeof Line>;
-export type Patch = Extract<Line, { type: "patch" }>;
+type ActivityRecord = v.InferOutput<typeof ActivityRecord>;
+export type Patch = Extract<ActivityRecord, { type: "patch" }>;
 
 interface Period {
   start: number;
@@ -44,21 +44,21 @@ interface Period {
 
 export class Activity {
   readonly patches: Patch[] = [];
-  /** By absolute path, for the patches that were applied. */
+  /** The originals of the applied patches, by absolute path. */
   readonly originals = new Map<string, Original>();
-  /** The same for the patch that is under way. If it fails, it has left its files alone. */
+  /** The originals of the patch that is under way. They are dropped if it fails. */
   private readonly pending = new Map<string, Original>();
-  /** When tool calls were under way. */
+  /** The periods in which tool calls were running. */
   readonly windows: Period[] = [];
-  /** The whole lives of the commands that ended within the turn. */
+  /** The lifetimes of the commands that ended within the turn. */
   private readonly spans: Period[] = [];
-  /** Something other than the recorded patches may have written. */
+  /** Whether something other than the recorded patches may have written files. */
   ranCommands = false;
   running = 0;
 
   constructor(private readonly turnStart: number) {}
 
-  take(line: Line): void {
+  apply(line: ActivityRecord): void {
     if (line.type === "original") this.pending.set(line.path, line.original);
     else if (line.type === "patch") {
       this.patches.push(line);
@@ -85,7 +85,7 @@ export class Activity {
 
   /** True if a write at this time came during the turn, but while none of its tools ran. */
   isOutside(ctime: number): boolean {
-    const slack = ctime % 1000 === 0 ? COARSEST_TICK_MS : 0;
+    const slack = coarseTickOf(ctime);
     const covers = ({ start, end }: Period) => ctime + slack >= start && ctime <= end;
     return ctime + slack >= this.turnStart && !this.windows.some(covers) && !this.spans.some(covers);
   }
@@ -95,16 +95,16 @@ export function activityFolder(entryFolder: string): string {
   return join(entryFolder, "activity");
 }
 
-function linesIn(file: string): Line[] {
+function linesIn(file: string): ActivityRecord[] {
   return (readTextIfPresent(file)?.split("\n") ?? []).flatMap((line) => {
-    const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), Line), line);
+    const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), ActivityRecord), line);
     return parsed.success ? parsed.output : [];
   });
 }
 
 export function readActivity(folder: string, turnStart: number): Activity {
   const activity = new Activity(turnStart);
-  for (const line of linesIn(join(folder, "log"))) activity.take(line);
+  for (const line of linesIn(join(folder, "log"))) activity.apply(line);
   if (activity.running > 0) {
     // Tools that never reported their end died with codEx, soon after its last heartbeat.
     activity.endAt(fs.statSync(join(folder, "log")).ctimeMs + 2 * HEARTBEAT_MS);
@@ -115,7 +115,7 @@ export function readActivity(folder: string, turnStart: number): Activity {
   return activity;
 }
 
-/** What the turns beside this one patched. Its own log is about to go, so those that are still open get a copy. */
+/** Returns the patches of concurrent turns, and copies this turn's log to those that are still open. */
 export function exchangePatches(folder: string, stillOpen: string[]): Patch[] {
   for (const other of stillOpen) {
     makePrivateFolder(other);
@@ -150,8 +150,8 @@ export class ActivityLog {
   }
 
   /**
-   * For a command that may go on after its tool call. If the result is disposed of within the turn, all that changed
-   * meanwhile is the turn's doing. A server outlives the turn, and must not claim what people save beside it.
+   * Tracks a command that may outlast its tool call. If the result is disposed of within the turn, all changes
+   * meanwhile count as the turn's. A server that outlives the turn claims nothing.
    */
   span(): Disposable {
     const start = this.attempt(fileClock) ?? 0;
@@ -184,7 +184,7 @@ export class ActivityLog {
     return isLink ? { target: fs.readlinkSync(path, "latin1") } : (this.copy(path, () => true) ?? null);
   }
 
-  private copy(path: string, wanted: (ctime: number) => boolean): Copy | undefined {
+  private copy(path: string, wanted: (ctime: number) => boolean): FileCopy | undefined {
     const stats = fs.lstatSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile() || !wanted(stats.ctimeMs)) return undefined;
     const name = String(++this.copies);
@@ -193,10 +193,10 @@ export class ActivityLog {
     return { name, mode: stats.mode & 0o7777, mtime: stats.mtimeMs, inode: stats.ino, born: stats.birthtimeMs };
   }
 
-  private log(line: (fd: number) => Line): void {
+  private log(line: (fd: number) => ActivityRecord): void {
     this.attempt((fd) => {
       const entry = line(fd);
-      this.activity.take(entry);
+      this.activity.apply(entry);
       fs.writeFileSync(fd, `${JSON.stringify(entry)}\n`);
     });
   }

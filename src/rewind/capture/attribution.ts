@@ -1,15 +1,15 @@
-// Which of the changes between a turn's two snapshots were the turn's own.
+// Decides which of the changes between a turn's two snapshots were the turn's own.
 import { lstatSync, type Stats } from "node:fs";
 import { join, relative } from "node:path";
 import { isInside } from "../../host/paths.ts";
 import { absolutePath, foldersAbove, shownPath, systemPath, toBytePath } from "../names.ts";
-import { type Change, type FileNode, isLeaf, type Node, same } from "../store/nodes.ts";
+import { type Change, type FileNode, isLeaf, isSameNode, type Node } from "../store/nodes.ts";
 import { withFile } from "../store/objects.ts";
 import type { Steps, Trees } from "../store/trees.ts";
 import type { Workspace } from "../workspace.ts";
-import type { Activity, Copy, Original, Patch } from "./activity.ts";
+import type { Activity, FileCopy, Original, Patch } from "./activity.ts";
+import { CurrentState, isOffLimits } from "./current-state.ts";
 import { movedInTest } from "./moved-in.ts";
-import { isOffLimits, Present } from "./unseen.ts";
 
 export interface Attribution {
   /** The paths where the turn's work is not simply the difference between the snapshots. */
@@ -26,7 +26,7 @@ export interface ClosedTurn {
   before: string;
   after: string;
   activity: Activity;
-  /** Where the activity's copies lie. */
+  /** The folder that holds the activity log's file copies. */
   copies: string;
   /** What other conversations patched meanwhile. */
   foreign: Patch[];
@@ -40,7 +40,7 @@ function byPath(root: string, patches: Patch[]): Map<string, Patch[]> {
   return Map.groupBy(patches, ({ path }) => pathIn(root, path));
 }
 
-function isAsLeft({ left }: Patch, now: Node | undefined): boolean {
+function matchesPatchResult({ left }: Patch, now: Node | undefined): boolean {
   return left ? now?.kind === "file" && now.mtime === left.mtime && now.mode === left.mode : !now;
 }
 
@@ -73,15 +73,15 @@ export function attribute(trees: Trees, turn: ClosedTurn): Attribution {
     const path = pathIn(root, absolute);
     if (!isOffLimits(workspace, path)) originals.set(path, original);
   }
-  const present = new Present(trees, workspace, after, originals.keys());
+  const present = new CurrentState(trees, workspace, after, originals.keys());
   const isMovedIn = movedInTest(trees, before, turn.time);
 
-  function store(copy: Copy): FileNode {
+  function store(copy: FileCopy): FileNode {
     const { id, size } = withFile(join(copies, copy.name), "r", (fd) => trees.objects.putStreaming(fd));
     return { kind: "file", object: id, size, mode: copy.mode, mtime: copy.mtime, inode: 0, born: Date.now() };
   }
 
-  function keep(copy: Copy | null): Node | undefined {
+  function keep(copy: FileCopy | null): Node | undefined {
     return copy ? store(copy) : undefined;
   }
 
@@ -101,17 +101,17 @@ export function attribute(trees: Trees, turn: ClosedTurn): Attribution {
   function isFromOutside(path: string, now: Node | undefined): boolean {
     if (!activity.ranCommands && !patches.has(path)) return true;
     if ([...foldersAbove(path), path].some((each) => renamed.has(each))) return true;
-    if (foreign.get(path)?.some((patch) => isAsLeft(patch, now))) return true;
+    if (foreign.get(path)?.some((patch) => matchesPatchResult(patch, now))) return true;
     // A file that a person made is theirs, though a formatter has run over it since.
     if (now?.kind === "file" && activity.isOutside(now.born)) return true;
     const stats = now && statsOf(root, path);
     return stats !== undefined && activity.isOutside(stats.ctimeMs);
   }
 
-  /** Each time that a person saved the file, one stretch of the turn's work ends and another may begin. */
+  /** Splits the turn's work on a file into steps, at each time that a person saved it. */
   function ownSteps(path: string, { from, to }: Change): Change[] {
     const steps: Change[] = [];
-    let left: Copy | null | undefined;
+    let left: FileCopy | null | undefined;
     for (const patch of patches.get(path) ?? []) {
       if (patch.found && left !== undefined) steps.push({ from, to: keep(left) });
       if (patch.found) from = keep(patch.found);
@@ -119,7 +119,7 @@ export function attribute(trees: Trees, turn: ClosedTurn): Attribution {
     }
     if (!isFromOutside(path, to)) steps.push({ from, to });
     else if (left !== undefined) steps.push({ from, to: to?.kind === "folder" ? to : keep(left) });
-    return steps.filter((step) => !same(step.from, step.to));
+    return steps.filter((step) => !isSameNode(step.from, step.to));
   }
 
   const exceptions: Steps = new Map();

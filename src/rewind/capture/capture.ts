@@ -8,9 +8,9 @@ import { CHUNK_BYTES, DamagedStore, type Objects } from "../store/objects.ts";
 import type { Job, Store } from "../store/store.ts";
 import type { Listing } from "../store/trees.ts";
 import { MB, refusalFor, type Workspace } from "../workspace.ts";
-import { type Draft, Scan, TooLarge, type UnstoredFile } from "./scan.ts";
-import { loadMemo, type Memo, saveMemo, stamp } from "./stat-cache.ts";
-import { Scout } from "./stat-worker.ts";
+import { type FolderDraft, Scan, TooLarge, type UnstoredFile } from "./scan.ts";
+import { loadStatCache, type StatCache, saveStatCache, stamp } from "./stat-cache.ts";
+import { StatWorker } from "./stat-worker.ts";
 
 export interface Skipped {
   path: string;
@@ -30,7 +30,7 @@ export const OPEN_PLAIN_FILE = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW |
 export async function inParallel<T>(items: T[], action: (item: T) => Promise<void>): Promise<void> {
   const queue = items.values();
   let failed = false;
-  const lane = async () => {
+  const drainQueue = async () => {
     for (const item of queue) {
       if (failed) return;
       await action(item).catch((error: unknown) => {
@@ -39,10 +39,10 @@ export async function inParallel<T>(items: T[], action: (item: T) => Promise<voi
       });
     }
   };
-  // Every lane must be done before a failure is let out, since the store's lock goes with it.
-  const lanes = Array.from({ length: FILES_AT_ONCE }, lane);
-  await Promise.allSettled(lanes);
-  await Promise.all(lanes);
+  // Every worker must finish before a failure is thrown, since the failure releases the store's lock.
+  const workers = Array.from({ length: FILES_AT_ONCE }, drainQueue);
+  await Promise.allSettled(workers);
+  await Promise.all(workers);
 }
 
 export function fileNode(object: string, size: number, stats: fs.Stats): FileNode {
@@ -50,8 +50,8 @@ export function fileNode(object: string, size: number, stats: fs.Stats): FileNod
   return { kind: "file", object, size, mode: mode & 0o7777, mtime, inode, born: birthtimeMs || mtime };
 }
 
-/** Copying a large file blocks the thread. Each waits for its own turn of the event loop, so that a cancellation gets in. */
-function pauses({ signal }: Job): () => Promise<void> {
+/** Copying a large file blocks the thread, so each copy waits a turn of the event loop to let a cancellation in. */
+function eventLoopTurns({ signal }: Job): () => Promise<void> {
   let last = Promise.resolve();
   return () => {
     last = last.then(() => setImmediate()).then(() => signal?.throwIfAborted());
@@ -96,29 +96,29 @@ async function storeFile(
   }
 }
 
-function writeListings(store: Store, draft: Draft, memo: Memo, skipped: Skipped[]): string {
+function writeListings(store: Store, draft: FolderDraft, statCache: StatCache, skipped: Skipped[]): string {
   const listing: Listing = new Map();
   draft.names.forEach((name, index) => {
     const node = draft.nodes[index];
     if (node?.kind === "draft") {
-      listing.set(name, { kind: "folder", object: writeListings(store, node, memo, skipped), mode: node.mode });
+      listing.set(name, { kind: "folder", object: writeListings(store, node, statCache, skipped), mode: node.mode });
     } else if (node) listing.set(name, node);
     if (node?.kind === "unseen" && node.why !== "ignored" && node.why !== "special") {
       skipped.push({ path: shownPath(childOf(draft.path, name)), why: node.why });
     }
   });
   const id = store.trees.write(listing);
-  memo.set(draft.path, { listing: id, rules: draft.rules, names: draft.names.join("/"), stamps: draft.stamps });
+  statCache.set(draft.path, { listing: id, rules: draft.rules, names: draft.names.join("/"), stamps: draft.stamps });
   return id;
 }
 
-async function captureWith(store: Store, workspace: Workspace, job: Job, known: Memo, forced?: Set<string>) {
+async function captureWith(store: Store, workspace: Workspace, job: Job, known: StatCache, forced?: Set<string>) {
   const base = toBytePath(workspace.root);
-  await using scout = forced ? undefined : Scout.send(base, known);
-  const scan = new Scan(workspace, store.trees, known, forced, scout);
+  await using statWorker = forced ? undefined : StatWorker.startIfUseful(base, known);
+  const scan = new Scan(workspace, store.trees, known, forced, statWorker);
   const top = scan.run();
-  scout?.recall();
-  // After a power cut, the memo may vouch for objects that never reached the disk.
+  statWorker?.stop();
+  // After a power cut, the stat cache may name objects that never reached the disk.
   if (typeof top === "string") store.objects.check(top);
   if (scan.bytes > workspace.maxStoreBytes) {
     throw new TooLarge(`${workspace.root} holds ${Math.ceil(scan.bytes / MB)} MB, more than rewind_max_store_mb`);
@@ -126,7 +126,7 @@ async function captureWith(store: Store, workspace: Workspace, job: Job, known: 
   // Files of different sizes cannot share an object, so a snapshot that is far too large fails before it writes.
   const leastBytes = scan.changedSizes.values().reduce((sum, size) => sum + size, 0) - store.info.bytes;
   if (leastBytes > store.objects.added) store.objects.space.require(leastBytes - store.objects.added);
-  const pause = pauses(job);
+  const pause = eventLoopTurns(job);
   let done = 0;
   await inParallel(scan.unstored, async ({ folder, index, path }: UnstoredFile) => {
     job.signal?.throwIfAborted();
@@ -141,23 +141,23 @@ async function captureWith(store: Store, workspace: Workspace, job: Job, known: 
     job.onProgress?.(++done, scan.unstored.length);
   });
   const skipped: Skipped[] = [];
-  const root = typeof top === "string" ? top : writeListings(store, top, scan.memo, skipped);
-  if (typeof top !== "string" && !forced) saveMemo(store, scan.memo);
-  return { root, skipped, memo: scan.memo };
+  const root = typeof top === "string" ? top : writeListings(store, top, scan.statCache, skipped);
+  if (typeof top !== "string" && !forced) saveStatCache(store, scan.statCache);
+  return { root, skipped, statCache: scan.statCache };
 }
 
 /** What the `earlier` snapshot holds is captured even if it has become ignored, as Git goes on tracking it. */
 export async function capture(store: Store, workspace: Workspace, job: Job, earlier?: string): Promise<Snapshot> {
   const refusal = refusalFor(workspace);
   if (refusal) throw new TooLarge(refusal);
-  const attempt = (known: Memo, forced?: Set<string>) =>
+  const attempt = (known: StatCache, forced?: Set<string>) =>
     store.objects.discardingIfFull(() => captureWith(store, workspace, job, known, forced));
-  const { root, skipped, memo } = await attempt(loadMemo(store)).catch((error: unknown) => {
+  const { root, skipped, statCache } = await attempt(loadStatCache(store)).catch((error: unknown) => {
     if (!(error instanceof DamagedStore)) throw error;
     return attempt(new Map());
   });
-  const lostFromView = [...(earlier ? store.trees.diff(earlier, root) : [])]
+  const newlyIgnored = [...(earlier ? store.trees.diff(earlier, root) : [])]
     .filter(([, { from, to }]) => from && to?.kind === "unseen" && to.why === "ignored")
     .flatMap(([path]) => [...foldersAbove(path), path]);
-  return lostFromView.length > 0 ? attempt(memo, new Set(lostFromView)) : { root, skipped };
+  return newlyIgnored.length > 0 ? attempt(statCache, new Set(newlyIgnored)) : { root, skipped };
 }

@@ -36,7 +36,7 @@ export class IgnoreRules {
     readonly key: string = "",
   ) {}
 
-  /** With the ignore file of a folder of the workspace added. */
+  /** Returns these rules plus the ignore file of a workspace folder. */
   and(folder: string, content: string): IgnoreRules {
     const file: [string, string] = [folder ? childOf(this.base, folder) : this.base, content];
     return new IgnoreRules(this.base, [...this.files, file], String(Bun.hash(JSON.stringify([this.key, file]))));
@@ -50,13 +50,13 @@ export class IgnoreRules {
     return this.matcher.ignores(childOf(this.base, path) + (isFolder ? "/" : ""));
   }
 
-  /** The same rules, as seen from a folder of the workspace. */
+  /** Returns these rules relative to a folder of the workspace. */
   from(folder: string): IgnoreRules {
     return new IgnoreRules(folder, this.files, this.key);
   }
 }
 
-/** Empty if the file cannot be read, as it is to Git, which follows no link that is in the working tree. */
+/** Like Git, this treats an unreadable file as empty, and follows no link in the working tree. */
 export function readIgnoreFile(path: string | Buffer, isInTree = true): string {
   try {
     const stats = (isInTree ? lstatSync : statSync)(path, { throwIfNoEntry: false });

@@ -1,5 +1,5 @@
-// A quicker way, on Linux, to learn that a file has not changed. Asked relative to an open folder, the kernel looks up
-// one name rather than a whole path, and nothing is allocated. Whatever this does not vouch for gets a full `lstat`.
+// A fast check, on Linux, that a file is unchanged. With `statx` relative to an open folder, the kernel looks up one
+// name rather than a whole path, and nothing is allocated. A file that fails the check gets a full `lstat`.
 import { ptr } from "bun:ffi";
 import { closeSync, constants, openSync } from "node:fs";
 import { libc } from "../../sandbox/libc.ts";
@@ -17,12 +17,12 @@ const CTIME = 24;
 const MTIME = 28;
 const LONGEST_NAME = 1023;
 
-const answer = new Uint32Array(new ArrayBuffer(256));
+const statx = new Uint32Array(new ArrayBuffer(256));
 const nameBytes = Buffer.from(new ArrayBuffer(LONGEST_NAME + 1));
-const answerAt = ptr(answer);
-const nameAt = ptr(nameBytes);
+const statxPointer = ptr(statx);
+const namePointer = ptr(nameBytes);
 
-const word = (at: number): number => answer[at] ?? 0;
+const word = (at: number): number => statx[at] ?? 0;
 const long = (at: number): number => word(at) + word(at + 1) * 2 ** 32;
 const milliseconds = (at: number): number => long(at) * 1000 + word(at + 2) / 1e6;
 
@@ -33,12 +33,12 @@ export class OpenFolder implements Disposable {
     if (HAS_STATX) this.fd = openSync(path, constants.O_DIRECTORY);
   }
 
-  /** True for a plain file that still has its stamp. */
+  /** Whether the entry is a plain file that still matches its stamp. */
   isUnchanged(name: string, stamps: Float64Array, index: number): boolean {
     if (this.fd === undefined || name.length > LONGEST_NAME) return false;
     for (let at = 0; at < name.length; at++) nameBytes[at] = name.charCodeAt(at);
     nameBytes[name.length] = 0;
-    if (libc().syscall(STATX, this.fd, nameAt, AT_SYMLINK_NOFOLLOW, BASIC_STATS, answerAt) !== 0) return false;
+    if (libc().syscall(STATX, this.fd, namePointer, AT_SYMLINK_NOFOLLOW, BASIC_STATS, statxPointer) !== 0) return false;
     const stats = { size: long(SIZE), mtimeMs: milliseconds(MTIME), ctimeMs: milliseconds(CTIME), ino: long(INODE) };
     const isFile = (word(MODE) & constants.S_IFMT) === constants.S_IFREG;
     return isFile && matchesStamp(stamps, index, stats);

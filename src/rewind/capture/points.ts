@@ -1,12 +1,12 @@
-// Opening and closing the journal's entries. One that a crash left open is closed by whoever next uses the store.
+// Opens and closes journal entries. An entry that a crash left open is closed by the next user of the store.
 import { rmSync } from "node:fs";
 import { listFolder } from "../../host/files.ts";
 import { tryLock } from "../../host/lock.ts";
-import { tidyUp } from "../restore/apply.ts";
+import { cleanUpAfterRestore } from "../restore/apply.ts";
 import { isOutOfSpace } from "../store/disk-space.ts";
 import { Journal, type JournalEntry, MANUAL, type Manifest } from "../store/journal.ts";
 import { OPEN_FOLDER } from "../store/locks.ts";
-import { same } from "../store/nodes.ts";
+import { isSameNode } from "../store/nodes.ts";
 import { DamagedStore, withFile } from "../store/objects.ts";
 import { fileClock, type Job, type Store } from "../store/store.ts";
 import type { Steps } from "../store/trees.ts";
@@ -14,8 +14,8 @@ import type { Workspace } from "../workspace.ts";
 import { activityFolder, exchangePatches, readActivity } from "./activity.ts";
 import { attribute } from "./attribution.ts";
 import { capture, type Skipped } from "./capture.ts";
+import { CurrentState } from "./current-state.ts";
 import { TooLarge } from "./scan.ts";
-import { Present } from "./unseen.ts";
 
 const EXCERPT_LENGTH = 200;
 
@@ -49,7 +49,7 @@ export async function addManualPoint(
   job: Job,
   label: string,
 ): Promise<JournalEntry> {
-  await settle(store, workspace, job);
+  await closeAbandonedEntries(store, workspace, job);
   return addPoint(store, workspace, job, MANUAL, label);
 }
 
@@ -68,7 +68,7 @@ export async function openTurn(
   turnId: string,
   prompt: string,
 ): Promise<OpenedTurn> {
-  await settle(store, workspace, job, thread);
+  await closeAbandonedEntries(store, workspace, job, thread);
   const journal = new Journal(store, thread);
   const reported = new Set(journal.lastSnapshot()?.skipped?.map(({ path }) => path));
   const { sequence, time, skipped = [] } = await addPoint(store, workspace, job, thread, prompt, turnId);
@@ -77,7 +77,7 @@ export async function openTurn(
 }
 
 /** The activity folders of the other threads' open turns. */
-function turnsBeside(store: Store, thread: string): string[] {
+function concurrentTurns(store: Store, thread: string): string[] {
   return listFolder(store.path(OPEN_FOLDER)).flatMap((other) => {
     const journal = new Journal(store, other);
     const entry = other === thread ? undefined : journal.lastSnapshot();
@@ -97,14 +97,14 @@ async function closeTurn(
   const activity = readActivity(copies, entry.time);
   // If no tool ran, whatever has changed is someone else's doing.
   const after = activity.windows.length > 0 ? (await capture(store, workspace, job, before)).root : before;
-  const foreign = exchangePatches(copies, turnsBeside(store, entry.thread));
+  const foreign = exchangePatches(copies, concurrentTurns(store, entry.thread));
   const turn = { workspace, time: entry.time, before, after, activity, copies, foreign };
   const { exceptions, ...counts } = attribute(store.trees, turn);
   journal.save({ ...entry, ...counts, state: "closed", after, ...store.trees.writeSteps(exceptions) });
   rmSync(copies, { recursive: true, force: true });
 }
 
-/** The entry was written with all that the restore meant to do, and keeps what it did. */
+/** Replaces the entry's planned steps with the steps that the restore really made. */
 export async function closeRestore(
   store: Store,
   workspace: Workspace,
@@ -114,22 +114,27 @@ export async function closeRestore(
 ): Promise<void> {
   const journal = new Journal(store, entry.thread);
   const planned = store.trees.steps(entry);
-  if (state === "cut") tidyUp(workspace.root, [...planned.keys()], entry.unlocked ?? []);
+  if (state === "cut") cleanUpAfterRestore(workspace.root, [...planned.keys()], entry.unlocked ?? []);
   const { root: after } = await capture(store, workspace, job, entry.before);
-  const reached = new Present(store.trees, workspace, after, state === "cut" ? planned.keys() : []);
+  const reached = new CurrentState(store.trees, workspace, after, state === "cut" ? planned.keys() : []);
   const done: Steps = new Map();
   for (const [path, [{ from, to } = {}]] of planned) {
     const present = reached.at(path);
     // Between removing one thing and making another there is nothing, and a new folder gets its mode last.
     const halfway = !present || (present.kind === "folder" && to?.kind === "folder");
-    if (state === "closed" || same(present, to)) done.set(path, [{ from, to }]);
-    else if (halfway && !same(present, from)) done.set(path, [{ from, to: present }]);
+    if (state === "closed" || isSameNode(present, to)) done.set(path, [{ from, to }]);
+    else if (halfway && !isSameNode(present, from)) done.set(path, [{ from, to: present }]);
   }
   journal.save({ ...entry, state, after, ...store.trees.writeSteps(done), unlocked: undefined });
 }
 
 /** Closes every open entry whose process has gone, and that of `ownThread`, whose turn the caller knows to be over. */
-export async function settle(store: Store, workspace: Workspace, job: Job, ownThread?: string): Promise<void> {
+export async function closeAbandonedEntries(
+  store: Store,
+  workspace: Workspace,
+  job: Job,
+  ownThread?: string,
+): Promise<void> {
   for (const thread of new Set([...listFolder(store.path(OPEN_FOLDER)), ...(ownThread ? [ownThread] : [])])) {
     const marker = store.path(OPEN_FOLDER, thread);
     using abandoned = tryLock(marker);
@@ -151,9 +156,9 @@ export async function settle(store: Store, workspace: Workspace, job: Job, ownTh
   }
 }
 
-/** For work that needs no capture of its own, and so goes on when the folder is too large or the disk too full for one. */
-export async function settleIfPossible(store: Store, workspace: Workspace, job: Job): Promise<void> {
-  await settle(store, workspace, job).catch((error: unknown) => {
+/** Ignores a workspace that is too large or a disk that is too full, for operations that need no capture. */
+export async function tryCloseAbandonedEntries(store: Store, workspace: Workspace, job: Job): Promise<void> {
+  await closeAbandonedEntries(store, workspace, job).catch((error: unknown) => {
     if (!(error instanceof TooLarge) && !isOutOfSpace(error)) throw error;
   });
 }

@@ -9,51 +9,51 @@ import type { Listing, Trees } from "../store/trees.ts";
 import type { Workspace } from "../workspace.ts";
 import { IGNORE_FILE, type IgnoreRules, outerRules, readIgnoreFile } from "./ignore.ts";
 import { OpenFolder } from "./open-folder.ts";
-import { IGNORED, type Memo, matchesStamp, STAMP_LENGTH, stamp, UNKNOWN } from "./stat-cache.ts";
-import type { Scout } from "./stat-worker.ts";
+import { IGNORED, matchesStamp, STAMP_LENGTH, type StatCache, stamp, UNKNOWN } from "./stat-cache.ts";
+import type { StatWorker } from "./stat-worker.ts";
 
 const MAX_FILES = 500_000;
 const STICKY = 0o1000;
 /** On Windows, making a link takes a privilege, and a junction cannot be told from one. */
 const RESTORES_LINKS = process.platform !== "win32";
 
-/** The workspace is more than rewind will take on. Trying again would only cost time. */
+/** The workspace exceeds rewind's limits, so a retry would fail too. */
 export class TooLarge extends UserError {}
 
 /** A folder that needs a new listing. */
-export interface Draft {
+export interface FolderDraft {
   kind: "draft";
   path: string;
   mode: number;
   names: string[];
-  /** By the index of the name. A file's is absent until the file has been stored. */
-  nodes: (Node | Draft | undefined)[];
+  /** The node of each name. A file's node is absent until the file has been stored. */
+  nodes: (Node | FolderDraft | undefined)[];
   stamps: Float64Array;
   rules: string;
 }
 
 export interface UnstoredFile {
-  folder: Draft;
+  folder: FolderDraft;
   index: number;
   path: string;
 }
 
 const unseen = (why: UnseenNode["why"]): UnseenNode => ({ kind: "unseen", why });
 
-/** What is at a name that has changed. `stats` is given if it may be remembered. */
-type Finding = { node?: Node | Draft; stats?: fs.Stats } | "unstored";
+/** The new state of a changed entry. `stats` is given if it may be cached. */
+type EntryChange = { node?: Node | FolderDraft; stats?: fs.Stats } | "unstored";
 
 /** What the last capture knew of a folder's entries, in the order of its present names. */
-interface Knowledge {
+interface KnownEntries {
   names: string[];
   stamps: Float64Array;
-  /** The folder has the very names that it had. */
+  /** Whether the folder's names are the same as in the cache. */
   isCurrent: boolean;
 }
 
 export class Scan {
-  /** Holds the unchanged folders. The drafts join them once they are written. */
-  readonly memo: Memo = new Map();
+  /** The next stat cache. It starts with the unchanged folders, and each draft joins it once written. */
+  readonly statCache: StatCache = new Map();
   readonly unstored: UnstoredFile[] = [];
   readonly startedAt: number = Date.now();
   /** The size of all the files that belong in the snapshot. */
@@ -68,52 +68,60 @@ export class Scan {
   constructor(
     private readonly workspace: Workspace,
     private readonly trees: Trees,
-    private readonly known: Memo,
+    private readonly known: StatCache,
     private readonly forced?: Set<string>,
-    private readonly scout?: Scout,
+    private readonly statWorker?: StatWorker,
   ) {
     this.root = toBytePath(workspace.root);
     this.codexHome = toBytePath(workspace.codexHome);
   }
 
   /** The root's draft, or its listing if nothing has changed. */
-  run(): Draft | string {
+  run(): FolderDraft | string {
     const { root, respectGitignore } = this.workspace;
     return this.folder("", fs.statSync(root), respectGitignore ? outerRules(this.workspace) : undefined);
   }
 
-  private folder(path: string, own: fs.Stats, outer: IgnoreRules | undefined): Draft | string {
+  private folder(path: string, own: fs.Stats, outer: IgnoreRules | undefined): FolderDraft | string {
     const dir = path ? `${this.root}/${path}/` : `${this.root}/`;
-    const memo = this.known.get(path);
-    const known = this.recall(path, dir, own);
+    const cached = this.known.get(path);
+    const known = this.knownEntries(path, dir, own);
     const { names } = known;
     const rules = names.includes(IGNORE_FILE) ? outer?.and(path, readIgnoreFile(systemPath(dir + IGNORE_FILE))) : outer;
     const rulesKey = rules?.key ?? "";
-    const sameVerdicts = known.isCurrent && memo?.rules === rulesKey && !this.forced;
-    const findings = this.compare(path, dir, known, rules, sameVerdicts);
-    if (sameVerdicts && findings.size === 0) {
-      this.memo.set(path, memo);
-      return memo.listing;
+    const sameIgnoreResults = known.isCurrent && cached?.rules === rulesKey && !this.forced;
+    const changes = this.compare(path, dir, known, rules, sameIgnoreResults);
+    if (sameIgnoreResults && changes.size === 0) {
+      this.statCache.set(path, cached);
+      return cached.listing;
     }
     const stamps = known.stamps.slice();
-    const draft: Draft = { kind: "draft", path, mode: own.mode & 0o7777, names, nodes: [], stamps, rules: rulesKey };
+    const draft: FolderDraft = {
+      kind: "draft",
+      path,
+      mode: own.mode & 0o7777,
+      names,
+      nodes: [],
+      stamps,
+      rules: rulesKey,
+    };
     stamp(stamps, names.length, own, this.startedAt);
-    this.fill(draft, findings, memo ? this.trees.unvalidated(memo.listing) : new Map());
+    this.fill(draft, changes, cached ? this.trees.unvalidated(cached.listing) : new Map());
     return draft;
   }
 
-  private recall(path: string, dir: string, own: fs.Stats): Knowledge {
-    const memo = this.known.get(path);
-    const before = memo?.names ? memo.names.split("/") : [];
-    if (memo && matchesStamp(memo.stamps, before.length, own))
-      return { names: before, stamps: memo.stamps, isCurrent: true };
+  private knownEntries(path: string, dir: string, own: fs.Stats): KnownEntries {
+    const cached = this.known.get(path);
+    const before = cached?.names ? cached.names.split("/") : [];
+    if (cached && matchesStamp(cached.stamps, before.length, own))
+      return { names: before, stamps: cached.stamps, isCurrent: true };
     const names = fs.readdirSync(systemPath(dir), "latin1").sort();
     const stamps = new Float64Array((names.length + 1) * STAMP_LENGTH).fill(UNKNOWN);
     const places = new Map(names.map((name, index) => [name, index * STAMP_LENGTH]));
     before.forEach((name, index) => {
       const place = places.get(name);
-      if (memo && place !== undefined)
-        stamps.set(memo.stamps.subarray(index * STAMP_LENGTH, (index + 1) * STAMP_LENGTH), place);
+      if (cached && place !== undefined)
+        stamps.set(cached.stamps.subarray(index * STAMP_LENGTH, (index + 1) * STAMP_LENGTH), place);
     });
     return { names, stamps, isCurrent: false };
   }
@@ -122,19 +130,19 @@ export class Scan {
   private compare(
     path: string,
     dir: string,
-    { names, stamps }: Knowledge,
+    { names, stamps }: KnownEntries,
     rules: IgnoreRules | undefined,
-    sameVerdicts: boolean,
-  ): Map<number, Finding> {
-    const findings = new Map<number, Finding>();
+    sameIgnoreResults: boolean,
+  ): Map<number, EntryChange> {
+    const changes = new Map<number, EntryChange>();
     const { maxFileBytes } = this.workspace;
-    using folder = sameVerdicts ? new OpenFolder(systemPath(dir)) : undefined;
-    const marks = sameVerdicts ? this.scout?.marksIn(path) : undefined;
+    using folder = sameIgnoreResults ? new OpenFolder(systemPath(dir)) : undefined;
+    const unchanged = sameIgnoreResults ? this.statWorker?.unchangedIn(path) : undefined;
     for (let index = 0; index < names.length; index++) {
       const size = stamps[index * STAMP_LENGTH] ?? UNKNOWN;
-      if (sameVerdicts && size === IGNORED) continue;
+      if (sameIgnoreResults && size === IGNORED) continue;
       const name = names[index] ?? "";
-      if (name !== ".git" && size <= maxFileBytes && (marks?.[index] || folder?.isUnchanged(name, stamps, index))) {
+      if (name !== ".git" && size <= maxFileBytes && (unchanged?.[index] || folder?.isUnchanged(name, stamps, index))) {
         this.count();
         this.bytes += size;
         continue;
@@ -142,45 +150,44 @@ export class Scan {
       try {
         const stats = fs.lstatSync(systemPath(dir + name));
         if (
-          !sameVerdicts &&
+          !sameIgnoreResults &&
           rules?.ignores(childOf(path, name), stats.isDirectory()) &&
           !this.forced?.has(childOf(path, name))
         ) {
-          findings.set(index, { node: unseen("ignored") });
+          changes.set(index, { node: unseen("ignored") });
           continue;
         }
         this.count();
         const isSame = matchesStamp(stamps, index, stats);
         if (!stats.isFile() || name === ".git") {
-          const node = this.other(childOf(path, name), name, stats, isSame, rules);
-          if (node !== "unchanged") findings.set(index, { node, stats: node && stats });
-        } else if (stats.size > maxFileBytes) findings.set(index, { node: unseen("large") });
+          const node = this.nonFile(childOf(path, name), name, stats, isSame, rules);
+          if (node !== "unchanged") changes.set(index, { node, stats: node && stats });
+        } else if (stats.size > maxFileBytes) changes.set(index, { node: unseen("large") });
         else {
           this.bytes += stats.size;
           if (isSame) continue;
-          findings.set(index, "unstored");
+          changes.set(index, "unstored");
           this.changedSizes.add(stats.size);
         }
       } catch (error) {
         if (error instanceof UserError) throw error;
-        findings.set(index, { node: isMissing(error) ? undefined : unseen("unreadable") });
+        changes.set(index, { node: isMissing(error) ? undefined : unseen("unreadable") });
       }
     }
-    return findings;
+    return changes;
   }
 
   private count(): void {
     if (++this.files > MAX_FILES) throw new TooLarge(`${this.workspace.root} holds over ${MAX_FILES} files`);
   }
 
-  /** Anything but a plain file. */
-  private other(
+  private nonFile(
     path: string,
     name: string,
     stats: fs.Stats,
     isSame: boolean,
     rules: IgnoreRules | undefined,
-  ): Node | Draft | "unchanged" | undefined {
+  ): Node | FolderDraft | "unchanged" | undefined {
     const absolute = `${this.root}/${path}`;
     if (stats.mode & STICKY && isPlaceholder(shownPath(absolute))) return undefined;
     const isOffLimits = name === ".git" || absolute === this.codexHome;
@@ -195,20 +202,20 @@ export class Scan {
     return { kind: "link", target: fs.readlinkSync(systemPath(absolute), "latin1") };
   }
 
-  /** What was skipped keeps no stamp, so that every capture tries it, and reports it, again. */
-  private fill(draft: Draft, findings: Map<number, Finding>, previous: Listing): void {
+  /** A skipped entry keeps no stamp, so that every capture tries it and reports it again. */
+  private fill(draft: FolderDraft, changes: Map<number, EntryChange>, previous: Listing): void {
     draft.names.forEach((name, index) => {
-      const finding = findings.get(index);
-      if (!finding) {
+      const change = changes.get(index);
+      if (!change) {
         draft.nodes[index] = previous.get(name);
         return;
       }
       draft.stamps[index * STAMP_LENGTH] = UNKNOWN;
-      if (finding === "unstored") {
+      if (change === "unstored") {
         this.unstored.push({ folder: draft, index, path: childOf(draft.path, name) });
         return;
       }
-      const { node, stats } = finding;
+      const { node, stats } = change;
       draft.nodes[index] = node;
       if (stats) stamp(draft.stamps, index, stats, this.startedAt);
       else if (node?.kind === "unseen" && node.why === "ignored") draft.stamps[index * STAMP_LENGTH] = IGNORED;

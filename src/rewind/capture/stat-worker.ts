@@ -1,67 +1,66 @@
-// A scan of a large workspace is mostly the kernel answering that a file has not changed. The scout asks that on another
-// core, from the far end. It only vouches for files: whatever it has not reached, or cannot tell, the scan asks itself.
+// A scan of a large workspace is mostly stat calls. The stat worker makes them on another core, last folder first. It
+// only flags unchanged files, and the scan checks every file that is not flagged.
 
 import { startWorker } from "../workers.ts";
 import { HAS_STATX } from "./open-folder.ts";
-import { type Memo, STAMP_LENGTH } from "./stat-cache.ts";
+import { STAMP_LENGTH, type StatCache } from "./stat-cache.ts";
 
-/** Below this, the scan is over before another thread would have paid for its start. */
-const FEWEST_ENTRIES = 15_000;
+/** With fewer entries, the scan ends before a second thread pays for its start. */
+const MIN_ENTRIES = 15_000;
 
-export interface Errand {
+export interface StatJob {
   root: string;
-  /** `start` is the place of the folder's first entry, among the stamps and the marks. */
+  /** `start` is the index of the folder's first entry in `stamps` and `unchanged`. */
   folders: [path: string, names: string, start: number][];
   stamps: Float64Array;
-  /** Shared. The scout sets an entry's mark if it is a plain file that still has its stamp. */
-  marks: Uint8Array;
-  /** Shared. Set when the scan needs no more. */
-  recalled: Uint8Array;
+  /** Shared flags, which the worker sets for each plain file that still matches its stamp. */
+  unchanged: Uint8Array;
+  /** A shared flag, which the scan sets when it is done. */
+  stopRequested: Uint8Array;
 }
 
-export class Scout implements AsyncDisposable {
+export class StatWorker implements AsyncDisposable {
   private readonly starts = new Map<string, number>();
-  private readonly marks: Uint8Array;
-  private readonly recalled = new Uint8Array(new SharedArrayBuffer(1));
+  private readonly unchanged: Uint8Array;
+  private readonly stopRequested = new Uint8Array(new SharedArrayBuffer(1));
   private readonly ended = Promise.withResolvers<void>();
 
-  /** Undefined where one would not help. */
-  static send(root: string, memo: Memo): Scout | undefined {
-    const entries = memo.values().reduce((sum, { stamps }) => sum + stamps.length / STAMP_LENGTH, 0);
-    const helps = HAS_STATX && entries >= FEWEST_ENTRIES && navigator.hardwareConcurrency > 1;
-    return helps ? new Scout(root, memo, entries) : undefined;
+  static startIfUseful(root: string, statCache: StatCache): StatWorker | undefined {
+    const entries = statCache.values().reduce((sum, { stamps }) => sum + stamps.length / STAMP_LENGTH, 0);
+    const helps = HAS_STATX && entries >= MIN_ENTRIES && navigator.hardwareConcurrency > 1;
+    return helps ? new StatWorker(root, statCache, entries) : undefined;
   }
 
-  private constructor(root: string, memo: Memo, entries: number) {
+  private constructor(root: string, statCache: StatCache, entries: number) {
     const worker = startWorker("stat-thread.ts");
     worker.onerror = () => {};
     worker.addEventListener("close", () => this.ended.resolve());
-    this.marks = new Uint8Array(new SharedArrayBuffer(entries));
+    this.unchanged = new Uint8Array(new SharedArrayBuffer(entries));
     const stamps = new Float64Array(entries * STAMP_LENGTH);
-    const errand: Errand = { root, folders: [], stamps, marks: this.marks, recalled: this.recalled };
+    const job: StatJob = { root, folders: [], stamps, unchanged: this.unchanged, stopRequested: this.stopRequested };
     let start = 0;
-    for (const [path, folder] of memo) {
+    for (const [path, folder] of statCache) {
       this.starts.set(path, start);
-      errand.folders.push([path, folder.names, start]);
+      job.folders.push([path, folder.names, start]);
       stamps.set(folder.stamps, start * STAMP_LENGTH);
       start += folder.stamps.length / STAMP_LENGTH;
     }
-    worker.postMessage(errand, [stamps.buffer]);
+    worker.postMessage(job, [stamps.buffer]);
   }
 
-  /** By the index that each name has in the memo. They may still be filling in. */
-  marksIn(path: string): Uint8Array | undefined {
+  /** A folder's flags, in the order of its cached names. The worker may still be setting them. */
+  unchangedIn(path: string): Uint8Array | undefined {
     const start = this.starts.get(path);
-    return start === undefined ? undefined : this.marks.subarray(start);
+    return start === undefined ? undefined : this.unchanged.subarray(start);
   }
 
-  /** It is asked to end rather than terminated, which could leave a folder open. */
-  recall(): void {
-    Atomics.store(this.recalled, 0, 1);
+  /** The worker is asked to stop, because terminating it could leave a folder open. */
+  stop(): void {
+    Atomics.store(this.stopRequested, 0, 1);
   }
 
   [Symbol.asyncDispose](): Promise<void> {
-    this.recall();
+    this.stop();
     return this.ended.promise;
   }
 }

@@ -19,14 +19,14 @@ const OWNER_ACCESS = 0o700;
 const HAS_MODES = process.platform !== "win32";
 
 /** Runs `action` on a path of the workspace, reached without following any link. */
-export function at<T>(root: string, path: string, action: (place: string | Buffer, temporary: string) => T): T {
+export function withPath<T>(root: string, path: string, action: (place: string | Buffer, temporary: string) => T): T {
   using folders = new HeldFolders(systemPath);
   const place = folders.reach(absolutePath(root, path));
   return action(systemPath(place), `${dirname(place)}/${TEMPORARY}`);
 }
 
-/** False once someone has saved, replaced or created what is at `place`. */
-export function isStill(place: string | Buffer, node: Node | undefined): boolean {
+/** Whether nobody has saved, replaced or created the entry at `place` since `node` was read. */
+function isUnchanged(place: string | Buffer, node: Node | undefined): boolean {
   const stats = fs.lstatSync(place, { throwIfNoEntry: false });
   switch (node?.kind) {
     case "file":
@@ -40,10 +40,14 @@ export function isStill(place: string | Buffer, node: Node | undefined): boolean
   }
 }
 
+export function requireUnchanged(place: string | Buffer, node: Node | undefined): void {
+  if (!isUnchanged(place, node)) throw new UserError("it changed just now");
+}
+
 function setMode(root: string, folder: string, mode: number): void {
   if (!HAS_MODES) return;
   const flags = fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
-  at(root, folder, (place) => withFile(place, flags, (fd) => fs.fchmodSync(fd, mode)));
+  withPath(root, folder, (place) => withFile(place, flags, (fd) => fs.fchmodSync(fd, mode)));
 }
 
 function setModeAndTime(fd: number, file: FileNode): void {
@@ -69,20 +73,20 @@ function replace(
   objects: Objects,
   place: string | Buffer,
   temporary: string,
-  standing: Node | undefined,
+  existing: Node | undefined,
   node: Node,
 ): void {
   removeTemporary(temporary);
   if (node.kind === "link") fs.symlinkSync(systemPath(node.target), temporary);
   if (node.kind === "file")
-    writeFile(objects, temporary, node, standing ? fs.lstatSync(place) : fs.statSync(dirname(temporary)));
-  if (!isStill(place, standing)) throw new UserError("it changed just now");
-  if (!HAS_MODES && standing) fs.chmodSync(place, OWNER_ACCESS);
+    writeFile(objects, temporary, node, existing ? fs.lstatSync(place) : fs.statSync(dirname(temporary)));
+  requireUnchanged(place, existing);
+  if (!HAS_MODES && existing) fs.chmodSync(place, OWNER_ACCESS);
   fs.renameSync(temporary, place);
 }
 
-function overwriteFile(objects: Objects, place: string | Buffer, standing: FileNode, file: FileNode): void {
-  if (!isStill(place, standing)) throw new UserError("it changed just now");
+function overwriteFile(objects: Objects, place: string | Buffer, existing: FileNode, file: FileNode): void {
+  requireUnchanged(place, existing);
   overwrite(place, objects.read(file.object), (fd) => ifOwner(fd, () => setModeAndTime(fd, file)));
 }
 
@@ -90,20 +94,20 @@ function writeLeaf(
   objects: Objects,
   place: string | Buffer,
   temporary: string,
-  standing: Node | undefined,
+  existing: Node | undefined,
   node: Node,
 ): void {
   try {
-    replace(objects, place, temporary, standing, node);
+    replace(objects, place, temporary, existing, node);
   } catch (error) {
-    if (!forbidsReplacing(error) || standing?.kind !== "file" || node.kind !== "file") throw error;
+    if (!forbidsReplacing(error) || existing?.kind !== "file" || node.kind !== "file") throw error;
     removeTemporary(temporary);
-    overwriteFile(objects, place, standing, node);
+    overwriteFile(objects, place, existing, node);
   }
 }
 
 function remove(place: string | Buffer, { from, to }: Change): void {
-  if (!isStill(place, from)) throw new UserError("it changed just now");
+  requireUnchanged(place, from);
   try {
     if (from?.kind === "folder") fs.rmdirSync(place);
     else fs.unlinkSync(place);
@@ -114,7 +118,7 @@ function remove(place: string | Buffer, { from, to }: Change): void {
 }
 
 /** Gives the modification time for a file that is about to be written. */
-export type FileTime = (path: string, file: FileNode, standing: Node | undefined) => number;
+export type FileTime = (path: string, file: FileNode, existing: Node | undefined) => number;
 
 /** Folders come first, and files follow from the oldest to the newest, so that new times keep the order of the old. */
 function writingOrder({ to }: Change): number {
@@ -136,9 +140,9 @@ export function applyChanges(
   const additions = ordered.filter(([, { to }]) => to).sort(([, a], [, b]) => writingOrder(a) - writingOrder(b));
   const modes = new Map(unlocked);
   let done = 0;
-  const each = (path: string, action: Parameters<typeof at<void>>[2]) => {
+  const each = (path: string, action: Parameters<typeof withPath<void>>[2]) => {
     try {
-      at(root, path, action);
+      withPath(root, path, action);
     } catch (error) {
       throw new UserError(`Cannot restore ${shownPath(path)}: ${codeOf(error) ?? messageOf(error)}.`);
     }
@@ -162,8 +166,8 @@ export function applyChanges(
   for (const [folder, mode] of [...modes].sort(([a], [b]) => (a < b ? 1 : -1))) setMode(root, folder, mode);
 }
 
-/** After a restore that was cut short: removes its temporary file and locks again the folders that it unlocked. */
-export function tidyUp(root: string, paths: string[], unlocked: Unlocked): void {
+/** Removes the temporary file of an interrupted restore, and locks the folders that it unlocked. */
+export function cleanUpAfterRestore(root: string, paths: string[], unlocked: Unlocked): void {
   const ifStillThere = (action: () => void) => {
     try {
       action();
@@ -172,7 +176,7 @@ export function tidyUp(root: string, paths: string[], unlocked: Unlocked): void 
     }
   };
   for (const path of new Map(paths.map((each) => [parentOf(each), each])).values()) {
-    ifStillThere(() => at(root, path, (_, temporary) => removeTemporary(temporary)));
+    ifStillThere(() => withPath(root, path, (_, temporary) => removeTemporary(temporary)));
   }
   for (const [folder, mode] of unlocked.toReversed()) {
     if (!folder || isSafePath(folder)) ifStillThere(() => setMode(root, folder, mode));

@@ -4,7 +4,7 @@ import type { Objects } from "../store/objects.ts";
 
 const MAX_MERGE_BYTES = 4 * 2 ** 20;
 
-/** With their endings, and one character for each byte, so that any encoding and line ending comes through. */
+/** The lines keep their endings and are read as Latin-1, so that any encoding and line ending survives. */
 function linesOf(objects: Objects, file: FileNode): string[] | undefined {
   if (file.size > MAX_MERGE_BYTES) return undefined;
   const text = objects.read(file.object).toString("latin1");
@@ -32,7 +32,7 @@ function editsOf(base: string[], edited: string[]): Edit[] {
   return edits;
 }
 
-/** As in Git, two edits clash if they overlap or touch, unless they are the same edit. */
+/** As in Git, two edits conflict if they overlap or touch, unless they are the same edit. */
 function mergeLines(base: string[], ours: string[], theirs: string[]): string | undefined {
   const edits = [...editsOf(base, ours), ...editsOf(base, theirs)].sort((a, b) => a.start - b.start);
   let merged = "";
@@ -57,7 +57,7 @@ function mergeContent(objects: Objects, present: FileNode, from: FileNode, to: F
   return { ...present, object: objects.put(content), size: content.length, mtime: Date.now() };
 }
 
-/** The present file without the change `from` → `to`, or undefined if the two clash. */
+/** The present file without the change `from` → `to`, or undefined on a conflict. */
 export function unmerge(objects: Objects, present: FileNode, from: FileNode, to: FileNode): FileNode | undefined {
   const merged = mergeContent(objects, present, from, to);
   return merged && { ...merged, mode: present.mode === to.mode ? from.mode : present.mode };

@@ -1,19 +1,19 @@
 // Works out what a restore would do from listings and steps alone. It touches nothing in the workspace.
 
+import type { CurrentState } from "../capture/current-state.ts";
 import { movedInTest } from "../capture/moved-in.ts";
-import type { Present } from "../capture/unseen.ts";
 import { childOf, foldersAbove } from "../names.ts";
 import type { JournalEntry } from "../store/journal.ts";
-import { type Change, isLeaf, type Node, same } from "../store/nodes.ts";
+import { type Change, isLeaf, isSameNode, type Node } from "../store/nodes.ts";
 import type { Steps, Trees } from "../store/trees.ts";
 import { unmerge } from "./merge.ts";
 
 export interface Plan {
-  /** From the present to what the restore leaves. */
+  /** The changes that the restore makes. */
   changes: Map<string, Change>;
   /** Files that will differ from the point because of changes from outside. */
   kept: string[];
-  /** Files that are left alone because a change from outside clashes with taking the conversation's back. */
+  /** Files that are left alone because a change from outside conflicts with reverting the conversation's. */
   conflicts: string[];
 }
 
@@ -21,18 +21,18 @@ export interface PlanInput {
   trees: Trees;
   /** The root listing of the point. */
   point: string;
-  present: Present;
-  /** What is to be taken back. */
+  present: CurrentState;
+  /** The steps to revert. */
   steps: Steps;
   wasIgnored(path: string, isFolder: boolean): boolean;
 }
 
-const CLASH = Symbol("clash");
+const CONFLICT = Symbol("clash");
 
-type Stretch = Pick<JournalEntry, "kind" | "time" | "before" | "after" | "steps" | "outside">;
+type StepSource = Pick<JournalEntry, "kind" | "time" | "before" | "after" | "steps" | "outside">;
 
-/** Each path's changes. Those that follow on one another are joined, so that one which was taken back leaves nothing. */
-export function collectSteps(trees: Trees, oldestFirst: Stretch[]): Steps {
+/** Collects each path's changes. Consecutive changes are joined, so a change and its reversal cancel out. */
+export function collectSteps(trees: Trees, oldestFirst: StepSource[]): Steps {
   const all: Steps = new Map();
   for (const { kind, time, before, after, steps, outside } of oldestFirst) {
     if (!before || !after) continue;
@@ -42,9 +42,9 @@ export function collectSteps(trees: Trees, oldestFirst: Stretch[]): Steps {
     for (const [path, changes] of new Map<string, readonly Change[]>([...seen, ...trees.steps({ steps, outside })])) {
       const chain = all.getOrInsert(path, []);
       for (const change of changes.filter(({ from, to }) => from || to?.kind !== "file" || !isMovedIn(to))) {
-        const from = chain.length > 0 && same(chain.at(-1)?.to, change.from) ? chain.pop()?.from : change.from;
-        // What no snapshot saw cannot come back, but what was done to it once it came into view can be taken back.
-        if (from?.kind !== "unseen" && !same(from, change.to)) chain.push({ from, to: change.to });
+        const from = chain.length > 0 && isSameNode(chain.at(-1)?.to, change.from) ? chain.pop()?.from : change.from;
+        // Content that no snapshot holds cannot be restored, but later changes to it can be reverted.
+        if (from?.kind !== "unseen" && !isSameNode(from, change.to)) chain.push({ from, to: change.to });
       }
     }
   }
@@ -52,7 +52,7 @@ export function collectSteps(trees: Trees, oldestFirst: Stretch[]): Steps {
 }
 
 /** The steps from the point straight to the present. What no snapshot saw goes back to where `own` steps began. */
-export function exactSteps(trees: Trees, point: string, time: number, present: Present, own: Steps): Steps {
+export function exactSteps(trees: Trees, point: string, time: number, present: CurrentState, own: Steps): Steps {
   const steps = collectSteps(trees, [{ kind: "turn", time, before: point, after: present.root }]);
   const isMovedIn = movedInTest(trees, point, time);
   for (const [path, [first]] of own) {
@@ -64,20 +64,28 @@ export function exactSteps(trees: Trees, point: string, time: number, present: P
   return steps;
 }
 
-function takeBack(trees: Trees, present: Node | undefined, { from, to }: Change): Node | undefined | typeof CLASH {
-  if (same(present, from)) return present;
-  if (present?.kind === "unseen" || to?.kind === "unseen") return isLeaf(from) ? CLASH : present;
-  if (same(present, to)) return from;
+function revertChange(
+  trees: Trees,
+  present: Node | undefined,
+  { from, to }: Change,
+): Node | undefined | typeof CONFLICT {
+  if (isSameNode(present, from)) return present;
+  if (present?.kind === "unseen" || to?.kind === "unseen") return isLeaf(from) ? CONFLICT : present;
+  if (isSameNode(present, to)) return from;
   if (present?.kind === "folder" && from?.kind === "folder") return present;
   if (present?.kind === "folder" && to?.kind === "folder") return from;
   if (present?.kind === "file" && from?.kind === "file" && to?.kind === "file") {
-    return unmerge(trees.objects, present, from, to) ?? CLASH;
+    return unmerge(trees.objects, present, from, to) ?? CONFLICT;
   }
-  return CLASH;
+  return CONFLICT;
 }
 
-/** A folder goes only if nothing stays in it, and whatever comes back needs folders above it. */
-function fitTogether({ trees, point, present }: PlanInput, changes: Map<string, Change>, conflicts: Set<string>): void {
+/** Keeps each folder that would not be empty, and adds the missing parents of restored paths. */
+function reconcileFolders(
+  { trees, point, present }: PlanInput,
+  changes: Map<string, Change>,
+  conflicts: Set<string>,
+): void {
   const result = (path: string) => (changes.has(path) ? changes.get(path)?.to : present.at(path));
   const abandon = (path: string) => {
     if (isLeaf(result(path))) conflicts.add(path);
@@ -113,23 +121,23 @@ export function planRestore(input: PlanInput): Plan {
   const conflicts = new Set<string>();
   for (const [path, steps] of input.steps) {
     const from = present.at(path);
-    const to = steps.reduceRight<ReturnType<typeof takeBack>>(
-      (node, step) => (node === CLASH ? CLASH : takeBack(trees, node, step)),
+    const to = steps.reduceRight<ReturnType<typeof revertChange>>(
+      (node, step) => (node === CONFLICT ? CONFLICT : revertChange(trees, node, step)),
       from,
     );
-    if (to === CLASH) conflicts.add(path);
+    if (to === CONFLICT) conflicts.add(path);
     else if (
-      !same(from, to) &&
+      !isSameNode(from, to) &&
       (to || present.isBeyondSnapshot(path) || !input.wasIgnored(path, from?.kind === "folder"))
     )
       changes.set(path, { from, to });
   }
-  fitTogether(input, changes, conflicts);
+  reconcileFolders(input, changes, conflicts);
 
   const kept = [...new Set([...trees.diff(point, present.root).keys(), ...changes.keys()])].filter((path) => {
     const was = trees.at(point, path);
     const result = changes.has(path) ? changes.get(path)?.to : present.at(path);
-    if (conflicts.has(path) || same(was, result) || was?.kind === "unseen") return false;
+    if (conflicts.has(path) || isSameNode(was, result) || was?.kind === "unseen") return false;
     return isLeaf(was) || isLeaf(result) || (result?.kind === "unseen" && ["large", "deep"].includes(result.why));
   });
   return { changes, kept, conflicts: [...conflicts] };

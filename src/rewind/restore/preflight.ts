@@ -3,16 +3,16 @@ import * as fs from "node:fs";
 import { codeOf, messageOf, UserError } from "../../host/errors.ts";
 import { pathKey } from "../../host/paths.ts";
 import { inParallel, OPEN_PLAIN_FILE } from "../capture/capture.ts";
-import { isOffLimits } from "../capture/unseen.ts";
+import { isOffLimits } from "../capture/current-state.ts";
 import { parentOf, shownPath } from "../names.ts";
 import type { Change, FileNode } from "../store/nodes.ts";
 import { DamagedStore, hashFile, type Objects, withFile } from "../store/objects.ts";
 import type { Job } from "../store/store.ts";
 import type { Workspace } from "../workspace.ts";
-import { at, isStill, type Unlocked } from "./apply.ts";
+import { requireUnchanged, type Unlocked, withPath } from "./apply.ts";
 
 /** Makes sure that the store holds these very bytes, storing them again if its copy has been damaged. */
-function secure(objects: Objects, place: string | Buffer, file: FileNode): void {
+function ensureStored(objects: Objects, place: string | Buffer, file: FileNode): void {
   withFile(place, OPEN_PLAIN_FILE, (fd) => {
     if (hashFile(fd).id !== file.object) throw new UserError("it changed just now");
     try {
@@ -58,7 +58,7 @@ export async function preflight(
   const exists = (folder: string) => !changes.has(folder) || changes.get(folder)?.from?.kind === "folder";
   const check = <T>(path: string, action: (place: string | Buffer) => T): T => {
     try {
-      return at(root, path, action);
+      return withPath(root, path, action);
     } catch (error) {
       throw new UserError(`Cannot restore ${shownPath(path) || root}: ${messageOf(error)}. Nothing was changed.`);
     }
@@ -76,8 +76,8 @@ export async function preflight(
     if (to?.kind === "file") objects.check(to.object);
     if (!exists(parentOf(path)) || (!from && leaving.has(keyOf(path)))) continue;
     check(path, (place) => {
-      if (!isStill(place, from)) throw new UserError("it changed just now");
-      if (from?.kind === "file") secure(objects, place, from);
+      requireUnchanged(place, from);
+      if (from?.kind === "file") ensureStored(objects, place, from);
     });
   }
 
@@ -93,8 +93,8 @@ export async function preflight(
     });
 
   // What is about to be overwritten must outlast a power cut.
-  const doomed = [...changes.values()].flatMap(({ from }) => (from?.kind === "file" ? from.object : []));
-  await inParallel([...new Set(doomed)], async (id) => {
+  const overwritten = [...changes.values()].flatMap(({ from }) => (from?.kind === "file" ? from.object : []));
+  await inParallel([...new Set(overwritten)], async (id) => {
     await using handle = await fs.promises.open(objects.pathOf(id), "r+");
     await handle.datasync();
   });

@@ -26,7 +26,7 @@ export function previewOf(plan: Plan, unprotected: string[]): FilesPreview {
   };
 }
 
-/** Undefined for content that is not text, or too long to compare. */
+/** Returns undefined for content that is not text, or is too long to compare. */
 function textOf(objects: Objects, node: Node | undefined): string | undefined {
   if (node?.kind === "link") return `(link to ${shownPath(node.target)})\n`;
   if (node?.kind !== "file") return "";

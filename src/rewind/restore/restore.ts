@@ -3,9 +3,9 @@
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { FilesPreview } from "../../protocol/rewind.ts";
 import { capture } from "../capture/capture.ts";
+import { CurrentState } from "../capture/current-state.ts";
 import { ignoredIn, outerRules } from "../capture/ignore.ts";
-import { closeRestore, now, settle, settleIfPossible } from "../capture/points.ts";
-import { Present } from "../capture/unseen.ts";
+import { closeAbandonedEntries, closeRestore, now, tryCloseAbandonedEntries } from "../capture/points.ts";
 import { isOutside } from "../names.ts";
 import { Journal, type JournalEntry } from "../store/journal.ts";
 import { OPEN_FOLDER, unmark } from "../store/locks.ts";
@@ -19,14 +19,14 @@ import { preflight } from "./preflight.ts";
 import { diffOf, previewOf } from "./preview.ts";
 import { restoredTimes } from "./times.ts";
 
-/** Back to the state before one entry, or else without some entries. With `exact`, changes from outside go too. */
+/** A restore goes back to before one entry, or reverts some entries. `exact` also reverts changes from outside. */
 export type Goal = { thread: string } & ({ to: number; exact: boolean } | { without: number[] });
 
 interface Prepared {
   plan: Plan;
   preview: FilesPreview;
   present: string;
-  /** By the ignore rules of the point, whether or not snapshots obey them. */
+  /** Applies the ignore rules of the point, whether or not snapshots obey them. */
   isIgnored: PlanInput["wasIgnored"];
 }
 
@@ -43,7 +43,7 @@ function ownWork(trees: Trees, entries: JournalEntry[], exact: boolean): { own: 
 }
 
 async function prepare(store: Store, workspace: Workspace, job: Job, goal: Goal): Promise<Prepared> {
-  await settle(store, workspace, job);
+  await closeAbandonedEntries(store, workspace, job);
   const journal = new Journal(store, goal.thread);
   const entries = journal
     .entries()
@@ -63,7 +63,7 @@ async function prepare(store: Store, workspace: Workspace, job: Job, goal: Goal)
   const point = first.before;
   const { root: present } = await capture(store, workspace, job, point);
   const { own, recordedPaths } = ownWork(trees, entries, exact);
-  const state = new Present(trees, workspace, present, recordedPaths);
+  const state = new CurrentState(trees, workspace, present, recordedPaths);
   const steps = exact ? exactSteps(trees, point, first.time, state, own) : own;
   const obeysRules = first.respectGitignore && "to" in goal;
   const ignores = ignoredIn(trees, point, outerRules(workspace));
@@ -94,7 +94,7 @@ export async function preview(
 
 export interface Order {
   thread: string;
-  /** Absent when only the conversation is rewound, which still takes an entry, so that it can be undone. */
+  /** The goal is absent when only the conversation is rewound. That still adds an entry, so that it can be undone. */
   goal?: Goal;
   /** The digest of the preview that the person agreed to. If the plan is no longer that one, nothing is done. */
   digest?: string;
@@ -110,7 +110,7 @@ export async function restore(
   const journal = new Journal(store, thread);
   const common = { ...facts, time: now(store), respectGitignore: workspace.respectGitignore };
   if (!goal) {
-    await settleIfPossible(store, workspace, job);
+    await tryCloseAbandonedEntries(store, workspace, job);
     journal.add({ ...common, state: "closed" });
     return { applied: true, files: null };
   }
@@ -125,8 +125,8 @@ export async function restore(
   try {
     applyChanges(store.objects, workspace.root, plan.changes, unlocked, restoredTimes(isIgnored), job);
   } catch (error) {
-    // If the disk is too full even for this, the next use of the store does it.
-    await settle(store, workspace, job).catch(() => {});
+    // If the disk is too full to close the entry, the next use of the store closes it.
+    await closeAbandonedEntries(store, workspace, job).catch(() => {});
     throw new UserError(
       `${messageOf(error)} The ${facts.kind} stopped partway. Run it again to finish${facts.kind === "restore" ? ", or `codex rewind undo` to go back" : ""}.`,
     );

@@ -7,9 +7,9 @@ const STEP_MS = 0.002;
 /** New content gets the present time. An ignored file keeps its old time, or a stale build output would look fresh. */
 export function restoredTimes(isIgnored: (path: string, isFolder: boolean) => boolean): FileTime {
   let latest = 0;
-  return (path, file, standing) => {
+  return (path, file, existing) => {
     if (isIgnored(path, false)) return file.mtime;
-    if (standing?.kind === "file" && standing.object === file.object) return standing.mtime;
+    if (existing?.kind === "file" && existing.object === file.object) return existing.mtime;
     latest = Math.max(Date.now(), latest + STEP_MS);
     return latest;
   };

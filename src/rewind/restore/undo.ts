@@ -8,8 +8,8 @@ export function restoresInForce(entries: JournalEntry[]): JournalEntry[] {
 }
 
 /**
- * The last restore, after any attempts at it that were cut short or left it nothing to do. `rewound` names the rewinds that are in force in the
- * conversation: if an undo was killed between the files and the conversation, that half is still to do.
+ * Returns the last restore, preceded by any attempts at it that were interrupted or left it nothing to do. `rewound`
+ * names the conversation's rewinds that are in force, which finds an undo that was killed halfway.
  */
 export function lastRestore(entries: JournalEntry[], rewound: string[]): JournalEntry[] {
   const inForce = restoresInForce(entries);

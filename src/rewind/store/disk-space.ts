@@ -54,7 +54,6 @@ export class DiskSpace {
     );
   }
 
-  /** Counts one new file. */
   count(bytes: number): void {
     this.taken.bytes += bytes;
     this.taken.files++;

@@ -18,19 +18,19 @@ const ManifestSchema = v.object({
   kind: v.picklist(["turn", "manual", "restore", "undo"]),
   /** `cut` is a restore or an undo that did not get to its end. */
   state: v.picklist(["open", "closed", "cut"]),
-  /** By the clock that stamps files. */
+  /** When the entry began, by the clock that stamps files. */
   time: v.number(),
   turnId: v.optional(v.string()),
   prompt: v.optional(v.string()),
   promptHash: v.optional(v.string()),
   respectGitignore: v.boolean(),
   skipped: v.optional(v.array(v.object({ path: v.string(), why: v.picklist(SKIP_REASONS) }))),
-  /** Root listings. A rewind of the conversation alone has none. */
+  /** The root listings before and after. A rewind of the conversation alone has none. */
   before: object,
   after: object,
-  /** Of a turn, the paths where its own work is not simply `before` to `after`. Of a restore, all that it did. */
+  /** A turn's steps where its work is not simply `before` to `after`, or all the steps of a restore. */
   steps: object,
-  /** The same for paths outside the workspace. */
+  /** The steps for paths outside the workspace. */
   outside: object,
   changed: v.optional(v.number()),
   /** Files that the turn changed and that no snapshot holds. */
@@ -54,6 +54,10 @@ export function threadsIn(store: Store): string[] {
   return listFolder(store.path("threads"));
 }
 
+export function journalsIn(store: Store): Journal[] {
+  return threadsIn(store).map((thread) => new Journal(store, thread));
+}
+
 export class Journal {
   constructor(
     private readonly store: Store,
@@ -74,7 +78,7 @@ export class Journal {
     return names.map(Number).sort((a, b) => a - b);
   }
 
-  /** Undefined if the manifest was never written. */
+  /** Returns undefined if the manifest was never written. */
   read(sequence: number): JournalEntry | "damaged" | undefined {
     const text = readTextIfPresent(this.manifestOf(sequence));
     if (text === undefined) return undefined;
@@ -102,7 +106,7 @@ export class Journal {
     return typeof entry === "object" ? entry : undefined;
   }
 
-  /** Only this entry can be open. Rewinds of the conversation alone may follow it. */
+  /** The last entry that has a snapshot, which is the only one that can be open. */
   lastSnapshot(): JournalEntry | undefined {
     for (const sequence of this.sequences().reverse()) {
       const entry = this.read(sequence);
@@ -124,7 +128,7 @@ export class Journal {
     return entry;
   }
 
-  /** Oldest first, so that a kill leaves no entry without the later ones that its restore depends on. */
+  /** Entries are removed oldest first, so that a kill leaves none without the later ones that its restore needs. */
   drop(sequences: number[]): void {
     const highest = this.sequences().at(-1);
     if (highest && sequences.includes(highest)) this.store.write(this.highestPath, String(highest));

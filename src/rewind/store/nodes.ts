@@ -6,7 +6,7 @@ export interface FileNode {
   size: number;
   mode: number;
   mtime: number;
-  /** With `born`, tells a file that was moved here from one that was made here. */
+  /** The inode and `born` tell a file that was moved here from one that was made here. */
   inode: number;
   born: number;
 }
@@ -31,12 +31,12 @@ export interface Change {
   to?: Node;
 }
 
-/** True for a file or a link: what people count when they count files. */
+/** Whether the node is a file or a link, which is what people count as files. */
 export function isLeaf(node: Node | undefined): boolean {
   return node?.kind === "file" || node?.kind === "link";
 }
 
-/** Equal for nodes that need no restoring. Times do not count, and nor does what is inside a folder. */
+/** Nodes with the same signature need no restoring. Times and a folder's contents do not count. */
 export function signature(node: Node | undefined): string {
   switch (node?.kind) {
     case "file":
@@ -50,6 +50,6 @@ export function signature(node: Node | undefined): string {
   }
 }
 
-export function same(a: Node | undefined, b: Node | undefined): boolean {
+export function isSameNode(a: Node | undefined, b: Node | undefined): boolean {
   return signature(a) === signature(b);
 }

@@ -1,5 +1,5 @@
-// Each distinct content once, in a file named by its SHA-256. An object appears whole or not at all, and is checked
-// against its name whenever it is read.
+// Stores each distinct content once, in a file named by its SHA-256. An object appears whole or not at all, and is
+// checked against its name whenever it is read.
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { isMissing, UserError } from "../../host/errors.ts";

@@ -4,10 +4,10 @@ import { dirname, join } from "node:path";
 import { listFolder } from "../../host/files.ts";
 import { activityFolder } from "../capture/activity.ts";
 import { isRunning } from "../capture/points.ts";
-import { forgetMemo, loadMemo } from "../capture/stat-cache.ts";
+import { deleteStatCache, loadStatCache, STAT_CACHE_FILE } from "../capture/stat-cache.ts";
 import { restoresInForce } from "../restore/undo.ts";
 import { STORE_PREFIX, type Workspace } from "../workspace.ts";
-import { Journal, MANUAL, threadsIn } from "./journal.ts";
+import { Journal, journalsIn, MANUAL, threadsIn } from "./journal.ts";
 import { diskSize } from "./objects.ts";
 import { reachable } from "./reachable.ts";
 import { readStoreInfo, Store } from "./store.ts";
@@ -24,22 +24,23 @@ export function totalBytes(workspace: Workspace): number {
   return storesBeside(workspace).reduce((sum, dir) => sum + (readStoreInfo(dir)?.bytes ?? 0), 0);
 }
 
-/** Removes the objects that nothing names. While a manifest is damaged nobody knows which those are, so none go. */
+/** Removes unreferenced objects. While a manifest is damaged its references are unknown, so all objects stay. */
 export function collectGarbage(store: Store): void {
-  const journals = threadsIn(store).map((thread) => new Journal(store, thread));
+  const journals = journalsIn(store);
   for (const journal of journals) journal.drop(journal.sequences().filter((sequence) => !journal.read(sequence)));
   const entries = journals.flatMap((journal) => journal.entries());
-  if (entries.length === 0) forgetMemo(store);
+  if (entries.length === 0) deleteStatCache(store);
   // A kill can leave a temporary file, or the activity folder of a turn that is closed.
-  rmSync(store.path("memo.tmp"), { force: true });
+  rmSync(store.path(`${STAT_CACHE_FILE}.tmp`), { force: true });
   for (const { thread, sequence } of entries.filter(({ state }) => state !== "open"))
     rmSync(activityFolder(new Journal(store, thread).folderOf(sequence)), { recursive: true, force: true });
   const damage: string[] = [];
-  const live = reachable(store.trees, entries, loadMemo(store).get("")?.listing, damage);
+  const live = reachable(store.trees, entries, loadStatCache(store).get("")?.listing, damage);
   const keepAll = journals.some((journal) => journal.damaged().length > 0);
-  if (damage.length > 0) forgetMemo(store);
+  if (damage.length > 0) deleteStatCache(store);
 
-  let bytes = entries.length * 2 * diskSize(1) + (statSync(store.path("memo"), { throwIfNoEntry: false })?.size ?? 0);
+  let bytes =
+    entries.length * 2 * diskSize(1) + (statSync(store.path(STAT_CACHE_FILE), { throwIfNoEntry: false })?.size ?? 0);
   for (const prefix of listFolder(store.objects.dir)) {
     if (prefix.length !== 2) rmSync(join(store.objects.dir, prefix), { force: true });
     for (const name of listFolder(join(store.objects.dir, prefix))) {
@@ -69,15 +70,15 @@ export function trimJournal(store: Store, thread: string, maxPoints: number): bo
   return dropped.length > 0;
 }
 
-interface Idle {
+interface IdleThread {
   store: Store;
   journal: Journal;
   since: number;
   droppable: number[];
 }
 
-function idleConversations(store: Store): Idle[] {
-  const journals = threadsIn(store).map((thread) => new Journal(store, thread));
+function idleConversations(store: Store): IdleThread[] {
+  const journals = journalsIn(store);
   const [lastUndo] = journals.flatMap((journal) => restoresInForce(journal.entries())).sort((a, b) => b.time - a.time);
   return journals
     .filter(({ thread }) => thread !== MANUAL && !isRunning(store, thread))
@@ -90,9 +91,9 @@ function idleConversations(store: Store): Idle[] {
 }
 
 /** The stores of other workspaces that are not in use. They stay locked until `owner` is disposed of. */
-function borrowOthers(owner: DisposableStack, own: Store, workspace: Workspace): Store[] {
+function lockOtherStores(owner: DisposableStack, own: Store, workspace: Workspace): Store[] {
   const others = storesBeside(workspace).filter((dir) => dir !== own.dir && existsSync(join(dir, "objects")));
-  return others.flatMap((dir) => owner.use(Store.borrow(dir)) ?? []);
+  return others.flatMap((dir) => owner.use(Store.tryOpen(dir)) ?? []);
 }
 
 /** The space that a store's files really take. Its own count lacks what a killed capture wrote. */
@@ -104,8 +105,8 @@ function measure({ dir }: Store): number {
 
 /** Trims this workspace's journals, collects the garbage of every store that is not in use, and returns the bytes freed. */
 export function collectEverywhere(own: Store, workspace: Workspace): number {
-  using borrowed = new DisposableStack();
-  const stores = [own, ...borrowOthers(borrowed, own, workspace)];
+  using locks = new DisposableStack();
+  const stores = [own, ...lockOtherStores(locks, own, workspace)];
   const used = () => stores.reduce((sum, store) => sum + measure(store), 0);
   const before = used();
   for (const thread of threadsIn(own)) trimJournal(own, thread, workspace.maxPoints);
@@ -115,8 +116,8 @@ export function collectEverywhere(own: Store, workspace: Workspace): number {
 
 /** Drops whole conversations, of any workspace, idle longest first, until the stores fit their limit. */
 function evict(own: Store, workspace: Workspace): void {
-  using borrowed = new DisposableStack();
-  const stores = [own, ...borrowOthers(borrowed, own, workspace)];
+  using locks = new DisposableStack();
+  const stores = [own, ...lockOtherStores(locks, own, workspace)];
   for (const store of stores) if (store.info.bytes > store.info.collectedBytes) collectGarbage(store);
   for (const { store, journal, droppable } of stores.flatMap(idleConversations).sort((a, b) => a.since - b.since)) {
     if (totalBytes(workspace) <= workspace.maxStoreBytes) return;
@@ -125,7 +126,7 @@ function evict(own: Store, workspace: Workspace): void {
   }
 }
 
-/** What follows each new point. Returns a warning if the limit cannot be kept. */
+/** Prunes after a new point. Returns a warning if the limit cannot be kept. */
 export function keepWithinLimits(store: Store, workspace: Workspace, thread: string): string | undefined {
   if (store.objects.added > 0) store.saveInfo();
   const trimmed = trimJournal(store, thread, workspace.maxPoints);

@@ -1,13 +1,13 @@
 // The objects that snapshots name, and whether they are whole.
 import { rmSync } from "node:fs";
-import { forgetMemo, loadMemo } from "../capture/stat-cache.ts";
-import { Journal, type JournalEntry, threadsIn } from "./journal.ts";
+import { deleteStatCache, loadStatCache } from "../capture/stat-cache.ts";
+import { type JournalEntry, journalsIn } from "./journal.ts";
 import type { Node } from "./nodes.ts";
 import { DamagedStore } from "./objects.ts";
 import type { Job, Store } from "./store.ts";
 import type { Steps, Trees } from "./trees.ts";
 
-function noting(damage: string[], id: string, action: () => void): void {
+function recordDamage(damage: string[], id: string, action: () => void): void {
   try {
     action();
   } catch (error) {
@@ -20,7 +20,7 @@ function noting(damage: string[], id: string, action: () => void): void {
 export function reachable(
   trees: Trees,
   entries: JournalEntry[],
-  memoRoot: string | undefined,
+  cachedRoot: string | undefined,
   damage: string[],
 ): Map<string, number | undefined> {
   const live = new Map<string, number | undefined>();
@@ -33,7 +33,7 @@ export function reachable(
     if (!id || walked.has(id)) return;
     walked.add(id);
     live.set(id, undefined);
-    noting(damage, id, () => read(id));
+    recordDamage(damage, id, () => read(id));
   }
   function listing(root: string | undefined): void {
     visit(root, (id) => {
@@ -42,7 +42,7 @@ export function reachable(
       for (const part of parts) listing(part);
     });
   }
-  listing(memoRoot);
+  listing(cachedRoot);
   function sides(steps: Steps): void {
     for (const { from, to } of [...steps.values()].flat()) for (const side of [from, to]) node(side);
   }
@@ -57,16 +57,16 @@ export function reachable(
 
 /** Returns the paths of what is damaged or missing. The next capture stores again whatever the workspace still has. */
 export function verify(store: Store, job: Job): { objects: number; damaged: string[] } {
-  const journals = threadsIn(store).map((thread) => new Journal(store, thread));
+  const journals = journalsIn(store);
   const entries = journals.flatMap((journal) => journal.entries());
   const damage: string[] = [];
-  const live = reachable(store.trees, entries, loadMemo(store).get("")?.listing, damage);
+  const live = reachable(store.trees, entries, loadStatCache(store).get("")?.listing, damage);
   [...live.keys()].forEach((id, index) => {
-    noting(damage, id, () => store.objects.check(id));
+    recordDamage(damage, id, () => store.objects.check(id));
     job.onProgress?.(index + 1, live.size);
   });
   const objects = [...new Set(damage)].map((id) => store.objects.pathOf(id));
-  if (objects.length > 0) forgetMemo(store);
+  if (objects.length > 0) deleteStatCache(store);
   for (const path of objects) rmSync(path, { force: true });
   const manifests = journals.flatMap((journal) => journal.damaged().map((sequence) => journal.manifestOf(sequence)));
   return { objects: live.size, damaged: [...manifests, ...objects] };

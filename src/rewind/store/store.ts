@@ -16,13 +16,13 @@ const count = v.fallback(v.number(), 0);
 const StoreInfo = v.object({
   version: v.number(),
   workspace: v.fallback(v.string(), ""),
-  /** Disk space: counted when garbage is collected, and added to in between. */
+  /** The disk space used. Garbage collection counts it, and writes add to it in between. */
   bytes: count,
   collectedBytes: count,
 });
 export type StoreInfo = v.InferOutput<typeof StoreInfo>;
 
-/** Long work tells how far it is, and can be called off. */
+/** The cancellation signal and the progress callback of a long operation. */
 export interface Job {
   signal?: AbortSignal;
   onProgress?(done: number, total: number): void;
@@ -70,7 +70,7 @@ export class Store implements Disposable {
   }
 
   /** Another workspace's store, unless it is in use or of a format that this release does not know. */
-  static borrow(dir: string): Store | undefined {
+  static tryOpen(dir: string): Store | undefined {
     if (readStoreInfo(dir)?.version !== STORE_VERSION) return undefined;
     const lock = tryLock(join(dir, "store.lock"));
     const info = lock && readStoreInfo(dir);
@@ -83,7 +83,7 @@ export class Store implements Disposable {
     return join(this.dir, ...names);
   }
 
-  /** Replaces a file in one step. Waiting for the disk is slow, so only what guards the user's files does. */
+  /** Replaces a file atomically. A flush is slow, so only a record that guards the user's files asks for one. */
   write(path: string, content: string | Uint8Array, flush = false): void {
     makePrivateFolder(join(path, ".."));
     try {
@@ -105,7 +105,7 @@ export class Store implements Disposable {
     try {
       if (this.objects.added > 0) this.saveInfo();
     } catch {
-      // The disk is full, which whatever filled it is reporting. The next collection counts again.
+      // The operation that filled the disk reports the failure, and the next collection counts again.
     } finally {
       this.lock[Symbol.dispose]();
     }

@@ -1,11 +1,11 @@
 // Folder listings as objects. A snapshot is the id of its root listing, and shares every folder that did not change.
 import * as v from "valibot";
 import { childOf, isOutside, isSafeName, isSafePath } from "../names.ts";
-import { type Change, type Node, SKIP_REASONS, same } from "./nodes.ts";
+import { type Change, isSameNode, type Node, SKIP_REASONS } from "./nodes.ts";
 import { OBJECT_ID, type Objects } from "./objects.ts";
 
 export type Listing = Map<string, Node>;
-/** By path, oldest first. */
+/** Each path's changes, oldest first. */
 export type Steps = Map<string, Change[]>;
 
 /** A long listing is stored in parts, cut after names that its content picks, so that an edit rewrites one part. */
@@ -80,7 +80,7 @@ export class Trees {
     });
   }
 
-  /** For a listing that only feeds the next one. Validating it would cost as much as the rest of a small capture. */
+  /** Reads a listing that only feeds the next one. Validating it would cost as much as a small capture. */
   unvalidated(id: string): Listing {
     const { entries = [], parts = [] }: Partial<StoredListing> = JSON.parse(this.objects.read(id).toString());
     return new Map([...entries, ...parts.flatMap((part) => [...this.unvalidated(part)])]);
@@ -120,13 +120,13 @@ export class Trees {
     }
   }
 
-  /** Every path that differs. It reads only the folders that do. */
+  /** Returns every path that differs, and reads only the folders that differ. */
   diff(before: string, after: string): Map<string, Change> {
     const changes = new Map<string, Change>();
     const inside = (node?: Node) => (node?.kind === "folder" ? this.listing(node.object) : EMPTY);
     const hidden = (node?: Node) => (node?.kind === "unseen" ? node : undefined);
     const compare = (path: string, from?: Node, to?: Node) => {
-      if (!same(from, to)) changes.set(path, { from, to });
+      if (!isSameNode(from, to)) changes.set(path, { from, to });
       if (from?.kind === "folder" && to?.kind === "folder" && from.object === to.object) return;
       const old = inside(from);
       const now = inside(to);

@@ -14,7 +14,7 @@ const RUNNER =
   /^((python|pypy|perl|ruby|php|lua)[\d.]*|py|node(js)?|deno|bunx?|np[mx]|pnp[mx]|yarn|uvx?|pipx|poetry|go|git|docker|ssh|[gm]?awk|sed|pwsh|powershell|cmd|wsl|[cw]script|dotnet|osascript|Rscript|java)$/;
 const RUNNING_VERB = /^(-.*|run|exec|eval|x|dlx)$/;
 
-export function isBeyondReach(path: string, sandbox: SandboxPolicy): boolean {
+export function isUnwritable(path: string, sandbox: SandboxPolicy): boolean {
   if (!isAbsolute(path) || path.split(sep).includes("..")) return false;
   try {
     const places = [resolveLinks(path), ...linksOnTheWayTo(path)];
@@ -28,9 +28,9 @@ export function isBeyondReach(path: string, sandbox: SandboxPolicy): boolean {
 }
 
 /** A writable folder early in PATH is enough to fail: a background command could fill it after this check. */
-function isFoundBeyondReach(name: string, searchPath: string, sandbox: SandboxPolicy): boolean {
+function resolvesToUnwritable(name: string, searchPath: string, sandbox: SandboxPolicy): boolean {
   for (const folder of searchPath.split(delimiter)) {
-    if (!isBeyondReach(join(folder, name), sandbox)) return false;
+    if (!isUnwritable(join(folder, name), sandbox)) return false;
     if (Bun.which(join(folder, name))) return true;
   }
   return false;
@@ -40,7 +40,7 @@ function isFoundBeyondReach(name: string, searchPath: string, sandbox: SandboxPo
 export const setsVariables = (program: string, args: string[]): boolean =>
   (program === "printf" || program === "test") && args.some((arg) => arg.startsWith("-v"));
 
-/** True if no sandboxed command could have chosen what these commands run. */
+/** Whether no sandboxed command could have chosen what these commands run. */
 export function runsTrustedPrograms(
   commands: string[][],
   cwd: string,
@@ -52,9 +52,9 @@ export function runsTrustedPrograms(
   return commands.every(([program = "", ...args]) => {
     if (program === "cd") return true;
     if (setsVariables(program, args)) return false;
-    if (!program.includes("/")) return isFoundBeyondReach(program, searchPath, sandbox);
-    if (isAbsolute(program)) return isBeyondReach(program, sandbox);
-    return !changesFolder && isBeyondReach(cwd + sep + program, sandbox);
+    if (!program.includes("/")) return resolvesToUnwritable(program, searchPath, sandbox);
+    if (isAbsolute(program)) return isUnwritable(program, sandbox);
+    return !changesFolder && isUnwritable(cwd + sep + program, sandbox);
   });
 }
 

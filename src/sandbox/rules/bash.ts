@@ -7,9 +7,9 @@ import runtime from "web-tree-sitter/web-tree-sitter.wasm" with { type: "file" }
 import { checkDepth } from "./limits.ts";
 import { splitWords, unquote } from "./words.ts";
 
-export interface Reading {
+export interface ParsedScript {
   commands: string[][];
-  /** Substitutions that need a reading of their own. */
+  /** Substitutions that must be parsed separately. */
   scripts: string[];
   /** Heredocs and here-strings. */
   inputs: string[];
@@ -20,7 +20,7 @@ const parser = new Parser().setLanguage(await Language.load(readFileSync(grammar
 
 /** The grammar takes these escapes for space, and misses a substitution that is indented in a heredoc. */
 const MISREAD = /\\[^\n'"]|(?<=\S)\\\n(?=\S)|^[ \t]+(?=\$\()/gm;
-/** It can lose its way after these too, and neither changes what runs. */
+/** The grammar can also misparse what follows these two patterns, and neither changes what runs. */
 const PLAIN_REDIRECT = /(?<![<>\\])(?:\b\d)?(?:>>?|<)&?[ \t]*(?:[\w./$-]+|"[\w./$ -]*"|'[\w./ -]*')(?=[\s;|&)]|$)/g;
 const BEFORE_BLOCK = /(?<![\w$-])(?:(?:time(?: -p)?|!) +){1,4}(?=(?:case|if|for|while|until|\w+\(\)|[{(])\s)/g;
 const BACKTICKS = /\\.|`((?:\\.|[^\\`])*)`/gs;
@@ -52,25 +52,25 @@ function wordsAfterRedirects(command: Node): Node[] {
 }
 
 /** Words come from `script`. The tree may be of a masked copy, of the same length. */
-function collect(root: Node, script: string, reading: Reading): void {
+function collect(root: Node, script: string, parsed: ParsedScript): void {
   const source = (node: Node): string => script.slice(node.startIndex, node.endIndex);
   for (const node of root.descendantsOfType("command")) {
     const words = [...node.childrenForFieldName("name"), ...node.childrenForFieldName("argument")];
-    reading.commands.push([...words, ...wordsAfterRedirects(node)].map(source).flatMap(expand));
+    parsed.commands.push([...words, ...wordsAfterRedirects(node)].map(source).flatMap(expand));
   }
   for (const node of root.descendantsOfType(["declaration_command", "unset_command"])) {
-    reading.commands.push(node.children.map(source).map(unquote));
+    parsed.commands.push(node.children.map(source).map(unquote));
   }
   for (const node of root.descendantsOfType(["command_substitution", "expansion"])) {
-    if (!source(node).startsWith("$(")) reading.scripts.push(...backticksIn(source(node)));
+    if (!source(node).startsWith("$(")) parsed.scripts.push(...backticksIn(source(node)));
   }
   for (const node of root.descendantsOfType("herestring_redirect")) {
-    reading.inputs.push(unquote(source(node).replace(/^\d*<<<\s*/, "")));
+    parsed.inputs.push(unquote(source(node).replace(/^\d*<<<\s*/, "")));
   }
   for (const body of root.descendantsOfType("heredoc_body")) {
-    reading.inputs.push(source(body));
+    parsed.inputs.push(source(body));
     const isQuoted = body.parent?.children.some((node) => node.type === "heredoc_start" && /['"\\]/.test(source(node)));
-    if (!isQuoted) reading.scripts.push(...backticksIn(source(body)));
+    if (!isQuoted) parsed.scripts.push(...backticksIn(source(body)));
   }
 }
 
@@ -89,8 +89,8 @@ function depthOf(tree: Tree): number {
 const mask = (text: string, pattern: RegExp, filler: string): string =>
   text.replace(pattern, (found) => filler.repeat(found.length));
 
-export function readScript(script: string): Reading {
-  const reading: Reading = { commands: [], scripts: [], inputs: [] };
+export function readScript(script: string): ParsedScript {
+  const parsed: ParsedScript = { commands: [], scripts: [], inputs: [] };
   let understood = false;
   const masked = mask(script, MISREAD, "_");
   for (const text of new Set([script, masked, mask(mask(masked, PLAIN_REDIRECT, " "), BEFORE_BLOCK, " ")])) {
@@ -98,13 +98,13 @@ export function readScript(script: string): Reading {
     if (!tree) continue;
     using _ = { [Symbol.dispose]: () => tree.delete() };
     checkDepth(depthOf(tree));
-    collect(tree.rootNode, script, reading);
+    collect(tree.rootNode, script, parsed);
     if (text === script || text === masked) understood ||= !tree.rootNode.hasError;
   }
-  if (understood) return reading;
+  if (understood) return parsed;
   // The shell may well run what the grammar cannot read, so then every operator starts a command.
-  reading.scripts.push(...backticksIn(script));
+  parsed.scripts.push(...backticksIn(script));
   const pieces = script.replace(REDIRECT, " ").split(/[\n;&|()`]/);
-  for (const piece of pieces) reading.commands.push(splitWords(piece).flatMap(expand));
-  return reading;
+  for (const piece of pieces) parsed.commands.push(splitWords(piece).flatMap(expand));
+  return parsed;
 }

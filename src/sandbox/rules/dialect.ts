@@ -5,7 +5,7 @@ import { restricts } from "./match.ts";
 import { plainCommands } from "./plain.ts";
 import { visibleCommands } from "./visible.ts";
 
-/** All but the first are shells on Windows. */
+/** Every flavour but `posix` is a shell on Windows. */
 export type Flavour = "posix" | "git-bash" | "powershell" | "cmd";
 
 function removesByForce([program = "", ...args]: string[]): boolean {

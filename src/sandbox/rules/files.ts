@@ -1,4 +1,4 @@
-// Reading the .rules files, and adding to the user's own.
+// Reads the .rules files, and adds to the user's own.
 import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import { type Allowance, readDocument, readDocumentBytes } from "../../host/documents.ts";

@@ -1,7 +1,7 @@
 // What rules are, and which of them a command's words match.
 import { basename, normalize } from "node:path";
 
-/** From the most lenient to the strictest. */
+/** The decisions, from the most lenient to the strictest. */
 export const DECISIONS = ["allow", "prompt", "forbidden"] as const;
 export type Decision = (typeof DECISIONS)[number];
 

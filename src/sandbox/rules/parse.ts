@@ -60,7 +60,7 @@ function hostExecutable(args: Arguments, rules: Rules): void {
   rules.hostExecutables.set(name, paths);
 }
 
-/** These steer Codex's network proxy. Without one the network is all on or all off, so they are only checked. */
+/** Network rules steer Codex's proxy. codEx has none, so it only validates them. */
 function networkRule(args: Arguments): void {
   text(args.host, "host");
   choice(args.protocol, "protocol", ["http", "https", "https_connect", "http-connect", "socks5_tcp", "socks5_udp"]);

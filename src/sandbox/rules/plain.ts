@@ -2,7 +2,7 @@
 // reading, so it accepts only what every POSIX shell reads alike, and owes nothing to a forgiving parser.
 import { LITERAL_WORD, unquote } from "./words.ts";
 
-const TOKEN = new RegExp(String.raw`[ \t]+|\\\n|(?<joint>&&|\|\||[;|\n])|(?<word>${LITERAL_WORD})`, "gsy");
+const TOKEN = new RegExp(String.raw`[ \t]+|\\\n|(?<operator>&&|\|\||[;|\n])|(?<word>${LITERAL_WORD})`, "gsy");
 const NOT_A_PROGRAM = /=|^(if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|time|coproc)$/;
 
 /** The words of each command, or undefined if the script is not plain. */
@@ -13,7 +13,7 @@ export function plainCommands(script: string): string[][] | undefined {
   for (const { 0: text, groups = {} } of script.matchAll(TOKEN)) {
     length += text.length;
     if (groups.word) words.push(unquote(text));
-    if (!groups.joint) continue;
+    if (!groups.operator) continue;
     words = [];
     commands.push(words);
   }

@@ -7,7 +7,7 @@ export type Value = string | Value[];
 
 export interface Call {
   name: string;
-  /** `file:line`. */
+  /** The call's position, as `file:line`. */
   place: string;
   args: { keyword?: string; value: Value }[];
 }
@@ -22,7 +22,7 @@ const TOKEN =
   /(?<gap>[^\S\n]+|#[^\n]*|\\\n)|(?<raw>r)?(?:(?<fence>"""|''')(?<long>(?:\\.|[^\\])*?)\k<fence>|(?<quote>["'])(?<short>(?:\\.|[^\\\n])*?)\k<quote>)|(?<name>[A-Za-z_]\w*)|./gsu;
 const KEYWORDS = new Set(["def", "for", "if", "else", "lambda", "load", "None", "True", "False"]);
 const MAX_DEPTH = 20;
-/** Of a file's values together, in characters and items, with each variable written out wherever it is used. */
+/** The limit on the total size of a file's values, in characters and items, with every variable expanded. */
 const MAX_SIZE = 10_000_000;
 
 function tokenize(source: string): Token[] {
@@ -130,7 +130,6 @@ class Reader {
     return found;
   }
 
-  /** A name and the mark after it. */
   private acceptName(mark: string): boolean {
     const found = this.peek().kind === "name" && this.sees(mark, 1);
     if (found) this.index += 2;

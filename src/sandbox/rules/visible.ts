@@ -1,13 +1,13 @@
 // Every command that a script can be seen to run: behind redirects, substitutions, loops, wrappers and nested shells.
 // What a variable or a file holds cannot be seen; that is what the sandbox is for.
 import { basename } from "node:path";
-import type { Reading } from "./bash.ts";
+import type { ParsedScript } from "./bash.ts";
 import { checkWordCount } from "./limits.ts";
 import { plainCommands } from "./plain.ts";
 import { decodeEscapes } from "./words.ts";
 import { unwrap } from "./wrappers.ts";
 
-/** False only if no spelling of any of `programs` is in the script. This is what spares most scripts the parser. */
+/** Returns false only if no spelling of any of `programs` is in the script, which spares most scripts the parser. */
 function mayRun(script: string, programs: string[]): boolean {
   const names = programs.map((program) => RegExp.escape(basename(program)));
   const mention = new RegExp(String.raw`(?<!\w)(${names.join("|")})(?!\w)`, "i");
@@ -15,12 +15,12 @@ function mayRun(script: string, programs: string[]): boolean {
   return [script, bare(script), bare(decodeEscapes(script))].some((text) => mention.test(text));
 }
 
-async function read(script: string): Promise<Reading> {
+async function read(script: string): Promise<ParsedScript> {
   const commands = plainCommands(script);
   return commands ? { commands, scripts: [], inputs: [] } : (await import("./bash.ts")).readScript(script);
 }
 
-/** Each command in `script` whose program is one of `programs` is in the result. Others may be. */
+/** Returns every command in `script` whose program is one of `programs`, and possibly others. */
 export async function visibleCommands(script: string, programs: string[]): Promise<string[][]> {
   const found: string[][] = [];
   let wordCount = 0;

@@ -25,7 +25,6 @@ export function decodeEscapes(text: string): string {
   });
 }
 
-/** A word less its quotes and backslashes. */
 export function unquote(word: string): string {
   return word.replace(QUOTING, (_, ansi?: string, single?: string, double?: string, escaped?: string) => {
     if (ansi !== undefined) return decodeEscapes(ansi);

@@ -4,7 +4,7 @@ import { basename } from "node:path";
 export interface Wrapped {
   commands?: string[][];
   scripts?: string[];
-  /** It is a shell that takes its script from its input. */
+  /** Whether the program is a shell that takes its script from its input. */
   runsInput?: boolean;
 }
 
@@ -25,7 +25,7 @@ function operandsOf(args: string[], valued = ""): string[] {
   return args.slice(index);
 }
 
-/** For a program that runs its operands, after `own` of them that are for itself. */
+/** Unwraps a program that runs its operands, skipping the first `own` of them. */
 function runs(valued = "", own = 0): Unwrap {
   return (args) => ({ commands: [operandsOf(args, valued).slice(own)] });
 }

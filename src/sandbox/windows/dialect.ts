@@ -1,7 +1,7 @@
-// Judging scripts on Windows, where `GIT.EXE` is `git` and each of three shells can start the other two.
+// Judges scripts on Windows, where `GIT.EXE` is `git` and each of three shells can start the other two.
 import { join } from "node:path";
 import { foldersOf, isFile, programName } from "../../host/windows/programs.ts";
-import { isBeyondReach, setsVariables } from "../rules/allow.ts";
+import { isUnwritable, setsVariables } from "../rules/allow.ts";
 import { type Dialect, type Flavour, POSIX } from "../rules/dialect.ts";
 import { checkWordCount } from "../rules/limits.ts";
 import { startsWith } from "../rules/match.ts";
@@ -80,7 +80,7 @@ function runsTrustedPrograms(flavour: WindowsFlavour): Dialect["runsTrustedProgr
       const names = /\.exe$/i.test(program) ? [program] : extensions.map((extension) => program + extension);
       for (const folder of foldersOf(searchPath)) {
         const paths = names.map((name) => join(folder, name));
-        if (!paths.every((path) => isBeyondReach(path, sandbox))) return false;
+        if (!paths.every((path) => isUnwritable(path, sandbox))) return false;
         if (paths.some(isFile)) return true;
       }
       return false;

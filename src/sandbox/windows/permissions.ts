@@ -16,14 +16,14 @@ export const GRANT = 1;
 const DENY = 3;
 /** What Explorer calls Modify. */
 export const MAY_WRITE: Permission = { mode: GRANT, rights: 0x1301bf };
-/** Content, attributes, deletion, permissions and ownership. */
+/** Denies changes to content, attributes, permissions and ownership, and denies deletion. */
 export const MAY_NOT_WRITE: Permission = { mode: DENY, rights: 0xd0156 };
 
 const FILE_OBJECT = 1;
 const INHERITED_BY_ALL = 3;
 
 /** The SID S-1-5-21-a-b-c-d that stands for this permission on this path, the same in every run. */
-function identityFor(path: string, { mode }: Permission): Buffer {
+function sidFor(path: string, { mode }: Permission): Buffer {
   const digest = new Bun.CryptoHasher("sha256").update(`codEx ${mode} ${path}`).digest();
   const sid = Buffer.alloc(28);
   sid.set([1, 5, 0, 0, 0, 0, 0, 5, 21, 0, 0, 0, ...digest.subarray(0, 16)]);
@@ -48,11 +48,11 @@ export function withEntry(list: bigint, sid: bigint, { mode, rights }: Permissio
 }
 
 /**
- * Returns the identity. Windows copies the permission to every file below `path`, which takes a while and may be cut
- * short, so a receipt records that it got to the end.
+ * Returns the SID. Windows copies the permission to every file below `path`, which takes a while and may be
+ * interrupted, so a receipt records that it finished.
  */
 export function permit(path: string, permission: Permission, receipts: string): Buffer {
-  const sid = identityFor(path, permission);
+  const sid = sidFor(path, permission);
   const receipt = join(receipts, sid.toString("hex"));
   if (existsSync(receipt) && readPermissions(path)?.includes(sid)) return sid;
   rmSync(receipt, { force: true });

@@ -6,14 +6,14 @@ import { kernel, pin, SHARE_READ, widePath } from "../../host/windows/kernel.ts"
 import { entryAt } from "../access-map.ts";
 import type { Confinement } from "./plan.ts";
 
-/** Hidden and system. */
+/** The hidden and system attributes, which mark a placeholder. */
 const MARK = 0x6;
 
 function removeIfPlaceholder(path: string): void {
   try {
     if ((kernel().GetFileAttributesW(widePath(path)) & MARK) === MARK) rmdirSync(path);
   } catch {
-    // Another command holds it, or someone has put it to use.
+    // Another command holds the folder, or someone has put it to use.
   }
 }
 

@@ -8,7 +8,7 @@ import type { SandboxPolicy } from "../policy.ts";
 
 export interface Confinement {
   writable: string[];
-  /** Inside the writable folders. They need not exist. */
+  /** The read-only paths inside the writable folders. They need not exist. */
   kept: string[];
   /** Links that a command could otherwise replace. */
   links: string[];

@@ -2,7 +2,7 @@
 // leaving the sandbox rests on it. The loose one finds too much, because a command too many only costs a question.
 import { checkWordCount } from "../rules/limits.ts";
 
-/** No word holds what PowerShell, or the cmd behind a .cmd program, would act on. Nor anything but ASCII. */
+/** A plain word is ASCII, and holds nothing that PowerShell, or the cmd behind a .cmd program, would act on. */
 const PLAIN_TOKEN =
   /[ \t]+|(?<joint>&&|\|\||[;|]|\r?\n)|(?:(?<bare>[\w./\\:=+~-]+)|'(?<single>[\w./\\:=+~,@# -]+)'|"(?<double>[\w./\\:=+~,@# -]+)")(?=[\s;|&]|$)/gy;
 
@@ -42,8 +42,8 @@ const LOOSE_TOKEN = new RegExp(
   "gs",
 );
 const ASSIGNMENT = /(?:\[[\w.]+\])?\$[\w:.]+[ \t]*[-+*/%?]*=/g;
-/** What follows these in a statement is a command too. */
-const LEADS_ON = /^(\.|return|throw|exit|in)$/i;
+/** What follows one of these words in a statement is a command too. */
+const PRECEDES_COMMAND = /^(\.|return|throw|exit|in)$/i;
 
 function unquote(word: string): string {
   const hereString = word.match(/^@['"]\s(.*)\n['"]@$/s)?.[1];
@@ -73,7 +73,7 @@ export function loosePowerShell(script: string): string[][] {
       for (const opening of openings) starts.add(start + index + opening.index + 2);
       count += 1 + openings.length;
       checkWordCount(count);
-      if (word && words.every((each) => each.startsWith("$")) && LEADS_ON.test(word)) words = [];
+      if (word && words.every((each) => each.startsWith("$")) && PRECEDES_COMMAND.test(word)) words = [];
       else if (word) words.push(unquote(word));
       if (!joint) continue;
       if (words.length > 0) commands.push(words);
@@ -85,13 +85,13 @@ export function loosePowerShell(script: string): string[][] {
   return commands;
 }
 
-/** The same for cmd, where a command also follows `if …`, `do` and `else`. */
+/** Finds every run of words that may be a command in cmd, where one also follows `if …`, `do` and `else`. */
 export function looseCmd(script: string): string[][] {
   const pieces = script.replace(/\^(\r?\n)?|\d?[<>]+(&\d|\s*[^\s&|]*)/g, "").split(/[&|()\r\n]/);
   return pieces.flatMap((piece) => {
     const words = (piece.match(/(?:"[^"]*"|[^\s"@])+/g) ?? []).map((word) => word.replaceAll('"', ""));
-    const leadsOn = /^(if|do|else|call|start)$/i.test(words[0] ?? "");
-    if (!leadsOn) return [words];
+    const precedesCommand = /^(if|do|else|call|start)$/i.test(words[0] ?? "");
+    if (!precedesCommand) return [words];
     checkWordCount(words.length ** 2 / 2);
     return words.map((_, index) => words.slice(index));
   });

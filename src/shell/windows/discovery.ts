@@ -24,7 +24,7 @@ function foldersAbove(path: string): string[] {
   return dirname(path) === path ? [] : [dirname(path), ...foldersAbove(dirname(path))];
 }
 
-/** Asking for both programs keeps out WSL's bash, Store aliases and the inner mingw64 folder. */
+/** Requiring both git.exe and bash.exe keeps out WSL's bash, Store aliases and the inner mingw64 folder. */
 export function findGitBash(machine: Machine): Shell | undefined {
   const { env, isFile } = machine;
   const git = findOnPath(["git.exe"], trustedPath(machine), isFile);

@@ -47,10 +47,10 @@ function joinNewJob(): void {
 }
 
 /** A STARTUPINFO. Captured output goes down one pipe, so that stdout and stderr keep their order. */
-function startUpInfo({ isCaptured, keepsErrorsApart, confinement }: HelperEntry): Buffer {
+function startUpInfo(owner: DisposableStack, { isCaptured, keepsErrorsApart, confinement }: HelperEntry): Buffer {
   const info = Buffer.alloc(104);
   info.writeUInt32LE(info.length, 0);
-  if (confinement) info.writeBigUInt64LE(desktopFor(confinement), 16);
+  if (confinement) info.writeBigUInt64LE(desktopFor(owner, confinement), 16);
   info.writeUInt32LE(USE_STD_HANDLES, 60);
   [STDIN, STDOUT, isCaptured && !keepsErrorsApart ? STDOUT : STDERR].forEach((stream, index) => {
     const handle = system.GetStdHandle(stream);
@@ -61,15 +61,16 @@ function startUpInfo({ isCaptured, keepsErrorsApart, confinement }: HelperEntry)
 }
 
 function start(entry: HelperEntry): Handle {
+  using buffers = new DisposableStack();
   const { argv, cwd, env, confinement, receipts } = entry;
   const [program = ""] = argv;
   const names = Object.keys(env).sort((a, b) => (a.toUpperCase() < b.toUpperCase() ? -1 : 1));
   const variables = wide(names.map((name) => `${name}=${env[name]}\0`).join(""));
   const started = Buffer.alloc(24);
   const what = [wide(program), wide(commandLine(argv)), null, null, 1, UNICODE_ENVIRONMENT, variables] as const;
-  const how = [wide(cwd), startUpInfo(entry), started] as const;
+  const how = [wide(cwd), startUpInfo(buffers, entry), started] as const;
   const isStarted = confinement
-    ? security().CreateProcessAsUserW(restrictedToken(confinement, receipts), ...what, ...how)
+    ? security().CreateProcessAsUserW(restrictedToken(buffers, confinement, receipts), ...what, ...how)
     : system.CreateProcessW(...what, ...how);
   must(isStarted, `run ${program}`);
   return started.readBigInt64LE();

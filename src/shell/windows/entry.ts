@@ -10,7 +10,7 @@ export interface HelperEntry {
   env: Variables;
   /** The process id of codEx. */
   parent: number;
-  /** False when the command shares the streams and the console of codEx. */
+  /** Whether the command has streams and a console of its own, rather than those of codEx. */
   isCaptured: boolean;
   keepsErrorsApart: boolean;
   confinement: Confinement | undefined;

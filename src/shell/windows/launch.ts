@@ -29,7 +29,7 @@ function spawnHelper(request: WindowsLaunch, host: Host): Spawned {
     return { child, drained: Promise.resolve() };
   }
   if (tty) return spawnOnTerminal(helper, options, onOutput);
-  // Hidden, it has a console of its own, which the person's Ctrl+C does not reach.
+  // A hidden helper has a console of its own, which the person's Ctrl+C does not reach.
   return spawnOnPipes(helper, { ...options, windowsHide: true }, request);
 }
 

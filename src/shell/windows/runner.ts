@@ -14,7 +14,7 @@ import type { Launch, Launched } from "../launched.ts";
 import { isLogin, type Runner, type ShellContext } from "../runner.ts";
 import { findWindowsShell, type Machine, shellNamed } from "./discovery.ts";
 import { launchOnWindows, type WindowsLaunch } from "./launch.ts";
-import { proveSandbox, type RunConfined } from "./proof.ts";
+import { checkSandbox, type RunConfined } from "./sandbox-check.ts";
 import { SCRIPT_VARIABLE, scriptFile } from "./scripts.ts";
 
 const STALE_MS = 7 * 24 * 3600_000;
@@ -28,18 +28,19 @@ export function defaultWindowsShell(host: Host, config: Config): Shell {
 }
 
 export class WindowsRunner implements Runner {
-  private readonly proofs = new Map<string, Promise<void>>();
-  private readonly defaultShells = new WeakMap<Config, Shell>();
+  private readonly sandboxChecks = new Map<string, Promise<void>>();
+  private defaultShell: { config: Config; shell: Shell } | undefined;
 
   constructor(private readonly context: ShellContext) {}
 
   shellFor(name?: string): Shell {
     const { host, config } = this.context;
-    const usual = this.defaultShells.getOrInsertComputed(config, () => defaultWindowsShell(host, config));
+    if (this.defaultShell?.config !== config) this.defaultShell = { config, shell: defaultWindowsShell(host, config) };
+    const usual = this.defaultShell.shell;
     return !name || name === usual.name ? usual : shellNamed(name, machineOf(host, config));
   }
 
-  /** The proof changes permissions, so it waits until a command needs it. This clears what a killed codEx left. */
+  /** Removes the scripts that a killed codEx left. The sandbox check changes permissions, so it waits for a command. */
   warmUp(): void {
     for (const name of listFolder(this.folder)) removeScript(join(this.folder, name), STALE_MS);
   }
@@ -73,7 +74,7 @@ export class WindowsRunner implements Runner {
   /** Each command's job has ended with it. */
   async close(): Promise<void> {}
 
-  /** No command can write here. */
+  /** The folder for scripts, which no command can write to. */
   private get folder(): string {
     return join(this.context.host.codexHome, "tmp", "scripts");
   }
@@ -81,7 +82,7 @@ export class WindowsRunner implements Runner {
   private environment(): Variables {
     const { host, config, withheld, threadId } = this.context;
     const env = applyPolicy(launchEnvironment(host, withheld), config.settings, withheld, host, threadId);
-    // With the first, a login shell stays in its folder. Python would write to a pipe in the system's old code page.
+    // CHERE_INVOKING keeps a login shell in its folder. Python would otherwise write to pipes in the old code page.
     return { CHERE_INVOKING: "1", PYTHONIOENCODING: "utf-8", ...env };
   }
 
@@ -94,7 +95,7 @@ export class WindowsRunner implements Runner {
       return this.launch(shell, script, false, request);
     };
     const key = JSON.stringify([shell.path, confinement]);
-    await this.proofs.getOrInsertComputed(key, () => proveSandbox(shell, this.folder, run, closing));
+    await this.sandboxChecks.getOrInsertComputed(key, () => checkSandbox(shell, this.folder, run, closing));
     return confinement;
   }
 
@@ -120,6 +121,6 @@ function removeScript(path: string, olderThanMs?: number): void {
   try {
     if (!olderThanMs || Date.now() - statSync(path).mtimeMs > olderThanMs) rmSync(path, { force: true });
   } catch {
-    // A virus scanner has it open. That is no reason to lose the command's result.
+    // A virus scanner has the file open, which is no reason to lose the command's result.
   }
 }

@@ -1,7 +1,6 @@
 // How a script reaches a shell on Windows: in a file, because a command line is short and each shell splits it in its
 // own way.
-import { UserError } from "../../host/errors.ts";
-import { quote, type Shell } from "../invocation.ts";
+import { quote, refuseNul, type Shell } from "../invocation.ts";
 
 /** Holds the file's path, which then needs no quoting. */
 export const SCRIPT_VARIABLE = "CODEX_SCRIPT";
@@ -41,13 +40,13 @@ if (-not $?) {
 }
 `;
 
-/** Git Bash's own profile must respell these. */
-const RESPELLED = /^(PATH|TE?MP|TMPDIR|SHELL|MSYSTEM.*|ORIGINAL_.*|PWD|OLDPWD|SHLVL|_)$/i;
+/** Git Bash's own profile must convert these variables. */
+const PROFILE_OWNED = /^(PATH|TE?MP|TMPDIR|SHELL|MSYSTEM.*|ORIGINAL_.*|PWD|OLDPWD|SHLVL|_)$/i;
 
 /** Reads the profile as a login shell would, and then takes back all but what it added. */
 function readProfile({ given, withheld }: ScriptOptions): string {
   const isName = (name: string) => /^[A-Za-z_]\w*$/.test(name);
-  const kept = given.filter((name) => isName(name) && !RESPELLED.test(name));
+  const kept = given.filter((name) => isName(name) && !PROFILE_OWNED.test(name));
   const dropped = [...withheld.filter((name) => !given.includes(name)), "CDPATH"];
   return `${kept.map((name) => `__codex_kept_${name}=\${${name}+"=$${name}"}`).join("\n")}
 __codex_path=$PATH
@@ -63,7 +62,7 @@ PATH=~/bin:/mingw64/bin:/usr/local/bin:/usr/bin:$__codex_path:$PATH
 }
 
 export function scriptFile({ flavour, path: shell }: Shell, script: string, options: ScriptOptions): ScriptFile {
-  if (script.includes("\0")) throw new UserError("The command holds a NUL character, which no shell can read.");
+  refuseNul(script);
   if (flavour === "powershell") {
     const flags = ["-NoLogo", "-NoProfile", ...(options.tty ? [] : ["-NonInteractive"])];
     const argv = () => [shell, ...flags, "-Command", POWERSHELL_START];
@@ -87,7 +86,7 @@ export function scriptFile({ flavour, path: shell }: Shell, script: string, opti
   };
 }
 
-/** Words as a program's C runtime splits them. */
+/** Quotes the words so that a program's C runtime splits them back as they were. */
 export function commandLine(argv: string[]): string {
   const quoted = (word: string) => `"${word.replace(/(\\*)"/g, '$1$1\\"').replace(/(\\+)$/, "$1$1")}"`;
   return argv.map((word) => (/^[\w\\/:.-]+$/.test(word) ? word : quoted(word))).join(" ");

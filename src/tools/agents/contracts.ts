@@ -1,6 +1,7 @@
 // What the agent hands down to the tools for sub-agents and goals.
 import type { Config } from "../../config/config.ts";
 import type { ModelInfo } from "../../model/catalog/catalog.ts";
+import { wireAbilities } from "../../model/wires/index.ts";
 import type { Goal, GoalChange } from "../../protocol/threads.ts";
 import type { SubAgent } from "../../rollout/subagents.ts";
 
@@ -45,6 +46,6 @@ export function teamVersion(config: Config, model: ModelInfo): "v1" | "v2" | und
   const { settings, features, roles } = config;
   const isEnabled = settings.agents.enabled ?? (roles.length > 0 || !model.unlisted);
   if (!isEnabled || !(features.multi_agent || features.multi_agent_v2)) return undefined;
-  const hasMail = !model.unlisted && settings.model_providers[settings.model_provider]?.wire_api !== "chat";
+  const hasMail = !model.unlisted && wireAbilities(settings).carriesAgentMail;
   return hasMail && (features.multi_agent_v2 || model.multi_agent_version === "v2") ? "v2" : "v1";
 }

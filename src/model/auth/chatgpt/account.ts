@@ -1,4 +1,4 @@
-// Whose a ChatGPT sign-in is. The claims of its tokens are read but not verified, which is for the service to do.
+// Reads the account of a ChatGPT sign-in. The claims of its tokens are not verified here: the service does that.
 
 import * as v from "valibot";
 import type { Settings } from "../../../config/schema.ts";

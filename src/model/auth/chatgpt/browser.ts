@@ -5,7 +5,7 @@ import { codeOf, messageOf, UserError } from "../../../host/errors.ts";
 import { httpRequest } from "../../../host/http.ts";
 import { type Caller, requireAllowed } from "../login.ts";
 import { allowedWorkspaces } from "./account.ts";
-import { apiKeyFor, CLIENT_ID, issuerUrl, redeem, storeTokens } from "./issuer.ts";
+import { apiKeyFor, CLIENT_ID, exchangeCode, issuerUrl, storeTokens } from "./issuer.ts";
 
 export interface BrowserSignIn {
   authUrl: string;
@@ -14,7 +14,7 @@ export interface BrowserSignIn {
 }
 
 const HOSTNAME = "127.0.0.1";
-/** The issuer redirects to no others. */
+/** The issuer redirects only to these two ports. */
 const PORT = 1455;
 const SPARE_PORT = 1457;
 const SCOPE = "openid profile email offline_access api.connectors.read api.connectors.invoke";
@@ -53,13 +53,13 @@ export async function startBrowserSignIn(caller: Caller, signal: AbortSignal): P
   const state = randomBytes(32).toString("base64url");
   const code_verifier = randomBytes(64).toString("base64url");
   const { promise: ended, resolve, reject } = Promise.withResolvers<void>();
-  let redeeming: Promise<void> | undefined;
+  let exchanging: Promise<void> | undefined;
 
   async function finish(query: URLSearchParams): Promise<void> {
     const code = query.get("code");
     const refusal = query.get("error_description") ?? query.get("error") ?? "no reason was given";
     if (!code) throw new UserError(`OpenAI did not sign you in: ${refusal}`);
-    const tokens = await redeem(caller, { code, redirect_uri, code_verifier }, signal);
+    const tokens = await exchangeCode(caller, { code, redirect_uri, code_verifier }, signal);
     await storeTokens(caller, tokens, await apiKeyFor(caller, tokens, signal));
   }
 
@@ -72,9 +72,9 @@ export async function startBrowserSignIn(caller: Caller, signal: AbortSignal): P
     if (pathname !== "/auth/callback") return page("There is no such page.", 404);
     if (query.get("state") !== state) return page("This link belongs to another sign-in. Use the newest one.", 400);
     // A code works once, and a browser may ask twice.
-    redeeming ??= finish(query);
-    redeeming.then(resolve, reject);
-    return redeeming.then(
+    exchanging ??= finish(query);
+    exchanging.then(resolve, reject);
+    return exchanging.then(
       () => page("You are signed in to codEx, and can close this tab."),
       (error) => page(messageOf(error), 400),
     );

@@ -5,7 +5,7 @@ import { UserError } from "../../../host/errors.ts";
 import { ModelFailure } from "../../failures.ts";
 import { callJson } from "../../json-call.ts";
 import { type Caller, requireAllowed } from "../login.ts";
-import { CLIENT_ID, issuerUrl, redeem, storeTokens } from "./issuer.ts";
+import { CLIENT_ID, exchangeCode, issuerUrl, storeTokens } from "./issuer.ts";
 
 export interface DeviceSignIn {
   verificationUrl: string;
@@ -38,7 +38,7 @@ async function awaitApproval(
     if (!approval) continue;
     const { authorization_code: code, code_verifier } = approval.value;
     const redirect_uri = issuerUrl(caller, "/deviceauth/callback").href;
-    return storeTokens(caller, await redeem(caller, { code, redirect_uri, code_verifier }, signal), null);
+    return storeTokens(caller, await exchangeCode(caller, { code, redirect_uri, code_verifier }, signal), null);
   }
   throw new UserError(`The code was not entered within ${VALID_MINUTES} minutes. Sign in again for a new one.`);
 }

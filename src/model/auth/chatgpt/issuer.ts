@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { UserError } from "../../../host/errors.ts";
 import { maybe } from "../../../host/lenient.ts";
 import { callJson } from "../../json-call.ts";
+import { parseHttpUrl } from "../../providers.ts";
 import { type Caller, replaceLogin, requireAllowed, type Tokens } from "../login.ts";
 import { Account, accountOf, requireAllowedWorkspace } from "./account.ts";
 
@@ -14,10 +15,10 @@ const REVOKE_LIMIT_MS = 10_000;
 /** `variable` may name a replacement for this one address. */
 export function issuerUrl({ host: { env } }: Caller, path: string, variable?: string): URL {
   const issuer = (env.CODEX_APP_SERVER_LOGIN_ISSUER || ISSUER).replace(/\/+$/, "");
-  const url = URL.parse((variable && env[variable]) || issuer + path);
-  if (url && /^https?:$/.test(url.protocol)) return url;
-  const culprit = variable && env[variable] ? variable : "The issuer";
-  throw new UserError(`${culprit} must be a URL that starts with http:// or https://.`);
+  const url = parseHttpUrl((variable && env[variable]) || issuer + path);
+  if (url) return url;
+  const source = variable && env[variable] ? variable : "The issuer";
+  throw new UserError(`${source} must be a URL that starts with http:// or https://.`);
 }
 
 export interface Grant {
@@ -28,7 +29,7 @@ export interface Grant {
 
 const token = v.pipe(v.string(), v.nonEmpty());
 
-export async function redeem(caller: Caller, grant: Grant, signal: AbortSignal): Promise<Tokens> {
+export async function exchangeCode(caller: Caller, grant: Grant, signal: AbortSignal): Promise<Tokens> {
   const body = new URLSearchParams({ grant_type: "authorization_code", client_id: CLIENT_ID, ...grant });
   const call = { url: issuerUrl(caller, "/oauth/token"), body, secrets: [grant.code, grant.code_verifier], signal };
   const { value } = await callJson(
@@ -41,7 +42,7 @@ export async function redeem(caller: Caller, grant: Grant, signal: AbortSignal):
   return { ...value, account_id: account.chatgpt_account_id ?? null };
 }
 
-/** Codex stores one beside the tokens, for other programs to read. Not every account has one. */
+/** Codex stores an API key beside the tokens, for other programs to read. Not every account has one. */
 export async function apiKeyFor(caller: Caller, { id_token }: Tokens, signal: AbortSignal): Promise<string | null> {
   const body = new URLSearchParams({
     grant_type: "urn:ietf:params:oauth:grant-type:token-exchange",
@@ -63,7 +64,7 @@ export function storeTokens(caller: Caller, tokens: Tokens, apiKey: string | nul
 
 const refreshUrl = (caller: Caller) => issuerUrl(caller, "/oauth/token", "CODEX_REFRESH_TOKEN_URL_OVERRIDE");
 
-/** It takes no signal: once the request has left, its reply holds the only refresh token that still works. */
+/** A refresh cannot be cancelled: its reply holds the only refresh token that still works. */
 export async function renew(caller: Caller, tokens: Tokens): Promise<Tokens> {
   const body = { client_id: CLIENT_ID, grant_type: "refresh_token", refresh_token: tokens.refresh_token };
   const optional = maybe(token);

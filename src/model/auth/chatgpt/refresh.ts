@@ -8,7 +8,12 @@ import { renew } from "./issuer.ts";
 
 const MARGIN_MS = 5 * 60_000;
 const LONGEST_WITHOUT_EXPIRY_MS = 8 * 24 * 3600_000;
-const ENDED = ["refresh_token_expired", "refresh_token_reused", "refresh_token_invalidated", "invalid_grant"];
+const SIGN_IN_ENDED_CODES = [
+  "refresh_token_expired",
+  "refresh_token_reused",
+  "refresh_token_invalidated",
+  "invalid_grant",
+];
 
 function isDue({ tokens, file }: ChatGptLogin): boolean {
   const { exp } = claimsOf(tokens.access_token);
@@ -26,14 +31,15 @@ async function refresh(caller: Caller, stale: Tokens, signal?: AbortSignal): Pro
   using _lock = await lockLogin(caller, signal);
   const { tokens, file } = await reread(caller);
   if (tokens.access_token !== stale.access_token) return tokens;
-  // If the new tokens could not be stored, this fails while the old ones are still good.
+  // This trial write fails while the old tokens are still good, if the new ones could not be stored.
   await writeLogin(caller, file);
   try {
     const renewed = await renew(caller, tokens);
     await writeLogin(caller, { ...file, tokens: renewed, last_refresh: new Date().toISOString() });
     return renewed;
   } catch (error) {
-    if (!(error instanceof ModelFailure && (error.status === 401 || ENDED.includes(error.code ?? "")))) throw error;
+    if (!(error instanceof ModelFailure && (error.status === 401 || SIGN_IN_ENDED_CODES.includes(error.code ?? ""))))
+      throw error;
     // Codex takes no lock, so it may have spent the token first.
     const latest = (await reread(caller)).tokens;
     if (latest.refresh_token !== tokens.refresh_token) return latest;

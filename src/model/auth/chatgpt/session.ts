@@ -4,8 +4,8 @@ import * as v from "valibot";
 import { UserError } from "../../../host/errors.ts";
 import { ModelFailure } from "../../failures.ts";
 import { callJson } from "../../json-call.ts";
-import { OPENAI_URL, type Provider } from "../../providers.ts";
-import type { Access } from "../credentials.ts";
+import { OPENAI_URL, type Provider, parseHttpUrl } from "../../providers.ts";
+import type { Access } from "../access.ts";
 import type { Caller, Login } from "../login.ts";
 import { type Account, accountOf, requireAllowedWorkspace } from "./account.ts";
 import { ownerOf } from "./issuer.ts";
@@ -21,13 +21,15 @@ const Routing = v.object({
 });
 type Routing = v.InferOutput<typeof Routing>;
 
-/** These hold for the life of the process, so that a new thread or setting does not ask again. */
-const routings = new Map<string, Routing>();
-const owners = new Map<string, Account>();
+/** What ChatGPT has said about accounts. All threads share it, so that a new thread or setting does not ask again. */
+class AccountCache {
+  readonly routings = new Map<string, Routing>();
+  readonly owners = new Map<string, Account>();
+}
 
 export function backendUrl({ settings }: Caller, path: string): URL {
-  const url = URL.parse(`${settings.chatgpt_base_url.replace(/\/+$/, "")}/${path}`);
-  if (url && /^https?:$/.test(url.protocol)) return url;
+  const url = parseHttpUrl(`${settings.chatgpt_base_url.replace(/\/+$/, "")}/${path}`);
+  if (url) return url;
   throw new UserError("chatgpt_base_url must be a URL that starts with http:// or https://.");
 }
 
@@ -67,6 +69,7 @@ export class ChatGptSession {
 
   private async identify(login: PlanLogin, signal?: AbortSignal): Promise<{ token: string; account: Account }> {
     if (login.mode === "accessToken") {
+      const { owners } = this.caller.host.instances.of(AccountCache);
       const account = owners.get(login.token) ?? (await ownerOf(this.caller, login.token, signal));
       owners.set(login.token, account);
       return { token: login.token, account };
@@ -96,6 +99,7 @@ export class ChatGptSession {
   private async routing(access: Access, signal: AbortSignal): Promise<Routing> {
     const url = backendUrl(this.caller, "wham/accounts/check");
     const key = `${url} ${this.accountId}`;
+    const { routings } = this.caller.host.instances.of(AccountCache);
     const known = routings.get(key);
     if (known) return known;
     const headers = { ...access.headers, authorization: `Bearer ${access.token}` };

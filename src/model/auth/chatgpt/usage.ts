@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { UserError } from "../../../host/errors.ts";
 import type { LimitWindow, RateLimits } from "../../../protocol/account.ts";
 import type { Connection } from "../../connection.ts";
-import type { Access } from "../credentials.ts";
+import type { Access } from "../access.ts";
 import { backendUrl } from "./session.ts";
 
 const TIME_LIMIT_MS = 10_000;

@@ -14,26 +14,26 @@ export type RunConfined = (
 
 /** The first run also sets the permissions of every file in the workspace. */
 const TIME_LIMIT_MS = 180_000;
-const COMPLAINT_LENGTH = 600;
-const ALIVE = "codex-proof-42";
+const MAX_OUTPUT_LENGTH = 600;
+const STARTED_MARKER = "codex-proof-42";
 
-/** Each puts ALIVE together, so that an error which quotes the script does not pass for it. */
-const PROOFS: Record<string, string> = {
+/** Each script computes the marker, so that an error which quotes the script does not pass for success. */
+const PROBE_SCRIPTS: Record<string, string> = {
   powershell: 'Set-Content -ErrorAction Ignore -LiteralPath $env:CODEX_PROOF -Value x; "codex-proof-$(6 * 7)"',
   // A bash that starts may still be unable to start anything else.
   "git-bash": 'echo x 2>/dev/null >"$CODEX_PROOF"; echo "codex-proof-$(echo 42)"',
 };
 
 /** `folder` is one that no command may write to. Rejects with `SandboxUnavailable`. */
-export async function proveSandbox(
+export async function checkSandbox(
   shell: Shell,
   folder: string,
   run: RunConfined,
   closing: AbortSignal,
 ): Promise<void> {
   const forbidden = join(folder, `${crypto.randomUUID()}.proof`);
-  const output = new HeadAndTail(COMPLAINT_LENGTH);
-  const script = PROOFS[shell.flavour] ?? "";
+  const output = new HeadAndTail(MAX_OUTPUT_LENGTH);
+  const script = PROBE_SCRIPTS[shell.flavour] ?? "";
   const probe = run(script, { CODEX_PROOF: forbidden }, (bytes) => output.add(Buffer.from(bytes).toString()));
   const giveUp = AbortSignal.any([closing, AbortSignal.timeout(TIME_LIMIT_MS)]);
   giveUp.addEventListener("abort", probe.kill);
@@ -43,7 +43,7 @@ export async function proveSandbox(
     rmSync(forbidden);
     throw unavailable("a test write outside the workspace succeeded, so this system does not enforce the sandbox.");
   }
-  if (!output.toString().includes(ALIVE)) {
+  if (!output.toString().includes(STARTED_MARKER)) {
     throw unavailable(`${shell.path} cannot start inside the sandbox (status ${status}). ${output}`.trim());
   }
 }

@@ -1,12 +1,14 @@
-// The body of a Chat Completions request. The same prompt always gives the same bytes.
+// The Chat Completions API. The same prompt always gives the same bytes.
 import type { Config } from "../../config/config.ts";
 import type { ContentPart, HistoryItem, ToolOutput } from "../../protocol/history.ts";
 import { isToolOutput, mapParts, textOf } from "../history.ts";
+import { REASONING_FIELDS, readChat } from "./chat-events.ts";
+import { codexHeaders } from "./codex-headers.ts";
 import { plainPrompt } from "./plain.ts";
 import { parametersOf, partFor, reasoningEffort, serviceTier } from "./request-parts.ts";
-import type { Prompt } from "./wire.ts";
+import type { Prompt, Wire } from "./wire.ts";
 
-interface Reply {
+interface AssistantMessage {
   role: "assistant";
   content: string;
   reasoning_content?: string;
@@ -17,16 +19,13 @@ interface Reply {
 type ChatPart = { type: "text"; text: string } | { type: "image_url"; image_url: { url: string } };
 
 export type ChatMessage =
-  | Reply
+  | AssistantMessage
   | { role: "system" | "user"; content: string | ChatPart[] }
   | { role: "tool"; tool_call_id: string; content: string };
 
-type Remark = Reply | { role: "user"; parts: ContentPart[] };
+type ChatTurn = AssistantMessage | { role: "user"; parts: ContentPart[] };
 
-/** The type of a thought in the history says which field it came in. Servers refuse the one that is not theirs. */
-export const THOUGHT_FIELDS = { reasoning_text: "reasoning_content", text: "reasoning" } as const;
-
-function addTo(reply: Reply, item: HistoryItem): void {
+function addTo(reply: AssistantMessage, item: HistoryItem): void {
   if (item.type === "message") reply.content += (reply.content && "\n\n") + textOf(item.content);
   if (item.type === "function_call") {
     reply.tool_calls ??= [];
@@ -38,31 +37,31 @@ function addTo(reply: Reply, item: HistoryItem): void {
   }
   if (item.type !== "reasoning") return;
   for (const { type, text } of item.content ?? []) {
-    const field = THOUGHT_FIELDS[type === "text" ? type : "reasoning_text"];
+    const field = REASONING_FIELDS[type === "text" ? type : "reasoning_text"];
     reply[field] = (reply[field] ?? "") + text;
   }
 }
 
 /** Neighbours of one role are joined, since many chat templates insist that the roles take turns. */
-function remarksIn(history: HistoryItem[]): Remark[] {
-  const remarks: Remark[] = [];
-  let reply: Reply | undefined;
+function chatTurnsIn(history: HistoryItem[]): ChatTurn[] {
+  const turns: ChatTurn[] = [];
+  let reply: AssistantMessage | undefined;
   for (const item of history) {
-    const last = remarks.at(-1);
+    const last = turns.at(-1);
     if (item.type === "message" && item.role === "user") {
       if (last?.role === "user") last.parts.push(...item.content);
-      else remarks.push({ role: "user", parts: [...item.content] });
+      else turns.push({ role: "user", parts: [...item.content] });
       reply = undefined;
     } else if (isToolOutput(item)) {
       reply = undefined;
     } else if (item.type === "message" || item.type === "function_call" || item.type === "reasoning") {
       reply ??= { role: "assistant", content: "" };
       addTo(reply, item);
-      // Thoughts alone make no message.
-      if (last !== reply && item.type !== "reasoning") remarks.push(reply);
+      // Reasoning alone makes no message.
+      if (last !== reply && item.type !== "reasoning") turns.push(reply);
     }
   }
-  return remarks;
+  return turns;
 }
 
 const isImage = (part: ContentPart): boolean => part.type === "input_image";
@@ -79,12 +78,12 @@ function userMessage(parts: ContentPart[]): ChatMessage {
 }
 
 /** Each call's output follows its reply at once. It can hold only text, so its images come next, as the user's. */
-function spell(remark: Remark, outputs: Map<string, ToolOutput>): ChatMessage[] {
-  if (remark.role === "user") return [userMessage(remark.parts)];
-  const answers = (remark.tool_calls ?? []).map(({ id }) => ({ id, output: outputs.get(id) ?? "" }));
+function toChatMessages(turn: ChatTurn, outputs: Map<string, ToolOutput>): ChatMessage[] {
+  if (turn.role === "user") return [userMessage(turn.parts)];
+  const answers = (turn.tool_calls ?? []).map(({ id }) => ({ id, output: outputs.get(id) ?? "" }));
   const images = answers.flatMap(({ output }) => (typeof output === "string" ? [] : output.filter(isImage)));
   return [
-    remark,
+    turn,
     ...answers.map(
       ({ id, output }): ChatMessage => ({ role: "tool", tool_call_id: id, content: textOf(output) || "(no text)" }),
     ),
@@ -103,13 +102,13 @@ export function chatConversation(prompt: Prompt): { messages: ChatMessage[]; too
   return {
     messages: [
       { role: "system", content: instructions },
-      ...remarksIn(history).flatMap((remark) => spell(remark, outputs)),
+      ...chatTurnsIn(history).flatMap((turn) => toChatMessages(turn, outputs)),
     ],
     tools: functions.length > 0 ? functions : undefined,
   };
 }
 
-export function chatBody(prompt: Prompt, config: Config): object {
+function chatBody(prompt: Prompt, config: Config): object {
   const { model, outputSchema: schema } = prompt;
   return {
     model: model.slug,
@@ -124,3 +123,11 @@ export function chatBody(prompt: Prompt, config: Config): object {
     stream_options: { include_usage: true },
   };
 }
+
+export const chat: Wire = {
+  path: "chat/completions",
+  abilities: { carriesAgentMail: false, searchesTools: false, sealsSummaries: false },
+  headers: codexHeaders,
+  body: chatBody,
+  read: readChat,
+};

@@ -3,7 +3,7 @@
 
 import { ModelFailure } from "../failures.ts";
 import type { Server } from "../server.ts";
-import { type ChatMessage, chatConversation } from "../wires/chat-request.ts";
+import { type ChatMessage, chatConversation } from "../wires/chat.ts";
 import type { Prompt } from "../wires/wire.ts";
 
 /** Room for the words that a chat template adds of its own. */
@@ -26,7 +26,7 @@ function ollamaMessage(message: ChatMessage): object {
   };
 }
 
-export class OllamaFit {
+export class OllamaContextCheck {
   /** The parts of the last prompt that was answered, and the tokens that Ollama counted in it. */
   private counted: { model: string; parts: string[]; tokens: number } | undefined;
 
@@ -37,7 +37,7 @@ export class OllamaFit {
     const { slug: model, served_window: window = Number.POSITIVE_INFINITY } = prompt.model;
     const { messages, tools } = chatConversation(prompt);
     const parts = [tools ?? [], ...messages].map((part) => JSON.stringify(part));
-    if (this.mostTokens(model, parts) >= window) {
+    if (this.tokenUpperBound(model, parts) >= window) {
       const trial = { model, messages: messages.map(ollamaMessage), tools, stream: false, options: { num_predict: 1 } };
       // The request for the reply will report any other failure.
       await this.server.request("../api/chat", signal, { ...trial, truncate: false }).catch((error: unknown) => {
@@ -51,7 +51,7 @@ export class OllamaFit {
   }
 
   /** A token holds at least one byte, so this is never too low. */
-  private mostTokens(model: string, parts: string[]): number {
+  private tokenUpperBound(model: string, parts: string[]): number {
     const bytes = (texts: string[]) => texts.reduce((sum, text) => sum + Buffer.byteLength(text), TEMPLATE_TOKENS);
     const { counted } = this;
     if (counted?.model !== model) return bytes(parts);

@@ -1,4 +1,4 @@
-// A Responses API request, in its classic and its lite form. The same prompt always gives the same bytes.
+// The Responses API, in its classic and its lite form. The same prompt always gives the same bytes.
 
 import type { Config } from "../../config/config.ts";
 import type { ToolSpec } from "../../protocol/tool.ts";
@@ -6,11 +6,13 @@ import type { ModelInfo } from "../catalog/catalog.ts";
 import { dropStrandedReasoning, mapParts, pairCalls, textPart } from "../history.ts";
 import { pairSearches, TOOL_SEARCH } from "../tool-search.ts";
 import { hostedSearchTool } from "../web-search.ts";
+import { codexHeaders, turnMetadata } from "./codex-headers.ts";
 import { plainPrompt } from "./plain.ts";
 import { parametersOf, partFor, reasoningEffort, serviceTier } from "./request-parts.ts";
-import type { Prompt } from "./wire.ts";
+import { readResponses } from "./responses-events.ts";
+import type { Prompt, Wire } from "./wire.ts";
 
-function spellTool(tool: ToolSpec, model: ModelInfo): object {
+function toolDefinition(tool: ToolSpec, model: ModelInfo): object {
   const { name, description, input } = tool;
   if (name === TOOL_SEARCH && !tool.namespace) {
     return { type: name, execution: "client", description, parameters: parametersOf(tool) };
@@ -26,11 +28,11 @@ function spellTool(tool: ToolSpec, model: ModelInfo): object {
   return { type: "function", name, description, strict: false, parameters: parametersOf(tool) };
 }
 
-function spellTools({ tools, model }: Prompt): object[] {
+function toolDefinitions({ tools, model }: Prompt): object[] {
   const byNamespace = Map.groupBy(tools, (tool) => tool.namespace ?? (model.use_responses_lite ? "functions" : ""));
   return [...byNamespace].flatMap(([name, members]) => {
-    const spelled = members.map((tool) => spellTool(tool, model));
-    return name ? [{ type: "namespace", name, description: `The ${name} tools.`, tools: spelled }] : spelled;
+    const definitions = members.map((tool) => toolDefinition(tool, model));
+    return name ? [{ type: "namespace", name, description: `The ${name} tools.`, tools: definitions }] : definitions;
   });
 }
 
@@ -52,7 +54,7 @@ function textOptions({ model, outputSchema: schema }: Prompt, { settings }: Conf
 
 /** The lite form carries the tools and the instructions as the first two items. */
 function litePreamble(prompt: Prompt): object[] {
-  const tools = spellTools(prompt);
+  const tools = toolDefinitions(prompt);
   const idOf = (content: unknown) => Bun.randomUUIDv5(prompt.threadId + JSON.stringify(content), "oid");
   const content = [textPart(prompt.instructions)];
   return [
@@ -61,29 +63,7 @@ function litePreamble(prompt: Prompt): object[] {
   ];
 }
 
-/** Sent as headers, and again in the body. */
-function placeInThread({ threadId, turnId, window, purpose }: Prompt): Record<string, string> {
-  const request_kind = purpose === "turn" ? "turn" : "compaction";
-  const metadata = { session_id: threadId, thread_id: threadId, turn_id: turnId, request_kind };
-  return { "x-codex-window-id": `${threadId}:${window}`, "x-codex-turn-metadata": JSON.stringify(metadata) };
-}
-
-export function responsesHeaders(prompt: Prompt): Record<string, string> {
-  return {
-    "session-id": prompt.threadId,
-    "thread-id": prompt.threadId,
-    "x-client-request-id": prompt.threadId,
-    "x-codex-beta-features": "remote_compaction_v2",
-    ...placeInThread(prompt),
-    ...(prompt.subagent && {
-      "x-openai-subagent": prompt.subagent.kind,
-      "x-codex-parent-thread-id": prompt.subagent.parentThreadId,
-    }),
-    ...(prompt.model.use_responses_lite && { "x-openai-internal-codex-responses-lite": "true" }),
-  };
-}
-
-export function responsesBody(given: Prompt, config: Config): object {
+function responsesBody(given: Prompt, config: Config): object {
   const prompt = given.model.unlisted ? plainPrompt(given) : given;
   const { model } = prompt;
   const acceptable = pairSearches(pairCalls(dropStrandedReasoning(prompt.history)));
@@ -94,7 +74,7 @@ export function responsesBody(given: Prompt, config: Config): object {
     : {
         instructions: prompt.instructions,
         input: history,
-        tools: [...spellTools(prompt), ...hostedSearchTool(prompt, config)],
+        tools: [...toolDefinitions(prompt), ...hostedSearchTool(prompt, config)],
       };
   return {
     model: model.slug,
@@ -112,7 +92,15 @@ export function responsesBody(given: Prompt, config: Config): object {
       session_id: prompt.threadId,
       thread_id: prompt.threadId,
       turn_id: prompt.turnId,
-      ...placeInThread(prompt),
+      ...turnMetadata(prompt),
     },
   };
 }
+
+export const responses: Wire = {
+  path: "responses",
+  abilities: { carriesAgentMail: true, searchesTools: true, sealsSummaries: true },
+  headers: codexHeaders,
+  body: responsesBody,
+  read: readResponses,
+};

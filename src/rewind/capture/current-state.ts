@@ -6,7 +6,7 @@ import { codeOf, isMissing, UserError } from "../../host/errors.ts";
 import { isInside, pathKey } from "../../host/paths.ts";
 import { MAX_FILE_MIB } from "../../patch/entry.ts";
 import { foldersAbove, isOutside, shownPath } from "../names.ts";
-import { at } from "../restore/apply.ts";
+import { withPath } from "../restore/apply.ts";
 import { isOutOfSpace } from "../store/disk-space.ts";
 import type { Node } from "../store/nodes.ts";
 import { withFile } from "../store/objects.ts";
@@ -36,8 +36,8 @@ function readNode(trees: Trees, workspace: Workspace, place: string | Buffer, wi
   return fileNode(id, size, stats);
 }
 
-/** The present state of the workspace: its latest snapshot, and those of `paths` that the snapshot passed over. */
-export class Present {
+/** The workspace's latest snapshot, plus any of `paths` that the snapshot left out. */
+export class CurrentState {
   private readonly read = new Map<string, Node | undefined>();
 
   constructor(
@@ -46,11 +46,11 @@ export class Present {
     readonly root: string,
     paths: Iterable<string>,
   ) {
-    const isPassedOver = (path: string) => trees.at(root, path)?.kind === "unseen" && !isOffLimits(workspace, path);
-    const wanted = new Set([...paths].filter(isPassedOver));
+    const isUnseen = (path: string) => trees.at(root, path)?.kind === "unseen" && !isOffLimits(workspace, path);
+    const wanted = new Set([...paths].filter(isUnseen));
     for (const path of wanted) this.read.set(path, this.readPath(path, true));
     for (const folder of new Set([...wanted].flatMap(foldersAbove))) {
-      if (!this.read.has(folder) && isPassedOver(folder)) this.read.set(folder, this.readFolderAbove(folder));
+      if (!this.read.has(folder) && isUnseen(folder)) this.read.set(folder, this.readFolderAbove(folder));
     }
   }
 
@@ -58,7 +58,6 @@ export class Present {
     return this.read.has(path) ? this.read.get(path) : this.trees.at(this.root, path);
   }
 
-  /** True if the path was read by itself. */
   isBeyondSnapshot(path: string): boolean {
     return this.read.has(path);
   }
@@ -76,7 +75,7 @@ export class Present {
 
   private reach(path: string, read: (place: string | Buffer) => Node | undefined): Node | undefined {
     try {
-      return at(this.workspace.root, path, read);
+      return withPath(this.workspace.root, path, read);
     } catch (error) {
       if (isOutOfSpace(error) || !(codeOf(error) || error instanceof UserError)) throw error;
       return isMissing(error) ? undefined : { kind: "unseen", why: "unreadable" };
