@@ -49,7 +49,7 @@ async function compileFromSource(folder: string): Promise<void> {
   await $`gcc ${HARDENING} -D_GNU_SOURCE -s ${files.sort()} -lcap -o bwrap`.cwd(folder).quiet();
 }
 
-/** It runs on any distribution. */
+/** A static bwrap, which runs on any distribution. */
 export async function staticBwrap(): Promise<PackageFile[]> {
   const folder = await cached(`bubblewrap-${VERSION}-static`, compileFromSource);
   const origin = `bubblewrap ${VERSION} (https://github.com/containers/bubblewrap), unchanged, from Debian's ${SOURCE}.`;
@@ -65,7 +65,7 @@ async function servesAsBwrap(tree: string): Promise<boolean> {
   return (await $`${join(tree, "usr/bin/bwrap")} --help`.nothrow().text()).includes("--bind-fd");
 }
 
-/** The system's own, or else the distribution's package, unpacked. */
+/** The system's bwrap, or else the distribution's package, unpacked. */
 export async function localBwrap(): Promise<PackageFile[]> {
   const advice = "The sandbox needs a /usr/bin/bwrap that has --bind-fd. Install bubblewrap 0.10 or later.";
   const unpack = async (folder: string) => {

@@ -5,7 +5,7 @@ import { isInside } from "../host/paths.ts";
 import type { PackageFile } from "./package.ts";
 import { npmPackage, ROOT } from "./targets.ts";
 
-/** The npm package holds only the licence of its own wrapper. */
+/** The npm package of ripgrep holds only the licence of its own wrapper. */
 const RIPGREP = `ripgrep (https://github.com/BurntSushi/ripgrep), by Andrew Gallant, is used under the Unlicense.
 It links PCRE2 (https://github.com/PCRE2Project/pcre2), under the BSD 3-Clause licence with the PCRE2 exception.
 This build of it is Microsoft's:`;

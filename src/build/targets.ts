@@ -6,7 +6,7 @@ import { ancestors } from "../host/paths.ts";
 
 export interface Target {
   name: string;
-  /** Bun's own name for it, which is also that of its package under @oven. */
+  /** Bun's name for the target, which is also that of its package under @oven. */
   bun: string;
   ripgrep: string;
   /** What the name of a program ends with. */

@@ -6,12 +6,12 @@ import { UserError } from "../host/errors.ts";
 import { printable } from "../host/printable.ts";
 import type { ThreadSummary } from "../protocol/threads.ts";
 import { type Command, defineCommand } from "./command.ts";
-import { print, tell } from "./output.ts";
+import { print, printWarning } from "./output.ts";
 import { withAgent } from "./remote.ts";
 import { remoteFlags, threadFlags } from "./shared-flags.ts";
 import { THREAD } from "./stored-thread.ts";
 
-export function shelve(how: "archive" | "unarchive"): Command {
+export function archiveCommand(how: "archive" | "unarchive"): Command {
   return defineCommand({
     flags: { ...remoteFlags, ...threadFlags },
     operands: [{ ...THREAD, required: true }],
@@ -54,7 +54,7 @@ export const remove = defineCommand({
         threadId = thread.id;
       }
       const { warnings } = await agent.request("thread/delete", { threadId });
-      for (const warning of warnings) tell(`warning: ${warning}`);
+      for (const warning of warnings) printWarning(warning);
       print(`Deleted thread ${threadId}.`);
       return 0;
     }),

@@ -9,9 +9,9 @@ export interface Flag {
   alias?: string;
   valueHint?: string;
   choices?: readonly string[];
-  /** May be repeated; the values are collected. */
+  /** The flag may be repeated, and its values are collected. */
   multiple?: boolean;
-  /** Also takes a comma-separated list, and the words after it for as long as they name files. */
+  /** The flag also takes a comma-separated list, and the words after it for as long as they name files. */
   files?: boolean;
 }
 
@@ -31,7 +31,7 @@ export interface Operand {
   name: string;
   description: string;
   required?: boolean;
-  /** Takes every remaining word, even those that look like flags. */
+  /** The operand takes every remaining word, even one that looks like a flag. */
   rest?: boolean;
 }
 

@@ -1,8 +1,10 @@
 // `codex features`: lists the features, and switches them in config.toml.
+
 import { threadlessAgent } from "../agent/threadless.ts";
+import { checkFeatureName } from "../config/feature-names.ts";
 import { UserError } from "../host/errors.ts";
 import { type Command, defineCommand } from "./command.ts";
-import { columns, print, tell } from "./output.ts";
+import { columns, print, printWarning } from "./output.ts";
 import { configFlags, configRequest } from "./shared-flags.ts";
 
 const list = defineCommand({
@@ -23,11 +25,12 @@ function setter(value: boolean): Command {
     flags: configFlags,
     operands: [{ name: "feature", description: "Its name", required: true }],
     async run({ host, flags, operands: [given = ""] }) {
+      checkFeatureName(given);
       if (flags.profile)
         throw new UserError(`This edits config.toml alone. Edit ${flags.profile}.config.toml by hand.`);
       const { name, hasEffect } = await threadlessAgent(host).request("feature/write", { name: given, enabled: value });
       print(`${value ? "Enabled" : "Disabled"} ${name} in config.toml.`);
-      if (!hasEffect) tell(`warning: Only Codex acts on ${name}. It changes nothing in codEx.`);
+      if (!hasEffect) printWarning(`Only Codex acts on ${name}. It changes nothing in codEx.`);
       return 0;
     },
   });

@@ -18,7 +18,7 @@ import {
 } from "../model/local/servers.ts";
 import type { Server } from "../model/server.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
-import { tell } from "./output.ts";
+import { printStderr } from "./output.ts";
 
 async function findProvider(host: Host, settings: Settings): Promise<string> {
   if (SERVER_KINDS.has(settings.model_provider)) return settings.model_provider;
@@ -41,7 +41,7 @@ async function pull(server: Server, model: string): Promise<void> {
     if (line !== shown) write(STDERR, redraws ? `\r\x1b[K${line}` : `${line}\n`);
     shown = line;
   }
-  tell(`Ollama is downloading ${model}. Ctrl+C stops it.`);
+  printStderr(`Ollama is downloading ${model}. Ctrl+C stops it.`);
   await pullModel(server, model, show).finally(() => redraws && write(STDERR, "\r\x1b[K"));
 }
 

@@ -8,7 +8,7 @@ import { UserError } from "../host/errors.ts";
 
 import type { LoginStatus, SignIn } from "../protocol/account.ts";
 import { defineCommand, UsageError } from "./command.ts";
-import { tell } from "./output.ts";
+import { printStderr, printWarning } from "./output.ts";
 import { configFlags, configRequest } from "./shared-flags.ts";
 
 async function secretOnStdin(what: string, example: string): Promise<string> {
@@ -41,7 +41,7 @@ const status = defineCommand({
   flags: configFlags,
   async run({ host, flags }) {
     const login = await threadlessAgent(host).request("account/login/status", { config: configRequest(flags) });
-    tell(describe(login));
+    printStderr(describe(login));
     return login.type === "none" ? 1 : 0;
   },
 });
@@ -68,15 +68,15 @@ export const login = defineCommand({
     const way: SignIn = chosen[0] ? await OTHER_WAYS[chosen[0]]() : { type: "chatgpt" };
     const started = await agent.request("account/login/start", { config, way });
     if (started.type === "chatgpt") {
-      tell(`Sign in with ChatGPT at this address:\n\n${started.authUrl}\n`);
-      tell("If the browser is on another machine, use `codex login --device-auth`.");
+      printStderr(`Sign in with ChatGPT at this address:\n\n${started.authUrl}\n`);
+      printStderr("If the browser is on another machine, use `codex login --device-auth`.");
       openInBrowser(started.authUrl, host);
     } else if (started.type === "chatgptDeviceCode") {
-      tell(`On any device, open ${started.verificationUrl} and enter this code:\n\n  ${started.userCode}\n`);
-      tell("It works for 15 minutes. Give it to nobody else.");
+      printStderr(`On any device, open ${started.verificationUrl} and enter this code:\n\n  ${started.userCode}\n`);
+      printStderr("It works for 15 minutes. Give it to nobody else.");
     }
     if ("loginId" in started) await agent.request("account/login/wait", { loginId: started.loginId });
-    tell("Successfully logged in");
+    printStderr("Successfully logged in");
     return 0;
   },
 });
@@ -87,8 +87,8 @@ export const logout = defineCommand({
     const { removed, warning } = await threadlessAgent(host).request("account/logout", {
       config: configRequest(flags),
     });
-    if (warning) tell(`warning: ${warning}`);
-    tell(removed ? "Successfully logged out" : "Not logged in");
+    printWarning(warning);
+    printStderr(removed ? "Successfully logged out" : "Not logged in");
     return 0;
   },
 });

@@ -2,7 +2,6 @@
 import { STDERR, STDOUT, write } from "../exec/stdio.ts";
 import { printable } from "../host/printable.ts";
 
-/** A command's result, on stdout. */
 export function print(text: string): void {
   write(STDOUT, `${printable(text)}\n`);
 }
@@ -11,9 +10,12 @@ export function printJson(value: unknown, indent?: number): void {
   write(STDOUT, `${JSON.stringify(value, null, indent)}\n`);
 }
 
-/** Progress, warnings and errors, on stderr. */
-export function tell(text: string): void {
+export function printStderr(text: string): void {
   write(STDERR, `${printable(text)}\n`);
+}
+
+export function printWarning(message: string | null | undefined): void {
+  if (message) printStderr(`warning: ${message}`);
 }
 
 /** Rows of cells as lines, with the cells in columns. */

@@ -13,7 +13,7 @@ import {
   type Subcommand,
   UsageError,
 } from "./command.ts";
-import { columns, print, printJson, tell } from "./output.ts";
+import { columns, print, printJson, printStderr } from "./output.ts";
 import { configFlags, configRequest } from "./shared-flags.ts";
 
 interface Report {
@@ -35,7 +35,7 @@ function action<const F extends Flags>(
     const usual = invocation.flags as FlagValues<typeof usualFlags>;
     const agent = threadlessAgent(invocation.host);
     const { json, lines, warnings = [], failed } = await act(invocation as Invocation<F>, agent, configRequest(usual));
-    for (const warning of warnings) tell(`${failed ? "error" : "warning"}: ${warning}`);
+    for (const warning of warnings) printStderr(`${failed ? "error" : "warning"}: ${warning}`);
     if (usual.json) printJson(json, 2);
     else for (const line of lines) print(line);
     return failed ? 1 : 0;

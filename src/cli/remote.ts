@@ -14,7 +14,7 @@ const UNATTENDED: FrontEnd = {
   ask: async () => ({ decision: "cancel" }),
 };
 
-/** Undefined without `--remote`. */
+/** Resolves to undefined without `--remote`. */
 export async function connectRemote(
   host: Host,
   flags: RemoteFlags,
@@ -32,7 +32,7 @@ export async function connectRemote(
   return RemoteAgent.connect(endpointOf(host, address, tokenVariable), frontEnd);
 }
 
-/** For commands that manage threads and run no turn. */
+/** Gives an agent to a command that manages threads and runs no turn. */
 export async function withAgent<T>(host: Host, flags: RemoteFlags, use: (agent: Agent) => Promise<T>): Promise<T> {
   const agent =
     (await connectRemote(host, flags, UNATTENDED)) ?? (await import("../agent/agent.ts")).createAgent(host, UNATTENDED);

@@ -4,7 +4,7 @@ import { codeOf, messageOf, UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { VERSION_LINE } from "../host/identity.ts";
 import { defineCommand, type Flags, type FlagValues, type Subcommand, UsageError } from "./command.ts";
-import { print, tell } from "./output.ts";
+import { print, printStderr } from "./output.ts";
 import { parseCommandLine } from "./parse.ts";
 import { chatFlags } from "./shared-flags.ts";
 
@@ -26,10 +26,13 @@ const subcommands: Record<string, Subcommand> = {
     description: "Go on in a copy of a stored thread",
     load: async () => (await import("./resume.ts")).storedThreadCommand("fork"),
   },
-  archive: { description: "Put a thread away", load: async () => (await import("./archive.ts")).shelve("archive") },
+  archive: {
+    description: "Put a thread away",
+    load: async () => (await import("./archive.ts")).archiveCommand("archive"),
+  },
   unarchive: {
     description: "Bring an archived thread back",
-    load: async () => (await import("./archive.ts")).shelve("unarchive"),
+    load: async () => (await import("./archive.ts")).archiveCommand("unarchive"),
   },
   delete: { description: "Delete a thread for good", load: async () => (await import("./archive.ts")).remove },
   rewind: {
@@ -96,8 +99,8 @@ export const root: Subcommand = {
     }),
 };
 
-/** These say where the work happens, so a command that would work here regardless must not pass over them. */
-const PLACING_FLAGS = ["remote", "worktree"];
+/** These flags say where the work happens, so a command that does not take one must refuse it. */
+const LOCATION_FLAGS = ["remote", "worktree"];
 
 async function dispatch(args: string[], host: Host): Promise<number> {
   const parsed = await parseCommandLine(root, args, host.cwd);
@@ -108,11 +111,11 @@ async function dispatch(args: string[], host: Host): Promise<number> {
   }
   for (const name of [flags.enable ?? [], flags.disable ?? []].flat())
     (await import("../config/feature-names.ts")).checkFeatureName(String(name));
-  const stray = PLACING_FLAGS.find((name) => name in flags && !(name in command.flags));
+  const stray = LOCATION_FLAGS.find((name) => name in flags && !(name in command.flags));
   if (stray && !flags.help) throw new UsageError(`codex ${parsed.path.join(" ")} does not take --${stray}.`);
   if (command.run && !flags.help) return command.run({ flags: flags as FlagValues<Flags>, operands, host });
   const help = await (await import("./help.ts")).renderHelp(parsed);
-  (flags.help ? print : tell)(help);
+  (flags.help ? print : printStderr)(help);
   return flags.help ? 0 : 2;
 }
 
@@ -122,11 +125,11 @@ export async function runCli(args: string[], describeHost: () => Host): Promise<
     return await dispatch(args, describeHost());
   } catch (error) {
     if (error instanceof UsageError) {
-      tell(`error: ${error.message}\nAdd --help to see the usage.`);
+      printStderr(`error: ${error.message}\nAdd --help to see the usage.`);
       return 2;
     }
     const isBug = error instanceof Error && !(error instanceof UserError) && !codeOf(error);
-    tell(`error: ${(isBug && error.stack) || messageOf(error)}`);
+    printStderr(`error: ${(isBug && error.stack) || messageOf(error)}`);
     return 1;
   }
 }

@@ -4,15 +4,15 @@ import { isTerminal, STDERR } from "../exec/stdio.ts";
 import { finishUpdate } from "../install/swap-windows.ts";
 import { type Reporter, update as runUpdate } from "../install/update.ts";
 import { defineCommand } from "./command.ts";
-import { print, tell } from "./output.ts";
+import { print, printStderr } from "./output.ts";
 
 const INTERRUPTED = 130;
 
 const reporter: Reporter = {
-  say: tell,
+  say: printStderr,
   async downloading(label, download) {
     if (!isTerminal(STDERR)) {
-      tell(`${label}...`);
+      printStderr(`${label}...`);
       return download();
     }
     const { progress } = await import("@clack/prompts");

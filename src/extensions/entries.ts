@@ -8,7 +8,7 @@ import { readDocument } from "../host/documents.ts";
 import { messageOf, UserError } from "../host/errors.ts";
 import { parseJson } from "../host/files.ts";
 
-/** Undefined, with a warning, if `read` fails. */
+/** Returns undefined, and adds a warning, if `read` fails. */
 export function orWarn<T>(warnings: string[], read: () => T): T | undefined {
   try {
     return read();

@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import type { Config } from "../config/config.ts";
 import type { Host } from "../host/host.ts";
 import type { Hook, Skill } from "../protocol/extensions.ts";
-import type { Server } from "./mcp/servers.ts";
-import { hookFiles, skillRoots } from "./places.ts";
+import { hookFiles, skillRoots } from "./locations.ts";
+import type { McpServer } from "./mcp/servers.ts";
 import type { Plugin } from "./plugins/installed.ts";
 
 export interface Extensions {
@@ -12,39 +12,39 @@ export interface Extensions {
   skillFolders: string[];
   /** What the model is told of the skills. */
   skillListing: string | undefined;
-  /** Those that may run. */
+  /** The hooks that may run. */
   hooks: Hook[];
-  mcpServers: Server[];
+  mcpServers: McpServer[];
   warnings: string[];
 }
 
 const mentions = ({ layers }: Config, key: string): boolean => layers.some(({ values }) => values[key] !== undefined);
 
-/** Those that are installed and turned on. */
+/** The plugins that are installed and turned on. */
 export async function loadPlugins(host: Host, config: Config, warnings: string[]): Promise<Plugin[]> {
   if (!config.features.plugins || !mentions(config, "plugins")) return [];
   return (await import("./plugins/installed.ts")).enabledPlugins(host, config, warnings);
 }
 
-/** Turned off or not. */
+/** The list includes the servers that are turned off. */
 export async function loadMcpServers(
   host: Host,
   config: Config,
   plugins: Plugin[],
   warnings: string[],
-): Promise<Server[]> {
+): Promise<McpServer[]> {
   if (plugins.length === 0 && !mentions(config, "mcp_servers")) return [];
   return (await import("./mcp/servers.ts")).findServers(host, config, plugins, warnings);
 }
 
-/** Turned off or not. */
+/** The list includes the skills that are turned off. */
 export async function loadSkills(host: Host, config: Config, plugins: Plugin[], warnings: string[]): Promise<Skill[]> {
   const roots = skillRoots(host, config);
   if (roots.length === 0 && plugins.length === 0) return [];
   return (await import("./skills/find.ts")).findSkills(host, config, roots, plugins, warnings);
 }
 
-/** Trusted or not. */
+/** The list includes the hooks that are not trusted. */
 export async function loadHooks(host: Host, config: Config, plugins: Plugin[], warnings: string[]): Promise<Hook[]> {
   const files = hookFiles(host, config);
   if (files.length === 0 && plugins.length === 0 && !mentions(config, "hooks") && !config.requiredHooks) return [];

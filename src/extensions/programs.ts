@@ -12,10 +12,10 @@ import { WHOLE_OUTPUT_MB } from "../shell/session.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-export interface Job {
+export interface ProgramRequest {
   argv: string[];
   cwd: string;
-  /** Changes to the user's own. Undefined removes a variable. */
+  /** Changes to the user's environment. Undefined removes a variable. */
   env?: Host["env"];
   /** Variables that hold credentials, beyond those that the configuration names. */
   withheld?: string[];
@@ -24,7 +24,7 @@ export interface Job {
   signal?: AbortSignal;
 }
 
-export interface Finished {
+export interface ProgramResult {
   status: number;
   stdout: string;
   stderr: string;
@@ -49,7 +49,7 @@ export class Programs {
   }
 
   /** Rejects if the program cannot start, prints too much to be read whole, runs out of time or is called off. */
-  run(job: Job): Promise<Finished> {
+  run(job: ProgramRequest): Promise<ProgramResult> {
     const run = this.start(job).finally(() => this.running.delete(run));
     this.running.add(run);
     return run;
@@ -64,15 +64,8 @@ export class Programs {
     await this.runner.close();
   }
 
-  private async start({
-    argv,
-    cwd,
-    env: given,
-    withheld = [],
-    input = "",
-    timeoutSec,
-    signal,
-  }: Job): Promise<Finished> {
+  private async start(job: ProgramRequest): Promise<ProgramResult> {
+    const { argv, cwd, env: given, withheld = [], input = "", timeoutSec, signal } = job;
     const late = AbortSignal.timeout(Math.min(timeoutSec * 1000, LONGEST_TIMER_MS));
     const stop = AbortSignal.any([late, this.closing.signal, ...(signal ? [signal] : [])]);
     stop.throwIfAborted();

@@ -22,12 +22,12 @@ const Message = v.pipe(
   }),
 );
 
-export interface Capabilities {
-  experimentalApi?: boolean | null;
-  optOutNotificationMethods?: string[] | null;
-  /** The client holds an `Agent`, and wants events and questions as that has them. */
-  agentApi?: boolean | null;
-}
+export const Capabilities = v.object({
+  experimentalApi: v.nullish(v.boolean()),
+  optOutNotificationMethods: v.nullish(v.array(v.string())),
+  /** The client holds an `Agent`, and wants events and questions in the agent's own shapes. */
+  agentApi: v.nullish(v.boolean()),
+});
 
 export interface Receiver {
   request(client: Client, method: string, params: unknown): Promise<unknown>;
@@ -36,8 +36,8 @@ export interface Receiver {
 }
 
 export class Client {
-  /** The handshake sets these two. */
-  capabilities: Capabilities | undefined;
+  /** The handshake sets `capabilities` and `caller`. */
+  capabilities: v.InferOutput<typeof Capabilities> | undefined;
   caller: Caller | undefined;
   private holds = 0;
   private held: string[] = [];
@@ -73,7 +73,7 @@ export class Client {
     this.send({ id, method, params });
   }
 
-  /** Keeps back all else until the request in hand is answered, so that a client knows an id before it hears of it. */
+  /** Delays other messages until this request is answered, so that a client knows an id before it hears of it. */
   answerFirst(): Disposable {
     this.holds++;
     const release = () => {

@@ -4,10 +4,10 @@ import * as v from "valibot";
 import { AgentEvent } from "../protocol/events.ts";
 import { QUESTIONS } from "../protocol/questions.ts";
 import { REQUESTS } from "../protocol/requests.ts";
-import { SERVER_REQUESTS } from "./asking.ts";
 import { RequestId } from "./client.ts";
 import { METHODS } from "./methods/index.ts";
 import { NOTIFICATIONS } from "./notifications.ts";
+import { SERVER_REQUESTS } from "./question-requests.ts";
 import { Input, Item, Thread, Turn } from "./shapes.ts";
 
 const SHARED = { Thread, Turn, ThreadItem: Item, UserInput: Input };
@@ -19,7 +19,7 @@ function namedSchemas(experimental: boolean): Record<string, v.GenericSchema> {
   const named: Record<string, v.GenericSchema> = { ...SHARED };
   const requests = (table: typeof SERVER_REQUESTS) =>
     Object.entries(table).map(([method, { params, result }]) => {
-      // A copy, so that a schema which several methods share has a name for each.
+      // The schema is copied, so that one which several methods share has a name for each.
       const own = { ...params };
       Object.assign(named, { [`${pascal(method)}Params`]: own, [`${pascal(method)}Response`]: { ...result } });
       return v.object({ id: RequestId, method: v.literal(method), params: own });

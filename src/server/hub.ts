@@ -1,19 +1,20 @@
+// Shares one agent among clients: which threads are loaded, who subscribes to each, and who hears of each event.
 import type { Host } from "../host/host.ts";
 import type { Agent, FrontEnd } from "../protocol/agent.ts";
 import type { AgentEvent } from "../protocol/events.ts";
 import type { Params } from "../protocol/requests.ts";
 import type { ThreadInfo } from "../protocol/threads.ts";
-import { askingThrough } from "./asking.ts";
 import type { Client } from "./client.ts";
+import { questionHandlers } from "./question-requests.ts";
 import { Questions } from "./questions.ts";
 import type { ThreadStatus } from "./shapes.ts";
 
 /** How long a thread stays loaded with no client and nothing to do. */
-const LINGER_MS = 30 * 60_000;
+const IDLE_UNLOAD_MS = 30 * 60_000;
 
-export interface Loaded {
+export interface LoadedThread {
   info: ThreadInfo;
-  /** In seconds since 1970. */
+  /** The time of loading, in seconds since 1970. */
   loadedAt: number;
   clients: Set<Client>;
   /** The turn that is running. */
@@ -26,14 +27,14 @@ export interface HubOptions {
   connect(frontEnd: FrontEnd): Agent;
 }
 
-export class Hub {
+export class ClientHub {
   readonly host: Host;
   readonly frontEnd: FrontEnd;
   readonly agent: Agent;
   readonly clients = new Set<Client>();
-  readonly loaded = new Map<string, Loaded>();
+  readonly loaded = new Map<string, LoadedThread>();
   readonly questions: Questions = new Questions(
-    (threadId) => this.audience(threadId),
+    (threadId) => this.subscribers(threadId),
     (threadId) => this.announceStatus(this.rootOf(threadId)),
   );
   /** For each sub-agent, the loaded thread that it works for. */
@@ -52,19 +53,19 @@ export class Hub {
       source: "vscode",
       runsQueue: true,
       onEvent,
-      ...askingThrough(this.questions),
+      ...questionHandlers(this.questions),
     };
     this.agent = connect(this.frontEnd);
   }
 
   /** The clients that have the thread open, or without a thread all of them. */
-  audience(threadId?: string): Iterable<Client> {
+  subscribers(threadId?: string): Iterable<Client> {
     return threadId === undefined ? this.clients : (this.loaded.get(this.rootOf(threadId))?.clients ?? []);
   }
 
-  /** Tells the clients that speak Codex's shapes. */
+  /** Notifies the clients that use Codex's shapes. */
   notify(method: string, params: object, threadId?: string): void {
-    for (const client of this.audience(threadId)) if (!client.capabilities?.agentApi) client.notify(method, params);
+    for (const client of this.subscribers(threadId)) if (!client.capabilities?.agentApi) client.notify(method, params);
   }
 
   status(threadId: string): ThreadStatus {
@@ -79,16 +80,16 @@ export class Hub {
     client: Client,
     method: M,
     params: Params<M>,
-  ): Promise<Loaded> {
+  ): Promise<LoadedThread> {
     const info = await this.agent.request(method, params, client.caller);
-    const thread: Loaded = { info, loadedAt: Math.floor(Date.now() / 1000), clients: new Set() };
+    const thread: LoadedThread = { info, loadedAt: Math.floor(Date.now() / 1000), clients: new Set() };
     this.loaded.set(info.id, thread);
     this.join(client, thread);
     return thread;
   }
 
   /** A thread that is already loaded is joined as it is. */
-  async resume(client: Client, params: Params<"thread/resume">): Promise<Loaded> {
+  async resume(client: Client, params: Params<"thread/resume">): Promise<LoadedThread> {
     const { thread, config } = params;
     const named = "idOrName" in thread ? this.loaded.get(thread.idOrName) : undefined;
     const id = named?.info.id ?? (await this.agent.request("thread/read", { thread, cwd: config.cwd })).id;
@@ -116,7 +117,10 @@ export class Hub {
   }
 
   /** Archiving and deleting unload the thread, whoever has it open. */
-  async putAway(method: "thread/archive" | "thread/delete", threadId: string): Promise<{ warnings: string[] } | null> {
+  async archiveOrDelete(
+    method: "thread/archive" | "thread/delete",
+    threadId: string,
+  ): Promise<{ warnings: string[] } | null> {
     const result = await this.agent.request(method, { threadId });
     for (const message of result?.warnings ?? []) this.notify("warning", { threadId, message });
     this.drop(threadId);
@@ -143,17 +147,17 @@ export class Hub {
     if (this.loaded.delete(threadId)) this.announceStatus(threadId);
   }
 
-  private join(client: Client, thread: Loaded): void {
+  private join(client: Client, thread: LoadedThread): void {
     if (this.clients.has(client)) thread.clients.add(client);
-    this.expireIfDeserted(thread);
+    this.scheduleUnload(thread);
     this.questions.offer();
   }
 
-  private expireIfDeserted(thread: Loaded): void {
+  private scheduleUnload(thread: LoadedThread): void {
     const { id } = thread.info;
     clearTimeout(thread.expiry);
     if (thread.clients.size > 0 || this.status(id).type !== "idle") return;
-    thread.expiry = setTimeout(() => this.unload(id).catch(() => {}), LINGER_MS).unref();
+    thread.expiry = setTimeout(() => this.unload(id).catch(() => {}), IDLE_UNLOAD_MS).unref();
   }
 
   private rootOf(threadId: string): string {
@@ -164,7 +168,7 @@ export class Hub {
     const status = this.status(threadId);
     for (const client of this.clients) client.notify("thread/status/changed", { threadId, status });
     const thread = this.loaded.get(threadId);
-    if (thread) this.expireIfDeserted(thread);
+    if (thread) this.scheduleUnload(thread);
   }
 
   private relay(event: AgentEvent): void {
@@ -179,7 +183,7 @@ export class Hub {
       thread.turnId = event.type === "turn/started" ? event.turnId : undefined;
       this.announceStatus(event.threadId);
     }
-    for (const client of this.audience(threadId))
+    for (const client of this.subscribers(threadId))
       if (client.capabilities?.agentApi) client.notify("agent/event", event);
     this.translate(event);
   }

@@ -13,7 +13,7 @@ import type { TokenCheck } from "./tokens.ts";
 
 export interface Listener {
   address: string;
-  /** Resolves if it has no more to do. */
+  /** This resolves when the listener has no more to do. */
   ended?: Promise<void>;
   close(): Promise<void>;
 }

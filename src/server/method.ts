@@ -2,11 +2,11 @@
 import * as v from "valibot";
 import { type Params, REQUESTS, type RequestName } from "../protocol/requests.ts";
 import type { Client } from "./client.ts";
-import type { Hub } from "./hub.ts";
+import type { ClientHub } from "./hub.ts";
 import type { Notifier } from "./notifications.ts";
 
 export interface Call {
-  hub: Hub;
+  hub: ClientHub;
   client: Client;
   notifier: Notifier;
 }
@@ -14,9 +14,9 @@ export interface Call {
 export interface Method<P extends v.GenericSchema = v.GenericSchema, R extends v.GenericSchema = v.GenericSchema> {
   params: P;
   result: R;
-  /** Only for clients that have asked for `experimentalApi`. */
+  /** The method is only for clients that have asked for `experimentalApi`. */
   experimental?: boolean;
-  /** What it sets off is told after its answer. */
+  /** The notifications that the method causes are sent after its answer. */
   answersFirst?: boolean;
   run(params: v.InferOutput<P>, call: Call): Promise<v.InferOutput<R>>;
 }
@@ -29,7 +29,7 @@ export function method<P extends v.GenericSchema, R extends v.GenericSchema>(def
 }
 
 /** A method that is a request of the agent's, with the same params. Codex answers `{}` where there is nothing to say. */
-export function passedOn(name: RequestName, hasResult: boolean = REQUESTS[name].result.type !== "null"): Method {
+export function forwarded(name: RequestName, hasResult: boolean = REQUESTS[name].result.type !== "null"): Method {
   const { params, result } = REQUESTS[name];
   return {
     params,

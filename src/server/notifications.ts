@@ -6,15 +6,15 @@ import type { AgentEvent } from "../protocol/events.ts";
 import { OfThread, OfTurn, text } from "../protocol/fields.ts";
 import { type FileChange, type ThreadItem, ThreadUsage } from "../protocol/items.ts";
 import { Goal } from "../protocol/threads.ts";
-import type { Hub } from "./hub.ts";
-import { SettingsInForce, settingsOf } from "./settings.ts";
+import type { ClientHub } from "./hub.ts";
+import { ActiveSettings, settingsOf } from "./settings.ts";
 import {
-  begunTurn,
   Item,
   itemFrom,
   limitsFrom,
   maybeText,
   Status,
+  startedTurn,
   Thread,
   Turn,
   TurnError,
@@ -26,14 +26,11 @@ const Delta = { ...OfTurn, itemId: text, delta: text };
 export const NOTIFICATIONS: Record<string, v.ObjectEntries> = {
   "thread/started": { thread: Thread },
   "thread/status/changed": { ...OfThread, status: Status },
-  "thread/settings/updated": { ...OfThread, threadSettings: v.looseObject(SettingsInForce) },
+  "thread/settings/updated": { ...OfThread, threadSettings: v.looseObject(ActiveSettings) },
   "thread/name/updated": { ...OfThread, threadName: text },
   "thread/goal/updated": { ...OfThread, goal: Goal },
   "thread/goal/cleared": OfThread,
-  "thread/tokenUsage/updated": {
-    ...OfTurn,
-    tokenUsage: ThreadUsage,
-  },
+  "thread/tokenUsage/updated": { ...OfTurn, tokenUsage: ThreadUsage },
   "thread/archived": OfThread,
   "thread/unarchived": OfThread,
   "thread/deleted": OfThread,
@@ -65,7 +62,7 @@ const DELTAS = {
 } as const;
 
 /** What is remembered of a turn while it runs. */
-interface Progress {
+interface TurnProgress {
   started: Set<string>;
   diff: string;
   answer?: ThreadItem & { type: "agentMessage" };
@@ -79,9 +76,9 @@ function diffOf({ path, kind, diff }: FileChange): string {
 }
 
 export class Notifier {
-  private readonly turns = new Map<string, Progress>();
+  private readonly turns = new Map<string, TurnProgress>();
 
-  constructor(private readonly hub: Pick<Hub, "notify" | "host">) {}
+  constructor(private readonly hub: Pick<ClientHub, "notify" | "host">) {}
 
   /** Codex's clients know a review by two items around it. */
   markReview(threadId: string, turnId: string, review: string): void {
@@ -91,7 +88,7 @@ export class Notifier {
     this.completeItem({ threadId, turnId }, { type: "enteredReviewMode", id: `${turnId}-entered`, review });
   }
 
-  tell(event: AgentEvent): void {
+  translate(event: AgentEvent): void {
     if (event.type === "account/rateLimits/updated")
       this.hub.notify(event.type, { rateLimits: limitsFrom(event.rateLimits) });
     if (!("threadId" in event)) return;
@@ -105,17 +102,17 @@ export class Notifier {
       const { goal } = event;
       this.hub.notify(goal ? event.type : "thread/goal/cleared", { threadId, ...(goal && { goal }) }, threadId);
     }
-    if ("turnId" in event) this.tellOfTurn(event);
+    if ("turnId" in event) this.translateTurnEvent(event);
   }
 
-  private tellOfTurn(event: Extract<AgentEvent, { turnId: string }>): void {
+  private translateTurnEvent(event: Extract<AgentEvent, { turnId: string }>): void {
     const { threadId, turnId } = event;
     const send = (method: string, params: object) => this.hub.notify(method, { threadId, turnId, ...params }, threadId);
     const progress = this.turns.get(turnId);
     switch (event.type) {
       case "turn/started":
         this.turns.set(turnId, { started: new Set(), diff: "" });
-        return void send(event.type, { turn: begunTurn(turnId) });
+        return void send(event.type, { turn: startedTurn(turnId) });
       case "item/started":
         progress?.started.add(event.item.id);
         return void send(event.type, { item: itemFrom(event.item), startedAtMs: Date.now() });

@@ -2,10 +2,13 @@
 import * as v from "valibot";
 import type { Answer, Permissions } from "../protocol/questions.ts";
 
-const Entry = v.object({ access: v.literal("write"), path: v.object({ type: v.literal("path"), path: v.string() }) });
+const WriteEntry = v.object({
+  access: v.literal("write"),
+  path: v.object({ type: v.literal("path"), path: v.string() }),
+});
 
 export const Profile = v.object({
-  fileSystem: v.nullish(v.object({ write: v.nullish(v.array(v.string())), entries: v.nullish(v.array(Entry)) })),
+  fileSystem: v.nullish(v.object({ write: v.nullish(v.array(v.string())), entries: v.nullish(v.array(WriteEntry)) })),
   network: v.nullish(v.object({ enabled: v.nullish(v.boolean()) })),
 });
 

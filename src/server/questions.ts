@@ -2,21 +2,21 @@
 // answer counts. Nothing is ever approved for want of an answer.
 import type { Client, RequestId } from "./client.ts";
 
-export interface Wording<Answer> {
+export interface ServerRequest<Answer> {
   method: string;
   params: object;
-  /** Whatever it cannot make sense of is a refusal. */
+  /** An answer that cannot be read is a refusal. */
   read(result: unknown): Answer;
 }
 
-export interface Asked<Answer> {
+export interface OpenQuestion<Answer> {
   threadId: string;
   flag: "waitingOnApproval" | "waitingOnUserInput";
-  wording(client: Client): Wording<Answer>;
+  requestFor(client: Client): ServerRequest<Answer>;
 }
 
-interface Pending extends Asked<unknown> {
-  told: Set<Client>;
+interface Pending extends OpenQuestion<unknown> {
+  sentTo: Set<Client>;
   settle(answer: unknown): void;
 }
 
@@ -25,7 +25,7 @@ export class Questions {
   private nextId = 0;
 
   constructor(
-    private readonly audience: (threadId: string) => Iterable<Client>,
+    private readonly subscribers: (threadId: string) => Iterable<Client>,
     private readonly onChange: (threadId: string) => void,
   ) {}
 
@@ -33,42 +33,42 @@ export class Questions {
     return [...this.pending.values()];
   }
 
-  async ask<Answer>(asked: Asked<Answer>, withdrawn: AbortSignal, unanswered: Answer): Promise<Answer> {
+  async ask<Answer>(asked: OpenQuestion<Answer>, withdrawn: AbortSignal, unanswered: Answer): Promise<Answer> {
     if (withdrawn.aborted) return unanswered;
     const { promise, resolve } = Promise.withResolvers<Answer>();
     const { threadId } = asked;
     const requestId = this.nextId++;
-    const told = new Set<Client>();
+    const sentTo = new Set<Client>();
     const withdraw = () => resolve(unanswered);
     withdrawn.addEventListener("abort", withdraw);
-    this.pending.set(requestId, { ...asked, told, settle: resolve });
+    this.pending.set(requestId, { ...asked, sentTo, settle: resolve });
     this.onChange(threadId);
     this.offer();
     const answer = await promise;
     withdrawn.removeEventListener("abort", withdraw);
     this.pending.delete(requestId);
-    for (const client of told) client.notify("serverRequest/resolved", { threadId, requestId });
+    for (const client of sentTo) client.notify("serverRequest/resolved", { threadId, requestId });
     this.onChange(threadId);
     return answer;
   }
 
-  /** Puts each question to those of its audience who have not had it. */
+  /** Sends each question to the subscribers who have not had it. */
   offer(): void {
-    for (const [id, { threadId, told, wording }] of this.pending) {
-      for (const client of new Set(this.audience(threadId)).difference(told)) {
-        told.add(client);
-        const { method, params } = wording(client);
+    for (const [id, { threadId, sentTo, requestFor }] of this.pending) {
+      for (const client of new Set(this.subscribers(threadId)).difference(sentTo)) {
+        sentTo.add(client);
+        const { method, params } = requestFor(client);
         client.ask(id, method, params);
       }
     }
   }
 
   forget(client: Client, isOf: (threadId: string) => boolean): void {
-    for (const { threadId, told } of this.pending.values()) if (isOf(threadId)) told.delete(client);
+    for (const { threadId, sentTo } of this.pending.values()) if (isOf(threadId)) sentTo.delete(client);
   }
 
   answer(client: Client, id: RequestId, result: unknown): void {
     const question = this.pending.get(id);
-    if (question?.told.has(client)) question.settle(question.wording(client).read(result));
+    if (question?.sentTo.has(client)) question.settle(question.requestFor(client).read(result));
   }
 }

@@ -2,12 +2,12 @@
 import { UserError } from "../host/errors.ts";
 import { check } from "../protocol/check.ts";
 import { Client, type Receiver } from "./client.ts";
-import { Hub, type HubOptions } from "./hub.ts";
+import { ClientHub, type HubOptions } from "./hub.ts";
 import { METHODS } from "./methods/index.ts";
 import { Notifier } from "./notifications.ts";
 
 export class AppServer {
-  readonly hub: Hub;
+  readonly hub: ClientHub;
   private readonly notifier: Notifier;
   private readonly receiver: Receiver = {
     request: (client, name, params) => this.dispatch(client, name, params),
@@ -15,7 +15,7 @@ export class AppServer {
   };
 
   constructor(options: HubOptions) {
-    this.hub = new Hub(options, (event) => this.notifier.tell(event));
+    this.hub = new ClientHub(options, (event) => this.notifier.translate(event));
     this.notifier = new Notifier(this.hub);
   }
 

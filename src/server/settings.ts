@@ -7,7 +7,7 @@ import type { Agent } from "../protocol/agent.ts";
 import { APPROVALS_REVIEWERS, SANDBOX_MODES } from "../protocol/choices.ts";
 import { text } from "../protocol/fields.ts";
 import { type ConfigRequest, CollaborationMode as Mode } from "../protocol/settings.ts";
-import type { ThreadInfo } from "../protocol/threads.ts";
+import { ThreadInfo } from "../protocol/threads.ts";
 import { maybeText } from "./shapes.ts";
 
 const flag = v.optional(v.boolean());
@@ -29,10 +29,7 @@ const SandboxPolicy = v.variant("type", [
   }),
 ]);
 
-const CollaborationMode = v.object({
-  mode: Mode,
-  settings: v.object({ model: text, reasoning_effort: maybeText }),
-});
+const CollaborationMode = v.object({ mode: Mode, settings: v.object({ model: text, reasoning_effort: maybeText }) });
 
 const Common = {
   model: maybeText,
@@ -110,18 +107,14 @@ export function changeFrom(given: Given, presentFolder?: string): ConfigRequest 
   };
 }
 
-export const SettingsInForce = {
-  model: text,
-  modelProvider: text,
-  serviceTier: maybeText,
-  cwd: text,
-  approvalPolicy: v.union([text, v.object({ granular: v.unknown() })]),
-  approvalsReviewer: text,
+export const ActiveSettings = {
+  ...v.pick(ThreadInfo, ["model", "modelProvider", "serviceTier", "cwd", "approvalPolicy", "approvalsReviewer"])
+    .entries,
   activePermissionProfile: v.object({ id: text }),
   collaborationMode: CollaborationMode,
 };
-export const OpenedWith = {
-  ...SettingsInForce,
+export const OpenedSettings = {
+  ...ActiveSettings,
   sandbox: SandboxPolicy,
   reasoningEffort: maybeText,
   instructionSources: v.array(text),

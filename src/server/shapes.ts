@@ -3,9 +3,9 @@ import * as v from "valibot";
 import { VERSION } from "../host/identity.ts";
 import { shellJoin } from "../host/quote.ts";
 import type { LimitWindow, RateLimits } from "../protocol/account.ts";
-import { kind, number, positive, text } from "../protocol/fields.ts";
+import { kind, positive, text } from "../protocol/fields.ts";
 import * as own from "../protocol/items.ts";
-import type { ThreadInfo, ThreadSummary } from "../protocol/threads.ts";
+import { type ThreadInfo, ThreadSummary } from "../protocol/threads.ts";
 
 export const maybeText = v.nullish(text);
 export const Nothing = v.object({});
@@ -66,7 +66,7 @@ export function turnFrom(turn: own.Turn, itemsView: v.InferOutput<typeof ItemsVi
   return { id, status, error: error && { ...error, codexErrorInfo: "other" }, items, itemsView };
 }
 
-export const begunTurn = (id: string): v.InferOutput<typeof Turn> =>
+export const startedTurn = (id: string): v.InferOutput<typeof Turn> =>
   turnFrom({ id, status: "inProgress", error: null, items: [] }, "notLoaded");
 
 export type ThreadStatus = v.InferOutput<typeof Status>;
@@ -79,28 +79,24 @@ export const Status = v.union([
 ]);
 
 export const Thread = v.object({
-  id: text,
+  ...v.pick(ThreadSummary, ["id", "preview", "modelProvider", "createdAt", "updatedAt", "cwd", "source"]).entries,
   sessionId: text,
   forkedFromId: maybeText,
   name: maybeText,
-  preview: text,
+
   ephemeral: v.boolean(),
   historyMode: v.literal("paginated"),
   model: maybeText,
-  modelProvider: text,
-  createdAt: number,
-  updatedAt: number,
+
   status: Status,
   path: maybeText,
-  cwd: text,
   cliVersion: text,
-  source: text,
   projectId: v.null(),
   gitInfo: v.nullable(v.object({ branch: text })),
   turns: v.array(Turn),
 });
 
-export type ThreadFacts = Omit<ThreadSummary, "archived" | "path"> & { path: string | null };
+export type ThreadFields = Omit<ThreadSummary, "archived" | "path"> & { path: string | null };
 
 /** What a server knows of the threads that it has loaded. */
 interface LoadedThreads {
@@ -110,7 +106,7 @@ interface LoadedThreads {
 
 export function threadFrom(
   hub: LoadedThreads,
-  facts: ThreadFacts,
+  facts: ThreadFields,
   turns: own.Turn[] = [],
 ): v.InferOutput<typeof Thread> {
   const { id, name, preview, cwd, branch, createdAt, updatedAt, path, modelProvider, source } = facts;

@@ -22,7 +22,9 @@ async function* linesOf(stream: AsyncIterable<Uint8Array>): AsyncGenerator<strin
       if (size <= MAX_MESSAGE_BYTES) parts.push(part);
       if (end < 0) break;
       yield line();
-      [parts, size, chunk] = [[], 0, chunk.subarray(end + 1)];
+      parts = [];
+      size = 0;
+      chunk = chunk.subarray(end + 1);
     }
   }
   yield line();

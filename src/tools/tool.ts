@@ -7,7 +7,7 @@ import type { JsonSchema, ToolSpec } from "../protocol/tool.ts";
 import type { Action, ToolResult } from "./outcome.ts";
 
 export interface Wait {
-  /** It must not reject. */
+  /** The promise must not reject. */
   until: Promise<unknown>;
   ms: number;
   /** The call has just started what it waits for. */
@@ -19,9 +19,9 @@ export type WaitEnd = "done" | "timeout" | "message";
 
 /** What every call is given. */
 export interface CallContext {
-  /** Names the call in the transcript. */
+  /** The call's id in the transcript. */
   itemId: string;
-  /** Fires when the call must stop: on an interrupt, and at the latest when its turn ends. */
+  /** The signal fires when the call must stop: on an interrupt, and at the latest when its turn ends. */
   signal: AbortSignal;
   /** A script makes this call, and takes its `value` as data. That is whole, or the call fails. */
   isFromScript: boolean;
@@ -74,7 +74,6 @@ export function rewrittenCommand(updated: unknown): string {
   throw new UserError("A hook rewrote this call, but its updatedInput has no command.");
 }
 
-/** An argument with its description. */
 export function described<Schema extends v.GenericSchema>(schema: Schema, description: string) {
   return v.pipe(schema, v.description(description));
 }

@@ -22,7 +22,7 @@ import { viewImageTool } from "./view-image.ts";
 import { type SearchWeb, webSearchTool } from "./web-search.ts";
 
 /** What the agent offers to the tools. Each tool is made with only the part that it needs. */
-export interface ToolServices {
+interface ToolServices {
   shells: Shells;
   flavour: Flavour;
   team(): Promise<Team>;
@@ -60,7 +60,7 @@ export function builtInTools(config: Config, model: ModelInfo, services: ToolSer
 export interface Toolset {
   /** The tools that the model is told of. */
   offered: Tool[];
-  /** The tools that it may call. A model that calls a script's tool directly is obeyed too. */
+  /** The tools that the model may call. A model that calls a script's tool directly is obeyed too. */
   callable: Tool[];
   usesCodeMode: boolean;
 }

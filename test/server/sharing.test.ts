@@ -2,7 +2,7 @@ import { expect, jest, test } from "bun:test";
 import { createAgent } from "../../src/agent/agent.ts";
 import { VERSION } from "../../src/host/identity.ts";
 import { RemoteAgent } from "../../src/server/remote/agent.ts";
-import { endpointOf, PATIENCE_MS } from "../../src/server/remote/dial.ts";
+import { endpointOf, TIMEOUT_MS } from "../../src/server/remote/dial.ts";
 import { AppServer } from "../../src/server/server.ts";
 import { listening, ServerClient } from "../support/app-server.ts";
 import { Box, until } from "../support/box.ts";
@@ -98,7 +98,7 @@ function otherServer(message) {
 }
 
 test("--remote gives up on a server that never answers", async () => {
-  const address = otherServer(() => jest.advanceTimersByTime(PATIENCE_MS));
+  const address = otherServer(() => jest.advanceTimersByTime(TIMEOUT_MS));
   const endpoint = endpointOf(new Box().host, address);
   jest.useFakeTimers();
   const outcome = await RemoteAgent.connect(endpoint, { originator: "test" }).catch((error) => error);

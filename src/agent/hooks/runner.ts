@@ -80,15 +80,15 @@ export class HookRunner {
     const hooks = settings.extensions.hooks.filter(
       (hook) => hook.eventName === event && matches(hook.matcher, subjects),
     );
-    const { isHurried } = EVENTS[event];
+    const { hasShortTimeout } = EVENTS[event];
     const whole = { ...usualInput(scope, this.log, event), ...input };
     const take = (answer: HookAnswer) => this.passOn(turn, event, answer);
     for (const hook of hooks.filter((hook) => hook.async)) void this.run(scope, hook, whole).then(take);
     const runs = hooks
       .filter((hook) => !hook.async)
-      .map((hook) => this.run(scope, hook, whole, isHurried ? undefined : signal));
+      .map((hook) => this.run(scope, hook, whole, hasShortTimeout ? undefined : signal));
     const answer = merge((await Promise.all(runs)).map(take));
-    if (isHurried) return {};
+    if (hasShortTimeout) return {};
     // A guard that was cut short has not agreed.
     signal.throwIfAborted();
     if (!answer.stop) return answer;

@@ -1,5 +1,5 @@
 // A thread's link to its MCP servers. The code that speaks to them loads only once there is one.
-import type { Hub } from "../../extensions/mcp/hub.ts";
+import type { McpServerPool } from "../../extensions/mcp/pool.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { FrontEnd } from "../../protocol/agent.ts";
@@ -14,8 +14,8 @@ import type { ThreadSettings } from "./settings.ts";
 const NO_TOOLS: Tool[] = [];
 
 export class McpLink {
-  private loading: Promise<Hub> | undefined;
-  private hub: Hub | undefined;
+  private loading: Promise<McpServerPool> | undefined;
+  private pool: McpServerPool | undefined;
   private turn: Turn | undefined;
   /** The warnings that no turn has reported yet. */
   private readonly warnings: string[] = [];
@@ -32,7 +32,7 @@ export class McpLink {
 
   /** The array stays the same for as long as the tools do. */
   get tools(): Tool[] {
-    return this.hub?.tools ?? NO_TOOLS;
+    return this.pool?.tools ?? NO_TOOLS;
   }
 
   /** Waits for the required servers, and briefly for the others. */
@@ -62,14 +62,16 @@ export class McpLink {
     await (await this.loading)?.close();
   }
 
-  private async follow(settings: ThreadSettings): Promise<Hub | undefined> {
+  private async follow(settings: ThreadSettings): Promise<McpServerPool | undefined> {
     this.settings = settings;
     if (!this.loading && settings.extensions.mcpServers.length === 0) return undefined;
     const listener = { warn: this.warn.bind(this), elicit: this.elicit.bind(this) };
-    this.loading ??= import("../../extensions/mcp/hub.ts").then(({ Hub }) => new Hub(this.host, listener));
-    this.hub = await this.loading;
-    this.hub.follow(settings.extensions.mcpServers, settings.config);
-    return this.hub;
+    this.loading ??= import("../../extensions/mcp/pool.ts").then(
+      ({ McpServerPool }) => new McpServerPool(this.host, listener),
+    );
+    this.pool = await this.loading;
+    this.pool.follow(settings.extensions.mcpServers, settings.config);
+    return this.pool;
   }
 
   private get running(): Turn | undefined {

@@ -9,7 +9,7 @@ import { AppServer } from "../../server/server.ts";
 import { listenOnStdio } from "../../server/stdio.ts";
 import { signedToken, type TokenCheck, tokenInFile, tokenWithDigest } from "../../server/tokens.ts";
 import { defineCommand, type Flags, type FlagValues, UsageError } from "../command.ts";
-import { tell } from "../output.ts";
+import { printStderr } from "../output.ts";
 import { configFlags, configRequest } from "../shared-flags.ts";
 
 const serverFlags = {
@@ -85,7 +85,7 @@ export const appServer = defineCommand({
     const server = new AppServer({ host, connect: (frontEnd) => createAgent({ ...host, guarded }, frontEnd, config) });
     if (config.strict) await server.hub.agent.request("config/check", { config: {} });
     const listener = await listen(server, flags, host);
-    if (!listener.ended) tell(`Listening on ${listener.address}`);
+    if (!listener.ended) printStderr(`Listening on ${listener.address}`);
     await Promise.race([signalled, listener.ended ?? signalled]);
     await server.hub.agent.close();
     await listener.close();

@@ -4,7 +4,7 @@ import { builtInFlags, lookUp } from "../parse.ts";
 
 export type Candidate = [word: string, description: string];
 
-/** None means that the shell should offer files. */
+/** An empty list means that the shell should offer files. */
 export async function candidatesAfter(root: Subcommand, words: string[], typed: string): Promise<Candidate[]> {
   let command = await root.load();
   let awaitsValue: Flag | undefined;

@@ -17,7 +17,7 @@ import { defaultShellOf } from "../../shell/platform.ts";
 import { Shells } from "../../shell/terminals.ts";
 import { takeTrialSnapshot } from "./trial-snapshot.ts";
 
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 
 export interface Finding {
   status: "ok" | "warning" | "fail" | "skipped";
@@ -38,7 +38,7 @@ export function checkInstall(host: Host): Finding {
 async function checkSignIn(host: Host, { settings }: Config): Promise<Finding> {
   const connection = new Connection({ host, settings, originator: "codex_cli_rs" });
   const { id } = connection.provider;
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
   const { token } = await connection.credentials.access(signal);
   try {
     await (await new Server(connection).request("models", signal)).body?.cancel();
@@ -56,7 +56,7 @@ async function runTrial(host: Host, config: Config, sandbox: SandboxPolicy | und
   const shells = new Shells(host, config, { threadId: "", withheld: credentialVariables(config.settings) });
   try {
     const session = await shells.start({ script: "echo ready", cwd: config.cwd, tty: false, sandbox }, () => {});
-    const { text, exitCode } = await session.read(PATIENCE_MS, new AbortController().signal);
+    const { text, exitCode } = await session.read(TIMEOUT_MS, new AbortController().signal);
     if (exitCode === 0 && text.includes("ready")) return;
     const problem = exitCode === undefined ? "did not finish" : `exited with status ${exitCode}`;
     throw new UserError(`\`echo ready\` ${problem}. ${text.trim()}\nCheck your shell's profile.`);
@@ -92,7 +92,7 @@ async function checkSnapshots(host: Host, config: Config): Promise<Finding> {
   throw new UserError(`${damaged.length} of this folder's ${objects} objects are damaged. ${advice}`);
 }
 
-/** Those that need a configuration. */
+/** The checks that need a configuration. */
 export const CHECKS: Record<string, (host: Host, config: Config) => Promise<Finding>> = {
   "sign-in": checkSignIn,
   shell: checkShell,

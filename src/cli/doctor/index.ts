@@ -28,7 +28,7 @@ async function checkConfig(host: Host, config: Config): Promise<Finding> {
   return ok(files.join(", ") || "the defaults");
 }
 
-async function* examine(host: Host, request: ConfigRequest): AsyncGenerator<[string, Finding]> {
+async function* runChecks(host: Host, request: ConfigRequest): AsyncGenerator<[string, Finding]> {
   let loaded: Config | undefined;
   yield ["install", await attempt(() => checkInstall(host))];
   const finding = await attempt(() => {
@@ -54,7 +54,7 @@ export const doctor = defineCommand({
   flags: { json: { type: "boolean", description: "Print JSON" }, ...configFlags },
   async run({ host, flags }) {
     const checks: Record<string, Finding> = {};
-    for await (const [name, finding] of examine(host, configRequest(flags))) {
+    for await (const [name, finding] of runChecks(host, configRequest(flags))) {
       checks[name] = finding;
       if (!flags.json) print(rowOf(name, finding));
     }

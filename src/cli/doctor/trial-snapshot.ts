@@ -18,16 +18,16 @@ async function snapshotAndReadBack(host: Host, config: Config, scratch: string):
   mkdirSync(cwd);
   writeFileSync(join(cwd, "sample"), SAMPLE);
   const workspace = workspaceOf({ ...host, codexHome: join(scratch, "home") }, { ...config, cwd, projectRoot: cwd });
-  using background = new SnapshotWorker({ ...workspace, respectGitignore: false }, () => {});
-  const { entry } = await background.run("snapshot", "trial");
-  await background.run("export", MANUAL, entry.sequence, copy);
+  using worker = new SnapshotWorker({ ...workspace, respectGitignore: false }, () => {});
+  const { entry } = await worker.run("snapshot", "trial");
+  await worker.run("export", MANUAL, entry.sequence, copy);
   if (readText(join(copy, "sample")) !== SAMPLE) throw new Error("A file did not come back as it was.");
 }
 
 export async function takeTrialSnapshot(host: Host, config: Config): Promise<void> {
   const stores = dirname(workspaceOf(host, config).storeDir);
   try {
-    // It goes where the real stores do, so as to meet their disk and their permissions.
+    // The scratch folder goes where the real stores do, so as to meet their disk and their permissions.
     const scratch = mkdtempSync(join(ancestors(stores).find(existsSync) ?? stores, "doctor-"));
     await snapshotAndReadBack(host, config, scratch).finally(() => rmSync(scratch, { recursive: true }));
   } catch (error) {

@@ -19,7 +19,7 @@ import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { ThreadChoice } from "../../protocol/threads.ts";
 import type { ReviewTarget } from "../../protocol/workspace.ts";
 import { type Flags, type FlagValues, UsageError } from "../command.ts";
-import { tell } from "../output.ts";
+import { printStderr } from "../output.ts";
 import { configRequest, inputOf, threadFlags, withModelFlags, worktreeFlag } from "../shared-flags.ts";
 import { readPrompt } from "./prompt.ts";
 
@@ -39,10 +39,10 @@ export const execFlags = {
 
 type ExecFlags = FlagValues<typeof execFlags>;
 
-export interface Task {
-  /** Without it, a new thread is started. */
+interface Task {
+  /** The stored thread to go on from. By default, a new thread is started. */
   from?: { method: "thread/resume" | "thread/fork"; thread: ThreadChoice };
-  /** Without it, the thread is only opened. A prompt that is absent or `-` is read from stdin. */
+  /** Without a turn, the thread is only opened. A prompt that is absent or `-` is read from stdin. */
   turn?: { prompt: string | undefined } | { review: ReviewTarget };
 }
 
@@ -71,7 +71,7 @@ function checkRepository(host: Host, flags: ExecFlags): void {
 
 async function inNewWorktree(agent: Agent, config: ConfigRequest): Promise<ConfigRequest> {
   const { cwd, notes } = await agent.request("worktree/create", { config });
-  tell(notes.join("\n"));
+  printStderr(notes.join("\n"));
   return { ...config, cwd };
 }
 

@@ -11,8 +11,8 @@ import type { ConfigEdit } from "../../protocol/settings.ts";
 import { type Command, defineCommand, type FlagValues, UsageError } from "../command.ts";
 import { print } from "../output.ts";
 import { configFlags } from "../shared-flags.ts";
-import { NAME, named } from "./shared.ts";
-import { registrationFlag, signInTo } from "./signing-in.ts";
+import { loadServer, NAME } from "./shared.ts";
+import { registrationFlag, signInTo } from "./sign-in.ts";
 
 const httpFlags = {
   url: { type: "string", valueHint: "url", description: "The address of a streamable HTTP server" },
@@ -72,7 +72,7 @@ export const add: Command = defineCommand({
     print(`${verb} the MCP server ${name}.`);
 
     if (!flags.url || flags["bearer-token-env-var"]) return 0;
-    const { server, settings } = await named(host, flags, name);
+    const { server, settings } = await loadServer(host, flags, name);
     if (!isHttp(server) || !server.enabled) return 0;
     await signInTo(server, settings, host).catch((error) =>
       print(`${messageOf(error)}\nTo try again: codex mcp login ${name}`),

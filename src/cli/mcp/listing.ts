@@ -1,30 +1,30 @@
 // `codex mcp list` and `get`. The JSON has Codex's shape. The text hides every value that could be a secret.
 
 import type { Settings } from "../../config/schema.ts";
-import { Credentials } from "../../extensions/mcp/credentials.ts";
-import { isHttp, type Server } from "../../extensions/mcp/servers.ts";
+import { McpCredentials } from "../../extensions/mcp/credentials.ts";
+import { isHttp, type McpServer } from "../../extensions/mcp/servers.ts";
 import type { Host } from "../../host/host.ts";
 import { shellJoin } from "../../host/quote.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { print, printJson } from "../output.ts";
 import { configFlags } from "../shared-flags.ts";
-import { configured, NAME, named } from "./shared.ts";
+import { loadServer, loadServers, NAME } from "./shared.ts";
 
 const flags = { json: { type: "boolean", description: "Print JSON" }, ...configFlags } as const;
 
 const AUTH = { unsupported: "", not_logged_in: "not signed in", bearer_token: "bearer token", o_auth: "signed in" };
 
-async function authStatus(server: Server, settings: Settings, host: Host): Promise<keyof typeof AUTH> {
+async function authStatus(server: McpServer, settings: Settings, host: Host): Promise<keyof typeof AUTH> {
   if (!isHttp(server) || !server.enabled) return "unsupported";
   const headers = Object.keys({ ...server.http_headers, ...server.env_http_headers });
   if (server.bearer_token_env_var || headers.some((name) => /^authorization$/i.test(name))) return "bearer_token";
-  if (await new Credentials(server, host, settings).read()) return "o_auth";
+  if (await new McpCredentials(server, host, settings).read()) return "o_auth";
   const { discoverSignIn } = await import("../../extensions/mcp/login.ts");
   const offer = await discoverSignIn(server, host).catch(() => undefined);
   return offer?.isOffered ? "not_logged_in" : "unsupported";
 }
 
-function spell(server: Server) {
+function toCodexShape(server: McpServer) {
   const { command, args, env, env_vars, cwd, url, bearer_token_env_var, http_headers, env_http_headers } = server;
   const { startup_timeout_ms: startupMs } = server;
   return {
@@ -43,17 +43,17 @@ function spell(server: Server) {
 const printWithNulls = (value: unknown): void =>
   printJson(JSON.parse(JSON.stringify(value, (_, inner) => inner ?? null)), 2);
 
-const stateOf = ({ enabled, disabledReason: why }: Server): string =>
+const stateOf = ({ enabled, disabledReason: why }: McpServer): string =>
   enabled ? "enabled" : why ? `disabled: ${why}` : "disabled";
 
 /** An address may carry a key in its query. */
-const targetOf = ({ url, command = "", args }: Server): string =>
+const targetOf = ({ url, command = "", args }: McpServer): string =>
   url?.replace(/\?.*/s, "?*****").replace(/\/\/[^/]*@/, "//*****@") ?? shellJoin([command, ...args]);
 
 export const list: Command = defineCommand({
   flags,
   async run({ flags, host }) {
-    const { servers, settings } = await configured(host, flags);
+    const { servers, settings } = await loadServers(host, flags);
     const entries = await Promise.all(
       servers.map(async (server) => ({ server, auth: await authStatus(server, settings, host) })),
     );
@@ -62,15 +62,15 @@ export const list: Command = defineCommand({
       const notes = [stateOf(server), AUTH[auth]].filter(Boolean).join(", ");
       return `${server.name.padEnd(width)}  ${targetOf(server)}  (${notes})`;
     });
-    if (flags.json) printWithNulls(entries.map(({ server, auth }) => ({ ...spell(server), auth_status: auth })));
+    if (flags.json) printWithNulls(entries.map(({ server, auth }) => ({ ...toCodexShape(server), auth_status: auth })));
     else print(lines.join("\n") || "There are no MCP servers. Add one with: codex mcp add NAME -- COMMAND");
     return 0;
   },
 });
 
-function describe(server: Server): string {
+function describe(server: McpServer): string {
   const masked = (table = {}) => Object.keys(table).map((name) => `${name}=*****`);
-  const { startup_timeout_sec, tool_timeout_sec } = spell(server);
+  const { startup_timeout_sec, tool_timeout_sec } = toCodexShape(server);
   const facts = {
     [isHttp(server) ? "url" : "command"]: targetOf(server),
     cwd: server.cwd,
@@ -94,9 +94,9 @@ export const get: Command = defineCommand({
   flags,
   operands: [NAME],
   async run({ flags, operands: [name], host }) {
-    const { server } = await named(host, flags, name);
+    const { server } = await loadServer(host, flags, name);
     const { enabled_tools, disabled_tools } = server;
-    if (flags.json) printWithNulls({ ...spell(server), enabled_tools, disabled_tools });
+    if (flags.json) printWithNulls({ ...toCodexShape(server), enabled_tools, disabled_tools });
     else print(describe(server));
     return 0;
   },

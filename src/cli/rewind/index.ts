@@ -2,14 +2,11 @@
 import { defineCommand, type Subcommand } from "../command.ts";
 import { rewindFlags } from "./shared.ts";
 
-type Points = typeof import("./points.ts");
-type Maintenance = typeof import("./maintenance.ts");
-
-const points = (name: keyof Points, description: string): Subcommand => ({
+const points = (name: keyof typeof import("./points.ts"), description: string): Subcommand => ({
   description,
   load: async () => (await import("./points.ts"))[name],
 });
-const maintenance = (name: keyof Maintenance, description: string): Subcommand => ({
+const maintenance = (name: keyof typeof import("./maintenance.ts"), description: string): Subcommand => ({
   description,
   load: async () => (await import("./maintenance.ts"))[name],
 });

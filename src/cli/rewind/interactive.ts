@@ -3,7 +3,7 @@ import { select } from "@clack/prompts";
 import { UserError } from "../../host/errors.ts";
 import { printable } from "../../host/printable.ts";
 import type { RewindScope } from "../../protocol/rewind.ts";
-import { canAsk, openSession, restoring, rewindWithConsent, undoing } from "./session.ts";
+import { canAsk, openSession, restoreAction, rewindWithConsent, undoAction } from "./session.ts";
 import { counted, type RewindCall } from "./shared.ts";
 
 const SCOPES: { value: RewindScope | "undo"; label: string }[] = [
@@ -17,7 +17,7 @@ export async function chooseAndRewind(call: RewindCall): Promise<number> {
   const session = openSession(call);
   const output = process.stderr;
   const points = await session.request("rewind/list", session.place);
-  const undo = undoing(session);
+  const undo = undoAction(session);
   const options =
     points.length > 0 ? SCOPES.filter(({ value }) => value === "files" || points[0]?.thread !== "manual") : [];
   if (await undo.preview()) options.push({ value: "undo", label: "Undo last rewind" });
@@ -36,5 +36,5 @@ export async function chooseAndRewind(call: RewindCall): Promise<number> {
     maxItems: 12,
     output,
   });
-  return typeof number === "symbol" ? 1 : rewindWithConsent(call, restoring(session, { number, scope }), false);
+  return typeof number === "symbol" ? 1 : rewindWithConsent(call, restoreAction(session, { number, scope }), false);
 }

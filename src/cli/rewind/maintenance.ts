@@ -1,11 +1,10 @@
 // The rewind commands that concern the store and no conversation.
 import { loadConfig } from "../../config/load.ts";
-import { STDERR, write } from "../../exec/stdio.ts";
-import { printable } from "../../host/printable.ts";
 import { type Snapshots, snapshotsOf } from "../../rewind/operations.ts";
 import { occasionally } from "../../rewind/progress.ts";
 import { MB, requireEnabled, workspaceOf } from "../../rewind/workspace.ts";
 import { defineCommand } from "../command.ts";
+import { printWarning } from "../output.ts";
 import { configRequest } from "../shared-flags.ts";
 import { counted, print, progressLine, type RewindCall, rewindFlags } from "./shared.ts";
 
@@ -16,18 +15,14 @@ async function withSnapshots<T>({ host, flags }: RewindCall, use: (snapshots: Sn
   return await use(snapshotsOf(workspaceOf(host, config), { onProgress: occasionally(progress.update) }));
 }
 
-function warn(message: string | undefined): void {
-  if (message) write(STDERR, `warning: ${printable(message)}\n`);
-}
-
 export const snapshot = defineCommand({
   flags: rewindFlags,
   operands: [{ name: "label", description: "What to call it" }],
   async run(call) {
     const { entry, warning } = await withSnapshots(call, (run) => run("snapshot", call.operands[0] ?? ""));
     const { thread, sequence: number } = entry;
-    for (const { path, why } of entry.skipped ?? []) warn(`Skipped ${path} (${why}).`);
-    warn(warning);
+    for (const { path, why } of entry.skipped ?? []) printWarning(`Skipped ${path} (${why}).`);
+    printWarning(warning);
     print(call, { thread, number }, [`Saved. To come back here: codex rewind restore ${number} --thread ${thread}`]);
     return 0;
   },
@@ -55,7 +50,7 @@ export const gc = defineCommand({
   async run(call) {
     const { warning, ...use } = await withSnapshots(call, (run) => run("gc"));
     const size = (bytes: number) => `${(bytes / MB).toFixed(1)} MB`;
-    warn(warning);
+    printWarning(warning);
     print(call, use, [
       `Freed ${size(use.freedBytes)}.`,
       `This folder's snapshots take ${size(use.bytes)}, and all folders' ${size(use.totalBytes)} of ${size(use.limitBytes)}.`,

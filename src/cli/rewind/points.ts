@@ -2,7 +2,7 @@
 import { isTerminal, STDOUT, write } from "../../exec/stdio.ts";
 import { printable } from "../../host/printable.ts";
 import { defineCommand, type Flags, type Operand, UsageError } from "../command.ts";
-import { openSession, report, restoring, rewindWithConsent, undoing } from "./session.ts";
+import { openSession, report, restoreAction, rewindWithConsent, undoAction } from "./session.ts";
 import { counted, print, type RewindCall, rewindFlags } from "./shared.ts";
 
 const POINT: Operand = { name: "n", description: "The point's number, from `codex rewind list`", required: true };
@@ -64,7 +64,7 @@ export const restore = defineCommand({
     const { scope = "both", all, yes } = call.flags;
     const session = openSession(call);
     const choice = { number: numberIn(call), scope, all };
-    if (!call.flags["dry-run"]) return rewindWithConsent(call, restoring(session, choice), yes);
+    if (!call.flags["dry-run"]) return rewindWithConsent(call, restoreAction(session, choice), yes);
     report(
       call,
       await session.request("rewind/preview", { ...session.place, ...choice }),
@@ -77,7 +77,7 @@ export const restore = defineCommand({
 
 export const undo = defineCommand({
   flags: { yes: extra.yes, ...rewindFlags },
-  run: (call) => rewindWithConsent(call, undoing(openSession(call)), call.flags.yes),
+  run: (call) => rewindWithConsent(call, undoAction(openSession(call)), call.flags.yes),
 });
 
 export const exportTo = defineCommand({

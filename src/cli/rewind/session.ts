@@ -61,13 +61,13 @@ export function report(call: RewindCall, preview: RewindPreview, isUndo: boolean
   print(call, json, [...describe(preview, isUndo), closing]);
 }
 
-export interface Rewinding {
+export interface RewindAction {
   isUndo: boolean;
   preview(): Promise<RewindPreview | null>;
   apply(consent: Consent): Promise<RewindResult>;
 }
 
-export function restoring({ request, place }: Session, choice: RestoreChoice): Rewinding {
+export function restoreAction({ request, place }: Session, choice: RestoreChoice): RewindAction {
   return {
     isUndo: false,
     preview: () => request("rewind/preview", { ...place, ...choice }),
@@ -75,7 +75,7 @@ export function restoring({ request, place }: Session, choice: RestoreChoice): R
   };
 }
 
-export function undoing({ request, place }: Session): Rewinding {
+export function undoAction({ request, place }: Session): RewindAction {
   return {
     isUndo: true,
     preview: () => request("rewind/undo/preview", place),
@@ -83,7 +83,7 @@ export function undoing({ request, place }: Session): Rewinding {
   };
 }
 
-async function askAndApply({ isUndo, preview, apply }: Rewinding): Promise<RewindResult | undefined> {
+async function askAndApply({ isUndo, preview, apply }: RewindAction): Promise<RewindResult | undefined> {
   const { confirm, note } = await import("@clack/prompts");
   const output = process.stderr;
   let agreed = await preview();
@@ -97,17 +97,16 @@ async function askAndApply({ isUndo, preview, apply }: Rewinding): Promise<Rewin
   }
 }
 
-/** Returns the exit status. */
 export async function rewindWithConsent(
   call: RewindCall,
-  rewinding: Rewinding,
+  action: RewindAction,
   yes: boolean | undefined,
 ): Promise<number> {
   if (!yes && !canAsk()) throw new UserError("There is no terminal to ask on. Add --yes to go ahead.");
-  const result = yes ? await rewinding.apply({}) : await askAndApply(rewinding);
+  const result = yes ? await action.apply({}) : await askAndApply(action);
   if (!result) return 1;
-  const closing = rewinding.isUndo ? "Undone." : "Rewound. `codex rewind undo` takes it back.";
-  if (yes || call.flags.json) report(call, result, rewinding.isUndo, closing);
+  const closing = action.isUndo ? "Undone." : "Rewound. `codex rewind undo` takes it back.";
+  if (yes || call.flags.json) report(call, result, action.isUndo, closing);
   else print(call, null, [closing]);
   return 0;
 }

@@ -1,7 +1,7 @@
 // What the rewind commands have in common: their flags, and how they print.
 import { isTerminal, STDERR, STDOUT, write } from "../../exec/stdio.ts";
 import { printable } from "../../host/printable.ts";
-import type { OnProgress } from "../../rewind/progress.ts";
+
 import type { Flags, Invocation } from "../command.ts";
 import { configFlags } from "../shared-flags.ts";
 
@@ -26,7 +26,7 @@ export function counted(count: number, noun: string): string {
 }
 
 /** A line on the terminal that counts files, and is wiped when the work is done. */
-export function progressLine(): { update: OnProgress } & Disposable {
+export function progressLine(): { update(done: number, total: number): void } & Disposable {
   let isShown = false;
   return {
     update(done, total) {

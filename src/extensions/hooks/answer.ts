@@ -5,7 +5,7 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import { keepDigits } from "../../host/exact-numbers.ts";
 import { parseJson } from "../../host/files.ts";
 import type { HookEvent } from "../../protocol/extensions.ts";
-import type { Finished } from "../programs.ts";
+import type { ProgramResult } from "../programs.ts";
 import { EVENTS } from "./events.ts";
 
 export interface HookAnswer {
@@ -13,11 +13,11 @@ export interface HookAnswer {
   block?: string;
   /** Why the turn must end. */
   stop?: string;
-  /** For the model. */
+  /** Text for the model. */
   context?: string;
-  /** For the person. */
+  /** Text for the person. */
   message?: string;
-  /** It grants an approval in the person's place. */
+  /** The hook grants an approval in the person's place. */
   allows?: boolean;
   updatedInput?: unknown;
 }
@@ -89,7 +89,7 @@ function readJsonAnswer(event: HookEvent, json: unknown): HookAnswer {
   return answer;
 }
 
-export function readAnswer(event: HookEvent, { status, stdout, stderr }: Finished): HookAnswer {
+export function readAnswer(event: HookEvent, { status, stdout, stderr }: ProgramResult): HookAnswer {
   if (status === BLOCKING_STATUS) return { block: reasonToBlock(event, stderr) };
   if (status !== 0) throw new UserError(`it exited with status ${status}. ${stderr.trim().slice(-500)}`.trim());
   const output = stdout.trim();

@@ -38,7 +38,7 @@ const HandlerSchema = v.pipe(
 export interface Declaration {
   eventName: HookEvent;
   matcher: string | undefined;
-  /** `GROUP:INDEX`. */
+  /** The hook's place in its file, as `GROUP:INDEX`. */
   position: string;
   handler: v.InferOutput<typeof HandlerSchema>;
 }

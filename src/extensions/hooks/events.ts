@@ -2,15 +2,15 @@
 import type { Hook, HookEvent } from "../../protocol/extensions.ts";
 
 interface EventRules {
-  /** Its hooks have nothing to match, so they all run. */
+  /** The event has nothing to match, so all its hooks run. */
   ignoresMatcher?: boolean;
   canBlock?: boolean;
   /** Blocking keeps something from happening, so a refusal holds however badly it is put. */
   isGuard?: boolean;
-  /** It may add to what the model sees: only in JSON, or in plain text too. */
+  /** A hook may add to what the model sees: only in JSON, or in plain text too. */
   takesContext?: "json" | "text";
   /** The person is leaving, and must not be kept waiting. */
-  isHurried?: boolean;
+  hasShortTimeout?: boolean;
 }
 
 export const EVENTS: Record<HookEvent, EventRules> = {
@@ -24,8 +24,8 @@ export const EVENTS: Record<HookEvent, EventRules> = {
   SubagentStart: { takesContext: "text" },
   SubagentStop: { canBlock: true },
   Stop: { ignoresMatcher: true, canBlock: true },
-  Interrupt: { ignoresMatcher: true, isHurried: true },
-  SessionEnd: { isHurried: true },
+  Interrupt: { ignoresMatcher: true, hasShortTimeout: true },
+  SessionEnd: { hasShortTimeout: true },
 };
 
 /** `A|B` lists exact names, and anything else is a regular expression. Throws if it is not a valid one. */

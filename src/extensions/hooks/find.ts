@@ -13,7 +13,7 @@ import type { Plugin } from "../plugins/installed.ts";
 import { type Declaration, declarationsIn } from "./declarations.ts";
 import { EVENTS } from "./events.ts";
 
-const TIMEOUT_SECONDS = { usual: 600, hurried: 1, longestHurried: 3 };
+const TIMEOUT_SECONDS = { usual: 600, short: 1, longestShort: 3 };
 const CONTEXT_TOKENS = 2500;
 
 const StateSchema = table({ trusted_hash: v.optional(v.string()), enabled: v.optional(v.boolean()) });
@@ -25,8 +25,8 @@ interface Source extends Layer {
 }
 
 function timeoutOf({ eventName, handler: { timeout } }: Declaration): number {
-  const { usual, hurried, longestHurried } = TIMEOUT_SECONDS;
-  return Math.max(1, EVENTS[eventName].isHurried ? Math.min(timeout ?? hurried, longestHurried) : (timeout ?? usual));
+  const { usual, short, longestShort } = TIMEOUT_SECONDS;
+  return Math.max(1, EVENTS[eventName].hasShortTimeout ? Math.min(timeout ?? short, longestShort) : (timeout ?? usual));
 }
 
 type Action = Pick<Hook, "command" | "mcpCall" | "async" | "contextLimit">;
@@ -46,7 +46,7 @@ function actionOf({ platform }: Host, { eventName, handler }: Declaration): Acti
   return { command, mcpCall: null, async, contextLimit, hashed: { command, async, additionalContextLimit } };
 }
 
-/** Of compact JSON with sorted keys, less what is absent. */
+/** Hashes compact JSON with sorted keys and no nulls. */
 function hashOf(identity: object): string {
   const sorted = (_: string, value: unknown) =>
     isTable(value)
@@ -57,8 +57,8 @@ function hashOf(identity: object): string {
 
 function stateOf(key: string, layers: Layer[]): v.InferOutput<typeof StateSchema> {
   const path = ["hooks", "state", key];
-  const telling = layers.filter(({ values }) => valueAt(values, path) !== undefined);
-  return telling.length > 0 ? entryAt(telling, path, StateSchema) : {};
+  const withState = layers.filter(({ values }) => valueAt(values, path) !== undefined);
+  return withState.length > 0 ? entryAt(withState, path, StateSchema) : {};
 }
 
 function describe(host: Host, source: Source, declaration: Declaration, trustLayers: Layer[]): Hook {

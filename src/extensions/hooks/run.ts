@@ -11,7 +11,7 @@ import type { JsonObject } from "../../protocol/history.ts";
 import type { Shell } from "../../shell/invocation.ts";
 import { defaultShellOf } from "../../shell/platform.ts";
 import { estimateTokens, truncateMiddle } from "../../tools/truncate.ts";
-import type { Finished, Job, Programs } from "../programs.ts";
+import type { ProgramRequest, ProgramResult, Programs } from "../programs.ts";
 import { type HookAnswer, readAnswer } from "./answer.ts";
 
 export interface HookContext {
@@ -33,7 +33,7 @@ const McpResult = v.object({
 /** PowerShell would turn a program's status 2 into 1. */
 const KEEP_STATUS = "\nif (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 } }";
 
-function invocation({ path, flavour }: Shell, { command, env }: Hook): Pick<Job, "argv" | "env"> {
+function invocation({ path, flavour }: Shell, { command, env }: Hook): Pick<ProgramRequest, "argv" | "env"> {
   // Git Bash would split its command line in a way of its own.
   if (flavour === "git-bash") return { argv: [path, "-c", 'eval "$CODEX_HOOK"'], env: { ...env, CODEX_HOOK: command } };
   if (flavour === "posix") return { argv: [path, "-c", command], env };
@@ -53,7 +53,7 @@ function filledIn(template: JsonObject, input: object): JsonObject {
   });
 }
 
-async function perform(hook: Hook, input: object, context: HookContext): Promise<Finished> {
+async function perform(hook: Hook, input: object, context: HookContext): Promise<ProgramResult> {
   const { host, config, programs, withheld, signal } = context;
   const { mcpCall, timeoutSec, env } = hook;
   if (mcpCall) {
@@ -69,7 +69,7 @@ async function perform(hook: Hook, input: object, context: HookContext): Promise
   return programs.run({ ...job, ...invocation(defaultShellOf(host, config), hook) });
 }
 
-/** The file lies where the model's commands can read it. */
+/** Saves a long text where the model's commands can read it, and returns its head and tail. */
 function spill({ codexHome }: Host, text: string, limit: number): string {
   if (limit === 0 || estimateTokens(text) <= limit) return text;
   const path = join(codexHome, "hook_outputs", `${Bun.SHA256.hash(text, "hex")}.txt`);

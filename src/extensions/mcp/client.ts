@@ -6,11 +6,11 @@ import { checkNesting } from "../../host/documents.ts";
 import { VERSION } from "../../host/identity.ts";
 import type { Elicitation, ElicitationAnswer } from "../../protocol/mcp.ts";
 import { type ListedTool, ListedToolSchema, PageSchema } from "./listing.ts";
-import type { Server } from "./servers.ts";
+import type { McpServer } from "./servers.ts";
 
 export type Elicit = (question: Elicitation, withdrawn: AbortSignal) => Promise<ElicitationAnswer>;
 
-/** Leaves the time limit to the signal. */
+/** Request options that leave the time limit to the signal. */
 export const until = (signal: AbortSignal): { signal: AbortSignal; timeout: number } => ({
   signal,
   timeout: 2 ** 31 - 1,
@@ -27,8 +27,8 @@ export function newClient(serverName: string, elicit: Elicit): Client {
   return client;
 }
 
-/** Those that the settings allow, in order of name, so that the prompt cache hits. */
-export async function listTools(client: Client, server: Server, signal: AbortSignal): Promise<ListedTool[]> {
+/** The tools that the settings allow, in order of name, so that the prompt cache hits. */
+export async function listTools(client: Client, server: McpServer, signal: AbortSignal): Promise<ListedTool[]> {
   if (!client.getServerCapabilities()?.tools) return [];
   const tools = new Map<string, ListedTool>();
   let cursor: string | undefined;

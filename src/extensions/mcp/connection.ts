@@ -11,17 +11,17 @@ import { type Elicit, listTools, newClient, until } from "./client.ts";
 import { HttpTransport, httpTransport } from "./http.ts";
 import type { ListedTool } from "./listing.ts";
 import { restoreNumbersOn } from "./numbers.ts";
-import { isHttp, type Server } from "./servers.ts";
+import { isHttp, type McpServer } from "./servers.ts";
 import { StdioTransport } from "./stdio.ts";
 import { Deadline, orAborted } from "./waiting.ts";
 
 const STARTUP_SECONDS = 30;
 const TOOL_SECONDS = 300;
 const RELIST_MS = 2000;
-const FAREWELL_MS = 200;
+const TERMINATE_MS = 200;
 const LONGEST_REASON = 1200;
 
-export interface Listener {
+export interface McpListener {
   elicit: Elicit;
   warn(message: string): void;
   toolsChanged(): void;
@@ -33,26 +33,28 @@ interface Session {
 }
 
 function reasonOf(error: unknown, session: Session | undefined): string {
-  return (session?.transport.ending ?? messageOf(error)).slice(0, LONGEST_REASON);
+  return (session?.transport.closeReason ?? messageOf(error)).slice(0, LONGEST_REASON);
 }
 
-export class Connection {
+export class McpConnection {
   status: "starting" | "ready" | "failed" = "starting";
   error: string | null = null;
-  /** They stay on offer after the server has died, since a call brings it back. */
+  /** The tools stay on offer after the server has died, since a call restarts it. */
   tools: ListedTool[] = [];
-  /** Never rejects. */
+  /** This promise never rejects. */
   started: Promise<void>;
+  /** A turn has waited for this server to start, so a slow server delays no later turn. */
+  wasAwaited = false;
   private session: Session | undefined;
   private openQuestions = 0;
   private relisted: Promise<void> = Promise.resolve();
   private readonly closing = new AbortController();
 
   constructor(
-    public server: Server,
+    public server: McpServer,
     private readonly config: Config,
     private readonly host: Host,
-    private readonly listener: Listener,
+    private readonly listener: McpListener,
   ) {
     this.started = this.start();
   }
@@ -69,7 +71,7 @@ export class Connection {
     return `The MCP server ${this.server.name} did not start. ${this.error}`;
   }
 
-  /** Starts it again if it has failed. */
+  /** Starts the server again if it has failed. */
   retry(): Promise<void> {
     if (this.status === "failed") this.started = this.start();
     return this.started;
@@ -125,8 +127,8 @@ export class Connection {
       };
       const relist = async () => {
         await this.started;
-        using patience = new Deadline(seconds, this.closing.signal);
-        await this.list(client, patience.signal);
+        using deadline = new Deadline(seconds, this.closing.signal);
+        await this.list(client, deadline.signal);
       };
       client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
         // If the new list cannot be had, the old one stands.
@@ -156,7 +158,7 @@ export class Connection {
   private async end(): Promise<void> {
     const transport = this.session?.transport;
     if (transport instanceof HttpTransport) {
-      await Promise.race([transport.terminateSession().catch(() => {}), Bun.sleep(FAREWELL_MS)]);
+      await Promise.race([transport.terminateSession().catch(() => {}), Bun.sleep(TERMINATE_MS)]);
     }
     await transport?.close();
   }

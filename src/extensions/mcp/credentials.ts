@@ -19,7 +19,7 @@ const GrantSchema = v.object({
   client_secret: text,
   token_endpoint_auth_method: text,
   access_token: v.string(),
-  /** In milliseconds since 1970. */
+  /** The expiry, in milliseconds since 1970. */
   expires_at: maybe(v.number()),
   refresh_token: text,
   scopes: v.nullish(v.array(v.string()), []),
@@ -30,7 +30,7 @@ export type Grant = v.InferOutput<typeof GrantSchema>;
 
 const SERVICE = "Codex MCP Credentials";
 
-export class Credentials {
+export class McpCredentials {
   private readonly key: string;
   private readonly path: string;
   private readonly mode: Settings["mcp_oauth_credentials_store"];
@@ -46,7 +46,7 @@ export class Credentials {
     this.mode = settings.mcp_oauth_credentials_store;
   }
 
-  /** Hold it to write or remove. A refresh token may work only once, so a refresh holds it from its read on. */
+  /** Every change holds this lock. A refresh token may work only once, so a refresh holds it from its read on. */
   lock(): Promise<Disposable> {
     return waitForLock(join(this.host.codexHome, "locks", "mcp-credentials.lock"), "exclusive");
   }
@@ -70,7 +70,7 @@ export class Credentials {
     this.file(isKept ? undefined : { server_name, server_url: url, ...grant });
   }
 
-  /** False when there was nothing to remove. */
+  /** Resolves to false if there was nothing to remove. */
   async remove(): Promise<boolean> {
     const wasFiled = this.key in this.entries();
     this.file(undefined);
@@ -90,7 +90,7 @@ export class Credentials {
     writeSecret(this.path, `${JSON.stringify({ ...entries, [this.key]: entry }, null, 2)}\n`);
   }
 
-  /** Undefined where the file stands in for the keyring. */
+  /** Resolves to undefined where the file stands in for the keyring. */
   private async withKeyring<T>(use: (entry: { service: string; name: string }) => Promise<T>): Promise<T | undefined> {
     try {
       return this.mode === "file" ? undefined : await use({ service: SERVICE, name: this.key });

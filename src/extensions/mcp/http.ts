@@ -7,12 +7,12 @@ import type { Settings } from "../../config/schema.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { shellJoin } from "../../host/quote.ts";
-import { type Challenge, discoverAuthority, fetchFor, refresh } from "./authority.ts";
-import { Credentials, type Grant } from "./credentials.ts";
+import { type Challenge, discoverAuthServer, fetchFor, refresh } from "./auth-server.ts";
+import { type Grant, McpCredentials } from "./credentials.ts";
 import { withMarkedNumbers } from "./numbers.ts";
 import type { HttpServer } from "./servers.ts";
 
-/** With lower-case names. */
+/** The headers that the settings give, with lower-case names. */
 export function configuredHeaders(server: HttpServer, { env }: Host): Record<string, string> {
   const { bearer_token_env_var: variable } = server;
   if (variable && !env[variable]) throw new UserError(`Its token should be in ${variable}, which is not set.`);
@@ -31,16 +31,16 @@ function signInNeeded({ name }: HttpServer, { error, scope }: Challenge, grant: 
 }
 
 export class HttpTransport extends StreamableHTTPClientTransport {
-  /** Why codEx gave it up. */
-  ending: string | undefined;
+  /** Why codEx closed the transport. */
+  closeReason: string | undefined;
 }
 
 export function httpTransport(server: HttpServer, settings: Settings, host: Host): HttpTransport {
   const configured = configuredHeaders(server, host);
-  const credentials = new Credentials(server, host, settings);
+  const credentials = new McpCredentials(server, host, settings);
   // The SDK would leave a call waiting on an event stream that has failed.
   const plainFetch = fetchFor(host, (error) => {
-    transport.ending = messageOf(error);
+    transport.closeReason = messageOf(error);
     void transport.close();
   });
   let grant: Grant | undefined;
@@ -52,7 +52,7 @@ export function httpTransport(server: HttpServer, settings: Settings, host: Host
     if (stored?.access_token !== refused?.access_token) return stored;
     if (!stored?.refresh_token || challenge.error === "insufficient_scope") return undefined;
     try {
-      const fresh = await refresh(stored, await discoverAuthority(server, challenge, host), server);
+      const fresh = await refresh(stored, await discoverAuthServer(server, challenge, host), server);
       if (fresh) await credentials.write(fresh);
       return fresh;
     } catch (error) {

@@ -8,21 +8,21 @@ import {
 import type { Settings } from "../../config/schema.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { type Authority, type Challenge, discoverAuthority, fetchFor, withTokens } from "./authority.ts";
-import { Credentials } from "./credentials.ts";
+import { type AuthServer, type Challenge, discoverAuthServer, fetchFor, withTokens } from "./auth-server.ts";
+import { McpCredentials } from "./credentials.ts";
 import { configuredHeaders } from "./http.ts";
 import { type HttpServer, isWebAddress } from "./servers.ts";
 
-const PATIENCE_MS = 300_000;
+const SIGN_IN_TIMEOUT_MS = 300_000;
 const PROBE_MS = 5000;
 
-export interface Offer extends Authority {
+interface SignInOffer extends AuthServer {
   /** The server has refused a request for want of a sign-in, or says where to get one. */
   isOffered: boolean;
   challenge: Challenge;
 }
 
-export async function discoverSignIn(server: HttpServer, host: Host): Promise<Offer> {
+export async function discoverSignIn(server: HttpServer, host: Host): Promise<SignInOffer> {
   const types = { "content-type": "application/json", accept: "application/json, text/event-stream" };
   const response = await fetchFor(host)(server.url, {
     method: "POST",
@@ -32,11 +32,11 @@ export async function discoverSignIn(server: HttpServer, host: Host): Promise<Of
   });
   await response.body?.cancel();
   const challenge = extractWWWAuthenticateParams(response);
-  const authority = await discoverAuthority(server, challenge, host);
-  return { ...authority, challenge, isOffered: response.status === 401 || authority.metadata !== undefined };
+  const authServer = await discoverAuthServer(server, challenge, host);
+  return { ...authServer, challenge, isOffered: response.status === 401 || authServer.metadata !== undefined };
 }
 
-function scopesFor(server: HttpServer, { challenge, offeredScopes, metadata }: Offer): string[] {
+function scopesFor(server: HttpServer, { challenge, offeredScopes, metadata }: SignInOffer): string[] {
   const scopes = server.scopes ?? challenge.scope?.split(" ") ?? offeredScopes ?? [];
   // Without this scope, some issuers give no refresh token.
   const lasting = scopes.length > 0 && metadata?.scopes_supported?.includes("offline_access");
@@ -63,7 +63,7 @@ function listen(server: HttpServer, settings: Settings, state: string) {
     },
   });
   if (isLocal) wanted.port = String(listener.port);
-  const timer = setTimeout(() => reject(new UserError("Nobody signed in within five minutes.")), PATIENCE_MS);
+  const timer = setTimeout(() => reject(new UserError("Nobody signed in within five minutes.")), SIGN_IN_TIMEOUT_MS);
   async function close(): Promise<void> {
     clearTimeout(timer);
     await Promise.race([listener.stop(), Bun.sleep(200)]);
@@ -72,7 +72,7 @@ function listen(server: HttpServer, settings: Settings, state: string) {
   return { redirectUri: wanted.href, code, [Symbol.asyncDispose]: close };
 }
 
-async function clientFor(server: HttpServer, offer: Offer, redirectUri: string, scope: string | undefined) {
+async function clientFor(server: HttpServer, offer: SignInOffer, redirectUri: string, scope: string | undefined) {
   const { client_id, client_secret } = server.oauth;
   if (client_id) return { client_id, client_secret };
   if (offer.metadata && !offer.metadata.registration_endpoint) {
@@ -93,7 +93,7 @@ async function clientFor(server: HttpServer, offer: Offer, redirectUri: string, 
 /** `show` is given the page on which the person agrees. Resolves once the sign-in is stored. */
 export async function signIn(
   server: HttpServer,
-  offer: Offer,
+  offer: SignInOffer,
   { host, settings, show }: { host: Host; settings: Settings; show(url: string): void },
 ): Promise<void> {
   const { issuer } = offer;
@@ -109,7 +109,7 @@ export async function signIn(
   show(authorizationUrl.href);
   const proof = { authorizationCode: await callback.code, codeVerifier, redirectUri };
   const tokens = await exchangeAuthorization(issuer, { ...offer, clientInformation, ...proof });
-  const credentials = new Credentials(server, host, settings);
+  const credentials = new McpCredentials(server, host, settings);
   using _ = await credentials.lock();
   await credentials.write(withTokens({ issuer, ...clientInformation, scopes }, tokens));
 }

@@ -37,7 +37,7 @@ function unmark(message: object, restore: (source: string) => unknown): void {
 }
 
 /**
- * To be called before the client connects, which then hears each message after this has. A result keeps every digit.
+ * Call this before the client connects, so that it sees each message first. A result keeps every digit.
  * The SDK checks the numbers in any other message, so those are plain ones.
  */
 export function restoreNumbersOn(transport: Transport): void {

@@ -4,7 +4,7 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import type { McpAction } from "../../tools/outcome.ts";
 import { type CallContext, described, jsonTool, type Tool } from "../../tools/tool.ts";
-import type { Connection } from "./connection.ts";
+import type { McpConnection } from "./connection.ts";
 import { asResult, withoutBinary } from "./results.ts";
 import { orAborted } from "./waiting.ts";
 
@@ -20,7 +20,7 @@ const LISTS = [
 
 type List = (typeof LISTS)[number];
 
-function named(connections: Connection[], name: string): Connection {
+function named(connections: McpConnection[], name: string): McpConnection {
   const connection = connections.find(({ server }) => server.name === name);
   if (connection) return connection;
   const names = connections.map(({ server }) => server.name).join(", ");
@@ -28,7 +28,7 @@ function named(connections: Connection[], name: string): Connection {
 }
 
 async function listPage(
-  connection: Connection,
+  connection: McpConnection,
   { method, key }: List,
   cursor: string | undefined,
   signal: AbortSignal,
@@ -44,8 +44,8 @@ async function listPage(
   };
 }
 
-/** The first page of each. One server's failure does not hide the others. */
-async function listAll(connections: Connection[], list: List, signal: AbortSignal): Promise<JsonObject> {
+/** Lists the first page of each server. One server's failure does not hide the others. */
+async function listAll(connections: McpConnection[], list: List, signal: AbortSignal): Promise<JsonObject> {
   const settled = await Promise.allSettled(connections.map((each) => listPage(each, list, undefined, signal)));
   const pages = settled.flatMap((each) => (each.status === "fulfilled" ? each.value : []));
   const errors = settled.flatMap((each) => (each.status === "rejected" ? messageOf(each.reason) : []));
@@ -75,7 +75,7 @@ async function answer(
   };
 }
 
-export function resourceTools(connections: Connection[]): Tool[] {
+export function resourceTools(connections: McpConnection[]): Tool[] {
   const lists = LISTS.map((list) =>
     jsonTool({
       name: list.name,

@@ -13,7 +13,7 @@ const ResultSchema = v.looseObject({ content: v.nullish(v.array(v.looseObject({ 
 const Text = v.object({ type: v.literal("text"), text: v.string() });
 const Picture = v.object({ type: v.literal("image"), data: v.string() });
 
-export type CallResult = McpResult & JsonObject;
+type CallResult = McpResult & JsonObject;
 
 export function readResult(raw: JsonObject): CallResult {
   const result = v.safeParse(ResultSchema, raw);

@@ -4,7 +4,7 @@ import { TOOL_SEARCH } from "../../model/tool-search.ts";
 import { parametersOf } from "../../model/wires/request-parts.ts";
 import { declaration, scriptName } from "../../tools/code-mode/declarations.ts";
 import { described, jsonTool, type Tool } from "../../tools/tool.ts";
-import type { Connection } from "./connection.ts";
+import type { McpConnection } from "./connection.ts";
 import { type Namespace, namespacesOf } from "./tools.ts";
 import { orAborted } from "./waiting.ts";
 
@@ -27,8 +27,8 @@ async function rank(tools: Tool[], query: string): Promise<Tool[]> {
 const instructionsOf = ({ name, connection }: Namespace): string =>
   connection.instructions?.slice(0, LONGEST_INSTRUCTIONS) || `The ${name} tools.`;
 
-/** As the Responses API wants them. */
-function spell(namespace: Namespace): object {
+/** A namespace in the shape of the Responses API. */
+function toNamespaceSpec(namespace: Namespace): object {
   const tools = namespace.tools.map((tool) => {
     const { name, description } = tool;
     return { type: "function", name, description, strict: false, defer_loading: true, parameters: parametersOf(tool) };
@@ -36,7 +36,7 @@ function spell(namespace: Namespace): object {
   return { type: "namespace", name: namespace.name, description: instructionsOf(namespace), tools };
 }
 
-export function searchTool(connections: Connection[]): Tool {
+export function searchTool(connections: McpConnection[]): Tool {
   const names = connections.map(({ server }) => server.name).join(", ");
   return jsonTool({
     name: TOOL_SEARCH,
@@ -48,17 +48,16 @@ export function searchTool(connections: Connection[]): Tool {
     async run({ query, limit = DEFAULT_LIMIT }, { signal }) {
       await orAborted(Promise.all(connections.map(({ started }) => started)), signal);
       const namespaces = namespacesOf(connections);
-      const best = (
-        await rank(
-          namespaces.flatMap(({ tools }) => tools),
-          query,
-        )
-      ).slice(0, limit);
+      const candidates = namespaces.flatMap(({ tools }) => tools);
+      const best = (await rank(candidates, query)).slice(0, limit);
       const found = namespaces
         .map((namespace) => ({ ...namespace, tools: best.filter((tool) => tool.namespace === namespace.name) }))
         .filter(({ tools }) => tools.length > 0);
       const forScripts = found.flatMap((namespace) => [instructionsOf(namespace), ...namespace.tools.map(declaration)]);
-      return { output: JSON.stringify(found.map(spell)), value: forScripts.join("\n\n") || "No tool matches." };
+      return {
+        output: JSON.stringify(found.map(toNamespaceSpec)),
+        value: forScripts.join("\n\n") || "No tool matches.",
+      };
     },
   });
 }

@@ -11,23 +11,23 @@ import type { Host } from "../../host/host.ts";
 import { entryAt, namesAt, orWarn } from "../entries.ts";
 import type { Plugin } from "../plugins/installed.ts";
 
-export interface Server extends McpServerSettings {
+export interface McpServer extends McpServerSettings {
   name: string;
-  /** Set when an administrator has disabled it. */
+  /** The reason is set if an administrator has disabled the server. */
   disabledReason?: string;
   /** Its table in the user's config.toml, where a lasting approval goes. */
   keyPath?: KeyPath;
 }
 
-export type HttpServer = Server & { url: string };
+export type HttpServer = McpServer & { url: string };
 
-export const isHttp = (server: Server): server is HttpServer => server.url !== undefined;
+export const isHttp = (server: McpServer): server is HttpServer => server.url !== undefined;
 
 export function isWebAddress(text: string): boolean {
   return /^https?:$/.test(URL.parse(text)?.protocol ?? "");
 }
 
-function readServer(name: string, layers: Layer[]): Server {
+function readServer(name: string, layers: Layer[]): McpServer {
   const path = ["mcp_servers", name];
   const settings = entryAt(layers, path, McpServerSchema);
   if ((settings.command === undefined) === (settings.url === undefined)) {
@@ -39,21 +39,21 @@ function readServer(name: string, layers: Layer[]): Server {
   return { ...settings, name };
 }
 
-function withinRequirements(server: Server, { allowedMcpServers: allowed }: Config): Server {
+function withinRequirements(server: McpServer, { allowedMcpServers: allowed }: Config): McpServer {
   if (!allowed) return server;
   const identity = allowed[server.name]?.identity;
   const isAllowed = isHttp(server) ? identity?.url === server.url : identity?.command === server.command;
   return isAllowed ? server : { ...server, enabled: false, disabledReason: "requirements.toml does not allow it" };
 }
 
-/** In order of name. One that config.toml defines replaces a plugin's, whose secrets must not mix with its own. */
-export function findServers(host: Host, config: Config, plugins: Plugin[], warnings: string[]): Server[] {
+/** The servers, in order of name. One in config.toml replaces a plugin's, whose secrets must not mix with its own. */
+export function findServers(host: Host, config: Config, plugins: Plugin[], warnings: string[]): McpServer[] {
   const own = config.layers.find(({ source }) => source === join(host.codexHome, "config.toml"));
   const sources = [
     ...plugins.map(({ servers, pluginId }) => ({ layers: servers, home: ["plugins", pluginId] })),
     { layers: config.layers, home: [] },
   ];
-  const servers = new Map<string, Server>();
+  const servers = new Map<string, McpServer>();
   for (const { layers, home } of sources) {
     for (const name of namesAt(layers, ["mcp_servers"])) {
       const keyPath = [...home, "mcp_servers", name];

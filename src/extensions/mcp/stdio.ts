@@ -12,24 +12,24 @@ import { readLines } from "../../host/lines.ts";
 import { coreEnvironment } from "../../shell/environment.ts";
 import { type Service, startService } from "../../shell/service.ts";
 import { markLongNumbers } from "./numbers.ts";
-import type { Server } from "./servers.ts";
+import type { McpServer } from "./servers.ts";
 
 const MAX_MESSAGE_MB = 10;
 const KEPT_STDERR = 1000;
-/** How long a program has to leave by itself, and how long its last words may trail its exit. */
-const PARTING_MS = 100;
+/** How long a program has to exit by itself, and how long its output may trail its exit. */
+const EXIT_GRACE_MS = 100;
 
 export class StdioTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
   /** Why the program has gone, once it has. */
-  ending: string | undefined;
+  closeReason: string | undefined;
   private service: Service | undefined;
   private stderr = "";
   private closing: Promise<void> | undefined;
 
   constructor(
-    private readonly server: Server,
+    private readonly server: McpServer,
     private readonly config: Config,
     private readonly host: Host,
   ) {}
@@ -69,7 +69,7 @@ export class StdioTransport implements Transport {
     this.onclose?.();
     if (!service) return;
     void service.closeInput();
-    await Promise.race([service.child.exited, Bun.sleep(PARTING_MS)]);
+    await Promise.race([service.child.exited, Bun.sleep(EXIT_GRACE_MS)]);
     await service.stop();
   }
 
@@ -77,10 +77,10 @@ export class StdioTransport implements Transport {
     const drained = Promise.all([this.readMessages(stdout), this.readStderr(stderr)]);
     try {
       const status = await Promise.race([child.exited, drained.then(() => child.exited)]);
-      await Promise.race([drained, Bun.sleep(PARTING_MS)]);
-      this.ending = `It exited with status ${status}. ${Bun.stripANSI(this.stderr)}`.trim();
+      await Promise.race([drained, Bun.sleep(EXIT_GRACE_MS)]);
+      this.closeReason = `It exited with status ${status}. ${Bun.stripANSI(this.stderr)}`.trim();
     } catch (error) {
-      this.ending = messageOf(error);
+      this.closeReason = messageOf(error);
     }
     await this.close();
   }

@@ -4,10 +4,10 @@ import { UserError } from "../../host/errors.ts";
 import { flatName } from "../../model/wires/plain.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import type { Tool } from "../../tools/tool.ts";
-import type { Connection } from "./connection.ts";
+import type { McpConnection } from "./connection.ts";
 import type { ListedTool } from "./listing.ts";
 import { outputOf, readResult } from "./results.ts";
-import type { Server } from "./servers.ts";
+import type { McpServer } from "./servers.ts";
 
 const LONGEST_NAME = 128;
 const LONGEST_NAMESPACE = 64;
@@ -23,14 +23,14 @@ function nameFor(given: string, room: number, taken: Set<string>): string {
   return name;
 }
 
-function needsApproval(server: Server, { name, annotations: hints }: ListedTool): boolean {
+function needsApproval(server: McpServer, { name, annotations: hints }: ListedTool): boolean {
   const mode = server.tools[name]?.approval_mode ?? server.default_tools_approval_mode ?? "auto";
   const writes = !hints?.readOnlyHint;
   const isHarmless = hints?.destructiveHint === false && hints.openWorldHint === false;
   return { approve: false, prompt: true, writes, auto: writes && !isHarmless }[mode];
 }
 
-function toolOf(connection: Connection, listed: ListedTool, namespace: string, name: string): Tool {
+function toolOf(connection: McpConnection, listed: ListedTool, namespace: string, name: string): Tool {
   return {
     namespace,
     name,
@@ -55,11 +55,8 @@ function toolOf(connection: Connection, listed: ListedTool, namespace: string, n
           const startedAt = performance.now();
           const params = { name: listed.name, arguments: given };
           const value = readResult(await connection.request("tools/call", params, context.signal));
-          return {
-            value,
-            shown: value,
-            output: await outputOf(value, (performance.now() - startedAt) / 1000, context),
-          };
+          const output = await outputOf(value, (performance.now() - startedAt) / 1000, context);
+          return { value, shown: value, output };
         },
       };
     },
@@ -68,11 +65,11 @@ function toolOf(connection: Connection, listed: ListedTool, namespace: string, n
 
 export interface Namespace {
   name: string;
-  connection: Connection;
+  connection: McpConnection;
   tools: Tool[];
 }
 
-export function namespacesOf(connections: Connection[]): Namespace[] {
+export function namespacesOf(connections: McpConnection[]): Namespace[] {
   const namespaces = new Set<string>();
   return connections.map((connection) => {
     const name = nameFor(`mcp__${connection.server.name}`, LONGEST_NAMESPACE, namespaces);
@@ -83,5 +80,5 @@ export function namespacesOf(connections: Connection[]): Namespace[] {
   });
 }
 
-export const serverTools = (connections: Connection[]): Tool[] =>
+export const serverTools = (connections: McpConnection[]): Tool[] =>
   namespacesOf(connections).flatMap(({ tools }) => tools);

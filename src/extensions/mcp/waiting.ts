@@ -10,7 +10,7 @@ export async function orAborted<T>(work: Promise<T>, signal: AbortSignal): Promi
 
 const TICK_MS = 50;
 
-/** Its signal never fires once it is disposed of: the SDK would cancel requests that have long been answered. */
+/** A deadline's signal never fires after disposal, or the SDK would cancel requests that have long been answered. */
 export class Deadline {
   hasPassed = false;
   private readonly controller = new AbortController();

@@ -24,7 +24,7 @@ export function parsePluginId(pluginId: string): PluginName {
   return { pluginId, name, marketplaceName };
 }
 
-/** Holds one folder for each version. */
+/** The plugin's cache, which holds one folder for each version. */
 export function cacheOf({ codexHome }: Host, { name, marketplaceName }: PluginName): string {
   return join(codexHome, "plugins", "cache", marketplaceName, name);
 }

@@ -7,7 +7,7 @@ import { table } from "../../config/table.ts";
 import { parseLayers } from "../../config/validate.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import type { PluginName, PluginOffer, PluginSource } from "../../protocol/extensions.ts";
+import { type PluginName, type PluginOffer, PluginSource } from "../../protocol/extensions.ts";
 import { entryAt, namesAt, orWarn, readJsonLayer } from "../entries.ts";
 import { checkedName, installedCopy, NameSchema, parsePluginId } from "./cache.ts";
 import { isEnabled } from "./installed.ts";
@@ -30,10 +30,7 @@ const SourceSchema = v.union([
     v.string(),
     v.transform((path) => ({ source: "local" as const, path })),
   ),
-  v.variant("source", [
-    v.object({ source: v.literal("local"), path: v.string() }),
-    v.object({ source: v.picklist(["git-subdir", "url"]), url: v.string(), path: text, ref: text, sha: text }),
-  ]),
+  PluginSource,
 ]);
 
 const EntrySchema = table({
@@ -53,10 +50,10 @@ export interface CatalogEntry extends PluginName {
   installPolicy: string;
 }
 
-export interface Marketplace {
+interface Marketplace {
   name: string;
   root: string;
-  /** The one in the home folder has none. */
+  /** The marketplace in the home folder has no origin. */
   origin?: Origin;
   plugins: CatalogEntry[];
 }

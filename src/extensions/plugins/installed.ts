@@ -14,12 +14,12 @@ import { type Manifest, pathWithin, readManifest } from "./manifest.ts";
 
 export interface Plugin extends PluginName {
   root: string;
-  /** Tells its programs where they are, and where they may keep data. */
+  /** The variables that tell the plugin's programs where they are, and where they may keep data. */
   env: Record<string, string>;
   skillFolders: string[];
   /** `label` stands for the file in trust keys, and stays the same from one version to the next. */
   hooks: (Layer & { label: string })[];
-  /** Each holds `mcp_servers`, spelled as in config.toml. */
+  /** Each layer holds `mcp_servers`, spelled as in config.toml. */
   servers: Layer[];
 }
 
@@ -39,7 +39,7 @@ function partsOf(root: string, manifest: Manifest, key: "hooks" | "mcpServers", 
   return parts.flatMap((part, index) => orWarn(warnings, () => read(part, index)) ?? []);
 }
 
-/** From the spelling of .mcp.json. `overrides` is the user's `[plugins.ID.mcp_servers]`. */
+/** Translates .mcp.json into the keys of config.toml. `overrides` is the user's `[plugins.ID.mcp_servers]`. */
 function serverLayer({ source, values }: Layer, root: string, env: Plugin["env"], overrides: unknown): Layer {
   const expand = (value: unknown): unknown => {
     if (typeof value === "string") return value.replace(/\$\{([A-Z_]+)\}/g, (whole, name) => env[name] ?? whole);

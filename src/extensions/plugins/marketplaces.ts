@@ -61,7 +61,7 @@ export async function addMarketplace(
   return { marketplaceName: name, installedRoot, alreadyAdded: known !== undefined };
 }
 
-/** Its installed plugins stay. Resolves to the clone that was deleted, if there was one. */
+/** The marketplace's installed plugins stay. The result is the clone that was deleted, if there was one. */
 export async function removeMarketplace(host: Host, config: Config, name: string): Promise<string | null> {
   if (!namesAt(config.layers, ["marketplaces"]).includes(name)) {
     throw new UserError(`There is no marketplace named ${name} in config.toml.`);

@@ -49,7 +49,7 @@ export class Staging implements AsyncDisposable {
     return checkout;
   }
 
-  /** If this fails, what was at `target` is still there. */
+  /** If the replacement fails, what was at `target` is still there. */
   replace(target: string, staged: string): void {
     const old = join(this.folder, "old");
     makePrivateFolder(dirname(target));

@@ -22,7 +22,7 @@ function parseYaml(text: string, path: string): Table {
     return isTable(value) ? value : {};
   } catch (error) {
     if (error instanceof RangeError) throw tooDeep(path);
-    // As in `description: Use when: tests fail`.
+    // People leave colons unquoted, as in `description: Use when: tests fail`.
     const quoted = text.replace(/^([\w-]+: +)([^"'>|\s].*)$/gm, (_, key, value) => key + JSON.stringify(value));
     if (quoted !== text) return parseYaml(quoted, path);
     throw new UserError(`${path} is not valid YAML: ${messageOf(error)}`);

@@ -9,7 +9,7 @@ import type { Host } from "../../host/host.ts";
 import { isInside } from "../../host/paths.ts";
 import type { Skill } from "../../protocol/extensions.ts";
 import { orWarn } from "../entries.ts";
-import type { SkillRoot } from "../places.ts";
+import type { SkillRoot } from "../locations.ts";
 import type { Plugin } from "../plugins/installed.ts";
 import { allowsImplicitUse, readSkill } from "./file.ts";
 import { isSwitchOf, skillSettings, skillSwitches } from "./settings.ts";
@@ -24,7 +24,7 @@ interface Candidate {
   defaults: { name: string; description?: string };
 }
 
-/** Breadth first, so that the limit on folders costs only the deepest. */
+/** The search is breadth first, so that the limit on folders costs only the deepest. */
 function skillsUnder({ folder: root, scope }: SkillRoot, warnings: string[], plugin?: Plugin): Candidate[] {
   const found: Candidate[] = [];
   const seen = new Set<string>();

@@ -19,8 +19,8 @@ const SkillsSchema = v.optional(
   {},
 );
 
-export type SkillSettings = v.InferOutput<typeof SkillsSchema>;
-export type SkillSwitch = v.InferOutput<typeof SwitchSchema>;
+type SkillSettings = v.InferOutput<typeof SkillsSchema>;
+type SkillSwitch = v.InferOutput<typeof SwitchSchema>;
 
 export function readSkillSettings(layers: Layer[]): SkillSettings {
   return entryAt(layers, ["skills"], SkillsSchema);
@@ -30,7 +30,7 @@ export function skillSettings({ layers }: Config, warnings: string[]): SkillSett
   return readSkillSettings(layers.filter((layer) => orWarn(warnings, () => readSkillSettings([layer]))));
 }
 
-/** Those of every layer count, so that a project's list does not turn on what the user turned off. */
+/** The switches of every layer count, so that a project's list does not turn on what the user turned off. */
 export function skillSwitches({ layers }: Config, home: string): SkillSwitch[] {
   return layers.flatMap((layer) => {
     const switches = orWarn([], () => readSkillSettings([layer]))?.config ?? [];

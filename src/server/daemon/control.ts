@@ -5,19 +5,19 @@ import { VERSION } from "../../host/identity.ts";
 import { waitForLock } from "../../host/lock.ts";
 import type { DaemonCommand, DaemonReport } from "../../protocol/daemon.ts";
 import { controlSocketPath } from "../listen.ts";
-import { daemonFiles, findRunning, launch, type Running, terminate } from "./process.ts";
+import { type DaemonRecord, daemonFiles, findRunning, launch, terminate } from "./process.ts";
 import { discardUnpinned, managedProgram, pinOwnPackage } from "./program.ts";
 
 type Outcome = Partial<DaemonReport> & Pick<DaemonReport, "status">;
 
-async function startAfresh(host: Host, running: Running | undefined, status: Outcome["status"]): Promise<Outcome> {
+async function relaunch(host: Host, running: DaemonRecord | undefined, status: Outcome["status"]): Promise<Outcome> {
   const { path } = managedProgram(host);
   if (running) await terminate(host, running);
   const { pid, appServerVersion } = await launch(host, path);
   return { status, pid, appServerVersion };
 }
 
-const COMMANDS: Record<DaemonCommand, (host: Host, running: Running | undefined) => Promise<Outcome>> = {
+const COMMANDS: Record<DaemonCommand, (host: Host, running: DaemonRecord | undefined) => Promise<Outcome>> = {
   version: async (_, running) => ({
     status: running ? "running" : "notRunning",
     appServerVersion: running?.appServerVersion,
@@ -25,16 +25,16 @@ const COMMANDS: Record<DaemonCommand, (host: Host, running: Running | undefined)
   start: async (host, running) =>
     running
       ? { status: "alreadyRunning", appServerVersion: running.appServerVersion }
-      : startAfresh(host, running, "started"),
-  restart: (host, running) => startAfresh(host, running, "restarted"),
-  bootstrap: (host, running) => startAfresh(host, running, "bootstrapped"),
+      : relaunch(host, running, "started"),
+  restart: (host, running) => relaunch(host, running, "restarted"),
+  bootstrap: (host, running) => relaunch(host, running, "bootstrapped"),
   async stop(host, running) {
     if (running) await terminate(host, running);
     return { status: running ? "stopped" : "notRunning" };
   },
   async update(host, running) {
     await pinOwnPackage(host);
-    const restarted = running && (await startAfresh(host, running, "updated"));
+    const restarted = running && (await relaunch(host, running, "updated"));
     discardUnpinned(host);
     const message = `The daemon is pinned to a copy of codEx ${VERSION}${running ? ", and has restarted" : ""}.`;
     const versions = { installedVersion: VERSION, runningVersion: restarted?.appServerVersion ?? null };

@@ -9,7 +9,7 @@ import { VERSION } from "../../host/identity.ts";
 import { tryLock } from "../../host/lock.ts";
 
 const POLL_MS = 20;
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 const RecordSchema = v.pipe(
   v.string(),
@@ -21,36 +21,36 @@ const RecordSchema = v.pipe(
   }),
 );
 
-export type Running = v.InferOutput<typeof RecordSchema>;
+export type DaemonRecord = v.InferOutput<typeof RecordSchema>;
 
-export function daemonFiles({ codexHome }: Host): Record<"commandLock" | "lifeLock" | "record" | "log", string> {
+export function daemonFiles({ codexHome }: Host): Record<"commandLock" | "runningLock" | "record" | "log", string> {
   const inFolder = (name: string) => join(codexHome, "app-server-daemon", name);
   return {
-    /** Held by whoever is starting, stopping or looking for the daemon. */
+    /** Whoever is starting, stopping or looking for the daemon holds this lock. */
     commandLock: inFolder("daemon.lock"),
-    lifeLock: inFolder("running.lock"),
+    runningLock: inFolder("running.lock"),
     record: inFolder("daemon.pid"),
     log: inFolder("daemon.stderr.log"),
   };
 }
 
-function readRecord(host: Host): Running | undefined {
+function readRecord(host: Host): DaemonRecord | undefined {
   const { success, output } = v.safeParse(RecordSchema, readTextIfPresent(daemonFiles(host).record));
   return success ? output : undefined;
 }
 
-/** The daemon's word that it is listening. */
+/** Records that the daemon is listening. */
 export function announce(host: Host): void {
-  const running: Running = { version: 1, pid: process.pid, appServerVersion: VERSION };
+  const running: DaemonRecord = { version: 1, pid: process.pid, appServerVersion: VERSION };
   writeAtomically(daemonFiles(host).record, `${JSON.stringify(running)}\n`);
 }
 
 function isAlive(host: Host): boolean {
-  using free = tryLock(daemonFiles(host).lifeLock);
+  using free = tryLock(daemonFiles(host).runningLock);
   return !free;
 }
 
-export function findRunning(host: Host): Running | undefined {
+export function findRunning(host: Host): DaemonRecord | undefined {
   if (!isAlive(host)) return undefined;
   const running = readRecord(host);
   if (!running) throw new UserError(`A daemon is running, but ${daemonFiles(host).record} does not say which.`);
@@ -58,7 +58,7 @@ export function findRunning(host: Host): Running | undefined {
 }
 
 /** Resolves once the new daemon is listening. */
-export async function launch(host: Host, program: string): Promise<Running> {
+export async function launch(host: Host, program: string): Promise<DaemonRecord> {
   const { log } = daemonFiles(host);
   using files = new DisposableStack();
   const child = Bun.spawn([program, "app-server", "daemon", "run", program], {
@@ -68,7 +68,7 @@ export async function launch(host: Host, program: string): Promise<Running> {
     detached: true,
   });
   child.unref();
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   while (child.exitCode === null && !child.signalCode && Date.now() < deadline) {
     const running = readRecord(host);
     if (running?.pid === child.pid) return running;
@@ -87,10 +87,10 @@ function signal(pid: number, name: NodeJS.Signals): void {
   }
 }
 
-export async function terminate(host: Host, { pid }: Running): Promise<void> {
+export async function terminate(host: Host, { pid }: DaemonRecord): Promise<void> {
   for (const name of ["SIGTERM", "SIGKILL"] as const) {
     signal(pid, name);
-    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await Bun.sleep(POLL_MS)) {
+    for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await Bun.sleep(POLL_MS)) {
       if (!isAlive(host)) return;
     }
   }

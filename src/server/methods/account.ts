@@ -3,11 +3,11 @@ import * as v from "valibot";
 import { messageOf } from "../../host/errors.ts";
 import { RateLimits, SignIn, StartedSignIn } from "../../protocol/account.ts";
 import { text } from "../../protocol/fields.ts";
-import type { Hub } from "../hub.ts";
+import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
 import { limitsFrom, maybeText, Nothing, pageOf } from "../shapes.ts";
 
-async function readAccount({ agent }: Hub) {
+async function readAccount({ agent }: ClientHub) {
   const { account, needsSignIn } = await agent.request("account/read", { config: {} });
   const planType = account?.type === "chatgpt" ? (account.planType ?? "unknown") : undefined;
   return {
@@ -17,12 +17,12 @@ async function readAccount({ agent }: Hub) {
   };
 }
 
-async function announceAccount(hub: Hub): Promise<void> {
+async function announceAccount(hub: ClientHub): Promise<void> {
   const { account, authMode } = await readAccount(hub);
   hub.notify("account/updated", { authMode, planType: account?.planType ?? null });
 }
 
-async function announceSignIn(hub: Hub, loginId: string | null): Promise<void> {
+async function announceSignIn(hub: ClientHub, loginId: string | null): Promise<void> {
   const error = loginId ? await hub.agent.request("account/login/wait", { loginId }).catch(messageOf) : null;
   hub.notify("account/login/completed", { loginId, success: error === null, error });
   // Settings that have gone bad meanwhile are reported by the next request.

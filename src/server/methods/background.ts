@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { OfThread, text } from "../../protocol/fields.ts";
 import { ThreadActivity } from "../../protocol/threads.ts";
-import type { Hub, Loaded } from "../hub.ts";
+import type { ClientHub, LoadedThread } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
 import { Input, inputFrom } from "../shapes.ts";
 
@@ -10,16 +10,16 @@ const RECENT_THREADS = 100;
 
 const Queued = { input: v.array(Input), clientUserMessageId: text };
 
-function stateOf(hub: Hub, threadId: string): ThreadActivity["state"] {
+function stateOf(hub: ClientHub, threadId: string): ThreadActivity["state"] {
   const status = hub.status(threadId);
   if (status.type === "active") return status.activeFlags.length > 0 ? "waiting" : "working";
   return status.type === "idle" ? "ready" : "inactive";
 }
 
 /** The loaded threads that are stored, and then the latest of the others. */
-async function overview(hub: Hub): Promise<ThreadActivity[]> {
+async function overview(hub: ClientHub): Promise<ThreadActivity[]> {
   const { data: recent } = await hub.agent.request("thread/list", { limit: RECENT_THREADS, sortKey: "updated_at" });
-  const summarise = async ({ info: { id } }: Loaded) =>
+  const summarise = async ({ info: { id } }: LoadedThread) =>
     recent.find((thread) => thread.id === id) ??
     hub.agent.request("thread/read", { thread: { idOrName: id } }).catch(() => []);
   const stored = hub.loaded.values().filter(({ info }) => info.path);

@@ -8,15 +8,15 @@ import { readTextIfPresent } from "../../host/files.ts";
 import { text } from "../../protocol/fields.ts";
 import type { Json } from "../../protocol/history.ts";
 import type { ConfigEdit } from "../../protocol/settings.ts";
-import type { Hub } from "../hub.ts";
+import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
 import { maybeText, Nothing } from "../shapes.ts";
 
-const Edit = { keyPath: text, value: v.unknown(), mergeStrategy: v.picklist(["replace", "upsert"]) };
+const Edit = v.object({ keyPath: text, value: v.unknown(), mergeStrategy: v.picklist(["replace", "upsert"]) });
 const Target = { filePath: maybeText, expectedVersion: maybeText };
 const Written = v.object({ status: v.literal("ok"), version: text, filePath: text });
 
-const userFile = ({ host }: Hub): string => join(host.codexHome, "config.toml");
+const userFile = ({ host }: ClientHub): string => join(host.codexHome, "config.toml");
 const versionOf = (path: string): string => `sha256:${Bun.SHA256.hash(readTextIfPresent(path) ?? "", "hex")}`;
 
 /** An upsert of a table sets each of its keys, and leaves the others. */
@@ -26,8 +26,8 @@ function editsOf(keyPath: string[], value: unknown, isUpsert: boolean): ConfigEd
 }
 
 async function write(
-  hub: Hub,
-  given: v.InferOutput<v.ObjectSchema<typeof Edit, undefined>>[],
+  hub: ClientHub,
+  given: v.InferOutput<typeof Edit>[],
   target: { filePath?: string | null; expectedVersion?: string | null },
 ): Promise<v.InferOutput<typeof Written>> {
   const filePath = userFile(hub);
@@ -53,12 +53,12 @@ export const CONFIG_METHODS: Methods = {
     },
   }),
   "config/value/write": method({
-    params: v.object({ ...Edit, ...Target }),
+    params: v.object({ ...Edit.entries, ...Target }),
     result: Written,
     run: (params, { hub }) => write(hub, [params], params),
   }),
   "config/batchWrite": method({
-    params: v.object({ edits: v.array(v.object(Edit)), ...Target, reloadUserConfig: v.nullish(v.boolean()) }),
+    params: v.object({ edits: v.array(Edit), ...Target, reloadUserConfig: v.nullish(v.boolean()) }),
     result: Written,
     async run(params, { hub }) {
       const written = await write(hub, params.edits, params);

@@ -1,6 +1,6 @@
 // Every method that the server answers: the requests that Codex has in the agent's own shape, and adapters for the rest.
 import { REQUESTS, type RequestName } from "../../protocol/requests.ts";
-import { type Methods, passedOn } from "../method.ts";
+import { forwarded, type Methods } from "../method.ts";
 import { ACCOUNT_METHODS } from "./account.ts";
 import { BACKGROUND_METHODS } from "./background.ts";
 import { CONFIG_METHODS } from "./config.ts";
@@ -14,7 +14,7 @@ import { WORKSPACE_METHODS } from "./workspace.ts";
 const codexShaped = (Object.keys(REQUESTS) as RequestName[]).filter((name) => REQUESTS[name].isCodexShaped);
 
 export const METHODS: Methods = {
-  ...Object.fromEntries(codexShaped.map((name) => [name, passedOn(name)])),
+  ...Object.fromEntries(codexShaped.map((name) => [name, forwarded(name)])),
   ...SESSION_METHODS,
   ...THREAD_METHODS,
   ...STORED_METHODS,

@@ -2,15 +2,15 @@
 import { existsSync } from "node:fs";
 import type { Turn } from "../../protocol/items.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
-import type { Hub } from "../hub.ts";
-import type { ThreadFacts } from "../shapes.ts";
+import type { ClientHub } from "../hub.ts";
+import type { ThreadFields } from "../shapes.ts";
 
 /** A loaded thread answers for itself, since it may not be stored, and only it knows that a turn is still running. */
 export async function readThread(
-  hub: Hub,
+  hub: ClientHub,
   threadId: string,
   includeTurns: boolean,
-): Promise<ThreadFacts & { turns: Turn[] }> {
+): Promise<ThreadFields & { turns: Turn[] }> {
   const loaded = hub.loaded.get(threadId);
   const stored = () =>
     hub.agent.request("thread/read", { thread: { idOrName: threadId }, includeTurns: !loaded && includeTurns });
@@ -22,7 +22,7 @@ export async function readThread(
 }
 
 /** The thread's id, since `idOrName` may be its name, and its own configuration or else the server's in its folder. */
-export async function placeOf(hub: Hub, idOrName: string): Promise<{ thread: string; config: ConfigRequest }> {
+export async function placeOf(hub: ClientHub, idOrName: string): Promise<{ thread: string; config: ConfigRequest }> {
   const { id, cwd } = hub.loaded.get(idOrName)?.info ?? (await readThread(hub, idOrName, false));
   return { thread: id, config: hub.loaded.get(id)?.info.config ?? { cwd: cwd || undefined } };
 }

@@ -1,8 +1,11 @@
 // The handshake, and the way by which a codEx client reaches the `Agent` as it is.
+
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import { VERSION } from "../../host/identity.ts";
+import { text } from "../../protocol/fields.ts";
 import { type Params, REQUESTS, type RequestName } from "../../protocol/requests.ts";
+import { Capabilities } from "../client.ts";
 import { type Call, type Methods, method } from "../method.ts";
 
 type AgentRequest = { [M in RequestName]: { method: M; params: Params<M> } }[RequestName];
@@ -26,7 +29,7 @@ async function passThrough(request: AgentRequest, { hub, client }: Call): Promis
       return hub.leave(client, request.params.threadId);
     case "thread/archive":
     case "thread/delete":
-      return hub.putAway(request.method, request.params.threadId);
+      return hub.archiveOrDelete(request.method, request.params.threadId);
     default:
       return hub.agent.request(request.method, request.params, client.caller);
   }
@@ -39,20 +42,9 @@ export const SESSION_METHODS: Methods = {
         name: v.pipe(v.string(), v.regex(/^[ -~]+$/, "It goes into a header, so it must be printable ASCII")),
         version: v.string(),
       }),
-      capabilities: v.nullish(
-        v.object({
-          experimentalApi: v.nullish(v.boolean()),
-          optOutNotificationMethods: v.nullish(v.array(v.string())),
-          agentApi: v.nullish(v.boolean()),
-        }),
-      ),
+      capabilities: v.nullish(Capabilities),
     }),
-    result: v.object({
-      userAgent: v.string(),
-      codexHome: v.string(),
-      platformFamily: v.string(),
-      platformOs: v.string(),
-    }),
+    result: v.object({ userAgent: text, codexHome: text, platformFamily: text, platformOs: text }),
     async run({ clientInfo, capabilities }, { hub, client }) {
       if (client.capabilities) throw new UserError("Already initialized");
       client.capabilities = capabilities ?? {};

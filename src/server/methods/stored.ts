@@ -1,4 +1,4 @@
-// Listing, reading and shelving threads, which need not be loaded.
+// Listing, reading and archiving threads, which need not be loaded.
 
 import { basename, resolve } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
@@ -38,15 +38,19 @@ function paginate<T>(oldestFirst: T[], idOf: (entry: T) => string, { cursor, lim
   const start = cursor ? entries.findIndex((entry) => idOf(entry) === cursor) : 0;
   if (start < 0) throw new UserError(`The cursor ${cursor} is not in this thread. Start again without one.`);
   const end = start + (limit ?? PAGE_SIZE);
-  const [backwardsCursor = null, nextCursor = null] = [entries[start], entries[end]].map((it) => it && idOf(it));
-  return { data: entries.slice(start, end), nextCursor, backwardsCursor };
+  const cursorOf = (entry: T | undefined) => (entry ? idOf(entry) : null);
+  return {
+    data: entries.slice(start, end),
+    nextCursor: cursorOf(entries[end]),
+    backwardsCursor: cursorOf(entries[start]),
+  };
 }
 
-const putAway = (name: "thread/archive" | "thread/delete") =>
+const archiveOrDelete = (name: "thread/archive" | "thread/delete") =>
   method({
     params: v.object(OfThread),
     result: Nothing,
-    run: ({ threadId }, { hub }) => hub.putAway(name, threadId).then(() => ({})),
+    run: ({ threadId }, { hub }) => hub.archiveOrDelete(name, threadId).then(() => ({})),
   });
 
 export const STORED_METHODS: Methods = {
@@ -125,8 +129,8 @@ export const STORED_METHODS: Methods = {
     },
   }),
 
-  "thread/archive": putAway("thread/archive"),
-  "thread/delete": putAway("thread/delete"),
+  "thread/archive": archiveOrDelete("thread/archive"),
+  "thread/delete": archiveOrDelete("thread/delete"),
   "thread/unarchive": method({
     params: v.object(OfThread),
     result: v.object({ thread: Thread }),
@@ -147,9 +151,8 @@ export const STORED_METHODS: Methods = {
           : basename(params.rolloutPath).replace(/^rollout-.{20}(.{36}).*/, "$1");
       const thread = threadFrom(hub, await readThread(hub, id, false));
       const { path, preview, cwd, modelProvider, cliVersion, source, gitInfo } = thread;
-      const [timestamp, updatedAt] = [thread.createdAt, thread.updatedAt].map((at) =>
-        new Date(at * 1000).toISOString(),
-      );
+      const timestamp = new Date(thread.createdAt * 1000).toISOString();
+      const updatedAt = new Date(thread.updatedAt * 1000).toISOString();
       const facts = { path, preview, cwd, modelProvider, cliVersion, source, gitInfo, timestamp, updatedAt };
       return { summary: { conversationId: thread.id, ...facts } };
     },

@@ -6,17 +6,17 @@ import { UserError } from "../../host/errors.ts";
 import { OfThread, text } from "../../protocol/fields.ts";
 import type { Turn } from "../../protocol/items.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
-import type { Hub, Loaded } from "../hub.ts";
-import { type Methods, method, passedOn } from "../method.ts";
-import { applySettings, changeFrom, OpenedWith, settingsOf, ThreadSettings, TurnSettings } from "../settings.ts";
+import type { ClientHub, LoadedThread } from "../hub.ts";
+import { forwarded, type Methods, method } from "../method.ts";
+import { applySettings, changeFrom, OpenedSettings, settingsOf, ThreadSettings, TurnSettings } from "../settings.ts";
 import { maybeText, Nothing, Thread, threadFrom } from "../shapes.ts";
 import { placeOf, readThread } from "./lookup.ts";
 
 const flag = v.nullish(v.boolean());
 const Cursors = { turnsBackwardsCursor: maybeText, itemsBackwardsCursor: maybeText };
-const Opened = v.object({ thread: Thread, ...OpenedWith, ...Cursors });
+const Opened = v.object({ thread: Thread, ...OpenedSettings, ...Cursors });
 
-async function threadWithCursors(hub: Hub, threadId: string, excludeTurns: boolean) {
+async function threadWithCursors(hub: ClientHub, threadId: string, excludeTurns: boolean) {
   const { turns, ...facts } = await readThread(hub, threadId, true);
   return {
     thread: threadFrom(hub, facts, excludeTurns ? [] : turns),
@@ -25,7 +25,7 @@ async function threadWithCursors(hub: Hub, threadId: string, excludeTurns: boole
   };
 }
 
-async function opened(hub: Hub, { info }: Loaded, isNew: boolean, excludeTurns?: boolean | null) {
+async function opened(hub: ClientHub, { info }: LoadedThread, isNew: boolean, excludeTurns?: boolean | null) {
   const result = {
     ...(await threadWithCursors(hub, info.id, excludeTurns ?? false)),
     ...settingsOf(hub.host, info),
@@ -42,7 +42,7 @@ function indexOfTurn(turns: Turn[], turnId: string): number {
 }
 
 /** Drops the turns from this index on, as a rewind of the conversation that can be undone. Files stay as they are. */
-async function cut(hub: Hub, thread: string, turns: Turn[], from: number): Promise<void> {
+async function dropTurnsFrom(hub: ClientHub, thread: string, turns: Turn[], from: number): Promise<void> {
   const asked = turns.filter(({ items }) => items.some(({ type }) => type === "userMessage"));
   const number = asked.findIndex((turn) => turns.indexOf(turn) >= from) + 1;
   if (number === 0) return;
@@ -50,7 +50,11 @@ async function cut(hub: Hub, thread: string, turns: Turn[], from: number): Promi
 }
 
 /** A thread's own settings, with those that the client gives on top. */
-async function configFor(hub: Hub, threadId: string, given: Parameters<typeof changeFrom>[0]): Promise<ConfigRequest> {
+async function configFor(
+  hub: ClientHub,
+  threadId: string,
+  given: Parameters<typeof changeFrom>[0],
+): Promise<ConfigRequest> {
   const { config } = await placeOf(hub, threadId);
   return mergeRequests(config, changeFrom(given, config.cwd));
 }
@@ -106,7 +110,7 @@ export const THREAD_METHODS: Methods = {
         thread: { idOrName: threadId },
         ephemeral: ephemeral ?? false,
       });
-      await cut(hub, fork.info.id, turns, from);
+      await dropTurnsFrom(hub, fork.info.id, turns, from);
       return opened(hub, fork, true, params.excludeTurns);
     },
   }),
@@ -117,7 +121,7 @@ export const THREAD_METHODS: Methods = {
     answersFirst: true,
     async run({ threadId, beforeTurnId }, { hub }) {
       const { id, turns } = await readThread(hub, threadId, true);
-      await cut(hub, id, turns, indexOfTurn(turns, beforeTurnId));
+      await dropTurnsFrom(hub, id, turns, indexOfTurn(turns, beforeTurnId));
       hub.notify("thread/reverted", { threadId: id }, id);
       return threadWithCursors(hub, id, true);
     },
@@ -146,6 +150,6 @@ export const THREAD_METHODS: Methods = {
     },
   }),
 
-  "thread/compact/start": passedOn("thread/compact/start", false),
-  "thread/shellCommand": passedOn("thread/shellCommand", false),
+  "thread/compact/start": forwarded("thread/compact/start", false),
+  "thread/shellCommand": forwarded("thread/shellCommand", false),
 };

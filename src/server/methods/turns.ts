@@ -1,12 +1,12 @@
 // Starting, steering and stopping turns and reviews.
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
-import { jsonObject, OfThread, text } from "../../protocol/fields.ts";
+import { jsonObject, OfThread, OfTurn, text } from "../../protocol/fields.ts";
 import { ReviewTarget } from "../../protocol/workspace.ts";
-import type { Hub } from "../hub.ts";
+import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
 import { applySettings, TurnSettings } from "../settings.ts";
-import { begunTurn, Input, inputFrom, Nothing, Turn } from "../shapes.ts";
+import { Input, inputFrom, Nothing, startedTurn, Turn } from "../shapes.ts";
 
 function subjectOf(target: ReviewTarget): string {
   if (target.type === "baseBranch") return target.branch;
@@ -14,8 +14,8 @@ function subjectOf(target: ReviewTarget): string {
   return target.type === "custom" ? target.instructions : "current changes";
 }
 
-/** What was meant for a turn that has ended must not land on the next. */
-function expectRunning(hub: Hub, threadId: string, expected: string): void {
+/** A request that was meant for a turn that has ended must not reach the next one. */
+function expectRunning(hub: ClientHub, threadId: string, expected: string): void {
   const running = hub.loaded.get(threadId)?.turnId;
   if (running && running !== expected)
     throw new UserError(`expected active turn id \`${expected}\` but found \`${running}\``);
@@ -23,12 +23,7 @@ function expectRunning(hub: Hub, threadId: string, expected: string): void {
 
 export const TURN_METHODS: Methods = {
   "turn/start": method({
-    params: v.object({
-      ...OfThread,
-      ...TurnSettings,
-      input: v.array(Input),
-      outputSchema: v.nullish(jsonObject),
-    }),
+    params: v.object({ ...OfThread, ...TurnSettings, input: v.array(Input), outputSchema: v.nullish(jsonObject) }),
     result: v.object({ turn: Turn }),
     answersFirst: true,
     async run(params, { hub }) {
@@ -37,9 +32,9 @@ export const TURN_METHODS: Methods = {
       await applySettings(hub.agent, hub.loaded.get(threadId)?.info, params);
       const steered =
         hub.loaded.get(threadId)?.turnId && (await hub.agent.request("turn/steer", { threadId, input })).turnId;
-      if (steered) return { turn: begunTurn(steered) };
+      if (steered) return { turn: startedTurn(steered) };
       const outputSchema = params.outputSchema ?? undefined;
-      return { turn: begunTurn((await hub.agent.request("turn/start", { threadId, input, outputSchema })).turnId) };
+      return { turn: startedTurn((await hub.agent.request("turn/start", { threadId, input, outputSchema })).turnId) };
     },
   }),
 
@@ -56,7 +51,7 @@ export const TURN_METHODS: Methods = {
   }),
 
   "turn/interrupt": method({
-    params: v.object({ ...OfThread, turnId: text }),
+    params: v.object(OfTurn),
     result: Nothing,
     async run({ threadId, turnId }, { hub }) {
       if (turnId) expectRunning(hub, threadId, turnId);
@@ -75,7 +70,7 @@ export const TURN_METHODS: Methods = {
       const threadId = apart ? apart.info.id : given;
       const { turnId } = await hub.agent.request("review/start", { threadId, target });
       notifier.markReview(threadId, turnId, subjectOf(target));
-      return { turn: begunTurn(turnId), reviewThreadId: threadId };
+      return { turn: startedTurn(turnId), reviewThreadId: threadId };
     },
   }),
 };

@@ -7,7 +7,7 @@ import { type Hook, Skill } from "../../protocol/extensions.ts";
 import { text } from "../../protocol/fields.ts";
 import { REQUESTS } from "../../protocol/requests.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
-import type { Hub } from "../hub.ts";
+import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
 import { maybeText, Nothing, pageOf } from "../shapes.ts";
 
@@ -16,7 +16,7 @@ const entries = v.array(v.looseObject({}));
 const CONNECTION = { disabled: "disabled", starting: "starting", ready: "connected", failed: "failed" };
 
 async function inEach<T>(
-  hub: Hub,
+  hub: ClientHub,
   { cwds }: v.InferOutput<typeof Folders>,
   list: (config: ConfigRequest) => Promise<T>,
 ) {
@@ -24,7 +24,7 @@ async function inEach<T>(
   return { data: await Promise.all(folders.map(async (cwd) => ({ cwd, ...(await list({ cwd })) }))) };
 }
 
-function hookFrom({ host }: Hub, { mcpCall, env: _, ...hook }: Hook, displayOrder: number) {
+function hookFrom({ host }: ClientHub, { mcpCall, env: _, ...hook }: Hook, displayOrder: number) {
   const { eventName, sourcePath, pluginId, trustStatus } = hook;
   const isManaged = trustStatus === "managed";
   const written = sourcePath.startsWith("-")
@@ -43,8 +43,12 @@ function hookFrom({ host }: Hub, { mcpCall, env: _, ...hook }: Hook, displayOrde
   };
 }
 
-/** Some questions need a thread's shell or servers. This one is never stored. */
-async function withThread<T>({ agent }: Hub, config: ConfigRequest, use: (threadId: string) => Promise<T>): Promise<T> {
+/** Some requests need a thread's shell or servers, so this opens a thread that is never stored. */
+async function withThread<T>(
+  { agent }: ClientHub,
+  config: ConfigRequest,
+  use: (threadId: string) => Promise<T>,
+): Promise<T> {
   const { id: threadId } = await agent.request("thread/start", { config, ephemeral: true });
   return use(threadId).finally(() => agent.request("thread/unsubscribe", { threadId }));
 }

@@ -1,4 +1,5 @@
 // An `Agent` that is somewhere else: requests go to an app server, and its events and questions come back in order.
+
 import { setImmediate as nextTick } from "node:timers/promises";
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
@@ -9,25 +10,24 @@ import { AgentEvent } from "../../protocol/events.ts";
 import { QUESTIONS } from "../../protocol/questions.ts";
 import { type Params, REQUESTS, type RequestName, type Result } from "../../protocol/requests.ts";
 import { ThreadActivity } from "../../protocol/threads.ts";
-import { dial, type Endpoint, PATIENCE_MS } from "./dial.ts";
-
-type Id = string | number;
+import type { RequestId } from "../client.ts";
+import { dial, type Endpoint, TIMEOUT_MS } from "./dial.ts";
 
 interface Incoming {
-  id?: Id;
+  id?: RequestId;
   method?: string;
   params?: unknown;
   result?: unknown;
   error?: { message: string };
 }
 
-type Asking = (params: never, withdrawn: AbortSignal) => Promise<unknown>;
+type QuestionHandler = (params: never, withdrawn: AbortSignal) => Promise<unknown>;
 
 export class RemoteAgent implements Agent {
   /** Resolves, to what the person should be told, if the connection ends before `close`. */
   readonly lost: Promise<UserError>;
-  private readonly calls = new Map<Id, PromiseWithResolvers<unknown>>();
-  private readonly questions = new Map<Id, AbortController>();
+  private readonly calls = new Map<RequestId, PromiseWithResolvers<unknown>>();
+  private readonly questions = new Map<RequestId, AbortController>();
   private inbox: Promise<void> = Promise.resolve();
   private nextId = 0;
   private ended: UserError | undefined;
@@ -51,7 +51,7 @@ export class RemoteAgent implements Agent {
   static async connect(endpoint: Endpoint, frontEnd: FrontEnd): Promise<RemoteAgent> {
     const agent = new RemoteAgent(await dial(endpoint), endpoint, frontEnd);
     try {
-      await agent.shakeHands();
+      await agent.initialize();
       return agent;
     } catch (error) {
       await agent.close();
@@ -78,9 +78,9 @@ export class RemoteAgent implements Agent {
     this.socket.close();
   }
 
-  private async shakeHands(): Promise<void> {
+  private async initialize(): Promise<void> {
     const silence = `The server at ${this.name} took the connection, but does not answer. Check that it is codEx's.`;
-    const timer = setTimeout(() => this.end(silence), PATIENCE_MS);
+    const timer = setTimeout(() => this.end(silence), TIMEOUT_MS);
     const greeting = await this.call<{ userAgent?: unknown } | undefined>("initialize", {
       clientInfo: { name: this.frontEnd.originator, version: VERSION },
       capabilities: { experimentalApi: true, agentApi: true },
@@ -120,7 +120,8 @@ export class RemoteAgent implements Agent {
   private async receive({ id, method, params, result, error }: Incoming): Promise<void> {
     if (this.ended) return;
     if (method === "agent/event") this.frontEnd.onEvent(this.checked(AgentEvent, params, method));
-    else if (method === "serverRequest/resolved") this.questions.get((params as { requestId: Id }).requestId)?.abort();
+    else if (method === "serverRequest/resolved")
+      this.questions.get((params as { requestId: RequestId }).requestId)?.abort();
     else if (id !== undefined && method) void this.answer(id, method, params);
     else if (id !== undefined) {
       const call = this.calls.get(id);
@@ -132,10 +133,10 @@ export class RemoteAgent implements Agent {
     }
   }
 
-  private async answer(id: Id, method: string, params: unknown): Promise<void> {
+  private async answer(id: RequestId, method: string, params: unknown): Promise<void> {
     const name = method.replace("agent/", "") as keyof typeof QUESTIONS;
     const asked = Object.hasOwn(QUESTIONS, name) ? check(QUESTIONS[name].params, params) : undefined;
-    const ask: Asking | undefined = asked && asked.problem === undefined ? this.frontEnd[name] : undefined;
+    const ask: QuestionHandler | undefined = asked && asked.problem === undefined ? this.frontEnd[name] : undefined;
     const withdrawal = new AbortController();
     this.questions.set(id, withdrawal);
     const result = (await ask?.call(this.frontEnd, params as never, withdrawal.signal)) ?? null;

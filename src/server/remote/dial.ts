@@ -11,7 +11,7 @@ import { controlSocketPath } from "../listen.ts";
 type Params = { threadId?: string; config?: ConfigRequest; input?: UserInput[] };
 
 export interface Endpoint {
-  /** For people to read. */
+  /** The address as people are shown it. */
   name: string;
   target: { socket: string } | { url: string; token?: string };
   /** Makes a request's paths mean to the server what they meant here. */
@@ -20,7 +20,7 @@ export interface Endpoint {
 
 const O_PATH = 0o10000000;
 /** How long a server may take to accept a connection, and then to answer its greeting. */
-export const PATIENCE_MS = 10_000;
+export const TIMEOUT_MS = 10_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** A socket's server has the same files, but not the same current folder. */
@@ -72,7 +72,7 @@ function open(url: string, token?: string): Promise<WebSocket> {
   return new Promise((resolve, reject) => {
     socket.onopen = () => resolve(socket);
     socket.onclose = ({ reason }) => reject(new Error(reason));
-    setTimeout(() => reject(new Error("it does not answer")), PATIENCE_MS).unref();
+    setTimeout(() => reject(new Error("it does not answer")), TIMEOUT_MS).unref();
   });
 }
 

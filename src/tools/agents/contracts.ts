@@ -7,7 +7,7 @@ import type { SubAgent } from "../../rollout/subagents.ts";
 
 export interface Assignment {
   message: string;
-  /** Without one, the sub-agent is numbered. */
+  /** A sub-agent without a name is numbered. */
   name?: string;
   /** How many of the caller's latest turns it knows. */
   turns: number;
@@ -21,15 +21,15 @@ export interface Team {
   spawn(assignment: Assignment): Promise<SubAgent>;
   find(target: string): SubAgent;
   list(): SubAgent[];
-  /** It starts no turn. */
+  /** Sending a message starts no turn. */
   send(target: string, message: string): Promise<void>;
   /** Joins the target's turn, or starts one. */
   assign(target: string, message: string): Promise<void>;
   interrupt(target: string): Promise<void>;
   setClosed(target: string, closed: boolean): Promise<void>;
-  /** True once the caller has mail, or none of the others is running. */
+  /** Whether the caller has mail, or none of the others is running. */
   hasNews(): boolean;
-  /** False if the time ran out. Any message ends the wait. */
+  /** Resolves to false if the time ran out. Any message ends the wait. */
   wait(until: () => boolean, timeoutMs: number | undefined, signal: AbortSignal): Promise<boolean>;
 }
 

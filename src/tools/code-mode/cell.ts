@@ -13,14 +13,14 @@ const NOTIFY_OVERHEAD_TOKENS = 25;
 
 export type Outcome = { state: "completed" | "terminated" } | { state: "failed"; error: string };
 
-export interface News {
+export interface CellUpdate {
   printed: Printed[];
   outcome: Outcome | undefined;
 }
 
-export interface CellSetup {
+interface CellSetup {
   child: Child;
-  /** By the names that scripts use. */
+  /** The tools, by the names that scripts use. */
   tools: Map<string, Tool>;
   /** The thread's values, as JSON. */
   stored: Map<string, string>;
@@ -31,9 +31,9 @@ export interface CellSetup {
 }
 
 export class Cell {
-  /** Undefined while the script runs. */
+  /** The outcome is undefined while the script runs. */
   outcome: Outcome | undefined;
-  private readonly setup: CellSetup;
+
   private readonly source: string;
   private readonly calls = new AbortController();
   private readonly pendingCalls = new Map<number, string>();
@@ -44,8 +44,10 @@ export class Cell {
   private busySince = 0;
   private watchdog: Timer | undefined;
 
-  constructor(script: Pick<Start, "source" | "tools">, setup: CellSetup) {
-    this.setup = setup;
+  constructor(
+    script: Pick<Start, "source" | "tools">,
+    private readonly setup: CellSetup,
+  ) {
     this.source = script.source;
     const { child } = setup;
     const stored = [...setup.stored].filter(([key, json]) => child.stored.get(key) !== json);
@@ -55,7 +57,7 @@ export class Cell {
   }
 
   /** Waits until the script ends or yields, or `wait` gives up. Returns what is new since the last time. */
-  async watch(wait: (until: Promise<void>) => Promise<unknown>): Promise<News> {
+  async watch(wait: (until: Promise<void>) => Promise<unknown>): Promise<CellUpdate> {
     if (!this.outcome) await wait(this.wakeUp.promise);
     this.wakeUp = Promise.withResolvers();
     return { printed: this.printed.splice(0), outcome: this.outcome };

@@ -39,7 +39,6 @@ function optionsOf(source: string): Options {
 }
 
 export class CodeMode {
-  private readonly host: Host;
   private readonly limits: Limits;
   private readonly stored = new Map<string, string>();
   /** The cells that run, and those whose end the model has yet to see. */
@@ -48,8 +47,10 @@ export class CodeMode {
   private lastCellId = 0;
   private isClosed = false;
 
-  constructor(host: Host, limits: Partial<Pick<Limits, "computeSeconds" | "runningCells">> = {}) {
-    this.host = host;
+  constructor(
+    private readonly host: Host,
+    limits: Partial<Pick<Limits, "computeSeconds" | "runningCells">> = {},
+  ) {
     this.limits = { ...LIMITS, ...limits };
   }
 
@@ -141,9 +142,9 @@ export class CodeMode {
       throw new UserError(`There is no cell ${cellId}. A cell is gone once you have seen it end, or its turn is over.`);
     const started = performance.now();
     const ms = options.yield_time_ms ?? DEFAULTS.yield_time_ms;
-    const news = await cell.watch((until) => context.wait({ until, ms, isNewWork }));
-    if (news.outcome) this.cells.delete(cellId);
-    const progress = { ...news, cellId, elapsedMs: performance.now() - started };
+    const update = await cell.watch((until) => context.wait({ until, ms, isNewWork }));
+    if (update.outcome) this.cells.delete(cellId);
+    const progress = { ...update, cellId, elapsedMs: performance.now() - started };
     const budget = Math.min(options.max_output_tokens ?? DEFAULTS.max_output_tokens, context.outputLimit);
     return { output: await report(progress, budget, context.forModel) };
   }

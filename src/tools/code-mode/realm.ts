@@ -1,5 +1,6 @@
 // One QuickJS, in a WebAssembly instance of its own. A script in it reaches nothing but the functions defined here.
 // Values cross as JSON, since the library's own strings end at a NUL. A realm is dropped whole, never disposed.
+
 import variant from "@jitl/quickjs-wasmfile-release-sync";
 import wasmPath from "@jitl/quickjs-wasmfile-release-sync/wasm" with { type: "file" };
 import {
@@ -8,6 +9,7 @@ import {
   type QuickJSContext,
   type QuickJSHandle,
 } from "quickjs-emscripten-core";
+import { lazy } from "../../host/lazy.ts";
 import { BIG_MARK, withoutMarks } from "./big-integers.ts";
 import { LIMITS, MB } from "./limits.ts";
 
@@ -20,8 +22,8 @@ export const SCRIPT_NAME = "script.js";
 
 const WASM_PAGE_BYTES = 65_536;
 /**
- * Evaluated inside the realm. An error's message is enumerable so that it shows in the script's own JSON. There a BigInt
- * becomes a string of its digits, and here a marked one.
+ * These run inside the realm. An error's message is enumerable so that it shows in the script's own JSON. A BigInt
+ * becomes a string of its digits in the script's JSON, and a marked string in JSON for codEx.
  */
 const HELPERS = `{
   const { parse: parsePlain, stringify: stringifyPlain } = JSON;
@@ -46,23 +48,21 @@ const HELPERS = `{
 
 type Helper = "parse" | "stringify" | "show" | "explain" | "error";
 
-let compiled: WebAssembly.Module | undefined;
+const compiled = lazy(async () => new WebAssembly.Module(await Bun.file(wasmPath).bytes()));
 
 export class Realm {
-  readonly vm: QuickJSContext;
   private readonly helpers: Handle;
 
   static async create(): Promise<Realm> {
-    compiled ??= new WebAssembly.Module(await Bun.file(wasmPath).bytes());
+    const wasmModule = await compiled();
     // QuickJS's own memory limit does not hold, but this one does. Pages cost nothing until they are touched.
     const pages = (LIMITS.memoryMb * MB) / WASM_PAGE_BYTES;
     const wasmMemory = new WebAssembly.Memory({ initial: pages, maximum: pages });
-    const quickJs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmModule: compiled, wasmMemory }));
+    const quickJs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmModule, wasmMemory }));
     return new Realm(quickJs.newRuntime({ maxStackSizeBytes: LIMITS.stackKb * 1024 }).newContext());
   }
 
-  private constructor(vm: QuickJSContext) {
-    this.vm = vm;
+  private constructor(readonly vm: QuickJSContext) {
     this.helpers = vm.evalCode(HELPERS, "helpers", { type: "global" }).unwrap();
   }
 
@@ -74,7 +74,7 @@ export class Realm {
     return result.value;
   }
 
-  /** Undefined for a value that JSON cannot hold. */
+  /** Returns undefined for a value that JSON cannot hold. */
   toJson(value: Handle, helper: Helper = "stringify"): string | undefined {
     using json = this.help(helper, value);
     return this.vm.typeof(json) === "string" ? this.vm.getString(json) : undefined;
@@ -90,7 +90,7 @@ export class Realm {
     return json && JSON.parse(json);
   }
 
-  /** A string as it is, an object as JSON. */
+  /** Shows a string as it is, and an object as JSON. */
   show(value: Handle): string {
     return withoutMarks(String(this.copyOut(value, "show")));
   }

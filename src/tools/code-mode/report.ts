@@ -5,7 +5,7 @@ import { fitImage } from "../../model/images.ts";
 import type { ContentPart } from "../../protocol/history.ts";
 import type { CallContext } from "../tool.ts";
 import { estimateTokens } from "../truncate.ts";
-import type { News } from "./cell.ts";
+import type { CellUpdate } from "./cell.ts";
 import type { Printed } from "./messages.ts";
 
 type ForModel = CallContext["forModel"];
@@ -30,7 +30,7 @@ function withinBudget(printed: Printed[], maxTokens: number, forModel: ForModel)
   return [{ type: "text", text: forModel(text, maxTokens) }, ...printed.filter(({ type }) => type === "image")];
 }
 
-export interface Progress extends News {
+export interface Progress extends CellUpdate {
   cellId: string;
   elapsedMs: number;
 }

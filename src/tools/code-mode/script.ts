@@ -9,15 +9,11 @@ import { defineOutput, defineStore, type Send } from "./script-globals.ts";
 
 interface Call {
   promise: QuickJSDeferredPromise;
-  /** Made when the call was, so that its stack names that line. */
+  /** The error is made when the call is, so that its stack names that line. */
   failure: Handle;
 }
 
-/** Unique in the process, so that a late reply to one script's call cannot settle the next script's. */
-let lastId = 0;
-
 export class Script {
-  private readonly realm: Realm;
   private readonly send: Send;
   private readonly finished = Promise.withResolvers<string | undefined>();
   private readonly calls = new Map<number, Call>();
@@ -28,8 +24,12 @@ export class Script {
   private hasEnded = false;
 
   /** Does all that needs no script, while the child has nothing else to do. */
-  constructor(realm: Realm, send: Send, stored: Map<string, string>) {
-    this.realm = realm;
+  constructor(
+    private readonly realm: Realm,
+    send: Send,
+    stored: Map<string, string>,
+    private readonly nextId: () => number,
+  ) {
     this.send = (message) => {
       if (this.hasEnded) throw new Error("The script has ended.");
       send(message);
@@ -82,7 +82,7 @@ export class Script {
 
   private call(name: string, input: Handle): Handle {
     const realm = this.realm;
-    const id = ++lastId;
+    const id = this.nextId();
     const json = realm.toJson(input);
     const held = json === undefined ? undefined : realm.vm.newString(json);
     const start = () => {
@@ -100,7 +100,7 @@ export class Script {
     this.realm.define("setTimeout", (callback, delay, ...rest) => {
       if (vm.typeof(callback) !== "function") throw new Error("setTimeout takes a function, then milliseconds.");
       if (this.timers.size >= LIMITS.timers) throw new Error(`A cell may have ${LIMITS.timers} timers at once.`);
-      const id = ++lastId;
+      const id = this.nextId();
       const kept = callback.dup();
       const args = rest.map((argument) => argument.dup());
       const fire = () => {
@@ -110,11 +110,8 @@ export class Script {
         for (const handle of [result.value, kept, ...args]) handle.dispose();
       };
       const wait = Math.min(Math.max(vm.getNumber(delay) || 0, 0), LONGEST_WAIT_MS);
-      if (!this.hasEnded)
-        this.timers.set(
-          id,
-          setTimeout(() => this.step(fire), wait),
-        );
+      const run = () => this.step(fire);
+      if (!this.hasEnded) this.timers.set(id, setTimeout(run, wait));
       return vm.newNumber(id);
     });
     this.realm.define("clearTimeout", (timer) => {

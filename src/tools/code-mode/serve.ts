@@ -8,12 +8,13 @@ import { Script } from "./script.ts";
 /** A child that has grown past this is replaced, which is the surest way to give its memory back. */
 const RETIRE_AT_MB = 100;
 
-/** Serves until `input` ends. */
 export async function serveScripts(input: ReadableStream<Uint8Array>, outputFd: number): Promise<void> {
   // The write blocks, so what a script prints arrives even if it then spins, and a flood cannot pile up here.
   const send = (message: FromChild) => writeFileSync(outputFd, encodeMessage(message));
   const stored = new Map<string, string>();
-  const prepare = async () => new Script(await Realm.create(), send, stored);
+  // Ids are unique across scripts, so that a late reply to one script's call cannot settle the next script's.
+  let lastId = 0;
+  const prepare = async () => new Script(await Realm.create(), send, stored, () => ++lastId);
   let next = prepare();
   for await (const message of readMessages<ToChild>(input)) {
     const script = await next;

@@ -14,7 +14,7 @@ import {
 } from "../protocol/questions.ts";
 import type { Client } from "./client.ts";
 import { Granted, Profile, profileOf, readGranted } from "./permissions.ts";
-import type { Questions, Wording } from "./questions.ts";
+import type { Questions, ServerRequest } from "./questions.ts";
 
 const Decision = v.union([
   v.picklist(["accept", "acceptForSession", "decline", "cancel"]),
@@ -24,8 +24,7 @@ const Decided = v.object({ decision: Decision });
 const Answered = v.object({ answers: UserAnswers });
 const Elicited = v.object({ ...ElicitationAnswer.entries, content: v.nullish(ElicitationAnswer.entries.content) });
 
-const OfItem = { ...OfTurn, itemId: v.string() };
-const OfApproval = { ...OfItem, startedAtMs: v.number(), reason: v.string() };
+const OfApproval = { ...OfTurn, itemId: v.string(), startedAtMs: v.number(), reason: v.string() };
 
 export const SERVER_REQUESTS: Record<string, { params: v.GenericSchema; result: v.GenericSchema }> = {
   "item/commandExecution/requestApproval": {
@@ -42,10 +41,7 @@ export const SERVER_REQUESTS: Record<string, { params: v.GenericSchema; result: 
     params: v.looseObject({ ...OfApproval, cwd: v.string(), permissions: Profile }),
     result: Granted,
   },
-  "item/tool/requestUserInput": {
-    params: UserInputRequest,
-    result: Answered,
-  },
+  "item/tool/requestUserInput": { params: UserInputRequest, result: Answered },
   "mcpServer/elicitation/request": {
     params: v.looseObject({
       threadId: v.string(),
@@ -63,7 +59,7 @@ function readElicited(result: unknown): ElicitationAnswer {
     : { action: "decline" };
 }
 
-function approvalWording(question: Question): Wording<Answer> {
+function approvalRequest(question: Question): ServerRequest<Answer> {
   const { threadId, turnId, itemId, reason } = question;
   if (question.type === "mcpToolCall") {
     const { server: serverName, tool } = question;
@@ -101,7 +97,7 @@ function approvalWording(question: Question): Wording<Answer> {
   return { method: "item/commandExecution/requestApproval", params, read };
 }
 
-function inputWording(request: UserInputRequest): Wording<UserAnswers> {
+function userInputRequest(request: UserInputRequest): ServerRequest<UserAnswers> {
   const questions = request.questions.map((question) => ({ ...question, isOther: true, isSecret: false }));
   return {
     method: "item/tool/requestUserInput",
@@ -110,7 +106,7 @@ function inputWording(request: UserInputRequest): Wording<UserAnswers> {
   };
 }
 
-function elicitationWording(request: ElicitationRequest): Wording<ElicitationAnswer> {
+function elicitationRequest(request: ElicitationRequest): ServerRequest<ElicitationAnswer> {
   const more =
     request.mode === "url"
       ? { elicitationId: crypto.randomUUID() }
@@ -118,26 +114,29 @@ function elicitationWording(request: ElicitationRequest): Wording<ElicitationAns
   return { method: "mcpServer/elicitation/request", params: { ...request, ...more }, read: readElicited };
 }
 
-function either<Answer>(codex: Wording<Answer>, own: Wording<Answer>): (client: Client) => Wording<Answer> {
+function either<Answer>(
+  codex: ServerRequest<Answer>,
+  own: ServerRequest<Answer>,
+): (client: Client) => ServerRequest<Answer> {
   return (client) => (client.capabilities?.agentApi ? own : codex);
 }
 
-export function askingThrough(questions: Questions): Pick<FrontEnd, "ask" | "requestUserInput" | "elicit"> {
+export function questionHandlers(questions: Questions): Pick<FrontEnd, "ask" | "requestUserInput" | "elicit"> {
   return {
     ask(params, withdrawn) {
       const read = (result: unknown): Answer => (v.is(QUESTIONS.ask.result, result) ? result : { decision: "decline" });
-      const wording = either(approvalWording(params), { method: "agent/ask", params, read });
-      const asked = { threadId: params.threadId, flag: "waitingOnApproval", wording } as const;
+      const requestFor = either(approvalRequest(params), { method: "agent/ask", params, read });
+      const asked = { threadId: params.threadId, flag: "waitingOnApproval", requestFor } as const;
       return questions.ask(asked, withdrawn, { decision: "decline" });
     },
     requestUserInput(params, withdrawn) {
       const read = (result: unknown) => (v.is(UserAnswers, result) ? result : {});
-      const wording = either(inputWording(params), { method: "agent/requestUserInput", params, read });
-      return questions.ask({ threadId: params.threadId, flag: "waitingOnUserInput", wording }, withdrawn, {});
+      const requestFor = either(userInputRequest(params), { method: "agent/requestUserInput", params, read });
+      return questions.ask({ threadId: params.threadId, flag: "waitingOnUserInput", requestFor }, withdrawn, {});
     },
     elicit(params, withdrawn) {
-      const wording = either(elicitationWording(params), { method: "agent/elicit", params, read: readElicited });
-      const asked = { threadId: params.threadId, flag: "waitingOnUserInput", wording } as const;
+      const requestFor = either(elicitationRequest(params), { method: "agent/elicit", params, read: readElicited });
+      const asked = { threadId: params.threadId, flag: "waitingOnUserInput", requestFor } as const;
       return questions.ask(asked, withdrawn, { action: "cancel" });
     },
   };

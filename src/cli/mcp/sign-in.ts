@@ -1,16 +1,16 @@
 // `codex mcp login` and `logout`.
 
 import type { Settings } from "../../config/schema.ts";
-import { Credentials } from "../../extensions/mcp/credentials.ts";
+import { McpCredentials } from "../../extensions/mcp/credentials.ts";
 import { discoverSignIn, signIn } from "../../extensions/mcp/login.ts";
-import { type HttpServer, isHttp, type Server } from "../../extensions/mcp/servers.ts";
+import { type HttpServer, isHttp, type McpServer } from "../../extensions/mcp/servers.ts";
 import { openInBrowser } from "../../host/browser.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { print } from "../output.ts";
 import { configFlags } from "../shared-flags.ts";
-import { NAME, named } from "./shared.ts";
+import { loadServer, NAME } from "./shared.ts";
 
 export const registrationFlag = {
   "oauth-client-registration": {
@@ -20,12 +20,12 @@ export const registrationFlag = {
   },
 } as const;
 
-function overHttp(server: Server): HttpServer {
+function overHttp(server: McpServer): HttpServer {
   if (isHttp(server)) return server;
   throw new UserError(`${server.name} is a program on this machine. Only a server with a url has a sign-in.`);
 }
 
-/** False if the server offers no sign-in. */
+/** Resolves to false if the server offers no sign-in. */
 export async function signInTo(server: HttpServer, settings: Settings, host: Host, browse = true): Promise<boolean> {
   function show(url: string): void {
     print(`To sign in to ${server.name}, open:\n${url}`);
@@ -51,7 +51,7 @@ export const login: Command = defineCommand({
   },
   operands: [NAME],
   async run({ flags, operands: [name], host }) {
-    const { server, settings } = await named(host, flags, name);
+    const { server, settings } = await loadServer(host, flags, name);
     if (server.disabledReason) throw new UserError(`${name} is disabled: ${server.disabledReason}.`);
     const scopes = flags.scopes?.split(/[, ]+/).filter(Boolean) ?? server.scopes;
     if (await signInTo({ ...overHttp(server), scopes }, settings, host, !flags["no-browser"])) return 0;
@@ -63,8 +63,8 @@ export const logout: Command = defineCommand({
   flags: configFlags,
   operands: [NAME],
   async run({ flags, operands: [name], host }) {
-    const { server, settings } = await named(host, flags, name);
-    const credentials = new Credentials(overHttp(server), host, settings);
+    const { server, settings } = await loadServer(host, flags, name);
+    const credentials = new McpCredentials(overHttp(server), host, settings);
     using _ = await credentials.lock();
     print((await credentials.remove()) ? `Signed out of ${name}.` : `You were not signed in to ${name}.`);
     return 0;

@@ -15,15 +15,15 @@ import type { HttpServer } from "./servers.ts";
 
 /** What a server's refusal says. */
 export type Challenge = ReturnType<typeof extractWWWAuthenticateParams>;
-export type Authority = Awaited<ReturnType<typeof discoverAuthority>>;
+export type AuthServer = Awaited<ReturnType<typeof discoverAuthServer>>;
 
-const ANSWER_MS = 30_000;
+const REQUEST_TIMEOUT_MS = 30_000;
 
 /** The SDK's requests take the same way out as all others. `onCut` hears of a reply that has passed its limit. */
 export function fetchFor({ env }: Host, onCut?: (error: unknown) => void): FetchLike {
   return async (url, { method = "GET", headers, body, signal } = {}) => {
     const request = { method, headers: Object.fromEntries(new Headers(headers)), body: body?.toString() };
-    const timed = { ...request, signal: signal ?? AbortSignal.timeout(ANSWER_MS) } as HttpRequest;
+    const timed = { ...request, signal: signal ?? AbortSignal.timeout(REQUEST_TIMEOUT_MS) } as HttpRequest;
     const response = await httpRequest(new URL(url), timed, env);
     const guard = sizeGuard(response);
     const bounded = new TransformStream({
@@ -40,7 +40,7 @@ export function fetchFor({ env }: Host, onCut?: (error: unknown) => void): Fetch
   };
 }
 
-export async function discoverAuthority(server: HttpServer, { resourceMetadataUrl }: Challenge, host: Host) {
+export async function discoverAuthServer(server: HttpServer, { resourceMetadataUrl }: Challenge, host: Host) {
   const fetchFn = fetchFor(host);
   // Some servers answer every GET with their endless stream of events, or with their home page.
   const fetchDocument: FetchLike = async (url, init) => {
@@ -65,7 +65,7 @@ export async function discoverAuthority(server: HttpServer, { resourceMetadataUr
   };
 }
 
-/** What the answer leaves out stays as it was. */
+/** Updates a grant from a token response. What the response leaves out stays as it was. */
 export function withTokens(grant: Omit<Grant, "access_token">, tokens: OAuthTokens): Grant {
   return {
     ...grant,
@@ -76,15 +76,15 @@ export function withTokens(grant: Omit<Grant, "access_token">, tokens: OAuthToke
   };
 }
 
-/** Undefined if it cannot be refreshed. A refresh token goes only to the issuer that gave it. */
-export async function refresh(grant: Grant, authority: Authority, server: HttpServer): Promise<Grant | undefined> {
+/** Resolves to undefined if the grant cannot be refreshed. A refresh token goes only to the issuer that gave it. */
+export async function refresh(grant: Grant, authServer: AuthServer, server: HttpServer): Promise<Grant | undefined> {
   const { refresh_token: refreshToken, client_id, token_endpoint_auth_method } = grant;
-  const issuers = [authority.issuer, grant.issuer ?? authority.issuer].map((issuer) => issuer.replace(/\/$/, ""));
+  const issuers = [authServer.issuer, grant.issuer ?? authServer.issuer].map((issuer) => issuer.replace(/\/$/, ""));
   if (!refreshToken || issuers[0] !== issuers[1]) return undefined;
   const client_secret = grant.client_secret ?? server.oauth.client_secret;
   const clientInformation = { client_id, client_secret, token_endpoint_auth_method };
   return withTokens(
     grant,
-    await refreshAuthorization(authority.issuer, { ...authority, clientInformation, refreshToken }),
+    await refreshAuthorization(authServer.issuer, { ...authServer, clientInformation, refreshToken }),
   );
 }

@@ -12,7 +12,7 @@ export interface SkillRoot {
   scope: Skill["scope"];
 }
 
-/** Those that exist, the nearest first. A project's are text like its AGENTS.md, and load unless it is marked untrusted. */
+/** The roots that exist, the nearest first. A project's skills load unless it is marked untrusted. */
 export function skillRoots(
   { home, codexHome, systemConfigDir }: Host,
   { cwd, projectRoot, trust }: Config,

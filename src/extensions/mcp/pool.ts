@@ -4,59 +4,57 @@ import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { McpServerStatus } from "../../protocol/mcp.ts";
 import type { Tool } from "../../tools/tool.ts";
-import { Connection, type Listener } from "./connection.ts";
+import { McpConnection, type McpListener } from "./connection.ts";
 import { resourceTools } from "./resources.ts";
 import { searchTool } from "./search.ts";
-import type { Server } from "./servers.ts";
+import type { McpServer } from "./servers.ts";
 import { serverTools } from "./tools.ts";
 import { orAborted } from "./waiting.ts";
 
 /** What a running server depends on. Approvals can change under it. */
-const identityOf = (server: Server, cwd: string): string =>
+const identityOf = (server: McpServer, cwd: string): string =>
   JSON.stringify({ ...server, tools: null, default_tools_approval_mode: null, from: server.url ? null : cwd });
 
-export class Hub {
-  private servers: Server[] = [];
-  private connections = new Map<string, Connection>();
+export class McpServerPool {
+  private servers: McpServer[] = [];
+  private connections = new Map<string, McpConnection>();
   private graceMs = 0;
-  private known: Tool[] | undefined;
-  private readonly ending: Promise<void>[] = [];
-  /** Those that a turn has waited for. A slow server delays only one. */
-  private readonly awaited = new WeakSet<Connection>();
+  private cachedTools: Tool[] | undefined;
+  private readonly closings: Promise<void>[] = [];
 
   constructor(
     private readonly host: Host,
-    private readonly listener: Omit<Listener, "toolsChanged">,
+    private readonly listener: Omit<McpListener, "toolsChanged">,
   ) {}
 
   /** What is not deferred follows from the settings alone, so the model's prompt stays the same as servers arrive. */
   get tools(): Tool[] {
     const { all } = this;
-    this.known ??= all.length > 0 ? [...resourceTools(all), searchTool(all), ...serverTools(all)] : [];
-    return this.known;
+    this.cachedTools ??= all.length > 0 ? [...resourceTools(all), searchTool(all), ...serverTools(all)] : [];
+    return this.cachedTools;
   }
 
-  private get all(): Connection[] {
+  private get all(): McpConnection[] {
     return [...this.connections.values()];
   }
 
-  /** Starts and ends servers until they are these. One whose settings are the same runs on. */
-  follow(servers: Server[], config: Config): void {
+  /** Starts and stops servers to match the list. A server whose settings have not changed keeps running. */
+  follow(servers: McpServer[], config: Config): void {
     if (servers === this.servers) return;
     const before = this.connections;
     const toolsChanged = () => {
-      this.known = undefined;
+      this.cachedTools = undefined;
     };
     this.connections = new Map();
     for (const server of servers.filter(({ enabled }) => enabled)) {
       const identity = identityOf(server, config.cwd);
       const connection =
-        before.get(identity) ?? new Connection(server, config, this.host, { ...this.listener, toolsChanged });
+        before.get(identity) ?? new McpConnection(server, config, this.host, { ...this.listener, toolsChanged });
       connection.server = server;
       this.connections.set(identity, connection);
       before.delete(identity);
     }
-    this.ending.push(...before.values().map((connection) => connection.close()));
+    this.closings.push(...before.values().map((connection) => connection.close()));
     this.servers = servers;
     this.graceMs = config.settings.mcp_optional_startup_grace_ms;
     toolsChanged();
@@ -64,10 +62,10 @@ export class Hub {
 
   /** Throws if a required server cannot be started. */
   async ready(signal: AbortSignal): Promise<void> {
-    const fresh = this.all.filter((connection) => !this.awaited.has(connection));
+    const fresh = this.all.filter(({ wasAwaited }) => !wasAwaited);
     const required = this.all.filter(({ server }) => server.required);
     const starts = required.map((each) => (fresh.includes(each) ? each.started : each.retry()));
-    for (const connection of fresh) this.awaited.add(connection);
+    for (const connection of fresh) connection.wasAwaited = true;
     const optional = Promise.all(fresh.map(({ started }) => started));
     const grace = orAborted(optional, AbortSignal.timeout(this.graceMs)).catch(() => {});
     await orAborted(Promise.all([...starts, grace]), signal);
@@ -75,7 +73,7 @@ export class Hub {
     if (failures.length > 0) throw new UserError(failures.join("\n"));
   }
 
-  find(name: string): Connection | undefined {
+  find(name: string): McpConnection | undefined {
     return this.all.find(({ server }) => server.name === name);
   }
 
@@ -96,6 +94,6 @@ export class Hub {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.ending, ...this.all.map((connection) => connection.close())]);
+    await Promise.all([...this.closings, ...this.all.map((connection) => connection.close())]);
   }
 }
