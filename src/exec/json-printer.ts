@@ -3,12 +3,12 @@ import { shellJoin } from "../host/quote.ts";
 import type { AgentEvent } from "../protocol/events.ts";
 import type { ItemStatus, ThreadItem, TokenUsage } from "../protocol/items.ts";
 import type { ThreadInfo } from "../protocol/threads.ts";
-import type { Print, Printer } from "./printer.ts";
+import type { Print, Printer } from "./run.ts";
 import { STDOUT } from "./stdio.ts";
 
-const spellStatus = (status: ItemStatus): string => (status === "inProgress" ? "in_progress" : status);
+const jsonStatus = (status: ItemStatus): string => (status === "inProgress" ? "in_progress" : status);
 
-function spellItem(item: ThreadItem): object | undefined {
+function jsonItem(item: ThreadItem): object | undefined {
   switch (item.type) {
     case "agentMessage":
       return { type: "agent_message", text: item.text };
@@ -20,13 +20,13 @@ function spellItem(item: ThreadItem): object | undefined {
         command: shellJoin(item.argv),
         aggregated_output: item.aggregatedOutput,
         exit_code: item.exitCode,
-        status: spellStatus(item.status),
+        status: jsonStatus(item.status),
       };
     case "fileChange":
       return {
         type: "file_change",
         changes: item.changes.map(({ path, kind }) => ({ path, kind: kind.type })),
-        status: item.status === "declined" ? "failed" : spellStatus(item.status),
+        status: item.status === "declined" ? "failed" : jsonStatus(item.status),
       };
     case "mcpToolCall":
       return {
@@ -39,7 +39,7 @@ function spellItem(item: ThreadItem): object | undefined {
           structured_content: item.result.structuredContent ?? null,
         },
         error: item.error,
-        status: spellStatus(item.status),
+        status: jsonStatus(item.status),
       };
     case "webSearch":
       return { type: "web_search", query: item.query };
@@ -48,7 +48,7 @@ function spellItem(item: ThreadItem): object | undefined {
   }
 }
 
-function spellUsage(usage: TokenUsage | undefined): object {
+function jsonUsage(usage: TokenUsage | undefined): object {
   return {
     input_tokens: usage?.inputTokens ?? 0,
     cached_input_tokens: usage?.cachedInputTokens ?? 0,
@@ -78,10 +78,10 @@ export class JsonPrinter implements Printer {
         break;
       case "item/started":
         if (event.item.type === "agentMessage" || event.item.type === "reasoning") break;
-        this.item("item.started", event.item.id, spellItem(event.item));
+        this.item("item.started", event.item.id, jsonItem(event.item));
         break;
       case "item/completed":
-        this.item("item.completed", event.item.id, spellItem(event.item));
+        this.item("item.completed", event.item.id, jsonItem(event.item));
         break;
       case "turn/plan/updated": {
         const type = this.plan ? "item.updated" : "item.started";
@@ -101,7 +101,7 @@ export class JsonPrinter implements Printer {
         break;
       case "turn/completed":
         this.item("item.completed", "plan", this.plan);
-        if (event.status === "completed") this.line({ type: "turn.completed", usage: spellUsage(this.usage) });
+        if (event.status === "completed") this.line({ type: "turn.completed", usage: jsonUsage(this.usage) });
         // An interrupted turn has no last event: the SDK would throw that in place of its caller's AbortError.
         if (!event.error) break;
         this.line({ type: "error", ...event.error });

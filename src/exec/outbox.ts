@@ -7,7 +7,7 @@ import { codeOf } from "../host/errors.ts";
 
 const RETRY_MS = 5;
 
-async function writeWhole(fd: number, text: string): Promise<void> {
+async function writeAll(fd: number, text: string): Promise<void> {
   for (let rest = Buffer.from(text); rest.length > 0; ) {
     try {
       rest = rest.subarray((await promisify(write)(fd, rest)).bytesWritten);
@@ -35,7 +35,7 @@ export class Outbox {
     this.waiting = batch;
     this.drained = this.drained.then(() => {
       if (this.waiting === batch) this.waiting = undefined;
-      return writeWhole(fd, batch.text).catch(() => this.onClosed(fd));
+      return writeAll(fd, batch.text).catch(() => this.onClosed(fd));
     });
   }
 }

@@ -6,21 +6,29 @@ import type { Agent, FrontEnd } from "../protocol/agent.ts";
 import type { AgentEvent } from "../protocol/events.ts";
 import type { ThreadInfo } from "../protocol/threads.ts";
 import { Outbox } from "./outbox.ts";
-import type { Print, Printer } from "./printer.ts";
 import { STDOUT } from "./stdio.ts";
 
 /** How long a stopped run waits for its last output to be read. */
-const PARTING_MS = 1000;
+const DRAIN_TIMEOUT_MS = 1000;
+
+export interface Printer {
+  begin(thread: ThreadInfo): void;
+  event(event: AgentEvent): void;
+  /** The model's last message, once the turn has completed. */
+  answer?(text: string): void;
+}
+
+export type Print = (fd: number, text: string) => void;
 
 export interface Job {
   connect(frontEnd: FrontEnd): Agent;
   openThread(agent: Agent): Promise<ThreadInfo>;
-  /** Without it, the thread is only opened. */
+  /** A job that has no `startTurn` only opens the thread. */
   startTurn?(agent: Agent, threadId: string): Promise<unknown>;
   createPrinter(print: Print): Printer;
 }
 
-export interface Outcome {
+interface Outcome {
   status: number;
   /** The model's last message, if the turn completed. */
   answer?: string;
@@ -55,7 +63,7 @@ export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
   });
 
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    // Only the first is caught, so that a second Ctrl+C ends codEx at once.
+    // Only the first signal is caught, so that a second Ctrl+C ends codEx at once.
     process.once(signal, () => stop(signal === "SIGINT" ? 1 : 128 + constants.signals[signal]));
   }
   let completed = false;
@@ -70,7 +78,7 @@ export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
     if (completed && answer !== undefined) printer.answer?.(answer);
   } finally {
     await agent.close();
-    await Promise.race([outbox.drained, stopped.promise.then(() => Bun.sleep(PARTING_MS))]);
+    await Promise.race([outbox.drained, stopped.promise.then(() => Bun.sleep(DRAIN_TIMEOUT_MS))]);
   }
   return completed ? { status: stopStatus ?? 0, answer: answer ?? "" } : { status: stopStatus ?? 1 };
 }

@@ -8,11 +8,11 @@ export const STDOUT = 1;
 export const STDERR = 2;
 
 const MAX_INPUT_MB = 4;
-const PATIENCE_MS = 500;
+const NOTICE_DELAY_MS = 500;
 
 export { isatty as isTerminal };
 
-/** False when it could not be written, as when the reader has gone. */
+/** Returns false if the text could not be written, as when the reader has gone. */
 export function write(fd: number, text: string): boolean {
   for (let rest = Buffer.from(text); rest.length > 0; ) {
     try {
@@ -27,7 +27,7 @@ export function write(fd: number, text: string): boolean {
 
 /** Reads stdin to its end. If that takes a while, `waiting` says what for. */
 export async function readStdin(waiting: string): Promise<Buffer> {
-  const notice = setTimeout(() => write(STDERR, `${waiting}\n`), PATIENCE_MS);
+  const notice = setTimeout(() => write(STDERR, `${waiting}\n`), NOTICE_DELAY_MS);
   const chunks: Uint8Array[] = [];
   let size = 0;
   try {

@@ -6,7 +6,7 @@ import { printable } from "../host/printable.ts";
 import type { AgentEvent } from "../protocol/events.ts";
 import type { CommandItem, FileChange, FileChangeItem, ThreadItem } from "../protocol/items.ts";
 import type { ThreadInfo } from "../protocol/threads.ts";
-import type { Print, Printer } from "./printer.ts";
+import type { Print, Printer } from "./run.ts";
 import { isTerminal, STDERR, STDOUT } from "./stdio.ts";
 
 const STYLES = { plain: 0, bold: 1, dim: 2, red: 31, green: 32, yellow: 33, magenta: 35, cyan: 36 };
@@ -16,13 +16,13 @@ const OUTPUT_LINES = 20;
 const DIFF_LINES = 200;
 const MARKS = { pending: "[ ]", in_progress: "[>]", completed: "[x]" };
 
-function excerpt(text: string, most: number): string[] {
+function excerpt(text: string, maxLines: number): string[] {
   const lines = text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : [];
-  if (lines.length <= most) return lines;
-  return [...lines.slice(0, most / 2), `… ${lines.length - most} more lines`, ...lines.slice(-most / 2)];
+  if (lines.length <= maxLines) return lines;
+  return [...lines.slice(0, maxLines / 2), `… ${lines.length - maxLines} more lines`, ...lines.slice(-maxLines / 2)];
 }
 
-/** Without colours, and with each redrawing of a progress bar as a line. */
+/** A command's output without colours, and with each redrawing of a progress bar as a line. */
 function plainOutput({ aggregatedOutput }: CommandItem): string {
   return Bun.stripANSI(aggregatedOutput).replace(/\r+\n?/g, "\n");
 }
@@ -148,7 +148,7 @@ export class TextPrinter implements Printer {
         this.line(item.error?.message ?? `${item.tool} ${item.status}`, item.status === "completed" ? "green" : "red");
         break;
       case "imageView":
-        this.heading(`viewed ${this.short(item.path)}`);
+        this.heading(`viewed ${this.shortPath(item.path)}`);
         break;
       case "webSearch":
         this.heading(`searched the web: ${item.query}`);
@@ -160,7 +160,7 @@ export class TextPrinter implements Printer {
   }
 
   private command({ id, argv, cwd }: CommandItem): void {
-    this.heading(cwd === this.cwd ? "exec" : `exec in ${this.short(cwd)}`, id);
+    this.heading(cwd === this.cwd ? "exec" : `exec in ${this.shortPath(cwd)}`, id);
     this.line(`$ ${argv.at(-1)}`, "bold");
   }
 
@@ -168,7 +168,10 @@ export class TextPrinter implements Printer {
     this.heading(status === "completed" ? "patch" : `patch ${status}`);
     for (const change of changes) {
       const target = change.kind.type === "update" && change.kind.move_path;
-      this.line(`${change.kind.type} ${this.short(change.path)}${target ? ` -> ${this.short(target)}` : ""}`, "bold");
+      this.line(
+        `${change.kind.type} ${this.shortPath(change.path)}${target ? ` -> ${this.shortPath(target)}` : ""}`,
+        "bold",
+      );
       if (status !== "completed") continue;
       for (const line of excerpt(diffOf(change), DIFF_LINES)) {
         this.line(line, line.startsWith("+") ? "green" : line.startsWith("-") ? "red" : "dim");
@@ -176,7 +179,7 @@ export class TextPrinter implements Printer {
     }
   }
 
-  private short(path: string): string {
+  private shortPath(path: string): string {
     return isInside(path, this.cwd) ? relative(this.cwd, path) : path;
   }
 

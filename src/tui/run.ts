@@ -12,10 +12,10 @@ import type { Session } from "./chat/session.ts";
 import type { ComposerOptions } from "./composer/options.ts";
 import { textOf, typedFormOf } from "./input.ts";
 import { type Opening, openFirstThread } from "./onboarding/index.ts";
-import { Stage } from "./screen/stage.ts";
+import { TerminalScreen } from "./screen/screen.ts";
 import type { Servers } from "./ui.ts";
 
-export interface Launch {
+interface Launch {
   host: ComposerOptions["host"];
   connect(frontEnd: FrontEnd): Promise<{ agent: Agent; servers: Servers }>;
   config: ConfigRequest;
@@ -25,13 +25,11 @@ export interface Launch {
   opening: Opening;
 }
 
-type Ending = { status: number; message?: string } | { error: unknown };
+type Exit = { status: number; message?: string } | { error: unknown };
 
-const asking = () => import("./panels/asking.ts");
-
-function summaryOf({ sessions, stage }: Chat): string {
+function summaryOf({ sessions, screen }: Chat): string {
   const { thread, transcript, busy } = sessions.main;
-  const { remote } = stage.servers;
+  const { remote } = screen.servers;
   const { inputTokens = 0, cachedInputTokens = 0, outputTokens = 0 } = thread.usage?.total ?? {};
   const count = (tokens: number) => tokens.toLocaleString("en-US");
   const input = inputTokens - cachedInputTokens;
@@ -46,20 +44,20 @@ function summaryOf({ sessions, stage }: Chat): string {
   return lines.filter(Boolean).join("\n");
 }
 
-/** So that a signal or a crash loses nothing that was typed. */
-function unsentIn({ sessions: { main, side }, composer }: Chat): string {
+/** The text that was typed and not sent. It is printed on exit, so that a signal or a crash loses none of it. */
+function unsentText({ sessions: { main, side }, composer }: Chat): string {
   const waitingIn = (session?: Session) =>
     session ? [...session.steers.map(textOf), ...session.queue.map(typedFormOf)] : [];
   const texts = [...waitingIn(main), ...waitingIn(side), composer.text].filter(Boolean);
   return texts.length > 0 ? `Not sent:\n${texts.join("\n")}\n` : "";
 }
 
-function watchProcess(stage: Stage, end: (ending: Ending) => void): void {
+function watchProcess(screen: TerminalScreen, end: (exit: Exit) => void): void {
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const) {
     process.on(signal, () => {
       // While another program has the terminal, Ctrl+C is meant for that one.
       const isTyped = signal === "SIGINT" || signal === "SIGQUIT";
-      if (!isTyped || stage.display.terminal.isOpen) end({ status: 128 + constants.signals[signal] });
+      if (!isTyped || screen.display.terminal.isOpen) end({ status: 128 + constants.signals[signal] });
     });
   }
   const hangUp = () => end({ status: 128 + constants.signals.SIGHUP });
@@ -73,7 +71,7 @@ export async function runTui(launch: Launch): Promise<number> {
   if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb") {
     throw new UserError("The chat needs a terminal that can move its cursor. In a script or a pipe, use codex exec.");
   }
-  const { promise: ended, resolve: end } = Promise.withResolvers<Ending>();
+  const { promise: ended, resolve: end } = Promise.withResolvers<Exit>();
   let chat: Chat | undefined;
   let isListening = true;
   const { agent, servers } = await launch.connect({
@@ -82,48 +80,46 @@ export async function runTui(launch: Launch): Promise<number> {
     wantsTitles: true,
     runsQueue: true,
     onEvent: (event) => isListening && chat?.onEvent(event),
-    ask: async (question, withdrawn) =>
-      chat ? (await asking()).askApproval(chat, question, withdrawn) : { decision: "cancel" },
-    elicit: async (request, withdrawn) =>
-      chat ? (await import("./panels/elicitation.ts")).elicit(chat, request, withdrawn) : { action: "cancel" },
-    requestUserInput: async (request, withdrawn) =>
-      chat ? (await asking()).askQuestions(chat, request, withdrawn) : {},
+    ask: async (question, withdrawn) => chat?.askApproval(question, withdrawn) ?? { decision: "cancel" },
+    elicit: async (request, withdrawn) => chat?.elicit(request, withdrawn) ?? { action: "cancel" },
+    requestUserInput: async (request, withdrawn) => chat?.askQuestions(request, withdrawn) ?? {},
   });
   const { tui } = await agent.request("config/read", { config: launch.config });
   const isFullScreen = !launch.noAltScreen && tui.fullscreen_transcript && tui.alternate_screen !== "never";
-  const stage = new Stage(agent, servers, launch.config, tui, isFullScreen, (message) => end({ status: 0, message }));
-  watchProcess(stage, end);
+  const quit = (message?: string) => end({ status: 0, message });
+  const screen = new TerminalScreen(agent, servers, launch.config, tui, isFullScreen, quit);
+  watchProcess(screen, end);
   void servers.remote?.lost.then((error) => end({ error }));
 
   async function begin(): Promise<void> {
-    stage.display.open();
-    const opened = await openFirstThread(stage, launch.opening);
+    screen.display.open();
+    const opened = await openFirstThread(screen, launch.opening);
     if (!opened) return end({ status: 0 });
-    if (opened.isJoined) stage.ownConfig = stage.config;
-    chat = new Chat(stage, opened.thread, launch.host);
+    if (opened.isJoined) screen.newThreadConfig = screen.config;
+    chat = new Chat(screen, opened.thread, launch.host);
     await chat.session.open();
     for (const note of opened.notes ?? []) chat.session.notice(note);
-    for (const warning of stage.keymap.warnings) chat.session.notice(warning, "warning");
+    for (const warning of screen.keymap.warnings) chat.session.notice(warning, "warning");
     if (launch.input.some(({ type }) => type === "text")) chat.session.submit(launch.input);
     else if (launch.input.length > 0) chat.composer.setDraft(launch.input);
-    stage.setBackdrop(chat);
+    screen.setMainView(chat);
     const notice = await agent
-      .request("update/check", { config: stage.config })
+      .request("update/check", { config: screen.config })
       .catch((error) => `Could not check for an update. ${messageOf(error)}`);
     if (notice && isListening) chat.session.notice(notice);
   }
   begin().catch((error) => end({ error }));
 
-  const ending = await ended;
-  const unsent = chat && unsentIn(chat);
+  const exit = await ended;
+  const unsent = chat && unsentText(chat);
   isListening = false;
   // Whatever failed may fail again while the last frame is drawn, and the agent must be closed all the same.
-  const [left, closed] = await Promise.allSettled([stage.display.leave(), agent.close()]);
-  const summary = ("message" in ending && ending.message) || (chat && summaryOf(chat));
-  const farewell = [unsent, summary].filter(Boolean).join("\n");
-  if (farewell && left.status === "fulfilled") console.log(printable(farewell));
-  if ("error" in ending) throw ending.error;
+  const [disposed, closed] = await Promise.allSettled([screen.display.dispose(), agent.close()]);
+  const summary = ("message" in exit && exit.message) || (chat && summaryOf(chat));
+  const exitMessage = [unsent, summary].filter(Boolean).join("\n");
+  if (exitMessage && disposed.status === "fulfilled") console.log(printable(exitMessage));
+  if ("error" in exit) throw exit.error;
   if (closed.status === "rejected")
     throw new UserError(`The thread did not close cleanly: ${messageOf(closed.reason)}`);
-  return ending.status;
+  return exit.status;
 }

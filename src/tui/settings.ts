@@ -3,7 +3,7 @@ import type { JsonObject } from "../protocol/history.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
 import type { Screen, Ui } from "./ui.ts";
 
-/** The change holds from the next turn on. Without one, the files are read again. */
+/** Changes the thread's settings from the next turn on. Without `change`, it reads the config files again. */
 export async function reconfigure(ui: Ui, change?: ConfigRequest): Promise<void> {
   const known = ui.thread.warnings;
   ui.thread = await ui.agent.request("thread/settings/update", { threadId: ui.thread.id, config: change });
@@ -24,5 +24,5 @@ export async function save(screen: Screen, keys: JsonObject, table: string[] = [
 export const effortKey = ({ thread }: Ui): string =>
   thread.mode === "plan" ? "plan_mode_reasoning_effort" : "model_reasoning_effort";
 
-/** Ends a notice of a change, which a running turn does not see. */
-export const fromWhen = (ui: Ui): string => (ui.busy ? ", from the next turn on." : ".");
+/** The end of a notice about a changed setting, which a running turn does not see. */
+export const effectiveFrom = (ui: Ui): string => (ui.busy ? ", from the next turn on." : ".");

@@ -9,7 +9,7 @@ import { type Style, style } from "./theme.ts";
 /** Ends every style but the background, after text that was cut off inside one. */
 export const UNSTYLE = "\x1b[22;23;24;27;29;39m";
 
-/** As the renderer measures it. Bun's own measure does not know the cursor's marker. */
+/** A text's width as the renderer measures it. Bun's own measure does not know the cursor's marker. */
 export const widthOf: (text: string) => number = visibleWidth;
 
 export const clean = (text: string): string => printable(text).replaceAll("\t", "    ");
@@ -17,14 +17,14 @@ export const clean = (text: string): string => printable(text).replaceAll("\t", 
 export const oneLine = (text: string): string => clean(text).replaceAll("\n", "\\n");
 
 /** Cuts a row that is too wide, and marks the cut. */
-export function fit(row: string, width: number): string {
+export function truncate(row: string, width: number): string {
   if (widthOf(row) <= width) return row;
   return width < 1 ? "" : `${sliceByColumn(row, 0, width - 1, true)}…${UNSTYLE}`;
 }
 
 export const pad = (row: string, width: number): string => row + " ".repeat(Math.max(0, width - widthOf(row)));
 
-/** Breaks between words where it can. Every character stays, but for the space at a break. */
+/** Wraps text between words where it can. Only the space at a break is dropped. */
 export function wrap(text: string, width: number): string[] {
   const room = Math.max(2, width);
   if (!text.includes("\n") && widthOf(text) <= room) return [text];
@@ -37,24 +37,34 @@ export function indent(rows: readonly string[], first: string, rest = " ".repeat
 }
 
 /** Wraps text behind a marker, such as a bullet. */
-export function hang(marker: string, text: string, width: number, rest?: string): string[] {
+export function wrapAfter(marker: string, text: string, width: number, rest?: string): string[] {
   return indent(wrap(text, width - Math.max(widthOf(marker), widthOf(rest ?? ""))), marker, rest);
 }
 
-/** Rows on a background that spans the width. */
-export function band(rows: readonly string[], width: number, background: Style = style.surface): string[] {
-  return rows.map((row) => background(pad(fit(row, width), width)));
+export function withBackground(rows: readonly string[], width: number, background: Style = style.surface): string[] {
+  return rows.map((row) => background(pad(truncate(row, width), width)));
 }
 
-/** One row with text at both ends. The left gives way first. */
-export function spread(left: string, right: string, width: number): string {
+/** One row with text at both ends. The left text is truncated first. */
+export function justify(left: string, right: string, width: number): string {
   const room = width - widthOf(right);
-  return right && room > 8 ? pad(fit(left, room - 2), room) + right : fit(left, width);
+  return right && room > 8 ? pad(truncate(left, room - 2), room) + right : truncate(left, width);
 }
 
-/** `enter select · esc back`. A hint whose key is unbound is left out. */
+/** Formats key hints as `enter select · esc back`. A hint whose key is unbound is left out. */
 export function hints(...pairs: [key: string | undefined, does: string][]): string {
   return pairs.flatMap(([key, does]) => (key ? [`${key} ${style.dim(does)}`] : [])).join(style.dim(" · "));
+}
+
+/** The title and subtitle of a menu or a question, wrapped to fit between its margins. */
+export function headingRows({ title, subtitle }: { title: string; subtitle?: string }, width: number): string[] {
+  const lines = [style.bold(clean(title)), ...(subtitle ? [style.dim(clean(subtitle))] : [])];
+  return lines.flatMap((line) => wrap(line, width - 4));
+}
+
+/** The frame of a view that replaces the composer: its rows on a background, and its key hints below. */
+export function dialog(rows: readonly string[], keys: string, width: number): string[] {
+  return [...withBackground(["", ...rows, ""], width), ...wrapAfter("  ", keys, width)];
 }
 
 /** The first row of a report in the transcript. */
@@ -63,7 +73,7 @@ export const headline = (title: string, note?: string): string =>
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-/** `40ms`, `7s`, `2m 05s`, `1h 02m` */
+/** Formats a duration as `40ms`, `7s`, `2m 05s` or `1h 02m`. */
 export function duration(milliseconds: number): string {
   const seconds = Math.floor(milliseconds / 1000);
   const two = (count: number) => String(Math.floor(count) % 60).padStart(2, "0");

@@ -12,9 +12,9 @@ import { paletteOf, type Role } from "./syntax-themes.ts";
 
 export type Style = (text: string) => string;
 
-export interface Appearance {
+interface Appearance {
   colors: TerminalColorMode | "none";
-  /** Unknown until the terminal has answered, which some never do. */
+  /** The background is unknown until the terminal has answered a query, which some terminals never do. */
   background?: RgbColor;
   theme?: string;
 }
@@ -29,10 +29,11 @@ function sgr(open: string, closeCode: number): Style {
 
 const attribute = (open: number, close: number): Style => sgr(`\x1b[${open}m`, close);
 
-function stylesFor({ colors, background, theme }: Appearance) {
+function stylesFor(appearance: Appearance, version: number) {
+  const { colors, background, theme } = appearance;
   const isLight = !!background && 0.299 * background.r + 0.587 * background.g + 0.114 * background.b > 128;
   const basic = (code: number) => (colors === "none" ? plain : attribute(code, 39));
-  const ink = (hex: string) => (colors === "none" ? plain : sgr(foregroundAnsi(parseColor(hex), colors), 39));
+  const foreground = (hex: string) => (colors === "none" ? plain : sgr(foregroundAnsi(parseColor(hex), colors), 39));
   const tint = (hex: string, amount: number): Style => {
     if (colors === "none" || !background) return plain;
     const base = rgbColor(background.r, background.g, background.b);
@@ -41,10 +42,13 @@ function stylesFor({ colors, background, theme }: Appearance) {
   // The 256 colours have no faint green or red to mix, so a row takes the nearest that still reads as one.
   const rowTint = (hex: string, dark: number, light: number) =>
     colors === "256color" && background ? sgr(`\x1b[48;5;${isLight ? light : dark}m`, 49) : tint(hex, 0.18);
-  const accent = ink(isLight ? "#1c64c8" : "#63a8f8");
-  const roles = Object.entries(paletteOf(theme, isLight)).map(([role, hex]) => [role, ink(hex)]);
+  const accent = foreground(isLight ? "#1c64c8" : "#63a8f8");
+  const roles = Object.entries(paletteOf(theme, isLight)).map(([role, hex]) => [role, foreground(hex)]);
   const syntax = Object.fromEntries(roles) as Record<Role, Style>;
   return {
+    appearance,
+    /** This goes up with each change of appearance, so that a cache of styled text can tell that it is stale. */
+    version,
     isLight,
     bold: attribute(1, 22),
     dim: attribute(2, 22),
@@ -52,33 +56,27 @@ function stylesFor({ colors, background, theme }: Appearance) {
     underline: attribute(4, 24),
     inverse: attribute(7, 27),
     strike: attribute(9, 29),
-    /** What is selected, and links. */
+    /** The colour of selections and links. */
     accent,
-    /** The row under a menu's cursor. */
+    /** The style of the row under a menu's cursor. */
     selected: (text: string) => attribute(1, 22)(colors === "none" ? text : attribute(7, 27)(accent(text))),
     success: basic(32),
     error: basic(31),
-    warning: isLight ? ink("#9a6700") : basic(33),
-    /** Modes, such as Plan. */
+    warning: isLight ? foreground("#9a6700") : basic(33),
+    /** The colour of a mode's label, such as Plan mode. */
     mode: basic(35),
     code: syntax.string,
     syntax,
-    /** The background of the composer, menus and the person's messages. Use it through `band`. */
+    /** The background of the composer, menus and the person's messages. */
     surface: isLight ? tint("#000000", 0.05) : tint("#ffffff", 0.11),
     added: rowTint("#2ea043", 22, 194),
     removed: rowTint("#f85149", 52, 224),
   };
 }
 
-export const appearance: Appearance = { colors: "none" };
-
-/** Read these when drawing, and keep none: they change with the appearance. */
-export const style: ReturnType<typeof stylesFor> = stylesFor(appearance);
-
-/** Goes up with each change, so that whoever keeps styled text knows when it is stale. */
-export let styleVersion = 0;
+/** The styles of the process's one terminal. Read them when drawing, because they change with its appearance. */
+export const style: ReturnType<typeof stylesFor> = stylesFor({ colors: "none" }, 0);
 
 export function setAppearance(change: Partial<Appearance>): void {
-  Object.assign(style, stylesFor(Object.assign(appearance, change)));
-  styleVersion++;
+  Object.assign(style, stylesFor({ ...style.appearance, ...change }, style.version + 1));
 }

@@ -1,4 +1,4 @@
-// What slash commands and screens are handed. They reach the agent and the terminal through this alone.
+// The interfaces through which slash commands and views reach the agent and the terminal.
 import type { Agent } from "../protocol/agent.ts";
 import type { DaemonCommand, DaemonReport } from "../protocol/daemon.ts";
 import type { ThreadItem, UserInput } from "../protocol/items.ts";
@@ -6,17 +6,17 @@ import type { ConfigRequest, TuiSettings } from "../protocol/settings.ts";
 import type { ThreadActivity, ThreadInfo } from "../protocol/threads.ts";
 import type { Keymap } from "./keys/keymap.ts";
 
-/** Something that takes the keys for a while. The screen is drawn again after each key. */
+/** A menu, pager or form, which takes the keys while it shows. The screen is drawn again after each key. */
 export interface View {
-  /** At most `height` rows. Rows that are too wide are cut. */
+  /** Returns at most `height` rows. Rows that are too wide are cut. */
   render(width: number, height: number): readonly string[];
   /** One key or one bracketed paste, as the terminal sent it. Ctrl+C never arrives: it closes the view. */
   handleInput(data: string): void;
   /** What a key or a paste would do. A panel asks, to tell an answer from the start of a message. */
-  meaningOf?(data: string): "answer" | "other" | "nothing";
-  /** Covers the transcript too, and not just the composer. */
+  classifyKey?(data: string): "answer" | "other" | "nothing";
+  /** A full-screen view covers the transcript as well as the composer. */
   fullScreen?: boolean;
-  /** The wheel turned over a full-screen view. Negative is up. */
+  /** Handles the mouse wheel over a full-screen view. Negative is up. */
   scroll?(rows: number): void;
 }
 
@@ -37,34 +37,33 @@ export interface Servers {
   runAgents(cwd: string): Promise<void>;
 }
 
-/** The part that exists before there is a thread, for the first run and the thread picker. */
+/** The part of the `Ui` that exists before there is a thread, for the first run and the thread picker. */
 export interface Screen {
   readonly agent: Agent;
   readonly servers: Servers;
-  /** What the person launched with, and once there is a thread on show, what the agent says that thread has. */
+  /** The config that the person launched with, or the main thread's once there is one. */
   config: ConfigRequest;
-  /** This is set in a thread that was joined, whose settings are another client's. New threads take these instead. */
-  readonly ownConfig?: ConfigRequest;
+  /** The config for new threads. It is set only in a joined thread, whose settings are another client's. */
+  readonly newThreadConfig?: ConfigRequest;
   readonly keymap: Keymap;
   readonly settings: TuiSettings;
   /** Views stack. The result is undefined if the person backed out, or if `signal` fired. */
   show<T>(create: ViewFactory<T>, signal?: AbortSignal): Promise<T | undefined>;
-  /** Needed only after a change that no key caused. */
+  /** Requests a frame, which is needed only after a change that no key caused. */
   redraw(): void;
-  /** A few words in the footer, for a moment. */
+  /** Shows a few words in the footer for a moment. */
   flash(text: string): void;
-  /** Puts text on the person's clipboard. */
-  copy(text: string): Promise<void>;
+  copyToClipboard(text: string): Promise<void>;
   /** Gives the terminal to another program, such as an editor, until `use` ends. */
-  lend<T>(use: () => Promise<T>): Promise<T>;
+  releaseTerminal<T>(use: () => Promise<T>): Promise<T>;
   /** Changes `[tui]` keys for this run, at once. Saving them is a request to the agent. */
   configure(change: Partial<TuiSettings>): void;
   /** Ends the program. `message` is printed once the terminal is given back, in place of the way to resume. */
   quit(message?: string): void;
 }
 
-export interface TranscriptAccess {
-  /** Oldest first. */
+interface TranscriptAccess {
+  /** The thread's items, oldest first. */
   items(): ThreadItem[];
   /** Marks a message of the person's, by its item's id, and scrolls to it. Undefined returns to the end. */
   highlight(itemId: string | undefined): void;
@@ -72,20 +71,24 @@ export interface TranscriptAccess {
   reload(): Promise<void>;
 }
 
+export interface Warnings {
+  /** Every warning of this run, oldest first. */
+  all: string[];
+  unseen: number;
+}
+
 export interface Ui extends Screen {
   readonly config: ConfigRequest;
-  /** The thread on show. Assign to it after changing the thread's settings, and the status line follows. */
+  /** The current thread. Assign to it after changing the thread's settings, and the status line follows. */
   thread: ThreadInfo;
-  /** Whether a turn is running in it. */
   readonly busy: boolean;
   readonly transcript: TranscriptAccess;
-  /** Every warning of this run, oldest first. */
-  readonly warnings: readonly string[];
+  readonly warnings: Warnings;
   /** The status line as these items would draw it. */
   statusLine(items: string[]): string;
   /** Adds plain text to the transcript. */
   notice(text: string, kind?: "info" | "warning" | "error"): void;
-  /** Shows those that this run has not shown yet. */
+  /** Shows each warning that this run has not shown yet. */
   warnOnce(warnings: string[]): void;
   /** Adds styled rows to the transcript. They are asked for again when the width or the theme changes. */
   print(render: (width: number) => string[]): void;
@@ -97,18 +100,4 @@ export interface Ui extends Screen {
   submit(input: UserInput[]): void;
   /** Replaces the draft, with the cursor at its end. */
   setDraft(input: UserInput[]): void;
-}
-
-export interface SlashCommand {
-  description: string;
-  /** What follows the name is handed to `run`. Without this, a command that is given words is refused. */
-  takesText?: boolean;
-  /** During a turn it joins the queue, and runs when the turn has ended. */
-  needsIdle?: boolean;
-  /** Works, but the popup leaves it out. */
-  unlisted?: boolean;
-  /** Works in a side conversation too. */
-  inSide?: boolean;
-  /** Imports its code lazily. What it throws is shown in the transcript. `input` is `text` with the draft's images. */
-  run(ui: Ui, text: string, input: UserInput[]): void | Promise<void>;
 }

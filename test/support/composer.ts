@@ -8,7 +8,7 @@ import { bytesOf } from "./screen.ts";
 export class Typist {
   sent = [];
   stored = [];
-  complaints = [];
+  errors = [];
   /** The keys that the composer left to the screen. */
   passed = [];
 
@@ -23,10 +23,10 @@ export class Typist {
       commands: () => ["rename", "resume", "quit"].map((name) => ({ name, description: `Does ${name}` })),
       submit: (submission, queue) => this.sent.push(queue ? { ...submission, queue } : submission),
       searchFiles: async (query) => files.filter((path) => path.includes(query)).map((path) => ({ path })),
-      skills: async () => [],
+      enabledSkills: async () => [],
       history: { list: async () => history, append: async (text) => this.stored.push(text) },
-      complain: (message) => this.complaints.push(message),
-      lendTerminal: (run) => run(),
+      showError: (message) => this.errors.push(message),
+      releaseTerminal: (run) => run(),
       requestRender() {},
     });
   }
@@ -34,7 +34,7 @@ export class Typist {
   /** Characters, and keys by name such as `<ctrl-a>`. */
   async type(script) {
     for (const [character, name] of script.matchAll(/<([a-z-]+)>|./gsu)) {
-      if (!this.composer.handleKey(this.keys.join(name ? bytesOf(name) : character))) this.passed.push(name);
+      if (!this.composer.handleKey(this.keys.joinChord(name ? bytesOf(name) : character))) this.passed.push(name);
       this.composer.render(this.width, 30);
       await new Promise(setImmediate);
     }

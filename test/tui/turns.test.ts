@@ -128,7 +128,7 @@ test("a request that is tried again says so in the activity row", async () => {
 });
 
 test("a slow snapshot shows its progress, in a turn and outside one", () => {
-  const session = new Session(undefined, { cwd: "/work" }, { changed() {} });
+  const session = new Session(undefined, { cwd: "/work" }, { redraw() {} });
   const options = { keymap: new Keymap(), isAnimated: false, snapshot: { done: 120, total: 4000 } };
   const row = () => Bun.stripANSI(renderActivity(session, 80, options).join("\n"));
   expect(row()).toBe("• Files: 120 of 4000");

@@ -1,7 +1,7 @@
 // The rows above the composer: what the turn is doing, and what waits for it.
 import { textOf, typedFormOf } from "../input.ts";
 import type { Keymap } from "../keys/keymap.ts";
-import { clean, duration, fit, hang, hints, plural, widthOf } from "../text.ts";
+import { clean, duration, hints, plural, truncate, widthOf, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Session } from "./session.ts";
 
@@ -18,7 +18,7 @@ const frame = (): number => Math.floor(performance.now() / FRAME_MS);
 
 export const spinner = (isAnimated: boolean): string => (isAnimated ? SPINNER.charAt(frame() % SPINNER.length) : "•");
 
-/** A bright spot that travels along the text. */
+/** Moves a bold highlight along the text, frame by frame. */
 function shimmer(text: string): string {
   const start = (frame() % (widthOf(text) + 10)) - 3;
   const from = Math.max(0, start);
@@ -52,9 +52,9 @@ export function renderActivity(
     const suffix = style.dim(` (${elapsed < 1000 ? "0s" : duration(elapsed)} • ${stop} to interrupt)`);
     const mark = `${style.accent(spinner(isAnimated))} `;
     const doing = clean(labelOf(session, snapshot)).replaceAll("\n", " ");
-    const label = fit(doing, Math.max(12, width - widthOf(suffix) - 2));
+    const label = truncate(doing, Math.max(12, width - widthOf(suffix) - 2));
     // The cause of a retry is at the end of its message.
-    if (turn.retrying) rows.push(...hang(mark, style.warning(fit(doing, width * 2)) + suffix, width));
+    if (turn.retrying) rows.push(...wrapAfter(mark, style.warning(truncate(doing, width * 2)) + suffix, width));
     else rows.push(mark + (isAnimated ? shimmer(label) : label) + suffix);
   } else if (snapshot) rows.push(`${style.dim("•")} Files: ${snapshot.done} of ${snapshot.total}`);
   else if (transcript.open.size > 0) {

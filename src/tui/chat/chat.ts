@@ -1,106 +1,103 @@
-// The main screen: threads over one composer. It joins the parts, and leaves drawing and keys to them.
-
+// The main screen: threads over one composer. It creates the parts, and gives each one the others that it needs.
 import type { Component } from "@earendil-works/pi-tui";
-import { messageOf } from "../../host/errors.ts";
 import type { RateLimits } from "../../protocol/account.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
+import type { ElicitationAnswer } from "../../protocol/mcp.ts";
+import type { Answer, ElicitationRequest, Question, UserAnswers, UserInputRequest } from "../../protocol/questions.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
-import type { Composer } from "../composer/composer.ts";
+import { COMMANDS } from "../commands/index.ts";
+import { Composer } from "../composer/composer.ts";
 import type { ComposerOptions } from "../composer/options.ts";
+import type { RequestTarget } from "../panels/agent-requests.ts";
 import { Panels } from "../panels/panels.ts";
 import type { InlineFrame } from "../screen/inline.ts";
-import { notify, type Occasion } from "../screen/notify.ts";
-import type { Backdrop, Stage } from "../screen/stage.ts";
+import type { MainView, TerminalScreen } from "../screen/screen.ts";
 import { describeGoal } from "../status/goal.ts";
-import { DEFAULT_TITLE, type Status, title } from "../status/items.ts";
-import type { Look } from "../transcript/entries.ts";
+import { DEFAULT_STATUS_LINE, DEFAULT_TITLE, type Status, title } from "../status/items.ts";
+import { type RenderOptions, renderOptionsFor } from "../transcript/entries.ts";
 import { Scrollback } from "../transcript/scrollback.ts";
 import { Viewport } from "../transcript/viewport.ts";
-import type { Ui } from "../ui.ts";
+import type { Ui, Warnings } from "../ui.ts";
 import { FRAME_MS, type Progress, spinner } from "./activity.ts";
-import { renderBottom } from "./bottom.ts";
-import { Dispatcher } from "./dispatch.ts";
+import { renderBottomPane } from "./bottom-pane.ts";
+import { createUi } from "./create-ui.ts";
+import { Dispatcher } from "./dispatcher.ts";
 import { handleKey } from "./keys.ts";
 import type { Session } from "./session.ts";
-import { Sessions, type SessionsListener } from "./sessions.ts";
-import { anyTip } from "./tips.ts";
-import { composerFor, uiOf } from "./wiring.ts";
+import { Sessions } from "./sessions.ts";
+import { randomTip } from "./tips.ts";
 
-export class Chat implements Backdrop {
-  readonly warnings: string[] = [];
-  readonly dispatcher = new Dispatcher(this);
-  readonly scrollback = new Scrollback();
-  readonly ui: Ui;
+const agentRequests = () => import("../panels/agent-requests.ts");
+
+export class Chat implements MainView {
   readonly composer: Composer;
   readonly sessions: Sessions;
-  readonly viewport: Viewport;
-  readonly panels: Panels;
-  unseenWarnings = 0;
-  /** Nothing in the transcript is folded. */
-  showsDetail = false;
-  snapshot: Progress | undefined;
+  private readonly viewport: Viewport;
+  private readonly panels: Panels;
+  private readonly ui: Ui;
+  private readonly dispatcher: Dispatcher;
+  private readonly scrollback = new Scrollback();
+  private readonly warnings: Warnings = { all: [], unseen: 0 };
+  private snapshot: Progress | undefined;
   private rateLimits: RateLimits | undefined;
   private ticker: Timer | undefined;
 
   constructor(
-    readonly stage: Stage,
+    readonly screen: TerminalScreen,
     thread: ThreadInfo,
     host: ComposerOptions["host"],
   ) {
-    this.ui = uiOf(this);
-    this.composer = composerFor(this, host);
-    this.sessions = new Sessions(stage, thread, this.listener(), stage.settings.show_tooltips ? anyTip() : undefined);
+    this.composer = this.createComposer(host);
+    this.sessions = this.createSessions(thread);
     this.panels = new Panels({
-      isTyping: () => !this.composer.isEmpty || !!stage.view || !!this.viewport.mode || !stage.display.terminal.isOpen,
-      lastKeyAt: () => stage.lastKeyAt,
+      isTyping: () =>
+        !this.composer.isEmpty || !!screen.view || !!this.viewport.mode || !screen.display.terminal.isOpen,
+      lastKeyAt: () => screen.lastKeyAt,
       toDraft: (key) => this.composer.handleKey(key),
-      changed: () => stage.redraw(),
+      redraw: () => screen.redraw(),
     });
     this.viewport = new Viewport({
       transcript: () => this.session.transcript,
-      rows: (width) => this.session.transcript.render(this.look(width)),
-      below: (width) => this.below(width),
-      height: () => stage.height,
+      rows: (width) => this.session.transcript.render(this.renderOptions(width)),
+      bottomPane: (width) => this.bottomPane(width),
+      height: () => screen.height,
       click: (rows, column) => {
-        if (!stage.view && !this.panels.hasKeys && !this.viewport.mode) this.composer.click(rows, column);
+        if (!screen.view && !this.panels.hasFocus && !this.viewport.mode) this.composer.click(rows, column);
       },
     });
+    const { sessions, composer, viewport, panels, scrollback, warnings } = this;
+    const show: Ui["show"] = (create, signal) => this.dispatcher.show(create, signal);
+    this.ui = createUi({ screen, sessions, composer, viewport, scrollback, warnings, show, status: () => this.status });
+    this.dispatcher = new Dispatcher(screen, sessions, panels, composer, this.ui);
   }
 
   get session(): Session {
     return this.sessions.current;
   }
 
-  get status(): Status {
+  private get status(): Status {
     const { thread, plan, turn, branchLines } = this.session;
-    const { raw_output_mode: raw, animations } = this.stage.settings;
+    const { raw_output_mode: raw, animations } = this.screen.settings;
     const state = this.panels.current ? "Waiting" : turn ? "Working" : "Ready";
     return { thread, plan, branchLines, state, raw, spinner: spinner(animations), rateLimits: this.rateLimits };
   }
 
-  look(width: number): Look {
-    const { cwd, showReasoning } = this.session.thread;
-    const detailKey = this.stage.keymap.label("global", "open_transcript");
-    const detail = this.showsDetail || (this.viewport.mode?.needsDetail ?? false);
-    const { raw_output_mode: raw, rendering } = this.stage.settings;
-    return { width, cwd, showReasoning, detailKey, detail, raw, rendering };
-  }
-
   fullScreen(): Component | undefined {
     const { root, mode, marked } = this.viewport;
-    if (this.stage.isFullScreen || mode || marked) return root;
+    if (this.screen.isFullScreen || mode || marked) return root;
     this.viewport.toEnd();
     return undefined;
   }
 
-  inline(width: number, isParting: boolean): InlineFrame {
-    const { scrollback, session, stage } = this;
-    if (isParting) return scrollback.part(session.transcript, this.look(width), stage.height);
-    return scrollback.render(session.transcript, this.look(width), this.below(width), stage.height);
+  inline(width: number, isClosing: boolean): InlineFrame {
+    const { scrollback, session, screen } = this;
+    if (isClosing) return scrollback.renderFinal(session.transcript, this.renderOptions(width), screen.height);
+    return scrollback.render(session.transcript, this.renderOptions(width), this.bottomPane(width), screen.height);
   }
 
   handleInput(data: string): void {
-    handleKey(this, data);
+    const { screen, sessions, composer, viewport, panels, dispatcher, ui } = this;
+    handleKey({ screen, sessions, composer, viewport, panels, dispatcher, ui }, data);
   }
 
   onEvent(event: AgentEvent): void {
@@ -113,51 +110,99 @@ export class Chat implements Backdrop {
     else if ("turnId" in event) session?.apply(event);
     else if (session) session.thread = "info" in event ? event.info : { ...session.thread, name: event.name };
     const questions = event.type === "item/completed" && event.item.type === "agentMessage" && event.item.questions;
-    if (session && questions)
-      this.attempt(async () => (await import("../panels/asking.ts")).offerAnswers(this, session, questions));
-    this.stage.redraw();
+    if (session && questions) {
+      const target = { screen: this.screen, panels: this.panels, session };
+      this.sessions.attempt(async () => (await agentRequests()).offerAnswers(target, questions));
+    }
+    this.screen.redraw();
   }
 
-  /** Runs what the person asked for. A failure shows in the transcript. */
-  attempt(action: () => unknown): void {
-    void Promise.try(action)
-      .catch((error) => this.session.notice(messageOf(error), "error"))
-      .then(() => this.stage.redraw());
+  async askApproval(question: Question, withdrawn: AbortSignal): Promise<Answer> {
+    // The diff to judge is at the end of the transcript.
+    if (question.type === "fileChange" && !this.viewport.mode) this.viewport.toEnd();
+    return (await agentRequests()).askApproval(this.targetOf(question), question, withdrawn);
   }
 
-  notify(occasion: Occasion, text: string): void {
-    notify(this.stage.display.terminal, this.stage.settings, occasion, text);
+  async askQuestions(request: UserInputRequest, withdrawn: AbortSignal): Promise<UserAnswers> {
+    return (await agentRequests()).askQuestions(this.targetOf(request), request, withdrawn);
   }
 
-  /** Called once a frame, so it also keeps the title, the branch's count and the animation going. */
-  private below(width: number): string[] {
-    const { stage } = this;
-    stage.display.terminal.setTitle(title(stage.settings.terminal_title ?? DEFAULT_TITLE, this.status));
-    const { status_line: line = [], terminal_title: named = [] } = stage.settings;
-    if ([...line, ...named].includes("branch-changes")) void this.session.countBranchLines();
+  async elicit(request: ElicitationRequest, withdrawn: AbortSignal): Promise<ElicitationAnswer> {
+    return (await import("../panels/elicitation.ts")).elicit(this.targetOf(request), request, withdrawn);
+  }
+
+  private targetOf({ threadId }: { threadId: string }): RequestTarget {
+    return { screen: this.screen, panels: this.panels, session: this.sessions.findOrCurrent(threadId) };
+  }
+
+  private renderOptions(width: number): RenderOptions {
+    const { showsDetail, mode } = this.viewport;
+    return renderOptionsFor(this.screen, this.session.thread, width, showsDetail || mode?.needsDetail);
+  }
+
+  /** This runs once a frame, so it also updates the title, the branch's line counts and the animation. */
+  private bottomPane(width: number): string[] {
+    const { screen, sessions, composer, viewport, panels, snapshot, warnings } = this;
+    const { status_line = DEFAULT_STATUS_LINE, terminal_title = DEFAULT_TITLE, animations } = screen.settings;
+    screen.display.terminal.setTitle(title(terminal_title, this.status));
+    if ([...status_line, ...terminal_title].includes("branch-changes")) void this.session.countBranchLines();
     clearTimeout(this.ticker);
-    const moves = this.session.turn && !this.panels.current;
-    if (moves) this.ticker = setTimeout(() => stage.redraw(), stage.settings.animations ? FRAME_MS : 1000);
-    return renderBottom(this, width);
+    const isWorking = this.session.turn && !panels.current;
+    if (isWorking) this.ticker = setTimeout(() => screen.redraw(), animations ? FRAME_MS : 1000);
+    const statusLine = this.ui.statusLine(status_line);
+    return renderBottomPane({ screen, sessions, composer, viewport, panels, snapshot, warnings, statusLine }, width);
   }
 
-  private listener(): SessionsListener {
-    return {
-      changed: () => this.stage.redraw(),
-      handBack: (input) => this.composer.restore(input),
-      rested: (session, turn) => this.attempt(() => this.dispatcher.rested(session, turn)),
-      released: (threadId) => this.panels.dismiss(threadId),
-      warned: (message) => {
-        if (this.warnings.includes(message)) return;
-        this.warnings.push(message);
-        this.unseenWarnings++;
-      },
-      shown: () => {
-        this.composer.placeholder = this.sessions.isAside ? "Ask on the side" : "Ask codEx to do anything";
+  private createComposer(host: ComposerOptions["host"]): Composer {
+    const { agent, keymap, settings } = this.screen;
+    return new Composer({
+      host,
+      keys: keymap,
+      usesVim: () => settings.vim_mode_default,
+      cwd: () => this.session.thread.cwd,
+      commands: () =>
+        Object.entries(COMMANDS).map(([name, { description, unlisted, allowedInSide }]) => {
+          return { name, description, hidden: unlisted || (this.sessions.showsSide && !allowedInSide) };
+        }),
+      submit: (submission, queue) => {
         this.viewport.toEnd();
-        this.attempt(() => this.dispatcher.drain());
+        this.sessions.attempt(() => this.dispatcher.submit(submission, queue));
       },
-    };
+      searchFiles: (query) => agent.request("fuzzyFileSearch", { cwd: this.session.thread.cwd, query }),
+      enabledSkills: async () =>
+        (await agent.request("skills/list", { config: this.ui.config })).skills.filter(({ enabled }) => enabled),
+      history: {
+        list: async () => {
+          const { prompts, warnings } = await agent.request("history/list", {});
+          this.ui.warnOnce(warnings);
+          return prompts;
+        },
+        append: (text) => agent.request("history/append", { threadId: this.session.thread.id, text }),
+      },
+      showError: (message) => this.session.notice(message, "error"),
+      releaseTerminal: (run) => this.screen.releaseTerminal(run),
+      requestRender: () => this.screen.redraw(),
+    });
+  }
+
+  private createSessions(thread: ThreadInfo): Sessions {
+    const { screen, warnings } = this;
+    return new Sessions(screen.agent, thread, screen.settings.show_tooltips ? randomTip() : undefined, {
+      redraw: () => screen.redraw(),
+      restoreDraft: (input) => this.composer.restore(input),
+      onIdle: (session, turn) => this.sessions.attempt(() => this.dispatcher.onIdle(session, turn)),
+      onClosed: (threadId) => this.panels.dismiss(threadId),
+      onWarning(message) {
+        if (warnings.all.includes(message)) return;
+        warnings.all.push(message);
+        warnings.unseen++;
+      },
+      onShown: () => {
+        this.composer.placeholder = this.sessions.showsSide ? "Ask on the side" : "Ask codEx to do anything";
+        this.viewport.toEnd();
+        this.sessions.attempt(() => this.dispatcher.drain());
+      },
+    });
   }
 
   /** Progress has no event for its end, so it shows for as long as more keeps coming. */
@@ -165,7 +210,7 @@ export class Chat implements Backdrop {
     this.snapshot = progress;
     setTimeout(() => {
       if (this.snapshot === progress) this.snapshot = undefined;
-      this.stage.redraw();
+      this.screen.redraw();
     }, 500);
   }
 }

@@ -1,5 +1,5 @@
 // One thread as the screen follows it: its transcript, its running turn, and the messages that wait to be sent.
-// A message that the agent does not take is handed back, never dropped.
+// A message that the agent does not take returns to the composer, and is never dropped.
 
 import { messageOf } from "../../host/errors.ts";
 import type { Agent } from "../../protocol/agent.ts";
@@ -24,11 +24,11 @@ export interface RunningTurn {
 }
 
 export interface SessionListener {
-  changed(): void;
-  warned(message: string): void;
-  handBack(input: UserInput[]): void;
+  redraw(): void;
+  onWarning(message: string): void;
+  restoreDraft(input: UserInput[]): void;
   /** The thread is idle. `turn` is the one that completed, if one did. */
-  rested(session: Session, turn?: RunningTurn): void;
+  onIdle(session: Session, turn?: RunningTurn): void;
 }
 
 function newestThought(parts: string[]): string | undefined {
@@ -41,11 +41,11 @@ export class Session {
   readonly transcript: Transcript;
   turn: RunningTurn | undefined;
   plan: PlanStep[] = [];
-  /** Undefined until they are asked for, and again after each turn. */
+  /** The branch's line counts, which are undefined until they are requested and again after each turn. */
   branchLines: LineCounts | null | undefined;
-  /** Sent to the running turn, which has not taken them in yet. */
+  /** The messages sent to the running turn that it has not read yet. */
   steers: UserInput[][] = [];
-  /** Each waits for the thread to be idle. */
+  /** The submissions that wait for the thread to be idle. */
   queue: Submission[] = [];
   /** Requests leave one at a time, so that a steer cannot overtake the start of its turn. */
   private sending: Promise<void> = Promise.resolve();
@@ -64,7 +64,7 @@ export class Session {
     return this.starting || this.turn !== undefined;
   }
 
-  /** Shows the thread's turns, and what was noticed while loading it. */
+  /** Shows the thread's turns, and the warnings from loading it. */
   async open(): Promise<void> {
     await this.reload();
     for (const warning of this.thread.warnings) this.notice(warning, "warning");
@@ -76,21 +76,21 @@ export class Session {
     this.plan = turns.findLast(({ plan }) => plan)?.plan?.at(-1)?.steps ?? [];
     // A server's thread may be joined in mid-turn.
     if (turns.at(-1)?.status === "inProgress") this.turn ??= { startedAt: performance.now(), hasPrompt: true };
-    this.listener.changed();
+    this.listener.redraw();
   }
 
-  /** Counted only for a status line that shows them. If Git fails, the item is left out. */
+  /** Counts the lines for a status line that shows them. If Git fails, the item is left out. */
   async countBranchLines(): Promise<void> {
     if (this.branchLines !== undefined) return;
     this.branchLines = null;
     this.branchLines = await this.agent.request("diff/branch", { threadId: this.thread.id }).catch(() => null);
-    this.listener.changed();
+    this.listener.redraw();
   }
 
   notice(text: string, kind: NoticeKind = "info"): void {
     this.transcript.add({ type: "notice", kind, text });
-    if (kind === "warning") this.listener.warned(text);
-    this.listener.changed();
+    if (kind === "warning") this.listener.onWarning(text);
+    this.listener.redraw();
   }
 
   /** Starts a turn, or steers the running one. */
@@ -179,7 +179,7 @@ export class Session {
         this.end(turn, event);
         break;
     }
-    this.listener.changed();
+    this.listener.redraw();
   }
 
   private end(
@@ -196,31 +196,31 @@ export class Session {
       transcript.add({ type: "worked", milliseconds: performance.now() - turn.startedAt, endedAt: new Date() });
     }
     if (unsentSteers.length > 0 && status !== "failed") this.submit(unsentSteers.flat());
-    else if (status === "completed") this.listener.rested(this, turn);
-    else this.handBack(unsentSteers);
+    else if (status === "completed") this.listener.onIdle(this, turn);
+    else this.restoreUnsent(unsentSteers);
   }
 
   /** After a turn that went wrong, the person decides what becomes of the messages that were to follow it. */
-  private handBack(inputs: UserInput[][]): void {
+  private restoreUnsent(inputs: UserInput[][]): void {
     const prompts = this.queue.flatMap((queued) => (queued.type === "prompt" ? [queued.input] : []));
     const dropped = this.queue.filter((queued) => queued.type !== "prompt").map(typedFormOf);
     this.queue = [];
-    for (const input of [...inputs, ...prompts].reverse()) this.listener.handBack(input);
+    for (const input of [...inputs, ...prompts].reverse()) this.listener.restoreDraft(input);
     if (dropped.length > 0) this.notice(`Not run: ${dropped.join(", ")}`);
-    this.listener.rested(this);
+    this.listener.onIdle(this);
   }
 
   private send(input: UserInput[], request: () => Promise<unknown>): void {
     this.starting = true;
     const sending = this.sending.then(request).catch((error) => {
       this.notice(messageOf(error), "error");
-      this.listener.handBack(input);
+      this.listener.restoreDraft(input);
     });
     const sent: Promise<void> = sending.then(() => {
       if (this.sending !== sent) return;
       this.starting = false;
-      if (!this.turn) this.listener.rested(this);
-      this.listener.changed();
+      if (!this.turn) this.listener.onIdle(this);
+      this.listener.redraw();
     });
     this.sending = sent;
   }

@@ -1,29 +1,29 @@
 // The threads that the screen follows: the main one, and perhaps a side conversation.
+import { messageOf } from "../../host/errors.ts";
+import type { Agent } from "../../protocol/agent.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
-import type { Screen } from "../ui.ts";
 import { Session, type SessionListener } from "./session.ts";
 
-export interface SessionsListener extends SessionListener {
-  shown(): void;
-  released(threadId: string): void;
+interface SessionsListener extends SessionListener {
+  onShown(): void;
+  onClosed(threadId: string): void;
 }
 
 export class Sessions {
   main: Session;
   side: Session | undefined;
-  /** The one on show. */
   current: Session;
 
   constructor(
-    private readonly screen: Screen,
+    private readonly agent: Agent,
     thread: ThreadInfo,
+    tip: string | undefined,
     private readonly listener: SessionsListener,
-    tip?: string,
   ) {
-    this.current = this.main = new Session(screen.agent, thread, listener, tip);
+    this.current = this.main = new Session(agent, thread, listener, tip);
   }
 
-  get isAside(): boolean {
+  get showsSide(): boolean {
     return this.current === this.side;
   }
 
@@ -31,26 +31,33 @@ export class Sessions {
     return [this.main, this.side].find((session) => session?.thread.id === threadId);
   }
 
-  /** Where a thread's business shows. A sub-agent has no session of its own, so for it that is the one on show. */
-  showing(threadId: string): Session {
+  /** A sub-agent has no session of its own, so its notices go to the current session. */
+  findOrCurrent(threadId: string): Session {
     return this.find(threadId) ?? this.current;
   }
 
-  /** Makes a thread the main one. What was queued for the one before goes to it. */
+  /** Runs what the person asked for. A failure shows in the current transcript. */
+  attempt(action: () => unknown): void {
+    void Promise.try(action)
+      .catch((error) => this.current.notice(messageOf(error), "error"))
+      .then(() => this.listener.redraw());
+  }
+
+  /** Makes a thread the main one, and moves the previous thread's queue to it. */
   async switchTo(thread: ThreadInfo, beforeShowing: (before: ThreadInfo) => void): Promise<void> {
     const before = this.main;
-    const next = new Session(this.screen.agent, thread, this.listener);
+    const next = new Session(this.agent, thread, this.listener);
     await this.closeSide();
     await next.open();
     next.queue = before.queue.splice(0);
     this.main = next;
     beforeShowing(before.thread);
     this.show(next);
-    if (before.thread.id !== thread.id) await this.release(before);
+    if (before.thread.id !== thread.id) await this.unsubscribe(before);
   }
 
   async openSide(): Promise<void> {
-    const { agent } = this.screen;
+    const { agent } = this;
     const { id, config } = this.main.thread;
     const options = { config, thread: { idOrName: id }, side: true };
     if (!this.side) {
@@ -61,7 +68,7 @@ export class Sessions {
   }
 
   toggleSide(): void {
-    this.show(this.isAside ? this.main : (this.side ?? this.main));
+    this.show(this.showsSide ? this.main : (this.side ?? this.main));
   }
 
   async closeSide(): Promise<void> {
@@ -69,17 +76,17 @@ export class Sessions {
     if (!side) return;
     this.side = undefined;
     this.show(this.main);
-    await this.release(side);
+    await this.unsubscribe(side);
   }
 
   private show(session: Session): void {
     this.current = session;
-    this.listener.shown();
+    this.listener.onShown();
   }
 
-  private async release({ thread }: Session): Promise<void> {
-    await this.screen.agent.request("thread/unsubscribe", { threadId: thread.id });
-    // Only now, or closing its panels would refuse the questions that a server keeps for later.
-    this.listener.released(thread.id);
+  private async unsubscribe({ thread }: Session): Promise<void> {
+    await this.agent.request("thread/unsubscribe", { threadId: thread.id });
+    // The panels close after the unsubscribe, or they would refuse questions that a server keeps for later.
+    this.listener.onClosed(thread.id);
   }
 }

@@ -1,4 +1,4 @@
-// One of these shows on the first screen.
+// The tips, one of which shows on the first screen.
 const TIPS = [
   "/rewind takes back turns, and the changes that they made to your files.",
   "While codEx works, Enter steers the turn and Tab queues the next one.",
@@ -10,4 +10,4 @@ const TIPS = [
   "/statusline chooses what the line under the composer shows.",
 ];
 
-export const anyTip = (): string | undefined => TIPS[Math.floor(Math.random() * TIPS.length)];
+export const randomTip = (): string | undefined => TIPS[Math.floor(Math.random() * TIPS.length)];

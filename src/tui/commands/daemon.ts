@@ -3,22 +3,22 @@ import type { DaemonCommand } from "../../protocol/daemon.ts";
 import { pickFromOverview } from "../threads/overview.ts";
 import type { Ui } from "../ui.ts";
 import { type Choice, choose, confirm } from "../views/menu.ts";
-import { resume, startAfresh } from "./threads.ts";
+import { resume, startNewThread } from "./threads.ts";
 
-/** This chat's threads are not the daemon's, so `codex agents` borrows the terminal, and the chat waits behind it. */
-async function visitDaemon(ui: Ui): Promise<void> {
+/** This chat's threads are not the daemon's, so `codex agents` takes over the terminal while the chat waits. */
+async function runDaemonAgents(ui: Ui): Promise<void> {
   const { status } = await ui.servers.controlDaemon("version");
   const subtitle = "It runs threads in the background, until you stop it with /daemon.";
   if (status !== "running" && !(await confirm(ui, { title: "Start the daemon?", subtitle, yes: "Yes, start it" })))
     return;
-  await ui.lend(() => ui.servers.runAgents(ui.thread.cwd));
+  await ui.releaseTerminal(() => ui.servers.runAgents(ui.thread.cwd));
 }
 
 export async function agents(ui: Ui): Promise<void> {
   const { remote } = ui.servers;
-  if (!remote) return visitDaemon(ui);
+  if (!remote) return runDaemonAgents(ui);
   const picked = await pickFromOverview(ui, remote);
-  if (picked === "new") await startAfresh(ui, false);
+  if (picked === "new") await startNewThread(ui, false);
   else if (picked) await resume(ui, picked.id);
 }
 

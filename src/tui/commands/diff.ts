@@ -1,10 +1,10 @@
-// /diff: what is not yet committed, and one key away, what the last turn did.
+// /diff: the uncommitted changes, or the changes of the last turn.
 import { UserError } from "../../host/errors.ts";
 import { strokeOf } from "../keys/stroke.ts";
 import { style } from "../theme.ts";
 import { renderUnifiedDiff } from "../transcript/diff.ts";
 import type { Ui } from "../ui.ts";
-import { page } from "../views/pager.ts";
+import { showPager } from "../views/pager.ts";
 
 type Rows = (width: number) => string[];
 
@@ -34,19 +34,19 @@ async function lastTurn({ agent, thread }: Ui): Promise<Rows> {
 export async function showDiff(ui: Ui, text: string): Promise<void> {
   if (text && text !== "last")
     throw new UserError("Type /diff for all that is not committed, or /diff last for the last turn.");
-  for (let wantsAll = !text, goesOn = true; goesOn; ) {
+  for (let wantsAll = !text, reopens = true; reopens; ) {
     const all: Rows | undefined = wantsAll ? await uncommitted(ui) : undefined;
     // Outside a repository, only the last turn can be shown.
     const canSwitch = !wantsAll || all !== undefined;
-    goesOn = false;
-    await page(ui, {
+    reopens = false;
+    await showPager(ui, {
       title: all ? "Uncommitted changes" : "Changes of the last turn",
       rows: all ?? (await lastTurn(ui)),
       hints: canSwitch ? [["tab", all ? "last turn" : "uncommitted"]] : [],
       onKey(data, close) {
-        goesOn = canSwitch && strokeOf(data) === "tab";
-        if (goesOn) close();
-        return goesOn;
+        reopens = canSwitch && strokeOf(data) === "tab";
+        if (reopens) close();
+        return reopens;
       },
     });
     wantsAll = !all;

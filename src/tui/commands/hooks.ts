@@ -4,7 +4,7 @@ import { reconfigure, save } from "../settings.ts";
 import { clean, oneLine, shortPath, wrap } from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { choose } from "../views/menu.ts";
-import { page } from "../views/pager.ts";
+import { showPager } from "../views/pager.ts";
 
 const COMMAND_SHOWN = 60;
 const STATUS = { managed: "managed", trusted: "on", untrusted: "not trusted", modified: "changed, not trusted" };
@@ -16,12 +16,13 @@ async function review(ui: Ui, hook: Hook): Promise<void> {
   const source = hook.pluginId ?? shortPath(hook.sourcePath, ui.thread.cwd);
   const title = `${eventName}${matcher ? ` (${matcher})` : ""}, from ${source}`;
   const commandRows = (width: number) => wrap(clean(command), width);
-  if (trustStatus === "managed") return page(ui, { title: `${title}, which an administrator set`, rows: commandRows });
+  if (trustStatus === "managed")
+    return showPager(ui, { title: `${title}, which an administrator set`, rows: commandRows });
 
   const isTrusted = trustStatus === "trusted";
   // A command that may not fit above the choices is shown whole first.
   if (!isTrusted && (command.length > 300 || command.split("\n").length > 4))
-    await page(ui, { title, rows: commandRows });
+    await showPager(ui, { title, rows: commandRows });
   const change = await choose(ui, {
     title,
     subtitle: "A hook runs outside the sandbox, with all of your rights.",
@@ -48,7 +49,7 @@ export async function browseHooks(ui: Ui): Promise<void> {
       description: oneLine(hook.command).slice(0, COMMAND_SHOWN),
       value: hook,
     }));
-    const hook = await choose(ui, { title: "Hooks", choices, selected: Math.min(selected, hooks.length - 1) });
+    const hook = await choose(ui, { title: "Hooks", choices, initialIndex: Math.min(selected, hooks.length - 1) });
     if (!hook) return;
     selected = hooks.indexOf(hook);
     await review(ui, hook);

@@ -1,7 +1,30 @@
-// The slash commands, in the order of the popup. The code of each loads when it first runs.
+// The slash commands, in the order of the popup. A new command is one entry in `COMMANDS`.
+
+import type { UserInput } from "../../protocol/items.ts";
 import { textInput } from "../input.ts";
-import type { SlashCommand } from "../ui.ts";
+import type { Ui } from "../ui.ts";
 import initPrompt from "./init.md" with { type: "text" };
+
+interface SlashCommand {
+  description: string;
+  /** Whether the command takes text after its name. Any other command refuses text. */
+  takesText?: boolean;
+  /** Whether the command waits in the queue until a running turn has ended. */
+  needsIdle?: boolean;
+  /** Whether the popup leaves the command out. */
+  unlisted?: boolean;
+  /** Whether the command works in a side conversation too. */
+  allowedInSide?: boolean;
+  /** What `run` throws is shown in the transcript. `input` is `text` with the draft's images. */
+  run(ui: Ui, text: string, input: UserInput[]): void | Promise<void>;
+}
+
+type Run = SlashCommand["run"];
+
+/** Loads a module when the command first runs, and calls the function that it exports as `name`. */
+function lazyRun<Name extends string>(load: () => Promise<Record<NoInfer<Name>, Run>>, name: Name): Run {
+  return async (...args) => (await load())[name](...args);
+}
 
 const model = () => import("./model.ts");
 const preferences = () => import("./preferences.ts");
@@ -14,210 +37,151 @@ const modes = () => import("./modes.ts");
 const side: SlashCommand = {
   description: "Ask something on the side, without adding it to the thread",
   takesText: true,
-  inSide: true,
-  run: async (ui, text, input) => (await modes()).side(ui, text, input),
+  allowedInSide: true,
+  run: lazyRun(modes, "side"),
 };
+const quit: SlashCommand = { description: "Leave codEx", allowedInSide: true, run: (ui) => ui.quit() };
 
 export const COMMANDS: Record<string, SlashCommand> = {
-  model: {
-    description: "Choose the model and its effort",
-    takesText: true,
-    run: async (ui, text) => (await model()).chooseModel(ui, text),
-  },
-  fast: { description: "Turn Fast mode on or off", run: async (ui) => (await model()).toggleFast(ui) },
+  model: { description: "Choose the model and its effort", takesText: true, run: lazyRun(model, "chooseModel") },
+  fast: { description: "Turn Fast mode on or off", run: lazyRun(model, "toggleFast") },
   permissions: {
     description: "Choose what the model may do",
-    run: async (ui) => (await import("./permissions.ts")).choosePermissions(ui),
+    run: lazyRun(() => import("./permissions.ts"), "choosePermissions"),
   },
   keymap: {
     description: "Change keyboard shortcuts",
-    inSide: true,
-    run: async (ui) => (await import("../keys/editor.ts")).editKeymap(ui),
+    allowedInSide: true,
+    run: lazyRun(() => import("../keys/editor.ts"), "editKeymap"),
   },
   vim: {
     description: "Turn vim editing on or off",
-    inSide: true,
+    allowedInSide: true,
     run: (ui) => ui.configure({ vim_mode_default: !ui.settings.vim_mode_default }),
   },
-  experimental: {
-    description: "Turn experimental features on or off",
-    run: async (ui) => (await preferences()).editExperiments(ui),
-  },
+  experimental: { description: "Turn experimental features on or off", run: lazyRun(preferences, "editExperiments") },
   rewind: {
     description: "Take back turns, their file changes, or both",
     needsIdle: true,
-    run: async (ui) => (await import("../rewind/rewind.ts")).rewind(ui),
+    run: lazyRun(() => import("../rewind/rewind.ts"), "rewind"),
   },
   review: {
     description: "Have changes reviewed",
     takesText: true,
     needsIdle: true,
-    run: async (ui, text) => (await import("./review.ts")).review(ui, text),
+    run: lazyRun(() => import("./review.ts"), "review"),
   },
-  rename: {
-    description: "Name this thread",
-    takesText: true,
-    run: async (ui, text) => (await threads()).rename(ui, text),
-  },
-  "new": {
-    description: "Start a new thread",
-    needsIdle: true,
-    run: async (ui) => (await worktree()).another(ui, "start"),
-  },
-  archive: {
-    description: "Archive this thread and exit",
-    needsIdle: true,
-    run: async (ui) => (await threads()).archive(ui),
-  },
-  delete: {
-    description: "Delete this thread and exit",
-    needsIdle: true,
-    run: async (ui) => (await threads()).remove(ui),
-  },
+  rename: { description: "Name this thread", takesText: true, run: lazyRun(threads, "rename") },
+  "new": { description: "Start a new thread", needsIdle: true, run: lazyRun(worktree, "newThread") },
+  archive: { description: "Archive this thread and exit", needsIdle: true, run: lazyRun(threads, "archive") },
+  delete: { description: "Delete this thread and exit", needsIdle: true, run: lazyRun(threads, "remove") },
   resume: {
     description: "Go back to a stored thread",
     takesText: true,
     needsIdle: true,
-    run: async (ui, text) => (await threads()).resume(ui, text),
+    run: lazyRun(threads, "resume"),
   },
-  fork: {
-    description: "Go on in a copy of this thread",
-    needsIdle: true,
-    run: async (ui) => (await worktree()).another(ui, "fork"),
-  },
-  worktree: {
-    description: "Go on in a Git worktree",
-    needsIdle: true,
-    run: async (ui) => (await worktree()).worktree(ui),
-  },
+  fork: { description: "Go on in a copy of this thread", needsIdle: true, run: lazyRun(worktree, "fork") },
+  worktree: { description: "Go on in a Git worktree", needsIdle: true, run: lazyRun(worktree, "worktree") },
   init: {
     description: "Have the model write AGENTS.md",
     needsIdle: true,
     run: (ui) => ui.submit(textInput(initPrompt.trim())),
   },
-  compact: {
-    description: "Summarise the thread to make room",
-    needsIdle: true,
-    run: async (ui) => (await threads()).compact(ui),
-  },
-  plan: {
-    description: "Plan before changing anything",
-    takesText: true,
-    needsIdle: true,
-    run: async (ui, text, input) => (await modes()).plan(ui, text, input),
-  },
+  compact: { description: "Summarise the thread to make room", needsIdle: true, run: lazyRun(threads, "compact") },
+  plan: { description: "Plan before changing anything", takesText: true, needsIdle: true, run: lazyRun(modes, "plan") },
   goal: {
     description: "Set a goal to pursue from turn to turn",
     takesText: true,
-    run: async (ui, text) => (await import("./goal.ts")).goal(ui, text),
+    run: lazyRun(() => import("./goal.ts"), "goal"),
   },
-  subagents: { description: "Watch a sub-agent", run: async (ui) => (await import("./subagents.ts")).subagents(ui) },
+  subagents: { description: "Watch a sub-agent", run: lazyRun(() => import("./subagents.ts"), "subagents") },
   side,
   btw: side,
   copy: {
     description: "Copy the last reply, or a block of it",
-    inSide: true,
-    run: async (ui) => (await sharing()).copyReply(ui),
+    allowedInSide: true,
+    run: lazyRun(sharing, "copyReply"),
   },
   export: {
     description: "Export this thread as Markdown",
     takesText: true,
-    inSide: true,
-    run: async (ui, text) => (await sharing()).exportThread(ui, text),
+    allowedInSide: true,
+    run: lazyRun(sharing, "exportThread"),
   },
   raw: {
     description: "Show text as it was written, for selecting",
     takesText: true,
-    inSide: true,
-    run: async (ui, text) => (await modes()).raw(ui, text),
+    allowedInSide: true,
+    run: lazyRun(modes, "raw"),
   },
-  tui: {
-    description: "Choose fullscreen or scrollback",
-    run: async (ui) => (await preferences()).chooseScreenMode(ui),
-  },
+  tui: { description: "Choose fullscreen or scrollback", run: lazyRun(preferences, "chooseScreenMode") },
   diff: {
     description: "Show uncommitted changes, or the last turn's",
     takesText: true,
-    inSide: true,
-    run: async (ui, text) => (await import("./diff.ts")).showDiff(ui, text),
+    allowedInSide: true,
+    run: lazyRun(() => import("./diff.ts"), "showDiff"),
   },
-  mention: { description: "Mention a file", inSide: true, run: (ui) => ui.setDraft(textInput("@")) },
-  status: { description: "Show settings and token use", inSide: true, run: async (ui) => (await reports()).status(ui) },
+  mention: { description: "Mention a file", allowedInSide: true, run: (ui) => ui.setDraft(textInput("@")) },
+  status: { description: "Show settings and token use", allowedInSide: true, run: lazyRun(reports, "status") },
   usage: {
     description: "Show what is left of a ChatGPT plan's limits",
-    inSide: true,
-    run: async (ui) => (await import("./usage.ts")).usage(ui),
+    allowedInSide: true,
+    run: lazyRun(reports, "showUsage"),
   },
   "debug-config": {
     description: "Show the layers of configuration",
     unlisted: true,
-    inSide: true,
-    run: async (ui) => (await reports()).debugConfig(ui),
+    allowedInSide: true,
+    run: lazyRun(reports, "debugConfig"),
   },
-  warnings: {
-    description: "Show this run's warnings",
-    inSide: true,
-    run: async (ui) => (await reports()).warnings(ui),
-  },
+  warnings: { description: "Show this run's warnings", allowedInSide: true, run: lazyRun(reports, "warnings") },
   cd: {
     description: "Change the working folder",
     takesText: true,
     needsIdle: true,
-    run: async (ui, text) => (await threads()).changeFolder(ui, text),
+    run: lazyRun(threads, "changeFolder"),
   },
-  pwd: { description: "Show the working folder", inSide: true, run: (ui) => ui.notice(ui.thread.cwd) },
-  title: {
-    description: "Choose what the terminal's title shows",
-    run: async (ui) => (await preferences()).editTitle(ui),
-  },
-  statusline: {
-    description: "Choose what the status line shows",
-    run: async (ui) => (await preferences()).editStatusLine(ui),
-  },
-  theme: { description: "Choose the colours of code", run: async (ui) => (await preferences()).chooseTheme(ui) },
+  pwd: { description: "Show the working folder", allowedInSide: true, run: (ui) => ui.notice(ui.thread.cwd) },
+  title: { description: "Choose what the terminal's title shows", run: lazyRun(preferences, "editTitle") },
+  statusline: { description: "Choose what the status line shows", run: lazyRun(preferences, "editStatusLine") },
+  theme: { description: "Choose the colours of code", run: lazyRun(preferences, "chooseTheme") },
   mcp: {
     description: "Show the MCP servers and their tools",
     takesText: true,
-    inSide: true,
-    run: async (ui, text) => (await import("./mcp.ts")).showServers(ui, text),
+    allowedInSide: true,
+    run: lazyRun(() => import("./mcp.ts"), "showServers"),
   },
   skills: {
     description: "Use a skill, or turn skills on and off",
-    run: async (ui) => (await import("./skills.ts")).browseSkills(ui),
+    run: lazyRun(() => import("./skills.ts"), "browseSkills"),
   },
-  hooks: { description: "Review and trust hooks", run: async (ui) => (await import("./hooks.ts")).browseHooks(ui) },
-  plugins: {
-    description: "Install and manage plugins",
-    run: async (ui) => (await import("./plugins.ts")).browsePlugins(ui),
-  },
+  hooks: { description: "Review and trust hooks", run: lazyRun(() => import("./hooks.ts"), "browseHooks") },
+  plugins: { description: "Install and manage plugins", run: lazyRun(() => import("./plugins.ts"), "browsePlugins") },
   agents: {
     description: "Show the threads that run in the background",
-    run: async (ui) => (await import("./daemon.ts")).agents(ui),
+    run: lazyRun(() => import("./daemon.ts"), "agents"),
   },
   daemon: {
     description: "Start, stop or update the background server",
-    run: async (ui) => (await import("./daemon.ts")).daemon(ui),
+    run: lazyRun(() => import("./daemon.ts"), "daemon"),
   },
-  logout: {
-    description: "Remove the stored sign-in and exit",
-    needsIdle: true,
-    run: async (ui) => (await threads()).logout(ui),
-  },
-  exit: { description: "Leave codEx", inSide: true, run: (ui) => ui.quit() },
-  quit: { description: "Leave codEx", inSide: true, run: (ui) => ui.quit() },
+  logout: { description: "Remove the stored sign-in and exit", needsIdle: true, run: lazyRun(threads, "logout") },
+  exit: quit,
+  quit,
   ps: {
     description: "List the commands that are still running",
-    inSide: true,
-    run: async (ui) => (await reports()).listCommands(ui),
+    allowedInSide: true,
+    run: lazyRun(reports, "listCommands"),
   },
   stop: {
     description: "Stop the commands that are still running",
-    inSide: true,
-    run: async (ui) => (await reports()).stopCommands(ui),
+    allowedInSide: true,
+    run: lazyRun(reports, "stopCommands"),
   },
   clear: {
     description: "Clear the screen and start a new thread",
     needsIdle: true,
-    run: async (ui) => (await threads()).startAfresh(ui, true),
+    run: async (ui) => (await threads()).startNewThread(ui, true),
   },
 };

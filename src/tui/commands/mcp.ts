@@ -2,7 +2,7 @@
 
 import { UserError } from "../../host/errors.ts";
 import type { McpServerStatus } from "../../protocol/mcp.ts";
-import { clean, fit, hang, headline, oneLine, plural } from "../text.ts";
+import { clean, headline, oneLine, plural, truncate, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Ui } from "../ui.ts";
 
@@ -11,11 +11,11 @@ function rowsOf({ name, status, error, tools }: McpServerStatus, isVerbose: bool
   const count = status === "ready" ? style.dim(` · ${plural(tools.length, "tool")}`) : "";
   const names = tools.map((tool) => oneLine(tool.name));
   const listed = isVerbose
-    ? tools.map((tool, index) => fit(`    ${names[index]} ${style.dim(oneLine(tool.description))}`, width))
-    : hang("    ", style.dim(names.join(", ")), width);
+    ? tools.map((tool, index) => truncate(`    ${names[index]} ${style.dim(oneLine(tool.description))}`, width))
+    : wrapAfter("    ", style.dim(names.join(", ")), width);
   return [
-    ...hang("  ", `${style.bold(oneLine(name))} ${paint(status)}${count}`, width),
-    ...(error ? hang("    ", clean(error), width) : []),
+    ...wrapAfter("  ", `${style.bold(oneLine(name))} ${paint(status)}${count}`, width),
+    ...(error ? wrapAfter("    ", clean(error), width) : []),
     ...(tools.length > 0 ? listed : []),
   ];
 }

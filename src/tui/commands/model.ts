@@ -2,7 +2,7 @@
 import { UserError } from "../../host/errors.ts";
 import type { ModelOffer } from "../../protocol/account.ts";
 import { typedText } from "../keys/stroke.ts";
-import { effortKey, fromWhen, override, save } from "../settings.ts";
+import { effectiveFrom, effortKey, override, save } from "../settings.ts";
 import type { Ui } from "../ui.ts";
 import { choose, type MenuOptions, type Shortcut } from "../views/menu.ts";
 
@@ -15,10 +15,8 @@ const EFFORTS: Record<string, [label: string, description: string]> = {
   ultra: ["Ultra", "The most that the model offers"],
 };
 
-const offersFor = ({ agent, config }: Ui) => agent.request("model/list", { config, served: true });
-
-/** The last menu's Enter saves the choice, and its `s` does not. */
-async function chooseLast<T>(ui: Ui, options: MenuOptions<T>): Promise<{ value: T; saves: boolean } | undefined> {
+/** A menu in which Enter saves the choice as the default, and `s` picks it for this session only. */
+async function chooseDefault<T>(ui: Ui, options: MenuOptions<T>): Promise<{ value: T; saves: boolean } | undefined> {
   let saves = true;
   const forSession: Shortcut<T> = (highlighted, close) => {
     saves = false;
@@ -36,47 +34,38 @@ function chooseEffort(ui: Ui, { model, displayName, efforts, defaultEffort }: Mo
   const present = model === ui.thread.model ? ui.thread.reasoningEffort : null;
   const choices = efforts.map((value) => {
     const [label = value, description] = EFFORTS[value] ?? [];
-    return {
-      label: value === defaultEffort ? `${label} (default)` : label,
-      description,
-      value,
-      current: value === present,
-    };
+    const suffix = value === defaultEffort ? " (default)" : "";
+    return { label: label + suffix, description, value, current: value === present };
   });
-  const selected = Math.max(0, efforts.indexOf(present ?? defaultEffort ?? ""));
-  return chooseLast(ui, { title: `How hard should ${displayName} think?`, choices, selected });
+  const initialIndex = Math.max(0, efforts.indexOf(present ?? defaultEffort ?? ""));
+  return chooseDefault(ui, { title: `How hard should ${displayName} think?`, choices, initialIndex });
 }
 
-async function use(ui: Ui, model: string, effort: string | undefined, saves: boolean): Promise<void> {
+async function applyModel(ui: Ui, model: string, effort: string | undefined, saves: boolean): Promise<void> {
   const keys = { model, [effort ? effortKey(ui) : "model_reasoning_effort"]: effort ?? null };
   // After --oss, the model alone would be a default that the saved provider does not have.
   const provider = ui.config.flags?.model_provider;
   if (saves) await save(ui, provider ? { ...keys, model_provider: provider } : keys);
   await override(ui, keys);
   const name = [ui.thread.modelDisplayName, effort].filter(Boolean).join(" ");
-  ui.notice(`Using ${name} ${saves ? "by default" : "for this session"}${fromWhen(ui)}`);
+  ui.notice(`Using ${name} ${saves ? "by default" : "for this session"}${effectiveFrom(ui)}`);
 }
 
-/** A name serves for models that the list lacks. */
+/** A typed `name` selects a model that the list may lack. */
 export async function chooseModel(ui: Ui, name: string): Promise<void> {
-  if (name) return use(ui, name, undefined, false);
-  const offers = (await offersFor(ui)).filter(({ hidden, model }) => !hidden || model === ui.thread.model);
-  const choices = offers.map((offer) => ({
-    label: offer.displayName,
-    value: offer,
-    current: offer.model === ui.thread.model,
-  }));
+  if (name) return applyModel(ui, name, undefined, false);
+  const current = ui.thread.model;
+  const listed = await ui.agent.request("model/list", { config: ui.config, served: true });
+  const offers = listed.filter(({ hidden, model }) => !hidden || model === current);
+  const choices = offers.map((offer) => ({ label: offer.displayName, value: offer, current: offer.model === current }));
+  const menu = { title: "Choose a model", subtitle: "For one that is not listed, type /model NAME.", choices };
   for (;;) {
-    const picked = await chooseLast(ui, {
-      title: "Choose a model",
-      subtitle: "For one that is not listed, type /model NAME.",
-      choices,
-    });
+    const picked = await chooseDefault(ui, menu);
     if (!picked) return;
     const { value: offer, saves } = picked;
-    if (offer.efforts.length === 0) return use(ui, offer.model, undefined, saves);
+    if (offer.efforts.length === 0) return applyModel(ui, offer.model, undefined, saves);
     const effort = await chooseEffort(ui, offer);
-    if (effort) return use(ui, offer.model, effort.value, saves && effort.saves);
+    if (effort) return applyModel(ui, offer.model, effort.value, saves && effort.saves);
   }
 }
 
@@ -90,5 +79,5 @@ export async function toggleFast(ui: Ui): Promise<void> {
     throw new UserError(`Fast mode is not available for ${ui.thread.modelDisplayName}.`);
   }
   await save(ui, keys);
-  ui.notice(`Fast mode is ${turnsOn ? "on, which costs more" : "off"}${fromWhen(ui)}`);
+  ui.notice(`Fast mode is ${turnsOn ? "on, which costs more" : "off"}${effectiveFrom(ui)}`);
 }

@@ -1,5 +1,5 @@
-// Switches that a command or one key throws: /plan, /side, /raw, the effort and the permissions. They last for this run,
-// and config.toml is left alone.
+// The mode, side conversation, raw output, effort and permissions, as a command or a key switches them.
+// Each change lasts for this run, and config.toml is left alone.
 import { UserError } from "../../host/errors.ts";
 import type { UserInput } from "../../protocol/items.ts";
 import type { CollaborationMode } from "../../protocol/settings.ts";
@@ -37,7 +37,7 @@ export async function stepEffort(ui: Ui, by: 1 | -1): Promise<void> {
   ui.flash(effort ? `reasoning effort: ${effort}` : `this model has no ${by > 0 ? "higher" : "lower"} effort`);
 }
 
-/** Between reading and writing the workspace. Full access is never a single key away. */
+/** Switches between read-only and workspace-write. Full access is never a single key away. */
 export async function togglePermissions(ui: Ui): Promise<void> {
   const mode = ui.thread.permissionProfile === ":read-only" ? "workspace-write" : "read-only";
   await override(ui, { sandbox_mode: mode });

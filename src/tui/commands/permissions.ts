@@ -1,6 +1,6 @@
 // /permissions. A choice lasts for this run, and is never saved.
 
-import { fromWhen, override } from "../settings.ts";
+import { effectiveFrom, override } from "../settings.ts";
 import type { Ui } from "../ui.ts";
 import { choose, confirm } from "../views/menu.ts";
 
@@ -37,7 +37,7 @@ const isInForce = ({ thread }: Ui, { profile, keys }: Preset): boolean =>
   thread.approvalPolicy === keys.approval_policy &&
   thread.approvalsReviewer === keys.approvals_reviewer;
 
-async function use(ui: Ui, preset: Preset): Promise<void> {
+async function applyPreset(ui: Ui, preset: Preset): Promise<void> {
   const warning = {
     title: "Give the model full access?",
     subtitle:
@@ -46,12 +46,12 @@ async function use(ui: Ui, preset: Preset): Promise<void> {
   };
   if (preset.profile === ":danger-full-access" && !(await confirm(ui, warning))) return;
   await override(ui, preset.keys);
-  if (isInForce(ui, preset)) ui.notice(`Permissions: ${preset.label}${fromWhen(ui)}`);
+  if (isInForce(ui, preset)) ui.notice(`Permissions: ${preset.label}${effectiveFrom(ui)}`);
   else ui.notice(`Your administrator's requirements do not allow ${preset.label}.`, "error");
 }
 
 export async function choosePermissions(ui: Ui): Promise<void> {
   const choices = PRESETS.map((preset) => ({ ...preset, value: preset, current: isInForce(ui, preset) }));
   const preset = await choose(ui, { title: "What may the model do?", choices });
-  if (preset) await use(ui, preset);
+  if (preset) await applyPreset(ui, preset);
 }

@@ -6,7 +6,7 @@ import type { Ui } from "../ui.ts";
 import { type Choice, choose } from "../views/menu.ts";
 import { askText } from "../views/text-input.ts";
 
-/** Resolves to what is to be said of the change, if there was one. */
+/** An action resolves to the notice for its change, or to undefined if it changed nothing. */
 type Action = () => Promise<string | undefined>;
 
 async function manage(ui: Ui, { pluginId, installed, enabled, source, description }: PluginOffer): ReturnType<Action> {

@@ -1,12 +1,11 @@
 // The commands that edit config.toml: how the screen looks, and which features are on.
-import type { TuiSettings } from "../../protocol/settings.ts";
-import { fromWhen, reconfigure, save } from "../settings.ts";
+import { effectiveFrom, reconfigure, save } from "../settings.ts";
 import { DEFAULT_STATUS_LINE, DEFAULT_TITLE, STATUS_ITEMS, TITLE_ITEMS, title } from "../status/items.ts";
 import { defaultTheme, THEME_NAMES } from "../syntax-themes.ts";
 import { style } from "../theme.ts";
 import { highlight } from "../transcript/highlight.ts";
 import type { Ui } from "../ui.ts";
-import { check } from "../views/checklist.ts";
+import { type Checklist, chooseMany } from "../views/checklist.ts";
 import { choose } from "../views/menu.ts";
 
 const SAMPLE = `// Counts the words.
@@ -20,29 +19,25 @@ const EXPERIMENTS = {
   request_permissions_tool: { description: "The model may ask for a wider sandbox" },
 };
 
-async function keep(ui: Ui, change: Pick<TuiSettings, "theme" | "status_line" | "terminal_title">): Promise<void> {
-  ui.configure(change);
-  await save(ui, change, ["tui"]);
+async function editItems(ui: Ui, key: "status_line" | "terminal_title", checklist: Checklist): Promise<void> {
+  const names = await chooseMany(ui, checklist);
+  if (!names) return;
+  ui.configure({ [key]: names });
+  await save(ui, { [key]: names }, ["tui"]);
 }
 
-export async function editStatusLine(ui: Ui): Promise<void> {
+export function editStatusLine(ui: Ui): Promise<void> {
   const checked = ui.settings.status_line ?? DEFAULT_STATUS_LINE;
   const preview = (names: string[]) => ui.statusLine(names);
-  const status_line = await check(ui, { title: "What the status line shows", items: STATUS_ITEMS, checked, preview });
-  if (status_line) await keep(ui, { status_line });
+  return editItems(ui, "status_line", { title: "What the status line shows", items: STATUS_ITEMS, checked, preview });
 }
 
-export async function editTitle(ui: Ui): Promise<void> {
+export function editTitle(ui: Ui): Promise<void> {
   const checked = ui.settings.terminal_title ?? DEFAULT_TITLE;
   const preview = (names: string[]) =>
     title(names, { thread: ui.thread, state: "Working", plan: [], raw: false, spinner: "⠋" });
-  const terminal_title = await check(ui, {
-    title: "What the terminal's title shows",
-    items: TITLE_ITEMS,
-    checked,
-    preview,
-  });
-  if (terminal_title) await keep(ui, { terminal_title });
+  const checklist = { title: "What the terminal's title shows", items: TITLE_ITEMS, checked, preview };
+  return editItems(ui, "terminal_title", checklist);
 }
 
 export async function chooseTheme(ui: Ui): Promise<void> {
@@ -57,8 +52,8 @@ export async function chooseTheme(ui: Ui): Promise<void> {
     })),
     onHighlight: (theme) => ui.configure({ theme }),
   });
-  if (theme) await keep(ui, { theme });
-  else ui.configure({ theme: before });
+  ui.configure({ theme: theme ?? before });
+  if (theme) await save(ui, { theme }, ["tui"]);
 }
 
 export async function chooseScreenMode(ui: Ui): Promise<void> {
@@ -77,7 +72,7 @@ export async function editExperiments(ui: Ui): Promise<void> {
   const { features, layers } = await ui.agent.request("config/read", { config: ui.config });
   const names = Object.keys(EXPERIMENTS);
   const checked = names.filter((name) => features[name]);
-  const wanted = await check(ui, { title: "Experimental features", items: EXPERIMENTS, checked });
+  const wanted = await chooseMany(ui, { title: "Experimental features", items: EXPERIMENTS, checked });
   const changed = names.filter((name) => wanted && wanted.includes(name) !== features[name]);
   if (changed.length === 0) return;
   const edits = changed.map((name) => {
@@ -86,5 +81,5 @@ export async function editExperiments(ui: Ui): Promise<void> {
   });
   await ui.agent.request("config/batchWrite", { edits });
   await reconfigure(ui);
-  ui.notice(`Saved ${changed.join(", ")}${fromWhen(ui)}`);
+  ui.notice(`Saved ${changed.join(", ")}${effectiveFrom(ui)}`);
 }

@@ -1,24 +1,34 @@
-// /status, /debug-config and /warnings, and /ps with /stop.
+// /status, /usage, /debug-config and /warnings, and /ps with /stop.
 
 import { VERSION } from "../../host/identity.ts";
+import type { LimitWindow } from "../../protocol/account.ts";
+import type { TokenUsage } from "../../protocol/items.ts";
 import { approvalsOf, compactNumber, modelOf, percentOfContextUsed, permissionsOf } from "../status/items.ts";
-import { clean, fit, hang, headline, oneLine, plural, shortPath } from "../text.ts";
+import { percentLeft, periodOf, windowsOf } from "../status/limits.ts";
+import { clean, headline, oneLine, plural, shortPath, truncate, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Ui } from "../ui.ts";
-import { page } from "../views/pager.ts";
+import { showPager } from "../views/pager.ts";
 
 const OUTPUT_LINES = 3;
+const BAR_CELLS = 20;
+
+/** A row without a value is left out. */
+function printTable(ui: Ui, heading: string, rows: [label: string, value: string | null | undefined][]): void {
+  ui.print((width) => [
+    heading,
+    ...rows.flatMap(([label, value]) =>
+      value ? wrapAfter(`  ${style.dim(label.padEnd(13))}`, oneLine(value), width) : [],
+    ),
+  ]);
+}
 
 export async function status(ui: Ui): Promise<void> {
   const thread = await ui.agent.request("thread/info", { threadId: ui.thread.id });
   const { account } = await ui.agent.request("account/read", { config: ui.config });
   const { usage, contextWindow } = thread;
   const paths = (list: string[]) => list.map((path) => shortPath(path, thread.cwd)).join(", ");
-  const [input, cached, output] = [
-    usage?.total.inputTokens,
-    usage?.total.cachedInputTokens,
-    usage?.total.outputTokens,
-  ].map((count) => compactNumber(count ?? 0));
+  const tokens = (kind: keyof TokenUsage) => compactNumber(usage?.total[kind] ?? 0);
   const facts = {
     Model: modelOf(thread),
     Provider: thread.modelProvider,
@@ -35,16 +45,32 @@ export async function status(ui: Ui): Promise<void> {
     Name: thread.name,
     Thread: thread.id,
     "Forked from": thread.forkedFromId,
-    Tokens: `${input} in (${cached} cached), ${output} out`,
+    Tokens: `${tokens("inputTokens")} in (${tokens("cachedInputTokens")} cached), ${tokens("outputTokens")} out`,
     Context: `${100 - percentOfContextUsed(thread)}% left of ${compactNumber(contextWindow)}`,
   };
-  ui.print((width) => [
-    headline("codEx", VERSION),
-    ...Object.entries(facts).flatMap(([label, text]) =>
-      text ? hang(`  ${style.dim(label.padEnd(13))}`, oneLine(text), width) : [],
-    ),
+  printTable(ui, headline("codEx", VERSION), Object.entries(facts));
+  if (account?.type === "chatgpt") await showUsage(ui);
+}
+
+function describeLimit(window: LimitWindow): string {
+  const left = percentLeft(window);
+  const bar = "█".repeat(Math.round((left * BAR_CELLS) / 100)).padEnd(BAR_CELLS, "░");
+  const reset = new Date((window.resetsAt ?? 0) * 1000);
+  const when = `${reset.toDateString().slice(0, 10)} ${reset.toTimeString().slice(0, 5)}`;
+  return `${bar} ${left}% left${window.resetsAt ? `, resets ${when}` : ""}`;
+}
+
+export async function showUsage(ui: Ui): Promise<void> {
+  const limits = await ui.agent.request("account/rateLimits/read", { config: ui.config });
+  const { credits } = limits;
+  const rows = windowsOf(limits).map((window): [string, string] => [
+    `${periodOf(window)} limit`,
+    describeLimit(window),
   ]);
-  if (account?.type === "chatgpt") await (await import("./usage.ts")).usage(ui);
+  if (credits?.unlimited) rows.push(["credits", "unlimited"]);
+  else if (credits?.hasCredits) rows.push(["credits", credits.balance || "available"]);
+  if (rows.length === 0) return ui.notice("ChatGPT reports no usage limits for this plan.");
+  printTable(ui, headline("Usage"), rows);
 }
 
 export async function debugConfig(ui: Ui): Promise<void> {
@@ -52,16 +78,18 @@ export async function debugConfig(ui: Ui): Promise<void> {
   ui.print((width) => [
     headline("Layers of configuration", "(later wins)"),
     ...layers.flatMap(({ source, keys }, index) => [
-      ...hang(`  ${index + 1}. `, shortPath(source), width),
-      ...hang("     ", style.dim(oneLine(keys.join(", ")) || "sets nothing"), width),
+      ...wrapAfter(`  ${index + 1}. `, shortPath(source), width),
+      ...wrapAfter("     ", style.dim(oneLine(keys.join(", ")) || "sets nothing"), width),
     ]),
   ]);
 }
 
 export async function warnings(ui: Ui): Promise<void> {
-  if (ui.warnings.length === 0) return ui.notice("There are no warnings.");
-  const rows = (width: number) => ui.warnings.flatMap((text) => [...hang(style.warning("⚠ "), clean(text), width), ""]);
-  await page(ui, { title: "Warnings", rows });
+  const { all } = ui.warnings;
+  ui.warnings.unseen = 0;
+  if (all.length === 0) return ui.notice("There are no warnings.");
+  const rows = (width: number) => all.flatMap((text) => [...wrapAfter(style.warning("⚠ "), clean(text), width), ""]);
+  await showPager(ui, { title: "Warnings", rows });
 }
 
 export async function listCommands(ui: Ui): Promise<void> {
@@ -75,8 +103,8 @@ export async function listCommands(ui: Ui): Promise<void> {
         .filter(Boolean)
         .slice(-OUTPUT_LINES);
       return [
-        ...hang(style.dim("  $ "), oneLine(command), width),
-        ...tail.map((line) => style.dim(fit(`    ${clean(line)}`, width))),
+        ...wrapAfter(style.dim("  $ "), oneLine(command), width),
+        ...tail.map((line) => style.dim(truncate(`    ${clean(line)}`, width))),
       ];
     }),
   ]);

@@ -1,4 +1,4 @@
-// /review.
+// /review: picks what to review, and starts the review.
 import { UserError } from "../../host/errors.ts";
 import type { ReviewTarget } from "../../protocol/workspace.ts";
 import type { Ui } from "../ui.ts";

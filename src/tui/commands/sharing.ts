@@ -6,8 +6,8 @@ import { printable } from "../../host/printable.ts";
 import type { ThreadItem } from "../../protocol/items.ts";
 import { shortPath } from "../text.ts";
 import { lex } from "../transcript/markdown.ts";
-import { resultText } from "../transcript/mcp-cell.ts";
 import { scriptOf } from "../transcript/scripts.ts";
+import { resultText } from "../transcript/tool-cells.ts";
 import type { Ui } from "../ui.ts";
 import { choose } from "../views/menu.ts";
 import { askText } from "../views/text-input.ts";
@@ -25,7 +25,7 @@ function copyable(token: Token): { label: string; value: string }[] {
 }
 
 async function toClipboard(ui: Ui, text: string): Promise<void> {
-  await ui.copy(text);
+  await ui.copyToClipboard(text);
   ui.flash("Copied");
 }
 

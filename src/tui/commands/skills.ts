@@ -3,25 +3,25 @@
 import type { Skill } from "../../protocol/extensions.ts";
 import { mentionOf } from "../composer/skills.ts";
 import { textInput } from "../input.ts";
-import { fromWhen, reconfigure } from "../settings.ts";
+import { effectiveFrom, reconfigure } from "../settings.ts";
 import { shortPath } from "../text.ts";
 import type { Ui } from "../ui.ts";
-import { check } from "../views/checklist.ts";
+import { chooseMany } from "../views/checklist.ts";
 import { choose } from "../views/menu.ts";
 
 async function switchSkills(ui: Ui, skills: Skill[]): Promise<void> {
-  const hasTwin = (skill: Skill) => skills.some((other) => other !== skill && other.name === skill.name);
-  const labelOf = (skill: Skill) => (hasTwin(skill) ? `${skill.name} (${shortPath(skill.path)})` : skill.name);
+  const sharesName = (skill: Skill) => skills.some((other) => other !== skill && other.name === skill.name);
+  const labelOf = (skill: Skill) => (sharesName(skill) ? `${skill.name} (${shortPath(skill.path)})` : skill.name);
   const items = Object.fromEntries(skills.map((skill) => [labelOf(skill), skill]));
   const checked = skills.filter(({ enabled }) => enabled).map(labelOf);
-  const chosen = await check(ui, { title: "Which skills are on", items, checked });
+  const chosen = await chooseMany(ui, { title: "Which skills are on", items, checked });
   const changed = skills.filter((skill) => chosen && chosen.includes(labelOf(skill)) !== skill.enabled);
   if (changed.length === 0) return;
   for (const { name, path, enabled } of changed) {
     await ui.agent.request("skills/config/write", { config: ui.config, name, path, enabled: !enabled });
   }
   await reconfigure(ui);
-  ui.notice(`The skills are saved${fromWhen(ui)}`);
+  ui.notice(`The skills are saved${effectiveFrom(ui)}`);
 }
 
 export async function browseSkills(ui: Ui): Promise<void> {

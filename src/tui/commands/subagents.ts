@@ -3,9 +3,10 @@ import { UserError } from "../../host/errors.ts";
 import type { SubAgentItem } from "../../protocol/items.ts";
 import { strokeOf } from "../keys/stroke.ts";
 import { drawInDetail } from "../transcript/cells.ts";
+import { renderOptionsFor } from "../transcript/entries.ts";
 import type { Ui } from "../ui.ts";
 import { choose } from "../views/menu.ts";
-import { page } from "../views/pager.ts";
+import { showPager } from "../views/pager.ts";
 
 const REFRESH_MS = 500;
 const STATES = { started: "working", interacted: "working", interrupted: "stopped", completed: "finished" };
@@ -16,28 +17,21 @@ function latestOfEach(ui: Ui): SubAgentItem[] {
   return [...new Map(items.map((item) => [item.agentThreadId, item])).values()];
 }
 
-/** Resolves to the step to another sub-agent, or to 0 when the person has seen enough. */
+/** Resolves to the offset of the next sub-agent to show, or to 0 when the person closes the pager. */
 async function watch(ui: Ui, { agentThreadId, agentPath }: SubAgentItem): Promise<number> {
-  async function read() {
-    const { turns } = await ui.agent.request("thread/read", {
-      thread: { idOrName: agentThreadId },
-      includeTurns: true,
-    });
-    return turns.flatMap((turn) => turn.items);
-  }
+  const query = { thread: { idOrName: agentThreadId }, includeTurns: true };
+  const read = async () => (await ui.agent.request("thread/read", query)).turns.flatMap((turn) => turn.items);
   let items = await read();
   let step = 0;
   const timer = setInterval(async () => {
     items = await read().catch(() => items);
     ui.redraw();
   }, REFRESH_MS);
-  const { cwd, showReasoning } = ui.thread;
-  const look = { cwd, showReasoning, detail: true, raw: false, rendering: ui.settings.rendering, detailKey: "" };
-  await page(ui, {
+  await showPager(ui, {
     title: agentPath,
     version: () => items.length,
     hints: [["←/→", "other sub-agents"]],
-    rows: (width) => drawInDetail(items, { ...look, width }),
+    rows: (width) => drawInDetail(items, { ...renderOptionsFor(ui, ui.thread, width), raw: false }),
     onKey(data, close) {
       step = STEPS[strokeOf(data) ?? ""] ?? 0;
       if (step) close();

@@ -1,4 +1,4 @@
-// Starting, naming, moving and putting away threads.
+// The commands that start, name, move, archive and delete threads.
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { UserError } from "../../host/errors.ts";
@@ -10,8 +10,8 @@ import type { Ui } from "../ui.ts";
 import { confirm } from "../views/menu.ts";
 import { askText } from "../views/text-input.ts";
 
-export async function startAfresh(ui: Ui, clear: boolean): Promise<void> {
-  const config = ui.ownConfig ?? ui.config;
+export async function startNewThread(ui: Ui, clear: boolean): Promise<void> {
+  const config = ui.newThreadConfig ?? ui.config;
   await ui.switchTo(await ui.agent.request("thread/start", { config }), { isJoined: false, clear });
 }
 

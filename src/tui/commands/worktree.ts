@@ -7,13 +7,9 @@ import { choose } from "../views/menu.ts";
 
 type How = "start" | "fork";
 
-function requireForkable(ui: Ui): void {
-  if (ui.transcript.items().length === 0) throw new UserError("There is nothing to fork yet.");
-}
-
 async function open(ui: Ui, how: How, cwd = ui.config.cwd): Promise<void> {
   const { id } = ui.thread;
-  const config = { ...(ui.ownConfig ?? ui.config), cwd };
+  const config = { ...(ui.newThreadConfig ?? ui.config), cwd };
   const thread = await (how === "fork"
     ? ui.agent.request("thread/fork", { config, thread: { idOrName: id } })
     : ui.agent.request("thread/start", { config }));
@@ -28,9 +24,8 @@ async function openInNewWorktree(ui: Ui, how: How): Promise<void> {
   for (const note of notes) ui.notice(note);
 }
 
-/** It asks where only if a worktree can be made. */
-export async function another(ui: Ui, how: How): Promise<void> {
-  if (how === "fork") requireForkable(ui);
+/** Asks where the thread should work only if a worktree can be made. */
+async function chooseFolderAndOpen(ui: Ui, how: How): Promise<void> {
   if ((await ui.agent.request("worktree/list", { config: ui.config })).length === 0) return open(ui, how);
   const chosen = await choose(ui, {
     title: `Where should the ${how === "fork" ? "copy" : "new thread"} work?`,
@@ -42,10 +37,17 @@ export async function another(ui: Ui, how: How): Promise<void> {
   await chosen?.(ui, how);
 }
 
+export const newThread = (ui: Ui): Promise<void> => chooseFolderAndOpen(ui, "start");
+
+export async function fork(ui: Ui): Promise<void> {
+  if (ui.transcript.items().length === 0) throw new UserError("There is nothing to fork yet.");
+  await chooseFolderAndOpen(ui, "fork");
+}
+
 export async function worktree(ui: Ui): Promise<void> {
   const worktrees = await ui.agent.request("worktree/list", { config: ui.config });
   if (worktrees.length === 0) throw new UserError("This needs a Git repository with a commit, and features.worktrees.");
-  const visit = async (cwd: string) => {
+  const startIn = async (cwd: string) => {
     if (await ensureTrust(ui, { ...ui.config, cwd })) await open(ui, "start", cwd);
   };
   const hasBegun = ui.transcript.items().length > 0;
@@ -58,7 +60,7 @@ export async function worktree(ui: Ui): Promise<void> {
       ...worktrees.map(({ root, branch }) => ({
         label: `Start afresh in ${shortPath(root)}`,
         description: branch ?? "no branch",
-        value: () => visit(root),
+        value: () => startIn(root),
       })),
     ],
   });

@@ -1,5 +1,5 @@
 // A long paste or an image stands in the draft as one private-use character, which is drawn as its label.
-// So it moves, is cut and comes back as a whole, and no typed text can be mistaken for it.
+// That character is moved, cut and restored as a whole, and no typed text can be mistaken for it.
 import type { UserInput } from "../../protocol/items.ts";
 
 const FIRST_MARK = 0x108000;
@@ -20,7 +20,7 @@ export class Attachments {
     return text.length > LONG_PASTE && [...text].length > LONG_PASTE ? this.attach({ type: "text", text }) : text;
   }
 
-  /** By mark. Images are numbered as the model will see them. */
+  /** The label of each placeholder character. Images are numbered as the model will see them. */
   labels(draft: string): Map<string, string> {
     const counts = new Map<string, number>();
     return new Map(

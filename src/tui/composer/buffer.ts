@@ -12,21 +12,22 @@ export class TextBuffer implements State {
   cursor = 0;
   /** What was last cut or copied. It outlives the draft. */
   killed = "";
-  private past: State[] = [];
-  private future: State[] = [];
+  private undoStack: State[] = [];
+  private redoStack: State[] = [];
   private isStepOpen = false;
 
   /** Ends an undo step. The changes between two calls are undone together. */
-  seal(): void {
+  endUndoStep(): void {
     this.isStepOpen = false;
   }
 
   /** Leaves the cursor after the new text. */
   replace(from: number, to: number, text: string): void {
     if (this.text.slice(from, to) !== text) {
-      if (!this.isStepOpen) this.past = [...this.past.slice(-MAX_UNDO_STEPS), { text: this.text, cursor: this.cursor }];
+      if (!this.isStepOpen)
+        this.undoStack = [...this.undoStack.slice(-MAX_UNDO_STEPS), { text: this.text, cursor: this.cursor }];
       this.isStepOpen = true;
-      this.future = [];
+      this.redoStack = [];
       this.text = this.text.slice(0, from) + text + this.text.slice(to);
     }
     this.cursor = from + text.length;
@@ -36,11 +37,11 @@ export class TextBuffer implements State {
     this.replace(this.cursor, this.cursor, text);
   }
 
-  /** As an undo step of its own. */
+  /** Replaces the whole text in one undo step. */
   set(text: string): void {
-    this.seal();
+    this.endUndoStep();
     this.replace(0, this.text.length, text);
-    this.seal();
+    this.endUndoStep();
   }
 
   kill(from: number, to: number): void {
@@ -49,24 +50,24 @@ export class TextBuffer implements State {
   }
 
   undo(): void {
-    this.travel(this.past, this.future);
+    this.restore(this.undoStack, this.redoStack);
   }
 
   redo(): void {
-    this.travel(this.future, this.past);
+    this.restore(this.redoStack, this.undoStack);
   }
 
   /** Starts the next draft, which has nothing to undo. */
   reset(): void {
     this.set("");
-    this.past = [];
+    this.undoStack = [];
   }
 
-  private travel(from: State[], to: State[]): void {
+  private restore(from: State[], to: State[]): void {
     const state = from.pop();
     if (!state) return;
     to.push({ text: this.text, cursor: this.cursor });
     Object.assign(this, state);
-    this.seal();
+    this.endUndoStep();
   }
 }

@@ -1,10 +1,10 @@
-// Where the person types. Each key goes to the first that wants it: a search, the popup, vim, an action, the text.
+// The input box. Each key goes to the first part that wants it: a search, the popup, vim, an action, the text.
 import { messageOf } from "../../host/errors.ts";
 import type { UserInput } from "../../protocol/items.ts";
 import { pastedText, strokeOf, typedText } from "../keys/stroke.ts";
-import { band, hints } from "../text.ts";
+import { hints, withBackground } from "../text.ts";
 import { style } from "../theme.ts";
-import { editOutside } from "./external-editor.ts";
+import { editInExternalEditor } from "./external-editor.ts";
 import { Field } from "./field.ts";
 import { type Draft, EMPTY, History } from "./history.ts";
 import { HistorySearch } from "./history-search.ts";
@@ -47,7 +47,7 @@ export class Composer {
     return this.vimState;
   }
 
-  /** For the footer: `hint` takes the place of its own, and `mode` goes on the right. Both are styled, or empty. */
+  /** The composer's part of the footer: `hint` replaces the usual hints, and `mode` goes on the right. */
   get footer(): { hint: string; mode: string } {
     const { keys } = this.options;
     const closing = this.showsShortcuts ? hints([`${keys.label("composer", "toggle_shortcuts")} / esc`, "close"]) : "";
@@ -62,30 +62,35 @@ export class Composer {
     this.prepend(input);
   }
 
-  /** Puts what was sent but not used back, above whatever has been typed since. A shell command stays one. */
+  /** Puts an unused submission back, above whatever has been typed since. A shell command stays a shell command. */
   restore(input: UserInput[]): void {
     const command = this.field.isEmpty && this.history.shellCommand(input);
     if (command) this.show(command);
     else this.prepend(input);
   }
 
-  /** False leaves the key to the screen: Esc, Ctrl+C, Ctrl+D and Enter with nothing to act on, and any other shortcut. */
+  /** Returns false for a key that the chat handles: any shortcut, or Esc, Ctrl+C, Ctrl+D or Enter with no effect. */
   handleKey(data: string): boolean {
     const isTyping = typedText(data) !== undefined;
     // An undo takes back a word, or in vim all that one command inserted.
-    if (!(this.vim?.isInserting ?? (isTyping && this.isInWord))) this.field.buffer.seal();
+    if (!(this.vim?.isInserting ?? (isTyping && this.isInWord))) this.field.buffer.endUndoStep();
     this.isInWord = isTyping && data !== " ";
-    const taken = this.inOverlay(data) || this.inPopup(data) || this.inVim(data) || this.act(data) || this.edit(data);
-    this.settle();
+    const taken =
+      this.handleOverlayKey(data) ||
+      this.handlePopupKey(data) ||
+      this.handleVimKey(data) ||
+      this.handleAction(data) ||
+      this.handleEditKey(data);
+    this.afterInput();
     return taken;
   }
 
   click(rows: number, column: number): void {
     this.field.click(rows, column);
-    this.settle();
+    this.afterInput();
   }
 
-  /** At most `height` rows, where three fit: the popup or the shortcuts, then the draft between two empty rows. */
+  /** Draws the popup or the shortcuts, then the draft between two empty rows. It needs at least three rows. */
   render(width: number, height: number): string[] {
     const { field, search } = this;
     const { text, isShell } = search?.match ?? field;
@@ -101,16 +106,16 @@ export class Composer {
     if (text === "" && !isShell) rows[0] += style.dim(this.placeholder);
     const room = Math.max(0, height - rows.length - 2);
     const above = this.showsShortcuts ? renderShortcuts(this.options.keys, width) : this.popup.render(width, room);
-    return [...above.slice(0, room), ...band(["", ...rows, ""], width)];
+    return [...above.slice(0, room), ...withBackground(["", ...rows, ""], width)];
   }
 
-  private settle(): void {
-    this.vim?.settle();
+  private afterInput(): void {
+    this.vim?.clampCursor();
     if (this.search || (this.vim && !this.vim.isInserting)) this.popup.dismiss();
-    else this.popup.follow();
+    else this.popup.update();
   }
 
-  private inOverlay(data: string): boolean {
+  private handleOverlayKey(data: string): boolean {
     if (this.search) {
       const outcome = this.search.handleKey(data);
       const { match } = this.search;
@@ -125,34 +130,35 @@ export class Composer {
     );
   }
 
-  private inPopup(data: string): boolean {
+  private handlePopupKey(data: string): boolean {
     const outcome = this.popup.handleKey(data);
     return outcome === "run" ? this.send(false) : outcome === "taken";
   }
 
-  private inVim(data: string): boolean {
+  private handleVimKey(data: string): boolean {
     const outcome = this.vim?.handleKey(data);
     if (outcome === "older" || outcome === "newer") this.recall(outcome === "older" ? 1 : -1);
     return outcome !== undefined;
   }
 
-  private act(data: string): boolean {
+  private handleAction(data: string): boolean {
     const { field, options } = this;
     const stroke = strokeOf(data);
     const action = options.keys.action("composer", data) ?? options.keys.action("global", data);
     if (action === "submit" || action === "queue") return this.send(action === "queue");
     if (action === "toggle_shortcuts" && (field.isEmpty || !typedText(data))) this.showsShortcuts = true;
     else if (action === "history_search_previous") this.startSearch();
-    else if (action === "open_external_editor") this.later(editOutside(field, options).then(() => this.vim?.restart()));
+    else if (action === "open_external_editor")
+      this.runAsync(editInExternalEditor(field, options).then(() => this.vim?.restart()));
     else if (stroke === "ctrl-v" || stroke === "ctrl-alt-v")
-      this.later(clipboardImage(options.host).then((image) => field.attach(image)));
+      this.runAsync(clipboardImage(options.host).then((image) => field.attach(image)));
     else if (stroke === "ctrl-c" && !field.isEmpty) this.replace(EMPTY);
     else if (stroke === "esc" && field.isShell) field.isShell = field.text !== "";
     else return action === "chord";
     return true;
   }
 
-  private edit(data: string): boolean {
+  private handleEditKey(data: string): boolean {
     const { field, options } = this;
     const pasted = pastedText(data);
     const typed = typedText(data);
@@ -170,7 +176,7 @@ export class Composer {
   private recall(by: 1 | -1): void {
     const { field, history } = this;
     if (field.isEmpty && !history.isLoaded) {
-      this.later(history.load().then(() => this.recall(by)));
+      this.runAsync(history.load().then(() => this.recall(by)));
       return;
     }
     const isAtEdge = field.buffer.cursor === 0 || field.buffer.cursor === field.text.length;
@@ -181,7 +187,7 @@ export class Composer {
 
   private startSearch(): void {
     this.search = new HistorySearch(this.history, this.options.keys);
-    this.later(this.history.load());
+    this.runAsync(this.history.load());
   }
 
   private send(queue: boolean): boolean {
@@ -189,12 +195,12 @@ export class Composer {
     try {
       const submission = submissionOf(field, options.commands());
       if (!submission) return false;
-      if (submission.type !== "command" || submission.args) this.later(options.history.append(field.entry.plain));
+      if (submission.type !== "command" || submission.args) this.runAsync(options.history.append(field.entry.plain));
       this.replace(EMPTY);
       field.buffer.reset();
       options.submit(submission, queue);
     } catch (error) {
-      options.complain(messageOf(error));
+      options.showError(messageOf(error));
     }
     return true;
   }
@@ -204,10 +210,10 @@ export class Composer {
     if (field.isShell) this.replace(EMPTY);
     field.set({ text: [field.attachments.toDraft(input), field.text].filter(Boolean).join("\n"), isShell: false });
     this.vim?.restart(field.text ? "Insert" : undefined);
-    this.popup.follow();
+    this.popup.update();
   }
 
-  /** The draft that goes is kept in the history. */
+  /** The replaced draft is kept in the history. */
   private replace(draft: Draft): void {
     if (this.field.text.trim()) this.history.remember(this.field.entry);
     this.show(draft);
@@ -220,7 +226,7 @@ export class Composer {
     this.popup.dismiss();
   }
 
-  private later(work: Promise<unknown>): void {
-    void work.catch((error) => this.options.complain(messageOf(error))).then(() => this.options.requestRender());
+  private runAsync(work: Promise<unknown>): void {
+    void work.catch((error) => this.options.showError(messageOf(error))).then(() => this.options.requestRender());
   }
 }

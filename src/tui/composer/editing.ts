@@ -3,28 +3,28 @@ import type { Action } from "../keys/actions.ts";
 import type { TextBuffer } from "./buffer.ts";
 import { after, before, lineEnd, lineStart, wordLeft, wordRight } from "./positions.ts";
 
-type Place = (text: string, cursor: number) => number;
+type Motion = (text: string, cursor: number) => number;
 type Edit = (buffer: TextBuffer) => void;
 
-/** From a line's edge, these go on to the neighbouring line. */
-const toLineStart: Place = (text, at) => lineStart(text, Math.max(0, at - (text[at - 1] === "\n" ? 1 : 0)));
-const toLineEnd: Place = (text, at) => lineEnd(text, at + (text[at] === "\n" ? 1 : 0));
+/** From a line's edge, these two motions go on to the neighbouring line. */
+const toLineStart: Motion = (text, at) => lineStart(text, Math.max(0, at - (text[at - 1] === "\n" ? 1 : 0)));
+const toLineEnd: Motion = (text, at) => lineEnd(text, at + (text[at] === "\n" ? 1 : 0));
 
-const span = ({ text, cursor }: TextBuffer, place: Place): [number, number] => {
-  const to = place(text, cursor);
+const span = ({ text, cursor }: TextBuffer, motion: Motion): [number, number] => {
+  const to = motion(text, cursor);
   return [Math.min(cursor, to), Math.max(cursor, to)];
 };
 
-const move = (place: Place): Edit => {
+const move = (motion: Motion): Edit => {
   return (buffer) => {
-    buffer.cursor = place(buffer.text, buffer.cursor);
+    buffer.cursor = motion(buffer.text, buffer.cursor);
   };
 };
-const erase = (place: Place): Edit => {
-  return (buffer) => buffer.replace(...span(buffer, place), "");
+const erase = (motion: Motion): Edit => {
+  return (buffer) => buffer.replace(...span(buffer, motion), "");
 };
-const kill = (place: Place): Edit => {
-  return (buffer) => buffer.kill(...span(buffer, place));
+const kill = (motion: Motion): Edit => {
+  return (buffer) => buffer.kill(...span(buffer, motion));
 };
 
 export const EDITS: Record<Exclude<Action<"editor">, "move_up" | "move_down">, Edit> = {
@@ -51,7 +51,7 @@ export const EDITS: Record<Exclude<Action<"editor">, "move_up" | "move_down">, E
 };
 
 /** Ctrl+A and Ctrl+E, pressed again, go on to the next line, as Home and End do not. */
-export const ONWARD: Record<string, Edit | undefined> = {
+export const CROSS_LINE_EDITS: Record<string, Edit | undefined> = {
   "move_line_start ctrl-a": move(toLineStart),
   "move_line_end ctrl-e": move(toLineEnd),
 };

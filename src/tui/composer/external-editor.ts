@@ -12,7 +12,7 @@ function editorCommand(editor: string, path: string, platform: NodeJS.Platform):
   return [Bun.which(name) ?? name, ...args, path];
 }
 
-async function editText(text: string, { host, cwd, lendTerminal }: ComposerOptions): Promise<string> {
+async function editText(text: string, { host, cwd, releaseTerminal }: ComposerOptions): Promise<string> {
   const { env, platform } = host;
   const editor = env.VISUAL?.trim() || env.EDITOR?.trim() || (platform === "win32" ? "notepad" : "vi");
   // Not in the temporary folder, where a sandboxed command could change the draft.
@@ -22,7 +22,7 @@ async function editText(text: string, { host, cwd, lendTerminal }: ComposerOptio
   await writeFile(path, text, { mode: 0o600 });
   try {
     const command = editorCommand(editor, path, platform);
-    const status = await lendTerminal(
+    const status = await releaseTerminal(
       () => Bun.spawn(command, { cwd: cwd(), env, stdio: ["inherit", "inherit", "inherit"] }).exited,
     );
     if (status !== 0) {
@@ -37,7 +37,7 @@ async function editText(text: string, { host, cwd, lendTerminal }: ComposerOptio
 }
 
 /** Pastes are written out. An image stays for as long as its label does. */
-export async function editOutside({ buffer, attachments }: Field, options: ComposerOptions): Promise<void> {
+export async function editInExternalEditor({ buffer, attachments }: Field, options: ComposerOptions): Promise<void> {
   const images = attachments.toInput(buffer.text).filter(({ type }) => type !== "text");
   const text = await editText(attachments.expand(buffer.text), options);
   buffer.set(attachments.toDraft([...images, { type: "text", text }], { dropUnnamed: true }));

@@ -4,7 +4,7 @@ import type { UserInput } from "../../protocol/items.ts";
 import { style } from "../theme.ts";
 import { Attachments } from "./attachments.ts";
 import { TextBuffer } from "./buffer.ts";
-import { EDITS, ONWARD } from "./editing.ts";
+import { CROSS_LINE_EDITS, EDITS } from "./editing.ts";
 import type { Draft, HistoryEntry } from "./history.ts";
 import { imageNamed } from "./images.ts";
 import { Layout, type Range } from "./layout.ts";
@@ -23,7 +23,7 @@ export class Field implements Draft {
   private top = 0;
   private height = 1;
   /** The column that a run of moves up and down tries to keep. */
-  private aim: { cursor: number; column: number } | undefined;
+  private goalColumn: { cursor: number; column: number } | undefined;
 
   constructor(private readonly options: Pick<ComposerOptions, "cwd" | "host">) {}
 
@@ -70,17 +70,17 @@ export class Field implements Draft {
 
   edit(action: keyof typeof EDITS, stroke: string | undefined): void {
     if (action === "delete_backward" && this.buffer.cursor === 0) this.isShell = false;
-    (ONWARD[`${action} ${stroke}`] ?? EDITS[action])(this.buffer);
+    (CROSS_LINE_EDITS[`${action} ${stroke}`] ?? EDITS[action])(this.buffer);
   }
 
   /** Past the first or last row, the cursor goes to that end of the text. */
   moveByRow(by: 1 | -1): void {
     const { buffer } = this;
     const layout = this.layOut(this.text);
-    const column = this.aim?.cursor === buffer.cursor ? this.aim.column : layout.columnAt(buffer.cursor);
+    const column = this.goalColumn?.cursor === buffer.cursor ? this.goalColumn.column : layout.columnAt(buffer.cursor);
     const row = layout.rowAt(buffer.cursor) + by;
     buffer.cursor = layout.row(row) ? layout.offsetAt(row, column) : by < 0 ? 0 : this.text.length;
-    this.aim = { cursor: buffer.cursor, column };
+    this.goalColumn = { cursor: buffer.cursor, column };
   }
 
   /** `rows` counts from the cursor, and `column` from the screen's edge. A click outside the draft does nothing. */
@@ -91,7 +91,7 @@ export class Field implements Draft {
     if (isShown) this.buffer.cursor = layout.offsetAt(row, column - (MARGINS - 1));
   }
 
-  /** The rows around the cursor. `shown` is the draft itself, or what stands in its place. */
+  /** The rows around the cursor. `shown` is the draft, or the history match that is drawn in its place. */
   render(
     width: number,
     height: number,

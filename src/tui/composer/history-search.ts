@@ -35,9 +35,9 @@ export class HistorySearch {
     if (stroke === "enter" || stroke === "tab" || /^move_(left|right|line|word)/.test(edit ?? "")) {
       return this.match && "accept";
     }
-    if (text) this.ask(this.query + text);
-    else if (edit === "delete_backward") this.ask(this.query.slice(0, before(this.query, this.query.length)));
-    else if (edit === "kill_line_start" || edit === "delete_backward_word") this.ask("");
+    if (text) this.setQuery(this.query + text);
+    else if (edit === "delete_backward") this.setQuery(this.query.slice(0, before(this.query, this.query.length)));
+    else if (edit === "kill_line_start" || edit === "delete_backward_word") this.setQuery("");
     else if (action === "history_search_next" || edit === "move_down") this.skipped = Math.max(0, this.skipped - 1);
     else if (action === "history_search_previous" || edit === "move_up") {
       if (this.skipped + 1 < this.matches().length) this.skipped++;
@@ -50,7 +50,7 @@ export class HistorySearch {
     return `${style.dim("reverse-i-search:")} ${style.accent(oneLine(this.query))}${style.inverse(" ")} ${help}`;
   }
 
-  private ask(query: string): void {
+  private setQuery(query: string): void {
     this.query = query;
     this.skipped = 0;
   }

@@ -1,4 +1,4 @@
-// What was typed before. The stored part is read on first use; cleared drafts are kept in memory only.
+// The prompt history. The stored part is read on first use; cleared drafts are kept in memory only.
 import type { UserInput } from "../../protocol/items.ts";
 import type { ComposerOptions } from "./options.ts";
 
@@ -10,12 +10,12 @@ export interface Draft {
 export const EMPTY: Draft = { text: "", isShell: false };
 
 export interface HistoryEntry extends Draft {
-  /** As it is stored and searched: pastes written out, and `!` before a shell command. */
+  /** The stored and searched form, with pastes written out and `!` before a shell command. */
   plain: string;
 }
 
 export class History {
-  /** Newest first. */
+  /** The entries, newest first. */
   entries: HistoryEntry[] = [];
   /** The entry that the composer shows; -1 for none. */
   position = -1;
@@ -52,7 +52,7 @@ export class History {
     return entry?.isShell ? entry : undefined;
   }
 
-  /** Undefined if there is no further entry, or if the draft is the person's own work, which a step would replace. */
+  /** Returns undefined if there is no further entry, or if the step would replace a draft that the person typed. */
   step(by: 1 | -1, draft: Draft): Draft | undefined {
     if (draft.text !== this.entries[this.position]?.text) {
       if (draft.text !== "") return undefined;

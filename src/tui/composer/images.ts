@@ -20,7 +20,7 @@ export function imageNamed(text: string, cwd: string, { home, platform }: Host):
           cwd,
           plain.replace(/^~(?=\/)/, () => home),
         );
-    // Only to look at a network path would make Windows sign in to that machine.
+    // Merely checking a network path would make Windows sign in to that machine.
     if (path.startsWith("\\\\") && !path.startsWith(cwd)) return undefined;
     return statSync(path).isFile() ? { type: "localImage", path } : undefined;
   } catch {
@@ -39,7 +39,7 @@ async function readLinuxClipboard({ env }: Host): Promise<Bun.Image | null> {
   return (await child.exited) === 0 && bytes.length > 0 ? new Bun.Image(bytes) : null;
 }
 
-/** As a data URL, so that no file is left behind. */
+/** The clipboard's image as a data URL, so that no file is left behind. */
 export async function clipboardImage(host: Host): Promise<UserInput> {
   const image = host.platform === "linux" ? await readLinuxClipboard(host) : Bun.Image.fromClipboard();
   if (!image) throw new UserError("There is no image on the clipboard.");

@@ -25,7 +25,7 @@ function sharedLength(a: string, b: string): number {
 }
 
 export class Layout {
-  /** The first rows: as many as have been asked for since the last edit, and those above it. */
+  /** The rows wrapped so far, from the first to the last that was requested since the last edit. */
   private readonly rows: Row[] = [];
   private text = "";
   private width = 0;
@@ -40,7 +40,6 @@ export class Layout {
     Object.assign(this, { text, labels, width });
   }
 
-  /** Undefined outside the draft. */
   row(index: number): Range | undefined {
     this.wrapWhile(() => this.rows.length <= index);
     return this.rows[index];
@@ -102,7 +101,7 @@ export class Layout {
     }
   }
 
-  /** It breaks after a space where it can, and a space may hang into the margin. */
+  /** A row breaks after a space where it can, and that space may hang into the margin. */
   private rowFrom(from: number): Row {
     const { text, width } = this;
     const [line = ""] = text.slice(from, from + width * UNITS_PER_COLUMN).split("\n", 1);

@@ -1,4 +1,4 @@
-// What the composer is handed. It knows no agent and no screen beyond these.
+// The composer's options, which are its only access to the agent and the screen.
 
 import type { Host } from "../../host/host.ts";
 import type { Skill } from "../../protocol/extensions.ts";
@@ -7,10 +7,10 @@ import type { Submission } from "../input.ts";
 import type { Keymap } from "../keys/keymap.ts";
 
 export interface CommandName {
-  /** Without the slash. */
+  /** The name without the slash. */
   name: string;
   description: string;
-  /** Listed only once its whole name is typed. */
+  /** A hidden command is listed only once its whole name is typed. */
   hidden?: boolean;
 }
 
@@ -18,21 +18,17 @@ export interface ComposerOptions {
   keys: Keymap;
   host: Pick<Host, "platform" | "env" | "home" | "codexHome">;
   cwd(): string;
-  /** `settings.vim_mode_default`, which /vim changes. The screen runs /vim for `global.toggle_vim_mode`. */
   usesVim(): boolean;
-  /** In the popup's order. */
+  /** The commands, in the popup's order. */
   commands(): CommandName[];
   /** The draft is already cleared, and in the history. `queue` says that the queue key sent it. */
   submit(submission: Submission, queue: boolean): void;
   searchFiles(query: string): Promise<FileMatch[]>;
-  /** Those that are turned on. */
-  skills(): Promise<Skill[]>;
-  /** `list` is oldest first, and is first called when the person looks back. */
+  enabledSkills(): Promise<Skill[]>;
+  /** `list` returns the oldest prompt first, and is not called until the person opens the history. */
   history: { list(): Promise<string[]>; append(text: string): Promise<unknown> };
-  /** Plain text, for the transcript. */
-  complain(message: string): void;
-  /** Gives the terminal to another program for as long as `run` takes. */
-  lendTerminal<T>(run: () => Promise<T>): Promise<T>;
-  /** Something changed other than by a key. */
+  showError(message: string): void;
+  releaseTerminal<T>(run: () => Promise<T>): Promise<T>;
+  /** Requests a frame after a change that no key caused. */
   requestRender(): void;
 }

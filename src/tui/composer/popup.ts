@@ -4,7 +4,7 @@ import { messageOf } from "../../host/errors.ts";
 import type { Skill } from "../../protocol/extensions.ts";
 import type { FileMatch } from "../../protocol/workspace.ts";
 import { strokeOf } from "../keys/stroke.ts";
-import { fit, hints, oneLine, pad, widthOf } from "../text.ts";
+import { hints, oneLine, pad, truncate, widthOf } from "../text.ts";
 import { style } from "../theme.ts";
 import { firstShown } from "../views/list.ts";
 import type { TextBuffer } from "./buffer.ts";
@@ -19,7 +19,7 @@ interface Token extends Range {
 }
 
 interface Suggestion {
-  /** What takes the token's place. */
+  /** The text that replaces the token. */
   value: string;
   name: string;
   detail: string;
@@ -68,9 +68,9 @@ export class Popup {
   private index = 0;
   private first = 0;
   private status = "";
-  /** It stays shut for this token, until the token changes. */
+  /** The token for which the popup stays closed. */
   private dismissed: Token | undefined;
-  /** Asked for once each time that the list opens. */
+  /** The skills, which are requested once each time that the popup opens. */
   private skills: Promise<Skill[]> | undefined;
 
   constructor(
@@ -78,18 +78,18 @@ export class Popup {
     private readonly options: ComposerOptions,
   ) {}
 
-  /** Opens, follows or closes, by where the cursor now is. */
-  follow(): void {
+  /** Opens, updates or closes the popup to match the token at the cursor. */
+  update(): void {
     const { buffer, isShell } = this.field;
     const found = tokenAt(buffer);
     if (!Bun.deepEquals(found, this.dismissed)) this.dismissed = undefined;
     const token = this.dismissed || (isShell && found?.sigil !== "@") ? undefined : found;
     if (Bun.deepEquals(token, this.token)) return;
     // The last query's files stay up until the next arrive, so the list does not flicker.
-    if (token?.sigil !== "@" || this.token?.sigil !== "@") this.offer([], "searching…");
+    if (token?.sigil !== "@" || this.token?.sigil !== "@") this.setSuggestions([], "searching…");
     this.token = token;
     if (!token) this.skills = undefined;
-    if (token?.sigil === "/") this.offer(matchingCommands(this.options.commands(), token.query.toLowerCase()));
+    if (token?.sigil === "/") this.setSuggestions(matchingCommands(this.options.commands(), token.query.toLowerCase()));
     else if (token) void this.search(token);
   }
 
@@ -130,7 +130,7 @@ export class Popup {
       if (this.first + offset !== this.index) return `  ${label}${style.dim(oneLine(detail))}`;
       return style.accent(style.bold(`› ${label}`) + oneLine(detail));
     });
-    return [...rows, ...help].map((row) => fit(row, width));
+    return [...rows, ...help].map((row) => truncate(row, width));
   }
 
   /** A `$` is as likely to begin a price or a variable, so it opens nothing unless a skill matches. */
@@ -138,18 +138,18 @@ export class Popup {
     return this.token?.sigil !== "$" || this.suggestions.length > 0;
   }
 
-  private offer(suggestions: Suggestion[], status = "no matches"): void {
+  private setSuggestions(suggestions: Suggestion[], status = "no matches"): void {
     Object.assign(this, { suggestions, status, index: 0, first: 0 });
   }
 
   private async search(token: Token): Promise<void> {
     const { options } = this;
-    this.skills ??= this.field.isShell ? Promise.resolve([]) : options.skills().catch(() => []);
+    this.skills ??= this.field.isShell ? Promise.resolve([]) : options.enabledSkills().catch(() => []);
     const searching = token.sigil === "@" ? options.searchFiles(token.query).catch(messageOf) : [];
     const [found, skills] = await Promise.all([searching, this.skills]);
     if (this.token !== token) return;
-    if (typeof found === "string") this.offer([], found);
-    else this.offer([...found.map(fileSuggestion), ...skillSuggestions(skills, token.query)]);
+    if (typeof found === "string") this.setSuggestions([], found);
+    else this.setSuggestions([...found.map(fileSuggestion), ...skillSuggestions(skills, token.query)]);
     options.requestRender();
   }
 }

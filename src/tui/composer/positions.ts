@@ -1,22 +1,20 @@
-// Places in a text. Each is an offset between two graphemes, so no edit splits an emoji or an accent from its letter.
+// Positions in a text. Each is an offset between two graphemes, so no edit splits an emoji or an accented letter.
+import { lazy } from "../../host/lazy.ts";
 
-let segmenter: Intl.Segmenter | undefined;
+const segmenter = lazy(() => new Intl.Segmenter());
 
-export function graphemes(text: string): Intl.Segments {
-  segmenter ??= new Intl.Segmenter();
-  return segmenter.segment(text);
-}
+export const graphemes = (text: string): Intl.Segments => segmenter().segment(text);
 
-/** No grapheme that people use is longer, and looking no further keeps a step cheap in a long draft. */
-const REACH = 64;
+/** No real grapheme is longer than this, and the limit keeps a step cheap in a long draft. */
+const MAX_GRAPHEME_LENGTH = 64;
 
 export function before(text: string, at: number): number {
-  const from = Math.max(0, at - REACH);
+  const from = Math.max(0, at - MAX_GRAPHEME_LENGTH);
   return from + (graphemes(text.slice(from, at)).containing(at - from - 1)?.index ?? 0);
 }
 
 export function after(text: string, at: number): number {
-  return at + (graphemes(text.slice(at, at + REACH)).containing(0)?.segment.length ?? 0);
+  return at + (graphemes(text.slice(at, at + MAX_GRAPHEME_LENGTH)).containing(0)?.segment.length ?? 0);
 }
 
 export const lineStart = (text: string, at: number): number => (at === 0 ? 0 : text.lastIndexOf("\n", at - 1) + 1);

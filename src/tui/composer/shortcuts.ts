@@ -1,6 +1,6 @@
 // The `?` overlay. It shows the keys as they are bound now.
 import type { Keymap } from "../keys/keymap.ts";
-import { fit, hints, indent, pad, widthOf } from "../text.ts";
+import { hints, indent, pad, truncate, widthOf } from "../text.ts";
 import { style } from "../theme.ts";
 
 function groups(keys: Keymap): Record<string, [key: string, does: string][]> {
@@ -45,10 +45,11 @@ export function renderShortcuts(keys: Keymap, width: number): string[] {
     let left = Math.max(0, ...rows.map((row) => widthOf(row) + 3));
     if (left > 0 && left + Math.max(...column.map(widthOf)) > width - 2) {
       done.push(...rows, "");
-      [rows, left] = [[], 0];
+      rows = [];
+      left = 0;
     }
     for (const [index, cell] of column.entries()) rows[index] = pad(rows[index] ?? "", left) + cell;
   }
   const all = [style.bold("Keyboard shortcuts"), "", ...done, ...rows, "", hints(["/keymap", "customize"])];
-  return indent(all, "  ").map((row) => fit(row, width));
+  return indent(all, "  ").map((row) => truncate(row, width));
 }

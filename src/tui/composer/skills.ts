@@ -8,7 +8,7 @@ export function mentionOf(skill: Skill, skills: Skill[]): string {
   return isPlain ? `$${name}` : `[$${name.replace(/[\]\s]/g, "-")}](${path})`;
 }
 
-/** By the start of any word of the name, so that `$HOME` and `$5` find nothing. */
+/** Matches the start of any word of a skill's name, so that `$HOME` and `$5` find nothing. */
 export function matchingSkills(skills: Skill[], query: string): Skill[] {
   const start = new RegExp(`(^|[-_: ](?!\\d))${RegExp.escape(query)}`);
   return skills.filter(({ name }) => start.test(name) || start.test(name.toLowerCase()));

@@ -5,7 +5,7 @@ import type { Submission } from "../input.ts";
 import type { Field } from "./field.ts";
 import type { CommandName } from "./options.ts";
 
-/** Undefined if there is nothing to send. A path such as `/usr/bin/x`, or a space in front, makes plain text. */
+/** Returns undefined for an empty draft. A path such as `/usr/bin/x`, or a leading space, makes a plain prompt. */
 export function submissionOf({ text, isShell, attachments }: Field, commands: CommandName[]): Submission | undefined {
   if (attachments.expand(text).trim() === "") return undefined;
   if (isShell) return { type: "shell", command: attachments.expand(text).trim() };

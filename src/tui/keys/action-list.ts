@@ -1,9 +1,9 @@
 // /keymap's first screen: every action with its keys, in tabs, narrowed by typing.
 
-import { band, fit, hang, hints, oneLine, pad, widthOf } from "../text.ts";
+import { dialog, hints, oneLine, pad, truncate, widthOf } from "../text.ts";
 import { style } from "../theme.ts";
 import type { View } from "../ui.ts";
-import { firstShown, listStep, within } from "../views/list.ts";
+import { clampIndex, firstShown, listStep } from "../views/list.ts";
 import { TextField } from "../views/text-input.ts";
 import { type Binding, nameOf } from "./bindings.ts";
 import type { Keymap } from "./keymap.ts";
@@ -22,12 +22,12 @@ const TABS: [string, (binding: Binding) => boolean][] = [
 ];
 const MAX_ROWS = 12;
 
-export const inWords = (name: string): string =>
+export const humanize = (name: string): string =>
   name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 
 export const keysOf = ({ keys }: Binding): string => keys.join(", ") || "unbound";
 
-/** It keeps its place, so it can be shown again after an edit. */
+/** The list keeps its position, so that it can be shown again after an edit. */
 export class ActionList {
   /** How the last edit went. */
   status = "";
@@ -63,18 +63,19 @@ export class ActionList {
       this.search.handleInput(data);
       this.index = 0;
     }
-    this.index = within(matches.length, this.index);
+    this.index = clampIndex(matches.length, this.index);
   }
 
   private render(width: number, height: number): string[] {
     const matches = this.matches();
     const count = Math.max(1, Math.min(MAX_ROWS, height - 9));
-    this.index = within(matches.length, this.index);
+    this.index = clampIndex(matches.length, this.index);
     this.first = firstShown(this.first, this.index, count);
     const rows = Array.from({ length: count }, (_, offset) => {
       const binding = matches[this.first + offset];
       if (!binding) return offset === 0 ? style.dim("  no matches") : "";
-      const name = `${pad(inWords(binding.context), 16)}${binding.isCustom ? "*" : " "} ${pad(inWords(binding.action), 28)}`;
+      const context = pad(humanize(binding.context), 16);
+      const name = `${context}${binding.isCustom ? "*" : " "} ${pad(humanize(binding.action), 28)}`;
       const isSelected = this.first + offset === this.index;
       return isSelected
         ? style.accent(style.bold(`› ${name}${keysOf(binding)}`))
@@ -83,9 +84,8 @@ export class ActionList {
     const tabs = TABS.map(([name], index) => (index === this.tab ? style.inverse : style.dim)(` ${name} `));
     const firstTab = tabs.findIndex((_, index) => widthOf(tabs.slice(index, this.tab + 1).join("")) < width - 2);
     const top = [
-      "",
       style.bold("  Keymap"),
-      fit(`  ${tabs.slice(firstTab).join("")}`, width),
+      truncate(`  ${tabs.slice(firstTab).join("")}`, width),
       "",
       `  ${this.search.render(width - 4)}`,
       `  ${style.accent(oneLine(this.status))}`,
@@ -96,6 +96,6 @@ export class ActionList {
       ["*", "customized"],
       [this.keymap.label("list", "cancel"), "close"],
     );
-    return [...band([...top, ...rows, ""], width), ...hang("  ", keys, width)];
+    return dialog([...top, ...rows], keys, width);
   }
 }

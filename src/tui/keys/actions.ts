@@ -183,12 +183,12 @@ export const DEFAULT_KEYS = {
 export type Context = keyof typeof DEFAULT_KEYS;
 export type Action<C extends Context> = keyof (typeof DEFAULT_KEYS)[C] & string;
 
-/** Contexts that listen at the same time, so that a key can mean only one thing among them. */
+/** Groups of contexts that are active at the same time, so that a key can mean only one thing in each group. */
 export const MAIN_SCREEN: Context[] = ["global", "chat", "composer", "editor"];
 export const VIM_NORMAL: Context[] = ["vim_normal", "vim_search"];
 
-/** What the main screen does with these cannot be changed. */
+/** The keys whose meaning on the main screen cannot be changed. */
 export const FIXED_KEYS = ["ctrl-c", "ctrl-v", "ctrl-z", "shift-tab", "f2", "page-up", "page-down"];
 
 /** Codex's actions for features that codEx lacks. A config may bind them, to no effect. */
-export const INERT_ACTIONS = /^(agents\.|global\.open_agents$|chat\.toggle_voice|approval\.open_thread$)/;
+export const UNSUPPORTED_ACTIONS = /^(agents\.|global\.open_agents$|chat\.toggle_voice|approval\.open_thread$)/;

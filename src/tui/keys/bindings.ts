@@ -1,8 +1,7 @@
 // Lays `[tui.keymap]` over the defaults. Nothing in it can stop start-up: what is wrong is named, and left out.
-import { type Context, DEFAULT_KEYS, FIXED_KEYS, INERT_ACTIONS, MAIN_SCREEN, VIM_NORMAL } from "./actions.ts";
+import { type Context, DEFAULT_KEYS, FIXED_KEYS, MAIN_SCREEN, UNSUPPORTED_ACTIONS, VIM_NORMAL } from "./actions.ts";
 import { parseBinding } from "./stroke.ts";
 
-/** `[tui.keymap]`, as it was read. */
 export type KeymapConfig = Record<string, unknown>;
 
 export interface Binding {
@@ -20,14 +19,13 @@ const DEFAULTS = Object.entries(DEFAULT_KEYS).flatMap(([context, actions]) =>
   ),
 );
 
-function listenTogether(a: Context, b: Context): boolean {
+function areActiveTogether(a: Context, b: Context): boolean {
   return a === b || [MAIN_SCREEN, VIM_NORMAL].some((group) => group.includes(a) && group.includes(b));
 }
 
 const overlap = (a: string, b: string): boolean => a === b || a.startsWith(`${b} `) || b.startsWith(`${a} `);
 
-/** Why an action cannot have a key, if it cannot. */
-export function clashOf(binding: Binding, key: string, all: Binding[]): string | undefined {
+export function conflictOf(binding: Binding, key: string, all: Binding[]): string | undefined {
   const name = nameOf(binding);
   if (MAIN_SCREEN.includes(binding.context)) {
     if (FIXED_KEYS.some((fixed) => overlap(key, fixed))) return `${key} has a fixed meaning`;
@@ -35,12 +33,12 @@ export function clashOf(binding: Binding, key: string, all: Binding[]): string |
       return `${key} is needed for typing`;
     }
   }
-  const rival = all.find((other) => {
-    if (nameOf(other) === name || !listenTogether(other.context, binding.context)) return false;
+  const holder = all.find((other) => {
+    if (nameOf(other) === name || !areActiveTogether(other.context, binding.context)) return false;
     if (key === "enter" && [name, nameOf(other)].includes("editor.insert_newline")) return false;
     return other.keys.some((taken) => overlap(key, taken));
   });
-  return rival && `${key} is taken by ${nameOf(rival)}`;
+  return holder && `${key} is taken by ${nameOf(holder)}`;
 }
 
 function readCustom(config: KeymapConfig, warn: (name: string, why: string) => void): Map<string, string[]> {
@@ -53,7 +51,7 @@ function readCustom(config: KeymapConfig, warn: (name: string, why: string) => v
         // The composer's actions may also be set under `global`.
         const name = context === "global" && action in DEFAULT_KEYS.composer ? `composer.${action}` : written;
         const keys = [value].flat().map((key) => (typeof key === "string" && parseBinding(key)) || "");
-        if (INERT_ACTIONS.test(name) || (name !== written && custom.has(name))) continue;
+        if (UNSUPPORTED_ACTIONS.test(name) || (name !== written && custom.has(name))) continue;
         if (!DEFAULTS.some((binding) => nameOf(binding) === name)) warn(written, "there is no such action");
         else if (keys.includes("")) warn(written, `${JSON.stringify(value)} is not a key such as "ctrl-g"`);
         else custom.set(name, [...new Set(keys)]);
@@ -73,14 +71,14 @@ export function resolveBindings(config: KeymapConfig): { bindings: Binding[]; wa
       const keys = custom.get(nameOf(binding));
       return keys ? { ...binding, keys, isCustom: true } : binding;
     });
-    const [clash] = bindings
+    const [conflict] = bindings
       .filter(({ isCustom }) => isCustom)
       .flatMap((binding) =>
-        binding.keys.map((key) => ({ name: nameOf(binding), why: clashOf(binding, key, bindings) })),
+        binding.keys.map((key) => ({ name: nameOf(binding), why: conflictOf(binding, key, bindings) })),
       )
       .filter(({ why }) => why);
-    if (!clash?.why) return { bindings, warnings };
-    warn(clash.name, clash.why);
-    custom.delete(clash.name);
+    if (!conflict?.why) return { bindings, warnings };
+    warn(conflict.name, conflict.why);
+    custom.delete(conflict.name);
   }
 }

@@ -5,13 +5,13 @@ import { asPaste } from "./stroke.ts";
 const GAP_MS = 8;
 /** How long a burst may stall before it is over. A console hands over a paste in slow pieces. */
 const QUIET_MS = process.platform === "win32" ? 60 : 20;
-/** A shorter burst on one line may be keys that a slow link bunched up, and does no harm as keys. */
-const LONG = 32;
+/** A one-line burst below this length may be keys that a slow link bunched up, and does no harm as keys. */
+const MIN_PASTE_LENGTH = 32;
 
 const isText = (data: string): boolean => /^[\P{Cc}\t\r\n]+$/u.test(data);
 
 /** Stands between the terminal and `deliver`. A key that is typed alone is not delayed. */
-export function gatherBursts(deliver: (data: string) => void): (data: string) => void {
+export function detectPasteBursts(deliver: (data: string) => void): (data: string) => void {
   let waiting = "";
   let burst = "";
   let lastAt = Number.NEGATIVE_INFINITY;
@@ -22,7 +22,7 @@ export function gatherBursts(deliver: (data: string) => void): (data: string) =>
     clearTimeout(timer);
     timer = undefined;
     waiting = "";
-    const isPaste = burst.length > LONG || (burst.length > 2 && /[\t\r\n]/.test(burst) && /\S/.test(burst));
+    const isPaste = burst.length > MIN_PASTE_LENGTH || (burst.length > 2 && /[\t\r\n]/.test(burst) && /\S/.test(burst));
     if (isPaste && text) deliver(asPaste(text));
     else for (const character of text) deliver(character);
   }

@@ -1,16 +1,16 @@
 // /keymap: changes an action's keys by pressing them, and saves each change at once.
 import type { JsonObject } from "../../protocol/history.ts";
-import { band, hang, hints, indent, wrap } from "../text.ts";
+import { dialog, hints, indent, wrap } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Screen } from "../ui.ts";
 import { type Choice, choose } from "../views/menu.ts";
-import { ActionList, inWords, keysOf } from "./action-list.ts";
-import { type Binding, clashOf, nameOf, resolveBindings } from "./bindings.ts";
+import { ActionList, humanize, keysOf } from "./action-list.ts";
+import { type Binding, conflictOf, nameOf, resolveBindings } from "./bindings.ts";
 import { strokeOf } from "./stroke.ts";
 
 /** Resolves to a key, or a chord of two, that nothing else has. */
 function capture(screen: Screen, binding: Binding, length: 1 | 2): Promise<string | undefined> {
-  // Esc is what people bind this one to, so here only Ctrl+C backs out.
+  // People bind `interrupt_turn` to Esc, so for that action only Ctrl+C backs out.
   const cancel = nameOf(binding) === "chat.interrupt_turn" ? "ctrl+c" : "esc";
   let strokes: string[] = [];
   let problem: string | undefined;
@@ -20,7 +20,7 @@ function capture(screen: Screen, binding: Binding, length: 1 | 2): Promise<strin
       if (stroke === cancel) return close();
       if (!stroke || strokes.push(stroke) < length) return;
       const key = strokes.join(" ");
-      problem = clashOf(binding, key, screen.keymap.bindings);
+      problem = conflictOf(binding, key, screen.keymap.bindings);
       strokes = [];
       if (!problem) close(key);
     },
@@ -30,9 +30,9 @@ function capture(screen: Screen, binding: Binding, length: 1 | 2): Promise<strin
         : length === 1
           ? "Press the new key."
           : "Press two keys, in turn.";
-      const rows = [style.bold(inWords(binding.action)), style.dim(`Now: ${keysOf(binding)}`), "", request];
+      const rows = [style.bold(humanize(binding.action)), style.dim(`Now: ${keysOf(binding)}`), "", request];
       if (problem) rows.push(...wrap(style.error(`${problem}. Try another.`), width - 4));
-      return [...band(["", ...indent(rows, "  "), ""], width), ...hang("  ", hints([cancel, "back"]), width)];
+      return dialog(indent(rows, "  "), hints([cancel, "back"]), width);
     },
   }));
 }
@@ -53,7 +53,7 @@ async function askKeys(screen: Screen, binding: Binding): Promise<string[] | nul
     binding.isCustom && { label: "Reset to the default", value: async () => null },
   ];
   const edit = await choose(screen, {
-    title: `${inWords(binding.action)}: ${keysOf(binding)}`,
+    title: `${humanize(binding.action)}: ${keysOf(binding)}`,
     subtitle: `Saved in config.toml as tui.keymap.${nameOf(binding)}`,
     choices: choices.filter((choice) => choice !== false),
   });

@@ -19,7 +19,7 @@ const ALIASES = new Map(
   }),
 );
 
-/** Undefined if the text names no key. */
+/** Returns undefined if the text names no key. */
 export function parseStroke(text: string): string | undefined {
   const [, held = "", name = ""] = /^((?:(?:ctrl|control|alt|option|shift|super)[-+])*)(.+)$/i.exec(text) ?? [];
   const [key = "", ...modifiers] = [name, ...held.split(/[-+]/)].map((word) => {
@@ -31,13 +31,12 @@ export function parseStroke(text: string): string | undefined {
   return [...MODIFIERS.filter((m) => modifiers.includes(m) && !(isSymbol && m === "shift")), key].join("-");
 }
 
-/** One stroke, or a chord of two. */
+/** Parses one stroke, or a chord of two. */
 export function parseBinding(text: string): string | undefined {
   const strokes = text.trim().split(/\s+/).map(parseStroke);
   return strokes.length <= 2 && strokes.every(Boolean) ? strokes.join(" ") : undefined;
 }
 
-/** The character that a key types, if it types one. */
 export function typedText(data: string): string | undefined {
   return /^\P{Cc}+$/u.test(data) ? data : decodePrintableKey(data);
 }

@@ -2,30 +2,27 @@
 // it has something to ask.
 
 import type { ConfigRequest } from "../../protocol/settings.ts";
-import type { ThreadChoice, ThreadInfo } from "../../protocol/threads.ts";
+import type { ThreadInfo } from "../../protocol/threads.ts";
+import type { StoredThreadQuery } from "../threads/stored.ts";
 import type { Remote, Screen } from "../ui.ts";
 
-export interface Opening {
+export interface Opening extends Omit<StoredThreadQuery, "how"> {
   /** `overview` lists a server's threads, to resume one or start another. */
   how: "start" | "resume" | "fork" | "overview";
-  /** Without it, the person picks one. */
-  thread?: ThreadChoice;
-  /** The picker starts on every folder's threads. */
-  everywhere?: boolean;
   inNewWorktree?: boolean;
 }
 
-export interface Opened {
+interface Opened {
   thread: ThreadInfo;
-  /** A server already had it open, under its own config. */
+  /** Whether a server already had the thread open, under its own config. */
   isJoined?: boolean;
-  /** For the top of the transcript. */
+  /** Notices for the top of the transcript. */
   notes?: string[];
 }
 
 const questions = () => import("./questions.ts");
 
-/** False if the person would rather not work there. */
+/** Resolves to false if the person does not trust the folder. */
 export async function ensureTrust(screen: Screen, config: ConfigRequest, refusal = "Cancel"): Promise<boolean> {
   const view = await screen.agent.request("config/read", { config });
   if (view.trust || !view.isRepository) return true;
@@ -58,7 +55,7 @@ async function fromOverview(screen: Screen, remote: Remote): Promise<Opening | u
   return picked === "new" ? { how: "start" } : picked && { how: "resume", thread: { idOrName: picked.id } };
 }
 
-/** Undefined if the person chose to leave. */
+/** Resolves to undefined if the person quits. */
 export async function openFirstThread(screen: Screen, asked: Opening): Promise<Opened | undefined> {
   const { agent } = screen;
   const { needsSignIn, methods } = await agent.request("account/read", { config: screen.config });
@@ -68,13 +65,13 @@ export async function openFirstThread(screen: Screen, asked: Opening): Promise<O
   const opening = asked.how === "overview" && remote ? await fromOverview(screen, remote) : asked;
   if (!opening) return undefined;
   const { how } = opening;
-  const stored =
-    how === "start" ? undefined : await (await import("../threads/stored.ts")).chooseStored(screen, opening);
+  const query: StoredThreadQuery = { ...opening, how: how === "fork" ? "fork" : "resume" };
+  const stored = how === "start" ? undefined : await (await import("../threads/stored.ts")).chooseStored(screen, query);
   if (how !== "start" && !stored) return undefined;
   let config = stored?.config ?? screen.config;
   if (!(await ensureTrust(screen, config, "Quit"))) return undefined;
   await offerUpgrade(screen, config);
-  // Only now, since the worktree takes the trust that its repository was given.
+  // The worktree is made after the trust question, because it inherits its repository's trust.
   const worktree = asked.inNewWorktree ? await agent.request("worktree/create", { config }) : undefined;
   if (worktree) config = { ...config, cwd: worktree.cwd };
 

@@ -1,25 +1,25 @@
-// Signing in. Each way is one entry in a table.
+// The sign-in menu: a table of methods, and the model servers that are running on this machine.
 import { openInBrowser } from "../../host/browser.ts";
-import { messageOf } from "../../host/errors.ts";
-import type { AccountStatus, SignIn } from "../../protocol/account.ts";
+import { messageOf, UserError } from "../../host/errors.ts";
+import type { AccountStatus, LocalServer, SignIn } from "../../protocol/account.ts";
+import { save } from "../settings.ts";
 import { clean, wrap } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Screen } from "../ui.ts";
 import { type Choice, choose } from "../views/menu.ts";
 import { askText } from "../views/text-input.ts";
-import { localWays } from "./local.ts";
-import { awaitVisit } from "./visit.ts";
+import { waitForBrowserSignIn } from "./browser-sign-in.ts";
 
-/** Resolves to false if the person backed out. What it throws is shown in the menu. */
-type Way = (screen: Screen) => Promise<boolean>;
+/** A method resolves to false if the person backed out. What it throws is shown in the menu. */
+type SignInMethod = (screen: Screen) => Promise<boolean>;
 
 async function attempt(screen: Screen, way: SignIn): Promise<boolean> {
   const started = await screen.agent.request("account/login/start", { config: screen.config, way });
   if (started.type === "chatgpt") openInBrowser(started.authUrl, process);
-  return "loginId" in started ? awaitVisit(screen, started) : true;
+  return "loginId" in started ? waitForBrowserSignIn(screen, started) : true;
 }
 
-function withSecret(title: string, placeholder: string, way: (secret: string) => SignIn): Way {
+function withSecret(title: string, placeholder: string, way: (secret: string) => SignIn): SignInMethod {
   return async (screen) => {
     const subtitle = "It is saved where only you can read it.";
     const secret = await askText(screen, { title, subtitle, placeholder, secret: true });
@@ -27,9 +27,24 @@ function withSecret(title: string, placeholder: string, way: (secret: string) =>
   };
 }
 
+async function useLocalServer(screen: Screen, { provider, name, models, toAddModel }: LocalServer): Promise<boolean> {
+  if (models.length === 0) throw new UserError(`${name} has no model. ${toAddModel}`);
+  const model = await choose(screen, {
+    title: `Choose one of ${name}'s models`,
+    subtitle: "It is saved in config.toml as your default. /model changes it.",
+    choices: models.map((value) => ({ label: value, value })),
+  });
+  if (!model) return false;
+  const keys = { model_provider: provider, model };
+  await save(screen, keys);
+  // A profile or a flag may name another model.
+  screen.config = { ...screen.config, flags: { ...screen.config.flags, ...keys } };
+  return true;
+}
+
 const keyInEnvironment = (): string => process.env.OPENAI_API_KEY?.trim() ?? "";
 
-const WAYS: (Choice<Way> & { method: AccountStatus["methods"][number]; when?(): unknown })[] = [
+const SIGN_IN_METHODS: (Choice<SignInMethod> & { method: AccountStatus["methods"][number]; when?(): unknown })[] = [
   {
     label: "Sign in with ChatGPT",
     description: "Uses your plan; opens the browser",
@@ -63,10 +78,16 @@ const WAYS: (Choice<Way> & { method: AccountStatus["methods"][number]; when?(): 
   },
 ];
 
-/** False if the person chose to leave. */
+/** Resolves to false if the person quits. */
 export async function signIn(screen: Screen, methods: AccountStatus["methods"]): Promise<boolean> {
-  const ways = WAYS.filter(({ method, when }) => methods.includes(method) && (!when || when()));
-  const choices = [...ways, ...(await localWays(screen))];
+  const offered = SIGN_IN_METHODS.filter(({ method, when }) => methods.includes(method) && (!when || when()));
+  const servers = await screen.agent.request("model/localServers", { config: screen.config });
+  const local = servers.map((server) => ({
+    label: `Use ${server.name}`,
+    description: "Running on this machine; no account needed",
+    value: () => useLocalServer(screen, server),
+  }));
+  const choices: Choice<SignInMethod>[] = [...offered, ...local];
   let problem = "";
   for (;;) {
     const way = await choose(screen, {

@@ -3,13 +3,13 @@
 import { shellJoin } from "../../host/quote.ts";
 import type { Answer, Question } from "../../protocol/questions.ts";
 import type { Action } from "../keys/actions.ts";
-import { clean, hang, indent, oneLine, plural, shortPath, wrap } from "../text.ts";
+import { clean, indent, oneLine, plural, shortPath, wrap, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import { counts, linesOf, nameOf, renderLines } from "../transcript/diff.ts";
 import { paintScript, scriptOf } from "../transcript/scripts.ts";
 import type { Screen, ViewFactory } from "../ui.ts";
 import { type Choice, Menu, type Shortcut } from "../views/menu.ts";
-import { page } from "../views/pager.ts";
+import { showPager } from "../views/pager.ts";
 import { askText } from "../views/text-input.ts";
 
 type Decision = Answer["decision"];
@@ -23,6 +23,7 @@ const SHORTCUTS: Partial<Record<Action<"approval"> | "chord", Decision>> = {
   cancel: "cancel",
 };
 
+const SUBJECTS = { command: "this command", fileChange: "these files", mcpToolCall: "this tool", permissions: "this" };
 const TITLES = {
   fileChange: "Make these edits?",
   mcpToolCall: "Call this MCP tool?",
@@ -30,9 +31,9 @@ const TITLES = {
 };
 
 /** Characters that take no room or pass for a space, which could make a command read as another. */
-const UNSEEN = /(?! )[\r\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
-const spelledOut = (text: string): string =>
-  text.replace(UNSEEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+const INVISIBLE = /(?! )[\r\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+const escapeInvisible = (text: string): string =>
+  text.replace(INVISIBLE, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 
 export function subjectOf(question: Question, cwd: string): string {
   if (question.type === "command") return `run ${scriptOf(question.argv)}`;
@@ -41,53 +42,50 @@ export function subjectOf(question: Question, cwd: string): string {
   return `edit ${question.writes.map((path) => shortPath(path, cwd)).join(", ")}`;
 }
 
-/** What would be done. */
-function deed(question: Question, cwd: string, width: number): string[] {
+/** The rows that show the command, edit, call or permission to be approved. */
+function requestRows(question: Question, cwd: string, width: number): string[] {
   if (question.type === "fileChange") {
-    return question.writes.flatMap((path) => hang("→ ", style.code(spelledOut(shortPath(path, cwd))), width));
+    return question.writes.flatMap((path) => wrapAfter("→ ", style.code(escapeInvisible(shortPath(path, cwd))), width));
   }
   if (question.type === "mcpToolCall") {
     const given = Object.entries(question.arguments).map(([name, value]) => `  ${name}: ${JSON.stringify(value)}`);
     const lines = [`${question.server}.${question.tool}`, ...given];
-    return lines.flatMap((line) => wrap(style.code(spelledOut(oneLine(line))), width));
+    return lines.flatMap((line) => wrap(style.code(escapeInvisible(oneLine(line))), width));
   }
   if (question.type === "permissions") {
-    const writes = question.write.map((path) => `Write to ${style.code(spelledOut(oneLine(shortPath(path))))}`);
+    const writes = question.write.map((path) => `Write to ${style.code(escapeInvisible(oneLine(shortPath(path))))}`);
     const network = question.network ? ["Reach any host on the network"] : [];
-    return [...network, ...writes].flatMap((line) => hang("→ ", line, width));
+    return [...network, ...writes].flatMap((line) => wrapAfter("→ ", line, width));
   }
   const [shell = ""] = question.argv;
   const isUsualShell = /^(\/usr(\/local)?)?\/bin\/[^/]+$/.test(shell) || shell === process.env.SHELL;
   // Windows has no usual place for a shell, so there it is always named, on a row of its own.
   const isNamed = /^[a-z]:[\\/]/i.test(shell);
   const script = isUsualShell || isNamed ? scriptOf(question.argv) : shellJoin(question.argv);
-  const named = isNamed ? wrap(`${style.dim("With")} ${spelledOut(shortPath(shell))}`, width) : [];
+  const named = isNamed ? wrap(`${style.dim("With")} ${escapeInvisible(shortPath(shell))}`, width) : [];
   const place = question.cwd === cwd ? [] : wrap(`${style.dim("In")} ${shortPath(question.cwd)}`, width);
-  return [...named, ...place, ...hang(style.mode("$ "), paintScript(spelledOut(script)), width)];
+  return [...named, ...place, ...wrapAfter(style.mode("$ "), paintScript(escapeInvisible(script)), width)];
 }
 
-function inFull(question: Question, cwd: string, width: number): string[] {
-  const why = hang(style.dim("Reason: "), style.italic(clean(question.reason)), width - 4);
+const reasonRows = ({ reason }: Question, width: number): string[] =>
+  wrapAfter(style.dim("Reason: "), style.italic(clean(reason)), width);
+
+function fullRows(question: Question, cwd: string, width: number): string[] {
   const diffs = (question.type === "fileChange" ? question.changes : []).flatMap((change) => {
     const lines = linesOf(change);
-    const heading = hang("  ", `${style.bold(nameOf(change, cwd))} ${counts(lines)}`, width);
+    const heading = wrapAfter("  ", `${style.bold(nameOf(change, cwd))} ${counts(lines)}`, width);
     return ["", ...heading, ...renderLines(lines, change.path, width)];
   });
-  return [...indent([...why, "", ...deed(question, cwd, width - 4)], "  "), ...diffs];
+  const rows = [...reasonRows(question, width - 4), "", ...requestRows(question, cwd, width - 4)];
+  return [...indent(rows, "  "), ...diffs];
 }
 
 function choicesFor(question: Question, { keymap }: Screen): Choice<Decision>[] {
   const choice = (label: string, action: Action<"approval">): Choice<Decision> => {
     return { label, value: SHORTCUTS[action] ?? "cancel", key: keymap.label("approval", action) };
   };
-  const prefix = question.type === "command" && question.prefix && spelledOut(shellJoin(question.prefix));
-  const subjects = {
-    command: "this command",
-    fileChange: "these files",
-    mcpToolCall: "this tool",
-    permissions: "this",
-  };
-  const subject = subjects[question.type];
+  const prefix = question.type === "command" && question.prefix && escapeInvisible(shellJoin(question.prefix));
+  const subject = SUBJECTS[question.type];
   const canSave = question.type === "mcpToolCall" && question.keyPath;
   return [
     choice(question.type === "permissions" ? "Yes, for this turn" : "Yes, this once", "approve"),
@@ -112,12 +110,12 @@ export function approval(screen: Screen, question: Question, cwd: string, withdr
   let wasPaged = false;
   const showInFull = () => {
     wasPaged = true;
-    void page(screen, { title, rows: (width) => inFull(question, cwd, width) }, withdrawn);
+    void showPager(screen, { title, rows: (width) => fullRows(question, cwd, width) }, withdrawn);
   };
 
   function body(width: number, room: number): string[] {
-    const rows = deed(question, cwd, width);
-    const why = question.reason ? hang(style.dim("Reason: "), style.italic(clean(question.reason)), width) : [];
+    const rows = requestRows(question, cwd, width);
+    const why = question.reason ? reasonRows(question, width) : [];
     isCut = rows.length > room;
     if (isCut) {
       const shown = rows.slice(0, Math.max(0, room - 1));

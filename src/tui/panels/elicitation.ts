@@ -1,12 +1,12 @@
-// Puts an MCP server's question to the person. It is always clear who asks, and a page opens only at their word.
+// Shows an MCP server's question. The server is always named, and a web page opens only if the person agrees.
 
 import { openInBrowser } from "../../host/browser.ts";
 import type { ElicitationAnswer } from "../../protocol/mcp.ts";
 import type { ElicitationRequest } from "../../protocol/questions.ts";
-import type { Chat } from "../chat/chat.ts";
 import { clean, wrap } from "../text.ts";
 import type { Screen } from "../ui.ts";
 import { type Choice, choose, menu } from "../views/menu.ts";
+import type { RequestTarget } from "./agent-requests.ts";
 import { Form } from "./form.ts";
 
 type Action = ElicitationAnswer["action"];
@@ -31,11 +31,10 @@ async function fillIn(screen: Screen, form: Form, title: string, withdrawn: Abor
 }
 
 export async function elicit(
-  chat: Chat,
+  { screen, panels, session }: RequestTarget,
   request: ElicitationRequest,
   withdrawn: AbortSignal,
 ): Promise<ElicitationAnswer> {
-  const { stage } = chat;
   const { threadId, serverName, message } = request;
   const { properties = {}, required = [] } = request.mode === "form" ? request.requestedSchema : {};
   const hasFields = Object.keys(properties).length > 0;
@@ -45,15 +44,15 @@ export async function elicit(
   ];
   const text = clean(request.mode === "url" ? `${request.url}\n\n${message}` : message);
   const body = (width: number, room: number) => wrap(text, width).slice(0, room);
-  const view = menu(stage, { title: `The MCP server ${serverName} asks`, body, choices, cancelLabel: "dismiss" });
-  chat.notify("approval-requested", message);
-  const action = await chat.panels.ask(threadId, view, withdrawn);
+  const view = menu(screen, { title: `The MCP server ${serverName} asks`, body, choices, cancelLabel: "dismiss" });
+  screen.notify("approval-requested", message);
+  const action = await panels.ask(threadId, view, withdrawn);
   if (action !== "accept") return { action: action ?? "cancel" };
   if (request.mode === "url") {
-    chat.sessions.showing(threadId).notice(`Go on at ${request.url}`, "info");
+    session.notice(`Go on at ${request.url}`, "info");
     openInBrowser(request.url, process);
     return { action };
   }
   if (!hasFields) return { action, content: {} };
-  return fillIn(stage, new Form(stage, properties, required, withdrawn), `Your answers for ${serverName}`, withdrawn);
+  return fillIn(screen, new Form(screen, properties, required, withdrawn), `Your answers for ${serverName}`, withdrawn);
 }

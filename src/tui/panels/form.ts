@@ -1,11 +1,11 @@
 // An MCP server's form, one field at a time. Nothing is sent until the person has seen all the answers together.
 import type { ElicitationAnswer, FormField } from "../../protocol/mcp.ts";
 import type { Screen } from "../ui.ts";
-import { check } from "../views/checklist.ts";
+import { chooseMany } from "../views/checklist.ts";
 import { type Choice, choose } from "../views/menu.ts";
 import { askText } from "../views/text-input.ts";
 
-export type Content = NonNullable<ElicitationAnswer["content"]>;
+type Content = NonNullable<ElicitationAnswer["content"]>;
 /** Null leaves the field out. */
 type Value = Content[string] | null;
 
@@ -23,7 +23,8 @@ function problemWith(value: Content[string], field: FormField): string | undefin
   const isNumber = typeof value === "number";
   if (isNumber && !Number.isFinite(value)) return "It must be a number.";
   if (field.type === "integer" && !Number.isInteger(value)) return "It must be a whole number.";
-  const [size, unit] = isNumber ? [value, ""] : [[...value].length, Array.isArray(value) ? " choices" : " characters"];
+  const size = isNumber ? value : [...value].length;
+  const unit = isNumber ? "" : Array.isArray(value) ? " choices" : " characters";
   const least = field.minimum ?? field.minLength ?? field.minItems ?? size;
   const most = field.maximum ?? field.maxLength ?? field.maxItems ?? size;
   if (size < least) return `It must be at least ${least}${unit}.`;
@@ -48,7 +49,7 @@ export class Form {
     return this.required.filter((name) => name in this.fields && this.content[name] === undefined);
   }
 
-  /** Asks until the answer fits. False if the person backs out. */
+  /** Asks until the answer is valid. Resolves to false if the person backs out. */
   async edit(name: string): Promise<boolean> {
     const field = this.fields[name];
     let problem: string | undefined;
@@ -75,7 +76,7 @@ export class Form {
     if (field.type === "array") {
       const items = Object.fromEntries(options?.map(({ value, label }) => [value, { description: label }]) ?? []);
       const checked = Array.isArray(present) ? present : [];
-      return check(screen, { title: `${title} ${problem ?? ""}`, items, checked }, withdrawn);
+      return chooseMany(screen, { title: `${title} ${problem ?? ""}`, items, checked }, withdrawn);
     }
     if (options) {
       const choices = options.map((option) => ({ ...option, current: option.value === present }));

@@ -1,33 +1,31 @@
 // Questions that arrive unasked, one at a time. A panel takes only keys that were meant for it: none in the moment
-// after it appears or after other typing, and none while a draft is open, unless the person steps into it.
+// after it appears or after other typing, and none while a draft is open, unless the person focuses it.
 import type { View, ViewFactory } from "../ui.ts";
-import { KeySorter } from "./key-sorter.ts";
+import { KeyRouter } from "./key-router.ts";
 
 const PAUSE_MS = 600;
 
-export interface Panel {
+interface Panel {
   view: View;
   threadId: string;
-  /** Ctrl+C. */
   dismiss(): void;
 }
 
-export interface Surroundings {
+interface PanelsOptions {
   isTyping(): boolean;
   lastKeyAt(): number;
   toDraft(key: string): void;
-  changed(): void;
+  redraw(): void;
 }
 
 export class Panels {
   private readonly waiting: Panel[] = [];
-  /** Whether the current panel has the keys. */
-  hasKeys = false;
-  /** Set while it has them without the person's having stepped in. */
-  private sorter: KeySorter | undefined;
+  hasFocus = false;
+  /** The router is set while the panel has the focus automatically, and not by the person's choice. */
+  private router: KeyRouter | undefined;
   private timer: Timer | undefined;
 
-  constructor(private readonly surroundings: Surroundings) {}
+  constructor(private readonly options: PanelsOptions) {}
 
   get current(): Panel | undefined {
     return this.waiting[0];
@@ -54,40 +52,39 @@ export class Panels {
   }
 
   handleInput(data: string): void {
-    (this.sorter ?? this.current?.view)?.handleInput(data);
+    (this.router ?? this.current?.view)?.handleInput(data);
   }
 
-  /** Gives the keys to the current panel. */
-  stepIn(): void {
+  focus(): void {
     clearInterval(this.timer);
-    this.hasKeys = this.current !== undefined;
-    this.surroundings.changed();
+    this.hasFocus = this.current !== undefined;
+    this.options.redraw();
   }
 
-  /** Takes the keys from it until the next pause. `keysForDraft` are those that were not meant for it. */
-  stepOut(keysForDraft: string[] = []): void {
+  /** Takes the focus from the panel until the next pause. `keysForDraft` were typed for the draft, and go to it. */
+  blur(keysForDraft: string[] = []): void {
     this.awaitPause();
-    for (const key of keysForDraft) this.surroundings.toDraft(key);
+    for (const key of keysForDraft) this.options.toDraft(key);
   }
 
   private awaitPause(): void {
-    const { surroundings, current } = this;
+    const { options, current } = this;
     let quietSince = performance.now();
     clearInterval(this.timer);
-    this.sorter?.forget();
-    this.sorter = undefined;
-    this.hasKeys = false;
-    surroundings.changed();
+    this.router?.forget();
+    this.router = undefined;
+    this.hasFocus = false;
+    options.redraw();
     if (!current) return;
     this.timer = setInterval(() => {
       const now = performance.now();
-      quietSince = surroundings.isTyping() ? now : Math.max(quietSince, surroundings.lastKeyAt());
+      quietSince = options.isTyping() ? now : Math.max(quietSince, options.lastKeyAt());
       if (now - quietSince < PAUSE_MS) return;
-      this.sorter = new KeySorter(current.view, {
-        toDraft: (keys) => this.stepOut(keys),
-        changed: surroundings.changed,
+      this.router = new KeyRouter(current.view, {
+        toDraft: (keys) => this.blur(keys),
+        redraw: options.redraw,
       });
-      this.stepIn();
+      this.focus();
     }, PAUSE_MS / 10);
   }
 }

@@ -2,7 +2,7 @@
 import type { UserAnswers, UserQuestion } from "../../protocol/questions.ts";
 import type { Keymap } from "../keys/keymap.ts";
 import { pastedText, strokeOf } from "../keys/stroke.ts";
-import { band, clean, hang, hints } from "../text.ts";
+import { clean, hints, withBackground, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { View } from "../ui.ts";
 import { Menu } from "../views/menu.ts";
@@ -50,10 +50,10 @@ export class Questions implements View {
   }
 
   /** A digit moves on at once, so that several questions can be answered in a row. */
-  meaningOf(data: string): "other" | "nothing" {
+  classifyKey(data: string): "other" | "nothing" {
     const page = this.pages[this.index];
     const turnsPage = /^move_(left|right)$/.test(this.keymap.action("list", data) ?? "");
-    return turnsPage || page?.note || pastedText(data) || page?.menu.meaningOf(data) !== "nothing"
+    return turnsPage || page?.note || pastedText(data) || page?.menu.classifyKey(data) !== "nothing"
       ? "other"
       : "nothing";
   }
@@ -66,8 +66,8 @@ export class Questions implements View {
     const isLast = open === (page.answers ? 0 : 1);
     const progress = `Question ${index + 1}/${pages.length}${open > 0 ? ` (${open} unanswered)` : ""}`;
     const heading = [
-      ...hang("  ", style.dim(`${progress} · ${clean(page.question.header)}`), width - 2),
-      ...hang("  ", style.bold(clean(page.question.question)), width - 2),
+      ...wrapAfter("  ", style.dim(`${progress} · ${clean(page.question.header)}`), width - 2),
+      ...wrapAfter("  ", style.bold(clean(page.question.question)), width - 2),
     ];
     const note = page.note ? ["", `  ${style.dim("Note:")} ${page.note.render(width - 10)}`] : [];
     const keys = hints(
@@ -76,9 +76,9 @@ export class Questions implements View {
       [pages.length > 1 && !page.note ? "←/→" : "", "question"],
       [page.note ? "" : "esc", "interrupt"],
     );
-    const footer = hang("  ", keys, width);
+    const footer = wrapAfter("  ", keys, width);
     const choices = page.menu.renderChoices(width, height - heading.length - note.length - footer.length - 3);
-    return [...band(["", ...heading, "", ...choices, ...note, ""], width), ...footer];
+    return [...withBackground(["", ...heading, "", ...choices, ...note, ""], width), ...footer];
   }
 
   private answer(label: string | undefined): void {

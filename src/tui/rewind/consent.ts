@@ -2,15 +2,15 @@
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Consent, FilesPreview, RewindPreview, RewindResult } from "../../protocol/rewind.ts";
 import { typedText } from "../keys/stroke.ts";
-import { band, fit, oneLine, pad } from "../text.ts";
+import { oneLine, pad, truncate, withBackground } from "../text.ts";
 import { type Style, style } from "../theme.ts";
 import type { Ui } from "../ui.ts";
 import { type Choice, choose } from "../views/menu.ts";
-import { page } from "../views/pager.ts";
+import { showPager } from "../views/pager.ts";
 
-export interface Rewinding {
+export interface RewindOperation {
   title: string;
-  /** Whether `all` has a meaning. */
+  /** Whether the exact snapshot can be restored, with the `all` option. */
   canBeExact: boolean;
   preview(options: { all?: boolean; diff?: boolean }): Promise<RewindPreview | null>;
   apply(options: Consent & { all?: boolean }): Promise<RewindResult>;
@@ -21,16 +21,16 @@ interface Plan {
   agreed: RewindPreview;
 }
 
-/** So that a second press of the Enter that picked the point does not answer too. */
-const DEAF_MS = 350;
+/** The menu ignores answers for this long, so that a double press of Enter on the point does not confirm too. */
+const IGNORE_ANSWERS_MS = 350;
 
 export const summary = ({ restored, deleted }: FilesPreview): string =>
   `${restored.length} restored, ${deleted.length} deleted`;
 
 /** Keeps keys from the composer while the agent works. Closing the view does not stop the work. */
-export async function whileShowing<T>(ui: Ui, label: string, work: Promise<T>): Promise<T> {
+export async function withProgress<T>(ui: Ui, label: string, work: Promise<T>): Promise<T> {
   const done = new AbortController();
-  const render = (width: number) => [...band(["", style.dim(`  ${label}`), ""], width), ""];
+  const render = (width: number) => [...withBackground(["", style.dim(`  ${label}`), ""], width), ""];
   void ui.show(() => ({ render, handleInput() {} }), done.signal);
   return work.finally(() => done.abort());
 }
@@ -51,31 +51,36 @@ function describe({ files, commands }: RewindPreview, width: number, room: numbe
   const entries = groups.flatMap(([label, paint, paths, note]) => paths.map((path) => ({ label, paint, path, note })));
   const shown = entries.length < room ? entries : entries.slice(0, Math.max(0, room - 2));
   const rows = shown.map(({ label, paint, path, note }) => {
-    return fit(`  ${paint(pad(label, column))}${oneLine(path)}${note ? style.dim(` (${note})`) : ""}`, width);
+    return truncate(`  ${paint(pad(label, column))}${oneLine(path)}${note ? style.dim(` (${note})`) : ""}`, width);
   });
   const more = entries.length - shown.length;
   return [summary(files), ...rows, ...(more > 0 ? [style.dim(`  and ${more} more, listed with the diff`)] : [])];
 }
 
-async function showDiff(ui: Ui, rewinding: Rewinding, { all }: Plan): Promise<void> {
-  const work = Promise.all([rewinding.preview({ all, diff: true }), import("../transcript/diff.ts")]);
-  const [preview, { renderUnifiedDiff }] = await whileShowing(ui, "Comparing…", work);
+async function showDiff(ui: Ui, operation: RewindOperation, { all }: Plan): Promise<void> {
+  const work = Promise.all([operation.preview({ all, diff: true }), import("../transcript/diff.ts")]);
+  const [preview, { renderUnifiedDiff }] = await withProgress(ui, "Comparing…", work);
   if (!preview) return;
   const rows = (width: number) => [
     ...describe(preview, width, Number.POSITIVE_INFINITY),
     "",
     ...renderUnifiedDiff(preview.files?.diff ?? "", width),
   ];
-  await page(ui, { title: "What the rewind changes", rows });
+  await showPager(ui, { title: "What the rewind changes", rows });
 }
 
-async function ask(ui: Ui, rewinding: Rewinding, agreed: RewindPreview, isAgain: boolean): Promise<Plan | undefined> {
+async function ask(
+  ui: Ui,
+  operation: RewindOperation,
+  agreed: RewindPreview,
+  isAgain: boolean,
+): Promise<Plan | undefined> {
   const { files, commands } = agreed;
   let plan: Plan = { all: false, agreed };
   if (!files) return plan;
   const hasOutside = files.kept.length + files.conflicts.length > 0;
   const exact =
-    hasOutside && rewinding.canBeExact && (await whileShowing(ui, "Comparing…", rewinding.preview({ all: true })));
+    hasOutside && operation.canBeExact && (await withProgress(ui, "Comparing…", operation.preview({ all: true })));
   if (!exact && [files.restored, files.deleted, files.folders, commands].every(({ length }) => length === 0))
     return plan;
 
@@ -91,7 +96,7 @@ async function ask(ui: Ui, rewinding: Rewinding, agreed: RewindPreview, isAgain:
     : [{ value: plan, label: "Yes, go ahead" }];
   const openedAt = performance.now();
   return choose(ui, {
-    title: rewinding.title,
+    title: operation.title,
     subtitle: isAgain ? "The files have changed since you were asked, and so has the plan." : undefined,
     body: (width, room) => describe(plan.agreed, width, Math.min(room, 16)),
     choices: [...choices, { value: undefined, label: "No, go back" }],
@@ -102,20 +107,20 @@ async function ask(ui: Ui, rewinding: Rewinding, agreed: RewindPreview, isAgain:
     shortcut(data) {
       const typed = typedText(data) ?? "";
       if (typed === "d")
-        return () => showDiff(ui, rewinding, plan).catch((error) => ui.notice(messageOf(error), "error"));
+        return () => showDiff(ui, operation, plan).catch((error) => ui.notice(messageOf(error), "error"));
       const answers = ui.keymap.action("list", data) === "accept" || /^\d$/.test(typed);
-      return answers && performance.now() - openedAt < DEAF_MS ? () => {} : undefined;
+      return answers && performance.now() - openedAt < IGNORE_ANSWERS_MS ? () => {} : undefined;
     },
   });
 }
 
-/** Undefined if the person backed out. */
-export async function applyWithConsent(ui: Ui, rewinding: Rewinding): Promise<RewindResult | undefined> {
+/** Resolves to undefined if the person backed out. */
+export async function applyWithConsent(ui: Ui, operation: RewindOperation): Promise<RewindResult | undefined> {
   for (let isAgain = false; ; isAgain = true) {
-    const preview = await whileShowing(ui, "Comparing…", rewinding.preview({}));
+    const preview = await withProgress(ui, "Comparing…", operation.preview({}));
     if (!preview) throw new UserError("There is no rewind to undo.");
-    const plan = await ask(ui, rewinding, preview, isAgain);
-    const result = plan && (await whileShowing(ui, "Rewinding…", rewinding.apply(plan)));
+    const plan = await ask(ui, operation, preview, isAgain);
+    const result = plan && (await withProgress(ui, "Rewinding…", operation.apply(plan)));
     if (!result || result.applied) return result;
   }
 }

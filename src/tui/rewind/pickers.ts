@@ -1,30 +1,19 @@
 // The two ways to pick a point: a message in the transcript, or a snapshot from a list.
 
-import type { UserInput } from "../../protocol/items.ts";
+import type { ThreadItem } from "../../protocol/items.ts";
 import type { RewindPoint } from "../../protocol/rewind.ts";
 import { textOf } from "../input.ts";
-import { band, clean, fit, hang, hints, plural, spread } from "../text.ts";
+import { clean, dialog, hints, justify, plural, truncate } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Ui } from "../ui.ts";
 import { choose } from "../views/menu.ts";
 
-export interface Message {
-  content: UserInput[];
-  /** In the transcript on show; undefined if it has been cleared from there. */
-  itemId: string | undefined;
-}
+type Message = Extract<ThreadItem, { type: "userMessage" }>;
 
 /** The messages that began a turn. Message N is point N. */
 export async function messagesOf(ui: Ui): Promise<Message[]> {
   const turns = await ui.agent.request("thread/turns/list", { threadId: ui.thread.id });
-  const stored = turns.flatMap(({ items }) =>
-    items.filter((item) => item.type === "userMessage").map(({ content }, index) => ({ content, isSteer: index > 0 })),
-  );
-  // A rollout does not keep the ids of messages, but both lists end with the same one.
-  const shown = ui.transcript.items().filter(({ type }) => type === "userMessage");
-  return stored.flatMap(({ content, isSteer }, index) => {
-    return isSteer ? [] : { content, itemId: shown[shown.length - stored.length + index]?.id };
-  });
+  return turns.flatMap(({ items }) => items.find((item) => item.type === "userMessage") ?? []);
 }
 
 const excerpt = (text: string): string => clean(text.slice(0, 300).replace(/\s+/g, " ").trim());
@@ -40,7 +29,7 @@ export function pickMessage(
   let number = start;
   const go = (to: number) => {
     number = Math.max(1, Math.min(messages.length, to));
-    ui.transcript.highlight(messages[number - 1]?.itemId);
+    ui.transcript.highlight(messages[number - 1]?.id);
   };
   go(start);
   return ui.show<number>((close) => ({
@@ -63,8 +52,8 @@ export function pickMessage(
         [keymap.label("list", "accept"), "rewind"],
         [keymap.label("list", "cancel"), "cancel"],
       );
-      const rows = [spread(title, style.dim(files), width - 2), style.accent(`› ${excerpt(text)}`)];
-      return [...band(["", ...rows, ""], width), ...hang("  ", keys, width)];
+      const rows = [justify(title, style.dim(files), width - 2), style.accent(`› ${excerpt(text)}`)];
+      return dialog(rows, keys, width);
     },
   }));
 }
@@ -75,10 +64,10 @@ export function pickSnapshot(ui: Ui, points: RewindPoint[], start: RewindPoint):
   return choose(ui, {
     title: "Restore the files",
     subtitle: "Each snapshot is the folder just before a message. Newest first.",
-    selected: points.indexOf(start),
+    initialIndex: points.indexOf(start),
     choices: points.map((point) => ({
       value: point,
-      label: `${`#${point.number}`.padEnd(4)} ${owner(point.thread).padEnd(8)}  ${fit(excerpt(point.prompt), 32)}`,
+      label: `${`#${point.number}`.padEnd(4)} ${owner(point.thread).padEnd(8)}  ${truncate(excerpt(point.prompt), 32)}`,
       description: `${plural(point.changed, "file")} changed`,
     })),
   });

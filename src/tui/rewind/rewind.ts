@@ -3,7 +3,7 @@ import type { RewindPlace, RewindPoint, RewindPreview, RewindScope } from "../..
 import { plural } from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { type Choice, choose, confirm } from "../views/menu.ts";
-import { applyWithConsent, type Rewinding, summary, whileShowing } from "./consent.ts";
+import { applyWithConsent, type RewindOperation, summary, withProgress } from "./consent.ts";
 import { messagesOf, pickMessage, pickSnapshot } from "./pickers.ts";
 
 const SCOPES: Choice<RewindScope | "undo">[] = [
@@ -12,7 +12,7 @@ const SCOPES: Choice<RewindScope | "undo">[] = [
   { value: "files", label: "Files only", description: "Pick any snapshot of this folder" },
 ];
 
-function restoring({ agent }: Ui, place: RewindPlace, number: number, scope: RewindScope): Rewinding {
+function restoreOperation({ agent }: Ui, place: RewindPlace, number: number, scope: RewindScope): RewindOperation {
   return {
     title: scope === "files" ? `Restore the files of snapshot #${number}?` : `Rewind to before message ${number}?`,
     canBeExact: true,
@@ -21,7 +21,7 @@ function restoring({ agent }: Ui, place: RewindPlace, number: number, scope: Rew
   };
 }
 
-function undoing({ agent }: Ui, place: RewindPlace): Rewinding {
+function undoOperation({ agent }: Ui, place: RewindPlace): RewindOperation {
   return {
     title: "Undo the last rewind?",
     canBeExact: false,
@@ -53,11 +53,11 @@ async function report(ui: Ui, { conversation, files }: RewindPreview, isUndo: bo
 }
 
 function listPoints(ui: Ui, place: RewindPlace & { everyThread?: boolean }): Promise<RewindPoint[]> {
-  return whileShowing(ui, "Reading…", ui.agent.request("rewind/list", place));
+  return withProgress(ui, "Reading…", ui.agent.request("rewind/list", place));
 }
 
 async function rewindConversation(ui: Ui, place: RewindPlace, scope: RewindScope): Promise<RewindPreview | undefined> {
-  const messages = await whileShowing(ui, "Reading…", messagesOf(ui));
+  const messages = await withProgress(ui, "Reading…", messagesOf(ui));
   if (messages.length === 0) ui.notice("There is no message to go back to yet.");
   const points = scope === "both" && messages.length > 0 ? await listPoints(ui, place) : undefined;
   try {
@@ -67,7 +67,8 @@ async function rewindConversation(ui: Ui, place: RewindPlace, scope: RewindScope
       const lacksFiles = points && !points.some((point) => point.number === number);
       const question = { title: "This message has no snapshot of the files", yes: "Rewind only the conversation" };
       if (lacksFiles && !(await confirm(ui, question))) continue;
-      const result = await applyWithConsent(ui, restoring(ui, place, number, lacksFiles ? "conversation" : scope));
+      const operation = restoreOperation(ui, place, number, lacksFiles ? "conversation" : scope);
+      const result = await applyWithConsent(ui, operation);
       if (result) return result;
     }
     return undefined;
@@ -83,7 +84,8 @@ async function rewindFiles(ui: Ui, { config }: RewindPlace): Promise<RewindPrevi
   for (let point = points[0]; point; ) {
     point = await pickSnapshot(ui, points, point);
     const result =
-      point && (await applyWithConsent(ui, restoring(ui, { config, thread: point.thread }, point.number, "files")));
+      point &&
+      (await applyWithConsent(ui, restoreOperation(ui, { config, thread: point.thread }, point.number, "files")));
     if (result) return result;
   }
   return undefined;
@@ -103,7 +105,7 @@ export async function rewind(ui: Ui): Promise<void> {
   const scope = await choose(ui, { title: "Rewind", subtitle: "What do you want to take back?", choices });
   if (!scope) return;
   let result: RewindPreview | undefined;
-  if (scope === "undo") result = await applyWithConsent(ui, undoing(ui, { ...place, thread: await undoable }));
+  if (scope === "undo") result = await applyWithConsent(ui, undoOperation(ui, { ...place, thread: await undoable }));
   else result = await (scope === "files" ? rewindFiles(ui, place) : rewindConversation(ui, place, scope));
   if (result) await report(ui, result, scope === "undo");
 }

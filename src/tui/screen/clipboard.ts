@@ -1,8 +1,8 @@
-// Copies text. The terminal is always asked, which also works over SSH; many terminals ignore that, so a program is too.
+// Copies text through the terminal, which works over SSH, and also through a program, as many terminals ignore that.
 import { printable } from "../../host/printable.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** Each is tried when its variable is set. */
+/** The clipboard programs. Each runs when its variable is set. */
 const COPIERS: [variable: string, program: string, ...args: string[]][] = [
   ["TMUX", "tmux", "load-buffer", "-w", "-"],
   ["WAYLAND_DISPLAY", "wl-copy"],
@@ -10,7 +10,7 @@ const COPIERS: [variable: string, program: string, ...args: string[]][] = [
   ["DISPLAY", "xsel", "--clipboard", "--input"],
 ];
 
-/** Not the person's PATH, which may lead through a folder that the model can write to. */
+/** The person's PATH is not used, because it may lead through a folder that the model can write to. */
 const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin";
 
 /** Control characters leave as escapes, since whatever the text is pasted into could act on them. */

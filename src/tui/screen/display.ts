@@ -1,4 +1,4 @@
-// Draws on the alternate screen or in the scrollback, and changes between the two as the scene asks.
+// Draws on the alternate screen or in the scrollback, and changes between the two as its content requires.
 import {
   type Component,
   isKeyRelease,
@@ -8,16 +8,16 @@ import {
   TUI_KEYBINDINGS,
   TuiAltScreen,
 } from "@earendil-works/pi-tui";
-import { appearance, setAppearance } from "../theme.ts";
+import { setAppearance, style } from "../theme.ts";
 import { copyToClipboard } from "./clipboard.ts";
 import { type InlineFrame, InlineScreen } from "./inline.ts";
 import { Terminal } from "./terminal.ts";
 
-export interface Scene {
-  /** What fills the alternate screen. Without it, `inline` is printed in the scrollback. */
+export interface DisplayContent {
+  /** The component that fills the alternate screen. If there is none, `inline` is printed in the scrollback. */
   fullScreen(): Component | undefined;
-  /** When `isParting`, only what should stay behind in the scrollback. */
-  inline(width: number, isParting: boolean): InlineFrame;
+  /** The next frame in the scrollback. When `isClosing`, it holds only the rows that stay behind. */
+  inline(width: number, isClosing: boolean): InlineFrame;
   handleInput(data: string): void;
   suspend(): void;
 }
@@ -27,30 +27,29 @@ export const component = (render: Component["render"]): Component => ({ render, 
 export class Display {
   readonly terminal = new Terminal();
   readonly alternate: TuiAltScreen;
-  private main: InlineScreen | undefined;
+  private inlineScreen: InlineScreen | undefined;
   private active: TuiAltScreen | InlineScreen | undefined;
-  /** The terminal has answered a query, or had its time to, so whatever was typed during launch has been read. */
-  hasCaughtUp = false;
-  private isParting = false;
-  private hasLeft = false;
-  private soon: NodeJS.Immediate | undefined;
-  private readonly keys: Component;
+  /** Whether the keys typed during launch have been read, which is so once a terminal query ends or times out. */
+  hasReadTypeahead = false;
+  private isClosing = false;
+  private isDisposed = false;
+  private pendingRedraw: NodeJS.Immediate | undefined;
+  private readonly keys: Component = { ...component(() => []), capturesViewportInput: true };
 
-  constructor(private readonly scene: Scene) {
+  constructor(private readonly content: DisplayContent) {
     // The transcript has its own search, on a key of the keymap.
     setKeybindings(new KeybindingsManager(TUI_KEYBINDINGS, { "tui.altScreen.search": [] }));
-    this.keys = { ...component(() => []), capturesViewportInput: true };
     const copySelection = (text: string) => copyToClipboard(text, this.terminal).then(() => true);
     this.alternate = new TuiAltScreen(this.terminal, true, undefined, { wheelScrollLines: 3, copySelection });
   }
 
   open(): void {
-    if (this.hasLeft) return;
+    if (this.isDisposed) return;
     this.terminal.open();
     this.redraw();
     const adapt = ({ background }: TerminalColors) => {
-      this.hasCaughtUp = true;
-      if (background && !Bun.deepEquals(background, appearance.background)) setAppearance({ background });
+      this.hasReadTypeahead = true;
+      if (background && !Bun.deepEquals(background, style.appearance.background)) setAppearance({ background });
       this.redraw();
     };
     void this.active?.queryTerminalColors({ timeoutMs: 200, onLateReply: adapt }).then(adapt);
@@ -58,23 +57,23 @@ export class Display {
 
   /** Gives the terminal back as it was found. */
   close(): void {
-    this.isParting = true;
+    this.isClosing = true;
     try {
-      if (this.main && this.terminal.isOpen) {
-        this.activate(this.main);
-        this.main.renderNow();
+      if (this.inlineScreen && this.terminal.isOpen) {
+        this.activate(this.inlineScreen);
+        this.inlineScreen.renderNow();
       }
     } finally {
       this.active?.stop({ preserveScreen: this.active === this.alternate });
       this.terminal.close();
-      this.active = this.main = undefined;
-      this.isParting = false;
+      this.active = this.inlineScreen = undefined;
+      this.isClosing = false;
     }
   }
 
-  /** Closes for good. Replies that the terminal still owes would otherwise land in the shell. */
-  async leave(): Promise<void> {
-    this.hasLeft = true;
+  /** Closes for good. It first drains the terminal's pending replies, which would otherwise land in the shell. */
+  async dispose(): Promise<void> {
+    this.isDisposed = true;
     try {
       if (this.terminal.isOpen) await this.terminal.drainInput(200, 20);
     } finally {
@@ -83,35 +82,35 @@ export class Display {
   }
 
   redraw(now = false): void {
-    if (!this.terminal.isOpen || this.isParting || this.hasLeft) return;
-    const root = this.scene.fullScreen();
+    if (!this.terminal.isOpen || this.isClosing || this.isDisposed) return;
+    const root = this.content.fullScreen();
     if (root) this.alternate.setLayoutRoot(root);
     this.activate(root ? this.alternate : this.scrollback());
     if (now) this.active?.renderNow();
     else this.active?.requestRender();
   }
 
-  /** Without waiting for the next frame, and once for all the keys of one read. */
+  /** Redraws without waiting for the next frame, and once for all the keys of one read. */
   redrawSoon(): void {
-    this.soon ??= setImmediate(() => {
-      this.soon = undefined;
+    this.pendingRedraw ??= setImmediate(() => {
+      this.pendingRedraw = undefined;
       this.redraw(true);
     });
   }
 
   /** Draws everything again on an empty screen. */
   clear(): void {
-    this.main?.emptyScreen();
+    this.inlineScreen?.emptyScreen();
     this.active?.requestRender(true);
   }
 
   private readonly listen = (data: string): undefined => {
-    if (!isKeyRelease(data)) this.scene.handleInput(data);
+    if (!isKeyRelease(data)) this.content.handleInput(data);
   };
 
   private scrollback(): InlineScreen {
-    this.main ??= new InlineScreen(this.terminal, (width) => this.scene.inline(width, this.isParting));
-    return this.main;
+    this.inlineScreen ??= new InlineScreen(this.terminal, (width) => this.content.inline(width, this.isClosing));
+    return this.inlineScreen;
   }
 
   private activate(renderer: TuiAltScreen | InlineScreen): void {
@@ -120,7 +119,7 @@ export class Display {
     this.active = renderer;
     renderer.setFocus(this.keys);
     renderer.addInputListener(this.listen);
-    renderer.setSuspendSignalHandler(() => this.scene.suspend());
+    renderer.setSuspendSignalHandler(() => this.content.suspend());
     renderer.start();
     // A renderer that was stopped with a frame pending ignores every request for one, until it is made to draw.
     this.redrawSoon();

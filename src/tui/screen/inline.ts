@@ -3,16 +3,16 @@
 import { type Terminal, TuiMainScreen, type TuiStopOptions, visibleWidth } from "@earendil-works/pi-tui";
 
 export interface InlineFrame {
-  /** So many of the last frame's first rows stay as they are, for good. */
+  /** How many of the last frame's first rows stay as they are, for good. */
   kept: number;
-  /** These replace the rest. Any that do not fit on the screen must be kept by the next frame. */
+  /** The rows that follow the kept ones. Any that do not fit on the screen must be kept by the next frame. */
   rows: string[];
 }
 
 const BEGIN_UPDATE = "\x1b[?2026h";
 const END_UPDATE = "\x1b[?2026l";
 const ERASE_ROW = "\r\x1b[2K";
-/** It starts from the second column, because tmux copies the screen to its history if this is done from the corner. */
+/** The erase starts in the second column, because tmux copies the screen to its history if it starts in the corner. */
 const ERASE_DOWN = `${ERASE_ROW}\x1b[C\x1b[J\r`;
 
 function move(from: number, to: number): string {
@@ -21,10 +21,10 @@ function move(from: number, to: number): string {
 
 export class InlineScreen extends TuiMainScreen {
   private drawn: string[] = [];
-  /** Its row counts from the first of `drawn`. */
+  /** The cursor, whose row counts from the first row of `drawn`. */
   private cursor = { row: 0, col: 0 };
-  /** How many rows of its own lie above `drawn`. */
-  private keptInAll = 0;
+  /** How many kept rows lie above `drawn`. */
+  private totalKept = 0;
   private size: string | undefined;
   private wantsEmptyScreen = false;
 
@@ -52,13 +52,14 @@ export class InlineScreen extends TuiMainScreen {
     let old = this.drawn.slice(kept);
     let at = this.cursor.row - kept;
     let output = "";
-    this.keptInAll += kept;
+    this.totalKept += kept;
     const size = `${columns}x${height}`;
     const isResized = size !== (this.size ?? size);
     if (isResized || this.wantsEmptyScreen) {
       output += move(isResized ? this.rewrappedRow(old, at, columns) : at, 0) + ERASE_DOWN;
       if (this.wantsEmptyScreen) output += `${"\n".repeat(height - 1)}\x1b[H`;
-      [old, at] = [[], 0];
+      old = [];
+      at = 0;
     }
     const writeAt = (row: number, text: string) => {
       output += move(at, row) + text;
@@ -77,15 +78,15 @@ export class InlineScreen extends TuiMainScreen {
   }
 
   protected override beforeTerminalStop({ preserveScreen }: TuiStopOptions): void {
-    if (!preserveScreen && this.keptInAll + this.drawn.length > 1) {
+    if (!preserveScreen && this.totalKept + this.drawn.length > 1) {
       this.terminal.write(move(this.cursor.row, this.drawn.length));
     }
   }
 
-  /** Where the cursor is once the terminal has wrapped `old` anew. One that does not wrap must lose no row of another's. */
+  /** The cursor's row after the terminal rewraps `old`. It is capped, so that no other program's row is erased. */
   private rewrappedRow(old: string[], row: number, columns: number): number {
     if (row < 0) return row;
     const above = old.slice(0, row).reduce((sum, text) => sum + (Math.ceil(visibleWidth(text) / columns) || 1), 0);
-    return Math.min(above + Math.floor(this.cursor.col / columns), this.keptInAll + row);
+    return Math.min(above + Math.floor(this.cursor.col / columns), this.totalKept + row);
   }
 }

@@ -1,15 +1,15 @@
-// Calls the person back when they are looking elsewhere.
+// Sends a desktop notification or rings the bell, as the `[tui]` settings allow.
 import type { TuiSettings } from "../../protocol/settings.ts";
 import { clean } from "../text.ts";
 import type { Terminal } from "./terminal.ts";
 
-export type Occasion = "agent-turn-complete" | "approval-requested" | "plan-mode-prompt";
+export type NotificationType = "agent-turn-complete" | "approval-requested" | "plan-mode-prompt";
 
 const LONGEST = 200;
 
-export function notify(terminal: Terminal, settings: TuiSettings, occasion: Occasion, text: string): void {
+export function notify(terminal: Terminal, settings: TuiSettings, type: NotificationType, text: string): void {
   const { notifications, notification_method: method, notification_condition: condition } = settings;
-  if (Array.isArray(notifications) ? !notifications.includes(occasion) : !notifications) return;
+  if (Array.isArray(notifications) ? !notifications.includes(type) : !notifications) return;
   if (!terminal.isOpen || (condition === "unfocused" && terminal.isFocused)) return;
   const { TERM, TERM_PROGRAM, TMUX } = process.env;
   const hasPopups = !TMUX && /iterm|wezterm|ghostty|kitty|warp/i.test(`${TERM_PROGRAM} ${TERM}`);

@@ -3,7 +3,7 @@ import { ProcessTerminal } from "@earendil-works/pi-tui";
 
 const FOCUS_IN = "\x1b[I";
 const FOCUS_OUT = "\x1b[O";
-/** Focus reports, and the title saved for the way out. */
+/** These sequences turn focus reports on and save the title, and then undo both. */
 const ENTER = "\x1b[?1004h\x1b[22;0t";
 const LEAVE = "\x1b[?1004l\x1b]0;\x07\x1b[23;0t";
 

@@ -19,7 +19,7 @@ export interface Status {
   branchLines?: LineCounts | null;
   /** The spinner's present frame. */
   spinner: string;
-  /** Of a ChatGPT plan, once a reply has told them. */
+  /** The limits of a ChatGPT plan, once a reply has reported them. */
   rateLimits?: RateLimits;
 }
 
@@ -43,10 +43,10 @@ export const permissionsOf = ({ permissionProfile }: ThreadInfo): string =>
 export const approvalsOf = ({ approvalPolicy }: ThreadInfo): string =>
   typeof approvalPolicy === "string" ? approvalPolicy : "granular";
 
-/** `950`, `12.3K`, `1.2M` */
+/** Formats a count as `950`, `12.3K` or `1.2M`. */
 export function compactNumber(count: number): string {
-  const [unit, suffix] = count >= 1e6 ? [1e6, "M"] : count >= 1e3 ? [1e3, "K"] : [1, ""];
-  return `${Number((count / unit).toPrecision(3))}${suffix}`;
+  const scaled = (unit: number) => Number((count / unit).toPrecision(3));
+  return count >= 1e6 ? `${scaled(1e6)}M` : count >= 1e3 ? `${scaled(1e3)}K` : `${scaled(1)}`;
 }
 
 export function percentOfContextUsed({ usage, contextWindow }: ThreadInfo): number {
@@ -84,11 +84,7 @@ export const STATUS_ITEMS: Record<string, StatusItem> = {
     color: "number",
     text: ({ thread }) => permissionsOf(thread),
   },
-  "approval-mode": {
-    description: "When you are asked",
-    color: "number",
-    text: ({ thread }) => approvalsOf(thread),
-  },
+  "approval-mode": { description: "When you are asked", color: "number", text: ({ thread }) => approvalsOf(thread) },
   "context-remaining": {
     description: "How much of the context is left",
     color: "operator",

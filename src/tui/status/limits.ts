@@ -5,7 +5,7 @@ const HOUR = 60;
 const DAY = 24 * 60;
 const WEEK = 7 * 24 * 60;
 
-/** `5h`, `weekly`, `30d` */
+/** A window's length, such as `5h`, `weekly` or `30d`. */
 export function periodOf({ windowDurationMins: minutes }: LimitWindow): string {
   if (!minutes) return "usage";
   if (Math.abs(minutes - WEEK) < HOUR) return "weekly";

@@ -3,23 +3,22 @@
 import { messageOf } from "../../host/errors.ts";
 import type { ThreadActivity } from "../../protocol/threads.ts";
 import { typedText } from "../keys/stroke.ts";
-import { clean, hang, hints } from "../text.ts";
+import { clean, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Remote, Screen, View } from "../ui.ts";
-import { listStep, within } from "../views/list.ts";
-import { type RowLook, threadRows } from "./rows.ts";
+import { clampIndex, listStep } from "../views/list.ts";
+import { threadRows } from "./rows.ts";
 
-export type Picked = ThreadActivity | "new";
+type Picked = ThreadActivity | "new";
 
 const REFRESH_MS = 1000;
 const GROUPS = { waiting: "Needs you", working: "Working", ready: "Ready", inactive: "Inactive" };
 const ORDER = Object.keys(GROUPS);
-const LOOK: Omit<RowLook, "selected"> = { expanded: false, comfortable: false, showsFolder: true, time: "updatedAt" };
 
 class Overview implements View {
   readonly fullScreen = true;
   private threads: ThreadActivity[] = [];
-  /** By id, so that the cursor stays on a thread that changes group. */
+  /** The selection is an id, so that the cursor stays on a thread that changes group. */
   private selectedId: string | undefined;
   private problem = "";
   private top = 0;
@@ -31,11 +30,11 @@ class Overview implements View {
     private readonly close: (picked?: Picked) => void,
     threads: ThreadActivity[],
   ) {
-    this.take(threads);
+    this.setThreads(threads);
   }
 
   refresh(): void {
-    this.attempt(async () => this.take(await this.remote.overview()));
+    this.attempt(async () => this.setThreads(await this.remote.overview()));
   }
 
   handleInput(data: string): void {
@@ -51,15 +50,13 @@ class Overview implements View {
   }
 
   scroll(rows: number): void {
-    this.selectedId = this.threads[within(this.threads.length, this.index + rows)]?.id;
+    this.selectedId = this.threads[clampIndex(this.threads.length, this.index + rows)]?.id;
   }
 
   render(width: number, height: number): string[] {
-    const { keymap } = this.screen;
-    const accept = keymap.label("list", "accept");
-    const cancel = keymap.label("list", "cancel");
-    const keys = hints([accept, "open"], ["n", "new thread"], ["x", "stop its turn"], [cancel, "back"]);
-    const footer = ["", ...(this.problem ? hang("  ", clean(this.problem), width) : []), ...hang("  ", keys, width)];
+    const keys = this.screen.keymap.listHints("open", "back", ["n", "new thread"], ["x", "stop its turn"]);
+    const problem = this.problem ? wrapAfter("  ", clean(this.problem), width) : [];
+    const footer = ["", ...problem, ...wrapAfter("  ", keys, width)];
     const rows = this.threads.length > 0 ? [] : ["", style.dim("  There are no threads yet.")];
     let cursor = 0;
     for (const [state, threads] of Map.groupBy(this.threads, (thread) => thread.state)) {
@@ -67,7 +64,7 @@ class Overview implements View {
       for (const thread of threads) {
         const selected = thread.id === this.selectedId;
         if (selected) cursor = rows.length;
-        rows.push(...threadRows(thread, { ...LOOK, selected }, width));
+        rows.push(...threadRows(thread, { selected, showsFolder: true, time: "updatedAt" }, width));
       }
     }
     this.page = Math.max(1, height - footer.length - 1);
@@ -80,7 +77,7 @@ class Overview implements View {
     return this.threads.findIndex(({ id }) => id === this.selectedId);
   }
 
-  private take(threads: ThreadActivity[]): void {
+  private setThreads(threads: ThreadActivity[]): void {
     this.threads = threads.toSorted((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state));
     if (this.index < 0) this.selectedId = this.threads[0]?.id;
   }

@@ -5,11 +5,11 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import type { ThreadQuery, ThreadSummary } from "../../protocol/threads.ts";
 import { strokeOf, typedText } from "../keys/stroke.ts";
 import { save } from "../settings.ts";
-import { hang, hints, oneLine } from "../text.ts";
+import { hints, oneLine, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Screen, View } from "../ui.ts";
-import { listStep, within } from "../views/list.ts";
-import { page } from "../views/pager.ts";
+import { clampIndex, listStep } from "../views/list.ts";
+import { showPager } from "../views/pager.ts";
 import { TextField } from "../views/text-input.ts";
 import { dialogueRows, threadRows, titleOf } from "./rows.ts";
 
@@ -25,7 +25,7 @@ const READ_AHEAD = 100;
 interface Results {
   query: ThreadQuery;
   threads: ThreadSummary[];
-  /** Null after the last page. */
+  /** The cursor is null after the last page. */
   cursor?: string | null;
   isLoading?: boolean;
 }
@@ -52,7 +52,7 @@ export class Picker implements View {
   }
 
   scroll(rows: number): void {
-    this.index = within(this.results.threads.length, this.index + rows);
+    this.index = clampIndex(this.results.threads.length, this.index + rows);
     this.attempt(this.load(this.results));
   }
 
@@ -68,7 +68,7 @@ export class Picker implements View {
       "ctrl-e": () => (this.expanded = !this.expanded),
       "ctrl-o": () => this.attempt(this.flipDensity()),
       "ctrl-t": () => thread && this.attempt(this.preview(thread)),
-      "ctrl-a": () => thread && this.attempt(this.shelve(thread)),
+      "ctrl-a": () => thread && this.attempt(this.toggleArchived(thread)),
     };
     this.problem = "";
     // Letters are for the search, even those that move in other lists.
@@ -91,7 +91,7 @@ export class Picker implements View {
     });
     const head = [
       `  ${style.bold(this.options.title)}`,
-      ...hang("  ", filters.join("   "), width),
+      ...wrapAfter("  ", filters.join("   "), width),
       "",
       `› ${this.field.render(width - 4)}`,
       "",
@@ -105,7 +105,7 @@ export class Picker implements View {
       ["ctrl+o", "density"],
       ["ctrl+a", this.filters.archived ? "unarchive" : "archive"],
     );
-    const foot = [...hang("  ", style.error(oneLine(this.problem)), width), ...hang("  ", keys, width)];
+    const foot = [...wrapAfter("  ", style.error(oneLine(this.problem)), width), ...wrapAfter("  ", keys, width)];
     const room = Math.max(1, height - head.length - foot.length);
     const list = this.renderList(width, room);
     return [...head, ...Array.from({ length: room }, (_, row) => list[row] ?? ""), ...foot];
@@ -114,7 +114,7 @@ export class Picker implements View {
   private renderList(width: number, room: number): string[] {
     const { threads, cursor } = this.results;
     if (threads.length === 0) return [style.dim(cursor === null ? "  No threads" : "  Looking…")];
-    const look = {
+    const options = {
       expanded: this.expanded,
       comfortable: this.screen.settings.session_picker_view === "comfortable",
       showsFolder: this.filters.everywhere,
@@ -123,10 +123,10 @@ export class Picker implements View {
     const draw = (end: number) =>
       threads
         .slice(this.first, end)
-        .flatMap((thread) => threadRows(thread, { ...look, selected: thread === threads[this.index] }, width));
+        .flatMap((thread) => threadRows(thread, { ...options, selected: thread === threads[this.index] }, width));
     this.first = Math.min(this.index, Math.max(this.first, this.index - room));
     while (this.first < this.index && draw(this.index + 1).length > room) this.first++;
-    this.shown = Math.ceil(room / (look.comfortable ? 3 : 1));
+    this.shown = Math.ceil(room / (options.comfortable ? 3 : 1));
     return draw(this.first + room);
   }
 
@@ -181,14 +181,13 @@ export class Picker implements View {
   }
 
   private async preview(thread: ThreadSummary): Promise<void> {
-    const { turns } = await this.screen.agent.request("thread/read", {
-      thread: { idOrName: thread.id },
-      includeTurns: true,
-    });
-    await page(this.screen, { title: titleOf(thread), rows: (width) => dialogueRows(turns, width), startAtEnd: true });
+    const query = { thread: { idOrName: thread.id }, includeTurns: true };
+    const { turns } = await this.screen.agent.request("thread/read", query);
+    const rows = (width: number) => dialogueRows(turns, width);
+    await showPager(this.screen, { title: titleOf(thread), rows, startAtEnd: true });
   }
 
-  private async shelve(thread: ThreadSummary): Promise<void> {
+  private async toggleArchived(thread: ThreadSummary): Promise<void> {
     if (thread.id === this.options.openThread) throw new UserError("That thread is open. Use /archive for it.");
     await this.screen.agent.request(thread.archived ? "thread/unarchive" : "thread/archive", { threadId: thread.id });
     this.results.threads = this.results.threads.filter((each) => each !== thread);

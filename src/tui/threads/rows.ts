@@ -3,7 +3,7 @@
 import type { Turn } from "../../protocol/items.ts";
 import type { ThreadSummary } from "../../protocol/threads.ts";
 import { textOf } from "../input.ts";
-import { clean, fit, hang, indent, oneLine, shortPath, spread, wrap } from "../text.ts";
+import { clean, indent, justify, oneLine, shortPath, truncate, wrap, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 
 const UNITS = Object.entries({ d: 86_400, h: 3600, m: 60 });
@@ -22,39 +22,40 @@ function dateAndTime(seconds: number): string {
 
 export const titleOf = ({ name, preview }: ThreadSummary): string => oneLine(name ?? preview);
 
-export interface RowLook {
+interface RowOptions {
   selected: boolean;
-  expanded: boolean;
-  comfortable: boolean;
+  expanded?: boolean;
+  comfortable?: boolean;
   showsFolder: boolean;
   time: "createdAt" | "updatedAt";
 }
 
-export function threadRows(thread: ThreadSummary, look: RowLook, width: number): string[] {
+export function threadRows(thread: ThreadSummary, options: RowOptions, width: number): string[] {
   const { id, cwd, branch, preview } = thread;
-  const title = look.selected ? style.accent(style.bold(titleOf(thread))) : titleOf(thread);
-  const row = `${look.selected ? style.accent("›") : " "} ${style.dim(age(thread[look.time]).padEnd(9))} ${title}`;
-  const folder = look.showsFolder && !look.comfortable ? fit(shortPath(cwd), Math.floor(width / 3)) : "";
-  const rows = [spread(row, style.dim(folder), width - 2)];
-  if (look.selected && look.expanded) {
+  const title = options.selected ? style.accent(style.bold(titleOf(thread))) : titleOf(thread);
+  const time = style.dim(age(thread[options.time]).padEnd(9));
+  const row = `${options.selected ? style.accent("›") : " "} ${time} ${title}`;
+  const folder = options.showsFolder && !options.comfortable ? truncate(shortPath(cwd), Math.floor(width / 3)) : "";
+  const rows = [justify(row, style.dim(folder), width - 2)];
+  if (options.selected && options.expanded) {
     const created = dateAndTime(thread.createdAt);
     const updated = dateAndTime(thread.updatedAt);
     const facts = { id, created, updated, folder: shortPath(cwd), branch, message: preview };
     for (const [label, text] of Object.entries(facts)) {
-      if (text) rows.push(...hang(MARGIN + style.dim(label.padEnd(9)), oneLine(text), width - 2));
+      if (text) rows.push(...wrapAfter(MARGIN + style.dim(label.padEnd(9)), oneLine(text), width - 2));
     }
-  } else if (look.comfortable) {
+  } else if (options.comfortable) {
     rows.push(MARGIN + style.dim([shortPath(cwd), ...(branch ? [oneLine(branch)] : [])].join(" · ")));
   }
-  return look.comfortable ? [...rows, ""] : rows;
+  return options.comfortable ? [...rows, ""] : rows;
 }
 
-/** What was said, without the work in between. */
+/** The messages of the person and the model, without the tool calls between them. */
 export function dialogueRows(turns: Turn[], width: number): string[] {
   return turns
     .flatMap((turn) => turn.items)
     .flatMap((item) => {
-      if (item.type === "agentMessage") return [...hang(style.dim("• "), clean(item.text), width), ""];
+      if (item.type === "agentMessage") return [...wrapAfter(style.dim("• "), clean(item.text), width), ""];
       if (item.type !== "userMessage") return [];
       return [...indent(wrap(clean(textOf(item.content)), width - 2).map(style.bold), "› "), ""];
     });

@@ -1,14 +1,21 @@
-// Which stored thread to go on with, and in which folder.
+// Chooses the stored thread to resume or fork, and the folder in which it continues.
 
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { ThreadChoice, ThreadSummary } from "../../protocol/threads.ts";
-import type { Opening } from "../onboarding/index.ts";
 import { shortPath } from "../text.ts";
 import type { Screen } from "../ui.ts";
 import { choose } from "../views/menu.ts";
 import { Picker } from "./picker.ts";
 
-export interface Stored {
+export interface StoredThreadQuery {
+  how: "resume" | "fork";
+  /** The thread to resume or fork. The person picks one if this is absent. */
+  thread?: ThreadChoice;
+  /** Whether the picker starts on every folder's threads. */
+  everywhere?: boolean;
+}
+
+interface StoredThread {
   id: string;
   thread: ThreadChoice;
   config: ConfigRequest;
@@ -30,10 +37,13 @@ async function chooseFolder(screen: Screen, here: string, there: string): Promis
   });
 }
 
-/** `openThread` is the one on show, if the program is past its launch. */
-export async function chooseStored(screen: Screen, opening: Opening, openThread?: string): Promise<Stored | undefined> {
-  const { agent, ownConfig: config = screen.config } = screen;
-  const { how, thread, everywhere = false } = opening;
+/** `openThread` is the id of the current thread. There is none at launch. */
+export async function chooseStored(
+  screen: Screen,
+  { how, thread, everywhere = false }: StoredThreadQuery,
+  openThread?: string,
+): Promise<StoredThread | undefined> {
+  const { agent, newThreadConfig: config = screen.config } = screen;
   const { cwd: here } = await agent.request("config/read", { config });
   const title = how === "fork" ? "Fork a thread" : "Resume a thread";
   const found = thread

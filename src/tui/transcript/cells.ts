@@ -2,61 +2,60 @@
 
 import { VERSION } from "../../host/identity.ts";
 import { textOf } from "../input.ts";
-import { band, clean, duration, hang, indent, oneLine, shortPath, wrap } from "../text.ts";
+import { clean, duration, indent, oneLine, shortPath, withBackground, wrap, wrapAfter } from "../text.ts";
 import { type Style, style } from "../theme.ts";
-import type { Cell, EntryOf, Look, NoticeKind, TranscriptEntry } from "./entries.ts";
+import type { Cell, EntryOf, NoticeKind, RenderOptions, TranscriptEntry } from "./entries.ts";
 import { renderMarkdown } from "./markdown.ts";
 import { MarkdownStream } from "./markdown-stream.ts";
-import { mcpCell } from "./mcp-cell.ts";
-import { branch, commandCell, exploredCell, patchCell } from "./tool-cells.ts";
+import { commandCell, exploredCell, mcpCell, nested, patchCell } from "./tool-cells.ts";
 
 export const PROPOSED_PLAN = /^<proposed_plan>\s*$([\s\S]*?)(?:^<\/proposed_plan>|(?![\s\S]))/m;
 
-const bulleted = (text: string, width: number): string[] => hang(style.dim("• "), text, width);
+const bulleted = (text: string, width: number): string[] => wrapAfter(style.dim("• "), text, width);
 
-function reply({ text }: EntryOf<"agentMessage">, look: Look, cell: Cell): string[] {
+function reply({ text }: EntryOf<"agentMessage">, options: RenderOptions, cell: Cell): string[] {
   const source = clean(text);
-  if (look.raw) return source.trim() ? wrap(source.trim(), look.width) : [];
-  const page = { ...look, width: look.width - 2 };
+  if (options.raw) return source.trim() ? wrap(source.trim(), options.width) : [];
+  const inner = { ...options, width: options.width - 2 };
   const [before = "", plan, ...after] = source.split(PROPOSED_PLAN);
   if (plan === undefined) {
-    const stream = cell.live ? (cell.stream ?? new MarkdownStream(page)) : cell.stream?.isExact && cell.stream;
+    const stream = cell.live ? (cell.stream ?? new MarkdownStream(inner)) : cell.stream?.isExact && cell.stream;
     cell.stream = (cell.live && stream) || undefined;
-    return indent(stream ? stream.render(source) : renderMarkdown(source, page), style.dim("• "));
+    return indent(stream ? stream.render(source) : renderMarkdown(source, inner), style.dim("• "));
   }
-  const card = band(indent(["", ...renderMarkdown(plan, { ...page, width: page.width - 2 }), ""], "  "), look.width);
+  const card = indent(["", ...renderMarkdown(plan, { ...inner, width: inner.width - 2 }), ""], "  ");
   const parts = [
-    indent(renderMarkdown(before, page), style.dim("• ")),
-    [...bulleted(style.bold("Proposed Plan"), look.width), "", ...card],
-    indent(renderMarkdown(after.join("\n"), page), style.dim("• ")),
+    indent(renderMarkdown(before, inner), style.dim("• ")),
+    [...bulleted(style.bold("Proposed Plan"), options.width), "", ...withBackground(card, options.width)],
+    indent(renderMarkdown(after.join("\n"), inner), style.dim("• ")),
   ];
   return parts.flatMap((rows) => (rows.length > 0 ? ["", ...rows] : [])).slice(1);
 }
 
-function reasoning({ summary, content }: EntryOf<"reasoning">, look: Look): string[] {
-  const isRaw = look.showReasoning === "raw" && content.length > 0;
-  if (look.showReasoning === "none" || !(look.detail || isRaw)) return [];
+function reasoning({ summary, content }: EntryOf<"reasoning">, options: RenderOptions): string[] {
+  const isRaw = options.showReasoning === "raw" && content.length > 0;
+  if (options.showReasoning === "none" || !(options.detail || isRaw)) return [];
   const source = clean([...summary, ...(isRaw ? content : [])].join("\n\n"));
-  const rows = renderMarkdown(source, { ...look, width: look.width - 2 });
+  const rows = renderMarkdown(source, { ...options, width: options.width - 2 });
   return indent(
     rows.map((row) => style.dim(style.italic(row))),
     style.dim("• "),
   );
 }
 
-function planUpdate({ explanation, plan }: EntryOf<"planUpdate">, { width }: Look): string[] {
+function planUpdate({ explanation, plan }: EntryOf<"planUpdate">, { width }: RenderOptions): string[] {
   const done = plan.filter(({ status }) => status === "completed").length;
   const steps = plan.flatMap(({ step, status }) => {
-    if (status === "completed") return hang(style.success("✔ "), style.dim(style.strike(clean(step))), width - 4);
+    if (status === "completed") return wrapAfter(style.success("✔ "), style.dim(style.strike(clean(step))), width - 4);
     const paint: Style = status === "pending" ? style.dim : (text) => style.accent(style.bold(text));
-    return hang(paint("□ "), paint(clean(step)), width - 4);
+    return wrapAfter(paint("□ "), paint(clean(step)), width - 4);
   });
   const why = explanation ? wrap(style.dim(style.italic(clean(explanation))), width - 4) : [];
   const heading = style.bold("Updated Plan") + style.dim(` · ${done}/${plan.length} complete`);
-  return [...bulleted(heading, width), ...branch([...why, ...steps])];
+  return [...bulleted(heading, width), ...nested([...why, ...steps])];
 }
 
-function notice({ kind, text }: EntryOf<"notice">, { width }: Look): string[] {
+function notice({ kind, text }: EntryOf<"notice">, { width }: RenderOptions): string[] {
   const forms: Record<NoticeKind, [mark: string, paint?: Style]> = {
     info: [style.dim("•")],
     warning: [style.warning("⚠"), style.warning],
@@ -65,7 +64,7 @@ function notice({ kind, text }: EntryOf<"notice">, { width }: Look): string[] {
     refused: [style.error("✗")],
   };
   const [mark, paint] = forms[kind];
-  return hang(`${mark} `, paint?.(clean(text)) ?? clean(text), width);
+  return wrapAfter(`${mark} `, paint?.(clean(text)) ?? clean(text), width);
 }
 
 const SUB_AGENT_VERBS = {
@@ -75,15 +74,15 @@ const SUB_AGENT_VERBS = {
   completed: "Heard from",
 };
 
-const CELLS: { [T in TranscriptEntry["type"]]: (entry: EntryOf<T>, look: Look, cell: Cell) => string[] } = {
+const CELLS: { [T in TranscriptEntry["type"]]: (entry: EntryOf<T>, options: RenderOptions, cell: Cell) => string[] } = {
   header: ({ cwd, tip }, { width }) => [
     `  ${style.dim(">_")} ${style.bold("codEx")} ${style.dim(`(v${VERSION})`)}`,
-    ...hang("     ", style.dim(shortPath(cwd)), width),
-    ...(tip ? ["", ...hang("  ", `${style.bold("Tip:")} ${tip}`, width)] : []),
+    ...wrapAfter("     ", style.dim(shortPath(cwd)), width),
+    ...(tip ? ["", ...wrapAfter("  ", `${style.bold("Tip:")} ${tip}`, width)] : []),
   ],
   userMessage({ content }, { width, raw }) {
     const text = clean(textOf(content));
-    return raw ? wrap(text, width) : band(["", ...hang(style.bold("› "), text, width - 1), ""], width);
+    return raw ? wrap(text, width) : withBackground(["", ...wrapAfter(style.bold("› "), text, width - 1), ""], width);
   },
   agentMessage: reply,
   reasoning,
@@ -106,21 +105,21 @@ const CELLS: { [T in TranscriptEntry["type"]]: (entry: EntryOf<T>, look: Look, c
   },
 };
 
-export function drawCell(cell: Cell, look: Look): string[] {
-  const draw = CELLS[cell.entry.type] as (entry: TranscriptEntry, look: Look, cell: Cell) => string[];
+export function drawCell(cell: Cell, options: RenderOptions): string[] {
+  const draw = CELLS[cell.entry.type] as (entry: TranscriptEntry, options: RenderOptions, cell: Cell) => string[];
   if (cell.hidden) return [];
   try {
-    return draw(cell.entry, cell.expanded ? { ...look, detail: true } : look, cell);
+    return draw(cell.entry, cell.expanded ? { ...options, detail: true } : options, cell);
   } catch {
     // Markdown can nest deeper than the stack goes, and a formula or a diagram can trip the library that draws it.
-    return cell.entry.type === "reasoning" ? [] : draw(cell.entry, { ...look, raw: true }, cell);
+    return cell.entry.type === "reasoning" ? [] : draw(cell.entry, { ...options, raw: true }, cell);
   }
 }
 
-/** For a pager: nothing is folded. */
-export function drawInDetail(entries: TranscriptEntry[], look: Look): string[] {
+/** Draws entries for a pager, with nothing folded. */
+export function drawInDetail(entries: TranscriptEntry[], options: RenderOptions): string[] {
   return entries.flatMap((entry) => {
-    const rows = drawCell({ entry, start: 0, expanded: true }, look);
+    const rows = drawCell({ entry, start: 0, expanded: true }, options);
     return rows.length > 0 ? [...rows, ""] : [];
   });
 }

@@ -1,11 +1,11 @@
 // Diffs, with line numbers, coloured code and tinted rows. Long lines wrap, so nothing of a change is out of sight.
 import { extname } from "node:path";
 import type { FileChange } from "../../protocol/items.ts";
-import { band, clean, hang, oneLine, shortPath } from "../text.ts";
-import { appearance, style } from "../theme.ts";
+import { clean, oneLine, shortPath, withBackground, wrapAfter } from "../text.ts";
+import { style } from "../theme.ts";
 import { highlight } from "./highlight.ts";
 
-export interface DiffLine {
+interface DiffLine {
   /** `⋮` stands for the lines between two hunks. */
   sign: "+" | "-" | " " | "⋮";
   number: number;
@@ -23,7 +23,8 @@ function parseHunks(diff: string): DiffLine[] {
     const text = line.slice(1);
     const header = /^@@ -(\d+)(?:,\d+)? \+(\d+)/.exec(line);
     if (header) {
-      [before, after] = [Number(header[1]), Number(header[2])];
+      before = Number(header[1]);
+      after = Number(header[2]);
       if (lines.length > 0) lines.push(GAP);
     } else if (sign === "-") lines.push({ sign, number: before++, text });
     else if (sign === "+") lines.push({ sign, number: after++, text });
@@ -41,7 +42,7 @@ export function linesOf({ kind, diff }: FileChange): DiffLine[] {
   return texts.map((text, index) => ({ sign: kind.type === "add" ? "+" : "-", number: index + 1, text }));
 }
 
-/** `(+2 -1)` */
+/** The added and removed lines, as `(+2 -1)`. */
 export function counts(lines: DiffLine[]): string {
   const count = (sign: string) => sign + lines.filter((line) => line.sign === sign).length;
   return `(${style.success(count("+"))} ${style.error(count("-"))})`;
@@ -59,9 +60,10 @@ export function renderLines(lines: DiffLine[], path: string, width: number): str
     if (sign === "⋮") return style.dim("⋮".padStart(digits + 4));
     const paint = { "+": style.success, "-": style.error, " ": style.dim }[sign];
     // A tint needs the terminal's background. Where that is not known, the text takes the colour of its sign.
-    const text = sign === " " || appearance.background ? (code[index] ?? "") : paint(Bun.stripANSI(code[index] ?? ""));
-    const rows = hang(`    ${style.dim(String(number).padStart(digits))} ${paint(sign)}`, text, width);
-    return sign === " " ? rows : band(rows, width, sign === "+" ? style.added : style.removed);
+    const text =
+      sign === " " || style.appearance.background ? (code[index] ?? "") : paint(Bun.stripANSI(code[index] ?? ""));
+    const rows = wrapAfter(`    ${style.dim(String(number).padStart(digits))} ${paint(sign)}`, text, width);
+    return sign === " " ? rows : withBackground(rows, width, sign === "+" ? style.added : style.removed);
   });
 }
 
@@ -108,8 +110,8 @@ export function renderUnifiedDiff(diff: string, width: number): string[] {
     const lines = parseHunks(`${hunks.join("\n")}\n`);
     return [
       ...(index > 0 ? [""] : []),
-      ...hang("  ", `${style.bold(oneLine(path))} ${lines.length > 0 ? counts(lines) : ""}`, width),
-      ...notes.flatMap((note) => hang("    ", style.dim(clean(note)), width)),
+      ...wrapAfter("  ", `${style.bold(oneLine(path))} ${lines.length > 0 ? counts(lines) : ""}`, width),
+      ...notes.flatMap((note) => wrapAfter("    ", style.dim(clean(note)), width)),
       ...renderLines(lines, path, width),
     ];
   });

@@ -2,7 +2,8 @@
 
 import type { CommandItem, PlanStep, ThreadItem } from "../../protocol/items.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
-import type { Page } from "./markdown.ts";
+import type { Screen } from "../ui.ts";
+import type { MarkdownOptions } from "./markdown.ts";
 import type { MarkdownStream } from "./markdown-stream.ts";
 
 export type NoticeKind = "info" | "warning" | "error" | "approved" | "refused";
@@ -21,27 +22,32 @@ export type EntryOf<T extends TranscriptEntry["type"]> = Extract<TranscriptEntry
 
 export interface Cell {
   entry: TranscriptEntry;
-  /** Still streaming or running. */
+  /** Whether the entry is still streaming or running. */
   live?: boolean;
-  /** Shown in detail, whatever the rest does. */
+  /** Whether the cell shows in detail even when the transcript does not. */
   expanded?: boolean;
-  /** The person is being asked about it. */
   awaitsApproval?: boolean;
-  /** Cleared from the screen, though still a part of the thread. */
+  /** A hidden cell was cleared from the screen, and is still a part of the thread. */
   hidden?: boolean;
-  /** Absent when stale. */
+  /** The drawn rows, which are absent when the cell must be drawn again. */
   rows?: string[];
   stream?: MarkdownStream;
-  /** Where its rows begin in the transcript's. */
+  /** The index of the cell's first row in the transcript's rows. */
   start: number;
 }
 
 /** Everything besides an entry and the styles that decides how it is drawn. */
-export interface Look extends Page {
+export interface RenderOptions extends MarkdownOptions {
   detail: boolean;
-  /** No wrapping marks, bullets or Markdown, so that text can be selected as it was written. */
+  /** Raw output has no wrapping marks, bullets or Markdown, so that text can be selected as it was written. */
   raw: boolean;
   showReasoning: ThreadInfo["showReasoning"];
   /** The key that shows detail. */
   detailKey: string;
+}
+
+export function renderOptionsFor(screen: Screen, thread: ThreadInfo, width: number, detail = false): RenderOptions {
+  const { raw_output_mode: raw, rendering } = screen.settings;
+  const detailKey = screen.keymap.label("global", "open_transcript");
+  return { width, cwd: thread.cwd, showReasoning: thread.showReasoning, detailKey, detail, raw, rendering };
 }

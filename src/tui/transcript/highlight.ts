@@ -26,7 +26,7 @@ interface Highlighter {
   highlight(code: string, options: { language: string; ignoreIllegals: boolean }): { value: string };
 }
 
-/** The rows of clean text. `language` is a name or a file's extension. */
+/** Colours sanitised code, and returns its rows. `language` is a name or a file's extension. */
 export function highlight(code: string, language: string | undefined): string[] {
   if (!language || code.length > LONGEST) return code.split("\n");
   const highlighter: Highlighter = require("highlight.js/lib/common");

@@ -1,50 +1,45 @@
 // Markdown as styled rows. The source must be clean; nothing in it is decoded, so it cannot become a control code.
 import { fileURLToPath } from "node:url";
 import { Marked, renderLatex, type Token, type Tokens } from "@earendil-works/pi-tui";
+import { lazy } from "../../host/lazy.ts";
 import type { TuiSettings } from "../../protocol/settings.ts";
 import { indent, oneLine, shortPath, widthOf, wrap } from "../text.ts";
 import { style } from "../theme.ts";
 import { highlight } from "./highlight.ts";
 import { renderTable } from "./table.ts";
 
-export interface Page {
+export interface MarkdownOptions {
   width: number;
-  /** Links to files are shown from here. */
+  /** The folder that links to files are shown relative to. */
   cwd: string;
   rendering: TuiSettings["rendering"];
 }
 
-/** `\(x\)`, `\[x\]`, `$$x$$`, and `$x$` if it has a command or a power in it, so that prices and variables stay. */
+/** Math is `\(x\)`, `\[x\]` or `$$x$$`. `$x$` needs a command or a power, so that prices and variables stay. */
 const MATH =
   /^(?:\\\((.+?)\\\)|\\\[(\s[\s\S]+?\s)\\\]|\$\$([^$]+)\$\$|\$(?![\s{(])([^$`\n]*(?:\\[a-z]{2}|\^)[^$`\n]*)(?<!\s)\$(?!\w))/;
 
-/** Finding emphasis can take time by the square of a paragraph's length, so a longer one stays as it was written. */
+/** Finding emphasis can take quadratic time, so a paragraph longer than this stays as it was written. */
 const LONGEST_PARAGRAPH = 5000;
 
-let parser: Marked | undefined;
-
-export function lex(source: string): Token[] {
-  parser ??= new Marked({
-    extensions: [
-      {
-        name: "math",
-        level: "inline",
-        start: (text) => text.search(/\$/),
-        tokenizer(text) {
-          const [raw, ...forms] = MATH.exec(text) ?? [];
-          const math = raw && renderLatex(forms.join("").trim());
-          return math ? { type: "math", raw, text: math } : undefined;
-        },
-      },
-      {
-        name: "plain",
-        level: "inline",
-        tokenizer: (raw) => (raw.length > LONGEST_PARAGRAPH ? { type: "plain", raw } : undefined),
-      },
-    ],
-  });
-  return parser.lexer(source);
+function mathToken(text: string): Tokens.Generic | undefined {
+  const [raw, ...forms] = MATH.exec(text) ?? [];
+  const math = raw && renderLatex(forms.join("").trim());
+  return math ? { type: "math", raw, text: math } : undefined;
 }
+
+const plainToken = (raw: string) => (raw.length > LONGEST_PARAGRAPH ? { type: "plain", raw } : undefined);
+
+const parser = lazy(() =>
+  new Marked().use({
+    extensions: [
+      { name: "math", level: "inline", start: (text) => text.search(/\$/), tokenizer: mathToken },
+      { name: "plain", level: "inline", tokenizer: plainToken },
+    ],
+  }),
+);
+
+export const lex = (source: string): Token[] => parser().lexer(source);
 
 function fileOf(href: string): string | undefined {
   try {
@@ -55,20 +50,21 @@ function fileOf(href: string): string | undefined {
   }
 }
 
-function link({ href, text, tokens }: Tokens.Link | Tokens.Image, page: Page): string {
+function link({ href, text, tokens }: Tokens.Link | Tokens.Image, options: MarkdownOptions): string {
   const file = fileOf(href)?.replace(/#L(\d+)/, ":$1");
-  const label = inline(tokens, page);
+  const label = inline(tokens, options);
   if (file) {
-    const path = shortPath(file, page.cwd);
+    const path = shortPath(file, options.cwd);
     return file.includes(Bun.stripANSI(label)) ? style.code(path) : `${label} (${style.code(path)})`;
   }
   const address = style.accent(style.underline(oneLine(href)));
   return href.endsWith(text) ? address : `${label} (${address})`;
 }
 
-function inline(tokens: Token[] | undefined, page: Page): string {
+function inline(tokens: Token[] | undefined, options: MarkdownOptions): string {
   const span = (token: Token): string => {
-    const inner = "tokens" in token && token.tokens && token.type !== "link" ? inline(token.tokens, page) : undefined;
+    const inner =
+      "tokens" in token && token.tokens && token.type !== "link" ? inline(token.tokens, options) : undefined;
     switch (token.type) {
       case "strong":
         return style.bold(inner ?? "");
@@ -80,7 +76,7 @@ function inline(tokens: Token[] | undefined, page: Page): string {
         return style.code(token.text);
       case "link":
       case "image":
-        return link(token as Tokens.Link, page);
+        return link(token as Tokens.Link, options);
       case "br":
         return "\n";
       case "checkbox":
@@ -88,7 +84,7 @@ function inline(tokens: Token[] | undefined, page: Page): string {
       case "escape":
         return token.text;
       case "math":
-        return page.rendering.math ? token.text : token.raw;
+        return options.rendering.math ? token.text : token.raw;
       default:
         return inner ?? token.raw;
     }
@@ -96,7 +92,7 @@ function inline(tokens: Token[] | undefined, page: Page): string {
   return (tokens ?? []).map(span).join("");
 }
 
-function code({ text, lang }: Tokens.Code, { width, rendering }: Page): string[] {
+function code({ text, lang }: Tokens.Code, { width, rendering }: MarkdownOptions): string[] {
   const language = lang?.match(/^[\w+#-]+/)?.[0].toLowerCase();
   if (language === "mermaid" && rendering.mermaid) {
     const art = (require("grok-mermaid") as typeof import("grok-mermaid")).render(text);
@@ -105,44 +101,44 @@ function code({ text, lang }: Tokens.Code, { width, rendering }: Page): string[]
   return highlight(text, language).flatMap((line) => wrap(line, width));
 }
 
-function markerOf({ raw, task, checked }: Tokens.ListItem, { rendering }: Page): string {
+function markerOf({ raw, task, checked }: Tokens.ListItem, { rendering }: MarkdownOptions): string {
   const written = /\d+[.)]|\S/.exec(raw)?.[0] ?? "";
   if (!rendering.lists) return `${written} ${task ? (checked ? "[x] " : "[ ] ") : ""}`;
   const box = task ? (checked ? `${style.success("☑")} ` : "☐ ") : "";
   return written.length > 1 ? `${style.accent(written)} ${box}` : box || `${style.dim("•")} `;
 }
 
-export function listItem(item: Tokens.ListItem, page: Page): string[] {
-  const marker = markerOf(item, page);
-  const rows = renderBlocks(item.tokens, { ...page, width: page.width - widthOf(marker) }, true);
-  return indent(rows.length > 0 ? rows : [""], marker);
+/** An item is followed by an empty row where the source has an empty line. */
+export function listItems(items: Tokens.ListItem[], options: MarkdownOptions): string[] {
+  return items.flatMap((item) => {
+    const marker = markerOf(item, options);
+    const rows = renderBlocks(item.tokens, { ...options, width: options.width - widthOf(marker) }, true);
+    return [...indent(rows.length > 0 ? rows : [""], marker), ...(/\n\s*\n$/.test(item.raw) ? [""] : [])];
+  });
 }
 
-/** Whether the source has an empty line after this item. */
-export const isSpaced = (item: Tokens.ListItem): boolean => /\n\s*\n$/.test(item.raw);
-
-function block(token: Token, page: Page): string[] {
-  const { width } = page;
+function block(token: Token, options: MarkdownOptions): string[] {
+  const { width } = options;
   switch (token.type) {
     case "heading": {
-      const text = style.bold(`${"#".repeat(token.depth)} ${inline(token.tokens, page)}`);
+      const text = style.bold(`${"#".repeat(token.depth)} ${inline(token.tokens, options)}`);
       return wrap(token.depth === 1 ? style.underline(text) : text, width);
     }
     case "paragraph":
     case "text":
-      return wrap(inline(token.tokens, page), width);
+      return wrap(inline(token.tokens, options), width);
     case "code":
-      return code(token as Tokens.Code, page);
+      return code(token as Tokens.Code, options);
     case "blockquote": {
       const mark = style.success("> ");
-      return indent(renderBlocks(token.tokens ?? [], { ...page, width: width - 2 }), mark, mark);
+      return indent(renderBlocks(token.tokens ?? [], { ...options, width: width - 2 }), mark, mark);
     }
     case "list":
-      return (token as Tokens.List).items.flatMap((item) => [...listItem(item, page), ...(isSpaced(item) ? [""] : [])]);
+      return listItems((token as Tokens.List).items, options);
     case "table": {
-      if (!page.rendering.tables) return wrap(token.raw.trimEnd(), width);
+      if (!options.rendering.tables) return wrap(token.raw.trimEnd(), width);
       const { header, rows, align } = token as Tokens.Table;
-      const cells = [header, ...rows].map((row) => row.map((cell) => inline(cell.tokens, page)));
+      const cells = [header, ...rows].map((row) => row.map((cell) => inline(cell.tokens, options)));
       return renderTable(cells, align, width);
     }
     case "hr":
@@ -156,10 +152,10 @@ function block(token: Token, page: Page): string[] {
 }
 
 /** Blocks have an empty row between them, or when `isTight` only where the source has one. */
-export function renderBlocks(tokens: Token[], page: Page, isTight = false): string[] {
+export function renderBlocks(tokens: Token[], options: MarkdownOptions, isTight = false): string[] {
   let started = false;
   return tokens.flatMap((token, index) => {
-    const rows = block(token, page);
+    const rows = block(token, options);
     if (rows.length === 0) return rows;
     const isApart = started && (!isTight || tokens[index - 1]?.type === "space");
     started = true;
@@ -167,4 +163,5 @@ export function renderBlocks(tokens: Token[], page: Page, isTight = false): stri
   });
 }
 
-export const renderMarkdown = (source: string, page: Page): string[] => renderBlocks(lex(source), page);
+export const renderMarkdown = (source: string, options: MarkdownOptions): string[] =>
+  renderBlocks(lex(source), options);

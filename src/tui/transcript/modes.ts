@@ -4,7 +4,7 @@ import { strokeOf } from "../keys/stroke.ts";
 import { hints, plural } from "../text.ts";
 import type { Screen } from "../ui.ts";
 import { Find } from "../views/find.ts";
-import { listStep, within } from "../views/list.ts";
+import { clampIndex, listStep } from "../views/list.ts";
 import type { Cell, TranscriptEntry } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 import { markRow, type Viewport } from "./viewport.ts";
@@ -16,7 +16,7 @@ export function leaveMode(viewport: Viewport): void {
   viewport.mark(undefined);
 }
 
-/** Searches backwards, through what is folded away too. The cell that it ends on stays unfolded. */
+/** Searches backwards, through folded text too. The cell in which the search ends stays unfolded. */
 export function find(viewport: Viewport, transcript: Transcript): void {
   let found: Cell | undefined;
   let origin = 0;
@@ -29,7 +29,7 @@ export function find(viewport: Viewport, transcript: Transcript): void {
       viewport.reveal(row);
     },
     close() {
-      if (found) transcript.touch(Object.assign(found, { expanded: true }));
+      if (found) transcript.invalidate(Object.assign(found, { expanded: true }));
       leaveMode(viewport);
     },
   });
@@ -53,10 +53,10 @@ export function pickActivity(screen: Screen, viewport: Viewport, transcript: Tra
     handleInput(data) {
       const action = screen.keymap.action("list", data);
       const cell = cells[index];
-      index = within(cells.length, index + (listStep(action, 1) ?? 0));
+      index = clampIndex(cells.length, index + (listStep(action, 1) ?? 0));
       if (action === "accept" && cell) {
         cell.expanded = !cell.expanded;
-        transcript.touch(cell);
+        transcript.invalidate(cell);
       }
       viewport.mark(cells[index]);
       if (action === "cancel" || screen.keymap.action("global", data) === "focus_activity") leaveMode(viewport);
@@ -85,7 +85,7 @@ export function selectRows(screen: Screen, viewport: Viewport): void {
       if (strokeOf(data)?.endsWith("space")) anchor = cursor;
       if (action === "accept") {
         const rows = viewport.rows.slice(...range()).map((row) => Bun.stripANSI(row).trimEnd());
-        void screen.copy(rows.join("\n")).then(() => screen.flash(`copied ${plural(rows.length, "line")}`));
+        void screen.copyToClipboard(rows.join("\n")).then(() => screen.flash(`copied ${plural(rows.length, "line")}`));
       }
       if (action === "accept" || action === "cancel") leaveMode(viewport);
     },

@@ -52,7 +52,7 @@ function search(args: string[]): Exploration[] {
   return [{ verb: "Search", subject, place: places.join(", ") }];
 }
 
-/** By program. With no file to read, a program is a filter and says nothing. */
+/** The read-only programs, by name. With no file to read, a program is a filter and is not listed. */
 const EXPLORERS: Record<string, (args: string[]) => Exploration[] | undefined> = {
   cat: (args) => read(operandsOf(args, /^$./)),
   nl: (args) => read(operandsOf(args)),

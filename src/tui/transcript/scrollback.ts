@@ -1,30 +1,30 @@
 // The transcript in the terminal's own scrollback. Rows that have scrolled off the top are never drawn again, because
 // the only way to change them is to wipe the scrollback.
 import type { InlineFrame } from "../screen/inline.ts";
-import { fit } from "../text.ts";
-import type { Cell, Look } from "./entries.ts";
+import { truncate } from "../text.ts";
+import type { Cell, RenderOptions } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** A row of the transcript, in a form that outlasts a new layout. */
-interface Place {
+interface Position {
   cell: Cell;
   offset: number;
 }
 
-/** How the next frame can go on from the last: by keeping so many of its rows, and printing from a place. */
-interface Sequel {
+/** How the next frame continues the last: it keeps `kept` rows, and prints from the position `from`. */
+interface Continuation {
   kept: number;
-  from?: Place;
+  from?: Position;
 }
 
-function placeOf(transcript: Transcript, row: number): Place | undefined {
+function positionOf(transcript: Transcript, row: number): Position | undefined {
   const cell = transcript.cellAt(row);
   return cell && { cell, offset: row - cell.start };
 }
 
-function rowOf(place: Place | undefined): number {
-  if (!place) return 0;
-  const { cell, offset } = place;
+function rowOf(position: Position | undefined): number {
+  if (!position) return 0;
+  const { cell, offset } = position;
   return cell.start + Math.min(offset, cell.rows?.length ? cell.rows.length + 1 : 0);
 }
 
@@ -36,45 +36,43 @@ function firstGrowing({ cells }: Transcript, top: number): Cell | undefined {
 }
 
 export class Scrollback {
-  private usually: Sequel = { kept: 0 };
-  /** The terminal wraps and scrolls what it shows in its own way, so what is finished is left to it. */
-  private afterResize: Sequel = { kept: 0 };
+  private next: Continuation = { kept: 0 };
+  /** After a resize the terminal rewraps its rows in its own way, so finished rows are not drawn again. */
+  private afterResize: Continuation = { kept: 0 };
   /** How many of the last frame's rows were the transcript's. */
   private printed = 0;
   private printedFor: { header: Cell | undefined; raw: boolean; size: string } | undefined;
 
   /** The rows that are new or can still change, ending with `below`. */
-  render(transcript: Transcript, look: Look, below: readonly string[], height: number): InlineFrame {
-    const rows = transcript.render(look);
-    const [before, now] = [
-      this.printedFor,
-      { header: transcript.cells[0], raw: look.raw, size: `${look.width}x${height}` },
-    ];
-    const sequel = before && before.size !== now.size ? this.afterResize : this.usually;
-    const from = before && before.header === now.header && before.raw === now.raw ? rowOf(sequel.from) : 0;
+  render(transcript: Transcript, options: RenderOptions, below: readonly string[], height: number): InlineFrame {
+    const rows = transcript.render(options);
+    const before = this.printedFor;
+    const now = { header: transcript.cells[0], raw: options.raw, size: `${options.width}x${height}` };
+    const continuation = before && before.size !== now.size ? this.afterResize : this.next;
+    const from = before && before.header === now.header && before.raw === now.raw ? rowOf(continuation.from) : 0;
     const top = Math.max(from, Math.min(rows.length, rows.length + below.length - height));
     const growing = firstGrowing(transcript, top);
     const last = transcript.cellAt(rows.length);
     this.printedFor = now;
     this.printed = Math.max(0, rows.length - from);
-    this.usually = { kept: top - from, from: placeOf(transcript, top) };
+    this.next = { kept: top - from, from: positionOf(transcript, top) };
     this.afterResize = growing
       ? { kept: Math.max(top, growing.start) - from, from: { cell: growing, offset: 0 } }
       : { kept: this.printed, from: last && { cell: last, offset: Number.POSITIVE_INFINITY } };
-    const fresh = rows.slice(from).map((row) => fit(row, look.width));
-    return { kept: sequel.kept, rows: fresh.concat(below.slice(-height)) };
+    const fresh = rows.slice(from).map((row) => truncate(row, options.width));
+    return { kept: continuation.kept, rows: fresh.concat(below.slice(-height)) };
   }
 
-  /** What stays behind when the terminal is given up. Afterwards, printing goes on below whatever is there by then. */
-  part(transcript: Transcript, look: Look, height: number): InlineFrame {
-    const frame = this.render(transcript, look, [], height);
-    this.usually = { kept: 0, from: placeOf(transcript, transcript.render(look).length) };
+  /** The rows that stay behind when the terminal is released. Later frames print below whatever is there by then. */
+  renderFinal(transcript: Transcript, options: RenderOptions, height: number): InlineFrame {
+    const frame = this.render(transcript, options, [], height);
+    this.next = { kept: 0, from: positionOf(transcript, transcript.render(options).length) };
     this.afterResize.kept = this.printed = 0;
     return frame;
   }
 
   /** The next transcript is printed below this one, and not in its place. */
   keep(): void {
-    this.usually = this.afterResize = { kept: this.printed };
+    this.next = this.afterResize = { kept: this.printed };
   }
 }

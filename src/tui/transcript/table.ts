@@ -1,5 +1,5 @@
 // A table with ruled rows. When its columns cannot fit, each row becomes a list of `heading: value`.
-import { hang, UNSTYLE, widthOf, wrap } from "../text.ts";
+import { UNSTYLE, widthOf, wrap, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 
 type Alignment = "left" | "center" | "right" | null;
@@ -21,7 +21,7 @@ export function renderTable(cells: string[][], alignments: Alignment[], width: n
   let limit = width;
   while (limit >= NARROWEST && total(limit) > width) limit--;
   if (limit < NARROWEST) {
-    const field = (text: string, column: number) => hang("", `${style.bold(`${header[column]}:`)} ${text}`, width);
+    const field = (text: string, column: number) => wrapAfter("", `${style.bold(`${header[column]}:`)} ${text}`, width);
     return body.flatMap((row) => ["", ...row.flatMap(field)]).slice(1);
   }
 

@@ -1,9 +1,9 @@
-// How commands and patches are drawn: a few rows at first, and everything in detail.
-import type { CommandItem, FileChangeItem, ItemStatus } from "../../protocol/items.ts";
-import { clean, duration, fit, hang, indent, oneLine, plural, wrap } from "../text.ts";
+// How commands, patches and MCP calls are drawn: a few rows at first, and everything in detail.
+import type { CommandItem, FileChangeItem, ItemStatus, McpToolCallItem } from "../../protocol/items.ts";
+import { clean, duration, indent, oneLine, plural, truncate, wrap, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import { counts, linesOf, nameOf, renderLines } from "./diff.ts";
-import type { Cell, EntryOf, Look } from "./entries.ts";
+import type { Cell, EntryOf, RenderOptions } from "./entries.ts";
 import { type Exploration, explorationsOf, paintScript, scriptOf } from "./scripts.ts";
 
 const OUTPUT_LINES = 4;
@@ -11,13 +11,13 @@ const OWN_OUTPUT_LINES = 50;
 const SCRIPT_ROWS = 3;
 const DIFF_LINES = 40;
 
-export const branch = (rows: string[]): string[] => indent(rows, style.dim("  └ "));
+export const nested = (rows: string[]): string[] => indent(rows, style.dim("  └ "));
 
-export function more(count: number, { detailKey }: Look): string {
+function more(count: number, { detailKey }: RenderOptions): string {
   return style.dim(`+ ${plural(count, "line")}${detailKey && ` (${detailKey} to expand)`}`);
 }
 
-export function bullet(status: ItemStatus): string {
+function bullet(status: ItemStatus): string {
   const marks = {
     inProgress: style.dim("◦"),
     completed: style.success("•"),
@@ -27,7 +27,7 @@ export function bullet(status: ItemStatus): string {
   return `${marks[status]} `;
 }
 
-/** As a terminal would leave them: without colour codes, and with only the last state of a progress bar. */
+/** The lines of a command's output, with only the last state of each progress bar. */
 function outputLines(output: string): string[] {
   const lines = output.trimEnd() ? output.trimEnd().split(/\r*\n/) : [];
   return lines.map((line) => line.slice(line.lastIndexOf("\r") + 1));
@@ -40,58 +40,60 @@ function verbOf({ status, exitCode, source }: CommandItem): string {
   return { inProgress: "Running", declined: "Declined", completed: source === "userShell" ? "You ran" : "Ran" }[status];
 }
 
-function commandInDetail(item: CommandItem, { width }: Look): string[] {
+function commandInDetail(item: CommandItem, { width }: RenderOptions): string[] {
   const took = item.durationMs === null ? "" : style.dim(` · ${duration(item.durationMs)}`);
   return [
-    ...hang(style.mode("$ "), paintScript(scriptOf(item.argv)), width),
+    ...wrapAfter(style.mode("$ "), paintScript(scriptOf(item.argv)), width),
     ...outputLines(item.aggregatedOutput).flatMap((line) => wrap(shown(line), width)),
     (item.status === "completed" ? style.success("✓") : bullet(item.status) + verbOf(item)) + took,
   ];
 }
 
-export function commandCell(item: CommandItem, look: Look, { awaitsApproval }: Cell): string[] {
-  if (!awaitsApproval && (look.detail || look.raw)) return commandInDetail(item, look);
-  const { width } = look;
+export function commandCell(item: CommandItem, options: RenderOptions, { awaitsApproval }: Cell): string[] {
+  if (!awaitsApproval && (options.detail || options.raw)) return commandInDetail(item, options);
+  const { width } = options;
   const heading = `${style.bold(awaitsApproval ? "Proposed" : verbOf(item))} ${paintScript(scriptOf(item.argv))}`;
-  const script = hang(bullet(item.status), heading, width, style.dim("  │ "));
+  const script = wrapAfter(bullet(item.status), heading, width, style.dim("  │ "));
   const hidden = script.length - SCRIPT_ROWS;
-  if (hidden > 1) script.splice(SCRIPT_ROWS, hidden, style.dim("  │ ") + more(hidden, look));
+  if (hidden > 1) script.splice(SCRIPT_ROWS, hidden, style.dim("  │ ") + more(hidden, options));
 
   const isOwn = item.source === "userShell";
   const lines = outputLines(item.aggregatedOutput);
   const limit = isOwn ? OWN_OUTPUT_LINES : OUTPUT_LINES;
   const tail = lines.length > limit + 1 ? lines.slice(-limit) : lines;
   const output = tail.flatMap((line) =>
-    isOwn ? wrap(shown(line), width - 4) : style.dim(fit(shown(line.slice(0, width * 20)), width - 4)),
+    isOwn ? wrap(shown(line), width - 4) : style.dim(truncate(shown(line.slice(0, width * 20)), width - 4)),
   );
-  if (tail.length < lines.length) output.unshift(more(lines.length - tail.length, look));
+  if (tail.length < lines.length) output.unshift(more(lines.length - tail.length, options));
   if (lines.length === 0 && item.exitCode !== null) output.push(style.dim("(no output)"));
-  return [...script, ...branch(output)];
+  return [...script, ...nested(output)];
 }
 
-export function exploredCell({ commands }: EntryOf<"explored">, look: Look): string[] {
-  if (look.detail || look.raw) return commands.flatMap((item) => ["", ...commandInDetail(item, look)]).slice(1);
-  const steps: (Exploration & { trouble: string })[] = [];
+export function exploredCell({ commands }: EntryOf<"explored">, options: RenderOptions): string[] {
+  if (options.detail || options.raw)
+    return commands.flatMap((item) => ["", ...commandInDetail(item, options)]).slice(1);
+  const steps: (Exploration & { failureNote: string })[] = [];
   for (const item of commands) {
     for (const step of explorationsOf(scriptOf(item.argv)) ?? []) {
       const foundNothing = step.verb === "Search" && item.exitCode === 1;
       const failed = item.status === "failed" || item.status === "declined";
-      const trouble = foundNothing ? style.dim(" (no match)") : failed ? style.error(` ${verbOf(item)}`) : "";
+      const failureNote = foundNothing ? style.dim(" (no match)") : failed ? style.error(` ${verbOf(item)}`) : "";
       const last = steps.at(-1);
-      if (last?.verb !== "Read" || step.verb !== "Read" || trouble || last.trouble) steps.push({ ...step, trouble });
+      if (last?.verb !== "Read" || step.verb !== "Read" || failureNote || last.failureNote)
+        steps.push({ ...step, failureNote });
       else if (!last.subject.split(", ").includes(step.subject)) last.subject += `, ${step.subject}`;
     }
   }
-  const rows = steps.flatMap(({ verb, subject, place, trouble }) => {
+  const rows = steps.flatMap(({ verb, subject, place, failureNote }) => {
     const where = place ? style.dim(" in ") + oneLine(place) : "";
-    return hang(`${style.accent(verb)} `, oneLine(subject) + where + trouble, look.width - 4);
+    return wrapAfter(`${style.accent(verb)} `, oneLine(subject) + where + failureNote, options.width - 4);
   });
   const isRunning = commands.some((item) => item.status === "inProgress");
-  return [`${style.dim(isRunning ? "◦" : "•")} ${style.bold(isRunning ? "Exploring" : "Explored")}`, ...branch(rows)];
+  return [`${style.dim(isRunning ? "◦" : "•")} ${style.bold(isRunning ? "Exploring" : "Explored")}`, ...nested(rows)];
 }
 
-export function patchCell({ changes, status }: FileChangeItem, look: Look): string[] {
-  const { width, cwd } = look;
+export function patchCell({ changes, status }: FileChangeItem, options: RenderOptions): string[] {
+  const { width, cwd } = options;
   const files = changes.map((change) => ({ change, lines: linesOf(change) }));
   const only = changes.length === 1 ? changes[0] : undefined;
   const completed = { add: "Added", delete: "Deleted", update: "Edited" }[only?.kind.type ?? "update"];
@@ -101,13 +103,37 @@ export function patchCell({ changes, status }: FileChangeItem, look: Look): stri
   const bodies = files.flatMap(({ change, lines }, index) => {
     const wasNotMade = status === "declined" || status === "failed";
     const limit = wasNotMade || (change.kind.type === "delete" && status === "completed") ? 0 : DIFF_LINES;
-    const part = look.detail || lines.length <= limit + 1 ? lines : lines.slice(0, limit);
+    const part = options.detail || lines.length <= limit + 1 ? lines : lines.slice(0, limit);
     return [
       ...(index > 0 && part.length > 0 ? [""] : []),
-      ...(only ? [] : branch(wrap(`${nameOf(change, cwd)} ${counts(lines)}`, width - 4))),
+      ...(only ? [] : nested(wrap(`${nameOf(change, cwd)} ${counts(lines)}`, width - 4))),
       ...renderLines(part, change.path, width),
-      ...(part.length < lines.length ? [`    ${more(lines.length - part.length, look)}`] : []),
+      ...(part.length < lines.length ? [`    ${more(lines.length - part.length, options)}`] : []),
     ];
   });
-  return [...hang(bullet(status), heading, width), ...bodies];
+  return [...wrapAfter(bullet(status), heading, width), ...bodies];
+}
+
+export function resultText({ result, error }: McpToolCallItem): string {
+  const blocks = result?.content.map((block) => (block.type === "text" ? block.text : `[${block.type}]`)) ?? [];
+  return error?.message ?? (blocks.join("\n") || (JSON.stringify(result?.structuredContent) ?? ""));
+}
+
+export function mcpCell(item: McpToolCallItem, options: RenderOptions, { awaitsApproval }: Cell): string[] {
+  const { width } = options;
+  const verb = awaitsApproval
+    ? "Proposed"
+    : { inProgress: "Calling", completed: "Called", failed: "Failed" }[item.status];
+  const name = style.accent(oneLine(`${item.server}.${item.tool}`));
+  const heading = `${style.bold(verb)} ${name} ${style.dim(oneLine(JSON.stringify(item.arguments)))}`;
+  const text = resultText(item).trimEnd();
+  const lines = text ? text.split(/\r?\n/) : [];
+  if (options.detail || options.raw) {
+    const output = lines.flatMap((line) => wrap(clean(line), width - 4));
+    return [...wrapAfter(bullet(item.status), heading, width), ...nested(output)];
+  }
+  const head = lines.slice(0, OUTPUT_LINES).map((line) => clean(line.slice(0, width * OUTPUT_LINES)));
+  const rows = head.flatMap((line) => (item.error ? wrap(line, width - 4) : style.dim(truncate(line, width - 4))));
+  if (lines.length > head.length) rows.push(more(lines.length - head.length, options));
+  return [truncate(bullet(item.status) + heading, width), ...nested(rows)];
 }

@@ -1,9 +1,9 @@
 // A thread's cells, and their rows. A change lays out one cell again, so a frame costs little however long the thread.
 import type { TurnEvent } from "../../protocol/events.ts";
 import type { CommandItem, ThreadItem, Turn } from "../../protocol/items.ts";
-import { styleVersion } from "../theme.ts";
+import { style } from "../theme.ts";
 import { drawCell } from "./cells.ts";
-import type { Cell, Look, TranscriptEntry } from "./entries.ts";
+import type { Cell, RenderOptions, TranscriptEntry } from "./entries.ts";
 import { explorationsOf, scriptOf } from "./scripts.ts";
 
 /** How much of a running command's output is kept, in characters. The finished item brings its own head and tail. */
@@ -56,7 +56,7 @@ export class Transcript {
     for (const running of this.open.values()) running.cell = this.place(running.item);
   }
 
-  /** Takes all that has finished off the screen, or brings it back. */
+  /** Takes the finished cells off the screen, or brings them back. */
   setHidden(hidden: boolean): void {
     if (!hidden && !this.cells.some((cell) => cell.hidden)) return;
     const open = new Set(this.open.values().map(({ cell }) => cell));
@@ -67,7 +67,7 @@ export class Transcript {
 
   setAwaitsApproval(itemId: string, awaitsApproval: boolean): void {
     const cell = this.open.get(itemId)?.cell;
-    if (cell) this.touch(Object.assign(cell, { awaitsApproval }));
+    if (cell) this.invalidate(Object.assign(cell, { awaitsApproval }));
   }
 
   items(): ThreadItem[] {
@@ -91,7 +91,7 @@ export class Transcript {
       const parts = of === "summary" ? item.summary : item.content;
       parts.push((parts.pop() ?? "") + delta);
     }
-    this.touch(cell);
+    this.invalidate(cell);
   }
 
   complete(finished: ThreadItem): void {
@@ -105,23 +105,23 @@ export class Transcript {
     this.close(item.id);
   }
 
-  /** The item stays as it is. */
+  /** Marks an item as no longer running, and keeps its content. */
   close(itemId: string): void {
     const cell = this.open.get(itemId)?.cell;
     this.open.delete(itemId);
     if (!cell) return;
     cell.live = cell.awaitsApproval = false;
-    this.touch(cell);
+    this.invalidate(cell);
   }
 
-  touch(cell: Cell): void {
+  invalidate(cell: Cell): void {
     cell.rows = undefined;
     this.firstStale = Math.min(this.firstStale, Math.max(0, this.cells.lastIndexOf(cell)));
   }
 
-  /** The same array for as long as nothing changes. An empty row follows each cell. */
-  render(look: Look): readonly string[] {
-    const layout = JSON.stringify([look, styleVersion]);
+  /** Returns the same array for as long as nothing changes. An empty row follows each cell. */
+  render(options: RenderOptions): readonly string[] {
+    const layout = JSON.stringify([options, style.version]);
     if (layout !== this.layout) {
       for (const cell of this.cells) Object.assign(cell, { rows: undefined, stream: undefined, start: 0 });
       this.layout = layout;
@@ -132,7 +132,7 @@ export class Transcript {
     const rows = this.rows.slice(0, stale[0].start);
     for (const cell of stale) {
       cell.start = rows.length;
-      cell.rows ??= drawCell(cell, look);
+      cell.rows ??= drawCell(cell, options);
       for (const row of cell.rows) rows.push(row);
       if (cell.rows.length > 0) rows.push("");
     }
@@ -141,7 +141,6 @@ export class Transcript {
     return rows;
   }
 
-  /** The cell that a row belongs to. */
   cellAt(row: number): Cell | undefined {
     return this.cells.findLast((cell) => cell.start <= row && cell.rows?.length);
   }
@@ -151,7 +150,7 @@ export class Transcript {
     const last = this.cells.findLast(({ entry }) => entry.type !== "reasoning");
     if (last?.entry.type !== "explored" || last.hidden) return this.add({ type: "explored", commands: [item] });
     last.entry.commands.push(item);
-    this.touch(last);
+    this.invalidate(last);
     return last;
   }
 }

@@ -3,26 +3,25 @@
 import { type Component, CURSOR_MARKER, ScrollView, type TuiMouseEvent, VStack } from "@earendil-works/pi-tui";
 import { textOf } from "../input.ts";
 import { component } from "../screen/display.ts";
-import { band, clean, pad } from "../text.ts";
+import { clean, pad, withBackground } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Cell } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 
-/** A way of moving about the transcript, which has the keys while it lasts. */
-export interface Mode {
+/** A mode, such as find or select, which takes the keys while it lasts. */
+interface ViewportMode {
   needsDetail?: boolean;
   handleInput(data: string): void;
-  /** In place of the hints. */
+  /** The rows that replace the footer's hints. */
   render(width: number): string[];
   /** A copy of `rows` with its marks. Only the `count` rows from `top` can be seen. */
   mark(rows: readonly string[], top: number, count: number): string[];
 }
 
-export interface Source {
+interface ViewportSource {
   transcript(): Transcript;
   rows(width: number): readonly string[];
-  /** What stays under the transcript. */
-  below(width: number): readonly string[];
+  bottomPane(width: number): readonly string[];
   height(): number;
   /** A click under the transcript, `rows` below the cursor. */
   click(rows: number, column: number): void;
@@ -33,17 +32,18 @@ export const markRow = (row: string, width: number): string =>
 
 export class Viewport {
   readonly root: Component;
-  mode: Mode | undefined;
-  /** Drawn in reverse. */
+  mode: ViewportMode | undefined;
+  /** The cell that is drawn in reverse video. */
   marked: Cell | undefined;
+  showsDetail = false;
   rows: readonly string[] = [];
   private readonly view: ScrollView;
-  private below: readonly string[] = [];
+  private bottomRows: readonly string[] = [];
   private shown: readonly string[] = [];
   private width = 80;
   private toReveal: Cell | undefined;
 
-  constructor(private readonly source: Source) {
+  constructor(private readonly source: ViewportSource) {
     this.view = new ScrollView(
       component(() => this.shown),
       {
@@ -58,7 +58,7 @@ export class Viewport {
       { component: component((width) => [this.pinnedPrompt(width)]), basis: 1, shrink: 1 },
       { component: this.view, basis: 0, grow: 1 },
       {
-        component: { ...component(() => this.below), handleMouse: (event) => this.click(event) },
+        component: { ...component(() => this.bottomRows), handleMouse: (event) => this.click(event) },
         basis: "auto",
         shrink: 0,
       },
@@ -102,7 +102,7 @@ export class Viewport {
   }
 
   private click({ type, button, x, y }: TuiMouseEvent): { handled: true } | undefined {
-    const cursor = this.below.findIndex((row) => row.includes(CURSOR_MARKER));
+    const cursor = this.bottomRows.findIndex((row) => row.includes(CURSOR_MARKER));
     if (type !== "click" || button !== "left" || cursor < 0) return undefined;
     this.source.click(y - cursor, x);
     return { handled: true };
@@ -115,8 +115,8 @@ export class Viewport {
     const offset = this.top - (anchor?.start ?? 0);
     this.width = width;
     this.rows = source.rows(width);
-    this.below = source.below(width);
-    view.updateLayout(this.rows.length, Math.max(0, source.height() - this.below.length - 1), () => {});
+    this.bottomRows = source.bottomPane(width);
+    view.updateLayout(this.rows.length, Math.max(0, source.height() - this.bottomRows.length - 1), () => {});
     const place = anchor && anchor.start + Math.min(offset, anchor.rows?.length ?? 0);
     if (place !== undefined && place !== this.top) view.scrollTo(place);
     if (this.toReveal) this.reveal(this.toReveal.start + 1);
@@ -138,6 +138,6 @@ export class Viewport {
     const prompt = cells.findLast(({ entry, start }) => start <= this.top && entry.type === "userMessage");
     if (prompt?.entry.type !== "userMessage" || prompt.start + 1 >= this.top) return "";
     const [line = ""] = textOf(prompt.entry.content).split("\n", 1);
-    return band([style.dim("› ") + clean(line.slice(0, width * 2))], width).join("");
+    return withBackground([style.dim("› ") + clean(line.slice(0, width * 2))], width).join("");
   }
 }

@@ -1,24 +1,24 @@
 // A list of things to turn on and off, and perhaps to put in order.
 
 import { typedText } from "../keys/stroke.ts";
-import { band, fit, hang, hints, oneLine, pad } from "../text.ts";
+import { hints, oneLine, pad, truncate, withBackground, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Screen, ViewFactory } from "../ui.ts";
-import { firstShown, listStep, within } from "./list.ts";
+import { clampIndex, firstShown, listStep } from "./list.ts";
 
 export interface Checklist {
   title: string;
   items: Record<string, { description: string }>;
-  /** In order. */
+  /** The checked names, in order. */
   checked: readonly string[];
-  /** With a preview, the order matters too. */
+  /** A checklist with a preview can also be reordered. */
   preview?(checked: string[]): string;
 }
 
 const MAX_SHOWN = 8;
 
 /** Resolves to the names that are checked, in order. A checked name that `items` lacks is kept, for Codex's sake. */
-export function check(
+export function chooseMany(
   screen: Screen,
   { title, items, checked, preview }: Checklist,
   signal?: AbortSignal,
@@ -32,7 +32,7 @@ export function check(
   let first = 0;
 
   function move(step: number, carries = false): void {
-    const target = within(names.length, index + step);
+    const target = clampIndex(names.length, index + step);
     if (carries) names.splice(target, 0, ...names.splice(index, 1));
     index = target;
   }
@@ -55,7 +55,7 @@ export function check(
         [keymap.label("list", "accept"), "save"],
         [keymap.label("list", "cancel"), "cancel"],
       );
-      const footer = [...(preview ? [fit(`  ${preview(chosen())}`, width)] : []), ...hang("  ", keys, width)];
+      const footer = [...(preview ? [truncate(`  ${preview(chosen())}`, width)] : []), ...wrapAfter("  ", keys, width)];
       const count = Math.max(1, Math.min(MAX_SHOWN, height - footer.length - 5));
       first = firstShown(first, index, count);
       const rows = names.slice(first, first + count).map((name) => {
@@ -66,7 +66,7 @@ export function check(
           : `  ${label}${style.dim(description)}`;
       });
       if (count < names.length) rows.push(style.dim(`  ${index + 1} of ${names.length}`));
-      return [...band(["", `  ${style.bold(title)}`, "", ...rows, ""], width), ...footer];
+      return [...withBackground(["", `  ${style.bold(title)}`, "", ...rows, ""], width), ...footer];
     },
   });
   return screen.show(view, signal);

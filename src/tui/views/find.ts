@@ -1,6 +1,6 @@
 // Finding text in styled rows, whatever its case. The pager and the transcript share it.
 import { strokeOf } from "../keys/stroke.ts";
-import { hints, spread, widthOf } from "../text.ts";
+import { hints, justify, widthOf } from "../text.ts";
 import { style } from "../theme.ts";
 import { TextField } from "./text-input.ts";
 
@@ -10,9 +10,8 @@ interface Match {
   to: number;
 }
 
-export interface Searchable {
+interface Searchable {
   rows(): readonly string[];
-  /** The row that a search starts from. */
   origin(): number;
   /** Which way Enter goes: 1 is down. */
   direction: 1 | -1;
@@ -55,7 +54,7 @@ export class Find {
     }
   }
 
-  /** Looks again, and goes to the match nearest the origin. */
+  /** Searches again, and goes to the match nearest the origin. */
   private search(): void {
     const origin = this.subject.origin();
     const pattern = new RegExp(RegExp.escape(this.field.value), "gi");
@@ -87,7 +86,7 @@ export class Find {
     const count = length > 0 ? `${this.index + 1} of ${length}` : this.field.value && "no match";
     const field = `  ${style.bold("Find:")} ${this.field.render(width - widthOf(count) - 14)}`;
     const keys = hints(["enter", "next"], ["ctrl+p", "previous"], ["esc", "close"]);
-    return [spread(field, style.dim(count), width - 2), `  ${keys}`];
+    return [justify(field, style.dim(count), width - 2), `  ${keys}`];
   }
 
   private select(index: number): void {

@@ -7,7 +7,7 @@ export function listStep(action: string | undefined, page: number): number | und
 }
 
 /** The nearest index that a list of this length has, or 0 if it is empty. */
-export const within = (length: number, index: number): number => Math.max(0, Math.min(index, length - 1));
+export const clampIndex = (length: number, index: number): number => Math.max(0, Math.min(index, length - 1));
 
 /** Where a window of `count` rows begins after it has moved just enough to show the row `index`. */
 export const firstShown = (first: number, index: number, count: number): number =>

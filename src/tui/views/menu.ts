@@ -2,18 +2,18 @@
 
 import type { Keymap } from "../keys/keymap.ts";
 import { typedText } from "../keys/stroke.ts";
-import { band, clean, hang, hints, indent, pad, widthOf, wrap } from "../text.ts";
+import { clean, headingRows, indent, pad, widthOf, withBackground, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Screen, View, ViewFactory } from "../ui.ts";
-import { firstShown, listStep, within } from "./list.ts";
+import { clampIndex, firstShown, listStep } from "./list.ts";
 
 export interface Choice<T> {
   label: string;
   value: T;
   description?: string;
-  /** Marked `(current)`, and where the cursor starts. */
+  /** The current choice is marked `(current)`, and the cursor starts on it. */
   current?: boolean;
-  /** The name of a key that picks it, for show. `shortcut` does the picking. */
+  /** The name of the key that picks the choice. It is only shown: `shortcut` does the picking. */
   key?: string;
 }
 
@@ -25,19 +25,18 @@ export interface MenuOptions<T> {
   /** Styled rows above the choices. `room` is how many fit, which may be none. */
   body?(width: number, room: number): string[];
   choices: Choice<T>[];
-  /** The index where the cursor starts. */
-  selected?: number;
-  /** Shown between `enter select` and `esc back`. */
+  initialIndex?: number;
+  /** The hints that show between `enter select` and `esc back`. */
   hints?: [key: string, does: string][];
   /** What Esc does, if not `back`. */
   cancelLabel?: string;
-  /** What a key of the caller's own does, if this is one. They come before the menu's. */
+  /** Returns the handler of a key that the caller defines. Such keys take precedence over the menu's. */
   shortcut?(data: string): Shortcut<T> | undefined;
   onHighlight?(value: T): void;
 }
 
 const MAX_SHOWN = 10;
-/** What the usual layout needs beside its heading. */
+/** The rows that the usual layout needs besides its heading. */
 const LEAST_ROWS = 11;
 const NARROWEST_DESCRIPTION = 24;
 
@@ -51,7 +50,7 @@ export class Menu<T> implements View {
     private readonly close: (result?: T) => void,
   ) {
     const current = options.choices.findIndex((choice) => choice.current);
-    this.index = options.selected ?? Math.max(0, current);
+    this.index = options.initialIndex ?? Math.max(0, current);
   }
 
   handleInput(data: string): void {
@@ -66,29 +65,25 @@ export class Menu<T> implements View {
     else if (action) this.move(action);
   }
 
-  meaningOf(data: string): "answer" | "other" | "nothing" {
+  classifyKey(data: string): "answer" | "other" | "nothing" {
     const action = this.keymap.action("list", data);
     if (this.options.shortcut?.(data) || this.numbered(data) || action === "accept") return "answer";
     return action && action !== "move_left" && action !== "move_right" ? "other" : "nothing";
   }
 
   render(width: number, height: number): string[] {
-    const { title, subtitle, body, hints: more = [], cancelLabel = "back" } = this.options;
-    const heading = wrap(style.bold(clean(title)), width - 4);
-    if (subtitle) heading.push(...wrap(style.dim(clean(subtitle)), width - 4));
-    const keys = hints([this.keymap.label("list", "accept"), "select"], ...more, [
-      this.keymap.label("list", "cancel"),
-      cancelLabel,
-    ]);
+    const { body, hints: more = [], cancelLabel = "back" } = this.options;
+    const heading = headingRows(this.options, width);
+    const keys = this.keymap.listHints("select", cancelLabel, ...more);
     // A window too low for the usual layout gets no empty rows, and one row of hints.
     const isLow = height < heading.length + LEAST_ROWS;
     const gap = isLow ? [] : [""];
-    const footer = isLow ? [`  ${keys}`] : hang("  ", keys, width);
+    const footer = isLow ? [`  ${keys}`] : wrapAfter("  ", keys, width);
     const room = height - heading.length - footer.length - gap.length * 3;
     const list = this.renderChoices(width, room - (body ? 1 + gap.length : 0));
     const middle = body?.(width - 4, Math.max(0, room - list.length - gap.length)) ?? [];
     const top = indent([...heading, ...gap, ...middle, ...(middle.length > 0 ? gap : [])], "  ");
-    return [...band([...gap, ...top, ...list, ...gap], width), ...footer];
+    return [...withBackground([...gap, ...top, ...list, ...gap], width), ...footer];
   }
 
   /** The choices around the cursor, in at most `room` rows where that can be done. */
@@ -103,13 +98,13 @@ export class Menu<T> implements View {
       const isSelected = index === this.index;
       const marker = `${isSelected ? "›" : " "} ${String(index + 1).padStart(digits)}. `;
       const label = labels[index] ?? "";
-      const name = hang(marker, isSelected ? Bun.stripANSI(label) : label, width - 2);
+      const name = wrapAfter(marker, isSelected ? Bun.stripANSI(label) : label, width - 2);
       const text = clean(choices[index]?.description ?? "");
       const description = isSelected ? text : style.dim(text);
       const isBeside = description && width - column >= NARROWEST_DESCRIPTION;
-      const below = description ? hang(" ".repeat(digits + 4), description, width - 2) : [];
-      const rows = isBeside ? hang(pad(name.join(""), column), description, width - 2) : [...name, ...below];
-      return isSelected ? band(rows, width, style.selected) : rows;
+      const below = description ? wrapAfter(" ".repeat(digits + 4), description, width - 2) : [];
+      const rows = isBeside ? wrapAfter(pad(name.join(""), column), description, width - 2) : [...name, ...below];
+      return isSelected ? withBackground(rows, width, style.selected) : rows;
     };
     for (let count = Math.min(MAX_SHOWN, choices.length); ; count--) {
       this.first = Math.min(firstShown(this.first, this.index, count), choices.length - count);
@@ -130,7 +125,7 @@ export class Menu<T> implements View {
     const step = listStep(action, MAX_SHOWN) ?? 0;
     // A single step goes round from either end.
     const place = Math.abs(step) === 1 ? (this.index + step + length) % length : this.index + step;
-    const target = within(length, place);
+    const target = clampIndex(length, place);
     const choice = choices[target];
     if (!step || !choice) return;
     this.index = target;

@@ -1,15 +1,15 @@
 // Rows that are too many for the screen, to scroll and search.
 import type { Keymap } from "../keys/keymap.ts";
 import { hints, oneLine, widthOf } from "../text.ts";
-import { style, styleVersion } from "../theme.ts";
+import { style } from "../theme.ts";
 import type { Screen, View } from "../ui.ts";
 import { Find } from "./find.ts";
 
-export interface PagerOptions {
+interface PagerOptions {
   title: string;
-  /** Styled rows. Asked for again only when the width or the styles change. */
+  /** The styled rows, which are requested again only when the width or the styles change. */
   rows(width: number): readonly string[];
-  /** For rows that grow: they are asked for again when this changes, and a reader at the end stays there. */
+  /** The rows are also requested again when this number changes, and a reader at the end stays there. */
   version?(): number;
   startAtEnd?: boolean;
   hints?: [key: string, does: string][];
@@ -61,7 +61,7 @@ class Pager implements View {
 
   render(width: number, height: number): string[] {
     const { keymap, options } = this;
-    const key = `${width} ${styleVersion} ${options.version?.()}`;
+    const key = `${width} ${style.version} ${options.version?.()}`;
     if (options.version && this.top + this.room >= this.laidOut.rows.length) this.top = Number.POSITIVE_INFINITY;
     if (this.laidOut.key !== key) this.laidOut = { key, rows: options.rows(width) };
     const keys = hints(["↑/↓", "scroll"], [keymap.label("pager", "find"), "find"], ...(options.hints ?? []), [
@@ -95,6 +95,6 @@ class Pager implements View {
   }
 }
 
-export async function page(screen: Screen, options: PagerOptions, signal?: AbortSignal): Promise<void> {
+export async function showPager(screen: Screen, options: PagerOptions, signal?: AbortSignal): Promise<void> {
   await screen.show<void>((close) => new Pager(screen.keymap, options, close), signal);
 }

@@ -1,9 +1,9 @@
 // One line of text to type: alone in place of the composer, or as a part of another view.
 import { CURSOR_MARKER, Input } from "@earendil-works/pi-tui";
 import { asPaste, pastedText } from "../keys/stroke.ts";
-import { band, clean, fit, hang, hints, indent, wrap } from "../text.ts";
+import { clean, dialog, headingRows, indent, truncate } from "../text.ts";
 import { style } from "../theme.ts";
-import type { Screen } from "../ui.ts";
+import type { Screen, ViewFactory } from "../ui.ts";
 
 export class TextField {
   private readonly input: Input;
@@ -24,17 +24,16 @@ export class TextField {
   }
 
   render(width: number): string {
-    if (this.options.secret && this.value) return fit("•".repeat(this.value.length), width - 1) + CURSOR_MARKER;
+    if (this.options.secret && this.value) return truncate("•".repeat(this.value.length), width - 1) + CURSOR_MARKER;
     return this.input.render(Math.max(2, width))[0] ?? "";
   }
 }
 
-export interface TextQuestion {
+interface TextQuestion {
   title: string;
   subtitle?: string;
   placeholder?: string;
   initial?: string;
-  /** Shown as dots. */
   secret?: boolean;
 }
 
@@ -42,22 +41,17 @@ export interface TextQuestion {
 export function askText(screen: Screen, question: TextQuestion, signal?: AbortSignal): Promise<string | undefined> {
   const { keymap } = screen;
   const field = new TextField(question);
-  return screen.show<string>(
-    (close) => ({
-      handleInput(data) {
-        const action = keymap.action("list", data);
-        if (action === "accept") close(field.value.trim());
-        else if (action === "cancel") close();
-        else field.handleInput(data);
-      },
-      render(width) {
-        const heading = wrap(style.bold(clean(question.title)), width - 4);
-        if (question.subtitle) heading.push(...wrap(style.dim(clean(question.subtitle)), width - 4));
-        const rows = ["", ...indent(heading, "  "), "", style.bold("› ") + field.render(width - 4), ""];
-        const keys = hints([keymap.label("list", "accept"), "confirm"], [keymap.label("list", "cancel"), "back"]);
-        return [...band(rows, width), ...hang("  ", keys, width)];
-      },
-    }),
-    signal,
-  );
+  const view: ViewFactory<string> = (close) => ({
+    handleInput(data) {
+      const action = keymap.action("list", data);
+      if (action === "accept") close(field.value.trim());
+      else if (action === "cancel") close();
+      else field.handleInput(data);
+    },
+    render(width) {
+      const rows = [...indent(headingRows(question, width), "  "), "", style.bold("› ") + field.render(width - 4)];
+      return dialog(rows, keymap.listHints("confirm", "back"), width);
+    },
+  });
+  return screen.show(view, signal);
 }

@@ -84,7 +84,7 @@ test("a slash starts a command only when it names one", async () => {
     prompt("/usr/bin/x"),
     prompt(" /no"),
   ]);
-  expect(typist.complaints).toEqual([expect.stringContaining("no command /no")]);
+  expect(typist.errors).toEqual([expect.stringContaining("no command /no")]);
   expect(typist.draft).toBe("/no|");
 });
 
@@ -111,7 +111,7 @@ test("a queued shell command comes back as one", async () => {
 test("Ctrl+V attaches what the clipboard's program gives, or names the program that is missing", async () => {
   const cwd = scratchFolder();
   const typist = await new Typist({ env: { PATH: cwd } }).type("<ctrl-v>");
-  expect(typist.complaints).toEqual([expect.stringContaining("needs xclip")]);
+  expect(typist.errors).toEqual([expect.stringContaining("needs xclip")]);
   writeFileSync(join(cwd, "image"), PNG);
   writeFileSync(join(cwd, "xclip"), `#!/bin/sh\n/bin/cat ${cwd}/image`, { mode: 0o755 });
   await typist.type("<ctrl-v>");
@@ -131,7 +131,7 @@ test("the external editor gets the pastes written out, and a failure keeps the d
   await until(() => typist.draft === "short\nlines|");
   env.EDITOR = "false";
   await typist.type("<ctrl-g>");
-  await until(() => typist.complaints.length > 0);
+  await until(() => typist.errors.length > 0);
   expect([typist.draft, readdirSync(join(cwd, "editor"))]).toEqual(["short\nlines|", []]);
 });
 

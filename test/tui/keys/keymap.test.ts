@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { clashOf } from "../../../src/tui/keys/bindings.ts";
-import { gatherBursts } from "../../../src/tui/keys/bursts.ts";
+import { conflictOf } from "../../../src/tui/keys/bindings.ts";
+import { detectPasteBursts } from "../../../src/tui/keys/bursts.ts";
 import { Keymap } from "../../../src/tui/keys/keymap.ts";
 import { asPaste, parseBinding, parseStroke, pastedText, strokeOf } from "../../../src/tui/keys/stroke.ts";
 import { until } from "../../support/box.ts";
@@ -11,7 +11,7 @@ test("the defaults are spelled as they are matched, and none clashes", () => {
   const { bindings } = new Keymap();
   for (const binding of bindings) {
     for (const key of binding.keys)
-      expect([parseBinding(key), clashOf(binding, key, bindings)]).toEqual([key, undefined]);
+      expect([parseBinding(key), conflictOf(binding, key, bindings)]).toEqual([key, undefined]);
   }
 });
 
@@ -32,7 +32,7 @@ test("keys, lists and chords replace the defaults, and an empty list unbinds", (
     global: { open_external_editor: "ctrl-x ctrl-e", copy: ["f6", "Alt+E"], clear_terminal: [] },
     chat: { toggle_voice: "f9" },
   });
-  const actions = ["\x18", "\x05", "\x1be", "\x0f", "\x0c"].map((data) => keys.action("global", keys.join(data)));
+  const actions = ["\x18", "\x05", "\x1be", "\x0f", "\x0c"].map((data) => keys.action("global", keys.joinChord(data)));
   expect(actions).toEqual(["chord", "open_external_editor", "copy", undefined, undefined]);
   expect(keys.warnings).toEqual([]);
 });
@@ -62,7 +62,7 @@ test.each([
   ["\r\r\r", ["\r", "\r", "\r"]],
 ])("%j in one read arrives as %j", async (text, expected) => {
   const delivered = [];
-  const read = gatherBursts((data) => delivered.push(data));
+  const read = detectPasteBursts((data) => delivered.push(data));
   for (const unit of text.split("")) read(unit);
   await until(() => delivered.length > 0);
   expect(delivered).toEqual(expected);
@@ -104,7 +104,7 @@ test("whatever the keymap holds, no two actions clash, and a warning names what 
     const config = {};
     for (const [{ context, action }, value] of entries) config[context] = { ...config[context], [action]: value };
     const { bindings, warnings } = new Keymap(config);
-    expect(bindings.flatMap((each) => each.keys.flatMap((key) => clashOf(each, key, bindings) ?? []))).toEqual([]);
+    expect(bindings.flatMap((each) => each.keys.flatMap((key) => conflictOf(each, key, bindings) ?? []))).toEqual([]);
     expect(bindings.filter(({ isCustom }) => isCustom).length + warnings.length).toBe(entries.length);
   });
   holds(property, 30);
@@ -114,7 +114,7 @@ test("a burst loses and reorders nothing, and keeps a key apart from text", () =
   const read = fc.oneof(textWith([..."a \t\n"], { minLength: 1, maxLength: 20 }), fc.constantFrom("\x03", "\x1b[A"));
   const property = fc.property(fc.array(read), (reads) => {
     const delivered = [];
-    const take = gatherBursts((data) => delivered.push(data));
+    const take = detectPasteBursts((data) => delivered.push(data));
     const sent = [...reads, "\x03"];
     for (const data of sent) take(data);
     const keys = (all) => all.filter((data) => data === "\x03" || data === "\x1b[A");

@@ -10,9 +10,9 @@ type Command = (vim: VimState, count: number) => void;
 export function spanOf({ selection, buffer: { text, cursor } }: VimState, motion: string, count: number): Span {
   const target =
     motion === "lines"
-      ? ({ at: lineBelow(text, cursor, count - 1), reach: "lines" } as const)
+      ? ({ at: lineBelow(text, cursor, count - 1), extent: "lines" } as const)
       : MOTIONS[motion]?.(text, cursor, count);
-  return selection ?? spanTo(text, cursor, target ?? { at: cursor, reach: "exclusive" });
+  return selection ?? spanTo(text, cursor, target ?? { at: cursor, extent: "exclusive" });
 }
 
 function operate(operator: Operator, motion: string): Command {

@@ -8,10 +8,9 @@ import { findCharacter, findText, MOTIONS, type Span, spanTo, type Target, trimW
 import { TEXT_OBJECTS } from "./objects.ts";
 import type { Operator, VimState } from "./state.ts";
 
-export type Reading<T> = Generator<void, T, string>;
+export type KeyReader<T> = Generator<void, T, string>;
 
-/** What a command leaves to its caller. */
-export type Outcome = { repeat: number | undefined } | "older" | "newer" | "travelled" | undefined;
+export type Outcome = { repeat: number | undefined } | "older" | "newer" | "unrepeatable" | undefined;
 
 const MAX_COUNT = 9999;
 const OPERATORS: Record<string, Operator | undefined> = {
@@ -23,7 +22,7 @@ const OPERATORS: Record<string, Operator | undefined> = {
 function* readAction<C extends Context>(
   keys: Keymap,
   context: C,
-): Reading<{ count?: number; action?: Action<C> | Action<"vim_search"> }> {
+): KeyReader<{ count?: number; action?: Action<C> | Action<"vim_search"> }> {
   for (let count: number | undefined; ; ) {
     const data = yield;
     const digit = typedText(data) ?? "";
@@ -35,7 +34,7 @@ function* readAction<C extends Context>(
   }
 }
 
-function* readSearch(vim: VimState, sigil: string): Reading<string | undefined> {
+function* readSearch(vim: VimState, sigil: string): KeyReader<string | undefined> {
   for (vim.typedSearch = sigil; vim.typedSearch; ) {
     const data = yield;
     const typed = vim.typedSearch;
@@ -48,7 +47,7 @@ function* readSearch(vim: VimState, sigil: string): Reading<string | undefined> 
   return undefined;
 }
 
-function* readMotion(vim: VimState, name: string, count: number | undefined): Reading<Target | undefined> {
+function* readMotion(vim: VimState, name: string, count: number | undefined): KeyReader<Target | undefined> {
   const { text, cursor } = vim.buffer;
   if (/^(find|till)_/.test(name)) {
     const character = typedText(yield);
@@ -69,12 +68,12 @@ function* readMotion(vim: VimState, name: string, count: number | undefined): Re
   return findText(text, cursor, query, isForward !== (name === "previous"));
 }
 
-function* readObject(vim: VimState, keys: Keymap, isAround: boolean): Reading<Span | undefined> {
+function* readObject(vim: VimState, keys: Keymap, isAround: boolean): KeyReader<Span | undefined> {
   const { action = "" } = yield* readAction(keys, "vim_text_object");
   return TEXT_OBJECTS[action]?.(vim.buffer.text, vim.buffer.cursor, isAround);
 }
 
-function* readSpan(vim: VimState, keys: Keymap, operator: Operator, outer?: number): Reading<Span | undefined> {
+function* readSpan(vim: VimState, keys: Keymap, operator: Operator, outer?: number): KeyReader<Span | undefined> {
   const { action = "", count: inner } = yield* readAction(keys, "vim_operator");
   const count = outer && inner ? Math.min(MAX_COUNT, outer * inner) : (outer ?? inner);
   if (action === `${operator}_line`) return spanOf(vim, "lines", count ?? 1);
@@ -84,7 +83,7 @@ function* readSpan(vim: VimState, keys: Keymap, operator: Operator, outer?: numb
   return span && action.endsWith("word_forward") ? trimWordSpan(vim.buffer.text, span, operator === "change") : span;
 }
 
-export function* readCommand(vim: VimState, keys: Keymap): Reading<Outcome> {
+export function* readCommand(vim: VimState, keys: Keymap): KeyReader<Outcome> {
   const { action, count } = yield* readAction(keys, "vim_normal");
   if (!action) return undefined;
   if (action === "repeat_last_change") return { repeat: count };
@@ -96,7 +95,10 @@ export function* readCommand(vim: VimState, keys: Keymap): Reading<Outcome> {
     if (span) vim.operate(operator, span);
   } else if (selection && (action === "enter_insert" || action === "append_after_cursor")) {
     const span = yield* readObject(vim, keys, action !== "enter_insert");
-    if (span && span.from < span.to) [vim.anchor, buffer.cursor] = [span.from, before(buffer.text, span.to)];
+    if (span && span.from < span.to) {
+      vim.anchor = span.from;
+      buffer.cursor = before(buffer.text, span.to);
+    }
   } else if (action === "replace_char") {
     const character = typedText(yield);
     const span = spanOf(vim, "right", count ?? 1);
@@ -108,5 +110,5 @@ export function* readCommand(vim: VimState, keys: Keymap): Reading<Outcome> {
     if (target) vim.move(action.replace("move_", ""), target.at);
     else if (!selection && /^move_(up|down)$/.test(action)) return action === "move_up" ? "older" : "newer";
   }
-  return action === "undo" || action === "redo" ? "travelled" : undefined;
+  return action === "undo" || action === "redo" ? "unrepeatable" : undefined;
 }

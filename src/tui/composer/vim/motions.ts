@@ -16,10 +16,10 @@ import {
 export interface Target {
   at: number;
   /** What an operator takes: up to the target, the target's character too, or whole lines. */
-  reach: "exclusive" | "inclusive" | "lines";
+  extent: "exclusive" | "inclusive" | "lines";
 }
 
-/** Undefined if the motion cannot be made. `count` is undefined when none was typed. */
+/** A motion returns undefined if it cannot be made. `count` is undefined when none was typed. */
 type Motion = (text: string, from: number, count: number | undefined) => Target | undefined;
 type Step = (text: string, from: number) => number;
 
@@ -29,11 +29,11 @@ export function firstNonBlank(text: string, at: number): number {
   return skipRight(text, lineStart(text, at), (index) => text[index] === " " || text[index] === "\t");
 }
 
-function repeated(reach: Target["reach"], step: Step): Motion {
+function repeated(extent: Target["extent"], step: Step): Motion {
   return (text, from, count = 1) => {
     let at = from;
     for (let done = 0; done < count; done++) at = step(text, at);
-    return { at, reach };
+    return { at, extent };
   };
 }
 
@@ -48,7 +48,7 @@ export function lineBelow(text: string, from: number, lines: number): number {
 function vertical(direction: 1 | -1): Motion {
   return (text, from, count = 1) => {
     const start = lineBelow(text, from, direction * count);
-    return start === lineStart(text, from) ? undefined : { at: start, reach: "lines" };
+    return start === lineStart(text, from) ? undefined : { at: start, extent: "lines" };
   };
 }
 
@@ -75,10 +75,10 @@ function wordEnd(kindOf: typeof kindAt): Step {
 
 const toLine = (text: string, line: number): Target => ({
   at: firstNonBlank(text, lineBelow(text, 0, line - 1)),
-  reach: "lines",
+  extent: "lines",
 });
 
-/** By the name that is left of an action without `move_` or `motion_`. */
+/** The motions, by their action's name without `move_` or `motion_`. */
 export const MOTIONS: Record<string, Motion | undefined> = {
   left: repeated("exclusive", (text, at) => Math.max(lineStart(text, at), before(text, at))),
   right: repeated("exclusive", (text, at) => Math.min(lineEnd(text, at), after(text, at))),
@@ -92,7 +92,7 @@ export const MOTIONS: Record<string, Motion | undefined> = {
   big_word_end: repeated("inclusive", wordEnd(bigKindAt)),
   line_start: repeated("exclusive", lineStart),
   first_non_blank: repeated("exclusive", firstNonBlank),
-  line_end: (text, from, count = 1) => ({ at: lineEnd(text, lineBelow(text, from, count - 1)), reach: "exclusive" }),
+  line_end: (text, from, count = 1) => ({ at: lineEnd(text, lineBelow(text, from, count - 1)), extent: "exclusive" }),
   jump_top: (text, _, count = 1) => toLine(text, count),
   jump_bottom: (text, _, count = Number.POSITIVE_INFINITY) => toLine(text, count),
 };
@@ -100,11 +100,11 @@ export const MOTIONS: Record<string, Motion | undefined> = {
 export interface Find {
   character: string;
   isForward: boolean;
-  /** Stops one short, as `t` does. */
+  /** A till motion stops one character short, as `t` does. */
   isTill: boolean;
 }
 
-/** Within the line. A repeat of `t` skips the character that it is already beside. */
+/** Finds a character within the line. A repeat of `t` skips the character that it is already beside. */
 export function findCharacter(text: string, from: number, find: Find, count = 1, isRepeat = false): Target | undefined {
   const { character, isForward, isTill } = find;
   let at = isRepeat && isTill ? (isForward ? after : before)(text, from) : from;
@@ -113,14 +113,14 @@ export function findCharacter(text: string, from: number, find: Find, count = 1,
     if (at < lineStart(text, from) || at >= lineEnd(text, from)) return undefined;
   }
   if (isTill) at = (isForward ? before : after)(text, at);
-  return { at, reach: isForward ? "inclusive" : "exclusive" };
+  return { at, extent: isForward ? "inclusive" : "exclusive" };
 }
 
-/** Around the ends of the draft, as vim does. */
+/** The search wraps around the ends of the draft, as vim's does. */
 export function findText(text: string, from: number, query: string, isForward: boolean): Target | undefined {
   const near = isForward ? text.indexOf(query, from + 1) : from > 0 ? text.lastIndexOf(query, from - 1) : -1;
   const at = near >= 0 ? near : isForward ? text.indexOf(query) : text.lastIndexOf(query);
-  return at < 0 || !query ? undefined : { at, reach: "exclusive" };
+  return at < 0 || !query ? undefined : { at, extent: "exclusive" };
 }
 
 /** What an operator acts on. Whole lines leave out the last one's line break. */
@@ -128,12 +128,12 @@ export interface Span extends Range {
   isLines?: boolean;
 }
 
-export function spanTo(text: string, cursor: number, { at, reach }: Target): Span {
+export function spanTo(text: string, cursor: number, { at, extent }: Target): Span {
   const from = Math.min(cursor, at);
   const to = Math.max(cursor, at);
-  if (reach === "lines") return { from: lineStart(text, from), to: lineEnd(text, to), isLines: true };
-  if (reach === "inclusive") return { from, to: after(text, to) };
-  // Up to the start of a line leaves the line break before it.
+  if (extent === "lines") return { from: lineStart(text, from), to: lineEnd(text, to), isLines: true };
+  if (extent === "inclusive") return { from, to: after(text, to) };
+  // A span that ends at the start of a line leaves out the line break before it.
   return { from, to: to > from && text[to - 1] === "\n" ? to - 1 : to };
 }
 

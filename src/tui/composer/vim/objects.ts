@@ -5,7 +5,7 @@ import { bigKindAt } from "./motions.ts";
 
 type TextObject = (text: string, cursor: number, isAround: boolean) => Range | undefined;
 
-/** With the blanks after it, or else with those before. */
+/** Extends a range over the blanks after it, or else over the blanks before it. */
 function withBlanks(text: string, { from, to }: Range): Range {
   const isBlank = (at: number) => text[at] === " " || text[at] === "\t";
   return isBlank(to) ? { from, to: skipRight(text, to, isBlank) } : { from: skipLeft(text, from, isBlank), to };

@@ -20,15 +20,19 @@ export class VimState {
   /** How many times the text that is being inserted is wanted, and what goes between the copies. */
   copies = { count: 1, separator: "" };
   /** The column that moves up and down try to keep, for as long as the cursor stays where the last one left it. */
-  private aim = { cursor: -1, column: 0 };
+  private goalColumn = { cursor: -1, column: 0 };
   private register = { text: "", isLines: false };
 
   constructor(readonly buffer: TextBuffer) {}
 
+  get isInserting(): boolean {
+    return this.mode === "Insert" || this.mode === "Replace";
+  }
+
   get selection(): Span | undefined {
     if (!this.mode.startsWith("Visual")) return undefined;
     const { text, cursor } = this.buffer;
-    return spanTo(text, this.anchor, { at: cursor, reach: this.mode === "Visual" ? "inclusive" : "lines" });
+    return spanTo(text, this.anchor, { at: cursor, extent: this.mode === "Visual" ? "inclusive" : "lines" });
   }
 
   enter(mode: Mode, at = this.buffer.cursor): void {
@@ -39,10 +43,10 @@ export class VimState {
   }
 
   /** Outside insert mode the cursor is on a character, never after the line's last. */
-  settle(): void {
+  clampCursor(): void {
     const { text, cursor } = this.buffer;
     const isPastEnd = cursor === lineEnd(text, cursor) && cursor > lineStart(text, cursor);
-    if (isPastEnd && this.mode !== "Insert" && this.mode !== "Replace") this.buffer.cursor = before(text, cursor);
+    if (isPastEnd && !this.isInserting) this.buffer.cursor = before(text, cursor);
   }
 
   move(motion: string, to: number): void {
@@ -51,11 +55,12 @@ export class VimState {
     buffer.cursor = to;
     if (motion !== "up" && motion !== "down" && motion !== "line_end") return;
     const own = [...graphemes(text.slice(lineStart(text, cursor), cursor))].length;
-    const column = motion === "line_end" ? text.length : this.aim.cursor === cursor ? this.aim.column : own;
+    const column =
+      motion === "line_end" ? text.length : this.goalColumn.cursor === cursor ? this.goalColumn.column : own;
     const end = lineEnd(text, to);
     for (let passed = 0; passed < column && buffer.cursor < end; passed++) buffer.cursor = after(text, buffer.cursor);
-    this.settle();
-    this.aim = { cursor: buffer.cursor, column };
+    this.clampCursor();
+    this.goalColumn = { cursor: buffer.cursor, column };
   }
 
   operate(operator: Operator, { from, to, isLines = false }: Span): void {
@@ -73,7 +78,7 @@ export class VimState {
     this.enter(operator === "change" ? "Insert" : "Normal", cursor);
   }
 
-  /** Over the selection, if there is one. */
+  /** The paste replaces the selection, if there is one. */
   paste(isAfter: boolean, count: number): void {
     const { buffer, selection } = this;
     const { text, cursor } = buffer;
@@ -92,7 +97,7 @@ export class VimState {
     }
   }
 
-  /** Every character of the span but its line breaks. */
+  /** Replaces every character of the span except its line breaks. */
   overwrite({ from, to }: Span, character: string): void {
     const old = graphemes(this.buffer.text.slice(from, to));
     this.buffer.replace(from, to, Array.from(old, ({ segment }) => (segment === "\n" ? segment : character)).join(""));

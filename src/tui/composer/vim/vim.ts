@@ -5,7 +5,7 @@ import { pastedText, strokeOf, typedText } from "../../keys/stroke.ts";
 import { oneLine } from "../../text.ts";
 import type { TextBuffer } from "../buffer.ts";
 import { after, before, graphemes, lineEnd, lineStart } from "../positions.ts";
-import { type Outcome, type Reading, readCommand } from "./grammar.ts";
+import { type KeyReader, type Outcome, readCommand } from "./grammar.ts";
 import { VimState } from "./state.ts";
 
 /** What `.` does again: a command's keys, and the text that was typed after it. */
@@ -15,10 +15,10 @@ interface Change {
 }
 
 export class Vim extends VimState {
-  private reading: Reading<Outcome> | undefined;
-  /** The keys since normal mode was last at rest. */
+  private reader: KeyReader<Outcome> | undefined;
+  /** The keys of the command in progress. */
   private typed: string[] = [];
-  private textAtRest = "";
+  private textBeforeChange = "";
   private lastChange: Change | undefined;
 
   constructor(
@@ -28,37 +28,33 @@ export class Vim extends VimState {
     super(buffer);
   }
 
-  get isInserting(): boolean {
-    return this.mode === "Insert" || this.mode === "Replace";
-  }
-
   get prompt(): string {
     return this.typedSearch && oneLine(this.typedSearch) + CURSOR_MARKER;
   }
 
-  /** Drops a half-typed command, since the draft under it is another. */
+  /** Drops a half-typed command, after the draft has been replaced. */
   restart(mode = this.isInserting ? this.mode : "Normal"): void {
-    Object.assign(this, { reading: undefined, typed: [], typedSearch: "" });
+    Object.assign(this, { reader: undefined, typed: [], typedSearch: "" });
     this.enter(mode);
-    this.settle();
+    this.clampCursor();
   }
 
-  /** Undefined leaves the key to the composer. `older` and `newer` are moves past the draft's first and last line. */
+  /** Returns undefined for a key of the composer's. `older` and `newer` are moves past the first and last line. */
   handleKey(data: string): "taken" | "older" | "newer" | undefined {
-    if (this.isInserting) return this.inInsert(data) ? "taken" : undefined;
+    if (this.isInserting) return this.handleInsertKey(data) ? "taken" : undefined;
     if (strokeOf(data) === "ctrl-c") this.restart();
-    if (!this.reading && !this.begins(data)) return undefined;
-    if (this.typed.length === 0) this.textAtRest = this.buffer.text;
+    if (!this.reader && !this.startsCommand(data)) return undefined;
+    if (this.typed.length === 0) this.textBeforeChange = this.buffer.text;
     const outcome = this.feed(data);
     // The first stroke of a chord comes again, within the whole chord.
-    if (!this.keys.held) this.typed.push(data);
+    if (!this.keys.pendingChord) this.typed.push(data);
     if (typeof outcome === "object") this.repeat(outcome.repeat);
-    if (!this.reading && this.mode === "Normal") this.rest("", !outcome);
+    if (!this.reader && this.mode === "Normal") this.finishChange("", !outcome);
     return outcome === "older" || outcome === "newer" ? outcome : "taken";
   }
 
   /** Whether a key starts a command. In an empty draft `/`, `!` and `?` keep their meaning in the composer. */
-  private begins(data: string): boolean {
+  private startsCommand(data: string): boolean {
     const text = typedText(data);
     if (this.buffer.text === "" && /^[/!?]$/.test(text ?? "")) {
       if (text !== "?") this.restart("Insert");
@@ -70,21 +66,21 @@ export class Vim extends VimState {
   }
 
   private feed(data: string): Outcome {
-    if (!this.reading) {
-      this.reading = readCommand(this, this.keys);
-      this.reading.next();
+    if (!this.reader) {
+      this.reader = readCommand(this, this.keys);
+      this.reader.next();
     }
-    const step = this.reading.next(data);
+    const step = this.reader.next(data);
     if (!step.done) return undefined;
-    this.reading = undefined;
-    this.settle();
+    this.reader = undefined;
+    this.clampCursor();
     return step.value;
   }
 
-  private inInsert(data: string): boolean {
+  private handleInsertKey(data: string): boolean {
     const text = typedText(data);
     if (strokeOf(data) === "esc") {
-      this.rest(this.buffer.text.slice(this.anchor, this.buffer.cursor), this.typed.length > 0);
+      this.finishChange(this.buffer.text.slice(this.anchor, this.buffer.cursor), this.typed.length > 0);
       this.leaveInsert();
     } else if (text && this.mode === "Replace") this.type(text);
     else return false;
@@ -106,8 +102,8 @@ export class Vim extends VimState {
     this.enter("Normal", Math.max(lineStart(text, cursor), before(text, cursor)));
   }
 
-  private rest(inserted: string, isRepeatable: boolean): void {
-    if (isRepeatable && this.buffer.text !== this.textAtRest) this.lastChange = { keys: this.typed, inserted };
+  private finishChange(inserted: string, isRepeatable: boolean): void {
+    if (isRepeatable && this.buffer.text !== this.textBeforeChange) this.lastChange = { keys: this.typed, inserted };
     this.typed = [];
   }
 

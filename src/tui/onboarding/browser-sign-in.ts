@@ -9,20 +9,18 @@ type Waiting = Extract<StartedSignIn, { loginId: string }>;
 
 function instructions(screen: Screen, started: Waiting): ViewFactory<never> {
   const url = clean(started.type === "chatgpt" ? started.authUrl : started.verificationUrl);
-  const [title, after] =
+  const title = started.type === "chatgpt" ? "Finish signing in in your browser" : "On any device, open this page";
+  const after =
     started.type === "chatgpt"
-      ? ["Finish signing in in your browser", ["If the browser is on another machine, go back and use a device code."]]
-      : [
-          "On any device, open this page",
-          ["Enter this code within 15 minutes, and give it to nobody else:", style.bold(clean(started.userCode))],
-        ];
+      ? ["If the browser is on another machine, go back and use a device code."]
+      : ["Enter this code within 15 minutes, and give it to nobody else:", style.bold(clean(started.userCode))];
   let isCopied = false;
   return (close) => ({
     handleInput(data) {
       if (screen.keymap.action("list", data) === "cancel") close();
       if (typedText(data) !== "c") return;
       isCopied = true;
-      void screen.copy(url);
+      void screen.copyToClipboard(url);
     },
     render(width) {
       const keys = hints(
@@ -31,22 +29,14 @@ function instructions(screen: Screen, started: Waiting): ViewFactory<never> {
       );
       // Each row of a long address links to all of it. Nothing is indented, so that a selection holds no spaces.
       const address = wrap(url, width).map((row) => `\x1b]8;;${url}\x07${row}\x1b]8;;\x07`);
-      return [
-        "",
-        ...wrap(style.bold(title), width),
-        "",
-        ...address,
-        "",
-        ...after.flatMap((row) => wrap(row, width)),
-        "",
-        keys,
-      ];
+      const heading = wrap(style.bold(title), width);
+      return ["", ...heading, "", ...address, "", ...after.flatMap((row) => wrap(row, width)), "", keys];
     },
   });
 }
 
-/** False if the person backed out. */
-export async function awaitVisit(screen: Screen, started: Waiting): Promise<boolean> {
+/** Resolves to false if the person backed out. */
+export async function waitForBrowserSignIn(screen: Screen, started: Waiting): Promise<boolean> {
   const { loginId } = started;
   const ended = new AbortController();
   const done = screen.agent.request("account/login/wait", { loginId });

@@ -1,37 +1,37 @@
-// The screen apart from any thread: a stack of views over the chat, and the path that every key takes:
-// through `gatherBursts`, then `Keymap.join`, to the top view or else the chat.
+// The part of the interface that needs no thread: a stack of views over the chat, and the routing of keys.
+// Each key passes `detectPasteBursts` and `Keymap.joinChord`, and goes to the top view or else to the chat.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Component, getTerminalColorMode } from "@earendil-works/pi-tui";
 import type { Agent } from "../../protocol/agent.ts";
 import type { ConfigRequest, TuiSettings } from "../../protocol/settings.ts";
-import { gatherBursts } from "../keys/bursts.ts";
+import { detectPasteBursts } from "../keys/bursts.ts";
 import { Keymap } from "../keys/keymap.ts";
 import { strokeOf } from "../keys/stroke.ts";
-import { clean, fit } from "../text.ts";
+import { clean, truncate } from "../text.ts";
 import { setAppearance } from "../theme.ts";
 import type { Screen, Servers, View, ViewFactory } from "../ui.ts";
 import { copyToClipboard } from "./clipboard.ts";
-import { component, Display, type Scene } from "./display.ts";
+import { component, Display, type DisplayContent } from "./display.ts";
+import { type NotificationType, notify } from "./notify.ts";
 
-/** What lies under the views. */
-export type Backdrop = Omit<Scene, "suspend">;
+/** The view under the stack, which is the chat. */
+export type MainView = Omit<DisplayContent, "suspend">;
 
 const FLASH_MS = 2000;
 
-export class Stage implements Screen {
+export class TerminalScreen implements Screen {
   readonly keymap = new Keymap();
   readonly display: Display;
-  /** In the footer now. */
-  flashing: { text: string } | undefined;
+  flashMessage: { text: string } | undefined;
   lastKeyAt = 0;
-  ownConfig: ConfigRequest | undefined;
-  private backdrop: Backdrop | undefined;
-  /** What was typed while there was nothing to take it. */
+  newThreadConfig: ConfigRequest | undefined;
+  private mainView: MainView | undefined;
+  /** The keys that were typed before any view could take them. */
   private readonly typedAhead: string[] = [];
-  /** Keys from before the first question was drawn cannot be its answer. */
-  private hasAsked = false;
+  /** Whether a view has been drawn. Keys from before the first question was drawn cannot be its answer. */
+  private hasDrawnView = false;
   private readonly views: { view: View; root: Component; close(): void }[] = [];
-  private readonly gather = gatherBursts((data) => this.route(data));
+  private readonly detectPaste = detectPasteBursts((data) => this.route(data));
   private readonly empty = component(() => []);
 
   constructor(
@@ -39,14 +39,14 @@ export class Stage implements Screen {
     readonly servers: Servers,
     public config: ConfigRequest,
     readonly settings: TuiSettings,
-    /** Fixed for the run, whatever the settings come to say. */
+    /** The screen mode is fixed for the run, even if the settings change. */
     readonly isFullScreen: boolean,
     readonly quit: (message?: string) => void,
   ) {
     this.display = new Display({
       fullScreen: () => this.fullScreen(),
-      inline: (width, isParting) => this.backdrop?.inline(width, isParting) ?? { kept: 0, rows: [] },
-      handleInput: (data) => (this.backdrop || this.hasAsked ? this.receive(data) : this.route(data)),
+      inline: (width, isClosing) => this.mainView?.inline(width, isClosing) ?? { kept: 0, rows: [] },
+      handleInput: (data) => (this.mainView || this.hasDrawnView ? this.receive(data) : this.route(data)),
       suspend: () => void this.suspend(),
     });
     setAppearance({ colors: process.env.NO_COLOR ? "none" : getTerminalColorMode() });
@@ -61,8 +61,8 @@ export class Stage implements Screen {
     return this.views.at(-1)?.view;
   }
 
-  setBackdrop(backdrop: Backdrop): void {
-    this.backdrop = backdrop;
+  setMainView(mainView: MainView): void {
+    this.mainView = mainView;
     for (const data of this.typedAhead.splice(0)) this.receive(data);
     this.display.redraw(true);
   }
@@ -87,7 +87,7 @@ export class Stage implements Screen {
     const view = create(close);
     const root: Component = {
       ...component((width) => {
-        this.hasAsked = true;
+        this.hasDrawnView = true;
         this.typedAhead.length = 0;
         return this.draw(view, width);
       }),
@@ -108,7 +108,7 @@ export class Stage implements Screen {
     return view
       .render(width, height)
       .slice(-height)
-      .map((row) => fit(row, width));
+      .map((row) => truncate(row, width));
   }
 
   redraw(): void {
@@ -116,20 +116,24 @@ export class Stage implements Screen {
   }
 
   flash(text: string, milliseconds = FLASH_MS): void {
-    const flashing = { text: clean(text) };
-    this.flashing = flashing;
+    const flashMessage = { text: clean(text) };
+    this.flashMessage = flashMessage;
     this.redraw();
     setTimeout(() => {
-      if (this.flashing === flashing) this.flashing = undefined;
+      if (this.flashMessage === flashMessage) this.flashMessage = undefined;
       this.redraw();
     }, milliseconds);
   }
 
-  copy(text: string): Promise<void> {
+  copyToClipboard(text: string): Promise<void> {
     return copyToClipboard(text, this.display.terminal);
   }
 
-  async lend<T>(use: () => Promise<T>): Promise<T> {
+  notify(type: NotificationType, text: string): void {
+    notify(this.display.terminal, this.settings, type, text);
+  }
+
+  async releaseTerminal<T>(use: () => Promise<T>): Promise<T> {
     this.display.close();
     try {
       return await use();
@@ -140,23 +144,23 @@ export class Stage implements Screen {
 
   private fullScreen(): Component | undefined {
     const top = this.views.at(-1);
-    if (top && (this.backdrop ? top.view.fullScreen : this.display.hasCaughtUp)) return top.root;
-    return this.backdrop ? this.backdrop.fullScreen() : this.isFullScreen ? this.empty : undefined;
+    if (top && (this.mainView ? top.view.fullScreen : this.display.hasReadTypeahead)) return top.root;
+    return this.mainView ? this.mainView.fullScreen() : this.isFullScreen ? this.empty : undefined;
   }
 
   private receive(data: string): void {
     if (this.settings.disable_paste_burst) this.route(data);
-    else this.gather(data);
+    else this.detectPaste(data);
   }
 
   private route(key: string): void {
-    const data = this.keymap.join(key);
+    const data = this.keymap.joinChord(key);
     const stroke = strokeOf(data);
     const top = this.views.at(-1);
     if (stroke === "ctrl-z" && process.platform !== "win32") void this.suspend();
     else if (top && stroke === "ctrl-c") top.close();
-    else if (top && (this.backdrop || this.hasAsked)) top.view.handleInput(data);
-    else if (this.backdrop) this.backdrop.handleInput(data);
+    else if (top && (this.mainView || this.hasDrawnView)) top.view.handleInput(data);
+    else if (this.mainView) this.mainView.handleInput(data);
     else if (stroke === "ctrl-c") this.quit();
     else this.typedAhead.push(data);
     this.lastKeyAt = performance.now();
@@ -164,8 +168,8 @@ export class Stage implements Screen {
   }
 
   private suspend(): Promise<void> {
-    return this.lend(async () => {
-      // As the terminal would have: to the whole job, so that a launcher stops too and the shell takes over.
+    return this.releaseTerminal(async () => {
+      // The signal goes to the whole job, as the terminal's would, so that a launcher stops too.
       process.kill(0, "SIGTSTP");
       await sleep(50);
     });

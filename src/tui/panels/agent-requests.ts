@@ -2,27 +2,37 @@
 
 import type { OpenQuestion } from "../../protocol/items.ts";
 import type { Answer, Question, UserAnswers, UserInputRequest } from "../../protocol/questions.ts";
-import type { Chat } from "../chat/chat.ts";
 import type { Session } from "../chat/session.ts";
 import { textInput } from "../input.ts";
-import { clean, hang, headline } from "../text.ts";
+import type { TerminalScreen } from "../screen/screen.ts";
+import { clean, headline, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
-import { branch } from "../transcript/tool-cells.ts";
+import { nested } from "../transcript/tool-cells.ts";
+import type { Ui } from "../ui.ts";
 import { menu } from "../views/menu.ts";
 import { approval, subjectOf } from "./approval.ts";
+import type { Panels } from "./panels.ts";
 import { Questions } from "./questions.ts";
+
+/** Where a request of the agent's shows. */
+export interface RequestTarget {
+  screen: TerminalScreen;
+  panels: Panels;
+  session: Session;
+}
 
 const SCOPES = { accept: "this once", acceptForSession: "for this session", acceptPrefix: "from now on" };
 
-export async function askApproval(chat: Chat, question: Question, withdrawn: AbortSignal): Promise<Answer> {
-  const session = chat.sessions.showing(question.threadId);
+export async function askApproval(
+  { screen, panels, session }: RequestTarget,
+  question: Question,
+  withdrawn: AbortSignal,
+): Promise<Answer> {
   const { cwd } = session.thread;
-  chat.notify("approval-requested", `may I ${subjectOf(question, cwd)}`);
-  const view = approval(chat.stage, question, cwd, withdrawn);
+  screen.notify("approval-requested", `may I ${subjectOf(question, cwd)}`);
+  const view = approval(screen, question, cwd, withdrawn);
   session.transcript.setAwaitsApproval(question.itemId, true);
-  // The diff to judge is at the end of the transcript.
-  if (question.type === "fileChange" && !chat.viewport.mode) chat.viewport.toEnd();
-  const answer = (await chat.panels.ask(question.threadId, view, withdrawn)) ?? { decision: "cancel" };
+  const answer = (await panels.ask(question.threadId, view, withdrawn)) ?? { decision: "cancel" };
   session.transcript.setAwaitsApproval(question.itemId, false);
   const scopes = question.type === "permissions" ? { ...SCOPES, accept: "for this turn" } : SCOPES;
   if (answer.decision === "decline")
@@ -32,16 +42,15 @@ export async function askApproval(chat: Chat, question: Question, withdrawn: Abo
 }
 
 export async function askQuestions(
-  chat: Chat,
+  { screen, panels, session }: RequestTarget,
   request: UserInputRequest,
   withdrawn: AbortSignal,
 ): Promise<UserAnswers> {
   const { threadId, questions } = request;
-  const session = chat.sessions.showing(threadId);
-  chat.notify("plan-mode-prompt", questions[0]?.question ?? "");
-  const answers = await chat.panels.ask<UserAnswers>(
+  screen.notify("plan-mode-prompt", questions[0]?.question ?? "");
+  const answers = await panels.ask<UserAnswers>(
     threadId,
-    (close) => new Questions(chat.stage.keymap, questions, close),
+    (close) => new Questions(screen.keymap, questions, close),
     withdrawn,
   );
   if (!answers) {
@@ -54,40 +63,41 @@ export async function askQuestions(
     const rows = questions.flatMap(({ id, question }) => {
       const given = answers[id]?.answers.map((answer) => answer.replace(/^user_note: /, "")).join(": ");
       return [
-        ...hang("", clean(question), width - 4),
-        ...hang("  ", style.accent(clean(given || "skipped")), width - 4),
+        ...wrapAfter("", clean(question), width - 4),
+        ...wrapAfter("  ", style.accent(clean(given || "skipped")), width - 4),
       ];
     });
-    return [headline("You answered"), ...branch(rows)];
+    return [headline("You answered"), ...nested(rows)];
   };
   session.transcript.add({ type: "printed", render });
   return answers;
 }
 
-/** The turn goes on meanwhile, and a choice reaches it as a message. Any other answer is typed like one. */
-export async function offerAnswers(chat: Chat, session: Session, questions: OpenQuestion[]): Promise<void> {
-  chat.notify("plan-mode-prompt", questions[0]?.title ?? "");
+/** Offers each question's options while the turn goes on. The choices reach the turn as a message. */
+export async function offerAnswers(
+  { screen, panels, session }: RequestTarget,
+  questions: OpenQuestion[],
+): Promise<void> {
+  screen.notify("plan-mode-prompt", questions[0]?.title ?? "");
   const answers: string[] = [];
   for (const { title, options = [] } of questions.filter(({ options }) => options?.length)) {
     const offer = { title, choices: options.map((label) => ({ label, value: label })), cancelLabel: "answer in words" };
-    const chosen = await chat.panels.ask(session.thread.id, menu(chat.stage, offer));
+    const chosen = await panels.ask(session.thread.id, menu(screen, offer));
     if (chosen === undefined) break;
     answers.push(`> ${title}\n${chosen}`);
   }
   if (answers.length > 0) session.submit(textInput(answers.join("\n\n")));
 }
 
-/** After a turn of Plan mode that proposed `plan`. */
-export async function offerPlan(chat: Chat, session: Session, plan: string): Promise<void> {
-  const { ui, stage } = chat;
+/** Asks whether to implement the plan that a turn of Plan mode proposed. */
+export async function offerPlan(ui: Ui, panels: Panels, session: Session, plan: string): Promise<void> {
   const threadId = session.thread.id;
   const choices = [
     { value: "here", label: "Yes, implement it", description: "Leave Plan mode and start" },
     { value: "fresh", label: "Yes, in a fresh context", description: "Start a new thread with only the plan" },
     { value: "stay", label: "No, keep planning", description: "Stay in Plan mode" },
   ];
-  chat.notify("plan-mode-prompt", "the plan is ready");
-  const chosen = await chat.panels.ask(threadId, menu(stage, { title: "Implement this plan?", choices }));
+  const chosen = await panels.ask(threadId, menu(ui, { title: "Implement this plan?", choices }));
   if (chosen === "here") {
     ui.thread = await ui.agent.request("thread/settings/update", { threadId, mode: "default" });
     session.submit(textInput("Implement the plan."));

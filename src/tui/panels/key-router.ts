@@ -3,19 +3,19 @@
 import { pastedText, strokeOf, typedText } from "../keys/stroke.ts";
 import type { View } from "../ui.ts";
 
-/** Longer than the gap between the letters of a word. */
-const ALONE_MS = 400;
+/** A pause of this length is longer than the gap between the letters of a word. */
+const WORD_GAP_MS = 400;
 
-export class KeySorter {
+export class KeyRouter {
   /** The characters since the last pause. */
   private typed: string[] = [];
-  /** The last of them, if it answers once the pause comes. */
+  /** The last character, if it answers the panel once the pause comes. */
   private answer: string | undefined;
   private timer: Timer | undefined;
 
   constructor(
     private readonly view: View,
-    private readonly listener: { toDraft(keys: string[]): void; changed(): void },
+    private readonly listener: { toDraft(keys: string[]): void; redraw(): void },
   ) {}
 
   handleInput(data: string): void {
@@ -25,13 +25,13 @@ export class KeySorter {
       view.handleInput(answer && strokeOf(data) === "enter" ? answer : data);
       return;
     }
-    const meaning = view.meaningOf?.(data);
+    const meaning = view.classifyKey?.(data);
     if (answer || meaning === "nothing") {
       this.listener.toDraft([...typed, data]);
       return;
     }
     this.typed = [...typed, data];
-    this.timer = setTimeout(() => this.paused(), ALONE_MS);
+    this.timer = setTimeout(() => this.paused(), WORD_GAP_MS);
     if (meaning === "answer") this.answer = data;
     else view.handleInput(data);
   }
@@ -46,6 +46,6 @@ export class KeySorter {
     const { answer } = this;
     this.forget();
     if (answer) this.view.handleInput(answer);
-    this.listener.changed();
+    this.listener.redraw();
   }
 }
