@@ -95,3 +95,14 @@ test("without snapshots the files' scopes name the key, and the conversation sti
   expect(box.request.raw).not.toContain("Reply one");
   expect(box.read("a")).toBe("2\n");
 });
+
+test("picking a message that was sent in this run scrolls the transcript to it", async () => {
+  const screen = await Screen.open(trustedBox());
+  await screen.turn("first", [say(`Top of the reply\n\n${"filler\n\n".repeat(40)}`)]);
+  await screen.turn("second", [say("Reply two")]);
+  await pickScope(screen, "2");
+  await screen.see("message 2 of 2");
+  expect(screen.text).not.toContain("Top of the reply");
+  await screen.press("left");
+  await screen.see("Top of the reply");
+});
