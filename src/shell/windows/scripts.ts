@@ -41,7 +41,7 @@ if (-not $?) {
 `;
 
 /** Git Bash's own profile must convert these variables. */
-const PROFILE_OWNED = /^(PATH|TE?MP|TMPDIR|SHELL|MSYSTEM.*|ORIGINAL_.*|PWD|OLDPWD|SHLVL|_)$/i;
+const PROFILE_OWNED = /^(PATH|TEMP|TMP|TMPDIR|SHELL|MSYSTEM.*|ORIGINAL_.*|PWD|OLDPWD|SHLVL|_)$/i;
 
 /** Reads the profile as a login shell would, and then takes back all but what it added. */
 function readProfile({ given, withheld }: ScriptOptions): string {
