@@ -12,9 +12,12 @@ const TurnEvent = v.variant("type", [
   kind("turn/completed", {
     status: v.picklist(["completed", "interrupted", "failed"]),
     error: Turn.entries.error,
+    changed: Turn.entries.changed,
     unsentSteers: v.optional(v.array(v.array(UserInput))),
   }),
   kind("turn/plan/updated", { explanation: v.nullable(text), plan: v.array(PlanStep) }),
+  // The turn's net diff so far, in Git's format, after each step that changes it. A turn without snapshots has none.
+  kind("turn/diff/updated", { diff: text }),
   v.object({ type: v.picklist(["item/started", "item/completed"]), item: ThreadItem }),
   kind("item/delta", { itemId: text, of: v.picklist(["message", "summary", "reasoning", "output"]), delta: text }),
   // The stream broke off inside this item, which will never complete.

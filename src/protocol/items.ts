@@ -1,6 +1,6 @@
 // What the person sees: a thread is a list of turns, and a turn a list of items. The shapes follow the app server's.
 import * as v from "valibot";
-import { json, jsonObject, kind, number, text, texts } from "./fields.ts";
+import { flag, json, jsonObject, kind, number, text, texts } from "./fields.ts";
 
 const item = <const Type extends string, const Entries extends v.ObjectEntries>(type: Type, entries: Entries) =>
   kind(type, { id: text, ...entries });
@@ -24,6 +24,13 @@ export const FileChange = v.object({
   diff: text,
 });
 
+/** The files that changed while a call ran. The diff is empty for a file that is binary, ignored or too large to show. */
+const changesMade = { changes: v.optional(v.array(FileChange)) };
+
+/** The net changes of a turn. `isPartial` means that there were too many to count all of their lines. */
+export type ChangeCounts = v.InferOutput<typeof ChangeCounts>;
+export const ChangeCounts = v.object({ files: number, added: number, removed: number, isPartial: v.optional(flag) });
+
 export type CommandItem = v.InferOutput<typeof CommandItem>;
 export const CommandItem = item("commandExecution", {
   /** The shell, its flag and the script. */
@@ -35,6 +42,7 @@ export const CommandItem = item("commandExecution", {
   durationMs: v.nullable(number),
   /** This is set when the person ran the command, with `!`. */
   source: v.optional(v.literal("userShell")),
+  ...changesMade,
 });
 
 /** A question that the model does not wait for. The answer is a later message. */
@@ -66,6 +74,7 @@ export const ThreadItem = v.variant("type", [
     result: v.nullable(McpResult),
     error: Failure,
     durationMs: v.nullable(number),
+    ...changesMade,
   }),
   item("imageView", { path: text }),
   item("webSearch", { query: text }),
@@ -92,6 +101,8 @@ export const Turn = v.object({
   items: v.array(ThreadItem),
   /** Each update of the plan during this turn, oldest first. */
   plan: v.optional(v.array(PlanUpdate)),
+  /** This is absent if the turn changed no file, or took no snapshot. */
+  changed: v.optional(ChangeCounts),
 });
 
 export type TokenUsage = v.InferOutput<typeof TokenUsage>;

@@ -166,11 +166,13 @@ export const REQUESTS = {
   "diff/branch": request(OfThread, v.nullable(workspace.LineCounts)),
   /** The diff holds all that has changed since the newest commit that a remote has too. */
   "diff/toRemote": request(OfThread, v.object({ sha: text, diff: text })),
-  /** The diff holds what the thread's last turn changed, if that turn has a snapshot. */
-  "diff/lastTurn": request(OfThread, v.nullable(text)),
+  /** The diff holds the last turn's changes that have not been taken back. `number` is the turn's rewind point. */
+  "diff/lastTurn": request(OfThread, v.nullable(v.object({ number: integer, diff: text }))),
 
   /** The points that have a snapshot are listed, oldest first. */
-  "rewind/list": request({ ...Place, everyThread: v.optional(flag) }, v.array(RewindPoint)),
+  "rewind/list": request({ ...Place, everyThread: v.optional(flag), steps: v.optional(flag) }, v.array(RewindPoint)),
+  /** Starts the folder's first snapshot, which a turn is expected to need soon. It answers at once. */
+  "rewind/prepare": request(OfThread, nothing),
   "rewind/preview": request({ ...Place, ...RestoreChoice.entries, ...WithDiff }, RewindPreview),
   "rewind/restore": request({ ...Place, ...RestoreChoice.entries, ...Consent.entries }, RewindResult),
   /** The answer is null if there is nothing to undo. Without a thread, the undo is of the workspace's last restore. */
