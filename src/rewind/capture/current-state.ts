@@ -12,7 +12,7 @@ import type { Node } from "../store/nodes.ts";
 import { withFile } from "../store/objects.ts";
 import type { Trees } from "../store/trees.ts";
 import { MB, type Workspace } from "../workspace.ts";
-import { fileNode, OPEN_PLAIN_FILE } from "./capture.ts";
+import { fileNode, OPEN_PLAIN_FILE } from "./store-files.ts";
 
 /** Rewind never touches Git's files or codEx's own. */
 export function isOffLimits({ root, codexHome }: Workspace, path: string): boolean {

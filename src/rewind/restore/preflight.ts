@@ -2,8 +2,8 @@
 import * as fs from "node:fs";
 import { codeOf, messageOf, UserError } from "../../host/errors.ts";
 import { pathKey } from "../../host/paths.ts";
-import { inParallel, OPEN_PLAIN_FILE } from "../capture/capture.ts";
 import { isOffLimits } from "../capture/current-state.ts";
+import { inParallel, OPEN_PLAIN_FILE } from "../capture/store-files.ts";
 import { parentOf, shownPath } from "../names.ts";
 import type { Change, FileNode } from "../store/nodes.ts";
 import { DamagedStore, hashFile, type Objects, withFile } from "../store/objects.ts";

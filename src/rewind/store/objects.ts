@@ -46,6 +46,7 @@ export class Objects {
   private readonly folders = new Set<string>();
   private readonly underway = new Set<string>();
   private readonly written: string[] = [];
+  private readonly newIds = new Set<string>();
   readonly space: DiskSpace;
 
   constructor(readonly dir: string) {
@@ -63,6 +64,7 @@ export class Objects {
       for (const path of this.written.splice(start)) {
         fs.rmSync(path, { force: true });
         fs.rmSync(`${path}.tmp`, { force: true });
+        this.newIds.delete(path.slice(this.dir.length).replaceAll("/", ""));
       }
       this.removeEmptyFolders();
       this.underway.clear();
@@ -79,6 +81,15 @@ export class Objects {
 
   pathOf(id: string): string {
     return `${this.dir}/${id.slice(0, 2)}/${id.slice(2)}`;
+  }
+
+  has(id: string): boolean {
+    return fs.existsSync(this.pathOf(id));
+  }
+
+  /** Whether this instance added the object, which means that the store did not hold it before. */
+  isNew(id: string): boolean {
+    return this.newIds.has(id);
   }
 
   put(content: string | Uint8Array): string {
@@ -109,7 +120,7 @@ export class Objects {
     const expectedBytes = diskSize(fs.fstatSync(source).size);
     // Content that is already stored needs no room.
     const hashed = this.space.fits(expectedBytes) ? undefined : hashFile(source);
-    if (hashed && this.has(hashed.id, hashed.size)) return hashed;
+    if (hashed && this.hasWhole(hashed.id, hashed.size)) return hashed;
     this.space.require(expectedBytes);
     const temporary = `${this.dir}/stream.tmp`;
     makePrivateFolder(this.dir);
@@ -148,13 +159,13 @@ export class Objects {
   }
 
   /** An object that a power cut left short counts as absent, and is written again. */
-  private has(id: string, size: number): boolean {
+  private hasWhole(id: string, size: number): boolean {
     return fs.statSync(this.pathOf(id), { throwIfNoEntry: false })?.size === size;
   }
 
   /** Where to write the object, unless it is there. `isWritten` says that a temporary file already holds it. */
   private reserve(id: string, size: number, isWritten = false): string | undefined {
-    if (this.has(id, size)) return undefined;
+    if (this.hasWhole(id, size)) return undefined;
     if (!isWritten) this.space.require(diskSize(size));
     this.space.count(diskSize(size));
     const path = this.pathOf(id);
@@ -162,6 +173,7 @@ export class Objects {
     this.folders.add(id.slice(0, 2));
     this.added += diskSize(size);
     this.written.push(path);
+    this.newIds.add(id);
     return path;
   }
 }
