@@ -1,13 +1,13 @@
 // Git worktrees for threads, under $CODEX_HOME/worktrees. Git must write here, so it runs outside the sandbox, and
 // every way in which a repository could make it run a program is turned off: hooks, filters, fsmonitor and fetching.
 import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { devNull } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
 import { loadConfig } from "../config/load.ts";
 import { Programs } from "../extensions/programs.ts";
 import { messageOf, UserError } from "../host/errors.ts";
 import { isFolder, makePrivateFolder } from "../host/files.ts";
 import { findRepository } from "../host/git.ts";
+import { LIST_CONFIG_KEYS, NO_FETCHING, NO_HOOKS, programsOff } from "../host/git-flags.ts";
 import type { Host } from "../host/host.ts";
 import { packageFolder } from "../install/layout.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
@@ -16,41 +16,27 @@ import type { NewWorktree, Worktree } from "../protocol/workspace.ts";
 const GIT_SECONDS = 600;
 const GIT_ENV = {
   ...{ GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, GIT_CONFIG: undefined },
-  // A partial clone would fetch what it lacks, by a command that its config chooses.
-  GIT_ALLOW_PROTOCOL: "none",
+  ...NO_FETCHING,
 };
-const QUIET = ["-c", `core.hooksPath=${devNull}`, "-c", "core.fsmonitor=false"];
 
 type Git = (folder: string, ...args: string[]) => Promise<string>;
 
 function gitThrough(programs: Programs, host: Host): Git {
   return async (folder, ...args) => {
     // Started elsewhere, so that a relative entry of PATH cannot find the repository's own `git`.
-    const job = { argv: ["git", "-C", folder, ...QUIET, ...args], cwd: packageFolder(host), env: GIT_ENV };
+    const job = { argv: ["git", "-C", folder, ...NO_HOOKS, ...args], cwd: packageFolder(host), env: GIT_ENV };
     const { status, stdout, stderr } = await programs.run({ ...job, timeoutSec: GIT_SECONDS });
     if (status !== 0) throw new UserError(stderr.trim() || `Git exited with status ${status}.`);
     return stdout;
   };
 }
 
-/** Flags that turn off each filter and hook that Git's config names in this folder. */
-async function programsOff(git: Git, folder: string): Promise<string[]> {
-  const keys = (await git(folder, "config", "--list", "--name-only", "-z")).split("\0");
-  const sections = new Set(keys.flatMap((key) => key.match(/^(?:filter|hook)\..*\./s) ?? []));
-  return [...sections].flatMap((section) => {
-    if (section.includes("=")) throw new UserError(`${section}* in Git's config cannot be turned off.`);
-    const settings = section.startsWith("hook")
-      ? ["enabled=false"]
-      : ["smudge=", "clean=", "process=", "required=false"];
-    return settings.flatMap((setting) => ["-c", section + setting]);
-  });
-}
-
 /** Resolves to what the person should know about the checkout. */
 async function checkOut(git: Git, source: string, root: string): Promise<string[]> {
-  await git(source, ...(await programsOff(git, source)), "worktree", "add", "--detach", "--no-checkout", root, "HEAD");
+  const offIn = async (folder: string) => programsOff(await git(folder, ...LIST_CONFIG_KEYS));
+  await git(source, ...(await offIn(source)), "worktree", "add", "--detach", "--no-checkout", root, "HEAD");
   // Conditional includes can give the new worktree a config of its own.
-  const off = await programsOff(git, root);
+  const off = await offIn(root);
   await git(root, ...off, `--work-tree=${root}`, "reset", "--hard", "--quiet", "--no-recurse-submodules");
   const filtered = await git(root, ...off, "ls-files", "--", ".", ":(exclude,attr:!filter)");
   return filtered ? ["Git's filters were not run, so files such as those of Git LFS are as Git stores them."] : [];
