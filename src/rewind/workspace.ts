@@ -11,6 +11,8 @@ export interface Workspace {
   home: string;
   /** The user's folder of settings, where Git keeps its global ignore file. */
   configHome: string;
+  /** The variables by which Git is found and finds its settings. No other variable reaches it. */
+  gitEnv: Host["env"];
   codexHome: string;
   storeDir: string;
   respectGitignore: boolean;
@@ -22,6 +24,10 @@ export interface Workspace {
 export const MB = 2 ** 20;
 /** Stores named by a bare hash belong to the Rust codEx, and are left alone. */
 export const STORE_PREFIX = "ws-";
+const GIT_VARIABLES = [
+  ...["PATH", "HOME", "XDG_CONFIG_HOME", "USERPROFILE", "HOMEDRIVE", "HOMEPATH", "SystemRoot"],
+  ...["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"],
+];
 
 export function workspaceOf(host: Host, { cwd, projectRoot, settings }: Config): Workspace {
   const codexHome = resolveLinks(host.codexHome);
@@ -30,6 +36,7 @@ export function workspaceOf(host: Host, { cwd, projectRoot, settings }: Config):
     projectRoot,
     home: resolveLinks(host.home),
     configHome: host.env.XDG_CONFIG_HOME || join(host.home, ".config"),
+    gitEnv: Object.fromEntries(GIT_VARIABLES.map((name) => [name, host.env[name]])),
     codexHome,
     storeDir: join(codexHome, "snapshots", STORE_PREFIX + Bun.SHA256.hash(cwd, "hex").slice(0, 16)),
     respectGitignore: settings.rewind_respect_gitignore,

@@ -71,7 +71,7 @@ export function dialog(rows: readonly string[], keys: string, width: number): st
 export const headline = (title: string, note?: string): string =>
   `${style.dim("•")} ${style.bold(title)}${note ? ` ${style.dim(note)}` : ""}`;
 
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export { plural } from "../host/plural.ts";
 
 /** Formats a duration as `40ms`, `7s`, `2m 05s` or `1h 02m`. */
 export function duration(milliseconds: number): string {

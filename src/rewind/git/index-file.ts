@@ -8,6 +8,12 @@ const MODE_AT = 24;
 const ID_AT = 40;
 const HAS_MORE_FLAGS = 0x4000;
 const NAME_LENGTH = 0xfff;
+const ASSUME_UNCHANGED = 0x8000;
+const SKIP_WORKTREE = 0x4000;
+const INTENT_TO_ADD = 0x2000;
+
+/** What `indexEntries` gives for a path that `git add -N` has announced. */
+export const INTENDED = "intended";
 
 interface Entry {
   path: string;
@@ -107,4 +113,30 @@ export function trackedPaths(gitDir: string): string[] {
   } catch {
     return [];
   }
+}
+
+/**
+ * Each path with its stages, without stat data. A stage reads "MODE ID NUMBER", followed by the option of
+ * `git update-index` for each flag that it has, and commas join the stages. Throws if the index is unreadable.
+ */
+export function indexEntries(fileAt: (name: string) => Buffer, idBytes: number): [string, string][] {
+  const result: [string, string][] = [];
+  for (const { path, file, at } of entriesOf(fileAt, idBytes)) {
+    const flagsAt = at + ID_AT + idBytes;
+    const flags = file.readUInt16BE(flagsAt);
+    const moreFlags = flags & HAS_MORE_FLAGS ? file.readUInt16BE(flagsAt + 2) : 0;
+    const mode = file.readUInt32BE(at + MODE_AT).toString(8);
+    let stage = `${mode} ${file.toString("hex", at + ID_AT, flagsAt)} ${(flags >> 12) & 3}`;
+    if (flags & ASSUME_UNCHANGED) stage += " --assume-unchanged";
+    if (moreFlags & SKIP_WORKTREE) stage += " --skip-worktree";
+    const last = result.at(-1);
+    if (last?.[0] === path) last[1] += `,${stage}`;
+    else result.push([path, moreFlags & INTENT_TO_ADD ? INTENDED : stage]);
+  }
+  return result;
+}
+
+/** The mode, id and number of each stage in a value of `indexEntries`. */
+export function stagesOf(value: string | null): string[] {
+  return value?.match(/\d+ [0-9a-f]+ [0-3]/g) ?? [];
 }
