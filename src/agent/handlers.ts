@@ -120,6 +120,7 @@ export function createHandlers(host: Host, frontEnd: FrontEnd, threads: Threads,
     "diff/lastTurn": async ({ threadId }) => (await rewind()).lastTurnDiff(threadId),
 
     "rewind/list": async (params) => (await rewind()).listPoints(params),
+    "rewind/prepare": ({ threadId }) => threads.get(threadId).prepareSnapshot(),
     "rewind/preview": async (params) => (await rewind()).previewRestore(params),
     "rewind/restore": async (params) => (await rewind()).restore(params),
     "rewind/undo/preview": async (params) => (await rewind()).previewUndo(params),

@@ -1,6 +1,7 @@
 // A file's name is bytes, and need not be UTF-8. Inside rewind, a path is a string with one character for each byte,
 // relative to the workspace and joined by slashes. The path of a patched file outside the workspace is absolute.
-import { sep } from "node:path";
+import { relative, sep } from "node:path";
+import { isInside } from "../host/paths.ts";
 
 /** On Windows, a backslash separates too, and a colon names a drive or a stream. */
 const UNSAFE = sep === "/" ? /[/\0\u0100-\uffff]/ : /[/\\:\0\u0100-\uffff]/;
@@ -49,4 +50,14 @@ export function isSafeName(name: string): boolean {
 
 export function isSafePath(path: string): boolean {
   return path.replace(ABSOLUTE, "").replace(/^\//, "").split("/").every(isSafeName);
+}
+
+/** The path by which rewind knows a file, given as the system spells it. */
+export function pathIn(root: string, absolute: string): string {
+  return toBytePath(isInside(absolute, root) ? relative(root, absolute) : absolute);
+}
+
+/** Whether `path` is `folder`, or lies under it. */
+export function isWithin(path: string, folder: string): boolean {
+  return folder === "" ? !isOutside(path) : path === folder || path.startsWith(`${folder}/`);
 }

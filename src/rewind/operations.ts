@@ -4,20 +4,30 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { UserError } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
 import { resolveLinks } from "../host/paths.ts";
-import { addManualPoint, closeAbandonedEntries, openTurn, tryCloseAbandonedEntries } from "./capture/points.ts";
+import { capture } from "./capture/capture.ts";
+import { addManualPoint, closeAbandonedEntries, tryCloseAbandonedEntries } from "./capture/points.ts";
+import { STAT_CACHE_FILE } from "./capture/stat-cache.ts";
 import { applyChanges } from "./restore/apply.ts";
-import type { Goal, Order } from "./restore/restore.ts";
+import { addToChains, netChangeOf } from "./restore/chains.ts";
+import { diffOf } from "./restore/diff.ts";
+import type { Goal } from "./restore/goal.ts";
+import type { Order } from "./restore/restore.ts";
 import { Journal, type JournalEntry, MANUAL, threadsIn } from "./store/journal.ts";
 import { OPEN_FOLDER } from "./store/locks.ts";
-import type { Change } from "./store/nodes.ts";
+import { recordIdentity } from "./store/moved.ts";
+import { type Change, isSameNode } from "./store/nodes.ts";
 import { collectEverywhere, collectGarbage, keepWithinLimits, totalBytes } from "./store/prune.ts";
 import { verify } from "./store/reachable.ts";
+import { segmentsOf, stepsOf } from "./store/segments.ts";
 import { type Job, Store } from "./store/store.ts";
+import { addTurnWithoutSnapshot, closeTurn, openTurn } from "./turn/open-turn.ts";
+import type { Mark, Recorder } from "./turn/recorder.ts";
 import type { Workspace } from "./workspace.ts";
 
 function exportPoint(store: Store, job: Job, thread: string, sequence: number, folder: string): void {
   const entry = new Journal(store, thread).read(sequence);
-  if (typeof entry !== "object" || !entry.before) throw new UserError("That snapshot has been pruned.");
+  if (typeof entry !== "object") throw new UserError("That snapshot has been pruned.");
+  if (!entry.before) throw new UserError("That turn wrote nothing, so no snapshot was taken for it.");
   if (existsSync(folder) && listFolder(folder).length > 0)
     throw new UserError(`${folder} is not empty. Name a new folder.`);
   const held = [...store.trees.walk(entry.before)].filter(([, node]) => node.kind !== "unseen");
@@ -27,17 +37,64 @@ function exportPoint(store: Store, job: Job, thread: string, sequence: number, f
   applyChanges(store.objects, resolveLinks(folder), changes, [], (_, file) => file.mtime, job);
 }
 
-const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
-  openTurn: (thread: string, turnId: string, prompt: string) => openTurn(store, workspace, job, thread, turnId, prompt),
+/** The turns that are open on this thread, by their conversation. */
+type Recorders = Map<string, Recorder>;
+
+function recorderOf(recorders: Recorders, thread: string): Recorder {
+  const recorder = recorders.get(thread);
+  if (!recorder) throw new Error(`No turn of ${thread} is open.`);
+  return recorder;
+}
+
+const operationsOn = (store: Store, workspace: Workspace, job: Job, recorders: Recorders) => ({
+  /** Fills an empty store, so that the first turn's snapshot is quick. */
+  async prepare() {
+    if (!existsSync(store.path(STAT_CACHE_FILE))) await capture(store, workspace, job);
+  },
+
+  async openTurn(thread: string, turnId: string, prompt: string) {
+    await closeAbandonedEntries(store, workspace, job, thread);
+    const { recorder, uncovered } = await openTurn(store, workspace, job, thread, turnId, prompt);
+    recorders.set(thread, recorder);
+    recordIdentity(store, workspace);
+    return uncovered;
+  },
+
+  /** Returns the turn's net diff, if its files have changed. */
+  async mark(thread: string, mark: Mark) {
+    const recorder = recorderOf(recorders, thread);
+    try {
+      const segments = await recorder.mark(store, job, mark);
+      return segments.some(({ changes }) => changes.length > 0) ? recorder.changes.netDiff(store.objects) : undefined;
+    } finally {
+      // Rewriting the store's count at every step would cost more than the step's capture.
+      recorder.uncountedBytes += store.objects.added;
+      store.objects.added = 0;
+    }
+  },
+
+  changesOf: async (thread: string, owner: string) =>
+    recorderOf(recorders, thread).changes.takeChangesOf(owner, store.objects, workspace.root),
 
   /** Returns a warning, if there is one. */
-  async closeTurn(thread: string) {
-    await closeAbandonedEntries(store, workspace, job, thread);
+  async closeTurn(thread: string, stillRunning: string[]) {
+    using recorder = recorderOf(recorders, thread);
+    recorders.delete(thread);
+    store.objects.added += recorder.uncountedBytes;
+    await closeTurn(store, job, recorder, stillRunning);
+    if (recorder.hasStrayCopy) collectGarbage(store);
+    return keepWithinLimits(store, workspace, thread);
+  },
+
+  async addTurnWithoutSnapshot(thread: string, turnId: string, prompt: string) {
+    await tryCloseAbandonedEntries(store, workspace, job, thread);
+    addTurnWithoutSnapshot(store, workspace, thread, turnId, prompt);
     return keepWithinLimits(store, workspace, thread);
   },
 
   async snapshot(label: string) {
     const entry = await addManualPoint(store, workspace, job, label);
+    recordIdentity(store, workspace);
     return { entry, warning: keepWithinLimits(store, workspace, MANUAL) };
   },
 
@@ -67,18 +124,24 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job) => ({
     collectGarbage(store);
   },
 
-  /** The turn's own changes, as a unified diff. Null if it has no snapshot. */
+  steps: async (entries: JournalEntry[]) => entries.map((entry) => stepsOf(segmentsOf(store.trees, entry))),
+
+  /** The turn's own changes, less what has been taken back since, as a diff. Null if the turn has no entry. */
   async turnDiff(thread: string, turnId: string) {
     await tryCloseAbandonedEntries(store, workspace, job);
-    const { before, after, steps } =
-      new Journal(store, thread).entries().find((entry) => entry.turnId === turnId) ?? {};
-    if (!before || !after) return null;
-    const changes = store.trees.diff(before, after);
-    for (const [path, own] of store.trees.steps({ steps }))
-      changes.set(path, { from: own[0]?.from, to: own.at(-1)?.to });
-    for (const [path, { from, to }] of changes)
-      if (from?.kind === "unseen" || to?.kind === "unseen") changes.delete(path);
-    return (await import("./restore/preview.ts")).diffOf(store.objects, { changes, kept: [], conflicts: [] });
+    const entries = new Journal(store, thread).entries();
+    const start = entries.findIndex((entry) => entry.turnId === turnId);
+    if (start < 0) return null;
+    const [own = [], ...later] = entries
+      .slice(start)
+      .map((entry) => segmentsOf(store.trees, entry).flatMap(({ changes }) => changes));
+    const paths = new Set(own.map(([path]) => path));
+    const chains = addToChains(new Map(), [...own, ...later.flat().filter(([path]) => paths.has(path))]);
+    const changes = [...chains].map(([path, chain]): [string, Change] => [path, netChangeOf(store.objects, chain)]);
+    return diffOf(
+      store.objects,
+      changes.filter(([, { from, to }]) => to?.kind !== "unseen" && !isSameNode(from, to)),
+    );
   },
 
   preview: async (goal: Goal, withDiff: boolean) =>
@@ -107,9 +170,12 @@ export type Outcome<Name extends OperationName> = Awaited<ReturnType<Operations[
 export type Snapshots = <Name extends OperationName>(name: Name, ...args: Arguments<Name>) => Promise<Outcome<Name>>;
 
 export function snapshotsOf(workspace: Workspace, job: Job): Snapshots {
+  const recorders: Recorders = new Map();
   return async <Name extends OperationName>(name: Name, ...args: Arguments<Name>): Promise<Outcome<Name>> => {
     using store = await Store.open(workspace, job);
-    const operation = operationsOn(store, workspace, job)[name] as (...args: Arguments<Name>) => Promise<Outcome<Name>>;
+    const operation = operationsOn(store, workspace, job, recorders)[name] as (
+      ...args: Arguments<Name>
+    ) => Promise<Outcome<Name>>;
     return await operation(...args);
   };
 }

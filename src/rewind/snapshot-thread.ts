@@ -1,20 +1,27 @@
 // The thread on which snapshots are taken, so that neither the screen nor the model's stream waits for the disk.
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
 import { TooLarge } from "./capture/scan.ts";
-import { snapshotsOf } from "./operations.ts";
+import { type Snapshots, snapshotsOf } from "./operations.ts";
 import { occasionally } from "./progress.ts";
 import type { Reply, Request } from "./snapshot-worker.ts";
+import type { Job } from "./store/store.ts";
 
 declare const self: Worker;
 
 const reply = (message: Reply): void => self.postMessage(message);
 
-async function run(data: Exclude<Request, "cancel">): Promise<void> {
+/** The thread serves one workspace, so that an open turn's recorder lasts from one request to the next. */
+async function run(
+  data: Exclude<Request, "cancel">,
+  job: Job = {},
+  snapshots: Snapshots = snapshotsOf(data.workspace, job),
+): Promise<void> {
   const cancellation = new AbortController();
-  self.onmessage = (next: MessageEvent<Request>) => (next.data === "cancel" ? cancellation.abort() : run(next.data));
-  const onProgress = occasionally((done, total) => reply({ type: "progress", done, total }));
+  self.onmessage = (next: MessageEvent<Request>) =>
+    next.data === "cancel" ? cancellation.abort() : run(next.data, job, snapshots);
+  job.signal = cancellation.signal;
+  job.onProgress = occasionally((done, total) => reply({ type: "progress", done, total }));
   try {
-    const snapshots = snapshotsOf(data.workspace, { signal: cancellation.signal, onProgress });
     reply({ type: "done", value: await snapshots(data.name, ...data.args) });
   } catch (error) {
     const isBug = error instanceof Error && !(error instanceof UserError) && !codeOf(error);

@@ -1,5 +1,6 @@
 // Runs a workspace's snapshot operations on another thread, one at a time.
 import { UserError } from "../host/errors.ts";
+import type { Host } from "../host/host.ts";
 import type { Arguments, OperationName, Outcome, Snapshots } from "./operations.ts";
 import type { OnProgress } from "./progress.ts";
 import { startWorker } from "./workers.ts";
@@ -21,8 +22,10 @@ export class SnapshotFailure extends UserError {
   }
 }
 
-/** The last queued operation of each store. Without a queue, turns that poll for the lock starve its holder. */
-const queues = new Map<string, Promise<void>>();
+/** Without a queue, turns that poll for a store's lock starve its holder. */
+class StoreQueues {
+  readonly lastOperations = new Map<string, Promise<void>>();
+}
 
 export class SnapshotWorker implements Disposable {
   /** Cancels the operation that is waiting in the queue, if there is one. */
@@ -30,8 +33,9 @@ export class SnapshotWorker implements Disposable {
   private readonly worker = startWorker("snapshot-thread.ts");
 
   constructor(
+    private readonly host: Pick<Host, "instances">,
     private readonly workspace: Workspace,
-    private readonly onProgress: OnProgress,
+    private readonly onProgress: OnProgress = () => {},
   ) {}
 
   readonly run: Snapshots = async <Name extends OperationName>(
@@ -39,6 +43,7 @@ export class SnapshotWorker implements Disposable {
     ...args: Arguments<Name>
   ): Promise<Outcome<Name>> => {
     const { storeDir } = this.workspace;
+    const queues = this.host.instances.of(StoreQueues).lastOperations;
     const ahead = queues.get(storeDir) ?? Promise.resolve();
     const outcome = Promise.withResolvers<Outcome<Name>>();
     queues.set(

@@ -3,8 +3,11 @@ import * as v from "valibot";
 import type { Turn } from "../protocol/items.ts";
 import { kindOf, loadRecord, type RolloutRecord, storeRecord } from "./records.ts";
 
-export const turnStartRecord = (turnId: string, contextWindow: number | null): RolloutRecord =>
-  storeRecord("task_started", { turn_id: turnId, model_context_window: contextWindow });
+export const turnStartRecord = (turnId: string, contextWindow: number | null): RolloutRecord => ({
+  // The writer dates every line, but the time of a turn's start is needed from memory too.
+  timestamp: new Date().toISOString(),
+  ...storeRecord("task_started", { turn_id: turnId, model_context_window: contextWindow }),
+});
 
 export interface TurnContext {
   turnId: string;

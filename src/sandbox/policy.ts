@@ -118,6 +118,11 @@ export function planningPolicy(config: Config, host: Host, wanted: string[]): Sa
     host,
     wanted,
   );
+  return { ...withoutWrites(usual, config), network: usual.network || narrowsFullAccess, narrowsFullAccess };
+}
+
+/** Returns a sandbox in which only temporary folders stay writable. */
+export function withoutWrites(usual: SandboxPolicy, config: Config): SandboxPolicy {
   // The project may itself lie in a temporary folder.
   const project = [config.projectRoot, ...config.workspaceRoots].map(realPathOf);
   const closed = project.filter((path) => accessTo(usual, path) === "write");
@@ -128,8 +133,7 @@ export function planningPolicy(config: Config, host: Host, wanted: string[]): Sa
     }),
     ...closed.map((path): Grant => ({ path, access: "read" })),
   ];
-  const network = usual.network || narrowsFullAccess;
-  return { ...usual, grants, writableRoots: writablePaths(grants), network, narrowsFullAccess };
+  return { ...usual, grants, writableRoots: writablePaths(grants) };
 }
 
 /** Whether a command that runs under `policy` can write or reach something that `other` forbids. */

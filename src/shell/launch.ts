@@ -40,6 +40,7 @@ function launchUnconfined(request: Launch, guardian: Guardian): Launched {
   const { child } = spawned;
   guardian.watchSession(child);
   return {
+    pid: child.pid,
     exited: statusOf(spawned),
     type: (chars) => child.terminal?.write(chars),
     signal: (signal) => sendSignal(-child.pid, signal),
@@ -83,6 +84,7 @@ async function launchConfined(
   const placeholders = run.move();
   const emptied = child.exited.then(() => endSandbox(firstProcess)).then(() => placeholders.dispose());
   return {
+    pid: child.pid,
     exited: emptied.then(() => statusOf(spawned)),
     type: (chars) => child.terminal?.write(chars),
     signal: (signal) => sendSignal(-firstProcess, signal),

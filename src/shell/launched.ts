@@ -16,6 +16,8 @@ export interface Launch extends Program {
 }
 
 export interface Launched {
+  /** The process from which all the others descend, where the system can count what they write. */
+  pid?: number;
   /** The exit status, or 128 plus a signal's number, once the output has been delivered. */
   exited: Promise<number>;
   /** Types into the terminal, if there is one. */

@@ -24,6 +24,7 @@ export interface Reading {
 /** Collects output, which can arrive before the command is known to have started. */
 export class OutputRecorder {
   readonly transcript = new HeadAndTail(TRANSCRIPT_LIMIT);
+  totalBytes = 0;
   private readonly decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   private readonly unreadLimit: number;
   private unread: HeadAndTail;
@@ -37,6 +38,7 @@ export class OutputRecorder {
   }
 
   add(bytes: Uint8Array, stream = true): void {
+    this.totalBytes += bytes.length;
     if (!this.live) return;
     const text = this.decoder.decode(bytes, { stream });
     this.unreadBytes += bytes.length;
@@ -77,6 +79,14 @@ export class Session {
       this.exitCode = status;
       return status;
     });
+  }
+
+  get pid(): number | undefined {
+    return this.launched.pid;
+  }
+
+  get outputBytes(): number {
+    return this.recorder.totalBytes;
   }
 
   /** `reported` means that a read has returned the exit status. */

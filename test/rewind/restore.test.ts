@@ -88,8 +88,7 @@ test.each([[[]], [["--all"]]])("with %j, ignored files are never lost", async (a
   await Bun.sleep(20);
   await box.turn([[sh("mv .env config.env; rm gone; echo dir > .gitignore; echo new > dir/tracked; touch new.log")]]);
   expect(await restore(box, 1, ...args)).toEqual({
-    ...outcome({ restored: [".gitignore", "dir/tracked"], kept: ["config.env", "new.log"] }),
-    unprotected: [".env", "gone"],
+    ...outcome({ restored: [".env", ".gitignore", "dir/tracked", "gone"], kept: ["config.env", "new.log"] }),
   });
   expect([box.read("config.env"), box.read("secret"), box.read("dir/tracked")]).toEqual([".env", "secret", "old"]);
   await rewind(box, "undo", "--yes");
@@ -113,8 +112,8 @@ test("a nested repository and a $CODEX_HOME in the workspace are left alone", as
   box.env.CODEX_HOME = box.path("state");
   box.write("state/config.toml", box.read(`${box.codexHome}/config.toml`));
   await box.turn([[sh("mkdir -p sub/.git; touch sub/.git/HEAD sub/file")]]);
-  expect(await restore(box, 1, "--all")).toEqual(outcome({ deleted: ["sub/file"] }));
-  expect([box.has("sub/.git/HEAD"), box.has("state/sessions")]).toEqual([true, true]);
+  expect(await restore(box, 1, "--all")).toMatchObject(outcome({}));
+  expect(["sub/.git/HEAD", "sub/file", "state/sessions"].filter((path) => !box.has(path))).toEqual([]);
 });
 
 test("the home folder is not captured, and one line says so", async () => {
@@ -132,7 +131,8 @@ test("diff, export and list", async () => {
   const before = treeOf(box.workspace);
   await box.turn([[sh("echo new > a; printf '\\0' > b")]], { prompt: "change\n\x1b[31m it" });
   expect((await box.run(["rewind", "diff", "1"])).stdout).toBe(
-    "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-new\n+old\nBinary files a/b and /dev/null differ\n",
+    "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-new\n+old\n" +
+      "diff --git a/b b/b\ndeleted file mode 100644\nBinary files a/b and /dev/null differ\n",
   );
   expect((await box.run(["rewind", "list"])).stdout).toMatch(
     /\n {2}1 {2}[\d :-]{16} {2}2 files +change \\x1b\[31m it\n$/,

@@ -18,7 +18,8 @@ test("the folders that a patch made go with its files", async () => {
 test("a file that a person makes while the model is thinking outlives a formatter", async () => {
   const box = new Box();
   await box.turn([[sh("true")], meanwhile(() => box.write("mine", "notes\n"), [sh("echo >> mine; touch agent")])]);
-  expect(await restore(box, 1)).toEqual(outcome({ deleted: ["agent"], kept: ["mine"] }));
+  expect(await restore(box, 1)).toEqual(outcome({ restored: ["mine"], deleted: ["agent"], kept: ["mine"] }));
+  expect(box.read("mine")).toBe("notes\n");
 });
 
 test("a folder that a person renames while the model is thinking keeps its new name", async () => {

@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
-import { ActivityLog } from "../../src/rewind/capture/activity.ts";
 import { Box } from "../support/box.ts";
 import { patch, sh } from "../support/model.ts";
 import { Engine, outcome, restore, rewind, storeFiles, treeOf } from "../support/rewind.ts";
@@ -33,7 +32,7 @@ test.each([
     ...[`*** Update File: ${at("updated")}`, "+more", `*** Delete File: ${at("deleted")}`],
     ...[`*** Update File: ${at("source")}`, `*** Move to: ${at("target")}`, "+more", `*** Delete File: ${at("link")}`],
   ];
-  const options = { args: ["--add-dir", "../extra"] };
+  const options = { sandbox: "danger-full-access" };
   await box.turn([[patch(...sections)], [patch(`*** Add File: ${at("added")}`, "+y")]], options);
   await box.nextTurn([[patch(`*** Add File: ${at("added")}`, "+z")]], options);
   const after = trees();
@@ -85,20 +84,20 @@ test("a patch that fails stores nothing, and one that is killed can be taken bac
   const box = ignoringBox();
   const [alone, cut] = [box.write("alone.env", "LEFT-ALONE"), box.write("cut.env", "old")];
   const engine = new Engine(box);
-  const { activityFolder, time } = await engine.run("openTurn", "thread", "turn", "prompt");
-  const activity = new ActivityLog(activityFolder, time, () => {});
+  const tracker = await engine.open();
   const refuse = () => {
     throw new Error("refused");
   };
-  expect(() => activity.patch([alone], refuse)).toThrow("refused");
-  const logAtKill = activity.patch([cut], () => {
+  await expect(tracker.patch([alone], refuse)).rejects.toThrow("refused");
+  await engine.close(tracker);
+  const [log, logAtKill] = await (await engine.open()).patch([cut], () => {
     box.write("cut.env", "new");
-    return box.read(`${activityFolder}/log`);
+    const [path] = storeFiles(box, "threads/*/2/log");
+    return [path, box.read(path)];
   });
-  activity.close();
-  box.write(`${activityFolder}/log`, logAtKill);
-  await engine.run("closeTurn", "thread");
-  await engine.run("restore", { thread: "thread", goal: { thread: "thread", to: 1 }, facts: { kind: "restore" } });
+  box.write(log, logAtKill);
+  await new Engine(box).run("openTurn", "thread", "next", "prompt");
+  await engine.run("restore", { thread: "thread", goal: { thread: "thread", to: 2 }, facts: { kind: "restore" } });
   expect([box.read("cut.env"), holders(box, "LEFT-ALONE")]).toEqual(["old", []]);
 });
 

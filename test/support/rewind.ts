@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { loadConfig } from "../../src/config/load.ts";
-import { ActivityLog } from "../../src/rewind/capture/activity.ts";
 import { snapshotsOf } from "../../src/rewind/operations.ts";
+import { StepTracker } from "../../src/rewind/turn/tracker.ts";
 import { workspaceOf } from "../../src/rewind/workspace.ts";
 
 /** Every path under `root` but .git, with its mode and content. Names and content are one character for each byte. */
@@ -41,6 +41,8 @@ export const meanwhile = (action, reply) => async () => {
   return reply;
 };
 
+export const UNCONFINED = { label: "work", owner: "item", isConfined: false, mayUseGit: true };
+
 /** The snapshot engine in this process, for tests that need many turns. */
 export class Engine {
   constructor(box, job = {}) {
@@ -48,16 +50,27 @@ export class Engine {
     this.run = snapshotsOf(this.workspace, job);
   }
 
+  /** Opens a turn, and returns its tracker. */
+  async open(thread = "thread") {
+    await this.run("openTurn", thread, crypto.randomUUID(), "prompt");
+    const recording = { mark: (mark) => this.run("mark", thread, mark) };
+    return new StepTracker(
+      [this.workspace.root],
+      async () => recording,
+      () => false,
+    );
+  }
+
+  /** Closes a turn, and returns its entry's number. */
+  async close(tracker, thread = "thread") {
+    await this.run("closeTurn", thread, await tracker.close());
+    return (await this.run("entries", thread)).at(-1).sequence;
+  }
+
   /** A turn whose one command is `work`. Returns its entry's number. */
   async turn(work, thread = "thread") {
-    const { activityFolder, time } = await this.run("openTurn", thread, crypto.randomUUID(), "prompt");
-    const activity = new ActivityLog(activityFolder, time, (error) => {
-      throw error;
-    });
-    activity.running();
-    await work();
-    activity.close();
-    await this.run("closeTurn", thread);
-    return (await this.run("entries", thread)).at(-1).sequence;
+    const tracker = await this.open(thread);
+    await tracker.during(UNCONFINED, async () => work());
+    return this.close(tracker, thread);
   }
 }

@@ -9,13 +9,14 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { newMessage, textPart } from "../../model/history.ts";
 import type { Hook, HookEvent } from "../../protocol/extensions.ts";
-import type { ActivityLog } from "../../rewind/capture/activity.ts";
+import type { StepTracker } from "../../rewind/turn/tracker.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import { truncateMiddle } from "../../tools/truncate.ts";
 import type { Inbox } from "../thread/inbox.ts";
 import type { McpLink } from "../thread/mcp.ts";
 import type { ThreadSettings } from "../thread/settings.ts";
 import type { Turn } from "../turn/turn.ts";
+import { outsideWriter } from "../turn/writers.ts";
 
 /** How long background hooks and `notify` may outlast their thread. */
 const GRACE_MS = 3000;
@@ -36,7 +37,7 @@ export interface Firing {
 export interface HookScope {
   turn: Turn;
   settings: ThreadSettings;
-  activity(): Promise<ActivityLog | undefined>;
+  tracker(): StepTracker | undefined;
 }
 
 function usualInput({ turn, settings: { config, model } }: HookScope, log: ThreadLog, event: HookEvent): object {
@@ -126,7 +127,7 @@ export class HookRunner {
   }
 
   private async run(
-    { turn, settings, activity }: HookScope,
+    { turn, settings, tracker }: HookScope,
     hook: Hook,
     input: object,
     signal?: AbortSignal,
@@ -135,11 +136,11 @@ export class HookRunner {
     const { host, mcp } = this;
     const { config, withheld } = settings;
     const run = { id: Bun.randomUUIDv7(), eventName, statusMessage };
-    using _ = (await activity())?.running();
     if (!hook.async) turn.report({ type: "hook/started", run });
     try {
       const callMcp: HookContext["callMcp"] = (call, limit) => mcp.call(call, limit);
-      return await runHook(hook, input, { host, config, programs: this.programs, withheld, callMcp, signal });
+      const work = () => runHook(hook, input, { host, config, programs: this.programs, withheld, callMcp, signal });
+      return await (tracker()?.during(outsideWriter(run.id, command), work) ?? work());
     } catch (error) {
       const message = `${hook.sourcePath}: the ${eventName} hook \`${command}\` failed: ${messageOf(error)}`;
       if (!signal?.aborted) turn.warn(message);

@@ -1,6 +1,6 @@
 // The hooks of one thread, across its turns. Without a hook for an event, nothing more is loaded.
 import type { Host } from "../../host/host.ts";
-import type { ActivityLog } from "../../rewind/capture/activity.ts";
+import type { StepTracker } from "../../rewind/turn/tracker.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import type { Inbox } from "../thread/inbox.ts";
 import type { McpLink } from "../thread/mcp.ts";
@@ -27,7 +27,7 @@ export class ThreadHooks {
     };
   }
 
-  during(turn: Turn, settings: ThreadSettings, activity: () => Promise<ActivityLog | undefined>): TurnHooks {
+  during(turn: Turn, settings: ThreadSettings, tracker: () => StepTracker | undefined): TurnHooks {
     const { host, log, inbox, mcp } = this;
     const loadRunner = () => {
       this.runner ??= import("./runner.ts").then(
@@ -35,7 +35,7 @@ export class ThreadHooks {
       );
       return this.runner;
     };
-    return new TurnHooks({ turn, settings, activity }, this.session, log, inbox, loadRunner);
+    return new TurnHooks({ turn, settings, tracker }, this.session, log, inbox, loadRunner);
   }
 
   async close(): Promise<void> {

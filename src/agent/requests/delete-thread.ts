@@ -7,8 +7,7 @@ import { loadConfig } from "../../config/load.ts";
 import type { Host } from "../../host/host.ts";
 import { expandHome } from "../../host/paths.ts";
 import { SnapshotWorker } from "../../rewind/snapshot-worker.ts";
-import { storesBeside } from "../../rewind/store/prune.ts";
-import { workspaceOf } from "../../rewind/workspace.ts";
+import { storesBeside, workspaceOf } from "../../rewind/workspace.ts";
 import { deleteFiles, filesToDelete } from "../../rollout/archive.ts";
 import { type Erasure, eraseFromDatabases } from "../../rollout/codex-databases.ts";
 import { rolloutFiles } from "../../rollout/files.ts";
@@ -23,7 +22,7 @@ import { forgetPrompts } from "./prompt-history.ts";
 async function deleteSnapshots(host: Host, config: Config, threadId: string): Promise<void> {
   const workspace = workspaceOf(host, config);
   for (const storeDir of storesBeside(workspace).filter((dir) => existsSync(join(dir, "threads", threadId)))) {
-    using worker = new SnapshotWorker({ ...workspace, storeDir }, () => {});
+    using worker = new SnapshotWorker(host, { ...workspace, storeDir });
     await worker.run("forget", threadId);
   }
 }

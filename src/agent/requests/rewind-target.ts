@@ -1,12 +1,18 @@
 // What a rewind request is about: a workspace, and one conversation in it.
+import { join } from "node:path";
+import type { Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
 import { UserError } from "../../host/errors.ts";
+import { listFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
+import { ancestors } from "../../host/paths.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import type { RewindPlace } from "../../protocol/rewind.ts";
 import type { Snapshots } from "../../rewind/operations.ts";
+import { restoresInForce } from "../../rewind/restore/undo.ts";
 import { SnapshotWorker } from "../../rewind/snapshot-worker.ts";
 import { type JournalEntry, MANUAL } from "../../rewind/store/journal.ts";
+import { adoptMovedStore } from "../../rewind/store/moved.ts";
 import { requireEnabled, type Workspace, workspaceOf } from "../../rewind/workspace.ts";
 import { currentFiles, latestFirst, type RolloutFile, rolloutFiles } from "../../rollout/files.ts";
 import { findThread } from "../../rollout/find.ts";
@@ -17,13 +23,30 @@ import type { Threads } from "../thread/threads.ts";
 
 export interface Point {
   number: number;
+  /** This is absent for a manual snapshot, and for a turn that has left the conversation. */
   turn?: UserTurn;
   /** This is absent if no snapshot was taken, or it has been pruned. */
   entry?: JournalEntry;
 }
 
+/** The nearest folder that has points, of the thread if one is named. */
+function workspaceAround(host: Host, config: Config, { config: request, thread }: RewindPlace): Workspace {
+  const own = workspaceOf(host, config);
+  if (!config.settings.rewind_enabled) return own;
+  const isKnownByThread = thread !== undefined && /^[0-9a-f-]+$/.test(thread);
+  const root = ancestors(config.cwd).find((cwd) => {
+    const workspace = workspaceOf(host, { ...config, cwd });
+    adoptMovedStore(workspace, isKnownByThread && cwd === config.cwd ? thread : undefined);
+    const threads = listFolder(join(workspace.storeDir, "threads"));
+    return isKnownByThread ? threads.includes(thread) : threads.length > 0;
+  });
+  return !root || root === config.cwd ? own : workspaceOf(host, loadConfig(host, { ...request, cwd: root }));
+}
+
 export class RewindTarget implements Disposable {
   readonly workspace: Workspace;
+  /** The folder that the request came from, which may lie inside the workspace. */
+  readonly cwd: string;
   readonly snapshots: Snapshots;
   private readonly held = new DisposableStack();
 
@@ -36,9 +59,10 @@ export class RewindTarget implements Disposable {
   ) {
     const config = loadConfig(host, place.config);
     if (needsFiles) requireEnabled(config);
-    this.workspace = workspaceOf(host, config);
+    this.cwd = config.cwd;
+    this.workspace = workspaceAround(host, config, place);
     const onProgress = (done: number, total: number) => emit({ type: "snapshot/progress", done, total });
-    this.snapshots = this.held.use(new SnapshotWorker(this.workspace, onProgress)).run;
+    this.snapshots = this.held.use(new SnapshotWorker(host, this.workspace, onProgress)).run;
   }
 
   storedThreads(): Map<string, RolloutFile> {
@@ -78,7 +102,21 @@ export class RewindTarget implements Disposable {
     if (!log)
       return entries.filter(({ kind }) => kind === "manual").map((entry) => ({ number: entry.sequence, entry }));
     const byTurn = new Map(entries.map((entry) => [entry.turnId, entry]));
-    return userTurns(log.records).map((turn, index) => ({ number: index + 1, turn, entry: byTurn.get(turn.id) }));
+    const turns = userTurns(log.records);
+    const live = new Set(turns.map(({ id }) => id));
+    const rewinds = restoresInForce(entries).filter(({ rewindId, point }) => rewindId && point);
+    const wentWithItsFiles = ({ sequence }: JournalEntry) =>
+      rewinds.some((rewind) => (rewind.point ?? 0) <= sequence && sequence < rewind.sequence);
+    // A turn that has left the conversation without its files is numbered after the messages.
+    const left = entries.filter(
+      (entry) =>
+        entry.turnId && !live.has(entry.turnId) && (entry.segments || entry.changed) && !wentWithItsFiles(entry),
+    );
+    const points = [
+      ...turns.map((turn) => ({ turn, entry: byTurn.get(turn.id) })),
+      ...left.map((entry) => ({ entry })),
+    ];
+    return points.map((point, index) => ({ number: index + 1, ...point }));
   }
 
   [Symbol.dispose](): void {

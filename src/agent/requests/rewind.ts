@@ -1,8 +1,8 @@
 // Rewinding a conversation, its files or both. Files go first, since only they can fail, and then nothing has changed.
-import { resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { newMessage, textPart } from "../../model/history.ts";
+import { resolveLinks } from "../../host/paths.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import type {
   Consent,
@@ -12,16 +12,16 @@ import type {
   RewindPreview,
   RewindResult,
 } from "../../protocol/rewind.ts";
-import type { Goal, Order } from "../../rewind/restore/restore.ts";
+import { pathIn } from "../../rewind/names.ts";
+import type { Goal, Selection } from "../../rewind/restore/goal.ts";
+import type { Order } from "../../rewind/restore/restore.ts";
 import { lastRestore, restoresInForce } from "../../rewind/restore/undo.ts";
 import { SnapshotWorker } from "../../rewind/snapshot-worker.ts";
 import { MANUAL } from "../../rewind/store/journal.ts";
 import { excludeTurns } from "../../rewind/store/locks.ts";
 import { workspaceOf } from "../../rewind/workspace.ts";
-import type { ThreadLog } from "../../rollout/log.ts";
 import { rollBack, undoRollBack } from "../../rollout/rewinds.ts";
 import { type UserTurn, userTurns } from "../../rollout/transcript.ts";
-import filesRewoundNote from "../prompts/files-rewound.md" with { type: "text" };
 import type { Threads } from "../thread/threads.ts";
 import { pointNumbered, RewindTarget, snapshotAt } from "./rewind-target.ts";
 
@@ -35,18 +35,40 @@ interface Intent {
 
 type Access = "read" | "write";
 
-async function intendRestore(
-  target: RewindTarget,
-  { number, scope, all }: RestoreChoice,
-  access: Access,
-): Promise<Intent> {
+function selectionOf({ cwd, workspace }: RewindTarget, { paths, except, also, hunk, git }: RestoreChoice): Selection {
+  // The last name is left as it is, since the path may be a link that is to be restored.
+  const own = (path: string) => {
+    const absolute = resolve(cwd, path);
+    return pathIn(workspace.root, join(resolveLinks(dirname(absolute)), basename(absolute)));
+  };
+  if (paths?.length === 0) throw new UserError("`paths` is empty. Name a path, or leave it out to restore everything.");
+  return {
+    only: paths?.map(own),
+    except: except?.map(own),
+    also: also?.map(own),
+    hunk: hunk && { ...hunk, path: own(hunk.path) },
+    leavesGit: git === false,
+  };
+}
+
+async function intendRestore(target: RewindTarget, choice: RestoreChoice, access: Access): Promise<Intent> {
+  const { number, step, all: exact = false } = choice;
+  const isPartial = step !== undefined || !!choice.paths || !!choice.hunk;
+  if (isPartial && choice.scope === "conversation")
+    throw new UserError("Only files can be rewound by step or by path.");
+  const scope = isPartial ? "files" : choice.scope;
   const thread = await target.thread();
   if (thread === MANUAL && scope === "conversation") throw new UserError("A manual snapshot has no conversation.");
   const log = thread === MANUAL ? undefined : target.log(thread, scope === "files" ? "read" : access);
   const points = target.points(await target.snapshots("entries", thread), log);
   const point = pointNumbered(points, number);
-  const goal = scope === "conversation" ? undefined : { thread, to: snapshotAt(point).sequence, exact: all ?? false };
-  if (!log || scope === "files") return { thread, goal, facts: { kind: "restore" } };
+  if (!point.turn && scope === "conversation")
+    throw new UserError(`The message of point ${number} has already left the conversation.`);
+  const goal =
+    scope === "conversation"
+      ? undefined
+      : { thread, to: snapshotAt(point).sequence, step, exact, ...selectionOf(target, choice) };
+  if (!log || !point.turn || scope === "files") return { thread, goal, facts: { kind: "restore" } };
   const rewindId = Bun.randomUUIDv7();
   const turns = points.slice(number - 1).flatMap(({ turn }) => turn ?? []);
   const conversation = { turns, apply: () => rollBack(log, turns.length, rewindId) };
@@ -105,18 +127,6 @@ async function show(threads: Threads, target: RewindTarget, intent: Intent, diff
   };
 }
 
-/** The model's history still tells of changes that are no longer there. */
-function tellModel(target: RewindTarget, thread: string): void {
-  let log: ThreadLog;
-  try {
-    log = target.log(thread, "write");
-  } catch {
-    // A manual snapshot has no model to tell, and a thread that is open elsewhere is not ours to write to.
-    return;
-  }
-  log.remember(newMessage("developer", [textPart(filesRewoundNote.trim())]));
-}
-
 async function execute(
   threads: Threads,
   target: RewindTarget,
@@ -132,9 +142,14 @@ async function execute(
     return { ...(await show(threads, target, intent)), applied: false };
   }
   if (goal) await loaded?.stopCommands();
-  const { applied, files } = await target.snapshots("restore", { thread, goal, facts, digest: agreed?.files?.digest });
+  const { applied, files } = await target.snapshots("restore", {
+    thread,
+    goal,
+    facts,
+    digest: agreed?.files?.digest,
+    movesConversation: !!conversation,
+  });
   if (applied) conversation?.apply();
-  if (applied && !conversation && files && files.restored.length + files.deleted.length > 0) tellModel(target, thread);
   return { ...shown, files, applied };
 }
 
@@ -168,7 +183,7 @@ export class Rewinder {
     return await execute(this.threads, target, intent, params);
   }
 
-  async listPoints(params: RewindPlace & { everyThread?: boolean }): Promise<RewindPoint[]> {
+  async listPoints(params: RewindPlace & { everyThread?: boolean; steps?: boolean }): Promise<RewindPoint[]> {
     using target = this.targetOf(params, true);
     const entries = await target.snapshots("entries", params.everyThread ? undefined : await target.thread());
     const stored = target.storedThreads();
@@ -176,13 +191,26 @@ export class Rewinder {
       if (thread === MANUAL) return target.points(own, undefined);
       return stored.has(thread) ? target.points(own, target.log(thread, "read")) : [];
     });
-    return points
-      .flatMap(({ number, entry }) => (entry ? { number, ...entry } : []))
-      .sort((a, b) => (a.thread === b.thread ? a.number - b.number : a.time - b.time))
-      .map(({ thread, number, prompt = "", time, changed = 0, skipped = [] }) => {
-        const createdAt = new Date(time).toISOString();
-        return { thread, number, prompt, createdAt, changed, skipped: skipped.map(({ path }) => path) };
-      });
+    const listed = points
+      .flatMap(({ number, turn, entry }) => (entry ? { number, turn, entry } : []))
+      .sort((a, b) => (a.entry.thread === b.entry.thread ? a.number - b.number : a.entry.time - b.entry.time));
+    const steps = params.steps
+      ? await target.snapshots(
+          "steps",
+          listed.map(({ entry }) => entry),
+        )
+      : [];
+    return listed.map(({ number, turn, entry }, index) => {
+      const { thread, prompt = "", time, changed = 0, skipped = [] } = entry;
+      const point = { thread, number, prompt, createdAt: new Date(time).toISOString(), changed };
+      const isFilesOnly = entry.kind === "turn" && !turn;
+      return {
+        ...point,
+        skipped: skipped.map(({ path }) => path),
+        ...(isFilesOnly && { isFilesOnly }),
+        ...(params.steps && { steps: steps[index] }),
+      };
+    });
   }
 
   async exportPoint(params: RewindPlace & { number: number; folder: string }): Promise<void> {
@@ -192,12 +220,14 @@ export class Rewinder {
   }
 
   /** The diff of the last turn that has ended. */
-  async lastTurnDiff(threadId: string): Promise<string | null> {
+  async lastTurnDiff(threadId: string): Promise<{ number: number; diff: string } | null> {
     const { log, settings, turn } = this.threads.get(threadId);
-    const last = userTurns(log.records).findLast(({ id }) => id !== turn?.id);
+    const ended = userTurns(log.records).filter(({ id }) => id !== turn?.id);
+    const last = ended.at(-1);
     if (!last || !log.path || !settings.config.settings.rewind_enabled) return null;
-    using worker = new SnapshotWorker(workspaceOf(this.host, settings.config), () => {});
-    return await worker.run("turnDiff", threadId, last.id);
+    using worker = new SnapshotWorker(this.host, workspaceOf(this.host, settings.config));
+    const diff = await worker.run("turnDiff", threadId, last.id);
+    return diff === null ? null : { number: ended.length, diff };
   }
 
   private targetOf(place: RewindPlace, needsFiles: boolean): RewindTarget {

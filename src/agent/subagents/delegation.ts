@@ -91,7 +91,7 @@ export class Delegation {
     const services = new ThreadServices(parent.host, frontEnd, log, settings, {
       mcp: parent.mcp,
       consents: parent.consents.forSubAgent(),
-      activity: parent.activity,
+      tracker: parent.tracker,
       subagent: { agent_id: log.meta.id, agent_type: role, session_id: parent.turn.threadId },
     });
     this.signal = AbortSignal.any([parent.turn.signal, this.stopping.signal]);

@@ -1,5 +1,5 @@
 // A thread's sub-agents during one of its turns. They run only within that turn, so all that they change lies between
-// its two snapshots, and one rewind takes it back. What they are between turns is in the thread's log.
+// its snapshots, and one rewind takes it back. What they are between turns is in the thread's log.
 import { messageOf, UserError } from "../../host/errors.ts";
 import { addUsage, NO_USAGE } from "../../model/usage.ts";
 import type { HistoryItem } from "../../protocol/history.ts";

@@ -6,17 +6,17 @@ import { Shells } from "../../shell/terminals.ts";
 import { CodeMode } from "../../tools/code-mode/code-mode.ts";
 import { ThreadHooks } from "../hooks/thread-hooks.ts";
 import type { HookSession } from "../hooks/turn-hooks.ts";
-import type { ThreadSnapshots } from "../turn/snapshots.ts";
 import { Consents } from "./consents.ts";
 import { Inbox } from "./inbox.ts";
 import { McpLink } from "./mcp.ts";
 import { learnSecrets, type ThreadSettings } from "./settings.ts";
+import { ThreadSnapshots } from "./snapshots.ts";
 
 /** What a sub-agent's thread takes over from the thread that it works for. */
 export interface Borrowed {
   mcp: McpLink;
   consents: Consents;
-  activity: ThreadSnapshots["borrowed"];
+  tracker: ThreadSnapshots["borrowed"];
   subagent: HookSession["subagent"];
 }
 
@@ -43,7 +43,7 @@ export class ThreadServices {
     this.mcp = borrowed?.mcp ?? new McpLink(host, frontEnd, meta.id, settings);
     this.hooks = new ThreadHooks(host, log, this.inbox, this.mcp, borrowed?.subagent);
     this.consents = borrowed?.consents ?? new Consents(host);
-    this.snapshots = { uncapturable: new Set(), borrowed: borrowed?.activity };
+    this.snapshots = new ThreadSnapshots(host, log, borrowed?.tracker);
   }
 
   reconfigure(settings: ThreadSettings): void {
@@ -54,7 +54,12 @@ export class ThreadServices {
 
   async close(): Promise<void> {
     this.codeMode.close();
-    await Promise.all([this.shells.close(), this.hooks.close(), !this.borrowed && this.mcp.close()]);
+    await Promise.all([
+      this.shells.close(),
+      this.hooks.close(),
+      this.snapshots.close(),
+      !this.borrowed && this.mcp.close(),
+    ]);
     this.log.close();
   }
 }

@@ -160,6 +160,11 @@ export class Thread {
     return beside.id;
   }
 
+  prepareSnapshot(): Promise<void> {
+    const { snapshots, consents } = this.services;
+    return snapshots.prepare(this.settings.config, consents.guardFor(this.settings, "").sandbox);
+  }
+
   backgroundCommands(): BackgroundCommand[] {
     return this.services.shells.running().map((session) => {
       const { script: command, cwd } = session.request;

@@ -12,9 +12,9 @@ import { type Origin, type Parent, ThreadLog } from "../../rollout/log.ts";
 import { nameFinder } from "../../rollout/names.ts";
 import { readThread } from "../../rollout/read.ts";
 import sideNote from "../prompts/side.md" with { type: "text" };
-import { inheritPoints } from "../turn/snapshots.ts";
 import { ThreadServices } from "./services.ts";
 import { loadSettings } from "./settings.ts";
+import { inheritPoints } from "./snapshots.ts";
 import { Thread } from "./thread.ts";
 
 const goals = () => import("../goals/continuation.ts");

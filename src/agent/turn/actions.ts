@@ -6,7 +6,7 @@ import { applyPlan } from "../../patch/apply.ts";
 import { planPatch } from "../../patch/plan.ts";
 import type { CommandItem, FileChangeItem, McpResult, McpToolCallItem, ThreadItem } from "../../protocol/items.ts";
 import type { Approval } from "../../protocol/questions.ts";
-import type { ActivityLog } from "../../rewind/capture/activity.ts";
+import type { StepTracker, Writer } from "../../rewind/turn/tracker.ts";
 import { SandboxUnavailable } from "../../sandbox/errors.ts";
 import {
   type Guard,
@@ -17,9 +17,10 @@ import {
   judgeWrites,
   type Verdict,
 } from "../../sandbox/judge.ts";
-import { accessTo } from "../../sandbox/policy.ts";
+import { accessTo, withoutWrites } from "../../sandbox/policy.ts";
+import { plainlyReads } from "../../sandbox/rules/reading.ts";
 import { CONTROL_C } from "../../shell/session.ts";
-import type { Session, Shells } from "../../shell/terminals.ts";
+import type { CommandRequest, Session, Shells } from "../../shell/terminals.ts";
 import type {
   Action,
   CommandAction,
@@ -34,6 +35,7 @@ import type { Approvals, AskHooks } from "./approvals.ts";
 import { endedCommand, startedCommand } from "./command-item.ts";
 import { Declined } from "./declined.ts";
 import type { Turn } from "./turn.ts";
+import { canWriteTo, commandWriter, outsideWriter } from "./writers.ts";
 
 /** The most of an MCP result that the transcript keeps. */
 const KEPT_TOKENS = 250_000;
@@ -42,9 +44,13 @@ const KEPT_TOKENS = 250_000;
 interface Call {
   itemId: string;
   signal: AbortSignal;
-  /** Whatever may write to the workspace is logged here, so that rewind can tell the turn's work from the person's. */
-  activity: ActivityLog | undefined;
   askHooks: AskHooks;
+}
+
+/** `writer` is absent if the command cannot write where rewind looks. */
+interface StartedCommand {
+  session: Session;
+  writer?: Writer;
 }
 
 const statusAfter = (error: unknown) => (error instanceof Declined ? "declined" : "failed");
@@ -62,6 +68,8 @@ export class Actions {
     private readonly guard: () => Guard,
     private readonly shells: Shells,
     private readonly approvals: Approvals,
+    /** Whatever may write goes through this, so that rewind can tell the turn's work from the person's. */
+    private readonly tracker: StepTracker | undefined,
   ) {}
 
   perform(action: Action, call: Call): Promise<ToolResult> {
@@ -93,47 +101,76 @@ export class Actions {
   /** Returns the function that completes the item. */
   private start<Item extends ThreadItem>(item: Item): (end: Partial<Item>) => void {
     this.turn.report({ type: "item/started", item });
-    return (end) => this.turn.report({ type: "item/completed", item: { ...item, ...end } });
+    return (end) => {
+      this.turn.report({ type: "item/completed", item: { ...item, ...end } });
+      this.tracker?.reportDiff();
+    };
+  }
+
+  /** Returns what an item gains if files changed under it. */
+  private async changesUnder(itemId: string): Promise<Pick<CommandItem, "changes">> {
+    const changes = await this.tracker?.changesOf(itemId);
+    return changes ? { changes } : {};
   }
 
   private async runCommand(action: CommandAction, call: Call): Promise<ToolResult> {
-    using lifeOfCall = new DisposableStack();
     const item = startedCommand(call.itemId, this.shells.argvOf(action.command), action.command.cwd);
     const complete = this.start(item);
-    const session = await this.launch(action, item, call, lifeOfCall).catch((error: unknown) => {
+    const { session, writer } = await this.launch(action, item, call).catch((error: unknown) => {
       complete({ status: statusAfter(error), aggregatedOutput: messageOf(error) });
       throw error;
     });
-    void endedCommand(session).then(complete);
-    const result = await action.finish(session);
-    // Nobody has learnt this session's ID, so nobody could stop it later.
-    if (call.signal.aborted) await session.kill();
-    call.signal.throwIfAborted();
-    return result;
+    const completed = endedCommand(session).then(async (end) =>
+      complete(writer ? { ...end, ...(await this.changesUnder(item.id)) } : end),
+    );
+    try {
+      const result = await action.finish(session);
+      // Nobody has learnt this session's ID, so nobody could stop it later.
+      if (call.signal.aborted) await session.kill();
+      call.signal.throwIfAborted();
+      return result;
+    } finally {
+      if (writer) await this.tracker?.end(writer);
+      if (session.state !== "running") await completed;
+    }
   }
 
-  private async launch(
-    action: CommandAction,
-    { argv, cwd }: CommandItem,
-    call: Call,
-    lifeOfCall: DisposableStack,
-  ): Promise<Session> {
+  /** A command that only reads needs no snapshot. While the first is being taken, the sandbox holds it to that. */
+  private async startCommand(command: CommandRequest, { itemId, signal }: Call): Promise<StartedCommand> {
+    const { turn, shells, tracker } = this;
+    const onOutput = (delta: string) => turn.report({ type: "item/delta", itemId, of: "output", delta });
+    const { sandbox, script, tty } = command;
+    if (!tracker || !canWriteTo(tracker.folders, sandbox)) return { session: await shells.start(command, onOutput) };
+    if (!tty && ["posix", "git-bash"].includes(shells.shellFor(command).flavour) && plainlyReads(script)) {
+      const mustHold = sandbox && !sandbox.unrestricted && tracker.isFirstSnapshotRunning();
+      const reading = mustHold ? { ...command, sandbox: withoutWrites(sandbox, this.config) } : command;
+      return { session: await shells.start(reading, onOutput) };
+    }
+    const writer = commandWriter(itemId, command);
+    await tracker.begin(writer);
+    try {
+      signal.throwIfAborted();
+      const launchedAt = Date.now();
+      const session = await shells.start(command, onOutput);
+      tracker.follow(session, writer, launchedAt);
+      return { session, writer };
+    } catch (error) {
+      await tracker.end(writer);
+      throw error;
+    }
+  }
+
+  private async launch(action: CommandAction, { argv, cwd }: CommandItem, call: Call): Promise<StartedCommand> {
     const { turn, shells } = this;
     const { command, escalate, justification, prefixRule } = action;
-    const { itemId, activity } = call;
+    const { itemId } = call;
     const guard = this.guard();
     const start = async (verdict: Verdict) => {
       const isSandboxed = await this.obey(verdict, call, ({ sandboxed, reason, prefix }) => {
         return { type: "command", itemId, argv, cwd, sandboxed, reason, prefix };
       });
       call.signal.throwIfAborted();
-      lifeOfCall.use(activity?.running());
-      const lifeOfCommand = activity?.span();
-      const onOutput = (delta: string) => turn.report({ type: "item/delta", itemId, of: "output", delta });
-      const starting = shells.start({ ...command, sandbox: isSandboxed ? guard.sandbox : undefined }, onOutput);
-      const ended = () => lifeOfCommand?.[Symbol.dispose]();
-      starting.then((session) => session.exited.then(ended)).catch(ended);
-      return starting;
+      return this.startCommand({ ...command, sandbox: isSandboxed ? guard.sandbox : undefined }, call);
     };
     const shell = { flavour: shells.shellFor(command).flavour, usesDefaultShell: argv[0] === shells.defaultShell.path };
     const request = { script: command.script, cwd, escalate, justification, prefixRule, ...shell };
@@ -156,14 +193,18 @@ export class Actions {
         return { type: "command", itemId: call.itemId, argv, cwd, sandboxed: false, reason };
       });
     }
-    using _ = call.activity?.running();
-    if (chars) session.write(chars);
-    return await finish();
+    const work = () => {
+      call.signal.throwIfAborted();
+      if (chars) session.write(chars);
+      return finish();
+    };
+    const writer = this.tracker?.writerOf(session);
+    return writer && this.tracker ? this.tracker.during({ ...writer }, work) : work();
   }
 
   /** What the person approves is the plan that is applied. */
   private async applyPatch({ patch, cwd, finish }: PatchAction, call: Call): Promise<ToolResult> {
-    const { itemId, activity } = call;
+    const { itemId } = call;
     const guard = this.guard();
     const plan = planPatch(patch, cwd, (path) => accessTo(guard.sandbox, path) !== "deny");
     const { changes, writes } = plan;
@@ -176,7 +217,11 @@ export class Actions {
         changes,
         writes,
       }));
-      const report = activity ? activity.patch(writes, () => applyPlan(plan)) : applyPlan(plan);
+      const apply = () => {
+        call.signal.throwIfAborted();
+        return applyPlan(plan);
+      };
+      const report = this.tracker ? await this.tracker.patch(writes, apply) : apply();
       complete({ status: "completed" });
       return finish(report);
     } catch (error) {
@@ -207,13 +252,19 @@ export class Actions {
           ...approval,
         }));
       }
-      using _ = mayWrite ? call.activity?.running() : undefined;
-      const { shown, ...result } = await send();
-      complete({ status: shown.isError ? "failed" : "completed", result: kept(shown), durationMs: durationMs() });
+      const writer = outsideWriter(itemId, `${mcpCall.server}.${mcpCall.tool}`);
+      const { shown, ...result } = await (mayWrite && this.tracker ? this.tracker.during(writer, send) : send());
+      const end = { result: kept(shown), durationMs: durationMs(), ...(await this.changesUnder(itemId)) };
+      complete({ status: shown.isError ? "failed" : "completed", ...end });
       return result;
     } catch (error) {
       const message = call.signal.aborted ? "Interrupted." : messageOf(error);
-      complete({ status: "failed", error: { message }, durationMs: durationMs() });
+      complete({
+        status: "failed",
+        error: { message },
+        durationMs: durationMs(),
+        ...(await this.changesUnder(itemId)),
+      });
       throw error;
     }
   }

@@ -9,7 +9,6 @@ import { isToolCall, newOutput } from "../../model/history.ts";
 import { searchCall, searchOutput } from "../../model/tool-search.ts";
 import { flatName } from "../../model/wires/plain.ts";
 import type { HistoryItem, ToolCall, ToolOutput } from "../../protocol/history.ts";
-import type { ActivityLog } from "../../rewind/capture/activity.ts";
 import type { Shells } from "../../shell/terminals.ts";
 import type { CodeMode } from "../../tools/code-mode/code-mode.ts";
 import type { ToolResult } from "../../tools/outcome.ts";
@@ -31,8 +30,6 @@ interface Needs {
   inbox: Inbox;
   hooks: TurnHooks;
   actions: Actions;
-  /** Tools wait for this, which is the turn's first snapshot. */
-  activity: Promise<ActivityLog | undefined>;
   codeMode: CodeMode;
   shells: Pick<Shells, "warmUp">;
   mcp: { readonly tools: Tool[] };
@@ -105,15 +102,12 @@ export class ToolRunner {
     isFromScript: boolean,
   ): Promise<ToolResult> {
     const { hooks, actions, secrets } = this.needs;
-    const activity = await this.needs.activity;
     signal.throwIfAborted();
     refuseMasks(given, secrets);
     const context = this.contextFor(origin, signal, isFromScript);
     return hooks.aroundCall(tool, given, context, async (input, askHooks) => {
       const outcome = await tool.run(input, context);
-      return "does" in outcome
-        ? actions.perform(outcome, { itemId: context.itemId, signal, activity, askHooks })
-        : outcome;
+      return "does" in outcome ? actions.perform(outcome, { itemId: context.itemId, signal, askHooks }) : outcome;
     });
   }
 

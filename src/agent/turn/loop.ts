@@ -16,6 +16,7 @@ import { recordContext } from "./context.ts";
 import { Intake } from "./intake.ts";
 import { assembleParts, type TurnOwner, type TurnParts } from "./parts.ts";
 import { switchProvider } from "./provider-switch.ts";
+import { tellOfRestores } from "./restores.ts";
 import { TurnSnapshots } from "./snapshots.ts";
 import { step } from "./step.ts";
 import type { Ending, Turn } from "./turn.ts";
@@ -34,8 +35,8 @@ export class TurnLoop {
     private readonly owner: TurnOwner,
   ) {
     const { host, log, inbox } = services;
-    this.snapshots = new TurnSnapshots(turn, host, log.path ? settings.config : undefined, services.snapshots);
-    this.hooks = services.hooks.during(turn, settings, () => this.snapshots.ready);
+    this.snapshots = new TurnSnapshots(turn, host, services.snapshots);
+    this.hooks = services.hooks.during(turn, settings, () => this.snapshots.tracker);
     this.intake = new Intake(turn, host, settings.config, log, inbox, this.hooks);
   }
 
@@ -45,15 +46,18 @@ export class TurnLoop {
     const { log, mcp } = this.services;
     const predecessor = switchProvider(turn, log, settings) ? undefined : incompatiblePredecessor(log, settings);
     recordContext(turn.id, log, settings);
+    tellOfRestores(this.services.host, log, settings.config);
     await this.begin(prompt);
     const [parts] = await Promise.all([this.loadModel(outputSchema), mcp.ready(turn, settings)]);
     if (predecessor) await parts.compactor.compact("auto", predecessor);
     await this.runSteps(parts);
   }
 
-  /** Takes the turn's first snapshot, and then its first message. */
+  /** Starts the turn's first snapshot, and takes its first message. */
   async begin(prompt: Submission): Promise<void> {
-    this.snapshots.open(prompt.text);
+    const { settings, turn } = this;
+    const { consents, shells } = this.services;
+    this.snapshots.open(prompt.text, settings.config, consents.guardFor(settings, turn.id).sandbox, shells.running());
     await this.hooks.runStartHooks();
     await this.intake.takePrompt(prompt);
   }
@@ -116,7 +120,7 @@ export class TurnLoop {
   /** The parts that a step needs, under the given settings. */
   assemble(settings: ThreadSettings = this.settings, outputSchema?: JsonObject): TurnParts {
     const { turn, services, hooks, owner } = this;
-    return assembleParts({ turn, settings, services, hooks, owner, activity: this.snapshots.ready, outputSchema });
+    return assembleParts({ turn, settings, services, hooks, owner, tracker: this.snapshots.tracker, outputSchema });
   }
 
   /** A model outside the catalogue is described by its server, which may have to load it first. */
@@ -140,13 +144,12 @@ export class TurnLoop {
     } catch (error) {
       ending = turn.signal.aborted ? { status: "interrupted", error: null } : failed(error);
     }
-    // Stopping the turn would call off a first snapshot that is still being taken.
-    await this.snapshots.ready;
     turn.stop();
     await Promise.allSettled(turn.delegated);
     await this.hooks.runEndHooks(turn.failure ? "failed" : ending.status);
-    await this.snapshots.close();
+    const changed = await this.snapshots.close();
     if (turn.failure) ending = failed(turn.failure);
+    if (changed) ending = { ...ending, changed };
     try {
       this.recordEnd(ending);
     } catch (error) {

@@ -2,7 +2,7 @@
 // what it needs.
 import { lazy } from "../../host/lazy.ts";
 import type { JsonObject } from "../../protocol/history.ts";
-import type { ActivityLog } from "../../rewind/capture/activity.ts";
+import type { StepTracker } from "../../rewind/turn/tracker.ts";
 import type { Team } from "../../tools/agents/contracts.ts";
 import { builtInTools } from "../../tools/toolset.ts";
 import type { TurnHooks } from "../hooks/turn-hooks.ts";
@@ -20,8 +20,7 @@ export interface ParentTurn extends Pick<ThreadServices, "host" | "frontEnd" | "
   turn: Turn;
   settings: ThreadSettings;
   approvals: Approvals;
-  /** Resolves once the turn's first snapshot is taken. */
-  activity: Promise<ActivityLog | undefined>;
+  tracker: StepTracker | undefined;
 }
 
 /** What a turn needs from above, since only its owner can start threads or change the thread's settings. */
@@ -38,7 +37,7 @@ export interface TurnParts {
   asParent: ParentTurn;
 }
 
-interface Ingredients extends Pick<ParentTurn, "turn" | "settings" | "activity"> {
+interface Ingredients extends Pick<ParentTurn, "turn" | "settings" | "tracker"> {
   services: ThreadServices;
   hooks: TurnHooks;
   owner: TurnOwner;
@@ -51,7 +50,7 @@ export function assembleParts({
   services,
   hooks,
   owner,
-  activity,
+  tracker,
   outputSchema,
 }: Ingredients): TurnParts {
   const { host, frontEnd, log, inbox, shells, codeMode, mcp, consents } = services;
@@ -59,7 +58,7 @@ export function assembleParts({
   const guard = () => consents.guardFor(settings, turn.id);
   const model = new TurnModel(turn, log, settings, frontEnd.source !== "exec", outputSchema);
   const approvals = new Approvals(turn, settings, consents, frontEnd, log, model);
-  const asParent = { host, frontEnd, log, inbox, mcp, consents, turn, settings, approvals, activity };
+  const asParent = { host, frontEnd, log, inbox, mcp, consents, turn, settings, approvals, tracker };
   const mayAsk = settings.mode === "plan" || config.features.default_mode_request_user_input;
   const builtIn = lazy(() =>
     builtInTools(config, settings.model, {
@@ -80,7 +79,7 @@ export function assembleParts({
         mayAsk && frontEnd.requestUserInput ? (questions, call) => approvals.askUser(questions, call) : undefined,
     }),
   );
-  const actions = new Actions(turn, config, guard, shells, approvals);
+  const actions = new Actions(turn, config, guard, shells, approvals, tracker);
   const tools = new ToolRunner({
     turn,
     settings,
@@ -88,7 +87,6 @@ export function assembleParts({
     inbox,
     hooks,
     actions,
-    activity,
     codeMode,
     shells,
     mcp,

@@ -1,115 +1,182 @@
-// The two snapshots around a turn. The first is taken beside the model's request, and tools wait for it. A snapshot
+// A turn's snapshots. The first is taken beside the model's request, and only what can write waits for it. A snapshot
 // that fails is reported, and the turn goes on.
 
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../config/config.ts";
 import { messageOf } from "../../host/errors.ts";
-import { isFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
-import { ActivityLog } from "../../rewind/capture/activity.ts";
-import type { Skipped } from "../../rewind/capture/capture.ts";
+import { lazy } from "../../host/lazy.ts";
+import type { ChangeCounts } from "../../protocol/items.ts";
 import { SnapshotFailure, SnapshotWorker } from "../../rewind/snapshot-worker.ts";
 import { admitTurn, markRunning, unmark } from "../../rewind/store/locks.ts";
 import { MAX_DEPTH } from "../../rewind/store/nodes.ts";
-import { refusalFor, type Workspace, workspaceOf } from "../../rewind/workspace.ts";
-import type { ThreadLog } from "../../rollout/log.ts";
+import type { Uncovered } from "../../rewind/turn/open-turn.ts";
+import { type Recording, StepTracker } from "../../rewind/turn/tracker.ts";
+import { NEARLY_ALL_IGNORED, refusalFor, type Workspace } from "../../rewind/workspace.ts";
+import type { SandboxPolicy } from "../../sandbox/policy.ts";
+import type { Session } from "../../shell/terminals.ts";
+import type { ThreadSnapshots } from "../thread/snapshots.ts";
 import type { Turn } from "./turn.ts";
+import { canWriteTo, commandWriter } from "./writers.ts";
 
 const NAMES_SHOWN = 5;
 const REASONS = { large: "over rewind_max_file_mb", unreadable: "unreadable", deep: `over ${MAX_DEPTH} folders deep` };
 
-function describeSkipped(skipped: Skipped[]): string {
+function describeSkipped(skipped: Uncovered["skipped"]): string {
   const names = skipped.slice(0, NAMES_SHOWN).map(({ path, why }) => `${path} (${REASONS[why]})`);
   const more = skipped.length > NAMES_SHOWN ? ` and ${skipped.length - NAMES_SHOWN} more` : "";
   return `Rewind does not cover ${names.join(", ")}${more}.`;
 }
 
-/** What a thread's snapshots have in common from turn to turn. */
-export interface ThreadSnapshots {
-  /** The folders that rewind has said it will not take on. */
-  uncapturable: Set<string>;
-  /** A sub-agent takes no snapshots, and writes under those of the turn that it works for. */
-  borrowed?: Promise<ActivityLog | undefined>;
-}
-
 export class TurnSnapshots {
-  /** Resolves once tools may write, to the log of when they do, if there is a snapshot to go back to. */
-  ready: Promise<ActivityLog | undefined>;
-  private readonly held = new DisposableStack();
-  private opened: { worker: SnapshotWorker; workspace: Workspace } | undefined;
+  /** Whatever may write asks this first. It is absent if the turn takes no snapshots. */
+  tracker: StepTracker | undefined;
+  private own: OwnSnapshots | undefined;
 
-  /** A thread that is not stored gives no `config`, and gets no snapshots. */
   constructor(
     private readonly turn: Turn,
     private readonly host: Host,
-    private readonly config: Config | undefined,
     private readonly thread: ThreadSnapshots,
   ) {
-    this.ready = thread.borrowed ?? Promise.resolve(undefined);
+    this.tracker = thread.borrowed;
   }
 
-  open(prompt: string): void {
-    if (!this.config?.settings.rewind_enabled) return;
-    const workspace = workspaceOf(this.host, this.config);
-    if (this.thread.uncapturable.has(workspace.root)) return;
-    this.ready = this.capture(workspace, prompt).catch((error: unknown) => {
-      if (this.turn.signal.aborted) return undefined;
-      const isLasting = error instanceof SnapshotFailure && error.isLasting;
-      if (isLasting) this.thread.uncapturable.add(workspace.root);
-      this.turn.warn(`Rewind cannot restore files ${isLasting ? "here" : "to before this turn"}: ${messageOf(error)}`);
-      return undefined;
-    });
+  /** `running` are the commands that earlier turns have left. */
+  open(prompt: string, config: Config, sandbox: SandboxPolicy, running: Session[]): void {
+    const workspace = this.thread.workspaceFor(config, sandbox);
+    if (!workspace) return;
+    this.own = new OwnSnapshots(this.turn, this.host, this.thread, workspace, prompt);
+    const { tracker } = this.own;
+    this.tracker = tracker;
+    const writing = running.filter(({ request }) => canWriteTo(tracker.folders, request.sandbox));
+    for (const session of writing) tracker.follow(session, commandWriter(`session-${session.id}`, session.request));
+    if (writing.length > 0 || canWriteTo(tracker.folders, sandbox)) void this.own.recording();
   }
 
-  async close(): Promise<void> {
+  /** Resolves to what the turn has changed. */
+  async close(): Promise<ChangeCounts | undefined> {
+    return this.own?.close();
+  }
+}
+
+/** The snapshots of a turn that does not work for another. */
+class OwnSnapshots {
+  readonly tracker: StepTracker;
+  readonly recording = lazy(() => this.takeFirstSnapshot());
+  private readonly held = new DisposableStack();
+  private readonly worker: Promise<SnapshotWorker | undefined>;
+  private state: "unstarted" | "capturing" | "recording" | "failed" | "called off" = "unstarted";
+  private changed: ChangeCounts | undefined;
+  private unreportedDiff: string | undefined;
+  private hasWarnedOfStep = false;
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly host: Host,
+    private readonly thread: ThreadSnapshots,
+    private readonly workspace: Workspace,
+    private readonly prompt: string,
+  ) {
+    const folders = [workspace.root, ...workspace.addedFolders];
+    this.tracker = new StepTracker(folders, this.recording, () => this.state === "capturing");
+    this.worker = this.startWorker().catch((error: unknown) => this.fail(error));
+  }
+
+  async close(): Promise<ChangeCounts | undefined> {
     using _ = this.held;
-    const activity = await this.ready;
-    const { turn, opened } = this;
-    if (!activity || !opened) return;
+    const { turn, workspace } = this;
+    const worker = await this.worker;
+    if (!worker) return undefined;
+    if (this.state !== "unstarted") await this.recording();
+    const stillRunning = await this.tracker.close();
+    this.tracker.reportDiff();
     try {
-      activity.close();
-      const warning = await opened.worker.run("closeTurn", turn.threadId);
-      unmark(opened.workspace, turn.threadId);
+      let warning: string | undefined;
+      if (this.state === "recording") warning = await worker.run("closeTurn", turn.threadId, stillRunning);
+      else if (this.state !== "failed")
+        warning = await worker.run("addTurnWithoutSnapshot", turn.threadId, turn.id, this.prompt);
+      if (this.state !== "failed") unmark(workspace, turn.threadId);
       if (warning) turn.warn(warning);
     } catch (error) {
       turn.warn(`The snapshot after this turn failed, and will be tried again with the next: ${messageOf(error)}`);
     }
+    return this.changed?.files ? this.changed : undefined;
   }
 
-  private async capture(workspace: Workspace, prompt: string): Promise<ActivityLog | undefined> {
-    const { turn, held } = this;
-    const { id, threadId, signal } = turn;
+  private async startWorker(): Promise<SnapshotWorker> {
+    const { turn, held, workspace } = this;
     // The request to the model leaves first.
     await sleep(1);
     const refusal = refusalFor(workspace);
     if (refusal) throw new SnapshotFailure(refusal, true);
-    held.use(await admitTurn(workspace, signal));
-    held.use(await markRunning(workspace, threadId, signal));
-    signal.throwIfAborted();
-
-    const worker = held.use(
-      new SnapshotWorker(workspace, (done, total) => turn.emit({ type: "snapshot/progress", done, total })),
-    );
-    this.opened = { worker, workspace };
-    signal.addEventListener("abort", () => worker.cancel());
-    const { activityFolder, time, newlySkipped } = await worker.run("openTurn", threadId, id, prompt);
-    if (newlySkipped.length > 0) turn.warn(describeSkipped(newlySkipped));
-    return new ActivityLog(activityFolder, time, (error) =>
-      turn.warn(`Rewind may miss this turn's further changes: ${messageOf(error)}`),
-    );
+    await this.thread.findMovedStore(workspace, turn.threadId);
+    held.use(await admitTurn(workspace, turn.signal));
+    held.use(await markRunning(workspace, turn.threadId, turn.signal));
+    const onProgress = (done: number, total: number) => turn.emit({ type: "snapshot/progress", done, total });
+    return held.use(new SnapshotWorker(this.host, workspace, onProgress));
   }
-}
 
-/** Gives a new fork its parent's points. */
-export async function inheritPoints(host: Host, config: Config, fork: ThreadLog): Promise<void> {
-  const workspace = workspaceOf(host, config);
-  const { id, forked_from_id: parent } = fork.meta;
-  if (!parent || !fork.path || !isFolder(join(workspace.storeDir, "threads", parent))) return;
-  // Points belong to stored threads, so the fork is stored now rather than with its first message.
-  fork.append();
-  using worker = new SnapshotWorker(workspace, () => {});
-  await worker.run("inherit", parent, id).catch((error: unknown) => {
-    fork.warnings.push(`The fork cannot rewind files to its parent's points: ${messageOf(error)}`);
-  });
+  /** A long capture is called off when the turn stops, since nothing will then write. */
+  private async takeFirstSnapshot(): Promise<Recording | undefined> {
+    const { turn } = this;
+    if (this.state === "unstarted") this.state = "capturing";
+    const worker = await this.worker;
+    if (!worker) return undefined;
+    const opening = worker.run("openTurn", turn.threadId, turn.id, this.prompt);
+    const callOff = () => {
+      this.thread.callOffPreparation();
+      worker.cancel();
+    };
+    turn.signal.addEventListener("abort", callOff);
+    // The operation reaches the thread before its cancellation does.
+    if (turn.signal.aborted) setImmediate(callOff);
+    try {
+      this.warnOf(await opening);
+      this.state = "recording";
+      return this.recordingOn(worker);
+    } catch (error) {
+      return this.fail(error);
+    } finally {
+      turn.signal.removeEventListener("abort", callOff);
+    }
+  }
+
+  private fail(error: unknown): undefined {
+    const isLasting = error instanceof SnapshotFailure && error.isLasting;
+    this.state = this.turn.signal.aborted && !isLasting ? "called off" : "failed";
+    if (isLasting) this.thread.uncapturable.add(this.workspace.root);
+    if (this.state !== "failed") return;
+    this.turn.warn(`Rewind cannot restore files ${isLasting ? "here" : "to before this turn"}: ${messageOf(error)}`);
+  }
+
+  private warnOf({ skipped, ignoresNearlyAll, folders }: Uncovered): void {
+    if (skipped.length > 0) this.turn.warn(describeSkipped(skipped));
+    if (ignoresNearlyAll) this.turn.warn(NEARLY_ALL_IGNORED);
+    for (const { folder, reason } of folders) {
+      this.thread.uncapturable.add(folder);
+      this.turn.warn(`Rewind does not cover what commands do in ${folder}: ${reason}`);
+    }
+  }
+
+  private recordingOn(worker: SnapshotWorker): Recording {
+    const { turn } = this;
+    const warn = (error: unknown): undefined => {
+      if (!this.hasWarnedOfStep) turn.warn(`The snapshot of a step failed, so rewind may miss it: ${messageOf(error)}`);
+      this.hasWarnedOfStep = true;
+    };
+    return {
+      mark: async (mark) => {
+        const net = await worker.run("mark", turn.threadId, mark).catch(warn);
+        if (!net) return false;
+        this.changed = net.counts;
+        this.unreportedDiff = net.diff;
+        return true;
+      },
+      changesOf: async (owner) => (await worker.run("changesOf", turn.threadId, owner).catch(warn)) ?? [],
+      reportDiff: () => {
+        if (this.unreportedDiff !== undefined) turn.report({ type: "turn/diff/updated", diff: this.unreportedDiff });
+        this.unreportedDiff = undefined;
+      },
+    };
+  }
 }

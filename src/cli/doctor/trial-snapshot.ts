@@ -18,7 +18,7 @@ async function snapshotAndReadBack(host: Host, config: Config, scratch: string):
   mkdirSync(cwd);
   writeFileSync(join(cwd, "sample"), SAMPLE);
   const workspace = workspaceOf({ ...host, codexHome: join(scratch, "home") }, { ...config, cwd, projectRoot: cwd });
-  using worker = new SnapshotWorker({ ...workspace, respectGitignore: false }, () => {});
+  using worker = new SnapshotWorker(host, { ...workspace, respectGitignore: false });
   const { entry } = await worker.run("snapshot", "trial");
   await worker.run("export", MANUAL, entry.sequence, copy);
   if (readText(join(copy, "sample")) !== SAMPLE) throw new Error("A file did not come back as it was.");

@@ -2,6 +2,7 @@
 import { loadConfig } from "../../config/load.ts";
 import { type Snapshots, snapshotsOf } from "../../rewind/operations.ts";
 import { occasionally } from "../../rewind/progress.ts";
+import { adoptMovedStore } from "../../rewind/store/moved.ts";
 import { MB, requireEnabled, workspaceOf } from "../../rewind/workspace.ts";
 import { defineCommand } from "../command.ts";
 import { printWarning } from "../output.ts";
@@ -11,8 +12,10 @@ import { counted, print, progressLine, type RewindCall, rewindFlags } from "./sh
 async function withSnapshots<T>({ host, flags }: RewindCall, use: (snapshots: Snapshots) => Promise<T>): Promise<T> {
   const config = loadConfig(host, configRequest(flags));
   requireEnabled(config);
+  const workspace = workspaceOf(host, config);
+  adoptMovedStore(workspace);
   using progress = progressLine();
-  return await use(snapshotsOf(workspaceOf(host, config), { onProgress: occasionally(progress.update) }));
+  return await use(snapshotsOf(workspace, { onProgress: occasionally(progress.update) }));
 }
 
 export const snapshot = defineCommand({

@@ -4,11 +4,14 @@ import { join, relative, resolve } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { MAX_DOCUMENT_MB, tooLarge } from "../../host/documents.ts";
 import { readTextIfPresent } from "../../host/files.ts";
-import { findRepository } from "../../host/git.ts";
+import { findRepository, type Repository } from "../../host/git.ts";
 import { ancestors, isInside } from "../../host/paths.ts";
-import { childOf, foldersAbove, toBytePath } from "../names.ts";
-import type { Trees } from "../store/trees.ts";
+import { commonDirOf } from "../git/index-file.ts";
+import { absolutePath, childOf, foldersAbove, isOutside, shownPath, systemPath, toBytePath } from "../names.ts";
+import type { Node } from "../store/nodes.ts";
+import type { Objects } from "../store/objects.ts";
 import type { Workspace } from "../workspace.ts";
+import { TrackedPaths } from "./tracked.ts";
 
 export const IGNORE_FILE = ".gitignore";
 
@@ -32,17 +35,21 @@ export class IgnoreRules {
   /** `base` leads from the project's root to the workspace. `key` is equal for equal rules. */
   constructor(
     private readonly base: string,
+    readonly isTracked: (path: string) => boolean,
     private readonly files: [folder: string, content: string][] = [],
     readonly key: string = "",
   ) {}
 
   /** Returns these rules plus the ignore file of a workspace folder. */
   and(folder: string, content: string): IgnoreRules {
+    if (!content) return this;
     const file: [string, string] = [folder ? childOf(this.base, folder) : this.base, content];
-    return new IgnoreRules(this.base, [...this.files, file], String(Bun.hash(JSON.stringify([this.key, file]))));
+    const key = String(Bun.hash(JSON.stringify([this.key, file])));
+    return new IgnoreRules(this.base, this.isTracked, [...this.files, file], key);
   }
 
-  ignores(path: string, isFolder: boolean): boolean {
+  /** Whether a pattern matches the path. Git ignores it only if it is not tracked. */
+  matches(path: string, isFolder: boolean): boolean {
     if (this.files.length === 0) return false;
     this.matcher ??= ignore({ ignorecase: false, allowRelativePaths: true }).add(
       this.files.flatMap(([folder, content]) => patternsOf(content, folder)),
@@ -52,7 +59,7 @@ export class IgnoreRules {
 
   /** Returns these rules relative to a folder of the workspace. */
   from(folder: string): IgnoreRules {
-    return new IgnoreRules(folder, this.files, this.key);
+    return new IgnoreRules(folder, this.isTracked, this.files, this.key);
   }
 }
 
@@ -74,39 +81,63 @@ function globalIgnoreFile({ home, configHome }: Workspace): string {
   return named ? resolve(home, named.replace(/^~\//, "")) : join(configHome, "git/ignore");
 }
 
-/** The rules that reach the workspace from outside it: the user's, the repository's and those of parent folders. */
-export function outerRules(workspace: Workspace): IgnoreRules {
-  const { root, projectRoot } = workspace;
-  const within = (folder: string) => toBytePath(relative(projectRoot, folder));
-  const repository = findRepository(projectRoot);
-  const commonDir =
-    repository && (repository.mainRoot === repository.root ? repository.gitDir : join(repository.mainRoot, ".git"));
-  const parents = ancestors(root).filter((folder) => folder !== root && isInside(folder, projectRoot));
-  const sources = [
-    ["", globalIgnoreFile(workspace), false] as const,
-    ...(commonDir ? [["", join(commonDir, "info/exclude"), false] as const] : []),
-    ...parents.reverse().map((folder) => [within(folder), join(folder, IGNORE_FILE), true] as const),
-  ];
-  let rules = new IgnoreRules("");
-  for (const [folder, path, isInTree] of sources) {
-    const content = readIgnoreFile(path, isInTree);
-    if (content) rules = rules.and(folder, content);
-  }
-  // Someone who works inside an ignored folder does not mean all their work to be ignored.
-  return root !== projectRoot && rules.ignores(within(root), true) ? new IgnoreRules("") : rules.from(within(root));
+/** The user's own ignore file and the repository's, which apply from `folder` down. */
+function withExcludes(rules: IgnoreRules, folder: string, workspace: Workspace, repository?: Repository): IgnoreRules {
+  const files = [globalIgnoreFile(workspace)];
+  if (repository) files.push(join(commonDirOf(repository.gitDir), "info/exclude"));
+  return files.reduce((sofar, file) => sofar.and(folder, readIgnoreFile(file, false)), rules);
 }
 
-/** Tells whether the ignore files that a snapshot holds ignore a path. */
-export function ignoredIn(
-  trees: Trees,
-  snapshot: string,
-  outer: IgnoreRules,
-): (path: string, isFolder: boolean) => boolean {
+/** The rules that reach the workspace from outside it: the user's, the repository's and those of parent folders. */
+export function outerRules(workspace: Workspace, tracked: TrackedPaths): IgnoreRules {
+  const { root, projectRoot } = workspace;
+  const within = (folder: string) => toBytePath(relative(projectRoot, folder));
+  const repository = findRepository(root);
+  const inRepository = repository && toBytePath(relative(repository.root, root));
+  const isTracked = (path: string) => !!repository && tracked.has(repository.gitDir, childOf(inRepository ?? "", path));
+  const none = new IgnoreRules("", isTracked);
+  const rules = ancestors(root)
+    .filter((folder) => folder !== root && isInside(folder, projectRoot))
+    .reduceRight(
+      (sofar, folder) => sofar.and(within(folder), readIgnoreFile(join(folder, IGNORE_FILE))),
+      withExcludes(none, "", workspace, repository),
+    );
+  // Someone who works inside an ignored folder does not mean all their work to be ignored.
+  return root !== projectRoot && rules.matches(within(root), true) ? none : rules.from(within(root));
+}
+
+/** The rules at the top of a repository inside the workspace, where those of the outer repository stop. */
+export function nestedRules(workspace: Workspace, tracked: TrackedPaths, folder: string): IgnoreRules | undefined {
+  const root = join(workspace.root, shownPath(folder));
+  const repository = findRepository(root);
+  if (repository?.root !== root) return undefined;
+  const isTracked = (path: string) => tracked.has(repository.gitDir, path.slice(folder.length + 1));
+  return withExcludes(new IgnoreRules("", isTracked), folder, workspace, repository);
+}
+
+export type IgnoreTest = (path: string, isFolder: boolean) => boolean;
+
+/** Tells whether Git would ignore a path, if the workspace's ignore files were those that `nodeAt` gives. */
+export function ignoreTest(
+  objects: Objects,
+  workspace: Workspace,
+  nodeAt: (path: string) => Node | undefined,
+): IgnoreTest {
+  const tracked = new TrackedPaths();
+  const outer = outerRules(workspace, tracked);
   const byFolder = new Map<string, IgnoreRules>();
-  const enter = (rules: IgnoreRules, folder: string) =>
+  const enter = (above: IgnoreRules, folder: string) =>
     byFolder.getOrInsertComputed(folder, () => {
-      const file = trees.at(snapshot, childOf(folder, IGNORE_FILE));
-      return file?.kind === "file" ? rules.and(folder, trees.objects.read(file.object).toString("latin1")) : rules;
+      const rules = (folder && nodeAt(`${folder}/.git`) && nestedRules(workspace, tracked, folder)) || above;
+      const file = nodeAt(childOf(folder, IGNORE_FILE));
+      // An ignore file that ignores itself is in no snapshot, and no restore changes it.
+      const onDisk = () => readIgnoreFile(systemPath(absolutePath(workspace.root, childOf(folder, IGNORE_FILE))));
+      if (file?.kind === "unseen") return rules.and(folder, onDisk());
+      return file?.kind === "file" ? rules.and(folder, objects.read(file.object).toString("latin1")) : rules;
     });
-  return (path, isFolder) => ["", ...foldersAbove(path)].reduce(enter, outer).ignores(path, isFolder);
+  return (path, isFolder) => {
+    if (isOutside(path)) return false;
+    const rules = ["", ...foldersAbove(path)].reduce(enter, outer);
+    return rules.matches(path, isFolder) && !rules.isTracked(path);
+  };
 }

@@ -1,46 +1,31 @@
-// Opens and closes journal entries. An entry that a crash left open is closed by the next user of the store.
+// Adds manual points, and closes journal entries. An entry that a crash left open is closed by the next user of the store.
 import { rmSync } from "node:fs";
 import { listFolder } from "../../host/files.ts";
 import { tryLock } from "../../host/lock.ts";
+import { gitChangeMade } from "../git/apply.ts";
 import { cleanUpAfterRestore } from "../restore/apply.ts";
 import { isOutOfSpace } from "../store/disk-space.ts";
-import { Journal, type JournalEntry, MANUAL, type Manifest } from "../store/journal.ts";
+import { Journal, type JournalEntry, MANUAL } from "../store/journal.ts";
 import { OPEN_FOLDER } from "../store/locks.ts";
 import { isSameNode } from "../store/nodes.ts";
-import { DamagedStore, withFile } from "../store/objects.ts";
-import { fileClock, type Job, type Store } from "../store/store.ts";
-import type { Steps } from "../store/trees.ts";
+import { DamagedStore } from "../store/objects.ts";
+import { type Segment, segmentsOf, storeSegments } from "../store/segments.ts";
+import { type Job, STORE_VERSION, type Store } from "../store/store.ts";
+import { closeTurn, resumeRecorder } from "../turn/open-turn.ts";
+import { activityFolderOf, resumeVersion1 } from "../turn/version-1.ts";
 import type { Workspace } from "../workspace.ts";
-import { activityFolder, exchangePatches, readActivity } from "./activity.ts";
-import { attribute } from "./attribution.ts";
-import { capture, type Skipped } from "./capture.ts";
+import { capture } from "./capture.ts";
 import { CurrentState } from "./current-state.ts";
+import { pointFacts } from "./point-facts.ts";
 import { TooLarge } from "./scan.ts";
 
-const EXCERPT_LENGTH = 200;
+/** An entry of format 1 is raised to the present format when it is closed. */
+const IN_PRESENT_FORMAT = { version: STORE_VERSION, steps: undefined, outside: undefined } as const;
 
 export function isRunning(store: Store, thread: string): boolean {
   if (!listFolder(store.path(OPEN_FOLDER)).includes(thread)) return false;
   using lock = tryLock(store.path(OPEN_FOLDER, thread));
   return !lock;
-}
-
-export function now(store: Store): number {
-  return withFile(store.path("store.lock"), "r", fileClock);
-}
-
-function describe(prompt: string): Pick<Manifest, "prompt" | "promptHash"> {
-  const excerpt = prompt.trim().slice(0, EXCERPT_LENGTH).replace(/\s+/g, " ").toWellFormed();
-  return { prompt: excerpt, promptHash: Bun.SHA256.hash(prompt, "hex") };
-}
-
-async function addPoint(store: Store, workspace: Workspace, job: Job, thread: string, prompt: string, turnId?: string) {
-  const time = now(store);
-  const { root, skipped } = await capture(store, workspace, job);
-  const facts = { time, ...describe(prompt), respectGitignore: workspace.respectGitignore, skipped, before: root };
-  const journal = new Journal(store, thread);
-  if (turnId) return journal.add({ kind: "turn", state: "open", turnId, ...facts });
-  return journal.add({ kind: "manual", state: "closed", ...facts, after: root });
 }
 
 export async function addManualPoint(
@@ -50,82 +35,44 @@ export async function addManualPoint(
   label: string,
 ): Promise<JournalEntry> {
   await closeAbandonedEntries(store, workspace, job);
-  return addPoint(store, workspace, job, MANUAL, label);
+  const facts = pointFacts(store, workspace, label);
+  const { root, skipped, ignoresNearlyAll } = await capture(store, workspace, job);
+  const snapshot = { skipped, ignoresNearlyAll, before: root, after: root };
+  return new Journal(store, MANUAL).add({ kind: "manual", state: "closed", ...facts, ...snapshot });
 }
 
-export interface OpenedTurn {
-  activityFolder: string;
-  time: number;
-  /** What this snapshot skipped and the conversation's previous one did not. */
-  newlySkipped: Skipped[];
+async function closeAbandonedTurn(store: Store, workspace: Workspace, job: Job, entry: JournalEntry, before: string) {
+  using recorder = (entry.version === 1 ? resumeVersion1 : resumeRecorder)(store, workspace, entry, before);
+  await closeTurn(store, job, recorder);
+  rmSync(activityFolderOf(store, entry), { recursive: true, force: true });
 }
 
-export async function openTurn(
-  store: Store,
-  workspace: Workspace,
-  job: Job,
-  thread: string,
-  turnId: string,
-  prompt: string,
-): Promise<OpenedTurn> {
-  await closeAbandonedEntries(store, workspace, job, thread);
-  const journal = new Journal(store, thread);
-  const reported = new Set(journal.lastSnapshot()?.skipped?.map(({ path }) => path));
-  const { sequence, time, skipped = [] } = await addPoint(store, workspace, job, thread, prompt, turnId);
-  const newlySkipped = skipped.filter(({ path }) => !reported.has(path));
-  return { activityFolder: activityFolder(journal.folderOf(sequence)), time, newlySkipped };
-}
-
-/** The activity folders of the other threads' open turns. */
-function concurrentTurns(store: Store, thread: string): string[] {
-  return listFolder(store.path(OPEN_FOLDER)).flatMap((other) => {
-    const journal = new Journal(store, other);
-    const entry = other === thread ? undefined : journal.lastSnapshot();
-    return entry?.kind === "turn" && entry.state === "open" ? activityFolder(journal.folderOf(entry.sequence)) : [];
-  });
-}
-
-async function closeTurn(
-  store: Store,
-  workspace: Workspace,
-  job: Job,
-  entry: JournalEntry,
-  before: string,
-): Promise<void> {
-  const journal = new Journal(store, entry.thread);
-  const copies = activityFolder(journal.folderOf(entry.sequence));
-  const activity = readActivity(copies, entry.time);
-  // If no tool ran, whatever has changed is someone else's doing.
-  const after = activity.windows.length > 0 ? (await capture(store, workspace, job, before)).root : before;
-  const foreign = exchangePatches(copies, concurrentTurns(store, entry.thread));
-  const turn = { workspace, time: entry.time, before, after, activity, copies, foreign };
-  const { exceptions, ...counts } = attribute(store.trees, turn);
-  journal.save({ ...entry, ...counts, state: "closed", after, ...store.trees.writeSteps(exceptions) });
-  rmSync(copies, { recursive: true, force: true });
-}
-
-/** Replaces the entry's planned steps with the steps that the restore really made. */
-export async function closeRestore(
-  store: Store,
-  workspace: Workspace,
-  job: Job,
-  entry: JournalEntry,
-  state: "closed" | "cut",
-): Promise<void> {
-  const journal = new Journal(store, entry.thread);
-  const planned = store.trees.steps(entry);
-  if (state === "cut") cleanUpAfterRestore(workspace.root, [...planned.keys()], entry.unlocked ?? []);
+/** Replaces what an interrupted restore had planned with what it really did. */
+async function closeCutRestore(store: Store, workspace: Workspace, job: Job, entry: JournalEntry): Promise<void> {
+  const planned = segmentsOf(store.trees, entry);
+  const paths = planned.flatMap(({ changes }) => changes.map(([path]) => path));
+  cleanUpAfterRestore(workspace.root, paths, entry.unlocked ?? []);
   const { root: after } = await capture(store, workspace, job, entry.before);
-  const reached = new CurrentState(store.trees, workspace, after, state === "cut" ? planned.keys() : []);
-  const done: Steps = new Map();
-  for (const [path, [{ from, to } = {}]] of planned) {
-    const present = reached.at(path);
-    // Between removing one thing and making another there is nothing, and a new folder gets its mode last.
-    const halfway = !present || (present.kind === "folder" && to?.kind === "folder");
-    if (state === "closed" || isSameNode(present, to)) done.set(path, [{ from, to }]);
-    else if (halfway && !isSameNode(present, from)) done.set(path, [{ from, to: present }]);
-  }
-  journal.save({ ...entry, state, after, ...store.trees.writeSteps(done), unlocked: undefined });
+  const reached = new CurrentState(store.trees, workspace, after, paths);
+  const done = planned.map((segment): Segment => {
+    const changes = segment.changes.flatMap(([path, { from, to }]): Segment["changes"] => {
+      const present = reached.at(path);
+      if (isSameNode(present, to)) return [[path, { from, to }]];
+      // Between removing one thing and making another there is nothing, and a new folder gets its mode last.
+      const isHalfway = !present || (present.kind === "folder" && to?.kind === "folder");
+      return isHalfway && !isSameNode(present, from) ? [[path, { from, to: present }]] : [];
+    });
+    return { ...segment, changes, git: segment.git && gitChangeMade(workspace, segment.git) };
+  });
+  const segments = storeSegments(store.trees, done);
+  new Journal(store, entry.thread).save({
+    ...entry,
+    ...IN_PRESENT_FORMAT,
+    state: "cut",
+    after,
+    segments,
+    unlocked: undefined,
+  });
 }
 
 /** Closes every open entry whose process has gone, and that of `ownThread`, whose turn the caller knows to be over. */
@@ -144,12 +91,12 @@ export async function closeAbandonedEntries(
     if (entry?.state === "open" && entry.before) {
       const closing =
         entry.kind === "turn"
-          ? closeTurn(store, workspace, job, entry, entry.before)
-          : closeRestore(store, workspace, job, entry, "cut");
+          ? closeAbandonedTurn(store, workspace, job, entry, entry.before)
+          : closeCutRestore(store, workspace, job, entry);
       await closing.catch((error: unknown) => {
         if (!(error instanceof DamagedStore)) throw error;
         // One damaged entry must not stop every later snapshot. What it changed then counts as the person's.
-        journal.save({ ...entry, state: "cut", after: entry.before, steps: undefined, outside: undefined });
+        journal.save({ ...entry, ...IN_PRESENT_FORMAT, state: "cut", after: entry.before, segments: undefined });
       });
     }
     if (abandoned) rmSync(marker, { force: true });
@@ -157,8 +104,13 @@ export async function closeAbandonedEntries(
 }
 
 /** Ignores a workspace that is too large or a disk that is too full, for operations that need no capture. */
-export async function tryCloseAbandonedEntries(store: Store, workspace: Workspace, job: Job): Promise<void> {
-  await closeAbandonedEntries(store, workspace, job).catch((error: unknown) => {
+export async function tryCloseAbandonedEntries(
+  store: Store,
+  workspace: Workspace,
+  job: Job,
+  ownThread?: string,
+): Promise<void> {
+  await closeAbandonedEntries(store, workspace, job, ownThread).catch((error: unknown) => {
     if (!(error instanceof TooLarge) && !isOutOfSpace(error)) throw error;
   });
 }

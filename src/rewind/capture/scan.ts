@@ -7,12 +7,15 @@ import { childOf, shownPath, systemPath, toBytePath } from "../names.ts";
 import { MAX_DEPTH, type Node, type UnseenNode } from "../store/nodes.ts";
 import type { Listing, Trees } from "../store/trees.ts";
 import type { Workspace } from "../workspace.ts";
-import { IGNORE_FILE, type IgnoreRules, outerRules, readIgnoreFile } from "./ignore.ts";
+import { IGNORE_FILE, type IgnoreRules, nestedRules, readIgnoreFile } from "./ignore.ts";
 import { OpenFolder } from "./open-folder.ts";
 import { IGNORED, matchesStamp, STAMP_LENGTH, type StatCache, stamp, UNKNOWN } from "./stat-cache.ts";
 import type { StatWorker } from "./stat-worker.ts";
+import type { TrackedPaths } from "./tracked.ts";
+import type { Watch } from "./watch.ts";
 
 const MAX_FILES = 500_000;
+const UNHEARD_OF_NAME = "zq7x";
 const STICKY = 0o1000;
 /** On Windows, making a link takes a privilege, and a junction cannot be told from one. */
 const RESTORES_LINKS = process.platform !== "win32";
@@ -30,6 +33,18 @@ export interface FolderDraft {
   nodes: (Node | FolderDraft | undefined)[];
   stamps: Float64Array;
   rules: string;
+  hasException: boolean;
+}
+
+export interface ScanOptions {
+  tracked: TrackedPaths;
+  /** These paths are captured even if they are ignored. */
+  forced: Set<string>;
+  /** Each folder is added to the watch before it is read. */
+  watch?: Watch;
+  /** If this is given, no other path has changed since the last capture, whose cache is then updated in place. */
+  touched?: Set<string>;
+  statWorker?: StatWorker;
 }
 
 export interface UnstoredFile {
@@ -53,44 +68,56 @@ interface KnownEntries {
 
 export class Scan {
   /** The next stat cache. It starts with the unchanged folders, and each draft joins it once written. */
-  readonly statCache: StatCache = new Map();
+  readonly statCache: StatCache;
   readonly unstored: UnstoredFile[] = [];
   readonly startedAt: number = Date.now();
-  /** The size of all the files that belong in the snapshot. */
+  /** The size of all the files that were looked at and belong in the snapshot. */
   bytes = 0;
   /** The distinct sizes of the files that have changed. */
   readonly changedSizes = new Set<number>();
   private files = 0;
+  private rulesAtTop: IgnoreRules | undefined;
   private readonly root: string;
-  private readonly codexHome: string;
+  private readonly excluded: string[];
+  private readonly foldersWithExceptions = new Set<string>();
 
-  /** `forced` paths are captured even if they are ignored. */
   constructor(
     private readonly workspace: Workspace,
     private readonly trees: Trees,
     private readonly known: StatCache,
-    private readonly forced?: Set<string>,
-    private readonly statWorker?: StatWorker,
+    private readonly options: ScanOptions,
   ) {
     this.root = toBytePath(workspace.root);
-    this.codexHome = toBytePath(workspace.codexHome);
+    this.excluded = [workspace.codexHome, ...workspace.addedFolders].map(toBytePath);
+    this.statCache = options.touched ? known : new Map();
   }
 
   /** The root's draft, or its listing if nothing has changed. */
-  run(): FolderDraft | string {
-    const { root, respectGitignore } = this.workspace;
-    return this.folder("", fs.statSync(root), respectGitignore ? outerRules(this.workspace) : undefined);
+  run(outer: IgnoreRules | undefined): FolderDraft | string {
+    return this.folder("", fs.statSync(this.workspace.root), outer);
+  }
+
+  /** Whether the rules would ignore any new name at the top, and do ignore most of those there. The cache must be whole. */
+  ignoresNearlyAll(): boolean {
+    const top = this.statCache.get("");
+    const names = top?.names.split("/") ?? [];
+    const ignored = names.filter((name, index) => name !== ".git" && top?.stamps[index * STAMP_LENGTH] === IGNORED);
+    return ignored.length * 2 >= names.length && this.rulesAtTop?.matches(UNHEARD_OF_NAME, false) === true;
   }
 
   private folder(path: string, own: fs.Stats, outer: IgnoreRules | undefined): FolderDraft | string {
     const dir = path ? `${this.root}/${path}/` : `${this.root}/`;
     const cached = this.known.get(path);
+    const touched = cached && this.options.touched;
+    if (cached && touched && !touched.has(path)) return cached.listing;
+    if (!touched) this.options.watch?.add(path, own);
     const known = this.knownEntries(path, dir, own);
     const { names } = known;
-    const rules = names.includes(IGNORE_FILE) ? outer?.and(path, readIgnoreFile(systemPath(dir + IGNORE_FILE))) : outer;
+    const rules = outer && this.rulesIn(path, dir, names, outer);
+    if (!path) this.rulesAtTop = rules;
     const rulesKey = rules?.key ?? "";
-    const sameIgnoreResults = known.isCurrent && cached?.rules === rulesKey && !this.forced;
-    const changes = this.compare(path, dir, known, rules, sameIgnoreResults);
+    const sameIgnoreResults = known.isCurrent && cached?.rules === rulesKey && !cached.hasException;
+    const changes = this.compare(path, dir, known, rules, sameIgnoreResults, touched);
     if (sameIgnoreResults && changes.size === 0) {
       this.statCache.set(path, cached);
       return cached.listing;
@@ -104,10 +131,24 @@ export class Scan {
       nodes: [],
       stamps,
       rules: rulesKey,
+      hasException: this.foldersWithExceptions.has(path) || (!!touched && cached.hasException),
     };
     stamp(stamps, names.length, own, this.startedAt);
     this.fill(draft, changes, cached ? this.trees.unvalidated(cached.listing) : new Map());
     return draft;
+  }
+
+  private rulesIn(path: string, dir: string, names: string[], outer: IgnoreRules): IgnoreRules {
+    const rules = (path && names.includes(".git") && nestedRules(this.workspace, this.options.tracked, path)) || outer;
+    return names.includes(IGNORE_FILE) ? rules.and(path, readIgnoreFile(systemPath(dir + IGNORE_FILE))) : rules;
+  }
+
+  /** Whether a path that the rules match is captured all the same. */
+  private isException(folder: string, name: string, rules: IgnoreRules | undefined): boolean {
+    const path = childOf(folder, name);
+    const isException = this.options.forced.has(path) || rules?.isTracked(path) === true;
+    if (isException) this.foldersWithExceptions.add(folder);
+    return isException;
   }
 
   private knownEntries(path: string, dir: string, own: fs.Stats): KnownEntries {
@@ -133,15 +174,17 @@ export class Scan {
     { names, stamps }: KnownEntries,
     rules: IgnoreRules | undefined,
     sameIgnoreResults: boolean,
+    touched: Set<string> | undefined,
   ): Map<number, EntryChange> {
     const changes = new Map<number, EntryChange>();
     const { maxFileBytes } = this.workspace;
     using folder = sameIgnoreResults ? new OpenFolder(systemPath(dir)) : undefined;
-    const unchanged = sameIgnoreResults ? this.statWorker?.unchangedIn(path) : undefined;
+    const unchanged = sameIgnoreResults ? this.options.statWorker?.unchangedIn(path) : undefined;
     for (let index = 0; index < names.length; index++) {
       const size = stamps[index * STAMP_LENGTH] ?? UNKNOWN;
-      if (sameIgnoreResults && size === IGNORED) continue;
       const name = names[index] ?? "";
+      if (touched && !touched.has(childOf(path, name))) continue;
+      if (sameIgnoreResults && size === IGNORED && !this.isException(path, name, rules)) continue;
       if (name !== ".git" && size <= maxFileBytes && (unchanged?.[index] || folder?.isUnchanged(name, stamps, index))) {
         this.count();
         this.bytes += size;
@@ -151,8 +194,8 @@ export class Scan {
         const stats = fs.lstatSync(systemPath(dir + name));
         if (
           !sameIgnoreResults &&
-          rules?.ignores(childOf(path, name), stats.isDirectory()) &&
-          !this.forced?.has(childOf(path, name))
+          rules?.matches(childOf(path, name), stats.isDirectory()) &&
+          !this.isException(path, name, rules)
         ) {
           changes.set(index, { node: unseen("ignored") });
           continue;
@@ -190,7 +233,7 @@ export class Scan {
   ): Node | FolderDraft | "unchanged" | undefined {
     const absolute = `${this.root}/${path}`;
     if (stats.mode & STICKY && isPlaceholder(shownPath(absolute))) return undefined;
-    const isOffLimits = name === ".git" || absolute === this.codexHome;
+    const isOffLimits = name === ".git" || this.excluded.includes(absolute);
     if (stats.isDirectory() && !isOffLimits) {
       if (path.split("/").length > MAX_DEPTH) return unseen("deep");
       const inside = this.folder(path, stats, rules);

@@ -1,5 +1,6 @@
 // The stat cache lets a capture skip files that have not changed. If it is lost or damaged, every file is read.
 import { existsSync, readFileSync, rmSync, type Stats } from "node:fs";
+import { listFolder } from "../../host/files.ts";
 import type { Store } from "../store/store.ts";
 
 /** A stamp holds an entry's size, mtime, ctime and inode. */
@@ -12,6 +13,8 @@ export interface CachedFolder {
   listing: string;
   /** The key of the ignore rules that were in force. */
   rules: string;
+  /** Whether the folder holds something that the rules ignore, but that is captured all the same. */
+  hasException: boolean;
   /** The folder's names, joined by slashes. */
   names: string;
   /** A stamp for each name, and then the folder's own. */
@@ -20,17 +23,34 @@ export interface CachedFolder {
 
 export type StatCache = Map<string, CachedFolder>;
 
+export function entryCountOf(statCache: StatCache): number {
+  return statCache.values().reduce((sum, { stamps }) => sum + stamps.length / STAMP_LENGTH, 0);
+}
+
 export const STAT_CACHE_FILE = "memo";
-const CLOCK_TICK_MS = 20;
+
+/** Each added folder has a cache of its own, beside the workspace's. */
+export function statCacheFileOf(addedFolder: string): string {
+  return `${STAT_CACHE_FILE}-${Bun.SHA256.hash(addedFolder, "hex").slice(0, 16)}`;
+}
+
+export function statCacheFilesIn(store: Store): string[] {
+  return listFolder(store.dir).filter((name) => name.startsWith(STAT_CACHE_FILE));
+}
+
+export const CLOCK_TICK_MS = 20;
 const COARSEST_TICK_MS = 2000;
 
 /** A time in whole seconds suggests a file system whose clock ticks as slowly as every two seconds. */
-export const coarseTickOf = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? COARSEST_TICK_MS : 0);
+const coarseTickOf = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? COARSEST_TICK_MS : 0);
 
 /** A file that was written within the clock's last tick could be written again and keep the same stamp. */
+export function isSettled({ ctimeMs }: Stats, readAt: number): boolean {
+  return ctimeMs + (coarseTickOf(ctimeMs) || CLOCK_TICK_MS) < readAt;
+}
+
 export function stamp(stamps: Float64Array, index: number, stats: Stats, startedAt: number): void {
-  const tick = coarseTickOf(stats.ctimeMs) || CLOCK_TICK_MS;
-  const size = stats.ctimeMs + tick < startedAt ? stats.size : UNKNOWN;
+  const size = isSettled(stats, startedAt) ? stats.size : UNKNOWN;
   stamps.set([size, stats.mtimeMs, stats.ctimeMs, stats.ino], index * STAMP_LENGTH);
 }
 
@@ -48,30 +68,44 @@ export function matchesStamp(
   );
 }
 
-type StoredFolder = [path: string, listing: string, rules: string, names: string, stampCount: number];
+type StoredFolder = [
+  path: string,
+  listing: string,
+  rules: string,
+  names: string,
+  stampCount: number,
+  hasException?: boolean,
+];
 
 /** The file holds a checksum, the length of the stamps, the stamps, and then the rest as JSON. */
 const HEADER_BYTES = 8;
 
-export function loadStatCache(store: Store): StatCache {
+export function loadStatCache(store: Store, name: string = STAT_CACHE_FILE): StatCache {
   const statCache: StatCache = new Map();
-  if (!existsSync(store.path(STAT_CACHE_FILE))) return statCache;
-  const file = readFileSync(store.path(STAT_CACHE_FILE));
+  if (!existsSync(store.path(name))) return statCache;
+  const file = readFileSync(store.path(name));
   if (file.length < HEADER_BYTES || file.readUInt32LE(0) !== Bun.hash.crc32(file.subarray(4))) return statCache;
   const jsonStart = HEADER_BYTES + file.readUInt32LE(4);
   const stamps = new Float64Array(file.buffer.slice(file.byteOffset + HEADER_BYTES, file.byteOffset + jsonStart));
   const folders: StoredFolder[] = JSON.parse(file.toString("latin1", jsonStart));
   let at = 0;
-  for (const [path, listing, rules, names, stampCount] of folders) {
-    statCache.set(path, { listing, rules, names, stamps: stamps.subarray(at, at + stampCount) });
+  for (const [path, listing, rules, names, stampCount, hasException = false] of folders) {
+    statCache.set(path, { listing, rules, hasException, names, stamps: stamps.subarray(at, at + stampCount) });
     at += stampCount;
   }
   return existsSync(store.objects.pathOf(statCache.get("")?.listing ?? "none")) ? statCache : new Map();
 }
 
-export function saveStatCache(store: Store, statCache: StatCache): void {
+export function saveStatCache(store: Store, name: string, statCache: StatCache): void {
   const folders = [...statCache].map(
-    ([path, { listing, rules, names, stamps }]): StoredFolder => [path, listing, rules, names, stamps.length],
+    ([path, { listing, rules, hasException, names, stamps }]): StoredFolder => [
+      path,
+      listing,
+      rules,
+      names,
+      stamps.length,
+      hasException,
+    ],
   );
   const json = Buffer.from(JSON.stringify(folders), "latin1");
   const parts = [new Uint8Array(HEADER_BYTES), ...statCache.values().map(({ stamps }) => stamps), json];
@@ -79,10 +113,10 @@ export function saveStatCache(store: Store, statCache: StatCache): void {
   file.writeUInt32LE(file.length - HEADER_BYTES - json.length, 4);
   file.writeUInt32LE(Bun.hash.crc32(file.subarray(4)), 0);
   // Renaming over a file makes ext4 start writing to the disk, which a cache is not worth.
-  deleteStatCache(store);
-  if (store.objects.space.fits(file.length)) store.write(store.path(STAT_CACHE_FILE), file);
+  rmSync(store.path(name), { force: true });
+  if (store.objects.space.fits(file.length)) store.write(store.path(name), file);
 }
 
 export function deleteStatCache(store: Store): void {
-  rmSync(store.path(STAT_CACHE_FILE), { force: true });
+  for (const name of statCacheFilesIn(store)) rmSync(store.path(name), { force: true });
 }

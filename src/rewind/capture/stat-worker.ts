@@ -3,7 +3,7 @@
 
 import { startWorker } from "../workers.ts";
 import { HAS_STATX } from "./open-folder.ts";
-import { STAMP_LENGTH, type StatCache } from "./stat-cache.ts";
+import { entryCountOf, STAMP_LENGTH, type StatCache } from "./stat-cache.ts";
 
 /** With fewer entries, the scan ends before a second thread pays for its start. */
 const MIN_ENTRIES = 15_000;
@@ -26,7 +26,7 @@ export class StatWorker implements AsyncDisposable {
   private readonly ended = Promise.withResolvers<void>();
 
   static startIfUseful(root: string, statCache: StatCache): StatWorker | undefined {
-    const entries = statCache.values().reduce((sum, { stamps }) => sum + stamps.length / STAMP_LENGTH, 0);
+    const entries = entryCountOf(statCache);
     const helps = HAS_STATX && entries >= MIN_ENTRIES && navigator.hardwareConcurrency > 1;
     return helps ? new StatWorker(root, statCache, entries) : undefined;
   }

@@ -1,6 +1,8 @@
 // Takes one change out of a text file that someone has edited since.
-import type { FileNode } from "../store/nodes.ts";
+import { UserError } from "../../host/errors.ts";
+import type { Change, FileNode } from "../store/nodes.ts";
 import type { Objects } from "../store/objects.ts";
+import { hunksOf } from "./diff.ts";
 
 const MAX_MERGE_BYTES = 4 * 2 ** 20;
 
@@ -61,4 +63,26 @@ function mergeContent(objects: Objects, present: FileNode, from: FileNode, to: F
 export function unmerge(objects: Objects, present: FileNode, from: FileNode, to: FileNode): FileNode | undefined {
   const merged = mergeContent(objects, present, from, to);
   return merged && { ...merged, mode: present.mode === to.mode ? from.mode : present.mode };
+}
+
+const HUNK_HEADER = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
+
+/** The part of a change that one hunk of its diff shows. */
+export function changeOfHunk(objects: Objects, change: Change, header: string): Change {
+  const [numbers, oldLine, oldCount = 1, newLine, newCount = 1] = header.match(HUNK_HEADER) ?? [];
+  if (!numbers || !hunksOf(objects, change)?.split("\n").includes(numbers)) {
+    throw new UserError("That hunk is no longer in the turn's diff. Look at the diff again.");
+  }
+  const { from, to } = change;
+  // The diff of a link, or of a file that was made or removed, is one hunk.
+  if (from?.kind !== "file" || to?.kind !== "file") return change;
+  // An empty range is numbered by the line before it.
+  const indexOf = (line: unknown, count: unknown) => Number(line) - (Number(count) > 0 ? 1 : 0);
+  const oldStart = indexOf(oldLine, oldCount);
+  const newStart = indexOf(newLine, newCount);
+  const lines = linesOf(objects, to) ?? [];
+  const oldLines = linesOf(objects, from)?.slice(oldStart, oldStart + Number(oldCount)) ?? [];
+  const text = [...lines.slice(0, newStart), ...oldLines, ...lines.slice(newStart + Number(newCount))].join("");
+  const content = Buffer.from(text, "latin1");
+  return { from: { ...to, object: objects.put(content), size: content.length }, to };
 }

@@ -4,17 +4,16 @@ import { dirname } from "node:path";
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import { listFolder, readTextIfPresent } from "../../host/files.ts";
-import { SKIP_REASONS } from "./nodes.ts";
-import { OBJECT_ID } from "./objects.ts";
-import { STORE_VERSION, type Store } from "./store.ts";
+import { ObjectId, SKIP_REASONS } from "./nodes.ts";
+import { READABLE_VERSIONS, STORE_VERSION, type Store } from "./store.ts";
 
 /** The thread that holds the snapshots taken by hand. */
 export const MANUAL = "manual";
 
-const object = v.optional(v.pipe(v.string(), v.regex(OBJECT_ID)));
+const object = v.optional(ObjectId);
 
 const ManifestSchema = v.object({
-  version: v.literal(STORE_VERSION),
+  version: v.picklist(READABLE_VERSIONS),
   kind: v.picklist(["turn", "manual", "restore", "undo"]),
   /** `cut` is a restore or an undo that did not get to its end. */
   state: v.picklist(["open", "closed", "cut"]),
@@ -25,15 +24,19 @@ const ManifestSchema = v.object({
   promptHash: v.optional(v.string()),
   respectGitignore: v.boolean(),
   skipped: v.optional(v.array(v.object({ path: v.string(), why: v.picklist(SKIP_REASONS) }))),
-  /** The root listings before and after. A rewind of the conversation alone has none. */
+  /** This is set if the ignore rules left out nearly all of the folder. */
+  ignoresNearlyAll: v.optional(v.boolean()),
+  /** The other folders that the turn covered. */
+  addedFolders: v.optional(v.array(v.string())),
+  /** The root listings before and after. A rewind of the conversation alone has none, nor need a turn that wrote nothing. */
   before: object,
   after: object,
-  /** A turn's steps where its work is not simply `before` to `after`, or all the steps of a restore. */
-  steps: object,
-  /** The steps for paths outside the workspace. */
-  outside: object,
+  /** The object that lists what the entry did. */
+  segments: object,
   changed: v.optional(v.number()),
-  /** Files that the turn changed and that no snapshot holds. */
+  /** Only entries of format 1 have the next three fields, which version-1.ts reads. */
+  steps: object,
+  outside: object,
   unprotected: v.optional(v.array(v.string())),
   /** The entry that a restore went back to. */
   point: v.optional(v.number()),

@@ -1,12 +1,13 @@
 // Keeps the stores within their limits. Entries go before objects, so a kill can leave garbage but never a hole.
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { listFolder } from "../../host/files.ts";
-import { activityFolder } from "../capture/activity.ts";
 import { isRunning } from "../capture/points.ts";
-import { deleteStatCache, loadStatCache, STAT_CACHE_FILE } from "../capture/stat-cache.ts";
+import { deleteStatCache, STAT_CACHE_FILE, statCacheFileOf, statCacheFilesIn } from "../capture/stat-cache.ts";
 import { restoresInForce } from "../restore/undo.ts";
-import { STORE_PREFIX, type Workspace } from "../workspace.ts";
+import { TurnLog } from "../turn/log.ts";
+import { activityFolderOf } from "../turn/version-1.ts";
+import { storesBeside, type Workspace } from "../workspace.ts";
 import { Journal, journalsIn, MANUAL, threadsIn } from "./journal.ts";
 import { diskSize } from "./objects.ts";
 import { reachable } from "./reachable.ts";
@@ -14,11 +15,6 @@ import { readStoreInfo, Store } from "./store.ts";
 
 /** Collecting reads every listing, so it waits until the store has grown by this much. */
 const GROWTH_BEFORE_COLLECTING = 1.1;
-
-export function storesBeside({ storeDir }: Workspace): string[] {
-  const names = listFolder(dirname(storeDir)).filter((name) => name.startsWith(STORE_PREFIX));
-  return names.map((name) => join(dirname(storeDir), name));
-}
 
 export function totalBytes(workspace: Workspace): number {
   return storesBeside(workspace).reduce((sum, dir) => sum + (readStoreInfo(dir)?.bytes ?? 0), 0);
@@ -29,13 +25,17 @@ export function collectGarbage(store: Store): void {
   const journals = journalsIn(store);
   for (const journal of journals) journal.drop(journal.sequences().filter((sequence) => !journal.read(sequence)));
   const entries = journals.flatMap((journal) => journal.entries());
-  if (entries.length === 0) deleteStatCache(store);
-  // A kill can leave a temporary file, or the activity folder of a turn that is closed.
-  rmSync(store.path(`${STAT_CACHE_FILE}.tmp`), { force: true });
-  for (const { thread, sequence } of entries.filter(({ state }) => state !== "open"))
-    rmSync(activityFolder(new Journal(store, thread).folderOf(sequence)), { recursive: true, force: true });
+  // A kill can leave a cache's temporary file, or the log of a turn that is closed.
+  const caches = new Set(
+    entries.flatMap(({ addedFolders = [] }) => [STAT_CACHE_FILE, ...addedFolders.map(statCacheFileOf)]),
+  );
+  for (const name of statCacheFilesIn(store)) if (!caches.has(name)) rmSync(store.path(name), { force: true });
+  for (const entry of entries.filter(({ state }) => state !== "open")) {
+    new TurnLog(store, entry).remove();
+    rmSync(activityFolderOf(store, entry), { recursive: true, force: true });
+  }
   const damage: string[] = [];
-  const live = reachable(store.trees, entries, loadStatCache(store).get("")?.listing, damage);
+  const live = reachable(store, entries, damage);
   const keepAll = journals.some((journal) => journal.damaged().length > 0);
   if (damage.length > 0) deleteStatCache(store);
 

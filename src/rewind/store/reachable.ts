@@ -1,11 +1,13 @@
 // The objects that snapshots name, and whether they are whole.
 import { rmSync } from "node:fs";
-import { deleteStatCache, loadStatCache } from "../capture/stat-cache.ts";
+import { deleteStatCache, loadStatCache, statCacheFilesIn } from "../capture/stat-cache.ts";
+import { objectsOf } from "../git/state.ts";
+import { TurnLog } from "../turn/log.ts";
 import { type JournalEntry, journalsIn } from "./journal.ts";
 import type { Node } from "./nodes.ts";
 import { DamagedStore } from "./objects.ts";
+import { type Segment, segmentsOf } from "./segments.ts";
 import type { Job, Store } from "./store.ts";
-import type { Steps, Trees } from "./trees.ts";
 
 function recordDamage(damage: string[], id: string, action: () => void): void {
   try {
@@ -17,12 +19,8 @@ function recordDamage(damage: string[], id: string, action: () => void): void {
 }
 
 /** Each object's id, with its size if it is a file's content. The ids of listings that cannot be read join `damage`. */
-export function reachable(
-  trees: Trees,
-  entries: JournalEntry[],
-  cachedRoot: string | undefined,
-  damage: string[],
-): Map<string, number | undefined> {
+export function reachable(store: Store, entries: JournalEntry[], damage: string[]): Map<string, number | undefined> {
+  const { trees } = store;
   const live = new Map<string, number | undefined>();
   const walked = new Set<string>();
   function node(seen: Node | undefined): void {
@@ -42,15 +40,28 @@ export function reachable(
       for (const part of parts) listing(part);
     });
   }
-  listing(cachedRoot);
-  function sides(steps: Steps): void {
-    for (const { from, to } of [...steps.values()].flat()) for (const side of [from, to]) node(side);
-  }
-  for (const { before, after, steps, outside } of entries) {
+  function segment({ before, changes, unseen }: Segment): void {
     listing(before);
-    listing(after);
-    visit(steps, () => sides(trees.steps({ steps })));
-    visit(outside, () => sides(trees.steps({ outside })));
+    for (const [, { from, to }] of [...changes, ...unseen]) for (const side of [from, to]) node(side);
+  }
+  for (const name of statCacheFilesIn(store)) listing(loadStatCache(store, name).get("")?.listing);
+  for (const entry of entries) {
+    listing(entry.before);
+    listing(entry.after);
+    for (const id of [entry.segments, entry.steps, entry.outside]) {
+      visit(id, () => segmentsOf(trees, entry).forEach(segment));
+    }
+    if (entry.state !== "open") continue;
+    const records = new TurnLog(store, entry).read();
+    for (const record of records) if (record.type === "segment") segment(record.segment);
+    const {
+      snapshots = {},
+      followed = [],
+      git,
+    } = records.findLast((record) => record.type === "start")?.baseline ?? {};
+    for (const root of Object.values(snapshots)) listing(root);
+    for (const [, seen] of followed) node(seen ?? undefined);
+    for (const id of git ? objectsOf(git) : []) live.set(id, undefined);
   }
   return live;
 }
@@ -60,7 +71,7 @@ export function verify(store: Store, job: Job): { objects: number; damaged: stri
   const journals = journalsIn(store);
   const entries = journals.flatMap((journal) => journal.entries());
   const damage: string[] = [];
-  const live = reachable(store.trees, entries, loadStatCache(store).get("")?.listing, damage);
+  const live = reachable(store, entries, damage);
   [...live.keys()].forEach((id, index) => {
     recordDamage(damage, id, () => store.objects.check(id));
     job.onProgress?.(index + 1, live.size);

@@ -10,7 +10,9 @@ import type { Workspace } from "../workspace.ts";
 import { Objects } from "./objects.ts";
 import { Trees } from "./trees.ts";
 
-export const STORE_VERSION = 1;
+export const STORE_VERSION = 2;
+/** Version 1 is version 2 without packs. */
+export const READABLE_VERSIONS: number[] = [1, STORE_VERSION];
 
 const count = v.fallback(v.number(), 0);
 const StoreInfo = v.object({
@@ -56,7 +58,7 @@ export class Store implements Disposable {
     using onFailure = new DisposableStack();
     const lock = onFailure.use(await waitForLock(join(dir, "store.lock"), "exclusive", job.signal));
     const info = readStoreInfo(dir);
-    if (info && info.version !== STORE_VERSION) {
+    if (info && !READABLE_VERSIONS.includes(info.version)) {
       throw new UserError(`The snapshots in ${dir} were made by a newer codEx. Update codEx to use them.`);
     }
     const store = new Store(

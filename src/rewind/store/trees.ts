@@ -1,57 +1,20 @@
 // Folder listings as objects. A snapshot is the id of its root listing, and shares every folder that did not change.
 import * as v from "valibot";
-import { childOf, isOutside, isSafeName, isSafePath } from "../names.ts";
-import { type Change, isSameNode, type Node, SKIP_REASONS } from "./nodes.ts";
-import { OBJECT_ID, type Objects } from "./objects.ts";
+import { childOf, isOutside, isSafeName } from "../names.ts";
+import { type Change, IGNORED_NODE, isSameNode, Node, ObjectId } from "./nodes.ts";
+import type { Objects } from "./objects.ts";
 
 export type Listing = Map<string, Node>;
-/** Each path's changes, oldest first. */
-export type Steps = Map<string, Change[]>;
 
 /** A long listing is stored in parts, cut after names that its content picks, so that an edit rewrites one part. */
 const LONGEST_UNSPLIT = 64;
 const MEAN_PART = 32;
 
-const id = v.pipe(v.string(), v.regex(OBJECT_ID));
-const number = v.number();
-
-const StoredNode = v.variant("kind", [
-  v.object({
-    kind: v.literal("file"),
-    object: id,
-    size: number,
-    mode: number,
-    mtime: number,
-    inode: number,
-    born: number,
-  }),
-  v.object({ kind: v.literal("folder"), object: id, mode: number }),
-  v.object({ kind: v.literal("link"), target: v.string() }),
-  v.object({ kind: v.literal("unseen"), why: v.picklist(["ignored", "special", ...SKIP_REASONS]) }),
-]);
 const StoredListing = v.object({
-  entries: v.optional(v.array(v.tuple([v.pipe(v.string(), v.check(isSafeName)), StoredNode])), []),
-  parts: v.optional(v.array(id), []),
+  entries: v.optional(v.array(v.tuple([v.pipe(v.string(), v.check(isSafeName)), Node])), []),
+  parts: v.optional(v.array(ObjectId), []),
 });
 type StoredListing = v.InferOutput<typeof StoredListing>;
-const storedSteps = (areOutside: boolean) =>
-  v.array(
-    v.tuple([
-      v.pipe(
-        v.string(),
-        v.check((path) => isSafePath(path) && isOutside(path) === areOutside),
-      ),
-      v.array(v.object({ from: v.optional(StoredNode), to: v.optional(StoredNode) })),
-    ]),
-  );
-const StoredSteps = storedSteps(false);
-const StoredOutsideSteps = storedSteps(true);
-
-/** The objects that hold an entry's steps, for the paths inside the workspace and for those outside it. */
-export interface StepObjects {
-  steps?: string;
-  outside?: string;
-}
 
 const EMPTY: Listing = new Map();
 
@@ -86,24 +49,9 @@ export class Trees {
     return new Map([...entries, ...parts.flatMap((part) => [...this.unvalidated(part)])]);
   }
 
-  writeSteps(all: Steps): StepObjects {
-    const put = (areOutside: boolean) => {
-      const steps = [...all].filter(([path]) => isOutside(path) === areOutside);
-      return steps.length > 0 ? this.objects.put(JSON.stringify(steps)) : undefined;
-    };
-    return { steps: put(false), outside: put(true) };
-  }
-
-  steps({ steps, outside }: StepObjects): Steps {
-    return new Map([
-      ...(steps ? this.parse(steps, StoredSteps) : []),
-      ...(outside ? this.parse(outside, StoredOutsideSteps) : []),
-    ]);
-  }
-
   /** Whatever lies under an unseen folder, or outside the workspace, is unseen too. */
   at(root: string, path: string): Node | undefined {
-    if (isOutside(path)) return { kind: "unseen", why: "ignored" };
+    if (isOutside(path)) return IGNORED_NODE;
     let node: Node | undefined = { kind: "folder", object: root, mode: 0 };
     for (const name of path.split("/")) {
       if (node?.kind !== "folder") return node?.kind === "unseen" ? node : undefined;
@@ -128,8 +76,8 @@ export class Trees {
     const compare = (path: string, from?: Node, to?: Node) => {
       if (!isSameNode(from, to)) changes.set(path, { from, to });
       if (from?.kind === "folder" && to?.kind === "folder" && from.object === to.object) return;
-      const old = inside(from);
-      const now = inside(to);
+      const areFolders = from?.kind === "folder" && to?.kind === "folder";
+      const [old, now] = areFolders ? this.differingParts(from.object, to.object) : [inside(from), inside(to)];
       for (const name of new Set([...old.keys(), ...now.keys()])) {
         compare(childOf(path, name), old.get(name) ?? hidden(from), now.get(name) ?? hidden(to));
       }
@@ -138,7 +86,19 @@ export class Trees {
     return changes;
   }
 
-  private parse<Schema extends v.GenericSchema>(id: string, schema: Schema): v.InferOutput<Schema> {
+  /** Two listings, without the parts that they share. */
+  private differingParts(before: string, after: string): [Listing, Listing] {
+    const old = this.stored(before);
+    const now = this.stored(after);
+    const without = ({ entries, parts }: StoredListing, other: StoredListing): Listing => {
+      const own = [...new Set(parts).difference(new Set(other.parts))];
+      return new Map([...entries, ...own.flatMap((part) => this.stored(part).entries)]);
+    };
+    return [without(old, now), without(now, old)];
+  }
+
+  /** Reads an object that holds JSON. */
+  parse<Schema extends v.GenericSchema>(id: string, schema: Schema): v.InferOutput<Schema> {
     const result = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), this.objects.read(id).toString());
     if (!result.success) throw this.objects.damaged(id, "is not a valid listing");
     return result.output;

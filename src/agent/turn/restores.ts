@@ -1,0 +1,37 @@
+// Tells the model of the restores that the folder has seen since its last turn, whoever made them.
+import type { Config } from "../../config/config.ts";
+import type { Host } from "../../host/host.ts";
+import { newMessage, textPart } from "../../model/history.ts";
+import { type RestoreNotice, readNotices } from "../../rewind/restore/notices.ts";
+import { workspaceOf } from "../../rewind/workspace.ts";
+import type { ThreadLog } from "../../rollout/log.ts";
+import { userTurnStarts } from "../../rollout/turns.ts";
+import introduction from "../prompts/files-rewound.md" with { type: "text" };
+
+const MAX_TOLD = 10;
+
+function listed(label: string, { first, more }: RestoreNotice["restored"]): string[] {
+  const paths = first.map((path) => JSON.stringify(path)).join(", ");
+  return first.length > 0 ? [`- ${label}: ${paths}${more > 0 ? `, and ${more} more` : ""}`] : [];
+}
+
+/** A conversation that went back with the files never saw the changes, but must know of those that stayed. */
+function linesOf(notice: RestoreNotice, thread: string): string[] {
+  const conflicts = listed("Could not be put back, because of later edits", notice.conflicts);
+  if (notice.movedThread === thread) return conflicts;
+  const git = notice.git.map((action) => `- Git: ${action}`);
+  return [...listed("Put back", notice.restored), ...listed("Deleted", notice.deleted), ...conflicts, ...git];
+}
+
+export function tellOfRestores(host: Host, log: ThreadLog, config: Config): void {
+  const notices = log.conversation.history.length > 0 ? readNotices(workspaceOf(host, config).storeDir) : [];
+  const lastTurn = notices.length > 0 ? log.records[userTurnStarts(log.records).at(-1) ?? -1] : undefined;
+  if (!lastTurn) return;
+  const since = Date.parse(lastTurn.timestamp ?? "");
+  const told = notices.filter(({ time }) => !(time < since)).map((notice) => linesOf(notice, log.meta.id));
+  const latest = told.filter((lines) => lines.length > 0);
+  if (latest.length === 0) return;
+  const earlier = latest.length > MAX_TOLD ? [`- ${latest.length - MAX_TOLD} earlier restores are not listed.`] : [];
+  const lines = [introduction.trim(), ...earlier, ...latest.slice(-MAX_TOLD).flat()];
+  log.remember(newMessage("developer", [textPart(`<files_rewound>\n${lines.join("\n")}\n</files_rewound>`)]));
+}

@@ -1,0 +1,142 @@
+// Decides who made each change between two captures.
+import { lstatSync, type Stats } from "node:fs";
+import { pathKey } from "../../host/paths.ts";
+import { fileSystemOf } from "../capture/file-systems.ts";
+import { CLOCK_TICK_MS } from "../capture/stat-cache.ts";
+import { absolutePath, parentOf, pathIn, shownPath, systemPath } from "../names.ts";
+import type { Change, FileNode } from "../store/nodes.ts";
+import type { Objects } from "../store/objects.ts";
+import type { Span } from "./log.ts";
+import type { BusyPeriod } from "./process-activity.ts";
+
+/** A change without an author came from outside the conversation. */
+export type Author = "patch" | "call" | "background" | "unmeasured background" | "missed";
+
+/** Work that no capture followed, because the capture failed or codEx was killed. */
+export interface MissedWork {
+  span: Span;
+  until: number;
+}
+
+export interface Evidence {
+  span: Span;
+  busy: BusyPeriod[];
+  missed: MissedWork | undefined;
+  /** Whether one of the turn's commands has changed this path before. */
+  wasWrittenByCommand(path: string): boolean;
+}
+
+const MAX_LABEL_LENGTH = 60;
+
+function describeRunning(labels: string[]): string {
+  const [first = "", ...others] = new Set(labels);
+  const characters = [
+    ...first
+      .trim()
+      .slice(0, 4 * MAX_LABEL_LENGTH)
+      .replace(/\s+/g, " "),
+  ];
+  const label = characters.slice(0, MAX_LABEL_LENGTH).join("") + (characters.length > MAX_LABEL_LENGTH ? "…" : "");
+  return `changed while \`${label}\`${others.length > 0 ? ` and ${others.length} more` : ""} ran`;
+}
+
+export class Attribution {
+  private readonly patched: Set<string>;
+  private readonly patchedWhenMissed: Set<string>;
+
+  constructor(
+    private readonly root: string,
+    private readonly objects: Objects,
+    private readonly evidence: Evidence,
+  ) {
+    const keysOf = (span?: Span) => new Set(span?.patch.map((path) => keyOf(pathIn(root, path))));
+    this.patched = keysOf(evidence.span);
+    this.patchedWhenMissed = keysOf(evidence.missed?.span);
+  }
+
+  /** Whether anything of the turn's ran at all. */
+  get hasCandidates(): boolean {
+    const { span, busy, missed } = this.evidence;
+    return !!missed || span.patch.length + span.calls.length + span.unmeasured.length + busy.length > 0;
+  }
+
+  authorOf(path: string, change: Change): Author | undefined {
+    const { span, busy, missed } = this.evidence;
+    if (this.patched.has(keyOf(path))) return "patch";
+    const mayBeMissed = missed && (missed.span.calls.length > 0 || this.patchedWhenMissed.has(keyOf(path)));
+    // A deletion leaves no time of its own.
+    if (mayBeMissed && (this.statsOf(path)?.ctimeMs ?? 0) <= missed.until) return "missed";
+    if (span.calls.length > 0) return span.isTraced && this.wasSavedWhileQuiet(path, change) ? undefined : "call";
+    if (span.unmeasured.length > 0) return "unmeasured background";
+    return busy.length > 0 && this.isBackgroundWork(path, change) ? "background" : undefined;
+  }
+
+  /** Git's state has no time that could be compared. A command in the background claims it only in its last span. */
+  authorOfGit(): Author | undefined {
+    const { span, busy, missed } = this.evidence;
+    if (span.callsMayUseGit) return "call";
+    if (missed?.span.callsMayUseGit) return "missed";
+    return span.mayUseGit && busy.some(({ bytes }) => bytes === Number.POSITIVE_INFINITY) ? "background" : undefined;
+  }
+
+  describe(author: Author): string {
+    const { span, missed } = this.evidence;
+    if (author === "call") return describeRunning(span.calls);
+    if (author === "missed" && missed?.span.calls.length) return describeRunning(missed.span.calls);
+    if (author === "missed" || author === "patch") return "patched";
+    return `${describeRunning(span.commands)} in the background`;
+  }
+
+  /**
+   * Whether new content was written at a moment when none of the turn's processes wrote. Content that the store already
+   * had proves nothing, since a rename or a clone brings it without a write.
+   */
+  private wasSavedWhileQuiet(path: string, { to }: Change): boolean {
+    if (to?.kind !== "file" || !this.isFreshlyWritten(to) || !this.objects.isNew(to.object)) return false;
+    const times = [to.mtime, this.statsOf(path)?.ctimeMs ?? to.mtime];
+    return !times.flatMap((time) => this.busyAt(time)).some(({ bytes, wroteToDisk }) => bytes > 0 || wroteToDisk);
+  }
+
+  /** A server answers a person's save at once, so merely being busy at that moment is not enough. */
+  private isBackgroundWork(path: string, { from, to }: Change): boolean {
+    const busy = this.busyAt(this.timeOfChange(path));
+    const isNewContent =
+      to?.kind === "file" && this.isFreshlyWritten(to) && (from?.kind !== "file" || from.object !== to.object);
+    if (!isNewContent) return busy.some(({ wroteToDisk, ranPrograms }) => wroteToDisk || ranPrograms);
+    const bytes = busy.reduce((sum, period) => sum + period.bytes, 0);
+    // A log grows by less than its size, and mostly within a page that already waits for the disk.
+    const isLog = from?.kind === "file" && from.inode === to.inode && this.evidence.wasWrittenByCommand(path);
+    if (isLog && to.size > from.size && bytes >= to.size - from.size) return true;
+    return (
+      bytes >= to.size && (busy.some(({ wroteToDisk }) => wroteToDisk) || !fileSystemOf(this.root)?.countsDiskWrites)
+    );
+  }
+
+  private isFreshlyWritten({ size, mtime }: FileNode): boolean {
+    return size > 0 && mtime + CLOCK_TICK_MS >= this.evidence.span.startedAt;
+  }
+
+  /** The clock that stamps files runs behind, and a write is counted only once it has ended. */
+  private busyAt(time: number): BusyPeriod[] {
+    return this.evidence.busy.filter(({ start, end }) => start <= time + CLOCK_TICK_MS && time <= end + 1);
+  }
+
+  /** What has been deleted, or has moved with its folder, is dated by the nearest folder above it that has changed. */
+  private timeOfChange(path: string): number {
+    const time = this.statsOf(path)?.ctimeMs ?? 0;
+    return time + CLOCK_TICK_MS >= this.evidence.span.startedAt || !path ? time : this.timeOfChange(parentOf(path));
+  }
+
+  private statsOf(path: string): Stats | undefined {
+    try {
+      return lstatSync(systemPath(absolutePath(this.root, path)));
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+/** On Windows, a patch may spell a name in another case than the folder does. */
+function keyOf(path: string): string {
+  return pathKey(shownPath(path));
+}

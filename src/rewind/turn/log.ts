@@ -1,0 +1,110 @@
+// The log of an open turn. It holds the segments so far and what is running now, so that a turn which a crash has cut
+// off can still be closed. Its ctime is the last moment at which the turn is known to have been alive.
+import * as fs from "node:fs";
+import { join } from "node:path";
+import * as v from "valibot";
+import { listFolder, makePrivateFolder, PRIVATE_FILE, readTextIfPresent } from "../../host/files.ts";
+import { GitState } from "../git/state.ts";
+import { Journal, type JournalEntry } from "../store/journal.ts";
+import { OPEN_FOLDER } from "../store/locks.ts";
+import { Change, Node, ObjectId, StoredPath } from "../store/nodes.ts";
+import { Segment } from "../store/segments.ts";
+import type { Store } from "../store/store.ts";
+
+export const HEARTBEAT_MS = 250;
+
+const texts = v.array(v.string());
+
+/** The time between two captures, and what ran in it. */
+export type Span = v.InferOutput<typeof Span>;
+const Span = v.object({
+  step: v.number(),
+  startedAt: v.number(),
+  /** The absolute paths that a patch writes. */
+  patch: texts,
+  /** The labels of the calls that the model waited on. */
+  calls: texts,
+  /** The labels of the commands that ran, in the background too. */
+  commands: texts,
+  /** The owners of the commands whose writes this system cannot count. */
+  unmeasured: texts,
+  /** Whether the calls could write only through processes whose writes were counted. */
+  isTraced: v.boolean(),
+  mayUseGit: v.boolean(),
+  callsMayUseGit: v.boolean(),
+});
+
+/** What a capture found, which the next is compared with. */
+export type Baseline = v.InferOutput<typeof Baseline>;
+const Baseline = v.object({
+  /** The snapshot of each covered folder, by its absolute path. The workspace's is under the empty path. */
+  snapshots: v.record(v.string(), ObjectId),
+  /** The patched paths that no snapshot covers. */
+  followed: v.array(v.tuple([StoredPath, v.nullable(Node)])),
+  git: v.optional(GitState),
+});
+
+export type LogRecord = v.InferOutput<typeof LogRecord>;
+const LogRecord = v.variant("type", [
+  v.object({ type: v.literal("start"), span: Span, baseline: Baseline }),
+  /** A segment with `ifAnyEnds` counts only if one of those commands ends within the turn, as a server does not. */
+  v.object({ type: v.literal("segment"), segment: Segment, ifAnyEnds: v.optional(texts) }),
+]);
+
+const PatchedBeside = v.tuple([StoredPath, Change]);
+
+/** A line that a crash cut short is skipped. */
+export function readLines<Schema extends v.GenericSchema>(file: string, schema: Schema): v.InferOutput<Schema>[] {
+  return (readTextIfPresent(file)?.split("\n") ?? []).flatMap((line) => {
+    const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), line);
+    return parsed.success ? [parsed.output] : [];
+  });
+}
+
+function appendLines(file: string, lines: unknown[]): void {
+  // The first newline ends any line that a full disk cut short.
+  fs.appendFileSync(file, lines.map((line) => `\n${JSON.stringify(line)}`).join(""), { mode: PRIVATE_FILE });
+}
+
+export class TurnLog {
+  readonly path: string;
+
+  constructor(store: Store, { thread, sequence }: JournalEntry) {
+    this.path = join(new Journal(store, thread).folderOf(sequence), "log");
+  }
+
+  append(records: LogRecord[]): void {
+    appendLines(this.path, records);
+  }
+
+  read(): LogRecord[] {
+    return readLines(this.path, LogRecord);
+  }
+
+  /** Keeps the log's ctime fresh until the result is disposed of. */
+  heartbeat(): Disposable {
+    const timer = setInterval(() => fs.chmod(this.path, PRIVATE_FILE, () => {}), HEARTBEAT_MS).unref();
+    return { [Symbol.dispose]: () => clearInterval(timer) };
+  }
+
+  remove(): void {
+    fs.rmSync(this.path, { force: true });
+  }
+}
+
+/** Tells the other turns that are running in the folder of a patch, so that their commands do not claim it. */
+export function announcePatch(store: Store, thread: string, changes: [string, Change][]): void {
+  for (const other of listFolder(store.path(OPEN_FOLDER)).filter((each) => each !== thread)) {
+    makePrivateFolder(store.path("threads", other));
+    appendLines(store.path("threads", other, "beside"), changes);
+  }
+}
+
+/** Returns what other turns have patched since the last call. */
+export function takePatchesBeside(store: Store, thread: string): [string, Change][] {
+  const file = store.path("threads", thread, "beside");
+  if (!fs.existsSync(file)) return [];
+  const changes = readLines(file, PatchedBeside);
+  fs.rmSync(file);
+  return changes;
+}
