@@ -1,6 +1,6 @@
 // Whose change is whose, when a turn is not the only writer, or not a plain command.
 import { expect, test } from "bun:test";
-import { renameSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box, until } from "../support/box.ts";
 import { call, outputsIn, patch, say, sh } from "../support/model.ts";
@@ -83,4 +83,85 @@ test("a slow command that ends within the turn claims what it wrote while the mo
   };
   await box.turn([[slow], poll]);
   expect(await restore(box, 1)).toEqual(outcome({ deleted: ["made"] }));
+});
+
+/** Runs `script`, which waits at `pause` while the person does something. */
+async function beside(box, script, person, options) {
+  const pause = "touch paused; until [ -e ../resumed ]; do sleep 0.02; done";
+  const turn = box.turn([[sh(script.replace("pause", pause), { yield_time_ms: 30_000 })]], options);
+  await until(() => box.has("paused"));
+  await Bun.sleep(400);
+  person();
+  await Bun.sleep(400);
+  box.write("../resumed", "");
+  await turn;
+}
+
+test("while a command runs, a save is the person's, and all that the command does quietly is still the turn's", async () => {
+  const box = new Box();
+  for (const name of ["mine", "moved", "removed", "truncated", "mode", "source"]) box.write(name, `${name}\n`);
+  const quietly = ["mv moved there", "rm removed", ": > truncated", "chmod +x mode", "touch empty", "ln source linked"];
+  const script = `pause; ${quietly.map((command) => `${command}; sleep 0.15`).join("; ")}; echo text > written; sleep 0.2`;
+  await beside(box, script, () => ["mine", "new/notes"].map((name) => box.write(name, `saved ${name}`)));
+  expect(await restore(box, 1)).toEqual(
+    outcome({
+      restored: ["mode", "moved", "removed", "truncated"],
+      deleted: ["empty", "linked", "paused", "there", "written"],
+      kept: ["mine", "new/notes"],
+    }),
+  );
+});
+
+test("outside the sandbox a daemon may write for the command, so what changes meanwhile is the turn's", async () => {
+  const box = new Box();
+  await beside(box, "pause", () => box.write("generated", "by a daemon"), { sandbox: "danger-full-access" });
+  expect(await restore(box, 1)).toEqual(outcome({ deleted: ["generated", "paused"] }));
+});
+
+test("a server that answers each save at once claims neither saves nor deletions, but what it generates", async () => {
+  const box = new Box();
+  for (const name of ["saved", "deleted"]) box.write(name, "old");
+  const server = `
+import os, socket, time
+ours, theirs = socket.socketpair()
+seen = None
+while True:
+    state = [os.path.exists(name) and os.stat(name).st_mtime for name in ("saved", "deleted")]
+    if state != seen:
+        seen = state
+        os.write(ours.fileno(), b"x" * 5000)
+        os.read(theirs.fileno(), 5000)
+        print("reloaded", flush=True)
+    if os.path.exists("../generate") and not os.path.exists("generated"):
+        open("generated", "w").write("by the server")
+    time.sleep(0.005)
+`;
+  box.write("../server.py", server);
+  const think = async () => {
+    for (const act of [
+      () => box.write("saved", "new"),
+      () => rmSync(box.path("deleted")),
+      () => box.write("../generate", ""),
+    ]) {
+      await Bun.sleep(300);
+      act();
+    }
+    await until(() => box.has("generated"));
+    await Bun.sleep(200);
+    return [say("ok")];
+  };
+  await box.turn([[sh("exec python3 ../server.py", { yield_time_ms: 1000 })], think]);
+  expect(await restore(box, 1)).toEqual(outcome({ deleted: ["generated"], kept: ["deleted", "saved"] }));
+});
+
+test("a command in a read-only sandbox claims nothing", async () => {
+  const box = new Box();
+  box.write("mine", "");
+  const wait = sh("echo waiting; until [ ! -e mine ]; do sleep 0.02; done", { yield_time_ms: 30_000 });
+  const turn = box.turn([[wait]], { sandbox: "read-only" });
+  await until(() => box.model.requests.length > 0);
+  await Bun.sleep(300);
+  rmSync(box.path("mine"));
+  await turn;
+  expect([await restore(box, 1), box.has("mine")]).toEqual([outcome({}), false]);
 });

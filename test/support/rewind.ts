@@ -41,6 +41,19 @@ export const meanwhile = (action, reply) => async () => {
   return reply;
 };
 
+/** Commits the workspace's files to a real repository. Returns a function that runs a script there. */
+export function realRepository(box) {
+  fs.rmSync(box.path(".git"), { recursive: true });
+  box.write(`${box.home}/.gitconfig`, "[user]\nname = Test\nemail = test@example.com\n");
+  const sh = (script) => {
+    const { exitCode, stdout, stderr } = Bun.spawnSync(["bash", "-ec", script], { cwd: box.workspace, env: box.env });
+    if (exitCode !== 0) throw new Error(`${script}\n${stdout}${stderr}`);
+    return stdout.toString();
+  };
+  sh("git init -q -b main; git add -A; git commit -qm base --allow-empty");
+  return sh;
+}
+
 export const UNCONFINED = { label: "work", owner: "item", isConfined: false, mayUseGit: true };
 
 /** The snapshot engine in this process, for tests that need many turns. */

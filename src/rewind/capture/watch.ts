@@ -105,5 +105,6 @@ function noteEvent(changes: WatchedChanges, folder: string | undefined, name: st
   if (!changes.touched.has(path)) for (const each of ["", ...foldersAbove(path), path]) changes.touched.add(each);
   if (mask & IN.IS_DIR && mask & (IN.DELETE | IN.MOVED)) changes.replacedFolders.add(path);
   const mayChangeAccess = mask & IN.IS_DIR && mask & IN.ATTRIB;
-  return !mayChangeAccess && name !== IGNORE_FILE && name !== ".git";
+  const mayChangeRules = name === IGNORE_FILE || (name === ".git" && folder !== "");
+  return !mayChangeAccess && !mayChangeRules;
 }
