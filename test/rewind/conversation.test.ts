@@ -56,11 +56,26 @@ test("a rewind crosses a compaction, and needs no snapshot", async () => {
   expect(dialogueIn(box)).toEqual(["A", "a", "again"]);
 });
 
-test("after files alone are rewound, the model is told", async () => {
-  const box = await twoTurns();
-  await restore(box, 2, "--scope", "files");
-  await box.nextTurn();
-  expect(box.request.raw).toContain("<files_rewound>");
+test("each conversation in the folder is told once which paths a restore changed, and which it could not", async () => {
+  const box = new Box();
+  box.write("clash", "old\n");
+  const threadOf = async (turn) => (await turn) && box.request.body.prompt_cache_key;
+  const other = await threadOf(box.turn());
+  const own = await threadOf(box.turn());
+  await box.nextTurn([[sh("echo new | tee clash made")]]);
+  box.write("clash", "mine\n");
+  await restore(box, 2);
+  const notesOf = async (thread) => {
+    await box.turn([], { args: ["resume", thread] });
+    return box.request.body.input
+      .map(({ content }) => content?.[0]?.text)
+      .filter((text) => text?.startsWith("<files_rewound>"));
+  };
+  const toldOther = [expect.stringMatching(/Deleted: "made"\n.*: "clash"/)];
+  expect([await notesOf(other), await notesOf(other)]).toEqual([toldOther, toldOther]);
+  expect(await notesOf(own)).toEqual([expect.stringMatching(/^[^"]*"clash"[^"]*$/)]);
+  await box.turn([], { prompt: "new" });
+  expect(box.request.raw).not.toContain("files_rewound");
 });
 
 test("a fork has its parent's points, and keeps them when the parent's go", async () => {

@@ -66,7 +66,7 @@ test("gc frees and counts what a killed snapshot left, in another folder's store
   const leftovers = [
     `objects/ab/${"c".repeat(62)}`,
     `objects/ab/${"d".repeat(62)}.tmp`,
-    "objects/stream.tmp",
+    "objects/packs/pack.tmp",
     "memo.tmp",
   ];
   const paths = leftovers.map((name) => box.write(`${info}/../${name}`, Buffer.alloc(2 ** 20)));
@@ -163,7 +163,7 @@ test.each(["..", "../escaped", ".git"])("a listing edited to hold %s is refused"
 test("stores of another format are neither used nor collected", async () => {
   const box = await editedOnce();
   const [info] = storeFiles(box, "store.json");
-  box.write(info, JSON.stringify({ version: 2, bytes: 2 ** 40 }));
+  box.write(info, JSON.stringify({ version: 3, bytes: 2 ** 40 }));
   box.write(`${box.codexHome}/snapshots/0123abcd/files/a`, "the Rust codEx's");
   const before = storeFiles(box);
   expect(await refused(box)).toContain("newer codEx");

@@ -40,9 +40,9 @@ test("a turn that ends first calls the capture off, and its message can still be
 });
 
 test("in a read-only sandbox the first capture starts only when a write is approved", async () => {
-  const box = new Box({ config: 'sandbox_mode = "read-only"' });
+  const box = new Box();
   box.write("file", "old\n");
-  const ui = await new TestFrontEnd(box).open();
+  const ui = await new TestFrontEnd(box).open("thread/start", { config: { flags: { sandbox_mode: "read-only" } } });
   await ui.request("rewind/prepare", { threadId: ui.thread.id });
   await ui.turn([[sh("sleep 0.2")]]);
   expect(storeFiles(box, "objects/**")).toEqual([]);
@@ -53,7 +53,7 @@ test("in a read-only sandbox the first capture starts only when a write is appro
 });
 
 test("a front end can have the first capture taken before there is a message", async () => {
-  const box = new Box({ config: 'sandbox_mode = "workspace-write"' });
+  const box = new Box();
   box.write("file", "content");
   const ui = await new TestFrontEnd(box).open();
   await ui.request("rewind/prepare", { threadId: ui.thread.id });

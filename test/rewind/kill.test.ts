@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { lastRestore } from "../../src/rewind/restore/undo.ts";
 import { Box } from "../support/box.ts";
 import { afterTest, cleanUp } from "../support/cleanup.ts";
-import { Engine, treeOf } from "../support/rewind.ts";
+import { Engine, storeFiles, treeOf } from "../support/rewind.ts";
 
 const thread = "thread";
 const RESTORE = { thread, goal: { thread, to: 1, exact: false }, facts: { kind: "restore" } };
@@ -101,5 +101,68 @@ killTest(
   async ({ box, engine }) => {
     await engine.run("restore", { ...RESTORE, goal: { ...RESTORE.goal, to: 3 } });
     expect(box.read("edited")).toBe("second");
+  },
+);
+
+/** Writes enough files for a capture to pack them. */
+function writeMany(box, version, count = 60) {
+  for (let n = 0; n < count; n++) box.write(`many/f${n}`, `${version} of file ${n}`);
+}
+
+async function expectPoint({ box, engine }, sequence, tree) {
+  const copy = box.path(`../copy-${sequence}`);
+  await engine.run("export", "manual", sequence, copy);
+  expect(Bun.deepEquals(treeOf(copy), tree)).toBe(true);
+}
+
+killTest(
+  "after a kill while a pack is written, the next snapshot is whole",
+  async ({ box }) => {
+    writeMany(box, "first");
+    box.write("large", crypto.getRandomValues(Buffer.alloc(2 ** 20 + 1)));
+    // The stat cache vouches only for files whose times have aged.
+    await Bun.sleep(30);
+    return ["snapshot", ""];
+  },
+  async (scene) => {
+    const { entry } = await scene.engine.run("snapshot", "");
+    await expectPoint(scene, entry.sequence, treeOf(scene.box.workspace));
+    await scene.engine.run("gc");
+    expect(storeFiles(scene.box, "objects/packs/*")).toHaveLength(2);
+  },
+);
+
+killTest(
+  "after a kill while a pack is pruned, the point that stays is whole, and gc leaves one copy of each object",
+  async ({ box, engine }) => {
+    writeMany(box, "first");
+    await engine.run("snapshot", "");
+    writeMany(box, "second", 10);
+    await engine.run("snapshot", "");
+    engine.workspace.maxPoints = 1;
+    return ["gc"];
+  },
+  async (scene) => {
+    await expectPoint(scene, 2, treeOf(scene.box.workspace));
+    await scene.engine.run("gc");
+    const packs = storeFiles(scene.box, "objects/packs/*.pack").map((path) => scene.box.read(path, "latin1"));
+    const copies = (text) => packs.join("").split(Bun.SHA256.hash(text, "hex")).length - 1;
+    expect([copies("first of file 0"), copies("first of file 59")]).toEqual([0, 1]);
+  },
+);
+
+killTest(
+  "a kill while packs are merged harms no point",
+  async (scene) => {
+    scene.trees = [];
+    for (let version = 1; version <= 7; version++) {
+      writeMany(scene.box, version);
+      scene.trees.push(treeOf(scene.box.workspace));
+      if (version < 7) await scene.engine.run("snapshot", "");
+    }
+    return ["snapshot", ""];
+  },
+  async (scene) => {
+    for (const sequence of [1, 6]) await expectPoint(scene, sequence, scene.trees[sequence - 1]);
   },
 );

@@ -13,7 +13,7 @@ const gitCommand = fc.constantFrom(
   "git add -A",
   "git add -A; git commit -qm work --allow-empty",
   "git commit -q --amend --allow-empty -m again",
-  "git switch -qc branch-$(git rev-list --all --count)-$(git branch | wc -l)",
+  "git switch -qC branch-$(git branch | wc -l)",
   "git switch -q --detach",
   "git reset -q",
 );

@@ -8,7 +8,6 @@ import { meanwhile, treeOf } from "../support/rewind.ts";
 const LINES = Array.from({ length: 30 }, (_, n) => `line ${n}\n`).join("");
 
 async function session(box) {
-  box.configure({ config: 'sandbox_mode = "workspace-write"\napproval_policy = "never"' });
   const ui = await new TestFrontEnd(box).open();
   const place = { config: {}, thread: ui.thread.id };
   const ask = async (method, choice) =>
@@ -19,13 +18,14 @@ async function session(box) {
     preview: (choice) => ask("rewind/preview", choice),
     restore: (choice) => ask("rewind/restore", choice),
     lastDiff: async () => (await ui.request("diff/lastTurn", { threadId: ui.thread.id })).diff,
+    turns: async () => (await ui.request("thread/read", { thread: { idOrName: ui.thread.id }, config: {} })).turns,
     completed: () => ui.events.filter(({ type }) => type === "item/completed").map(({ item }) => item),
   };
 }
 
 test("only steps that changed something are numbered, and calls that overlap are one", async () => {
   const box = new Box();
-  const { ui, points, restore } = await session(box);
+  const { ui, points, restore, turns } = await session(box);
   const together = [
     sh("touch x; until [ -e y ]; do sleep 0.02; done"),
     sh("until [ -e x ]; do sleep 0.02; done; touch y"),
@@ -47,7 +47,7 @@ test("only steps that changed something are numbered, and calls that overlap are
   expect([box.read("a"), box.has("b")]).toEqual(["1\n", true]);
   await expect(restore({ step: 5 })).rejects.toThrow("no step 5: it has 4");
   await expect(restore({ step: 1, scope: "conversation" })).rejects.toThrow("Only files");
-  expect((await ui.request("thread/read", { threadId: ui.thread.id })).turns).toHaveLength(1);
+  expect(await turns()).toHaveLength(1);
 });
 
 test("a preview groups paths by cause, and any of them can be left out or chosen alone", async () => {
@@ -81,7 +81,7 @@ test("one hunk is taken back, in any encoding and from under a later edit, and l
   const [, second] = await headers();
   await restore({ hunk: { path: "file", header: second } });
   await expect(restore({ hunk: { path: "file", header: second } })).rejects.toThrow("no longer in the turn's diff");
-  expect(await lastDiff()).not.toContain("mine");
+  expect(await lastDiff()).not.toContain("+mine");
   expect(await headers()).toHaveLength(2);
   await restore({ hunk: { path: "file", header: (await headers())[0] } });
   expect(box.read("file", "latin1")).toBe(`mine\ncaf\xe9\n${LINES.replace("line 28", "last")}`);
@@ -121,7 +121,7 @@ test("a command's item has its changes, and the turn's net diff leaves out the p
 
 test("a turn that has left the conversation without its files is still a point", async () => {
   const box = new Box();
-  const { ui, points, restore } = await session(box);
+  const { ui, points, restore, turns } = await session(box);
   for (const name of ["a", "b", "c"]) await ui.turn([[sh(`touch ${name}`)]], name);
   await restore({ number: 3 });
   await restore({ number: 2, scope: "conversation" });
@@ -132,5 +132,5 @@ test("a turn that has left the conversation without its files is still a point",
     [3, "b", true],
   ]);
   expect(await restore({ number: 3 })).toMatchObject({ deleted: ["b"] });
-  expect((await ui.request("thread/read", { threadId: ui.thread.id })).turns).toHaveLength(2);
+  expect(await turns()).toHaveLength(2);
 });

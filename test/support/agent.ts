@@ -47,7 +47,7 @@ export class TestFrontEnd {
   }
 
   async request(method, params) {
-    const result = await this.agent.request(method, { threadId: this.thread.id, ...params });
+    const result = await this.agent.request(method, { threadId: this.thread?.id, ...params });
     this.check(REQUESTS[method].result, result);
     return result;
   }

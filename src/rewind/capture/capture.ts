@@ -112,8 +112,7 @@ export class Capturer implements Disposable {
     if (scan.bytes > workspace.maxStoreBytes) {
       throw new TooLarge(`${workspace.root} holds ${Math.ceil(scan.bytes / MB)} MB, more than rewind_max_store_mb`);
     }
-    const changedBytes = scan.changedSizes.values().reduce((sum, size) => sum + size, 0);
-    const isSmall = scan.unstored.length < SMALL_CAPTURE.files && changedBytes < SMALL_CAPTURE.bytes;
+    const isSmall = scan.unstored.length < SMALL_CAPTURE.files && scan.changedBytes < SMALL_CAPTURE.bytes;
     await storeFiles(store, workspace, scan, isSmall ? {} : job);
     const skipped: Skipped[] = [];
     const root = typeof top === "string" ? top : writeListings(store, top, scan.statCache, skipped);

@@ -28,9 +28,21 @@ function patternsOf(content: string, folder: string): string[] {
   });
 }
 
+/** Returns a regular expression for at least every name that can end a path which the pattern matches. */
+function lastNameOf(pattern: string): string {
+  const name =
+    pattern
+      .replace(/^!|\/?\s*$/g, "")
+      .split("/")
+      .at(-1) ?? "";
+  if (!/^([\w.*?~#$@+,=-]|\[\w+\])+$/.test(name)) return ".*";
+  return name.replace(/[.$+]/g, "\\$&").replaceAll("?", ".").replace(/\*+/g, ".*");
+}
+
 /** The rules in force in one folder. The matcher is built only if it is asked. */
 export class IgnoreRules {
   private matcher: Ignore | undefined;
+  private candidates: RegExp | undefined;
 
   /** `base` leads from the project's root to the workspace. `key` is equal for equal rules. */
   constructor(
@@ -51,10 +63,20 @@ export class IgnoreRules {
   /** Whether a pattern matches the path. Git ignores it only if it is not tracked. */
   matches(path: string, isFolder: boolean): boolean {
     if (this.files.length === 0) return false;
-    this.matcher ??= ignore({ ignorecase: false, allowRelativePaths: true }).add(
-      this.files.flatMap(([folder, content]) => patternsOf(content, folder)),
-    );
+    this.matcher ??= ignore({ ignorecase: false, allowRelativePaths: true }).add(this.patterns());
     return this.matcher.ignores(childOf(this.base, path) + (isFolder ? "/" : ""));
+  }
+
+  /** Does what `matches` does for the names in one folder. Most names are cleared by one test, not by every rule. */
+  matcherIn(folder: string): (name: string, isFolder: boolean) => boolean {
+    if (folder && this.matches(folder, true)) return () => true;
+    this.candidates ??= new RegExp(`^(?:${this.patterns().map(lastNameOf).join("|")})$`, "s");
+    const { candidates } = this;
+    return (name, isFolder) => candidates.test(name) && this.matches(childOf(folder, name), isFolder);
+  }
+
+  private patterns(): string[] {
+    return this.files.flatMap(([folder, content]) => patternsOf(content, folder));
   }
 
   /** Returns these rules relative to a folder of the workspace. */

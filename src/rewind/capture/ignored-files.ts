@@ -3,7 +3,7 @@
 import * as fs from "node:fs";
 import { extname } from "node:path";
 import { absolutePath, childOf, parentOf, systemPath } from "../names.ts";
-import { withFile } from "../store/objects.ts";
+import { withFile } from "../store/chunks.ts";
 import { MB } from "../workspace.ts";
 import { IGNORED, isSettled, STAMP_LENGTH, type StatCache } from "./stat-cache.ts";
 import { OPEN_PLAIN_FILE } from "./store-files.ts";

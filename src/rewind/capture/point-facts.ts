@@ -1,6 +1,7 @@
 // What every journal entry says of its beginning.
+
+import { withFile } from "../store/chunks.ts";
 import type { Manifest } from "../store/journal.ts";
-import { withFile } from "../store/objects.ts";
 import { fileClock, type Store } from "../store/store.ts";
 import type { Workspace } from "../workspace.ts";
 

@@ -73,8 +73,8 @@ export class Scan {
   readonly startedAt: number = Date.now();
   /** The size of all the files that were looked at and belong in the snapshot. */
   bytes = 0;
-  /** The distinct sizes of the files that have changed. */
-  readonly changedSizes = new Set<number>();
+  /** The size of the files that have changed. */
+  changedBytes = 0;
   private files = 0;
   private rulesAtTop: IgnoreRules | undefined;
   private readonly root: string;
@@ -178,6 +178,7 @@ export class Scan {
   ): Map<number, EntryChange> {
     const changes = new Map<number, EntryChange>();
     const { maxFileBytes } = this.workspace;
+    const matchesRule = sameIgnoreResults ? undefined : rules?.matcherIn(path);
     using folder = sameIgnoreResults ? new OpenFolder(systemPath(dir)) : undefined;
     const unchanged = sameIgnoreResults ? this.options.statWorker?.unchangedIn(path) : undefined;
     for (let index = 0; index < names.length; index++) {
@@ -192,11 +193,7 @@ export class Scan {
       }
       try {
         const stats = fs.lstatSync(systemPath(dir + name));
-        if (
-          !sameIgnoreResults &&
-          rules?.matches(childOf(path, name), stats.isDirectory()) &&
-          !this.isException(path, name, rules)
-        ) {
+        if (matchesRule?.(name, stats.isDirectory()) && !this.isException(path, name, rules)) {
           changes.set(index, { node: unseen("ignored") });
           continue;
         }
@@ -210,7 +207,7 @@ export class Scan {
           this.bytes += stats.size;
           if (isSame) continue;
           changes.set(index, "unstored");
-          this.changedSizes.add(stats.size);
+          this.changedBytes += stats.size;
         }
       } catch (error) {
         if (error instanceof UserError) throw error;

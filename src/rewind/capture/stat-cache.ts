@@ -93,7 +93,7 @@ export function loadStatCache(store: Store, name: string = STAT_CACHE_FILE): Sta
     statCache.set(path, { listing, rules, hasException, names, stamps: stamps.subarray(at, at + stampCount) });
     at += stampCount;
   }
-  return existsSync(store.objects.pathOf(statCache.get("")?.listing ?? "none")) ? statCache : new Map();
+  return store.objects.has(statCache.get("")?.listing ?? "none") ? statCache : new Map();
 }
 
 export function saveStatCache(store: Store, name: string, statCache: StatCache): void {

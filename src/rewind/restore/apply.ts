@@ -7,8 +7,9 @@ import { codeOf, isMissing, messageOf, UserError } from "../../host/errors.ts";
 import { forbidsReplacing, ifOwner, overwrite } from "../../host/overwrite.ts";
 import { HeldFolders } from "../../patch/folders.ts";
 import { absolutePath, isSafePath, parentOf, shownPath, systemPath } from "../names.ts";
+import { withFile } from "../store/chunks.ts";
 import { type Change, type FileNode, isLeaf, type Node } from "../store/nodes.ts";
-import { type Objects, withFile } from "../store/objects.ts";
+import type { Objects } from "../store/objects.ts";
 import type { Job } from "../store/store.ts";
 
 export type Unlocked = [folder: string, mode: number][];

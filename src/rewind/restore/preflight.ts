@@ -3,13 +3,34 @@ import * as fs from "node:fs";
 import { codeOf, messageOf, UserError } from "../../host/errors.ts";
 import { pathKey } from "../../host/paths.ts";
 import { isOffLimits } from "../capture/current-state.ts";
-import { inParallel, OPEN_PLAIN_FILE } from "../capture/store-files.ts";
+import { OPEN_PLAIN_FILE } from "../capture/store-files.ts";
 import { parentOf, shownPath } from "../names.ts";
+import { hashFile, withFile } from "../store/chunks.ts";
 import type { Change, FileNode } from "../store/nodes.ts";
-import { DamagedStore, hashFile, type Objects, withFile } from "../store/objects.ts";
+import { DamagedStore, type Objects } from "../store/objects.ts";
 import type { Job } from "../store/store.ts";
 import type { Workspace } from "../workspace.ts";
 import { requireUnchanged, type Unlocked, withPath } from "./apply.ts";
+
+const FILES_AT_ONCE = 16;
+
+async function inParallel<T>(items: T[], action: (item: T) => Promise<void>): Promise<void> {
+  const queue = items.values();
+  let failed = false;
+  const drainQueue = async () => {
+    for (const item of queue) {
+      if (failed) return;
+      await action(item).catch((error: unknown) => {
+        failed = true;
+        throw error;
+      });
+    }
+  };
+  // Every worker must finish before a failure is thrown, since the failure releases the store's lock.
+  const workers = Array.from({ length: FILES_AT_ONCE }, drainQueue);
+  await Promise.allSettled(workers);
+  await Promise.all(workers);
+}
 
 /** Makes sure that the store holds these very bytes, storing them again if its copy has been damaged. */
 function ensureStored(objects: Objects, place: string | Buffer, file: FileNode): void {
@@ -19,8 +40,7 @@ function ensureStored(objects: Objects, place: string | Buffer, file: FileNode):
       objects.check(file.object);
     } catch (error) {
       if (!(error instanceof DamagedStore)) throw error;
-      fs.rmSync(objects.pathOf(file.object), { force: true });
-      objects.putStreaming(fd);
+      if (objects.putStreaming(fd).id !== file.object) throw new UserError("it changed just now");
     }
   });
 }
@@ -94,8 +114,8 @@ export async function preflight(
 
   // What is about to be overwritten must outlast a power cut.
   const overwritten = [...changes.values()].flatMap(({ from }) => (from?.kind === "file" ? from.object : []));
-  await inParallel([...new Set(overwritten)], async (id) => {
-    await using handle = await fs.promises.open(objects.pathOf(id), "r+");
+  await inParallel([...new Set(overwritten.flatMap((id) => objects.pathsOf(id)))], async (path) => {
+    await using handle = await fs.promises.open(path, "r+");
     await handle.datasync();
   });
   return unlocked;

@@ -10,6 +10,13 @@ const RESERVED_SHARE = 1 / 5;
 const SMALL_SHARE = 1 / 100;
 /** Other programs fill the disk too, so it is measured again after this much has been written. */
 const MEASURE_EVERY_BYTES = 32 * MB;
+/** A pack that replaces others may take this much of the free space, since it soon gives more back. */
+const BRIEF_SHARE = 0.9;
+const BLOCK_BYTES = 4096;
+
+export function diskSize(bytes: number): number {
+  return Math.ceil(bytes / BLOCK_BYTES) * BLOCK_BYTES;
+}
 
 class DiskTooFull extends UserError {}
 
@@ -47,6 +54,11 @@ export class DiskSpace {
     return bytes <= room && this.allowed.files >= 1;
   }
 
+  fitsBriefly(bytes: number): boolean {
+    const { bsize, bavail, blocks } = statfsSync(this.folder);
+    return blocks === 0 || bytes <= bavail * bsize * BRIEF_SHARE;
+  }
+
   require(bytes: number): void {
     if (this.fits(bytes)) return;
     throw new DiskTooFull(
@@ -54,12 +66,14 @@ export class DiskSpace {
     );
   }
 
-  count(bytes: number): void {
+  /** Counts a write that is about to be made, or throws if it does not fit. */
+  take(bytes: number, files: number): void {
+    this.require(bytes);
     this.taken.bytes += bytes;
-    this.taken.files++;
+    this.taken.files += files;
     for (const left of [this.allowed, this.free]) {
       left.bytes -= bytes;
-      left.files--;
+      left.files -= files;
     }
   }
 }

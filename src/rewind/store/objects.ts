@@ -1,179 +1,283 @@
-// Stores each distinct content once, in a file named by its SHA-256. An object appears whole or not at all, and is
-// checked against its name whenever it is read.
+// Stores each distinct content once, named by its SHA-256: a few objects loose, and many or large ones in a pack. An
+// object appears whole or not at all, and is checked against its name whenever it is read.
 import * as fs from "node:fs";
-import { dirname } from "node:path";
-import { isMissing, UserError } from "../../host/errors.ts";
-import { isFolder, listFolder, makePrivateFolder, PRIVATE_FILE } from "../../host/files.ts";
-import { DiskSpace, isOutOfSpace } from "./disk-space.ts";
+import { dirname, join } from "node:path";
+import { UserError } from "../../host/errors.ts";
+import { CHUNK_BYTES, type Content, ContentHasher, chunksOf, chunksOfFile, hashChunks, hashFile } from "./chunks.ts";
+import { DiskSpace, diskSize } from "./disk-space.ts";
+import { LooseObjects, PACKS_FOLDER } from "./loose.ts";
+import type { Pack } from "./pack.ts";
+import { PackWriter } from "./pack-writer.ts";
+import { Packs } from "./packs.ts";
 
 export const OBJECT_ID = /^[0-9a-f]{64}$/;
-/** Larger content is streamed. */
-export const CHUNK_BYTES = 2 ** 20;
-const BLOCK_BYTES = 4096;
+/** A batch that has written this many loose objects, or a chunk's worth of them, goes on in a pack. */
+const MOST_LOOSE = 64;
 
 export class DamagedStore extends UserError {}
 
-export function diskSize(bytes: number): number {
-  return Math.ceil(bytes / BLOCK_BYTES) * BLOCK_BYTES;
+/** One place that holds an object. There can be two after a kill, or after a damaged object was stored again. */
+interface Copy {
+  path: string;
+  chunks(): Iterable<Buffer>;
 }
 
-/** Hashes an open file, and hands each chunk to `onChunk`. */
-export function hashFile(fd: number, onChunk?: (chunk: Buffer) => void): { id: string; size: number } {
-  const hasher = new Bun.CryptoHasher("sha256");
-  const buffer = Buffer.allocUnsafe(Math.min(fs.fstatSync(fd).size + 1, CHUNK_BYTES));
-  for (let size = 0; ; ) {
-    const chunk = buffer.subarray(0, fs.readSync(fd, buffer, 0, buffer.length, size));
-    if (chunk.length === 0) return { id: hasher.digest("hex"), size };
-    hasher.update(chunk);
-    onChunk?.(chunk);
-    size += chunk.length;
-  }
+/** What one call of `discardingIfFull` has written. */
+interface Batch {
+  ids: string[];
+  loose: string[];
+  looseBytes: number;
+  packs: Pack[];
+  isBulky: boolean;
 }
 
-export function withFile<T>(path: string | Buffer, flags: string | number, use: (fd: number) => T): T {
-  const fd = fs.openSync(path, flags, PRIVATE_FILE);
-  try {
-    return use(fd);
-  } finally {
-    fs.closeSync(fd);
-  }
-}
-
-/** Only the holder of the store's lock writes, so temporary names need not be unique. */
-export class Objects {
+export class Objects implements Disposable {
   /** The disk space taken by what this instance has added. */
   added = 0;
-  private readonly folders = new Set<string>();
-  private readonly underway = new Set<string>();
-  private readonly written: string[] = [];
-  private readonly newIds = new Set<string>();
   readonly space: DiskSpace;
+  readonly loose: LooseObjects;
+  readonly packs: Packs;
+  private readonly written = new Set<string>();
+  /** The objects that were found damaged, which are written again when they are next put. */
+  private readonly altered = new Set<string>();
+  private batch: Batch | undefined;
+  private writer: PackWriter | undefined;
 
-  constructor(readonly dir: string) {
+  constructor(
+    readonly dir: string,
+    private readonly beforePack?: () => void,
+  ) {
     this.space = new DiskSpace(dirname(dir));
+    this.loose = new LooseObjects(dir);
+    this.packs = new Packs(join(dir, PACKS_FOLDER), this.space);
   }
 
-  /** If `work` runs out of disk space, the objects that it wrote are removed. */
+  /** Runs `work` as one batch. If it runs out of space, is cancelled or fails otherwise, what it wrote is removed. */
   async discardingIfFull<T>(work: () => Promise<T>): Promise<T> {
-    const start = this.written.length;
+    if (this.batch) return work();
+    const batch: Batch = { ids: [], loose: [], looseBytes: 0, packs: [], isBulky: false };
     const added = this.added;
+    this.batch = batch;
     try {
-      return await work();
+      const result = await work();
+      this.finishPack();
+      return result;
     } catch (error) {
-      if (!isOutOfSpace(error)) throw error;
-      for (const path of this.written.splice(start)) {
-        fs.rmSync(path, { force: true });
-        fs.rmSync(`${path}.tmp`, { force: true });
-        this.newIds.delete(path.slice(this.dir.length).replaceAll("/", ""));
-      }
-      this.removeEmptyFolders();
-      this.underway.clear();
+      this.closeWriter();
+      // Listings come last and go first, so a kill leaves none that names a removed object.
+      for (const pack of batch.packs.reverse()) this.packs.remove(pack);
+      for (const id of batch.loose.reverse()) this.loose.remove(id);
+      for (const id of batch.ids) this.written.delete(id);
+      this.loose.removeEmptyFolders();
       this.added = added;
       throw error;
+    } finally {
+      this.batch = undefined;
     }
   }
 
-  removeEmptyFolders(): void {
-    const folders = listFolder(this.dir).map((prefix) => `${this.dir}/${prefix}`);
-    for (const folder of folders) if (isFolder(folder) && listFolder(folder).length === 0) fs.rmdirSync(folder);
-    this.folders.clear();
+  /** Sends the rest of the batch to a pack. */
+  expectBulk(): void {
+    if (!this.batch) return;
+    this.batch.isBulky = true;
+    this.loose.expectManyLookups();
   }
 
-  pathOf(id: string): string {
-    return `${this.dir}/${id.slice(0, 2)}/${id.slice(2)}`;
+  /** Makes all that has been put visible to other processes. */
+  finishPack(): void {
+    if (!this.writer) return;
+    const pack = this.packs.add(this.writer);
+    this.closeWriter();
+    this.batch?.packs.push(pack);
+    this.added += pack.diskBytes;
   }
 
-  has(id: string): boolean {
-    return fs.existsSync(this.pathOf(id));
+  /** A loose object of another `size`, as a power cut can leave it, counts as absent. */
+  has(id: string, size?: number): boolean {
+    if (this.written.has(id)) return true;
+    if (this.altered.has(id)) return false;
+    const looseSize = this.loose.sizeOf(id);
+    if (looseSize !== undefined && looseSize === (size ?? looseSize)) return true;
+    return this.packs.all.some((pack) => pack.find(id));
   }
 
   /** Whether this instance added the object, which means that the store did not hold it before. */
   isNew(id: string): boolean {
-    return this.newIds.has(id);
+    return this.written.has(id) && !this.altered.has(id);
   }
 
   put(content: string | Uint8Array): string {
-    const id = Bun.SHA256.hash(content, "hex");
-    const path = this.reserve(id, Buffer.byteLength(content));
-    if (path) {
-      fs.writeFileSync(`${path}.tmp`, content, { mode: PRIVATE_FILE });
-      fs.renameSync(`${path}.tmp`, path);
-    }
-    return id;
+    const bytes = typeof content === "string" ? Buffer.from(content) : content;
+    return this.putBytes(bytes, (writer, chunk) => writer.addChunk(chunk));
   }
 
-  /** Leaves the writing to the runtime's other threads, so that this one can hash the next file meanwhile. */
-  async putInBackground(content: Uint8Array): Promise<string> {
-    const id = Bun.SHA256.hash(content, "hex");
-    const path = !this.underway.has(id) && this.reserve(id, content.length);
-    if (path) {
-      this.underway.add(id);
-      await fs.promises.writeFile(`${path}.tmp`, content, { mode: PRIVATE_FILE });
-      await fs.promises.rename(`${path}.tmp`, path);
-      this.underway.delete(id);
-    }
-    return id;
+  /** Within a batch, lets other threads compress while this one reads the next file. The caller must `drain`. */
+  putInBackground(content: Uint8Array): string {
+    return this.putBytes(content, (writer, chunk) => writer.addChunkInBackground(chunk));
+  }
+
+  /** Waits for the other threads: until they are done, or else until they can take more. */
+  drain(all: boolean): Promise<void> | undefined {
+    return all || this.writer?.isBacklogged ? this.writer?.drain(all) : undefined;
   }
 
   /** Stores what it reads, so the object is true to its name even if the file changes meanwhile. */
-  putStreaming(source: number): { id: string; size: number } {
-    const expectedBytes = diskSize(fs.fstatSync(source).size);
-    // Content that is already stored needs no room.
-    const hashed = this.space.fits(expectedBytes) ? undefined : hashFile(source);
-    if (hashed && this.hasWhole(hashed.id, hashed.size)) return hashed;
-    this.space.require(expectedBytes);
-    const temporary = `${this.dir}/stream.tmp`;
-    makePrivateFolder(this.dir);
-    try {
-      const { id, size } = withFile(temporary, "w", (fd) => hashFile(source, (chunk) => fs.writeFileSync(fd, chunk)));
-      const path = this.reserve(id, size, true);
-      if (path) fs.renameSync(temporary, path);
-      return { id, size };
-    } finally {
-      fs.rmSync(temporary, { force: true });
+  putStreaming(source: number): Content {
+    if (fs.fstatSync(source).size <= CHUNK_BYTES) {
+      const content = Buffer.concat(Array.from(chunksOf(source), (chunk) => Buffer.from(chunk)));
+      return { id: this.put(content), size: content.length };
     }
+    // Content that is already stored needs neither room nor compressing.
+    const hashed = hashFile(source);
+    if (this.has(hashed.id, hashed.size)) return hashed;
+    return this.pack((writer) => hashChunks(chunksOf(source), (chunk) => writer.addChunk(chunk)));
+  }
+
+  /** Does what `putStreaming` does for a large file, within a batch, and awaits `pause` after each chunk. */
+  async putStreamingInBackground(source: number, buffer: Buffer, pause: () => Promise<void>): Promise<Content> {
+    const read = async (writer?: PackWriter) => {
+      const hasher = new ContentHasher();
+      for (const chunk of chunksOf(source, buffer)) {
+        hasher.add(chunk);
+        writer?.addChunkInBackground(chunk);
+        await pause();
+      }
+      return hasher.finish();
+    };
+    const hashed = await read();
+    if (this.has(hashed.id, hashed.size)) return hashed;
+    const content = await read(this.openWriter());
+    return this.pack(() => content);
   }
 
   read(id: string): Buffer {
-    const content = this.open(id, (fd) => fs.readFileSync(fd));
-    if (Bun.SHA256.hash(content, "hex") !== id) throw this.damaged(id, "has been altered");
-    return content;
+    let chunks: Buffer[] = [];
+    this.findWhole(id, (copy) => {
+      chunks = Array.from(copy.chunks(), (chunk) => Buffer.from(chunk));
+      return chunks;
+    });
+    return Buffer.concat(chunks);
   }
 
   /** Throws unless the object is whole. With `destination`, copies it there as well. */
   check(id: string, destination?: number): void {
-    const copy = destination === undefined ? undefined : (chunk: Buffer) => fs.writeFileSync(destination, chunk);
-    if (this.open(id, (fd) => hashFile(fd, copy).id) !== id) throw this.damaged(id, "has been altered");
+    if (destination === undefined) return void this.findWhole(id);
+    // What has been written cannot be taken back, so a choice between copies is made first.
+    const [first, second] = this.copiesOf(id);
+    const copy = first && !second ? first : this.findWhole(id);
+    const copied = hashChunks(copy.chunks(), (chunk) => fs.writeFileSync(destination, chunk));
+    if (copied.id !== id) throw this.damaged(id, "has been altered");
+  }
+
+  /** The files that hold the object. */
+  pathsOf(id: string): string[] {
+    return this.copiesOf(id).map(({ path }) => path);
+  }
+
+  /** Names a loose object by its file, and any other by its id and where it belongs. */
+  describe(id: string): string {
+    const [path = this.dir] = this.pathsOf(id);
+    return path === this.loose.pathOf(id) ? path : `object ${id} in ${path}`;
   }
 
   damaged(id: string, how: string): DamagedStore {
-    return new DamagedStore(`The snapshot store is damaged: ${this.pathOf(id)} ${how}. Run \`codex rewind verify\`.`);
+    return new DamagedStore(`The snapshot store is damaged: ${this.describe(id)} ${how}. Run \`codex rewind verify\`.`);
   }
 
-  private open<T>(id: string, use: (fd: number) => T): T {
+  /** Removes what is not live, and returns the disk space that the rest takes. */
+  prune(isLive: (id: string) => boolean, toleratedWaste: number): number {
+    for (const id of this.written) if (!isLive(id)) this.written.delete(id);
+    const looseBytes = this.loose.prune(isLive);
+    this.packs.prune(isLive, toleratedWaste);
+    this.packs.mergeSmall();
+    this.loose.removeEmptyFolders();
+    this.added = 0;
+    return looseBytes + this.packs.diskBytes;
+  }
+
+  [Symbol.dispose](): void {
+    this.closeWriter();
+    this.packs[Symbol.dispose]();
+  }
+
+  private putBytes(content: Uint8Array, addChunk: (writer: PackWriter, chunk: Uint8Array) => void): string {
+    const id = Bun.SHA256.hash(content, "hex");
+    const size = content.length;
+    if (this.has(id, size)) return id;
+    const { batch } = this;
+    if (batch && (batch.loose.length >= MOST_LOOSE || batch.looseBytes + size > CHUNK_BYTES)) this.expectBulk();
+    if (batch?.isBulky || size > CHUNK_BYTES) {
+      this.pack((writer) => {
+        for (let at = 0; at === 0 || at < size; at += CHUNK_BYTES)
+          addChunk(writer, content.subarray(at, at + CHUNK_BYTES));
+        return { id, size };
+      });
+      return id;
+    }
+    this.space.take(diskSize(size), 1);
+    this.loose.write(id, content);
+    this.added += diskSize(size);
+    this.record(id);
+    if (batch) {
+      batch.loose.push(id);
+      batch.looseBytes += size;
+    }
+    return id;
+  }
+
+  /** Adds one object to the batch's pack. Outside a batch, the object gets a pack of its own. */
+  private pack(addChunks: (writer: PackWriter) => Content): Content {
     try {
-      return withFile(this.pathOf(id), "r", use);
+      const writer = this.openWriter();
+      const content = addChunks(writer);
+      writer.endObject(content.id);
+      if (!this.batch) this.finishPack();
+      this.record(content.id);
+      return content;
     } catch (error) {
-      throw isMissing(error) ? this.damaged(id, "is missing") : error;
+      if (this.batch) this.writer?.dropUnfinishedObject();
+      else this.closeWriter();
+      throw error;
     }
   }
 
-  /** An object that a power cut left short counts as absent, and is written again. */
-  private hasWhole(id: string, size: number): boolean {
-    return fs.statSync(this.pathOf(id), { throwIfNoEntry: false })?.size === size;
+  private record(id: string): void {
+    this.written.add(id);
+    this.batch?.ids.push(id);
   }
 
-  /** Where to write the object, unless it is there. `isWritten` says that a temporary file already holds it. */
-  private reserve(id: string, size: number, isWritten = false): string | undefined {
-    if (this.hasWhole(id, size)) return undefined;
-    if (!isWritten) this.space.require(diskSize(size));
-    this.space.count(diskSize(size));
-    const path = this.pathOf(id);
-    if (!this.folders.has(id.slice(0, 2))) makePrivateFolder(dirname(path));
-    this.folders.add(id.slice(0, 2));
-    this.added += diskSize(size);
-    this.written.push(path);
-    this.newIds.add(id);
-    return path;
+  private openWriter(): PackWriter {
+    if (this.writer) return this.writer;
+    this.space.take(0, 2);
+    this.beforePack?.();
+    this.writer = new PackWriter(this.packs.dir, (bytes) => this.space.take(bytes, 0));
+    return this.writer;
+  }
+
+  private closeWriter(): void {
+    this.writer?.[Symbol.dispose]();
+    this.writer = undefined;
+  }
+
+  private copiesOf(id: string): Copy[] {
+    if (this.written.has(id) && this.loose.sizeOf(id) === undefined) this.finishPack();
+    const path = this.loose.pathOf(id);
+    const loose = this.loose.sizeOf(id) === undefined ? [] : [{ path, chunks: () => chunksOfFile(path) }];
+    const packed = this.packs.all.flatMap((pack) => {
+      const entry = pack.find(id);
+      return entry ? { path: pack.path, chunks: () => pack.chunks(entry) } : [];
+    });
+    return [...loose, ...packed];
+  }
+
+  /** A failure may be an index's fault, so the indexes are checked before the object is called damaged. */
+  private findWhole(id: string, read = (copy: Copy) => copy.chunks()): Copy {
+    const copies = this.copiesOf(id);
+    const whole = copies.find((copy) => hashChunks(read(copy)).id === id);
+    if (whole) return whole;
+    if (this.packs.all.filter((pack) => pack.repairIndex()).length > 0) return this.findWhole(id, read);
+    this.written.delete(id);
+    this.altered.add(id);
+    throw this.damaged(id, copies.length > 0 ? "has been altered" : "is missing");
   }
 }

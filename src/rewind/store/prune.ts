@@ -1,27 +1,28 @@
 // Keeps the stores within their limits. Entries go before objects, so a kill can leave garbage but never a hole.
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { listFolder } from "../../host/files.ts";
 import { isRunning } from "../capture/points.ts";
 import { deleteStatCache, STAT_CACHE_FILE, statCacheFileOf, statCacheFilesIn } from "../capture/stat-cache.ts";
 import { restoresInForce } from "../restore/undo.ts";
 import { TurnLog } from "../turn/log.ts";
 import { activityFolderOf } from "../turn/version-1.ts";
 import { storesBeside, type Workspace } from "../workspace.ts";
+import { diskSize } from "./disk-space.ts";
 import { Journal, journalsIn, MANUAL, threadsIn } from "./journal.ts";
-import { diskSize } from "./objects.ts";
 import { reachable } from "./reachable.ts";
 import { readStoreInfo, Store } from "./store.ts";
 
 /** Collecting reads every listing, so it waits until the store has grown by this much. */
 const GROWTH_BEFORE_COLLECTING = 1.1;
+/** The pruning that follows a turn does not copy a pack to free less than this share of it. */
+const TOLERATED_WASTE = 0.1;
 
 export function totalBytes(workspace: Workspace): number {
   return storesBeside(workspace).reduce((sum, dir) => sum + (readStoreInfo(dir)?.bytes ?? 0), 0);
 }
 
 /** Removes unreferenced objects. While a manifest is damaged its references are unknown, so all objects stay. */
-export function collectGarbage(store: Store): void {
+export function collectGarbage(store: Store, toleratedWaste = 0): void {
   const journals = journalsIn(store);
   for (const journal of journals) journal.drop(journal.sequences().filter((sequence) => !journal.read(sequence)));
   const entries = journals.flatMap((journal) => journal.entries());
@@ -39,18 +40,9 @@ export function collectGarbage(store: Store): void {
   const keepAll = journals.some((journal) => journal.damaged().length > 0);
   if (damage.length > 0) deleteStatCache(store);
 
-  let bytes =
+  const recordBytes =
     entries.length * 2 * diskSize(1) + (statSync(store.path(STAT_CACHE_FILE), { throwIfNoEntry: false })?.size ?? 0);
-  for (const prefix of listFolder(store.objects.dir)) {
-    if (prefix.length !== 2) rmSync(join(store.objects.dir, prefix), { force: true });
-    for (const name of listFolder(join(store.objects.dir, prefix))) {
-      const path = join(store.objects.dir, prefix, name);
-      if (keepAll || live.has(prefix + name)) bytes += diskSize(live.get(prefix + name) ?? statSync(path).size);
-      else rmSync(path, { recursive: true, force: true });
-    }
-  }
-  store.objects.removeEmptyFolders();
-  store.objects.added = 0;
+  const bytes = recordBytes + store.objects.prune((id) => keepAll || live.has(id), toleratedWaste);
   store.info = { ...store.info, bytes, collectedBytes: bytes };
   store.saveInfo();
 }
@@ -128,9 +120,11 @@ function evict(own: Store, workspace: Workspace): void {
 
 /** Prunes after a new point. Returns a warning if the limit cannot be kept. */
 export function keepWithinLimits(store: Store, workspace: Workspace, thread: string): string | undefined {
-  if (store.objects.added > 0) store.saveInfo();
+  store.objects.added += store.objects.packs.mergeSmall();
+  if (store.objects.added !== 0) store.saveInfo();
   const trimmed = trimJournal(store, thread, workspace.maxPoints);
-  if (trimmed && store.info.bytes > store.info.collectedBytes * GROWTH_BEFORE_COLLECTING) collectGarbage(store);
+  if (trimmed && store.info.bytes > store.info.collectedBytes * GROWTH_BEFORE_COLLECTING)
+    collectGarbage(store, TOLERATED_WASTE);
   const isOver = () => totalBytes(workspace) > workspace.maxStoreBytes;
   if (!isOver()) return undefined;
   evict(store, workspace);

@@ -1,11 +1,11 @@
 // The objects that snapshots name, and whether they are whole.
-import { rmSync } from "node:fs";
 import { deleteStatCache, loadStatCache, statCacheFilesIn } from "../capture/stat-cache.ts";
 import { objectsOf } from "../git/state.ts";
 import { TurnLog } from "../turn/log.ts";
 import { type JournalEntry, journalsIn } from "./journal.ts";
 import type { Node } from "./nodes.ts";
 import { DamagedStore } from "./objects.ts";
+import { isWhole } from "./packs.ts";
 import { type Segment, segmentsOf } from "./segments.ts";
 import type { Job, Store } from "./store.ts";
 
@@ -66,19 +66,36 @@ export function reachable(store: Store, entries: JournalEntry[], damage: string[
   return live;
 }
 
-/** Returns the paths of what is damaged or missing. The next capture stores again whatever the workspace still has. */
+/** Names and drops what is damaged or missing. The next capture stores again whatever the workspace still has. */
 export function verify(store: Store, job: Job): { objects: number; damaged: string[] } {
   const journals = journalsIn(store);
   const entries = journals.flatMap((journal) => journal.entries());
   const damage: string[] = [];
   const live = reachable(store, entries, damage);
-  [...live.keys()].forEach((id, index) => {
-    recordDamage(damage, id, () => store.objects.check(id));
-    job.onProgress?.(index + 1, live.size);
-  });
-  const objects = [...new Set(damage)].map((id) => store.objects.pathOf(id));
-  if (objects.length > 0) deleteStatCache(store);
-  for (const path of objects) rmSync(path, { force: true });
+  const { objects } = store;
+  // A packed object is checked even if nothing names it, since the next snapshot might.
+  const packed = objects.packs.all.map((pack) => ({ pack, entries: pack.entries() }));
+  const unchecked = new Set(live.keys());
+  const total = new Set([...unchecked, ...packed.flatMap(({ entries }) => entries.map(({ id }) => id))]).size;
+  let done = 0;
+  const spoiled = packed.map(({ pack, entries }) => ({
+    pack,
+    entries: entries.filter((entry) => {
+      if (!isWhole(pack, entry)) return true;
+      unchecked.delete(entry.id);
+      job.onProgress?.(Math.min(++done, total), total);
+      return false;
+    }),
+  }));
+  for (const id of unchecked) {
+    recordDamage(damage, id, () => objects.check(id));
+    job.onProgress?.(Math.min(++done, total), total);
+  }
+  const lost = [...new Set(damage)];
+  const names = lost.map((id) => objects.describe(id));
+  if (lost.length > 0) deleteStatCache(store);
+  for (const id of lost) objects.loose.remove(id);
+  for (const { pack, entries } of spoiled) if (entries.length > 0) pack.drop(entries);
   const manifests = journals.flatMap((journal) => journal.damaged().map((sequence) => journal.manifestOf(sequence)));
-  return { objects: live.size, damaged: [...manifests, ...objects] };
+  return { objects: live.size, damaged: [...manifests, ...names] };
 }

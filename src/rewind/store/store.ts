@@ -41,6 +41,17 @@ export function fileClock(fd: number): number {
   return fs.fstatSync(fd).ctimeMs;
 }
 
+function replaceFile(path: string, content: string | Uint8Array, flush: boolean): void {
+  makePrivateFolder(join(path, ".."));
+  try {
+    fs.writeFileSync(`${path}.tmp`, content, { mode: PRIVATE_FILE, flush });
+    fs.renameSync(`${path}.tmp`, path);
+  } catch (error) {
+    fs.rmSync(`${path}.tmp`, { force: true });
+    throw error;
+  }
+}
+
 export class Store implements Disposable {
   readonly objects: Objects;
   readonly trees: Trees;
@@ -49,8 +60,9 @@ export class Store implements Disposable {
     readonly dir: string,
     public info: StoreInfo,
     private readonly lock: Disposable,
+    private needsUpgrade = false,
   ) {
-    this.objects = new Objects(join(dir, "objects"));
+    this.objects = new Objects(join(dir, "objects"), () => this.upgrade());
     this.trees = new Trees(this.objects);
   }
 
@@ -65,6 +77,7 @@ export class Store implements Disposable {
       dir,
       info ?? { version: STORE_VERSION, workspace: root, bytes: 0, collectedBytes: 0 },
       lock,
+      info && info.version < STORE_VERSION,
     );
     if (!info) store.saveInfo();
     onFailure.move();
@@ -73,10 +86,10 @@ export class Store implements Disposable {
 
   /** Another workspace's store, unless it is in use or of a format that this release does not know. */
   static tryOpen(dir: string): Store | undefined {
-    if (readStoreInfo(dir)?.version !== STORE_VERSION) return undefined;
+    if (!READABLE_VERSIONS.includes(readStoreInfo(dir)?.version ?? 0)) return undefined;
     const lock = tryLock(join(dir, "store.lock"));
     const info = lock && readStoreInfo(dir);
-    if (lock && info) return new Store(dir, info, lock);
+    if (lock && info && READABLE_VERSIONS.includes(info.version)) return new Store(dir, info, lock);
     lock?.[Symbol.dispose]();
     return undefined;
   }
@@ -87,17 +100,14 @@ export class Store implements Disposable {
 
   /** Replaces a file atomically. A flush is slow, so only a record that guards the user's files asks for one. */
   write(path: string, content: string | Uint8Array, flush = false): void {
-    makePrivateFolder(join(path, ".."));
-    try {
-      fs.writeFileSync(`${path}.tmp`, content, { mode: PRIVATE_FILE, flush });
-      fs.renameSync(`${path}.tmp`, path);
-    } catch (error) {
-      fs.rmSync(`${path}.tmp`, { force: true });
-      throw error;
-    }
+    this.upgrade();
+    // The file may name objects that are in the unfinished pack.
+    this.objects.finishPack();
+    replaceFile(path, content, flush);
   }
 
   saveInfo(): void {
+    this.upgrade();
     this.info.bytes += this.objects.added;
     this.objects.added = 0;
     this.write(this.path("store.json"), JSON.stringify(this.info));
@@ -109,7 +119,17 @@ export class Store implements Disposable {
     } catch {
       // The operation that filled the disk reports the failure, and the next collection counts again.
     } finally {
-      this.lock[Symbol.dispose]();
+      using _lock = this.lock;
+      this.objects[Symbol.dispose]();
     }
+  }
+
+  /** An older release must refuse the store before it holds anything that such a release would misread. */
+  private upgrade(): void {
+    if (!this.needsUpgrade) return;
+    const info = { ...this.info, version: STORE_VERSION };
+    replaceFile(this.path("store.json"), JSON.stringify(info), true);
+    this.info = info;
+    this.needsUpgrade = false;
   }
 }

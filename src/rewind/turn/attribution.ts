@@ -102,7 +102,9 @@ export class Attribution {
     const busy = this.busyAt(this.timeOfChange(path));
     const isNewContent =
       to?.kind === "file" && this.isFreshlyWritten(to) && (from?.kind !== "file" || from.object !== to.object);
-    if (!isNewContent) return busy.some(({ wroteToDisk, ranPrograms }) => wroteToDisk || ranPrograms);
+    // A deletion is dated by its folder, which a later write there dates anew.
+    const mayBeOwn = to !== undefined || this.evidence.wasWrittenByCommand(path);
+    if (!isNewContent) return busy.some(({ wroteToDisk, ranPrograms }) => ranPrograms || (wroteToDisk && mayBeOwn));
     const bytes = busy.reduce((sum, period) => sum + period.bytes, 0);
     // A log grows by less than its size, and mostly within a page that already waits for the disk.
     const isLog = from?.kind === "file" && from.inode === to.inode && this.evidence.wasWrittenByCommand(path);
