@@ -20,13 +20,13 @@ export function dieAtChange(step) {
     ),
   });
 
-  const CHANGES = ["writeFile", "rename", "rm", "rmdir", "unlink", "mkdir", "symlink", "fchmod"];
+  const CHANGES = ["writeFile", "write", "rename", "rm", "rmdir", "unlink", "mkdir", "symlink", "fchmod"];
   const exports = {
     ...counting(
       realFs,
       CHANGES.map((name) => `${name}Sync`),
     ),
-    promises: counting(realFs.promises, ["writeFile", "rename"]),
+    promises: counting(realFs.promises, ["writeFile", "write", "rename"]),
   };
 
   Bun.plugin({

@@ -32,7 +32,7 @@ function patternsOf(content: string, folder: string): string[] {
 function lastNameOf(pattern: string): string {
   const name =
     pattern
-      .replace(/^!|\/?\s*$/g, "")
+      .replace(/^!|\/? *$/g, "")
       .split("/")
       .at(-1) ?? "";
   if (!/^([\w.*?~#$@+,=-]|\[\w+\])+$/.test(name)) return ".*";
