@@ -113,7 +113,8 @@ class Model {
     expect(files.restored).toEqual(changed.filter((key) => isLeaf(after[key])));
     expect(files.deleted).toEqual(changed.filter((key) => isLeaf(before[key]) && !isLeaf(after[key])));
     this.git = this.readGit();
-    expect([this.git !== gitBefore, files.git?.declined]).toEqual([files.git !== null, undefined]);
+    // An undo is declined if a later turn has committed on top, and the model checks that a restore never is.
+    expect(this.git !== gitBefore).toBe(files.git !== null && !files.git.declined);
     expect([...reachable.difference(this.reachable)]).toEqual([]);
     const copy = box.path(`../copy-${++this.copies}`);
     await engine.run("export", thread, (await engine.run("entries", thread)).at(-1).sequence, copy);
