@@ -79,7 +79,7 @@ test("an exception opens only what it names", () => {
     ["server/daemon/program.ts", "install/layout.ts", true],
     ["server/daemon/program.ts", "config/load.ts", false],
     ["server/daemon/serve.ts", "install/layout.ts", false],
-    ["tui/commands/index.ts", "tui/rewind/rewind.ts", true],
+    ["tui/commands/index.ts", "tui/restore/commands.ts", true],
     ["tui/commands/index.ts", "rewind/rewind.ts", false],
   ]);
 });

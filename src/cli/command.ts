@@ -33,6 +33,8 @@ export interface Operand {
   required?: boolean;
   /** The operand takes every remaining word, even one that looks like a flag. */
   rest?: boolean;
+  /** The operand takes every remaining word that is not a flag. */
+  multiple?: boolean;
 }
 
 export interface Invocation<F extends Flags> {

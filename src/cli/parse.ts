@@ -88,7 +88,7 @@ function checkOperands({ command, operands }: Parsed): void {
   const missing = declared[operands.length];
   if (missing?.required) throw new UsageError(`${missing.name.toUpperCase()} is missing.`);
   const extra = operands[declared.length];
-  if (extra === undefined || declared.at(-1)?.rest) return;
+  if (extra === undefined || declared.at(-1)?.rest || declared.at(-1)?.multiple) return;
   throw new UsageError(command.run ? `Unexpected argument "${extra}".` : `Unknown command "${extra}".`);
 }
 

@@ -1,12 +1,14 @@
 // `exec --json`: one event per line on stdout, in the shapes that Codex's SDK reads.
 import { shellJoin } from "../host/quote.ts";
 import type { AgentEvent } from "../protocol/events.ts";
-import type { ItemStatus, ThreadItem, TokenUsage } from "../protocol/items.ts";
+import type { FileChange, ItemStatus, ThreadItem, TokenUsage } from "../protocol/items.ts";
 import type { ThreadInfo } from "../protocol/threads.ts";
 import type { Print, Printer } from "./run.ts";
 import { STDOUT } from "./stdio.ts";
 
 const jsonStatus = (status: ItemStatus): string => (status === "inProgress" ? "in_progress" : status);
+
+const jsonChange = ({ path, kind }: FileChange): object => ({ path, kind: kind.type });
 
 function jsonItem(item: ThreadItem): object | undefined {
   switch (item.type) {
@@ -21,11 +23,12 @@ function jsonItem(item: ThreadItem): object | undefined {
         aggregated_output: item.aggregatedOutput,
         exit_code: item.exitCode,
         status: jsonStatus(item.status),
+        changes: item.changes?.map(jsonChange),
       };
     case "fileChange":
       return {
         type: "file_change",
-        changes: item.changes.map(({ path, kind }) => ({ path, kind: kind.type })),
+        changes: item.changes.map(jsonChange),
         status: item.status === "declined" ? "failed" : jsonStatus(item.status),
       };
     case "mcpToolCall":
@@ -40,6 +43,7 @@ function jsonItem(item: ThreadItem): object | undefined {
         },
         error: item.error,
         status: jsonStatus(item.status),
+        changes: item.changes?.map(jsonChange),
       };
     case "webSearch":
       return { type: "web_search", query: item.query };

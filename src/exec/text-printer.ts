@@ -6,6 +6,7 @@ import { printable } from "../host/printable.ts";
 import type { AgentEvent } from "../protocol/events.ts";
 import type { CommandItem, FileChange, FileChangeItem, ThreadItem } from "../protocol/items.ts";
 import type { ThreadInfo } from "../protocol/threads.ts";
+import { describeChanged, plural } from "../protocol/wording.ts";
 import type { Print, Printer } from "./run.ts";
 import { isTerminal, STDERR, STDOUT } from "./stdio.ts";
 
@@ -14,6 +15,7 @@ type Style = keyof typeof STYLES;
 
 const OUTPUT_LINES = 20;
 const DIFF_LINES = 200;
+const CHANGED_FILES = 20;
 const MARKS = { pending: "[ ]", in_progress: "[>]", completed: "[x]" };
 
 function excerpt(text: string, maxLines: number): string[] {
@@ -100,6 +102,7 @@ export class TextPrinter implements Printer {
       case "turn/completed":
         if (this.midLine) this.text("\n");
         if (event.status === "interrupted") this.line("interrupted", "yellow");
+        if (event.changed) this.line(`\n${describeChanged(event.changed)}`, "bold");
         if (this.tokens > 0) this.line(`\ntokens used: ${this.tokens}`, "dim");
         if (event.error) this.line(`error: ${event.error.message}`, "red");
         break;
@@ -137,6 +140,7 @@ export class TextPrinter implements Printer {
         for (const line of excerpt(plainOutput(item), OUTPUT_LINES)) this.line(`  ${line}`, "dim");
         if (item.exitCode === null) this.line(item.status, "red");
         else this.line(`exited ${item.exitCode} in ${item.durationMs} ms`, item.exitCode === 0 ? "green" : "red");
+        this.changedFiles(item.changes);
         break;
       case "fileChange":
         this.patch(item);
@@ -146,6 +150,7 @@ export class TextPrinter implements Printer {
         break;
       case "mcpToolCall":
         this.line(item.error?.message ?? `${item.tool} ${item.status}`, item.status === "completed" ? "green" : "red");
+        this.changedFiles(item.changes);
         break;
       case "imageView":
         this.heading(`viewed ${this.shortPath(item.path)}`);
@@ -167,16 +172,22 @@ export class TextPrinter implements Printer {
   private patch({ changes, status }: FileChangeItem): void {
     this.heading(status === "completed" ? "patch" : `patch ${status}`);
     for (const change of changes) {
-      const target = change.kind.type === "update" && change.kind.move_path;
-      this.line(
-        `${change.kind.type} ${this.shortPath(change.path)}${target ? ` -> ${this.shortPath(target)}` : ""}`,
-        "bold",
-      );
+      this.changedFile(change);
       if (status !== "completed") continue;
       for (const line of excerpt(diffOf(change), DIFF_LINES)) {
         this.line(line, line.startsWith("+") ? "green" : line.startsWith("-") ? "red" : "dim");
       }
     }
+  }
+
+  private changedFiles(changes: FileChange[] = []): void {
+    for (const change of changes.slice(0, CHANGED_FILES)) this.changedFile(change);
+    if (changes.length > CHANGED_FILES) this.line(`… ${plural(changes.length - CHANGED_FILES, "more file")}`, "bold");
+  }
+
+  private changedFile({ path, kind }: FileChange): void {
+    const target = kind.type === "update" && kind.move_path ? ` -> ${this.shortPath(kind.move_path)}` : "";
+    this.line(`${kind.type} ${this.shortPath(path)}${target}`.replaceAll("\n", "\\n"), "bold");
   }
 
   private shortPath(path: string): string {

@@ -49,6 +49,10 @@ const storeUsage = (usage: TokenUsage): v.InferOutput<typeof StoredUsage> => ({
   total_tokens: usage.totalTokens,
 });
 
+const changed = maybe(
+  v.object({ files: v.number(), added: v.number(), removed: v.number(), isPartial: maybe(v.boolean()) }),
+);
+
 /** These kinds are the `type` of the line. */
 const LINES = {
   session_meta: verbatim(MetaSchema.entries),
@@ -117,10 +121,10 @@ const LINES = {
 const EVENTS = {
   task_started: verbatim({ turn_id: maybe(text), model_context_window: maybe(v.nullable(v.number())) }),
   task_complete: verbatim(
-    { turn_id: maybe(text), error: maybe(v.object({ message: text })) },
+    { turn_id: maybe(text), error: maybe(v.object({ message: text })), changed },
     { last_agent_message: null },
   ),
-  turn_aborted: verbatim({ turn_id: maybe(text) }, { reason: "interrupted" }),
+  turn_aborted: verbatim({ turn_id: maybe(text), changed }, { reason: "interrupted" }),
   user_message: plainUserMessage,
   agent_message: plainAgentMessage,
   agent_reasoning: verbatim({ text }),

@@ -66,6 +66,12 @@ function storeChange({ path, kind, diff }: FileChange): StoredChange {
   return [path, kind.type === "update" ? { ...kind, unified_diff: diff } : { ...kind, content: diff }];
 }
 
+const StoredChanges = v.record(text, StoredChange);
+type StoredChanges = v.InferOutput<typeof StoredChanges>;
+
+const loadChanges = (stored: StoredChanges): FileChange[] => Object.entries(stored).map(loadChange);
+const storeChanges = (changes: FileChange[]): StoredChanges => Object.fromEntries(changes.map(storeChange));
+
 /** Every stored item also has its `id`, and its `type` with a capital letter. */
 const ITEMS: { [Type in ThreadItem["type"]]: Codec<Fields<Type>> } = {
   userMessage: codec(
@@ -92,6 +98,7 @@ const ITEMS: { [Type in ThreadItem["type"]]: Codec<Fields<Type>> } = {
       aggregated_output: v.nullish(text, ""),
       exit_code: v.nullish(v.number(), null),
       duration,
+      changes: maybe(StoredChanges),
     }),
     (stored): Fields<"commandExecution"> => ({
       argv: stored.command,
@@ -101,6 +108,7 @@ const ITEMS: { [Type in ThreadItem["type"]]: Codec<Fields<Type>> } = {
       aggregatedOutput: stored.aggregated_output,
       exitCode: stored.exit_code,
       durationMs: loadDuration(stored.duration),
+      changes: stored.changes && loadChanges(stored.changes),
     }),
     (item) => ({
       command: item.argv,
@@ -111,6 +119,7 @@ const ITEMS: { [Type in ThreadItem["type"]]: Codec<Fields<Type>> } = {
       aggregated_output: item.aggregatedOutput,
       exit_code: item.exitCode,
       duration: storeDuration(item.durationMs),
+      changes: item.changes && storeChanges(item.changes),
     }),
   ),
   mcpToolCall: codec(
@@ -125,18 +134,24 @@ const ITEMS: { [Type in ThreadItem["type"]]: Codec<Fields<Type>> } = {
       ),
       error: v.nullish(v.object({ message: text }), null),
       duration,
+      changes: maybe(StoredChanges),
     }),
-    ({ duration, status, ...rest }): Fields<"mcpToolCall"> => ({
+    ({ duration, status, changes, ...rest }): Fields<"mcpToolCall"> => ({
       ...rest,
       status: status === "completed" ? status : "failed",
       durationMs: loadDuration(duration),
+      changes: changes && loadChanges(changes),
     }),
-    ({ durationMs, ...rest }) => ({ ...rest, duration: storeDuration(durationMs) }),
+    ({ durationMs, changes, ...rest }) => ({
+      ...rest,
+      duration: storeDuration(durationMs),
+      changes: changes && storeChanges(changes),
+    }),
   ),
   fileChange: codec(
-    v.object({ changes: v.record(text, StoredChange), status }),
-    ({ changes, status }): Fields<"fileChange"> => ({ changes: Object.entries(changes).map(loadChange), status }),
-    ({ changes, status }) => ({ changes: Object.fromEntries(changes.map(storeChange)), status }),
+    v.object({ changes: StoredChanges, status }),
+    ({ changes, status }): Fields<"fileChange"> => ({ changes: loadChanges(changes), status }),
+    ({ changes, status }) => ({ changes: storeChanges(changes), status }),
   ),
   subAgentActivity: codec(
     v.object({

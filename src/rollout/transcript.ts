@@ -50,7 +50,7 @@ export function transcriptOf(records: RolloutRecord[], runningTurnId?: string): 
       latest = { id, status: isStart ? unclosed : "completed", error: null, items: [] };
       turns.set(id, latest);
     }
-    const loaded = loadRecord(record, "task_complete", "plan_update", ...ITEM_KINDS);
+    const loaded = loadRecord(record, "task_complete", "turn_aborted", "plan_update", ...ITEM_KINDS);
     // A background command or script reports under its own turn's id, even during a later turn.
     const namesTurn = loaded?.kind === "item_completed" || loaded?.kind === "plan_update";
     const turn = namesTurn ? turns.get(loaded.value.turn_id) : latest;
@@ -58,7 +58,9 @@ export function transcriptOf(records: RolloutRecord[], runningTurnId?: string): 
     if (loaded.kind === "task_complete") {
       turn.error = loaded.value.error ?? null;
       turn.status = turn.error ? "failed" : "completed";
-    } else if (loaded.kind === "plan_update") {
+      turn.changed = loaded.value.changed;
+    } else if (loaded.kind === "turn_aborted") turn.changed = loaded.value.changed;
+    else if (loaded.kind === "plan_update") {
       const { explanation, plan } = loaded.value;
       turn.plan ??= [];
       turn.plan.push({ explanation, steps: plan, itemsBefore: turn.items.length });

@@ -23,9 +23,9 @@ export function turnContextRecord({ turnId, approvalPolicy, sandboxMode, ...rest
   return storeRecord("turn_context", { turn_id: turnId, ...policies, ...rest });
 }
 
-export function turnEndRecord({ id, status, error }: Pick<Turn, "id" | "status" | "error">): RolloutRecord {
-  if (status === "interrupted") return storeRecord("turn_aborted", { turn_id: id });
-  return storeRecord("task_complete", { turn_id: id, error: error ?? undefined });
+export function turnEndRecord({ id, status, error, changed }: Omit<Turn, "items" | "plan">): RolloutRecord {
+  if (status === "interrupted") return storeRecord("turn_aborted", { turn_id: id, changed });
+  return storeRecord("task_complete", { turn_id: id, error: error ?? undefined, changed });
 }
 
 const UserItem = v.object({ item: v.object({ type: v.literal("UserMessage") }) });

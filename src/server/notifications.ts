@@ -64,7 +64,9 @@ const DELTAS = {
 /** What is remembered of a turn while it runs. */
 interface TurnProgress {
   started: Set<string>;
-  diff: string;
+  /** The patches so far stand in for the net diff, in a turn that takes no snapshots. */
+  patches: string;
+  hasNetDiff?: boolean;
   answer?: ThreadItem & { type: "agentMessage" };
   isReview?: boolean;
 }
@@ -111,7 +113,7 @@ export class Notifier {
     const progress = this.turns.get(turnId);
     switch (event.type) {
       case "turn/started":
-        this.turns.set(turnId, { started: new Set(), diff: "" });
+        this.turns.set(turnId, { started: new Set(), patches: "" });
         return void send(event.type, { turn: startedTurn(turnId) });
       case "item/started":
         progress?.started.add(event.item.id);
@@ -122,10 +124,13 @@ export class Notifier {
         const { item } = event;
         this.completeItem(event, itemFrom(item));
         if (progress && item.type === "agentMessage") progress.answer = item;
-        if (!progress || item.type !== "fileChange" || item.status !== "completed") return;
-        progress.diff += item.changes.map(diffOf).join("");
-        return void send("turn/diff/updated", { diff: progress.diff });
+        if (!progress || progress.hasNetDiff || item.type !== "fileChange" || item.status !== "completed") return;
+        progress.patches += item.changes.map(diffOf).join("");
+        return void send("turn/diff/updated", { diff: progress.patches });
       }
+      case "turn/diff/updated":
+        if (progress) progress.hasNetDiff = true;
+        return void send(event.type, { diff: event.diff });
       case "turn/plan/updated": {
         const plan = event.plan.map(({ step, status }) => ({
           step,

@@ -31,7 +31,7 @@ export const Item = v.variant("type", [
     ({ entries }) => !["userMessage", "commandExecution"].includes(entries.type.literal),
   ),
   kind("userMessage", { id: text, content: v.array(Input) }),
-  v.looseObject({ ...v.omit(own.CommandItem, ["argv", "source"]).entries, command: text }),
+  v.looseObject({ ...v.omit(own.CommandItem, ["argv", "source", "changes"]).entries, command: text }),
   v.object({ type: v.picklist(["enteredReviewMode", "exitedReviewMode"]), id: text, review: text }),
 ]);
 
@@ -40,9 +40,13 @@ export function itemFrom(item: own.ThreadItem): v.InferOutput<typeof Item> {
     case "userMessage":
       return { ...item, content: item.content.map((it) => (it.type === "text" ? { ...it, text_elements: [] } : it)) };
     case "commandExecution": {
-      const { argv, source = "agent", ...rest } = item;
+      const { argv, source = "agent", changes: _changes, ...rest } = item;
       const commandActions = [{ type: "unknown", command: argv.at(-1) }];
       return { ...rest, source, command: shellJoin(argv), commandActions };
+    }
+    case "mcpToolCall": {
+      const { changes: _changes, ...rest } = item;
+      return rest;
     }
     default:
       return item;

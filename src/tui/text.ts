@@ -16,10 +16,10 @@ export const clean = (text: string): string => printable(text).replaceAll("\t", 
 
 export const oneLine = (text: string): string => clean(text).replaceAll("\n", "\\n");
 
-/** Cuts a row that is too wide, and marks the cut. */
+/** Cuts a row that is too wide, and marks the cut. Plain text stays plain, so a menu can take it as a label. */
 export function truncate(row: string, width: number): string {
   if (widthOf(row) <= width) return row;
-  return width < 1 ? "" : `${sliceByColumn(row, 0, width - 1, true)}…${UNSTYLE}`;
+  return width < 1 ? "" : `${sliceByColumn(row, 0, width - 1, true)}…${row.includes("\x1b") ? UNSTYLE : ""}`;
 }
 
 export const pad = (row: string, width: number): string => row + " ".repeat(Math.max(0, width - widthOf(row)));

@@ -1,5 +1,6 @@
 // The rewind commands that concern the store and no conversation.
 import { loadConfig } from "../../config/load.ts";
+import { plural } from "../../protocol/wording.ts";
 import { type Snapshots, snapshotsOf } from "../../rewind/operations.ts";
 import { occasionally } from "../../rewind/progress.ts";
 import { adoptMovedStore } from "../../rewind/store/moved.ts";
@@ -7,7 +8,7 @@ import { MB, requireEnabled, workspaceOf } from "../../rewind/workspace.ts";
 import { defineCommand } from "../command.ts";
 import { printWarning } from "../output.ts";
 import { configRequest } from "../shared-flags.ts";
-import { counted, print, progressLine, type RewindCall, rewindFlags } from "./shared.ts";
+import { print, progressLine, type RewindCall, rewindFlags } from "./shared.ts";
 
 async function withSnapshots<T>({ host, flags }: RewindCall, use: (snapshots: Snapshots) => Promise<T>): Promise<T> {
   const config = loadConfig(host, configRequest(flags));
@@ -42,7 +43,7 @@ export const verify = defineCommand({
         : "The points that need those above cannot be restored; new points are not affected.";
     print(call, result, [
       ...damaged.map((path) => `damaged: ${path}`),
-      `Checked ${counted(objects, "object")}. ${verdict}`,
+      `Checked ${plural(objects, "object")}. ${verdict}`,
     ]);
     return damaged.length === 0 ? 0 : 1;
   },

@@ -1,19 +1,42 @@
 // The rewind commands that concern a conversation's points.
 import { isTerminal, STDOUT, write } from "../../exec/stdio.ts";
 import { printable } from "../../host/printable.ts";
-import { defineCommand, type Flags, type Operand, UsageError } from "../command.ts";
-import { openSession, report, restoreAction, rewindWithConsent, undoAction } from "./session.ts";
-import { counted, print, type RewindCall, rewindFlags } from "./shared.ts";
+import type { RestoreChoice, RewindPoint } from "../../protocol/rewind.ts";
+import { listPaths, plural } from "../../protocol/wording.ts";
+import { defineCommand, type Flags, type Invocation, type Operand, UsageError } from "../command.ts";
+import { printPlan } from "./report.ts";
+import { openSession, restoreAction, rewindWithConsent, undoAction } from "./session.ts";
+import { print, rewindFlags } from "./shared.ts";
 
 const POINT: Operand = { name: "n", description: "The point's number, from `codex rewind list`", required: true };
-const extra = {
+const POINT_AND_PATHS: Operand[] = [
+  { ...POINT, description: `${POINT.description}, or N.M for just before step M of its turn` },
+  { name: "paths", description: "Only these files and folders, after --", multiple: true },
+];
+
+const yesFlag = { yes: { type: "boolean", short: "y", description: "Do not ask" } } as const satisfies Flags;
+const fileFlags = {
   all: { type: "boolean", description: "Restore the exact snapshot, and so drop changes from outside too" },
-  yes: { type: "boolean", short: "y", description: "Do not ask" },
+  except: { type: "string", multiple: true, valueHint: "path", description: "Leave a file or folder as it is" },
+  also: {
+    type: "string",
+    multiple: true,
+    valueHint: "path",
+    description: "Also restore an ignored file that a command overwrote",
+  },
 } as const satisfies Flags;
 
-function numberIn({ operands: [word = ""] }: RewindCall): number {
-  if (!/^\d+$/.test(word)) throw new UsageError(`"${word}" is not the number of a point.`);
-  return Number(word);
+function pointIn(word = ""): Pick<RestoreChoice, "number" | "step"> {
+  const [, number, step] = /^(\d+)(?:\.(\d+))?$/.exec(word) ?? [];
+  if (!number) throw new UsageError(`"${word}" is not the number of a point.`);
+  return { number: Number(number), step: step === undefined ? undefined : Number(step) };
+}
+
+function choiceIn({ flags, operands: [word, ...paths] }: Invocation<typeof fileFlags>): Omit<RestoreChoice, "scope"> {
+  const { all, except = [], also = [] } = flags;
+  // An empty path would stand for the whole folder, and is more likely a variable that was not set.
+  if ([...paths, ...except, ...also].includes("")) throw new UsageError("A path is empty. Use . for this folder.");
+  return { ...pointIn(word), all, except, also, paths: paths.length > 0 ? paths : undefined };
 }
 
 function localTime(iso: string): string {
@@ -21,27 +44,35 @@ function localTime(iso: string): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
 }
 
+function pointRows({ number, createdAt, changed, skipped, prompt, isFilesOnly, steps = [] }: RewindPoint): string[] {
+  const counts = plural(changed, "file") + (skipped.length > 0 ? `, ${skipped.length} skipped` : "");
+  const text = (isFilesOnly ? "(files only) " : "") + prompt.slice(0, 80);
+  return [
+    `${String(number).padStart(3)}  ${localTime(createdAt)}  ${counts.padEnd(9)}  ${text}`,
+    ...steps.map(
+      (step) => `     ${number}.${step.number}  ${[step.cause, listPaths(step.paths)].filter(Boolean).join(": ")}`,
+    ),
+  ].map((row) => row.replaceAll("\n", " "));
+}
+
 export const list = defineCommand({
-  flags: rewindFlags,
+  flags: { steps: { type: "boolean", description: "List the steps of each turn too" }, ...rewindFlags },
   async run(call) {
     const { request, place } = openSession(call);
-    const points = await request("rewind/list", place);
-    const rows = points.map(({ number, createdAt, changed, skipped, prompt }) => {
-      const counts = counted(changed, "file") + (skipped.length > 0 ? `, ${skipped.length} skipped` : "");
-      return `${String(number).padStart(3)}  ${localTime(createdAt)}  ${counts.padEnd(9)}  ${prompt.slice(0, 80)}`;
-    });
+    const points = await request("rewind/list", { ...place, steps: call.flags.steps });
+    const rows = points.flatMap(pointRows);
     print(call, points, points[0] ? [`Thread ${points[0].thread}`, ...rows] : ["There are no points here yet."]);
     return 0;
   },
 });
 
 export const diff = defineCommand({
-  flags: { all: extra.all, ...rewindFlags },
-  operands: [POINT],
+  flags: { ...fileFlags, ...rewindFlags },
+  operands: POINT_AND_PATHS,
   async run(call) {
     const { request, place } = openSession(call);
-    const choice = { number: numberIn(call), scope: "files", all: call.flags.all } as const;
-    const text = (await request("rewind/preview", { ...place, ...choice, diff: true })).files?.diff ?? "";
+    const { files } = await request("rewind/preview", { ...place, ...choiceIn(call), scope: "files", diff: true });
+    const text = files?.diff ?? "";
     if (call.flags.json) print(call, { diff: text }, []);
     else write(STDOUT, isTerminal(STDOUT) ? printable(text) : text);
     return 0;
@@ -53,30 +84,31 @@ export const restore = defineCommand({
     scope: {
       type: "string",
       choices: ["both", "files", "conversation"],
-      description: "What to rewind; both by default",
+      description: "What to rewind; both by default, and files for a step or for paths",
     },
-    ...extra,
+    ...fileFlags,
+    "no-git": { type: "boolean", description: "Leave Git's HEAD, branches and index as they are" },
+    ...yesFlag,
     "dry-run": { type: "boolean", description: "Only show what would happen" },
     ...rewindFlags,
   },
-  operands: [POINT],
+  operands: POINT_AND_PATHS,
   async run(call) {
-    const { scope = "both", all, yes } = call.flags;
-    const session = openSession(call);
-    const choice = { number: numberIn(call), scope, all };
-    if (!call.flags["dry-run"]) return rewindWithConsent(call, restoreAction(session, choice), yes);
-    report(
-      call,
-      await session.request("rewind/preview", { ...session.place, ...choice }),
-      false,
-      "Nothing was changed.",
-    );
+    const choice = choiceIn(call);
+    const isPartial = choice.step !== undefined || choice.paths !== undefined;
+    const { scope = isPartial ? "files" : "both", "no-git": leavesGit, yes } = call.flags;
+    if (isPartial && scope !== "files")
+      throw new UsageError(`A step or a path restores only files, so --scope cannot be ${scope}.`);
+    const action = restoreAction(openSession(call), { ...choice, scope, git: leavesGit ? false : undefined });
+    if (!call.flags["dry-run"]) return rewindWithConsent(call, action, yes);
+    const preview = await action.preview();
+    if (preview) printPlan(call, preview, action, "Nothing was changed.");
     return 0;
   },
 });
 
 export const undo = defineCommand({
-  flags: { yes: extra.yes, ...rewindFlags },
+  flags: { ...yesFlag, ...rewindFlags },
   run: (call) => rewindWithConsent(call, undoAction(openSession(call)), call.flags.yes),
 });
 
@@ -85,8 +117,10 @@ export const exportTo = defineCommand({
   operands: [POINT, { name: "dir", description: "A folder that is new or empty", required: true }],
   async run(call) {
     const { request, place } = openSession(call);
-    const [, folder = ""] = call.operands;
-    await request("rewind/export", { ...place, number: numberIn(call), folder });
+    const [word, folder = ""] = call.operands;
+    const { number, step } = pointIn(word);
+    if (step !== undefined) throw new UsageError("A step cannot be exported. Name a point, such as 3.");
+    await request("rewind/export", { ...place, number, folder });
     print(call, { folder }, [`Wrote ${folder}`]);
     return 0;
   },

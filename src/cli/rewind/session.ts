@@ -5,8 +5,10 @@ import { UserError } from "../../host/errors.ts";
 import { printable } from "../../host/printable.ts";
 import type { Agent } from "../../protocol/agent.ts";
 import type { Consent, RestoreChoice, RewindPlace, RewindPreview, RewindResult } from "../../protocol/rewind.ts";
+import { leftovers, type RestoreSelection } from "../../protocol/wording.ts";
 import { configRequest } from "../shared-flags.ts";
-import { counted, print, progressLine, type RewindCall } from "./shared.ts";
+import { describePlan, printPlan } from "./report.ts";
+import { print, progressLine, type RewindCall } from "./shared.ts";
 
 export interface Session {
   request: Agent["request"];
@@ -29,40 +31,9 @@ export function openSession({ host, flags }: RewindCall): Session {
 
 export const canAsk = (): boolean => isTerminal(STDIN) && isTerminal(STDERR);
 
-const PATHS_SHOWN = 30;
-
-function describe({ files, conversation }: RewindPreview, isUndo: boolean): string[] {
-  const group = (label: string, paths: string[]) => [
-    ...paths.slice(0, PATHS_SHOWN).map((path) => `  ${label.padEnd(12)}${path.replaceAll("\n", "\\n")}`),
-    ...(paths.length > PATHS_SHOWN ? [`  ${label.padEnd(12)}and ${paths.length - PATHS_SHOWN} more`] : []),
-  ];
-  const turns = conversation && counted(conversation.turnIds.length, "turn");
-  const lines = turns ? [`Conversation: ${turns} ${isUndo ? "brought back" : "removed"}`] : [];
-  if (!files) return lines;
-  return [
-    ...lines,
-    `Files: ${files.restored.length} restored, ${files.deleted.length} deleted`,
-    ...group("restored", files.restored),
-    ...group("deleted", files.deleted),
-    ...group("folder", files.folders),
-    ...group("kept", files.kept),
-    ...group("conflict", files.conflicts),
-    ...group("no snapshot", files.unprotected),
-    ...(files.kept.length > 0 ? ["Kept files were changed from outside this conversation, or moved in."] : []),
-    ...(files.conflicts.length > 0
-      ? ["A conflict is left as it is, because a change from outside is in the way."]
-      : []),
-  ];
-}
-
-export function report(call: RewindCall, preview: RewindPreview, isUndo: boolean, closing: string): void {
-  const { restored = [], deleted = [], kept = [], conflicts = [], unprotected = [] } = preview.files ?? {};
-  const json = { restored, deleted, kept, conflicts, unprotected: unprotected.length > 0 ? unprotected : undefined };
-  print(call, json, [...describe(preview, isUndo), closing]);
-}
-
 export interface RewindAction {
   isUndo: boolean;
+  selection: RestoreSelection;
   preview(): Promise<RewindPreview | null>;
   apply(consent: Consent): Promise<RewindResult>;
 }
@@ -70,6 +41,7 @@ export interface RewindAction {
 export function restoreAction({ request, place }: Session, choice: RestoreChoice): RewindAction {
   return {
     isUndo: false,
+    selection: choice,
     preview: () => request("rewind/preview", { ...place, ...choice }),
     apply: (consent) => request("rewind/restore", { ...place, ...choice, ...consent }),
   };
@@ -78,18 +50,20 @@ export function restoreAction({ request, place }: Session, choice: RestoreChoice
 export function undoAction({ request, place }: Session): RewindAction {
   return {
     isUndo: true,
+    selection: {},
     preview: () => request("rewind/undo/preview", place),
     apply: (consent) => request("rewind/undo", { ...place, ...consent }),
   };
 }
 
-async function askAndApply({ isUndo, preview, apply }: RewindAction): Promise<RewindResult | undefined> {
+async function askAndApply(action: RewindAction): Promise<RewindResult | undefined> {
+  const { isUndo, preview, apply } = action;
   const { confirm, note } = await import("@clack/prompts");
   const output = process.stderr;
   let agreed = await preview();
   if (!agreed) return apply({});
   for (let title = isUndo ? "Undo" : "Rewind"; ; title = "Things have changed since, and so has the plan") {
-    note(printable(describe(agreed, isUndo).join("\n")), title, { output, format: (line) => line });
+    note(printable(describePlan(agreed, action).join("\n")), title, { output, format: (line) => line });
     if ((await confirm({ message: "Go ahead?", output })) !== true) return undefined;
     const result: RewindResult = await apply({ agreed });
     if (result.applied) return result;
@@ -105,8 +79,10 @@ export async function rewindWithConsent(
   if (!yes && !canAsk()) throw new UserError("There is no terminal to ask on. Add --yes to go ahead.");
   const result = yes ? await action.apply({}) : await askAndApply(action);
   if (!result) return 1;
-  const closing = action.isUndo ? "Undone." : "Rewound. `codex rewind undo` takes it back.";
-  if (yes || call.flags.json) report(call, result, action.isUndo, closing);
-  else print(call, null, [closing]);
+  const stayed = result.files ? leftovers(result.files, action.selection).map(({ text }) => text) : [];
+  const outcome = `${action.isUndo ? "Undone" : "Rewound"}${stayed.length > 0 ? ", except for what is named above" : ""}.`;
+  const closing = action.isUndo ? outcome : `${outcome} \`codex rewind undo\` takes it back.`;
+  if (yes || call.flags.json) printPlan(call, result, action, closing);
+  else print(call, null, [...stayed, closing]);
   return 0;
 }

@@ -21,10 +21,6 @@ export function print({ flags }: RewindCall, json: unknown, lines: string[]): vo
   write(STDOUT, `${flags.json ? JSON.stringify(json) : printable(lines.join("\n"))}\n`);
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** A line on the terminal that counts files, and is wiped when the work is done. */
 export function progressLine(): { update(done: number, total: number): void } & Disposable {
   let isShown = false;

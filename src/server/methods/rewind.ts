@@ -1,6 +1,6 @@
 // Rewinding, which Codex does not have. The methods are the agent's own, but name the workspace by a thread's id.
 import * as v from "valibot";
-import { OfThread } from "../../protocol/fields.ts";
+import { flag, OfThread } from "../../protocol/fields.ts";
 import { type Params, REQUESTS } from "../../protocol/requests.ts";
 import { RewindPoint } from "../../protocol/rewind.ts";
 import { type Method, type Methods, method } from "../method.ts";
@@ -24,10 +24,10 @@ function byThreadId(name: "rewind/preview" | "rewind/restore" | "rewind/undo/pre
 
 export const REWIND_METHODS: Methods = {
   "rewind/list": method({
-    params: v.object(OfThread),
+    params: v.object({ ...OfThread, steps: v.optional(flag) }),
     result: v.object({ data: v.array(RewindPoint) }),
-    run: async ({ threadId }, { hub }) => ({
-      data: await hub.agent.request("rewind/list", await placeOf(hub, threadId)),
+    run: async ({ threadId, steps }, { hub }) => ({
+      data: await hub.agent.request("rewind/list", { ...(await placeOf(hub, threadId)), steps }),
     }),
   }),
   "rewind/preview": byThreadId("rewind/preview"),

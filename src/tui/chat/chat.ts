@@ -98,6 +98,7 @@ export class Chat implements MainView {
   handleInput(data: string): void {
     const { screen, sessions, composer, viewport, panels, dispatcher, ui } = this;
     handleKey({ screen, sessions, composer, viewport, panels, dispatcher, ui }, data);
+    this.session.onTyping(() => composer.text);
   }
 
   onEvent(event: AgentEvent): void {

@@ -50,6 +50,7 @@ export class Session {
   /** Requests leave one at a time, so that a steer cannot overtake the start of its turn. */
   private sending: Promise<void> = Promise.resolve();
   private starting = false;
+  private hasPreparedRewind = false;
 
   constructor(
     private readonly agent: Agent,
@@ -85,6 +86,13 @@ export class Session {
     this.branchLines = null;
     this.branchLines = await this.agent.request("diff/branch", { threadId: this.thread.id }).catch(() => null);
     this.listener.redraw();
+  }
+
+  /** The first snapshot starts while the person types their first message. If it fails, the turn's own says why. */
+  onTyping(draft: () => string): void {
+    if (this.hasPreparedRewind || !/^[^/]/.test(draft())) return;
+    this.hasPreparedRewind = true;
+    this.agent.request("rewind/prepare", { threadId: this.thread.id }).catch(() => {});
   }
 
   notice(text: string, kind: NoticeKind = "info"): void {
@@ -184,7 +192,7 @@ export class Session {
 
   private end(
     turn: RunningTurn,
-    { status, error, unsentSteers = [] }: Extract<TurnEvent, { type: "turn/completed" }>,
+    { status, error, changed, unsentSteers = [] }: Extract<TurnEvent, { type: "turn/completed" }>,
   ): void {
     const { transcript } = this;
     this.turn = this.branchLines = undefined;
@@ -192,9 +200,9 @@ export class Session {
     for (const { item } of transcript.open.values()) if (item.type !== "commandExecution") transcript.close(item.id);
     if (error) this.notice(error.message, "error");
     else if (status === "interrupted") transcript.add(INTERRUPTED);
-    else if (turn.hasPrompt) {
-      transcript.add({ type: "worked", milliseconds: performance.now() - turn.startedAt, endedAt: new Date() });
-    }
+    const timing = { milliseconds: performance.now() - turn.startedAt, endedAt: new Date() };
+    const worked = !error && status !== "interrupted" && turn.hasPrompt ? timing : undefined;
+    if (worked || changed) transcript.add({ type: "turnEnd", worked, changed });
     if (unsentSteers.length > 0 && status !== "failed") this.submit(unsentSteers.flat());
     else if (status === "completed") this.listener.onIdle(this, turn);
     else this.restoreUnsent(unsentSteers);

@@ -6,7 +6,7 @@ const TIPS = [
   "Type @ to mention a file.",
   "Shift+Tab enters Plan mode, where codEx proposes before it changes anything.",
   "/side asks a question without adding it to the thread.",
-  "/diff shows what has changed, or only what the last turn changed.",
+  "/diff last shows what the last turn changed, and takes back a file or a hunk of it.",
   "/statusline chooses what the line under the composer shows.",
 ];
 

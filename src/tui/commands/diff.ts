@@ -1,10 +1,11 @@
 // /diff: the uncommitted changes, or the changes of the last turn.
 import { UserError } from "../../host/errors.ts";
 import { strokeOf } from "../keys/stroke.ts";
+import { lastTurnDiff } from "../restore/last-turn.ts";
 import { style } from "../theme.ts";
 import { renderUnifiedDiff } from "../transcript/diff.ts";
 import type { Ui } from "../ui.ts";
-import { showPager } from "../views/pager.ts";
+import { type PagerOptions, showPager } from "../views/pager.ts";
 
 type Rows = (width: number) => string[];
 
@@ -25,12 +26,6 @@ async function uncommitted({ agent, thread }: Ui): Promise<Rows | undefined> {
     parts.flatMap(([name, diff]) => [style.accent(style.bold(name)), ...renderUnifiedDiff(diff, width), ""]);
 }
 
-async function lastTurn({ agent, thread }: Ui): Promise<Rows> {
-  const diff = await agent.request("diff/lastTurn", { threadId: thread.id });
-  if (diff) return (width) => renderUnifiedDiff(diff, width);
-  return note(diff === null ? "There is no snapshot of a finished turn." : "The last turn changed no files.");
-}
-
 export async function showDiff(ui: Ui, text: string): Promise<void> {
   if (text && text !== "last")
     throw new UserError("Type /diff for all that is not committed, or /diff last for the last turn.");
@@ -38,12 +33,13 @@ export async function showDiff(ui: Ui, text: string): Promise<void> {
     const all: Rows | undefined = wantsAll ? await uncommitted(ui) : undefined;
     // Outside a repository, only the last turn can be shown.
     const canSwitch = !wantsAll || all !== undefined;
+    const pages: PagerOptions = all ? { title: "Uncommitted changes", rows: all } : await lastTurnDiff(ui);
     reopens = false;
     await showPager(ui, {
-      title: all ? "Uncommitted changes" : "Changes of the last turn",
-      rows: all ?? (await lastTurn(ui)),
-      hints: canSwitch ? [["tab", all ? "last turn" : "uncommitted"]] : [],
+      ...pages,
+      hints: () => [...(pages.hints?.() ?? []), [canSwitch ? "tab" : "", all ? "last turn" : "uncommitted"]],
       onKey(data, close) {
+        if (pages.onKey?.(data, close)) return true;
         reopens = canSwitch && strokeOf(data) === "tab";
         if (reopens) close();
         return reopens;

@@ -29,6 +29,7 @@ function lazyRun<Name extends string>(load: () => Promise<Record<NoInfer<Name>, 
 const model = () => import("./model.ts");
 const preferences = () => import("./preferences.ts");
 const reports = () => import("./reports.ts");
+const restore = () => import("../restore/commands.ts");
 const sharing = () => import("./sharing.ts");
 const threads = () => import("./threads.ts");
 const worktree = () => import("./worktree.ts");
@@ -63,8 +64,9 @@ export const COMMANDS: Record<string, SlashCommand> = {
   rewind: {
     description: "Take back turns, their file changes, or both",
     needsIdle: true,
-    run: lazyRun(() => import("../rewind/rewind.ts"), "rewind"),
+    run: lazyRun(restore, "rewind"),
   },
+  undo: { description: "Take back the last turn", needsIdle: true, run: lazyRun(restore, "rewindLastTurn") },
   review: {
     description: "Have changes reviewed",
     takesText: true,

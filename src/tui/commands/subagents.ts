@@ -30,7 +30,8 @@ async function watch(ui: Ui, { agentThreadId, agentPath }: SubAgentItem): Promis
   await showPager(ui, {
     title: agentPath,
     version: () => items.length,
-    hints: [["←/→", "other sub-agents"]],
+    startAtEnd: true,
+    hints: () => [["←/→", "other sub-agents"]],
     rows: (width) => drawInDetail(items, { ...renderOptionsFor(ui, ui.thread, width), raw: false }),
     onKey(data, close) {
       step = STEPS[strokeOf(data) ?? ""] ?? 0;

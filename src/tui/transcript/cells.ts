@@ -1,6 +1,7 @@
 // How each kind of entry is drawn.
 
 import { VERSION } from "../../host/identity.ts";
+import { describeChanged } from "../../protocol/wording.ts";
 import { textOf } from "../input.ts";
 import { clean, duration, indent, oneLine, shortPath, withBackground, wrap, wrapAfter } from "../text.ts";
 import { type Style, style } from "../theme.ts";
@@ -67,6 +68,12 @@ function notice({ kind, text }: EntryOf<"notice">, { width }: RenderOptions): st
   return wrapAfter(`${mark} `, paint?.(clean(text)) ?? clean(text), width);
 }
 
+function turnEnd({ worked, changed }: EntryOf<"turnEnd">, { width }: RenderOptions): string[] {
+  const took = worked && `Worked for ${worked.milliseconds < 1000 ? "<1s" : duration(worked.milliseconds)}`;
+  const parts = [took, worked?.endedAt.toTimeString().slice(0, 5), changed && describeChanged(changed)];
+  return wrapAfter("  ", style.dim(parts.filter(Boolean).join(" • ")), width);
+}
+
 const SUB_AGENT_VERBS = {
   started: "Started",
   interacted: "Gave more to",
@@ -99,10 +106,7 @@ const CELLS: { [T in TranscriptEntry["type"]]: (entry: EntryOf<T>, options: Rend
     bulleted(`${style.bold(live ? "Searching the web" : "Searched the web")} ${oneLine(query)}`, width),
   contextCompaction: (_, { width }, { live }) => (live ? [] : bulleted("Context compacted", width)),
   printed: (entry, { width }) => entry.render(width),
-  worked({ milliseconds, endedAt }) {
-    const took = milliseconds < 1000 ? "<1s" : duration(milliseconds);
-    return [style.dim(`  Worked for ${took} • ${endedAt.toTimeString().slice(0, 5)}`)];
-  },
+  turnEnd,
 };
 
 export function drawCell(cell: Cell, options: RenderOptions): string[] {

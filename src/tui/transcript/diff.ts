@@ -3,9 +3,10 @@ import { extname } from "node:path";
 import type { FileChange } from "../../protocol/items.ts";
 import { clean, oneLine, shortPath, withBackground, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
+import type { RowRange } from "../views/pager.ts";
 import { highlight } from "./highlight.ts";
 
-interface DiffLine {
+export interface DiffLine {
   /** `⋮` stands for the lines between two hunks. */
   sign: "+" | "-" | " " | "⋮";
   number: number;
@@ -53,11 +54,12 @@ export function nameOf({ path, kind }: FileChange, cwd: string): string {
   return shortPath(path, cwd) + (destination ? ` → ${shortPath(destination, cwd)}` : "");
 }
 
-export function renderLines(lines: DiffLine[], path: string, width: number): string[] {
+/** The rows of each line. */
+function rowsByLine(lines: DiffLine[], path: string, width: number): string[][] {
   const digits = String(lines.reduce((highest, line) => Math.max(highest, line.number), 0)).length;
   const code = highlight(lines.map((line) => clean(line.text)).join("\n"), extname(path).slice(1));
-  return lines.flatMap(({ sign, number }, index) => {
-    if (sign === "⋮") return style.dim("⋮".padStart(digits + 4));
+  return lines.map(({ sign, number }, index) => {
+    if (sign === "⋮") return [style.dim("⋮".padStart(digits + 4))];
     const paint = { "+": style.success, "-": style.error, " ": style.dim }[sign];
     // A tint needs the terminal's background. Where that is not known, the text takes the colour of its sign.
     const text =
@@ -66,6 +68,9 @@ export function renderLines(lines: DiffLine[], path: string, width: number): str
     return sign === " " ? rows : withBackground(rows, width, sign === "+" ? style.added : style.removed);
   });
 }
+
+export const renderLines = (lines: DiffLine[], path: string, width: number): string[] =>
+  rowsByLine(lines, path, width).flat();
 
 interface FileDiff {
   head: string[];
@@ -94,25 +99,54 @@ function filesOf(diff: string): FileDiff[] {
   return files;
 }
 
+/** A name can hold spaces, so Git's header is split where its two halves are alike. */
+const SAME_NAMES = /^diff --git ("?)(?:a\/)?(.*) (\1(?:b\/)?\2)$/s;
+
 function pathIn(head: string[]): string {
   const names = head.flatMap((line) => {
     const named = /^(?:---|\+\+\+) (.*)|^Binary files (.*) and (.*) differ$|^diff --git .* ("?b\/.*)/s.exec(line) ?? [];
     return named.slice(1).filter((name) => name && name !== "/dev/null");
   });
-  return (names.at(-1) ?? "").replace(/^("?)[ab]\/|\t.*/g, "$1");
+  const name = (SAME_NAMES.exec(head[0] ?? "")?.[3] ?? names.at(-1) ?? "").replace(/^("?)[ab]\/|\t.*/g, "$1");
+  try {
+    return name.startsWith('"') ? JSON.parse(name) : name;
+  } catch {
+    // Git's own quoting has octal escapes, which JSON lacks. Such a name is only shown.
+    return name;
+  }
+}
+
+/** The rows of one hunk. A file's first hunk has its heading too, and a file without hunks has only that. */
+export interface HunkRows extends RowRange {
+  path: string;
+  /** The hunk's `@@` line. */
+  header: string | undefined;
 }
 
 /** A unified diff of any number of files, with or without Git's headers. */
-export function renderUnifiedDiff(diff: string, width: number): string[] {
-  return filesOf(diff).flatMap(({ head, hunks }, index) => {
-    const path = pathIn(head);
-    const notes = head.filter((line) => !/^(diff|index|---|\+\+\+) /.test(line));
-    const lines = parseHunks(`${hunks.join("\n")}\n`);
-    return [
-      ...(index > 0 ? [""] : []),
-      ...wrapAfter("  ", `${style.bold(oneLine(path))} ${lines.length > 0 ? counts(lines) : ""}`, width),
-      ...notes.flatMap((note) => wrapAfter("    ", style.dim(clean(note)), width)),
-      ...renderLines(lines, path, width),
-    ];
-  });
+export function layOutDiff(diff: string, width: number): { rows: string[]; hunks: HunkRows[] } {
+  const rows: string[] = [];
+  const hunks: HunkRows[] = [];
+  for (const file of filesOf(diff)) {
+    const path = pathIn(file.head);
+    const notes = file.head.filter((line) => !/^(diff|index|---|\+\+\+) /.test(line));
+    const lines = parseHunks(`${file.hunks.join("\n")}\n`);
+    const headers = file.hunks.filter((line) => line.startsWith("@@")).values();
+    if (rows.length > 0) rows.push("");
+    let from = rows.length;
+    const endHunk = () => hunks.push({ path, header: headers.next().value, from, to: rows.length });
+    rows.push(...wrapAfter("  ", `${style.bold(oneLine(path))} ${lines.length > 0 ? counts(lines) : ""}`, width));
+    rows.push(...notes.flatMap((note) => wrapAfter("    ", style.dim(clean(note)), width)));
+    for (const [index, drawn] of rowsByLine(lines, path, width).entries()) {
+      if (lines[index] === GAP) {
+        endHunk();
+        from = rows.length + drawn.length;
+      }
+      for (const row of drawn) rows.push(row);
+    }
+    endHunk();
+  }
+  return { rows, hunks };
 }
+
+export const renderUnifiedDiff = (diff: string, width: number): string[] => layOutDiff(diff, width).rows;

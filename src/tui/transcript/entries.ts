@@ -1,6 +1,6 @@
 // What a transcript is made of: the thread's items, and what only this screen adds to them.
 
-import type { CommandItem, PlanStep, ThreadItem } from "../../protocol/items.ts";
+import type { ChangeCounts, CommandItem, PlanStep, ThreadItem } from "../../protocol/items.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { Screen } from "../ui.ts";
 import type { MarkdownOptions } from "./markdown.ts";
@@ -16,7 +16,8 @@ export type TranscriptEntry =
   | { type: "planUpdate"; explanation: string | null; plan: PlanStep[] }
   /** Commands in a row that only read, list or search. */
   | { type: "explored"; commands: CommandItem[] }
-  | { type: "worked"; milliseconds: number; endedAt: Date };
+  /** Only a turn that completed in this run has `worked`. */
+  | { type: "turnEnd"; worked?: { milliseconds: number; endedAt: Date }; changed?: ChangeCounts };
 
 export type EntryOf<T extends TranscriptEntry["type"]> = Extract<TranscriptEntry, { type: T }>;
 

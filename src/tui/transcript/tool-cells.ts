@@ -1,8 +1,8 @@
 // How commands, patches and MCP calls are drawn: a few rows at first, and everything in detail.
-import type { CommandItem, FileChangeItem, ItemStatus, McpToolCallItem } from "../../protocol/items.ts";
+import type { CommandItem, FileChange, FileChangeItem, ItemStatus, McpToolCallItem } from "../../protocol/items.ts";
 import { clean, duration, indent, oneLine, plural, truncate, wrap, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
-import { counts, linesOf, nameOf, renderLines } from "./diff.ts";
+import { counts, type DiffLine, linesOf, nameOf, renderLines } from "./diff.ts";
 import type { Cell, EntryOf, RenderOptions } from "./entries.ts";
 import { type Exploration, explorationsOf, paintScript, scriptOf } from "./scripts.ts";
 
@@ -10,11 +10,14 @@ const OUTPUT_LINES = 4;
 const OWN_OUTPUT_LINES = 50;
 const SCRIPT_ROWS = 3;
 const DIFF_LINES = 40;
+/** A call that changed more files than this shows only some names, until it is expanded. */
+const CHANGED_FILES = 5;
+const CHANGE_VERBS = { add: "Added", delete: "Deleted", update: "Edited" };
 
 export const nested = (rows: string[]): string[] => indent(rows, style.dim("  └ "));
 
-function more(count: number, { detailKey }: RenderOptions): string {
-  return style.dim(`+ ${plural(count, "line")}${detailKey && ` (${detailKey} to expand)`}`);
+function more(count: number, { detailKey }: RenderOptions, noun = "line"): string {
+  return style.dim(`+ ${plural(count, noun)}${detailKey && ` (${detailKey} to expand)`}`);
 }
 
 function bullet(status: ItemStatus): string {
@@ -40,12 +43,35 @@ function verbOf({ status, exitCode, source }: CommandItem): string {
   return { inProgress: "Running", declined: "Declined", completed: source === "userShell" ? "You ran" : "Ran" }[status];
 }
 
-function commandInDetail(item: CommandItem, { width }: RenderOptions): string[] {
+function foldedDiff(path: string, lines: DiffLine[], limit: number, options: RenderOptions): string[] {
+  const part = options.detail || lines.length <= limit + 1 ? lines : lines.slice(0, limit);
+  const rest = part.length < lines.length ? [`    ${more(lines.length - part.length, options)}`] : [];
+  return [...renderLines(part, path, options.width), ...rest];
+}
+
+/** The files that changed while a command or an MCP call ran. Together they get the room of one patched file. */
+function changeRows(changes: FileChange[] | undefined, options: RenderOptions): string[] {
+  if (!changes) return [];
+  const isListOnly = !options.detail && changes.length > CHANGED_FILES;
+  const shown = isListOnly ? changes.slice(0, CHANGED_FILES - 1) : changes;
+  const rows = shown.flatMap((change) => {
+    const lines = linesOf(change);
+    const name = `${style.bold(CHANGE_VERBS[change.kind.type])} ${nameOf(change, options.cwd)}`;
+    const heading = nested(wrap(lines.length > 0 ? `${name} ${counts(lines)}` : name, options.width - 4));
+    if (isListOnly || (change.kind.type === "delete" && !options.detail)) return heading;
+    return [...heading, ...foldedDiff(change.path, lines, Math.floor(DIFF_LINES / shown.length), options)];
+  });
+  return isListOnly ? [...rows, `    ${more(changes.length - shown.length, options, "file")}`] : rows;
+}
+
+function commandInDetail(item: CommandItem, options: RenderOptions): string[] {
+  const { width } = options;
   const took = item.durationMs === null ? "" : style.dim(` · ${duration(item.durationMs)}`);
   return [
     ...wrapAfter(style.mode("$ "), paintScript(scriptOf(item.argv)), width),
     ...outputLines(item.aggregatedOutput).flatMap((line) => wrap(shown(line), width)),
     (item.status === "completed" ? style.success("✓") : bullet(item.status) + verbOf(item)) + took,
+    ...changeRows(item.changes, options),
   ];
 }
 
@@ -65,8 +91,8 @@ export function commandCell(item: CommandItem, options: RenderOptions, { awaitsA
     isOwn ? wrap(shown(line), width - 4) : style.dim(truncate(shown(line.slice(0, width * 20)), width - 4)),
   );
   if (tail.length < lines.length) output.unshift(more(lines.length - tail.length, options));
-  if (lines.length === 0 && item.exitCode !== null) output.push(style.dim("(no output)"));
-  return [...script, ...nested(output)];
+  if (lines.length === 0 && item.exitCode !== null && !item.changes?.length) output.push(style.dim("(no output)"));
+  return [...script, ...nested(output), ...changeRows(item.changes, options)];
 }
 
 export function exploredCell({ commands }: EntryOf<"explored">, options: RenderOptions): string[] {
@@ -89,26 +115,26 @@ export function exploredCell({ commands }: EntryOf<"explored">, options: RenderO
     return wrapAfter(`${style.accent(verb)} `, oneLine(subject) + where + failureNote, options.width - 4);
   });
   const isRunning = commands.some((item) => item.status === "inProgress");
-  return [`${style.dim(isRunning ? "◦" : "•")} ${style.bold(isRunning ? "Exploring" : "Explored")}`, ...nested(rows)];
+  const heading = `${style.dim(isRunning ? "◦" : "•")} ${style.bold(isRunning ? "Exploring" : "Explored")}`;
+  return [heading, ...nested(rows), ...commands.flatMap(({ changes }) => changeRows(changes, options))];
 }
 
 export function patchCell({ changes, status }: FileChangeItem, options: RenderOptions): string[] {
   const { width, cwd } = options;
   const files = changes.map((change) => ({ change, lines: linesOf(change) }));
   const only = changes.length === 1 ? changes[0] : undefined;
-  const completed = { add: "Added", delete: "Deleted", update: "Edited" }[only?.kind.type ?? "update"];
+  const completed = CHANGE_VERBS[only?.kind.type ?? "update"];
   const verb = { inProgress: "Proposed", declined: "Declined", failed: "Failed to edit", completed }[status];
   const subject = only ? nameOf(only, cwd) : plural(changes.length, "file");
   const heading = `${style.bold(verb)} ${subject} ${counts(files.flatMap(({ lines }) => lines))}`;
   const bodies = files.flatMap(({ change, lines }, index) => {
     const wasNotMade = status === "declined" || status === "failed";
     const limit = wasNotMade || (change.kind.type === "delete" && status === "completed") ? 0 : DIFF_LINES;
-    const part = options.detail || lines.length <= limit + 1 ? lines : lines.slice(0, limit);
+    const showsLines = lines.length > 0 && (options.detail || limit > 0 || lines.length === 1);
     return [
-      ...(index > 0 && part.length > 0 ? [""] : []),
+      ...(index > 0 && showsLines ? [""] : []),
       ...(only ? [] : nested(wrap(`${nameOf(change, cwd)} ${counts(lines)}`, width - 4))),
-      ...renderLines(part, change.path, width),
-      ...(part.length < lines.length ? [`    ${more(lines.length - part.length, options)}`] : []),
+      ...foldedDiff(change.path, lines, limit, options),
     ];
   });
   return [...wrapAfter(bullet(status), heading, width), ...bodies];
@@ -130,10 +156,10 @@ export function mcpCell(item: McpToolCallItem, options: RenderOptions, { awaitsA
   const lines = text ? text.split(/\r?\n/) : [];
   if (options.detail || options.raw) {
     const output = lines.flatMap((line) => wrap(clean(line), width - 4));
-    return [...wrapAfter(bullet(item.status), heading, width), ...nested(output)];
+    return [...wrapAfter(bullet(item.status), heading, width), ...nested(output), ...changeRows(item.changes, options)];
   }
   const head = lines.slice(0, OUTPUT_LINES).map((line) => clean(line.slice(0, width * OUTPUT_LINES)));
   const rows = head.flatMap((line) => (item.error ? wrap(line, width - 4) : style.dim(truncate(line, width - 4))));
   if (lines.length > head.length) rows.push(more(lines.length - head.length, options));
-  return [truncate(bullet(item.status) + heading, width), ...nested(rows)];
+  return [truncate(bullet(item.status) + heading, width), ...nested(rows), ...changeRows(item.changes, options)];
 }

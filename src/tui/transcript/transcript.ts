@@ -42,7 +42,7 @@ export class Transcript {
     this.cells = [];
     this.layout = "";
     this.add(this.header);
-    for (const { items, plan = [], status, error } of turns) {
+    for (const { items, plan = [], status, error, changed } of turns) {
       let placed = 0;
       for (const { explanation, steps, itemsBefore } of plan) {
         for (const item of items.slice(placed, itemsBefore)) this.place(item);
@@ -52,6 +52,7 @@ export class Transcript {
       for (const item of items.slice(placed)) this.place(item);
       if (status === "interrupted") this.add(INTERRUPTED);
       if (error) this.add({ type: "notice", kind: "error", text: error.message });
+      if (changed) this.add({ type: "turnEnd", changed });
     }
     for (const running of this.open.values()) running.cell = this.place(running.item);
   }

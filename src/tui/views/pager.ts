@@ -1,18 +1,29 @@
 // Rows that are too many for the screen, to scroll and search.
 import type { Keymap } from "../keys/keymap.ts";
-import { hints, oneLine, widthOf } from "../text.ts";
+import { hints, oneLine, widthOf, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Screen, View } from "../ui.ts";
 import { Find } from "./find.ts";
+import { clampIndex } from "./list.ts";
 
-interface PagerOptions {
+/** The rows from `from` up to `to`. */
+export interface RowRange {
+  from: number;
+  to: number;
+}
+
+export interface PagerOptions {
   title: string;
   /** The styled rows, which are requested again only when the width or the styles change. */
   rows(width: number): readonly string[];
-  /** The rows are also requested again when this number changes, and a reader at the end stays there. */
+  /** The rows are also requested again when this number changes, and with `startAtEnd` a reader at the end stays there. */
   version?(): number;
   startAtEnd?: boolean;
-  hints?: [key: string, does: string][];
+  hints?(): [key: string, does: string][];
+  /** The arrow keys move a cursor through these ranges, which are in order. The pager keeps it on the screen. */
+  cursor?: { index: number; ranges: readonly RowRange[] };
+  /** Styled text above the hints. */
+  status?(): string;
   /** Sees each key first, and returns true if it took it. */
   onKey?(data: string, close: () => void): boolean;
 }
@@ -56,27 +67,67 @@ class Pager implements View {
     const action = keymap.action("pager", data);
     if (action === "find") this.startFind();
     else if (action?.startsWith("close") || keymap.action("list", data) === "cancel") this.close();
+    else if (action === "scroll_up" || action === "scroll_down") this.step(action === "scroll_up" ? -1 : 1);
     else if (action) this.scroll(steps[action] ?? 0);
   }
 
   render(width: number, height: number): string[] {
     const { keymap, options } = this;
     const key = `${width} ${style.version} ${options.version?.()}`;
-    if (options.version && this.top + this.room >= this.laidOut.rows.length) this.top = Number.POSITIVE_INFINITY;
+    if (options.startAtEnd && options.version && this.top + this.room >= this.laidOut.rows.length)
+      this.top = Number.POSITIVE_INFINITY;
     if (this.laidOut.key !== key) this.laidOut = { key, rows: options.rows(width) };
-    const keys = hints(["↑/↓", "scroll"], [keymap.label("pager", "find"), "find"], ...(options.hints ?? []), [
-      keymap.label("pager", "close"),
-      "close",
-    ]);
-    const footer = this.find?.render(width) ?? [`  ${keys}`];
-    this.room = Math.max(1, height - footer.length - 3);
-    this.scroll(0);
+    const keys = hints(
+      ["↑/↓", options.cursor ? "move" : "scroll"],
+      [keymap.label("pager", "find"), "find"],
+      ...(options.hints?.() ?? []),
+      [keymap.label("pager", "close"), "close"],
+    );
+    const status = () => (options.status ? wrapAfter("  ", options.status(), width) : []);
+    const footer = () => this.find?.render(width) ?? [...status(), ...wrapAfter("  ", keys, width)];
+    const fit = () => {
+      this.room = Math.max(1, height - footer().length - 3);
+      this.scroll(0);
+    };
+    fit();
+    const selected = this.keepCursorOnScreen();
+    // The status tells of the cursor, so its height can change with it.
+    fit();
     const { top, room } = this;
     const rows = this.find?.mark(this.laidOut.rows, top, room) ?? this.laidOut.rows;
-    const shown = Array.from({ length: room }, (_, offset) => rows[top + offset] ?? "");
+    const shown = Array.from({ length: room }, (_, offset) => {
+      const row = rows[top + offset] ?? "";
+      const isSelected = selected && top + offset >= selected.from && top + offset < selected.to;
+      return isSelected ? style.accent("▌") + Bun.sliceAnsi(row, 1) : row;
+    });
     const place = rows.length > room ? ` ${Math.round((100 * top) / (rows.length - room))}% ─` : "";
     const rule = style.dim("─".repeat(Math.max(0, width - widthOf(place))) + place);
-    return [`  ${style.bold(oneLine(options.title))}`, style.dim("─".repeat(width)), ...shown, rule, ...footer];
+    return [`  ${style.bold(oneLine(options.title))}`, style.dim("─".repeat(width)), ...shown, rule, ...footer()];
+  }
+
+  /** Scrolls through a range that runs off the screen, and then moves the cursor to the next. */
+  private step(direction: 1 | -1): void {
+    const { cursor } = this.options;
+    const { top, room } = this;
+    const current = cursor?.ranges[cursor.index];
+    const next = cursor?.ranges[cursor.index + direction];
+    if (!cursor || !current || !next || (direction > 0 ? current.to > top + room : current.from < top)) {
+      this.scroll(direction);
+      return;
+    }
+    cursor.index += direction;
+    const showsEnd = next.to - room;
+    this.top = Math.min(Math.max(top, Math.min(next.from, showsEnd)), Math.max(next.from, showsEnd));
+  }
+
+  private keepCursorOnScreen(): RowRange | undefined {
+    const { cursor } = this.options;
+    if (!cursor) return undefined;
+    const { ranges } = cursor;
+    const first = ranges.findIndex(({ to }) => to > this.top);
+    const last = ranges.findLastIndex(({ from }) => from < this.top + this.room);
+    cursor.index = clampIndex(ranges.length, Math.min(Math.max(cursor.index, first), last));
+    return ranges[cursor.index];
   }
 
   private startFind(): void {
