@@ -37,9 +37,24 @@ test("the default model fixes a failing test", async () => {
     codex
     Fixed.
 
+    1 file changed (+1 -1)
+
     tokens used: 440
     "
   `);
+});
+
+test("the files that a command changed are listed, as text and in its JSON item", async () => {
+  const box = new Box();
+  box.write("a", "old\n");
+  const { stderr } = await box.turn([[sh("echo new > a")], [sh("seq 25 | split -l1 -d")]]);
+  expect(stderr).toMatch(/ms\nupdate a\n.*\nadd x19\n… 5 more files\n.*\n26 files changed \(\+26 -1\)\n/s);
+  const { stdout } = await box.turn([[sh("rm a")]], { args: ["--json"] });
+  const items = jsonLines(stdout).flatMap(({ type, item }) => (type === "item.completed" ? item : []));
+  expect(items).toMatchObject([
+    { type: "command_execution", changes: [{ path: box.path("a"), kind: "delete" }] },
+    { type: "agent_message" },
+  ]);
 });
 
 test("--json prints Codex's events", async () => {

@@ -19,7 +19,7 @@ async function turnsInCodex(box, threadId) {
   }
 }
 
-test.each([undefined, "paginated"])("Codex shows messages with ids, parts and questions: %p", async (history_mode) => {
+test.each([undefined, "paginated"])("Codex shows turns with the fields that codEx adds: %p", async (history_mode) => {
   const box = new Box({ config: "[analytics]\nenabled = false\n[features]\nplugins = false" });
   const origin = { cwd: box.workspace, originator: "test", source: "cli", model_provider: "scripted" };
   const log = ThreadLog.create(box.codexHome, origin, false, { meta: { history_mode }, records: [] });
@@ -37,7 +37,12 @@ test.each([undefined, "paginated"])("Codex shows messages with ids, parts and qu
     text: "ANSWER",
     questions: [{ title: "Why?" }, { title: "Which?", options: ["a"] }],
   });
-  log.append(turnEndRecord({ id: "turn", status: "completed", error: null }));
+  const changes = [{ path: box.path("a"), kind: { type: "add" }, diff: "one\n" }];
+  const ended = { status: "completed", durationMs: 1, changes };
+  show({ type: "commandExecution", id: "three", argv: ["ls"], cwd: "/", aggregatedOutput: "", exitCode: 0, ...ended });
+  show({ type: "mcpToolCall", id: "four", server: "s", tool: "t", arguments: {}, result: null, error: null, ...ended });
+  const changed = { files: 1, added: 1, removed: 0 };
+  log.append(turnEndRecord({ id: "turn", status: "completed", error: null, changed }));
   log.close();
   expect(await turnsInCodex(box, log.meta.id)).toMatchObject([
     {
@@ -45,6 +50,8 @@ test.each([undefined, "paginated"])("Codex shows messages with ids, parts and qu
       items: [
         { type: "userMessage", content },
         { type: "agentMessage", text: "ANSWER" },
+        { type: "commandExecution" },
+        { type: "mcpToolCall" },
       ],
     },
   ]);

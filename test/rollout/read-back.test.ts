@@ -23,7 +23,8 @@ function turnsFrom(events) {
     if (event.type === "item/delta") streamed.set(event.itemId, (streamed.get(event.itemId) ?? "") + event.delta);
     if (event.type === "item/abandoned")
       turn.items.push({ type: "agentMessage", id: event.itemId, text: streamed.get(event.itemId) });
-    if (event.type === "turn/completed") Object.assign(turn, { status: event.status, error: event.error });
+    if (event.type === "turn/completed")
+      Object.assign(turn, { status: event.status, error: event.error, changed: event.changed });
     if (event.type === "turn/plan/updated") {
       const update = { explanation: event.explanation, steps: event.plan, itemsBefore: turn.items.length };
       turn.plan = [...(turn.plan ?? []), update];
@@ -50,6 +51,7 @@ const output = fc.oneof(
   fc.tuple(text, optional(fc.constant("commentary"))).map(([text, phase]) => ({ ...say(text), phase })),
   text.map(think),
   fc.constantFrom(sh("echo ✓ $TEST_KEY"), sh("echo no >&2; exit 3"), call("view_image", { path: PICTURE })),
+  fc.constant(sh("echo $TEST_KEY >> a; rm -f b; echo ✓ >> 7")),
   file.map((name) => patch(`*** Add File: ${name}`, "+one")),
   fc.oneof(
     file.map((name) => patch(`*** Delete File: ${name}`)),
@@ -116,11 +118,13 @@ test("turns of any shape are read back as they were reported, from plain and pag
     expect(read.turns).toEqual(live);
 
     for (const item of ui.items) seen.add(item.questions ? "questions" : item.type);
+    if (ui.items.some(({ type, changes }) => type === "commandExecution" && changes)) seen.add("changes");
+    if (live.some(({ changed }) => changed)) seen.add("changed");
     if (live.some(({ plan }) => plan)) seen.add("plan");
   });
   await holds(property, 25);
-  const kinds = "agentMessage commandExecution contextCompaction fileChange imageView plan questions reasoning";
-  expect([...seen].sort().join(" ")).toBe(`${kinds} userMessage webSearch`);
+  const kinds = "agentMessage changed changes commandExecution contextCompaction fileChange imageView plan questions";
+  expect([...seen].sort().join(" ")).toBe(`${kinds} reasoning userMessage webSearch`);
 }, 120_000);
 
 test("a resumed chat shows each update of the plan where it was made", async () => {

@@ -73,6 +73,19 @@ test("a rewind is previewed, done as agreed, and undone", async () => {
   await expectValid(client);
 });
 
+test("a rewind takes a step and paths", async () => {
+  const box = new Box();
+  box.model.replies = [[sh("touch a")], [sh("touch b c")]];
+  const { client, ask } = await withTurns(["ONE"], box);
+  const [{ steps }] = (await ask("rewind/list", { steps: true })).data;
+  expect(steps.map(({ paths }) => paths)).toEqual([["a"], ["b", "c"]]);
+  await ask("rewind/restore", { number: 1, step: 2, scope: "files", except: ["c"] });
+  expect(["a", "b", "c"].filter((name) => box.has(name))).toEqual(["a", "c"]);
+  await ask("rewind/restore", { number: 1, scope: "files", paths: ["a"] });
+  expect(["a", "b", "c"].filter((name) => box.has(name))).toEqual(["c"]);
+  await expectValid(client);
+});
+
 test("the configuration is read and edited in place", async () => {
   const hook = '[[hooks.Stop]]\nhooks = [{ type = "command", command = "true" }]';
   const box = new Box({

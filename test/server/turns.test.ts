@@ -76,6 +76,22 @@ test("only a clear yes runs a command, and only the rule that was offered is kep
   await expectValid(client);
 });
 
+test("a turn's diff is its net change, and items keep Codex's fields", async () => {
+  const { client, threadId } = await open([[patch("*** Add File: a", "+one")], [sh("echo two > a")]]);
+  await client.turn(threadId, "go");
+  const added = (line) => expect.stringMatching(`^diff --git a/a b/a\\n[^@]*@@ -0,0 \\+1 @@\\n\\+${line}\\n$`);
+  expect(client.all("turn/diff/updated").map(({ diff }) => diff)).toEqual([added("one"), added("two")]);
+  const { item } = client.all("item/completed").find(({ item }) => item.type === "commandExecution");
+  expect(item).not.toHaveProperty("changes");
+  await expectValid(client);
+});
+
+test("a turn without snapshots has the diff of its patches", async () => {
+  const { client, threadId } = await open([[patch("*** Add File: a", "+one")]], { ephemeral: true });
+  await client.turn(threadId, "go");
+  expect(client.all("turn/diff/updated")).toMatchObject([{ diff: expect.stringMatching(/a\n@@.*\n\+one\n$/) }]);
+});
+
 test("patches, plans, reasoning, questions and failures reach the client", async () => {
   const plan = call("update_plan", { plan: [{ step: "one", status: "in_progress" }] });
   const replies = [[think("hm"), plan, patch("*** Add File: a.txt", "+one")], httpError(400, { message: "no way" })];

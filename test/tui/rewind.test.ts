@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
-import { say, sh } from "../support/model.ts";
+import { patch, say, sh } from "../support/model.ts";
+import { committedProject, shell } from "../support/project.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
 
 async function twoTurns(options) {
@@ -82,11 +83,15 @@ test("changes from outside are named and kept, and a plan that has changed is as
   expect([box.read("a"), box.has("notes")]).toEqual(["1\n", false]);
 });
 
-test("without snapshots the files' scopes name the key, and the conversation still goes back", async () => {
+test("without snapshots /rewind and /undo say so at once, and the conversation still goes back", async () => {
   const { box, screen } = await twoTurns("rewind_enabled = false");
-  await pickScope(screen, "1");
-  await screen.see("rewind_enabled");
-  await pickScope(screen, "2");
+  await screen.send("/undo");
+  await screen.see(/rewind_enabled = false.*Rewind only the conversation/s);
+  await screen.press("esc");
+  await screen.gone("rewind_enabled");
+  await screen.send("/rewind");
+  await screen.see(/rewind_enabled = false.*1\. Conversation only/s);
+  await screen.press("enter");
   await screen.see("message 2 of 2");
   await screen.press("left", "enter");
   await screen.see("2 turns removed");
@@ -105,4 +110,98 @@ test("picking a message that was sent in this run scrolls the transcript to it",
   expect(screen.text).not.toContain("Top of the reply");
   await screen.press("left");
   await screen.see("Top of the reply");
+});
+
+test("/undo previews the last turn, and again the one before", async () => {
+  const { box, screen } = await twoTurns();
+  await screen.send("/undo");
+  await agree(screen, "1 restored, 1 deleted");
+  await screen.see("Rewound");
+  expect([box.read("a"), box.has("b")]).toEqual(["1\n", false]);
+  await screen.press("ctrl-c");
+  await screen.send("/undo");
+  await agree(screen, "0 restored, 1 deleted");
+  await screen.gone("Reply one");
+  expect(box.has("a")).toBe(false);
+});
+
+test("the picker reaches a step, and the conversation stays", async () => {
+  const box = committedProject({ a: "0\n" });
+  const screen = await Screen.open(box);
+  await screen.turn("go", [sh("echo 1 > a")], [patch("*** Add File: b", "+b")], [sh("echo 3 > a")], [say("Finished")]);
+  await pickScope(screen, "1");
+  await screen.see("tab steps");
+  await screen.press("tab");
+  await screen.see("a step of turn 1");
+  expect(panel(screen, "  Go back")).toMatchSnapshot();
+  await screen.press("up", "enter");
+  await agree(screen, "before step 2 of turn 1");
+  await screen.see(/Finished.*Rewound/s);
+  expect([box.read("a"), box.has("b")]).toEqual(["1\n", false]);
+});
+
+test("a long message shows as text in the list of snapshots, after it has left the conversation too", async () => {
+  const box = committedProject({ a: "0\n" });
+  const screen = await Screen.open(box);
+  await screen.turn("please write a friendly greeting into the file", [sh("echo hello > a")], [say("Finished")]);
+  await pickScope(screen, "2");
+  await screen.see("message 1 of 1");
+  await screen.press("enter");
+  await screen.see("1 turn removed");
+  await screen.press("ctrl-c");
+  await pickScope(screen, "3");
+  await screen.see(/please write a friendly greetin… +1 file changed/);
+  await screen.press("enter");
+  await agree(screen, "1 restored, 0 deleted");
+  await screen.see("files: 1 restored");
+  expect(box.read("a")).toBe("0\n");
+});
+
+async function committingTurn() {
+  const box = committedProject({ a: "old\n", ".gitignore": ".env\nbuild/\n", ".env": "KEY=mine\n" });
+  const screen = await Screen.open(box);
+  await screen.turn(
+    "go",
+    [patch("*** Update File: a", "@@", "-old", "+new", "*** Add File: b", "+b")],
+    [sh("seq 40 | split -l1 -d")],
+    [sh("echo KEY= > .env; mkdir build; touch build/out; git add -A; git commit -qm second")],
+    [say("Finished")],
+  );
+  await screen.send("/undo");
+  await screen.see("No, go back");
+  return { box, screen };
+}
+
+test("the plan fits a small screen with every cause, takes Git back, and names what stayed", async () => {
+  const { box, screen } = await committingTurn();
+  expect(panel(screen, "  Rewind to").replace(/\b[\da-f]{7,}\b/g, "<commit>")).toMatchSnapshot();
+  await agree(screen, "1 restored, 41 deleted");
+  await screen.see(/Rewound.*Git put back.*overwrote it: \.env.*left behind: build/s);
+  expect([box.read(".env"), shell(box, "git log --format=%s; git status -s")]).toEqual(["KEY=\n", "first\n"]);
+});
+
+test("Git, a file and a whole cause can be left out, and an overwritten file chosen", async () => {
+  const { box, screen } = await committingTurn();
+  await screen.press("c");
+  await screen.see("space toggle");
+  await screen.press("space", "down", "space", "right", "down", "space", "right", "space");
+  await screen.see("[ ] x00");
+  expect(panel(screen, "  Choose what").replace(/Git .*/, "Git")).toMatchSnapshot();
+  await screen.press("enter");
+  await agree(screen, "1 restored, 1 deleted");
+  await screen.see(/Left out: .* and 36 more.*Git stays as it is/s);
+  expect([box.read(".env"), box.read("a"), box.has("b"), box.has("x00")]).toEqual(["KEY=mine\n", "new\n", false, true]);
+  expect(shell(box, "git log --format=%s")).toBe("second\nfirst\n");
+});
+
+test("the plan says why Git cannot go back", async () => {
+  const box = committedProject({ a: "old\n" });
+  const screen = await Screen.open(box);
+  await screen.turn("go", [sh("echo new > a; git commit -qam second")], [say("Finished")]);
+  shell(box, "git commit -q --allow-empty -m mine");
+  await screen.send("/undo");
+  await screen.see(/git +Stays as it is\. \S/);
+  await agree(screen, "1 restored, 0 deleted");
+  await screen.see(/⚠ Git stays as it is\. \S/);
+  expect([box.read("a"), shell(box, "git log -1 --format=%s")]).toEqual(["old\n", "mine\n"]);
 });

@@ -36,7 +36,7 @@ function rowsOf(files: FilesPreview): Row[] {
     ];
   });
   if (!files.git || files.git.declined) return rows;
-  return [{ label: "Git", note: files.git.actions.join(" "), paths: [GIT], isHeading: true }, ...rows];
+  return [{ label: "Git", note: files.git.actions.join("; "), paths: [GIT], isHeading: true }, ...rows];
 }
 
 /** `files` is the plan with nothing left out or added. Resolves to undefined if the person backed out. */
