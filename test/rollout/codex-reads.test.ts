@@ -50,8 +50,8 @@ test.each([undefined, "paginated"])("Codex shows turns with the fields that codE
       items: [
         { type: "userMessage", content },
         { type: "agentMessage", text: "ANSWER" },
-        { type: "commandExecution" },
-        { type: "mcpToolCall" },
+        // In a plain rollout, Codex shows no tool calls.
+        ...(history_mode ? [{ type: "commandExecution" }, { type: "mcpToolCall" }] : []),
       ],
     },
   ]);
