@@ -2,11 +2,12 @@
 import { relative } from "node:path";
 import { VERSION } from "../host/identity.ts";
 import { isInside } from "../host/paths.ts";
+import { plural } from "../host/plural.ts";
 import { printable } from "../host/printable.ts";
+import { describeChanged } from "../host/rewind-wording.ts";
 import type { AgentEvent } from "../protocol/events.ts";
 import type { CommandItem, FileChange, FileChangeItem, ThreadItem } from "../protocol/items.ts";
 import type { ThreadInfo } from "../protocol/threads.ts";
-import { describeChanged, plural } from "../protocol/wording.ts";
 import type { Print, Printer } from "./run.ts";
 import { isTerminal, STDERR, STDOUT } from "./stdio.ts";
 

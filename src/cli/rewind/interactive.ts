@@ -1,9 +1,10 @@
 // Plain `codex rewind`: asks what to rewind, and to where.
 import { select } from "@clack/prompts";
 import { UserError } from "../../host/errors.ts";
+import { plural } from "../../host/plural.ts";
 import { printable } from "../../host/printable.ts";
+import { listPaths } from "../../host/rewind-wording.ts";
 import type { RestoreChoice, RewindPoint, RewindScope } from "../../protocol/rewind.ts";
-import { listPaths, plural } from "../../protocol/wording.ts";
 import { canAsk, openSession, restoreAction, rewindWithConsent, undoAction } from "./session.ts";
 import type { RewindCall } from "./shared.ts";
 

@@ -1,6 +1,6 @@
 // The rewind commands that concern the store and no conversation.
 import { loadConfig } from "../../config/load.ts";
-import { plural } from "../../protocol/wording.ts";
+import { plural } from "../../host/plural.ts";
 import { type Snapshots, snapshotsOf } from "../../rewind/operations.ts";
 import { occasionally } from "../../rewind/progress.ts";
 import { adoptMovedStore } from "../../rewind/store/moved.ts";

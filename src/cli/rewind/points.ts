@@ -1,8 +1,9 @@
 // The rewind commands that concern a conversation's points.
 import { isTerminal, STDOUT, write } from "../../exec/stdio.ts";
+import { plural } from "../../host/plural.ts";
 import { printable } from "../../host/printable.ts";
+import { listPaths } from "../../host/rewind-wording.ts";
 import type { RestoreChoice, RewindPoint } from "../../protocol/rewind.ts";
-import { listPaths, plural } from "../../protocol/wording.ts";
 import { defineCommand, type Flags, type Invocation, type Operand, UsageError } from "../command.ts";
 import { printPlan } from "./report.ts";
 import { openSession, restoreAction, rewindWithConsent, undoAction } from "./session.ts";

@@ -1,6 +1,8 @@
 // A restore's plan or result, as text and as JSON. What stays is named in full, and only what is routine is cut short.
+
+import { plural } from "../../host/plural.ts";
+import { describeRestored, groupByCause, type RestoreSelection } from "../../host/rewind-wording.ts";
 import type { FilesPreview, RewindPreview } from "../../protocol/rewind.ts";
-import { describeRestored, groupByCause, plural, type RestoreSelection } from "../../protocol/wording.ts";
 import { print, type RewindCall } from "./shared.ts";
 
 interface Intent {

@@ -1,6 +1,8 @@
 // /rewind and /undo: ask what to rewind and to where, have the plan agreed, and put the result on screen.
+
+import { plural } from "../../host/plural.ts";
+import { describeRestored, leftovers } from "../../host/rewind-wording.ts";
 import type { RestoreChoice, RewindPlace, RewindPoint, RewindScope } from "../../protocol/rewind.ts";
-import { describeRestored, leftovers, plural } from "../../protocol/wording.ts";
 import type { Ui } from "../ui.ts";
 import { type Choice, choose, confirm } from "../views/menu.ts";
 import { applyWithConsent, placeOf, type RewindOperation, type Rewound, withProgress } from "./consent.ts";

@@ -1,7 +1,7 @@
 // No file is touched before the person has seen the plan. If the plan changes meanwhile, they are asked again.
 import { messageOf, UserError } from "../../host/errors.ts";
+import type { RestoreSelection } from "../../host/rewind-wording.ts";
 import type { Consent, RewindPlace, RewindPreview, RewindResult } from "../../protocol/rewind.ts";
-import type { RestoreSelection } from "../../protocol/wording.ts";
 import { typedText } from "../keys/stroke.ts";
 import { withBackground } from "../text.ts";
 import { style } from "../theme.ts";
@@ -82,7 +82,8 @@ async function ask(ui: Ui, operation: RewindOperation, usual: Plan, isStale: boo
   const { files, commands } = usual.agreed;
   if (!files) return { plan: usual };
   const hasOutside = files.kept.length + files.conflicts.length > 0;
-  const exact = hasOutside && !operation.isUndo && (await planFor(ui, operation, { ...usual.options, all: true }));
+  const canBeExact = hasOutside && !operation.isUndo && !usual.options.all;
+  const exact = canBeExact && (await planFor(ui, operation, { ...usual.options, all: true }));
   if (!exact && !hasChoices(usual) && files.folders.length + commands.length === 0) return { plan: usual };
 
   const choices: Choice<Answer | undefined>[] = exact
@@ -94,7 +95,7 @@ async function ask(ui: Ui, operation: RewindOperation, usual: Plan, isStale: boo
         },
         { value: { plan: exact }, label: "Restore the exact snapshot", description: "Changes from outside go too" },
       ]
-    : [{ value: { plan: usual }, label: "Yes, go ahead" }];
+    : [{ value: { plan: usual }, label: usual.options.all ? "Yes, restore the exact snapshot" : "Yes, go ahead" }];
   const canChoose = !operation.isUndo && hasChoices(exact || usual);
   const openedAt = performance.now();
   let plan = usual;
@@ -123,18 +124,20 @@ async function ask(ui: Ui, operation: RewindOperation, usual: Plan, isStale: boo
 
 /** Resolves to undefined if the person backed out. */
 export async function applyWithConsent(ui: Ui, operation: RewindOperation): Promise<Rewound | undefined> {
-  let selection: RestoreSelection = {};
+  let chosen: RestoreOptions = {};
   for (let isStale = false; ; ) {
-    const answer = await ask(ui, operation, await planFor(ui, operation, selection), isStale);
+    const answer = await ask(ui, operation, await planFor(ui, operation, chosen), isStale);
     if (!answer) return undefined;
     const { options, agreed } = answer.plan;
     isStale = !answer.wantsToChoose;
     if (answer.wantsToChoose) {
       const { files } = (await planFor(ui, operation, { all: options.all })).agreed;
-      selection = (files && (await chooseWhatGoesBack(ui, files, selection))) ?? selection;
+      const selection = files && (await chooseWhatGoesBack(ui, files, options));
+      // What is left out of the exact snapshot may be no part of the usual plan, so the choice of plan stays with it.
+      if (selection) chosen = { all: options.all, ...selection };
     } else {
       const result = await withProgress(ui, "Rewinding…", operation.apply({ ...options, agreed }));
-      if (result.applied) return { result, selection, isUndo: operation.isUndo };
+      if (result.applied) return { result, selection: options, isUndo: operation.isUndo };
     }
   }
 }

@@ -1,8 +1,8 @@
 // The diff of the last turn, from which one key takes back a hunk or a file. The diff is then read again.
 import { messageOf } from "../../host/errors.ts";
+import { leftovers, listPaths } from "../../host/rewind-wording.ts";
 import type { Result } from "../../protocol/requests.ts";
 import type { RewindResult } from "../../protocol/rewind.ts";
-import { leftovers, listPaths } from "../../protocol/wording.ts";
 import { typedText } from "../keys/stroke.ts";
 import { oneLine } from "../text.ts";
 import { style } from "../theme.ts";

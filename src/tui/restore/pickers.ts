@@ -1,8 +1,8 @@
 // The ways to pick a point: a message in the transcript, a snapshot from a list, or a step of a turn.
 
+import { listPaths } from "../../host/rewind-wording.ts";
 import type { ThreadItem } from "../../protocol/items.ts";
 import type { RewindPoint, RewindStep } from "../../protocol/rewind.ts";
-import { listPaths } from "../../protocol/wording.ts";
 import { textOf } from "../input.ts";
 import { strokeOf } from "../keys/stroke.ts";
 import { clean, dialog, hints, justify, plural, truncate } from "../text.ts";

@@ -1,6 +1,7 @@
 // A restore's plan as rows. When room is short every list is cut alike, so that no long list hides another.
+
+import { describeRestored, groupByCause, type RestoreSelection } from "../../host/rewind-wording.ts";
 import type { RewindPreview } from "../../protocol/rewind.ts";
-import { describeRestored, groupByCause, type RestoreSelection } from "../../protocol/wording.ts";
 import { oneLine, pad, truncate, wrapAfter } from "../text.ts";
 import { type Style, style } from "../theme.ts";
 

@@ -1,6 +1,8 @@
 // The checklist of a restore: Git, the ignored files that were overwritten, and the other files by cause.
+
+import { plural } from "../../host/plural.ts";
+import { groupByCause, type RestoreSelection } from "../../host/rewind-wording.ts";
 import type { FilesPreview } from "../../protocol/rewind.ts";
-import { groupByCause, plural, type RestoreSelection } from "../../protocol/wording.ts";
 import { typedText } from "../keys/stroke.ts";
 import { dialog, hints, oneLine, truncate, withBackground } from "../text.ts";
 import { style } from "../theme.ts";

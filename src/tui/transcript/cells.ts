@@ -1,7 +1,7 @@
 // How each kind of entry is drawn.
 
 import { VERSION } from "../../host/identity.ts";
-import { describeChanged } from "../../protocol/wording.ts";
+import { describeChanged } from "../../host/rewind-wording.ts";
 import { textOf } from "../input.ts";
 import { clean, duration, indent, oneLine, shortPath, withBackground, wrap, wrapAfter } from "../text.ts";
 import { type Style, style } from "../theme.ts";

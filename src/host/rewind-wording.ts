@@ -1,10 +1,9 @@
 // The words in which every front end tells of a turn's changes, and of what a restore leaves.
-import type { ChangeCounts } from "./items.ts";
-import type { FilesPreview, RestoreChoice } from "./rewind.ts";
+import type { ChangeCounts } from "../protocol/items.ts";
+import type { FilesPreview, RestoreChoice } from "../protocol/rewind.ts";
+import { plural } from "./plural.ts";
 
 const NAMES_SHOWN = 5;
-
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Lists the first few paths on one line, and counts the rest. */
 export function listPaths(paths: string[], limit = NAMES_SHOWN): string {
