@@ -126,7 +126,8 @@ export class Notifier {
         if (progress && item.type === "agentMessage") progress.answer = item;
         if (!progress || progress.hasNetDiff || item.type !== "fileChange" || item.status !== "completed") return;
         progress.patches += item.changes.map(diffOf).join("");
-        return void send("turn/diff/updated", { diff: progress.patches });
+        // A net diff, if there is one, comes in the same tick as its item.
+        return queueMicrotask(() => progress.hasNetDiff || send("turn/diff/updated", { diff: progress.patches }));
       }
       case "turn/diff/updated":
         if (progress) progress.hasNetDiff = true;

@@ -51,7 +51,7 @@ const output = fc.oneof(
   fc.tuple(text, optional(fc.constant("commentary"))).map(([text, phase]) => ({ ...say(text), phase })),
   text.map(think),
   fc.constantFrom(sh("echo ✓ $TEST_KEY"), sh("echo no >&2; exit 3"), call("view_image", { path: PICTURE })),
-  fc.constant(sh("echo $TEST_KEY >> a; rm -f b; echo ✓ >> 7")),
+  fc.constant(sh("echo $TEST_KEY >> a; mv b 7")),
   file.map((name) => patch(`*** Add File: ${name}`, "+one")),
   fc.oneof(
     file.map((name) => patch(`*** Delete File: ${name}`)),
