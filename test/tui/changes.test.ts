@@ -44,7 +44,9 @@ test("/diff last takes back the hunk or the file under the cursor, and u brings 
   await screen.turn("go", [sh(script)], [say("Finished")]);
   await screen.send("/diff last");
   await screen.see("change 1 of 4");
-  await screen.press("down");
+  await screen.press("end");
+  await screen.see("change 4 of 4");
+  await screen.press("home", "down");
   await screen.see("change 2 of 4");
   expect(screen.snapshot).toMatchSnapshot();
   await screen.press("x");

@@ -194,6 +194,19 @@ test("Git, a file and a whole cause can be left out, and an overwritten file cho
   expect(shell(box, "git log --format=%s")).toBe("second\nfirst\n");
 });
 
+test("a file can be left out of the exact snapshot", async () => {
+  const { box, screen } = await twoTurns();
+  for (const name of ["keep", "notes"]) box.write(name, "mine\n");
+  await screen.send("/undo");
+  await screen.see("Restore the exact snapshot");
+  await screen.press("down", "c");
+  await screen.see("[x] keep");
+  await screen.press("end", "up", "space", "enter");
+  await agree(screen, "Yes, restore the exact snapshot");
+  await screen.see("Left out: keep");
+  expect(["b", "keep", "notes"].filter((name) => box.has(name))).toEqual(["keep"]);
+});
+
 test("the plan says why Git cannot go back", async () => {
   const box = committedProject({ a: "old\n" });
   const screen = await Screen.open(box);

@@ -4,7 +4,7 @@ import { leftovers, listPaths } from "../../host/rewind-wording.ts";
 import type { Result } from "../../protocol/requests.ts";
 import type { RewindResult } from "../../protocol/rewind.ts";
 import { typedText } from "../keys/stroke.ts";
-import { oneLine } from "../text.ts";
+import { hints, oneLine } from "../text.ts";
 import { style } from "../theme.ts";
 import { type HunkRows, layOutDiff } from "../transcript/diff.ts";
 import type { Ui } from "../ui.ts";
@@ -33,10 +33,12 @@ class LastTurnDiff {
   ) {}
 
   hints(): [string, string][] {
-    const hints: [string, string][] = [];
-    if (this.turn?.diff) hints.push(["x", "take back hunk"], ["X", "file"]);
-    if (this.takenBack.length > 0) hints.push(["u", "undo"]);
-    return hints;
+    return this.turn?.diff
+      ? [
+          ["x", "take back hunk"],
+          ["X", "file"],
+        ]
+      : [];
   }
 
   rows(width: number): string[] {
@@ -50,9 +52,13 @@ class LastTurnDiff {
 
   status(): string {
     if (this.isWorking) return style.dim("Working…");
-    if (this.outcome) return (this.outcome.isWarning ? style.warning : style.success)(oneLine(this.outcome.text));
+    const undo = this.takenBack.length > 0 ? `  ${hints(["u", "undo"])}` : "";
+    const { outcome } = this;
+    if (outcome) return (outcome.isWarning ? style.warning : style.success)(oneLine(outcome.text)) + undo;
     const { index, ranges } = this.cursor;
-    return ranges[index] ? style.dim(`${oneLine(ranges[index].path)} · change ${index + 1} of ${ranges.length}`) : "";
+    return ranges[index]
+      ? style.dim(`${oneLine(ranges[index].path)} · change ${index + 1} of ${ranges.length}`) + undo
+      : undo;
   }
 
   onKey(data: string): boolean {

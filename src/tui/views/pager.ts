@@ -69,6 +69,7 @@ class Pager implements View {
     else if (action?.startsWith("close") || keymap.action("list", data) === "cancel") this.close();
     else if (action === "scroll_up" || action === "scroll_down") this.step(action === "scroll_up" ? -1 : 1);
     else if (action) this.scroll(steps[action] ?? 0);
+    if (action?.startsWith("jump")) this.moveCursorTo(action === "jump_top" ? 0 : this.laidOut.rows.length);
   }
 
   render(width: number, height: number): string[] {
@@ -120,14 +121,25 @@ class Pager implements View {
     this.top = Math.min(Math.max(top, Math.min(next.from, showsEnd)), Math.max(next.from, showsEnd));
   }
 
+  private moveCursorTo(row: number): void {
+    const { cursor } = this.options;
+    if (cursor)
+      cursor.index = Math.max(
+        0,
+        cursor.ranges.findLastIndex(({ from }) => from <= row),
+      );
+  }
+
+  /** A cursor that has been scrolled away goes to the first range that starts on the screen, if one does. */
   private keepCursorOnScreen(): RowRange | undefined {
     const { cursor } = this.options;
     if (!cursor) return undefined;
-    const { ranges } = cursor;
-    const first = ranges.findIndex(({ to }) => to > this.top);
-    const last = ranges.findLastIndex(({ from }) => from < this.top + this.room);
-    cursor.index = clampIndex(ranges.length, Math.min(Math.max(cursor.index, first), last));
-    return ranges[cursor.index];
+    const { top, room } = this;
+    cursor.index = clampIndex(cursor.ranges.length, cursor.index);
+    const current = cursor.ranges[cursor.index];
+    if (current && (current.to <= top || current.from >= top + room))
+      this.moveCursorTo(cursor.ranges.find(({ from }) => from >= top && from < top + room)?.from ?? top);
+    return cursor.ranges[cursor.index];
   }
 
   private startFind(): void {
@@ -137,6 +149,7 @@ class Pager implements View {
       origin: () => top,
       direction: 1,
       reveal: (row) => {
+        this.moveCursorTo(row);
         if (row < this.top || row >= this.top + this.room) this.scroll(row - Math.floor(this.room / 3) - this.top);
       },
       close: () => {
