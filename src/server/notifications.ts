@@ -127,7 +127,7 @@ export class Notifier {
         if (!progress || progress.hasNetDiff || item.type !== "fileChange" || item.status !== "completed") return;
         progress.patches += item.changes.map(diffOf).join("");
         // A net diff, if there is one, comes in the same tick as its item.
-        return queueMicrotask(() => progress.hasNetDiff || send("turn/diff/updated", { diff: progress.patches }));
+        return void queueMicrotask(() => progress.hasNetDiff || send("turn/diff/updated", { diff: progress.patches }));
       }
       case "turn/diff/updated":
         if (progress) progress.hasNetDiff = true;
