@@ -18,7 +18,8 @@ async function session(box) {
     preview: (choice) => ask("rewind/preview", choice),
     restore: (choice) => ask("rewind/restore", choice),
     lastDiff: async () => (await ui.request("diff/lastTurn", { threadId: ui.thread.id })).diff,
-    turns: async () => (await ui.request("thread/read", { thread: { idOrName: ui.thread.id }, includeTurns: true })).turns,
+    turns: async () =>
+      (await ui.request("thread/read", { thread: { idOrName: ui.thread.id }, includeTurns: true })).turns,
     completed: () => ui.events.filter(({ type }) => type === "item/completed").map(({ item }) => item),
   };
 }
