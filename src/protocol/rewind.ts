@@ -44,7 +44,7 @@ export const RestoreChoice = v.object({
   all: v.optional(flag),
   /** The restore goes back to just before this step of the turn. */
   step: v.optional(integer),
-  /** Only these files and folders are restored, and Git is left alone. Like the next two, they start at `config.cwd`. */
+  /** Only these files and folders are restored, and Git is left alone. Paths are absolute, or as in a preview. */
   paths: v.optional(texts),
   /** These files and folders are left out. */
   except: v.optional(texts),

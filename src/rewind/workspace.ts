@@ -26,6 +26,7 @@ export interface Workspace {
 }
 
 export const MB = 2 ** 20;
+export const MAX_DEPTH = 100;
 export const NEARLY_ALL_IGNORED =
   "Rewind does not cover most of this folder, because a rule such as /* ignores it. Remove the rule, or set rewind_respect_gitignore = false.";
 /** Stores named by a bare hash belong to the Rust codEx, and are left alone. */

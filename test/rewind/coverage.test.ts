@@ -163,11 +163,11 @@ test("what a person stages while a sandboxed command runs is not the turn's, and
   expect(git("git log --format=%s; git status --short")).toBe("base\nA  mine\n");
 });
 
-test("points are found from a subfolder, whose paths are the person's", async () => {
+test("points are found from a subfolder", async () => {
   const box = new Box();
   box.write("sub/a", "old");
   await box.turn([[sh("echo new | tee a sub/a")]]);
-  expect(await restoreFiles(box, { config: { cwd: "sub" }, paths: ["a"] })).toMatchObject({
+  expect(await restoreFiles(box, { config: { cwd: "sub" }, paths: [box.path("sub/a")] })).toMatchObject({
     restored: ["sub/a"],
     deleted: [],
   });

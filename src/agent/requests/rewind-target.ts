@@ -45,8 +45,6 @@ function workspaceAround(host: Host, config: Config, { config: request, thread }
 
 export class RewindTarget implements Disposable {
   readonly workspace: Workspace;
-  /** The folder that the request came from, which may lie inside the workspace. */
-  readonly cwd: string;
   readonly snapshots: Snapshots;
   private readonly held = new DisposableStack();
 
@@ -59,7 +57,6 @@ export class RewindTarget implements Disposable {
   ) {
     const config = loadConfig(host, place.config);
     if (needsFiles) requireEnabled(config);
-    this.cwd = config.cwd;
     this.workspace = workspaceAround(host, config, place);
     const onProgress = (done: number, total: number) => emit({ type: "snapshot/progress", done, total });
     this.snapshots = this.held.use(new SnapshotWorker(host, this.workspace, onProgress)).run;

@@ -35,10 +35,10 @@ interface Intent {
 
 type Access = "read" | "write";
 
-function selectionOf({ cwd, workspace }: RewindTarget, { paths, except, also, hunk, git }: RestoreChoice): Selection {
+function selectionOf({ workspace }: RewindTarget, { paths, except, also, hunk, git }: RestoreChoice): Selection {
   // The last name is left as it is, since the path may be a link that is to be restored.
   const own = (path: string) => {
-    const absolute = resolve(cwd, path);
+    const absolute = resolve(workspace.root, path);
     return pathIn(workspace.root, join(resolveLinks(dirname(absolute)), basename(absolute)));
   };
   if (paths?.length === 0) throw new UserError("`paths` is empty. Name a path, or leave it out to restore everything.");

@@ -85,7 +85,11 @@ export class TurnLoop {
   /** The size of the context is partly an estimate, so the provider has the last word on when it is full. */
   private async stepWithinContext({ model, tools, compactor }: TurnParts): Promise<boolean> {
     const { log, inbox } = this.services;
-    const attempt = () => step(this.turn, log, inbox, model, tools);
+    const onSent = () => {
+      this.snapshots.onRequestSent();
+      tools.warmUp();
+    };
+    const attempt = () => step(this.turn, log, inbox, model, tools, onSent);
     try {
       return await model.retrying(attempt);
     } catch (error) {

@@ -1,24 +1,25 @@
 // A turn's snapshots. The first is taken beside the model's request, and only what can write waits for it. A snapshot
 // that fails is reported, and the turn goes on.
 
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../config/config.ts";
 import { messageOf } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { lazy } from "../../host/lazy.ts";
+import { settlesWithin } from "../../host/waiting.ts";
 import type { ChangeCounts } from "../../protocol/items.ts";
 import { SnapshotFailure, SnapshotWorker } from "../../rewind/snapshot-worker.ts";
 import { admitTurn, markRunning, unmark } from "../../rewind/store/locks.ts";
-import { MAX_DEPTH } from "../../rewind/store/nodes.ts";
 import type { Uncovered } from "../../rewind/turn/open-turn.ts";
 import { type Recording, StepTracker } from "../../rewind/turn/tracker.ts";
-import { NEARLY_ALL_IGNORED, refusalFor, type Workspace } from "../../rewind/workspace.ts";
+import { MAX_DEPTH, NEARLY_ALL_IGNORED, refusalFor, type Workspace } from "../../rewind/workspace.ts";
 import type { SandboxPolicy } from "../../sandbox/policy.ts";
 import type { Session } from "../../shell/terminals.ts";
 import type { ThreadSnapshots } from "../thread/snapshots.ts";
 import type { Turn } from "./turn.ts";
 import { canWriteTo, commandWriter } from "./writers.ts";
 
+/** The request to the model leaves first, unless something else delays it by this much. */
+const LONGEST_DELAY_MS = 10;
 const NAMES_SHOWN = 5;
 const REASONS = { large: "over rewind_max_file_mb", unreadable: "unreadable", deep: `over ${MAX_DEPTH} folders deep` };
 
@@ -53,6 +54,10 @@ export class TurnSnapshots {
     if (writing.length > 0 || canWriteTo(tracker.folders, sandbox)) void this.own.recording();
   }
 
+  onRequestSent(): void {
+    this.own?.mayStart.resolve();
+  }
+
   /** Resolves to what the turn has changed. */
   async close(): Promise<ChangeCounts | undefined> {
     return this.own?.close();
@@ -62,6 +67,7 @@ export class TurnSnapshots {
 /** The snapshots of a turn that does not work for another. */
 class OwnSnapshots {
   readonly tracker: StepTracker;
+  readonly mayStart = Promise.withResolvers<void>();
   readonly recording = lazy(() => this.takeFirstSnapshot());
   private readonly held = new DisposableStack();
   private readonly worker: Promise<SnapshotWorker | undefined>;
@@ -78,13 +84,18 @@ class OwnSnapshots {
     private readonly prompt: string,
   ) {
     const folders = [workspace.root, ...workspace.addedFolders];
-    this.tracker = new StepTracker(folders, this.recording, () => this.state === "capturing");
+    const recordingAtOnce = () => {
+      this.mayStart.resolve();
+      return this.recording();
+    };
+    this.tracker = new StepTracker(folders, recordingAtOnce, () => this.state === "capturing");
     this.worker = this.startWorker().catch((error: unknown) => this.fail(error));
   }
 
   async close(): Promise<ChangeCounts | undefined> {
     using _ = this.held;
     const { turn, workspace } = this;
+    this.mayStart.resolve();
     const worker = await this.worker;
     if (!worker) return undefined;
     if (this.state !== "unstarted") await this.recording();
@@ -105,8 +116,7 @@ class OwnSnapshots {
 
   private async startWorker(): Promise<SnapshotWorker> {
     const { turn, held, workspace } = this;
-    // The request to the model leaves first.
-    await sleep(1);
+    await settlesWithin(this.mayStart.promise, LONGEST_DELAY_MS);
     const refusal = refusalFor(workspace);
     if (refusal) throw new SnapshotFailure(refusal, true);
     await this.thread.findMovedStore(workspace, turn.threadId);

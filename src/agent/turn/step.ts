@@ -35,6 +35,7 @@ export async function step(
   inbox: Inbox,
   model: TurnModel,
   tools: ToolRunner,
+  onSent: () => void,
 ): Promise<boolean> {
   const calls = new Calls(tools);
   // Reasoning is held until what it led to has arrived, so that a broken stream does not strand it in the history.
@@ -44,7 +45,7 @@ export async function step(
   let endTurn = true;
   log.remember(...inbox.notices.splice(0));
   try {
-    for await (const event of model.stream(model.prompt(tools.toolset.offered), () => tools.warmUp())) {
+    for await (const event of model.stream(model.prompt(tools.toolset.offered), onSent)) {
       switch (event.type) {
         case "itemAdded": {
           const item = shown(event.item, Bun.randomUUIDv7());

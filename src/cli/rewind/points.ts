@@ -71,8 +71,13 @@ export const diff = defineCommand({
   flags: { ...fileFlags, ...rewindFlags },
   operands: POINT_AND_PATHS,
   async run(call) {
-    const { request, place } = openSession(call);
-    const { files } = await request("rewind/preview", { ...place, ...choiceIn(call), scope: "files", diff: true });
+    const { request, place, withFullPaths } = openSession(call);
+    const { files } = await request("rewind/preview", {
+      ...place,
+      ...withFullPaths(choiceIn(call)),
+      scope: "files",
+      diff: true,
+    });
     const text = files?.diff ?? "";
     if (call.flags.json) print(call, { diff: text }, []);
     else write(STDOUT, isTerminal(STDOUT) ? printable(text) : text);

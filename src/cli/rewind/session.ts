@@ -1,4 +1,5 @@
 // The rewind commands as a front end of the agent: preview, ask, apply, and ask again if the plan has changed.
+import { resolve } from "node:path";
 import { createAgent } from "../../agent/agent.ts";
 import { isTerminal, STDERR, STDIN } from "../../exec/stdio.ts";
 import { UserError } from "../../host/errors.ts";
@@ -13,9 +14,13 @@ import { print, progressLine, type RewindCall } from "./shared.ts";
 export interface Session {
   request: Agent["request"];
   place: RewindPlace;
+  /** The person's paths start at their own folder, which may lie inside the workspace. */
+  withFullPaths<Choice extends Partial<RestoreChoice>>(choice: Choice): Choice;
 }
 
 export function openSession({ host, flags }: RewindCall): Session {
+  const config = configRequest(flags);
+  const full = (paths?: string[]) => paths?.map((path) => resolve(host.cwd, config.cwd ?? ".", path));
   const progress = progressLine();
   const agent = createAgent(host, {
     originator: "codex_cli_rs",
@@ -25,7 +30,13 @@ export function openSession({ host, flags }: RewindCall): Session {
   });
   return {
     request: (method, params) => agent.request(method, params).finally(progress[Symbol.dispose]),
-    place: { config: configRequest(flags), thread: flags.thread },
+    place: { config, thread: flags.thread },
+    withFullPaths: (choice) => ({
+      ...choice,
+      paths: full(choice.paths),
+      except: full(choice.except),
+      also: full(choice.also),
+    }),
   };
 }
 
@@ -38,12 +49,12 @@ export interface RewindAction {
   apply(consent: Consent): Promise<RewindResult>;
 }
 
-export function restoreAction({ request, place }: Session, choice: RestoreChoice): RewindAction {
+export function restoreAction({ request, place, withFullPaths }: Session, choice: RestoreChoice): RewindAction {
   return {
     isUndo: false,
     selection: choice,
-    preview: () => request("rewind/preview", { ...place, ...choice }),
-    apply: (consent) => request("rewind/restore", { ...place, ...choice, ...consent }),
+    preview: () => request("rewind/preview", { ...place, ...withFullPaths(choice) }),
+    apply: (consent) => request("rewind/restore", { ...place, ...withFullPaths(choice), ...consent }),
   };
 }
 

@@ -2,6 +2,7 @@
 import type { FilesPreview } from "../../protocol/rewind.ts";
 import type { GitPlan } from "../git/plan.ts";
 import { shownPath } from "../names.ts";
+import { RESTORE_CAUSE } from "../store/journal.ts";
 import { type Change, changesLeaf, isLeaf, signature } from "../store/nodes.ts";
 import type { Segment } from "../store/segments.ts";
 import { NEARLY_ALL_IGNORED } from "../workspace.ts";
@@ -17,7 +18,9 @@ const shown = (paths: string[]): string[] => [...new Set(paths)].sort().map(show
 /** The groups come in the order in which their causes first acted. */
 function groupByCause(paths: string[], segments: Segment[]): FilesPreview["causes"] {
   const causes = new Map<string, string>();
-  for (const { cause, changes, unseen } of segments)
+  // What a restore changed keeps the cause that it had before.
+  const byRestores = segments.filter(({ cause }) => cause === RESTORE_CAUSE);
+  for (const { cause, changes, unseen } of [...byRestores, ...segments.filter(({ cause }) => cause !== RESTORE_CAUSE)])
     for (const [path] of [...unseen, ...changes]) causes.set(path, cause);
   const groups = Map.groupBy(paths, (path) => causes.get(path) ?? "changed outside this conversation");
   const order = [...new Set([...segments.map(({ cause }) => cause), ...groups.keys()])];

@@ -6,7 +6,7 @@ import { capture } from "../capture/capture.ts";
 import { pointFacts } from "../capture/point-facts.ts";
 import { closeAbandonedEntries, tryCloseAbandonedEntries } from "../capture/points.ts";
 import { applyGit } from "../git/apply.ts";
-import { Journal, type JournalEntry } from "../store/journal.ts";
+import { Journal, type JournalEntry, RESTORE_CAUSE } from "../store/journal.ts";
 import { OPEN_FOLDER, unmark } from "../store/locks.ts";
 import { storeSegments } from "../store/segments.ts";
 import type { Job, Store } from "../store/store.ts";
@@ -60,7 +60,7 @@ export async function restore(
 
   const planned = { changes: [...plan.changes], unseen: [], git: git?.change };
   const segments = storeSegments(store.trees, [
-    { step: 1, cause: "rewound", before: present, followsPaths: true, ...planned },
+    { step: 1, cause: RESTORE_CAUSE, before: present, followsPaths: true, ...planned },
   ]);
   addNotice(store, movesConversation ? thread : undefined, files);
   store.write(store.path(OPEN_FOLDER, thread), "");

@@ -9,6 +9,8 @@ import { READABLE_VERSIONS, STORE_VERSION, type Store } from "./store.ts";
 
 /** The thread that holds the snapshots taken by hand. */
 export const MANUAL = "manual";
+/** The cause of the changes that a restore or an undo makes. */
+export const RESTORE_CAUSE = "rewound";
 
 const object = v.optional(ObjectId);
 

@@ -6,7 +6,6 @@ import { OBJECT_ID } from "./objects.ts";
 /** The reasons for leaving something out that a person is told of. */
 export const SKIP_REASONS = ["unreadable", "large", "deep"] as const;
 export type SkipReason = (typeof SKIP_REASONS)[number];
-export const MAX_DEPTH = 100;
 
 export const ObjectId = v.pipe(v.string(), v.regex(OBJECT_ID));
 export const StoredPath = v.pipe(v.string(), v.check(isSafePath));

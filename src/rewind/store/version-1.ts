@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { movedInTest } from "../capture/moved-in.ts";
 import { isOutside, toBytePath } from "../names.ts";
-import type { Manifest } from "./journal.ts";
+import { type Manifest, RESTORE_CAUSE } from "./journal.ts";
 import { Change, IGNORED_NODE, StoredPath } from "./nodes.ts";
 import type { Trees } from "./trees.ts";
 
@@ -25,7 +25,7 @@ export function segmentsOfVersion1(trees: Trees, entry: Manifest) {
   const isMovedIn = movedInTest(trees, before, isRestore ? 0 : time);
   const segment = (changes: Changes, followsPaths: boolean, unseen: Changes) => ({
     step: 1,
-    cause: isRestore ? "rewound" : "changed during the turn",
+    cause: isRestore ? RESTORE_CAUSE : "changed during the turn",
     before,
     followsPaths,
     changes: changes.filter(([, { from, to }]) => from || to?.kind !== "file" || !isMovedIn(to)),

@@ -27,6 +27,8 @@ export interface Evidence {
 }
 
 const MAX_LABEL_LENGTH = 60;
+/** A patch that is killed leaves the files that it was about to rename into place. */
+const STAGED_FILE = /(^|\/)\.codex-[0-9a-f-]+\.tmp$/;
 
 function describeRunning(labels: string[]): string {
   const [first = "", ...others] = new Set(labels);
@@ -63,7 +65,9 @@ export class Attribution {
   authorOf(path: string, change: Change): Author | undefined {
     const { span, busy, missed } = this.evidence;
     if (this.patched.has(keyOf(path))) return "patch";
-    const mayBeMissed = missed && (missed.span.calls.length > 0 || this.patchedWhenMissed.has(keyOf(path)));
+    const isOfMissedPatch =
+      this.patchedWhenMissed.has(keyOf(path)) || (this.patchedWhenMissed.size > 0 && STAGED_FILE.test(path));
+    const mayBeMissed = missed && (missed.span.calls.length > 0 || isOfMissedPatch);
     // A deletion leaves no time of its own.
     if (mayBeMissed && (this.statsOf(path)?.ctimeMs ?? 0) <= missed.until) return "missed";
     if (span.calls.length > 0) return span.isTraced && this.wasSavedWhileQuiet(path, change) ? undefined : "call";
