@@ -9,6 +9,7 @@ export type Listing = Map<string, Node>;
 /** A long listing is stored in parts, cut after names that its content picks, so that an edit rewrites one part. */
 const LONGEST_UNSPLIT = 64;
 const MEAN_PART = 32;
+const MAX_RECENT = 256;
 
 const StoredListing = v.object({
   entries: v.optional(v.array(v.tuple([v.pipe(v.string(), v.check(isSafeName)), Node])), []),
@@ -18,13 +19,33 @@ type StoredListing = v.InferOutput<typeof StoredListing>;
 
 const EMPTY: Listing = new Map();
 
+/** The listings that a turn's captures wrote last. The next capture reads them again, and so does the comparison. */
+export class RecentListings {
+  private readonly byId = new Map<string, StoredListing>();
+
+  get(id: string): StoredListing | undefined {
+    return this.byId.get(id);
+  }
+
+  add(id: string, listing: StoredListing): void {
+    this.byId.delete(id);
+    this.byId.set(id, listing);
+    if (this.byId.size > MAX_RECENT) this.byId.delete(this.byId.keys().next().value ?? id);
+  }
+}
+
 export class Trees {
+  recent: RecentListings | undefined;
   private readonly listings = new Map<string, Listing>();
 
   constructor(readonly objects: Objects) {}
 
   write(listing: Listing): string {
-    const put = (value: object) => this.objects.put(JSON.stringify(value));
+    const put = (value: Partial<StoredListing>) => {
+      const id = this.objects.put(JSON.stringify(value));
+      this.recent?.add(id, { entries: [], parts: [], ...value });
+      return id;
+    };
     const entries = [...listing];
     if (entries.length <= LONGEST_UNSPLIT) return put({ entries });
     const ends = entries.flatMap(([name], index) => (Bun.hash.crc32(name) % MEAN_PART === 0 ? index + 1 : []));
@@ -33,7 +54,7 @@ export class Trees {
 
   /** One object of a listing, with its parts unread. */
   stored(id: string): StoredListing {
-    return this.parse(id, StoredListing);
+    return this.recent?.get(id) ?? this.parse(id, StoredListing);
   }
 
   listing(id: string): Listing {
@@ -45,7 +66,8 @@ export class Trees {
 
   /** Reads a listing that only feeds the next one. Validating it would cost as much as a small capture. */
   unvalidated(id: string): Listing {
-    const { entries = [], parts = [] }: Partial<StoredListing> = JSON.parse(this.objects.read(id).toString());
+    const { entries = [], parts = [] }: Partial<StoredListing> =
+      this.recent?.get(id) ?? JSON.parse(this.objects.read(id).toString());
     return new Map([...entries, ...parts.flatMap((part) => [...this.unvalidated(part)])]);
   }
 

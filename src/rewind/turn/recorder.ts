@@ -10,6 +10,7 @@ import type { JournalEntry } from "../store/journal.ts";
 import { type Change, IGNORED_NODE, isSameNode } from "../store/nodes.ts";
 import type { Segment } from "../store/segments.ts";
 import type { Job, Store } from "../store/store.ts";
+import { RecentListings } from "../store/trees.ts";
 import type { Workspace } from "../workspace.ts";
 import { Attribution, type Author, type MissedWork } from "./attribution.ts";
 import type { CoveredFolder } from "./covered-folder.ts";
@@ -49,6 +50,7 @@ export class Recorder implements Disposable {
   /** The disk space that its captures have taken, and that the store's count still lacks. */
   uncountedBytes = 0;
   private readonly git: GitReader;
+  private readonly recentListings = new RecentListings();
   private readonly writtenByCommands = new Set<string>();
   private heartbeat: Disposable | undefined;
 
@@ -66,6 +68,7 @@ export class Recorder implements Disposable {
 
   /** Returns the segments that it has logged. */
   async mark(store: Store, job: Job, { past, next, busy, owner }: Mark): Promise<Segment[]> {
+    store.trees.recent = this.recentListings;
     this.heartbeat?.[Symbol.dispose]();
     this.heartbeat = hasWork(next) ? this.log.heartbeat() : undefined;
     try {
@@ -87,6 +90,8 @@ export class Recorder implements Disposable {
     } catch (error) {
       this.noteMissed([past, next].filter(hasWork));
       throw error;
+    } finally {
+      store.trees.recent = undefined;
     }
   }
 
