@@ -30,12 +30,15 @@ function patternsOf(content: string, folder: string): string[] {
 
 /** Returns a regular expression for at least every name that can end a path which the pattern matches. */
 function lastNameOf(pattern: string): string {
-  const name =
+  const name = (
     pattern
       .replace(/^!|\/? *$/g, "")
       .split("/")
-      .at(-1) ?? "";
-  if (!/^([\w.*?~#$@+,=-]|\[\w+\])+$/.test(name)) return ".*";
+      .at(-1) ?? ""
+  )
+    .replace(/^\\([#!])/, "$1")
+    .replace(/\[[\w.]*-[\w.-]*\]/g, "?");
+  if (!/^([\w.*?~#!$@+,=-]|\[\w+\])+$/.test(name)) return ".*";
   return name.replace(/[.$+]/g, "\\$&").replaceAll("?", ".").replace(/\*+/g, ".*");
 }
 
@@ -69,9 +72,10 @@ export class IgnoreRules {
 
   /** Does what `matches` does for the names in one folder. Most names are cleared by one test, not by every rule. */
   matcherIn(folder: string): (name: string, isFolder: boolean) => boolean {
-    if (folder && this.matches(folder, true)) return () => true;
     this.candidates ??= new RegExp(`^(?:${this.patterns().map(lastNameOf).join("|")})$`, "s");
     const { candidates } = this;
+    const mayBeIgnored = folder !== "" && folder.split("/").some((name) => candidates.test(name));
+    if (mayBeIgnored && this.matches(folder, true)) return () => true;
     return (name, isFolder) => candidates.test(name) && this.matches(childOf(folder, name), isFolder);
   }
 
