@@ -7,6 +7,7 @@ import { trustedBox } from "../support/screen.ts";
 import { chatFigure } from "./shared/figures.ts";
 import { alternately, enter, mb, median, ms, ratio, runParts, table, timed } from "./shared/measure.ts";
 import { descendantsOf, memoryOf, peakUntilExit } from "./shared/processes.ts";
+import { SETTLE_MS, writeSources } from "./shared/source-tree.ts";
 
 const CODEX = await installCodex();
 // Codex contacts its vendor when it starts.
@@ -38,6 +39,12 @@ async function waits(box, calls, atEnd = () => {}) {
 
 const eachOf = async (box, call) => median((await waits(box, Array.from({ length: STEPS }, call))).slice(1));
 
+async function fillOnce(box) {
+  if (box.request) return;
+  writeSources(box, 50_000);
+  await Bun.sleep(SETTLE_MS);
+}
+
 async function inChat(box, then) {
   return (await chatFigure(box, ["--no-daemon", "-m", "test-model"], "test-model", then)).time;
 }
@@ -62,7 +69,16 @@ await runParts({
   turn: part("A whole `exec` turn with a patch and a command", 9, (box) =>
     timed(() => waits(box, [newFile(), command("ls")])),
   ),
-  command: part("Each further command, in Code Mode", 3, (box) => eachOf(box, () => command("true"))),
+  command: part("Each further command that only reads, in Code Mode", 3, (box) => eachOf(box, () => command("true"))),
+  read: part("From launching `exec` to the output of `ls`, in 50,000 files without a snapshot", 1, async (box) => {
+    await fillOnce(box);
+    const [launch, ls] = await waits(box, [command("ls")]);
+    return launch + ls;
+  }),
+  write: part("Each further command that writes, in 50,000 files", 3, async (box) => {
+    await fillOnce(box);
+    return eachOf(box, () => command(`echo ${crypto.randomUUID()} > made`));
+  }),
   patch: part("Each further patch, in Code Mode", 3, (box) => eachOf(box, newFile)),
   output: part("A turn whose command prints 200 MB", 3, (box) =>
     timed(() => waits(box, [command("yes a line of twenty bytes | head -c 200000000")])),

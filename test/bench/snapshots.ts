@@ -6,10 +6,8 @@ import { Box } from "../support/box.ts";
 import { Engine } from "../support/rewind.ts";
 import { alternately, count, mb, ms, ratio, runParts, table, timed } from "./shared/measure.ts";
 import { peakUntilExit } from "./shared/processes.ts";
-import { editSources, writeSources } from "./shared/source-tree.ts";
+import { editSources, SETTLE_MS, writeSources } from "./shared/source-tree.ts";
 
-/** Neither program trusts the time of a file that was written so lately. */
-const SETTLE_MS = 2100;
 const EDITS = 10;
 
 const tenKilobytes = () => crypto.getRandomValues(new Uint8Array(5000)).toHex();

@@ -19,3 +19,6 @@ export function editSources(box, files, edits, text = sourceText) {
     box.write(sourcePath(n), text(n));
   }
 }
+
+/** No snapshot trusts the time of a file that was written so lately. */
+export const SETTLE_MS = 2100;
