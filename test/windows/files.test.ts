@@ -54,6 +54,26 @@ windowsTest("rewind takes a turn back, and undo brings it again", async () => {
   await box.run(["rewind", "verify"]);
 });
 
+windowsTest(
+  "a step, an added folder and a deleted ignored file come back from packs that are then pruned",
+  async () => {
+    const box = new WindowsBox({ config: "rewind_max_snapshots = 1" });
+    box.write(".gitignore", ".env\r\n");
+    for (const name of [".env", "../added/file", ...Array.from({ length: 60 }, (_, n) => `src/${n}`)])
+      box.write(name, name);
+    const scripts = ["echo 1 > first", "del .env\ndel src\\7\necho new > ..\\added\\file"];
+    const steps = scripts.map((script) => [sh(script, { shell: "cmd", yield_time_ms: 30_000 })]);
+    await box.turn(steps, { sandbox: "danger-full-access", args: ["--add-dir", "..\\added"] });
+    await restore(box, "1.2");
+    const names = [".env", "src/7", "../added/file"];
+    expect([box.has("first"), ...names.map((name) => box.read(name))]).toEqual([true, ...names]);
+    fs.rmSync(box.path("src"), { recursive: true });
+    await box.nextTurn();
+    await rewind(box, "gc");
+    await box.run(["rewind", "verify"]);
+  },
+);
+
 windowsTest("a thread resumes, but not while another process has it open", async () => {
   const box = new WindowsBox();
   const tryMeanwhile = async () => {
