@@ -54,9 +54,9 @@ const operationsOn = (store: Store, workspace: Workspace, job: Job, recorders: R
 
   async openTurn(thread: string, turnId: string, prompt: string) {
     await closeAbandonedEntries(store, workspace, job, thread);
+    recordIdentity(store, workspace);
     const { recorder, uncovered } = await openTurn(store, workspace, job, thread, turnId, prompt);
     recorders.set(thread, recorder);
-    recordIdentity(store, workspace);
     return uncovered;
   },
 

@@ -72,6 +72,29 @@ test("added folders and configured writable roots are covered, but not caches", 
   expect(treeOf(box.path("../added"))).toEqual(after);
 });
 
+test("a file that a command moves between covered folders is moved back", async () => {
+  const box = new Box();
+  for (const name of ["leaves", "../added/arrives"]) box.write(name, name);
+  const trees = () => [treeOf(box.workspace), treeOf(box.path("../added"))];
+  const before = trees();
+  const script = "mv leaves ../added; mv ../added/arrives .";
+  await box.turn([[sh(script)]], { ...FULL, args: ["--add-dir", "../added"] });
+  await restore(box, 1);
+  expect(trees()).toEqual(before);
+});
+
+test("in a watched workspace, ignored files are followed through folders that change places", async () => {
+  const box = new Box();
+  box.write(".gitignore", ".env\n");
+  for (let n = 0; n < 2100; n++) box.write(`many/${n}`, "");
+  for (const name of ["live/deep/.env", "spare/deep/.env"]) box.write(name, name);
+  await box.turn([[sh("touch first")], [sh("rm many/0; mv live ../gone; mv spare live")]], FULL);
+  expect(await restoreFiles(box)).toMatchObject({
+    restored: ["many/0", "spare/deep/.env"],
+    overwritten: ["live/deep/.env"],
+  });
+});
+
 test("an added folder may hold the workspace", async () => {
   const box = new Box();
   box.workspace = box.path("packages/app");

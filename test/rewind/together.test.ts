@@ -4,7 +4,7 @@ import { renameSync, rmSync } from "node:fs";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box, until } from "../support/box.ts";
 import { call, outputsIn, patch, say, sh } from "../support/model.ts";
-import { meanwhile, outcome, restore, treeOf } from "../support/rewind.ts";
+import { meanwhile, outcome, restore, storeFiles, treeOf } from "../support/rewind.ts";
 
 const waitFor = (name) => sh(`touch started; until [ -e ${name} ]; do sleep 0.02; done`, { yield_time_ms: 30_000 });
 
@@ -164,4 +164,33 @@ test("a command in a read-only sandbox claims nothing", async () => {
   rmSync(box.path("mine"));
   await turn;
   expect([await restore(box, 1), box.has("mine")]).toEqual([outcome({}), false]);
+});
+
+test("an ignored file that a person saves while a command runs is not stored, and one that the command writes is", async () => {
+  const box = new Box();
+  box.write(".gitignore", "*.env\n");
+  box.write("mine.env", "SECRET=old\n");
+  box.write("theirs.env", "old\n");
+  await beside(box, "pause; echo new > theirs.env; sleep 0.2", () => box.write("mine.env", "SECRET=new\n"));
+  const choice = { config: {}, number: 1, scope: "files" };
+  expect((await new TestFrontEnd(box).request("rewind/preview", choice)).files.overwritten).toEqual(["theirs.env"]);
+  expect(storeFiles(box).filter((path) => box.read(path).includes("SECRET"))).toEqual([]);
+});
+
+test("what a background command writes while a capture is being taken is the turn's", async () => {
+  const box = new Box();
+  const generate = `
+import os, time
+number = 0
+while not os.path.exists("../stop"):
+    number += 1
+    with open(f"made-{number}", "w") as file: file.write(f"content {number}")
+    time.sleep(0.002)
+`;
+  box.write("../generate.py", generate);
+  const patches = ["a", "b", "c", "d"].map((name) => meanwhile(() => {}, [patch(`*** Add File: ${name}`, "+x")]));
+  const stop = meanwhile(() => box.write("../stop", ""), [sh("sleep 0.2")]);
+  await box.turn([[sh("exec python3 ../generate.py", { yield_time_ms: 500 })], ...patches, stop]);
+  expect((await restore(box, 1)).kept).toEqual([]);
+  expect(treeOf(box.workspace)).toEqual({});
 });

@@ -97,9 +97,9 @@ class OwnSnapshots {
     const { turn, workspace } = this;
     this.mayStart.resolve();
     const worker = await this.worker;
-    if (!worker) return undefined;
     if (this.state !== "unstarted") await this.recording();
     const stillRunning = await this.tracker.close();
+    if (!worker) return undefined;
     this.tracker.reportDiff();
     try {
       let warning: string | undefined;

@@ -21,6 +21,8 @@ export interface IgnoredFile {
 export interface IgnoredChange {
   path: string;
   was: IgnoredFile;
+  /** This is absent unless the path still holds an ignored file. */
+  now?: IgnoredFile;
   isDeleted: boolean;
 }
 
@@ -34,7 +36,7 @@ export class IgnoredFiles {
   refresh(statCache: StatCache, touched: Set<string> | undefined): IgnoredChange[] {
     const changes: IgnoredChange[] = [];
     for (const [path, was] of this.files) {
-      if (touched && !touched.has(path) && statCache.has(parentOf(path))) continue;
+      if (touched && !touched.has(parentOf(path)) && statCache.has(parentOf(path))) continue;
       const stats = this.statsOf(path);
       if (stats?.ctimeMs === was.stats.ctimeMs && stats.ino === was.stats.ino && this.isAsRead(path, was)) continue;
       this.files.delete(path);
@@ -43,7 +45,7 @@ export class IgnoredFiles {
       if (!isSame) changes.push({ path, was, isDeleted: !stats });
     }
     this.hold(ignoredPathsIn(statCache, touched).filter((path) => !this.files.has(path)));
-    return changes;
+    return changes.map((change) => ({ ...change, now: this.files.get(change.path) }));
   }
 
   /** Files of a rare kind come first, so that thousands of object files cannot crowd out `.env` or `dev.db`. */

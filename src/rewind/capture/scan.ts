@@ -42,7 +42,10 @@ export interface ScanOptions {
   forced: Set<string>;
   /** Each folder is added to the watch before it is read. */
   watch?: Watch;
-  /** If this is given, no other path has changed since the last capture, whose cache is then updated in place. */
+  /**
+   * If this is given, no other path has changed since the last capture, whose cache is then updated in place. The scan
+   * adds the folders that it reads for the first time.
+   */
   touched?: Set<string>;
   statWorker?: StatWorker;
 }
@@ -110,7 +113,10 @@ export class Scan {
     const cached = this.known.get(path);
     const touched = cached && this.options.touched;
     if (cached && touched && !touched.has(path)) return cached.listing;
-    if (!touched) this.options.watch?.add(path, own);
+    if (!touched) {
+      this.options.watch?.add(path, own);
+      this.options.touched?.add(path);
+    }
     const known = this.knownEntries(path, dir, own);
     const { names } = known;
     const rules = outer && this.rulesIn(path, dir, names, outer);

@@ -2,10 +2,13 @@
 import { lstatSync, type Stats } from "node:fs";
 import { pathKey } from "../../host/paths.ts";
 import { fileSystemOf } from "../capture/file-systems.ts";
+import type { IgnoredChange } from "../capture/ignored-files.ts";
 import { CLOCK_TICK_MS } from "../capture/stat-cache.ts";
+import { fileNode } from "../capture/store-files.ts";
 import { absolutePath, parentOf, pathIn, shownPath, systemPath } from "../names.ts";
-import type { Change, FileNode } from "../store/nodes.ts";
+import { type Change, type FileNode, IGNORED_NODE } from "../store/nodes.ts";
 import type { Objects } from "../store/objects.ts";
+import type { Segment } from "../store/segments.ts";
 import type { Span } from "./log.ts";
 import type { BusyPeriod } from "./process-activity.ts";
 
@@ -21,6 +24,8 @@ export interface MissedWork {
 export interface Evidence {
   span: Span;
   busy: BusyPeriod[];
+  /** The moment up to which `busy` is known. */
+  sampledAt: number;
   missed: MissedWork | undefined;
   /** Whether one of the turn's commands has changed this path before. */
   wasWrittenByCommand(path: string): boolean;
@@ -42,7 +47,17 @@ function describeRunning(labels: string[]): string {
   return `changed while \`${label}\`${others.length > 0 ? ` and ${others.length} more` : ""} ran`;
 }
 
+function causeOf(author: Author, { calls, commands }: Span): string {
+  if (author === "call" || (author === "missed" && calls.length > 0)) return describeRunning(calls);
+  if (author === "missed" || author === "patch") return "patched";
+  return `${describeRunning(commands)} in the background`;
+}
+
+const secondOf = (time: number): number => Math.floor(time / 1000);
+
 export class Attribution {
+  /** A long build has thousands of periods, and as many files to look up in them. */
+  private readonly busyBySecond = new Map<number, BusyPeriod[]>();
   private readonly patched: Set<string>;
   private readonly patchedWhenMissed: Set<string>;
 
@@ -54,6 +69,11 @@ export class Attribution {
     const keysOf = (span?: Span) => new Set(span?.patch.map((path) => keyOf(pathIn(root, path))));
     this.patched = keysOf(evidence.span);
     this.patchedWhenMissed = keysOf(evidence.missed?.span);
+    for (const period of evidence.busy) {
+      for (let second = secondOf(period.start - CLOCK_TICK_MS); second <= secondOf(period.end + 1); second++) {
+        this.busyBySecond.getOrInsert(second, []).push(period);
+      }
+    }
   }
 
   /** Whether anything of the turn's ran at all. */
@@ -70,9 +90,16 @@ export class Attribution {
     const mayBeMissed = missed && (missed.span.calls.length > 0 || isOfMissedPatch);
     // A deletion leaves no time of its own.
     if (mayBeMissed && (this.statsOf(path)?.ctimeMs ?? 0) <= missed.until) return "missed";
-    if (span.calls.length > 0) return span.isTraced && this.wasSavedWhileQuiet(path, change) ? undefined : "call";
+    if (span.calls.length > 0) return this.wasSavedWhileQuiet(path, change) ? undefined : "call";
     if (span.unmeasured.length > 0) return "unmeasured background";
     return busy.length > 0 && this.isBackgroundWork(path, change) ? "background" : undefined;
+  }
+
+  /** An ignored file is judged without being stored, since it must not be if the person saved it. */
+  authorOfIgnored({ path, now, isDeleted }: IgnoredChange): Author | undefined {
+    const to = now?.content && fileNode(Bun.SHA256.hash(now.content, "hex"), now.content.length, now.stats);
+    if (!this.evidence.missed && this.wasSavedWhileQuiet(path, { to })) return undefined;
+    return this.authorOf(path, { from: IGNORED_NODE, to: isDeleted ? undefined : IGNORED_NODE });
   }
 
   /** Git's state has no time that could be compared. A command in the background claims it only in its last span. */
@@ -83,12 +110,11 @@ export class Attribution {
     return span.mayUseGit && busy.some(({ bytes }) => bytes === Number.POSITIVE_INFINITY) ? "background" : undefined;
   }
 
-  describe(author: Author): string {
-    const { span, missed } = this.evidence;
-    if (author === "call") return describeRunning(span.calls);
-    if (author === "missed" && missed?.span.calls.length) return describeRunning(missed.span.calls);
-    if (author === "missed" || author === "patch") return "patched";
-    return `${describeRunning(span.commands)} in the background`;
+  /** Returns a segment of `author` that starts at the snapshot `before`, and has no changes yet. */
+  emptySegment(author: Author, before: string): Segment {
+    const span = (author === "missed" && this.evidence.missed?.span) || this.evidence.span;
+    const followsPaths = author === "patch" || (author === "missed" && span.patch.length > 0);
+    return { step: span.step, cause: causeOf(author, span), before, followsPaths, changes: [], unseen: [] };
   }
 
   /**
@@ -96,7 +122,8 @@ export class Attribution {
    * had proves nothing, since a rename or a clone brings it without a write.
    */
   private wasSavedWhileQuiet(path: string, { to }: Change): boolean {
-    if (to?.kind !== "file" || !this.isFreshlyWritten(to) || !this.objects.isNew(to.object)) return false;
+    if (!this.evidence.span.isTraced || to?.kind !== "file" || !this.isFreshlyWritten(to)) return false;
+    if (this.objects.has(to.object) && !this.objects.isNew(to.object)) return false;
     const times = [to.mtime, this.statsOf(path)?.ctimeMs ?? to.mtime];
     return !times.flatMap((time) => this.busyAt(time)).some(({ bytes, wroteToDisk }) => bytes > 0 || wroteToDisk);
   }
@@ -123,8 +150,12 @@ export class Attribution {
   }
 
   /** The clock that stamps files runs behind, and a write is counted only once it has ended. */
-  private busyAt(time: number): BusyPeriod[] {
-    return this.evidence.busy.filter(({ start, end }) => start <= time + CLOCK_TICK_MS && time <= end + 1);
+  private busyAt(stamped: number): BusyPeriod[] {
+    // A file that is still being written has been stamped again since the last sample.
+    const time = Math.min(stamped, this.evidence.sampledAt);
+    return (this.busyBySecond.get(secondOf(time)) ?? []).filter(
+      ({ start, end }) => start <= time + CLOCK_TICK_MS && time <= end + 1,
+    );
   }
 
   /** What has been deleted, or has moved with its folder, is dated by the nearest folder above it that has changed. */

@@ -5,10 +5,11 @@ import { type IgnoredChange, IgnoredFiles } from "../capture/ignored-files.ts";
 import { movedInTest } from "../capture/moved-in.ts";
 import { statCacheFileOf } from "../capture/stat-cache.ts";
 import { childOf, toBytePath } from "../names.ts";
-import type { Change } from "../store/nodes.ts";
+import type { Change, Node } from "../store/nodes.ts";
 import type { Job, Store } from "../store/store.ts";
 import type { Trees } from "../store/trees.ts";
 import type { Workspace } from "../workspace.ts";
+import type { Baseline } from "./log.ts";
 
 export class CoveredFolder {
   /** What its paths start with: nothing for the workspace, and otherwise the folder's absolute path. */
@@ -42,14 +43,29 @@ export class CoveredFolder {
   takeIgnoredChanges(): IgnoredChange[] {
     return this.ignoredChanges.splice(0).map((change) => ({ ...change, path: childOf(this.prefix, change.path) }));
   }
+}
 
-  /** A file that was moved in from where no snapshot looks is left out, so that no restore deletes it. */
-  changesBetween(trees: Trees, before: string, after: string, turnStart: number): [string, Change][] {
-    const changes = before === after ? [] : [...trees.diff(before, after)];
-    const replaced = new Set(changes.map(([, { from }]) => from?.kind === "file" && from.inode));
-    const isMovedIn = movedInTest(trees, before, turnStart);
-    return changes
-      .filter(([, { from, to }]) => from || to?.kind !== "file" || replaced.has(to.inode) || !isMovedIn(to))
-      .map(([path, change]) => [childOf(this.prefix, path), change]);
-  }
+/**
+ * Returns what differs between two snapshots of each folder. A file that was moved in from where no snapshot looks is
+ * left out, so that no restore deletes it.
+ */
+export function changesBetween(
+  trees: Trees,
+  before: Baseline["snapshots"],
+  after: Baseline["snapshots"],
+  turnStart: number,
+): Map<string, Change> {
+  const folders = Object.entries(after).map(([prefix, root]) => {
+    const old = before[prefix] ?? root;
+    return { prefix, diff: [...trees.diff(old, root)], isMovedIn: movedInTest(trees, old, turnStart) };
+  });
+  const identityOf = (node: Node | undefined) => node?.kind === "file" && `${node.inode} ${node.born}`;
+  const replaced = new Set(folders.flatMap(({ diff }) => diff.map(([, { from }]) => identityOf(from))));
+  return new Map(
+    folders.flatMap(({ prefix, diff, isMovedIn }) =>
+      diff
+        .filter(([, { from, to }]) => from || to?.kind !== "file" || replaced.has(identityOf(to)) || !isMovedIn(to))
+        .map(([path, change]) => [childOf(prefix, path), change]),
+    ),
+  );
 }

@@ -104,7 +104,7 @@ export function resumeRecorder(store: Store, workspace: Workspace, entry: Journa
 /** `stillRunning` are the owners of the commands that outlive the turn. Without it, all of them do. */
 export async function closeTurn(store: Store, job: Job, recorder: Recorder, stillRunning?: string[]): Promise<void> {
   const { entry, log } = recorder;
-  if (recorder.missed) await recorder.mark(store, job, { past: IDLE, next: IDLE, busy: [] });
+  if (recorder.missed) await recorder.mark(store, job, { past: IDLE, next: IDLE, busy: [], samples: [] });
   const hasEnded = (owner: string) => stillRunning?.includes(owner) === false;
   const segments = log
     .read()

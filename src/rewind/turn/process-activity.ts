@@ -29,6 +29,13 @@ interface Counters {
   processes: string;
 }
 
+/** A command's counters at one moment. It is plain data, so that another thread can go on from it. */
+export interface Sample extends MeasuredProcess {
+  at: number;
+  /** A command that has just been launched has none yet. */
+  counters?: Counters;
+}
+
 export const canMeasure = lazy(
   () => existsSync("/proc/self/io") && existsSync(`/proc/self/task/${process.pid}/children`),
 );
@@ -62,14 +69,31 @@ function countersOf({ pid, outputBytes }: MeasuredProcess): Counters {
   return counters;
 }
 
+function sampleOf({ pid, outputBytes }: MeasuredProcess): Sample {
+  return { pid, outputBytes, at: Date.now(), counters: countersOf({ pid, outputBytes }) };
+}
+
+function busyBetween({ at: start, counters: before }: Sample, { counters: now }: Sample): BusyPeriod[] {
+  if (!before || !now) return [unknownSince(start)];
+  if (Bun.deepEquals(before, now)) return [];
+  const bytes = Math.abs(now.written - before.written);
+  const ranPrograms = now.processes !== before.processes;
+  return [{ start, end: Date.now(), bytes, wroteToDisk: now.toDisk !== before.toDisk, ranPrograms }];
+}
+
+/** The bytes include what the commands have printed since, which only the thread that reads it could subtract. */
+export function busySince(samples: Sample[]): BusyPeriod[] {
+  return samples.flatMap((sample) => busyBetween(sample, sampleOf(sample)));
+}
+
 export class ProcessActivity implements Disposable {
-  private readonly last = new Map<MeasuredProcess, { at: number; counters?: Counters }>();
+  private readonly last = new Map<MeasuredProcess, Sample>();
   private busy: BusyPeriod[] = [];
   private timer: Timer | undefined;
 
   /** Without `launchedAt`, the process is an old one, and counting starts now. */
   add(measured: MeasuredProcess, launchedAt?: number): void {
-    this.last.set(measured, launchedAt ? { at: launchedAt } : { at: Date.now(), counters: countersOf(measured) });
+    this.last.set(measured, launchedAt ? { pid: measured.pid, outputBytes: 0, at: launchedAt } : sampleOf(measured));
     this.timer ??= setInterval(() => this.sample(), SAMPLE_EVERY_MS).unref();
   }
 
@@ -81,10 +105,10 @@ export class ProcessActivity implements Disposable {
     if (this.last.size === 0) this[Symbol.dispose]();
   }
 
-  /** Returns the busy periods since the last call. */
-  take(): BusyPeriod[] {
+  /** Returns the busy periods since the last call, and the latest sample of each command that still runs. */
+  take(): { busy: BusyPeriod[]; samples: Sample[] } {
     this.sample();
-    return this.busy.splice(0);
+    return { busy: this.busy.splice(0), samples: [...this.last.values()] };
   }
 
   [Symbol.dispose](): void {
@@ -93,16 +117,10 @@ export class ProcessActivity implements Disposable {
   }
 
   private sample(): void {
-    for (const [measured, { at: start, counters: before }] of this.last) {
-      const at = Date.now();
-      const now = countersOf(measured);
-      this.last.set(measured, { at, counters: now });
-      if (!before) this.busy.push(unknownSince(start));
-      else if (!Bun.deepEquals(before, now)) {
-        const bytes = Math.abs(now.written - before.written);
-        const ranPrograms = now.processes !== before.processes;
-        this.busy.push({ start, end: Date.now(), bytes, wroteToDisk: now.toDisk !== before.toDisk, ranPrograms });
-      }
+    for (const [measured, before] of this.last) {
+      const now = sampleOf(measured);
+      this.last.set(measured, now);
+      this.busy.push(...busyBetween(before, now));
     }
   }
 }

@@ -1,6 +1,5 @@
 // Records an open turn, on the snapshot thread. At each mark it captures the covered folders, and logs the turn's own
 // part of what has changed since the mark before.
-import type { Snapshot } from "../capture/capture.ts";
 import { CurrentState } from "../capture/current-state.ts";
 import type { IgnoredChange } from "../capture/ignored-files.ts";
 import { fileNode } from "../capture/store-files.ts";
@@ -13,9 +12,9 @@ import type { Job, Store } from "../store/store.ts";
 import { RecentListings } from "../store/trees.ts";
 import type { Workspace } from "../workspace.ts";
 import { Attribution, type Author, type MissedWork } from "./attribution.ts";
-import type { CoveredFolder } from "./covered-folder.ts";
+import { type CoveredFolder, changesBetween } from "./covered-folder.ts";
 import { announcePatch, type Baseline, type LogRecord, type Span, TurnLog, takePatchesBeside } from "./log.ts";
-import type { BusyPeriod } from "./process-activity.ts";
+import { type BusyPeriod, busySince, type Sample } from "./process-activity.ts";
 import { TurnChanges } from "./turn-changes.ts";
 
 /** The boundary between two spans. */
@@ -24,6 +23,8 @@ export interface Mark {
   next: Span;
   /** When the turn's processes were busy in the span that has ended. */
   busy: BusyPeriod[];
+  /** The commands that go on running, and may write while the capture is being taken. */
+  samples: Sample[];
   /** The item under which that span's changes are shown. */
   owner?: string;
 }
@@ -67,20 +68,13 @@ export class Recorder implements Disposable {
   }
 
   /** Returns the segments that it has logged. */
-  async mark(store: Store, job: Job, { past, next, busy, owner }: Mark): Promise<Segment[]> {
+  async mark(store: Store, job: Job, mark: Mark): Promise<Segment[]> {
+    const { past, next, owner } = mark;
     store.trees.recent = this.recentListings;
     this.heartbeat?.[Symbol.dispose]();
     this.heartbeat = hasWork(next) ? this.log.heartbeat() : undefined;
     try {
-      const wasWrittenByCommand = (path: string) => this.writtenByCommands.has(path);
-      const evidence = { span: past, busy, missed: this.missed, wasWrittenByCommand };
-      const { records, baseline } = await this.compare(
-        store,
-        job,
-        new Attribution(this.workspace.root, store.objects, evidence),
-        past,
-        next,
-      );
+      const { records, baseline } = this.compare(store, mark, await this.capture(store, job));
       this.log.append([...records, { type: "start", span: next, baseline }]);
       this.baseline = baseline;
       this.missed = undefined;
@@ -120,45 +114,36 @@ export class Recorder implements Disposable {
     if (spans.length > 0) this.log.append([{ type: "start", span, baseline: this.baseline }]);
   }
 
-  private async compare(store: Store, job: Job, attribution: Attribution, past: Span, next: Span) {
-    const { trees, objects } = store;
-    const { workspace } = this;
-    const old = this.baseline;
-    const snapshots: Record<string, Snapshot["root"]> = {};
+  private async capture(store: Store, job: Job): Promise<Baseline["snapshots"]> {
+    const snapshots: Baseline["snapshots"] = {};
     for (const folder of this.folders) {
-      snapshots[folder.prefix] = (await folder.capture(store, job, old.snapshots[folder.prefix])).root;
+      snapshots[folder.prefix] = (await folder.capture(store, job, this.baseline.snapshots[folder.prefix])).root;
     }
-    const root = snapshots[""] ?? "";
+    return snapshots;
+  }
+
+  /** Returns the records of the turn's part in what has changed since the baseline, and the next baseline. */
+  private compare(store: Store, mark: Mark, snapshots: Baseline["snapshots"]) {
+    const { trees, objects } = store;
+    const { workspace, baseline: old, missed } = this;
+    const { past, next } = mark;
     const nextPatched = next.patch.map((path) => pathIn(workspace.root, path));
-    const present = new CurrentState(trees, workspace, root, [...old.followed.map(([path]) => path), ...nextPatched]);
-
-    const changes = new Map<string, Change>();
-    const ignored = this.folders.flatMap((folder) => folder.takeIgnoredChanges());
-    for (const folder of attribution.hasCandidates ? this.folders : []) {
-      const between = [old.snapshots[folder.prefix] ?? "", snapshots[folder.prefix] ?? ""] as const;
-      for (const [path, change] of folder.changesBetween(trees, ...between, this.entry.time)) changes.set(path, change);
-    }
+    const present = new CurrentState(trees, workspace, snapshots[""] ?? "", [
+      ...old.followed.map(([path]) => path),
+      ...nextPatched,
+    ]);
+    const attribution = this.attributionAt(store, mark);
+    const changes = changesBetween(trees, old.snapshots, attribution.hasCandidates ? snapshots : {}, this.entry.time);
     const followed = this.follow(changes, present, past);
-    for (const [path, patch] of takePatchesBeside(store, this.entry.thread)) {
-      const change = changes.get(path);
-      if (change && isSameNode(change.from, patch.from)) changes.set(path, { ...change, from: patch.to });
-    }
+    this.leaveOutPatchesBeside(store, changes);
 
-    const usesGit = past.mayUseGit || next.mayUseGit || this.missed?.span.callsMayUseGit;
-    const git = usesGit ? this.git.read(objects) : undefined;
     const segments = new Map<Author, Segment>();
     const segmentOf = (author: Author) =>
-      segments.getOrInsertComputed(author, () => {
-        const span = (author === "missed" && this.missed?.span) || past;
-        const followsPaths = author === "patch" || (author === "missed" && span.patch.length > 0);
-        const before = old.snapshots[""] ?? "";
-        return { step: span.step, cause: attribution.describe(author), before, followsPaths, changes: [], unseen: [] };
-      });
-
-    for (const change of ignored.filter(({ path }) => !followed.has(path))) {
-      const to = change.isDeleted ? undefined : IGNORED_NODE;
-      const author = attribution.authorOf(change.path, { from: IGNORED_NODE, to });
-      if (author) segmentOf(author).unseen.push([change.path, { from: storeAsItWas(store, change), to }]);
+      segments.getOrInsertComputed(author, () => attribution.emptySegment(author, old.snapshots[""] ?? ""));
+    for (const change of this.folders.flatMap((folder) => folder.takeIgnoredChanges())) {
+      if (followed.has(change.path)) continue;
+      const author = attribution.authorOfIgnored(change);
+      if (author) segmentOf(author).unseen.push([change.path, keepOldContent(store, change)]);
       if (changes.get(change.path)?.from?.kind === "unseen") changes.delete(change.path);
     }
     for (const [path, change] of changes) {
@@ -168,6 +153,7 @@ export class Recorder implements Disposable {
       const author = attribution.authorOf(path, change);
       if (author) segmentOf(author)[isUnseen ? "unseen" : "changes"].push([path, change]);
     }
+    const git = past.mayUseGit || next.mayUseGit || missed?.span.callsMayUseGit ? this.git.read(objects) : undefined;
     const gitAuthor = attribution.authorOfGit();
     const gitChange = gitAuthor && gitChangeBetween(objects, old.git, git);
     if (gitAuthor && gitChange) segmentOf(gitAuthor).git = gitChange;
@@ -181,6 +167,25 @@ export class Recorder implements Disposable {
     const toFollow = [...new Set([...followed, ...nextPatched])];
     const baseline: Baseline = { snapshots, followed: toFollow.map((path) => [path, present.at(path) ?? null]), git };
     return { records, baseline };
+  }
+
+  private attributionAt({ objects }: Store, { past, busy, samples }: Mark): Attribution {
+    const sampledAt = Date.now();
+    return new Attribution(this.workspace.root, objects, {
+      span: past,
+      busy: [...busy, ...busySince(samples)],
+      sampledAt,
+      missed: this.missed,
+      wasWrittenByCommand: (path) => this.writtenByCommands.has(path),
+    });
+  }
+
+  /** Makes each change start from what another conversation's patch has left at its path. */
+  private leaveOutPatchesBeside(store: Store, changes: Map<string, Change>): void {
+    for (const [path, patch] of takePatchesBeside(store, this.entry.thread)) {
+      const change = changes.get(path);
+      if (change && isSameNode(change.from, patch.from)) changes.set(path, { ...change, from: patch.to });
+    }
   }
 
   /** Adds the changes to patched paths that snapshots pass over, and returns the paths to go on following. */
@@ -203,6 +208,7 @@ export class Recorder implements Disposable {
   }
 }
 
-function storeAsItWas({ objects }: Store, { was: { content, stats } }: IgnoredChange): Change["from"] {
-  return content ? fileNode(objects.put(content), content.length, stats) : IGNORED_NODE;
+function keepOldContent({ objects }: Store, { was: { content, stats }, isDeleted }: IgnoredChange): Change {
+  const from = content ? fileNode(objects.put(content), content.length, stats) : IGNORED_NODE;
+  return { from, to: isDeleted ? undefined : IGNORED_NODE };
 }

@@ -147,9 +147,9 @@ export class StepTracker {
     this.started ??= recording;
     const past = this.span;
     this.span = new OpenSpan(past.step + (isNewStep ? 1 : 0), this.calls, this.commands.values(), patch);
-    const busy = this.activity.take();
+    const activity = this.activity.take();
     const owner = (ending ?? [...past.calls, ...past.commands][0])?.owner;
-    const hasChanges = await recording?.mark({ past: past.describe(), next: this.span.describe(), busy, owner });
+    const hasChanges = await recording?.mark({ past: past.describe(), next: this.span.describe(), ...activity, owner });
     if (hasChanges && owner) this.ownersOfChanges.add(owner);
   }
 }
