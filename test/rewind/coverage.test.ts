@@ -149,6 +149,18 @@ test("what a restore leaves and no longer ignores is named", async () => {
   expect((await restoreFiles(box)).unignored).toEqual([".env", "a/node_modules"]);
 });
 
+test("a file that a turn merely stops ignoring is not stored, until a later turn starts with it", async () => {
+  const box = new Box();
+  box.write(".gitignore", ".env\n");
+  box.write(".env", "LEFT-ALONE");
+  await box.turn([[sh("echo node_modules > .gitignore")], [sh("touch made; mkfifo pipe")]]);
+  expect(await restoreFiles(box)).toMatchObject({ restored: [".gitignore"], deleted: ["made"], leftBehind: ["pipe"] });
+  expect([box.read(".env"), holders(box, "LEFT-ALONE")]).toEqual(["LEFT-ALONE", []]);
+  await box.nextTurn([[sh("rm .gitignore")]]);
+  await box.nextTurn([[sh("echo new > .env")]]);
+  expect((await restoreFiles(box, { number: 3 })).restored).toEqual([".env"]);
+});
+
 test("rules that ignore nearly everything are named once in the conversation, and in each preview", async () => {
   const box = new Box();
   box.write(".gitignore", "/*\n!/debian/\n");

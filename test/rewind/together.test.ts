@@ -3,6 +3,7 @@ import { expect, test } from "bun:test";
 import { renameSync, rmSync } from "node:fs";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box, until } from "../support/box.ts";
+import { group, UNTRUSTED_TOO, writeHooks } from "../support/extensions.ts";
 import { call, outputsIn, patch, say, sh } from "../support/model.ts";
 import { meanwhile, outcome, restore, storeFiles, treeOf } from "../support/rewind.ts";
 
@@ -193,4 +194,13 @@ while not os.path.exists("../stop"):
   await box.turn([[sh("exec python3 ../generate.py", { yield_time_ms: 500 })], ...patches, stop]);
   expect((await restore(box, 1)).kept).toEqual([]);
   expect(treeOf(box.workspace)).toEqual({});
+});
+
+test("a hook in the background neither claims what a person saves nor joins the turn's steps", async () => {
+  const box = new Box();
+  writeHooks(box, { SessionStart: group("until [ -e last ]; do sleep 0.05; done", { async: true }) });
+  const replies = [[sh("touch first")], meanwhile(() => box.write("mine", "notes"), [sh("touch last")])];
+  await box.turn(replies, { args: UNTRUSTED_TOO });
+  expect(await restore(box, "1.2")).toEqual(outcome({ deleted: ["last"] }));
+  expect(await restore(box, 1)).toEqual(outcome({ deleted: ["first"], kept: ["mine"] }));
 });

@@ -140,7 +140,9 @@ export class HookRunner {
     try {
       const callMcp: HookContext["callMcp"] = (call, limit) => mcp.call(call, limit);
       const work = () => runHook(hook, input, { host, config, programs: this.programs, withheld, callMcp, signal });
-      return await (tracker()?.during(outsideWriter(run.id, command), work) ?? work());
+      // Nothing waits for a background hook, so as a step it would claim all that the person saves meanwhile.
+      const steps = hook.async ? undefined : tracker();
+      return await (steps?.during(outsideWriter(run.id, command), work) ?? work());
     } catch (error) {
       const message = `${hook.sourcePath}: the ${eventName} hook \`${command}\` failed: ${messageOf(error)}`;
       if (!signal?.aborted) turn.warn(message);

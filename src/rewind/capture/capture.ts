@@ -6,7 +6,7 @@ import type { Job, Store } from "../store/store.ts";
 import type { Listing } from "../store/trees.ts";
 import { MB, refusalFor, type Workspace } from "../workspace.ts";
 import { type IgnoreRules, outerRules } from "./ignore.ts";
-import { type FolderDraft, Scan, TooLarge } from "./scan.ts";
+import { type FolderDraft, Scan, type StaysIgnored, TooLarge } from "./scan.ts";
 import { entryCountOf, loadStatCache, STAT_CACHE_FILE, type StatCache, saveStatCache } from "./stat-cache.ts";
 import { StatWorker } from "./stat-worker.ts";
 import { storeFiles } from "./store-files.ts";
@@ -67,10 +67,11 @@ export class Capturer implements Disposable {
   ) {}
 
   /** What the `earlier` snapshot holds is captured even if it has become ignored, as Git goes on tracking it. */
-  async capture(store: Store, job: Job, earlier?: string): Promise<Snapshot> {
+  async capture(store: Store, job: Job, earlier?: string, staysIgnored?: StaysIgnored): Promise<Snapshot> {
     const refusal = refusalFor(this.workspace);
     if (refusal) throw new TooLarge(refusal);
-    const attempt = (known: StatCache) => store.objects.discardingIfFull(() => this.captureWith(store, job, known));
+    const attempt = (known: StatCache) =>
+      store.objects.discardingIfFull(() => this.captureWith(store, job, known, staysIgnored));
     const snapshot = await attempt(this.statCache ?? loadStatCache(store, this.cacheFile)).catch((error: unknown) => {
       if (!(error instanceof DamagedStore)) throw error;
       return attempt(new Map());
@@ -95,7 +96,7 @@ export class Capturer implements Disposable {
     this.watch?.[Symbol.dispose]();
   }
 
-  private async captureWith(store: Store, job: Job, known: StatCache): Promise<Snapshot> {
+  private async captureWith(store: Store, job: Job, known: StatCache, staysIgnored?: StaysIgnored): Promise<Snapshot> {
     const { workspace, tracked, forced } = this;
     const rules = workspace.respectGitignore ? outerRules(workspace, tracked) : undefined;
     const touched = this.takeTouched(known, rules);
@@ -104,7 +105,7 @@ export class Capturer implements Disposable {
     this.watchedRules = undefined;
     // The stat worker would look at folders before they are watched.
     await using statWorker = watch ? undefined : StatWorker.startIfUseful(toBytePath(workspace.root), known);
-    const scan = new Scan(workspace, store.trees, known, { tracked, forced, watch, touched, statWorker });
+    const scan = new Scan(workspace, store.trees, known, { tracked, forced, staysIgnored, watch, touched, statWorker });
     const top = scan.run(rules);
     statWorker?.stop();
     // After a power cut, the stat cache may name objects that never reached the disk.
@@ -141,9 +142,15 @@ export class Capturer implements Disposable {
 }
 
 /** Takes one snapshot, where no other follows soon. */
-export async function capture(store: Store, workspace: Workspace, job: Job, earlier?: string): Promise<Snapshot> {
+export async function capture(
+  store: Store,
+  workspace: Workspace,
+  job: Job,
+  earlier?: string,
+  staysIgnored?: StaysIgnored,
+): Promise<Snapshot> {
   using capturer = new Capturer(workspace, STAT_CACHE_FILE, false);
-  const snapshot = await capturer.capture(store, job, earlier);
+  const snapshot = await capturer.capture(store, job, earlier, staysIgnored);
   capturer.saveCache(store);
   return snapshot;
 }

@@ -36,10 +36,14 @@ export interface FolderDraft {
   hasException: boolean;
 }
 
+/** Whether a file that the last capture found ignored is left out although the rules no longer match it. */
+export type StaysIgnored = (path: string) => boolean;
+
 export interface ScanOptions {
   tracked: TrackedPaths;
   /** These paths are captured even if they are ignored. */
   forced: Set<string>;
+  staysIgnored?: StaysIgnored;
   /** Each folder is added to the watch before it is read. */
   watch?: Watch;
   /**
@@ -157,6 +161,12 @@ export class Scan {
     return isException;
   }
 
+  private staysIgnored(folder: string, name: string): boolean {
+    const stays = this.options.staysIgnored?.(childOf(folder, name)) === true;
+    if (stays) this.foldersWithExceptions.add(folder);
+    return stays;
+  }
+
   private knownEntries(path: string, dir: string, own: fs.Stats): KnownEntries {
     const cached = this.known.get(path);
     const before = cached?.names ? cached.names.split("/") : [];
@@ -199,7 +209,10 @@ export class Scan {
       }
       try {
         const stats = fs.lstatSync(systemPath(dir + name));
-        if (matchesRule?.(name, stats.isDirectory()) && !this.isException(path, name, rules)) {
+        const isIgnored =
+          matchesRule?.(name, stats.isDirectory()) ||
+          (size === IGNORED && stats.isFile() && this.staysIgnored(path, name));
+        if (isIgnored && !this.isException(path, name, rules)) {
           changes.set(index, { node: unseen("ignored") });
           continue;
         }

@@ -67,11 +67,11 @@ export function clonedRepositories(trees: Trees, workspace: Workspace, point: st
   return made.map(parentOf).filter(wasEmpty);
 }
 
-/** The ignored files and folders that the conversation made. No restore deletes them. */
+/** The ignored paths, and the special ones such as `.git` or a pipe, that the conversation made. No restore deletes them. */
 export function madeUnseen(workspace: Workspace, chains: Chains): string[] {
   const isMade = ([path, chain]: [string, Change[]]) => {
     const now = chain.at(-1)?.to;
-    const isUnseen = isIgnoredNode(now) || (now?.kind === "unseen" && path.split("/").at(-1) === ".git");
+    const isUnseen = isIgnoredNode(now) || (now?.kind === "unseen" && now.why === "special");
     return isUnseen && !chain[0]?.from && statsOf(workspace, path) !== undefined;
   };
   return [...chains].filter(isMade).map(([path]) => path);

@@ -84,16 +84,16 @@ export async function prepare(store: Store, workspace: Workspace, job: Job, goal
   const exact = "to" in goal && (goal.exact || first.kind === "manual");
   const [ofFirst = [], ...ofLater] = entries.map((entry) => segmentsIn(trees, entry, exact));
   const segments = [...(step === undefined ? ofFirst : fromStep(ofFirst, step)), ...ofLater.flat()];
-
-  // A turn that wrote nothing may have no snapshot. The next that there is stands in for it.
-  const snapshot = step === undefined ? entries.find(({ before }) => before)?.before : segments[0]?.before;
-  const { root: present } = await capture(store, workspace, job, snapshot);
-  const point = snapshot ?? present;
-  const state = new CurrentState(trees, workspace, present, [...ofFirst, ...ofLater.flat()].flatMap(followedPaths));
   const own = addToChains(
     new Map(),
     segments.flatMap(({ changes }) => changes),
   );
+
+  // A turn that wrote nothing may have no snapshot. The next that there is stands in for it.
+  const snapshot = step === undefined ? entries.find(({ before }) => before)?.before : segments[0]?.before;
+  const { root: present } = await capture(store, workspace, job, snapshot, (path) => !own.has(path));
+  const point = snapshot ?? present;
+  const state = new CurrentState(trees, workspace, present, [...ofFirst, ...ofLater.flat()].flatMap(followedPaths));
   const all = exact ? exactChains(trees, point, first.time, state, own) : own;
 
   const { hunk, only = hunk && [hunk.path] } = selection;

@@ -32,8 +32,9 @@ export class CoveredFolder {
     }
   }
 
+  /** A file stays ignored until the turn ends, so that rewriting `.gitignore` does not put `.env` in the store. */
   async capture(store: Store, job: Job, earlier?: string): Promise<Snapshot> {
-    const snapshot = await this.capturer.capture(store, job, earlier);
+    const snapshot = await this.capturer.capture(store, job, earlier, () => earlier !== undefined);
     const changes = this.ignored.refresh(this.capturer.statCache ?? new Map(), snapshot.touched);
     this.ignoredChanges = this.ignoredChanges.concat(changes);
     return snapshot;
