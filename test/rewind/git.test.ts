@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { loadConfig } from "../../src/config/load.ts";
 import { applyGit } from "../../src/rewind/git/apply.ts";
 import { objectsOf } from "../../src/rewind/git/state.ts";
+import { Objects } from "../../src/rewind/store/objects.ts";
 import { workspaceOf } from "../../src/rewind/workspace.ts";
 import { Box } from "../support/box.ts";
 import { Conversation } from "../support/git.ts";
@@ -199,7 +200,8 @@ test("the reader sees changes after its cache has settled, and stores again what
   }
   await Bun.sleep(50);
   const state = repo.read();
-  for (const id of objectsOf(state)) fs.rmSync(repo.objects.pathOf(id));
+  for (const id of objectsOf(state)) fs.rmSync(repo.objects.loose.pathOf(id));
+  repo.objects = new Objects(`${repo.home}/objects`);
   expect(repo.read()).toEqual(state);
   for (const id of objectsOf(state)) repo.objects.check(id);
 });
