@@ -180,6 +180,25 @@ test("the plan fits a small screen with every cause, takes Git back, and names w
   expect([box.read(".env"), shell(box, "git log --format=%s; git status -s")]).toEqual(["KEY=\n", "first\n"]);
 });
 
+test("caches take one row of the plan and raise no warning, and Git's actions are never cut short", async () => {
+  const box = committedProject({ a: "old\n", ".gitignore": "*.cache\n" });
+  const screen = await Screen.open(box);
+  await screen.turn(
+    "go",
+    [sh("mkdir -p deep/er; cd deep/er; seq 40 | split -l1 -d")],
+    [sh("mkdir 1.cache 2.cache 3.cache; touch {1,2,3}.cache/x; git checkout -qb side; git add -A; git commit -qm two")],
+    [say("Finished")],
+  );
+  await screen.send("/undo");
+  await screen.see("No, go back");
+  const plan = panel(screen, "  Rewind to");
+  expect(plan).toMatch(/leave +1\.cache and 2 more/);
+  expect(plan).toMatch(/git +[^\n]*main[^\n]*\. /);
+  expect(plan).not.toContain("folder");
+  await agree(screen, "0 restored, 40 deleted");
+  await screen.see("• Made by the conversation, and left behind: 1.cache, 2.cache, 3.cache");
+});
+
 test("Git, a file and a whole cause can be left out, and an overwritten file chosen", async () => {
   const { box, screen } = await committingTurn();
   await screen.press("c");

@@ -42,7 +42,7 @@ function stayingRows(files: FilesPreview, { except = [] }: RestoreSelection, lim
     ...group("Left as it is, because a change from outside is in the way:", "conflict", files.conflicts),
     ...group("Cannot be restored:", "no snapshot", files.unprotected),
     ...group("Ignored, and restored only with --also PATH:", "overwritten", files.overwritten),
-    ...group("Ignored or cloned, so not deleted:", "left behind", files.leftBehind),
+    ...group("Ignored, or a repository, so not deleted:", "left behind", files.leftBehind),
     ...group("No longer ignored, so `git add -A` would take:", "unignored", files.unignored),
     ...group("As you asked:", "left out", except),
     ...files.warnings,

@@ -1,6 +1,6 @@
 // A restore's plan as rows. When room is short every list is cut alike, so that no long list hides another.
 
-import { describeRestored, groupByCause, type RestoreSelection } from "../../host/rewind-wording.ts";
+import { describeRestored, foldersToName, groupByCause, type RestoreSelection } from "../../host/rewind-wording.ts";
 import type { RewindPreview } from "../../protocol/rewind.ts";
 import { oneLine, pad, truncate, wrapAfter } from "../text.ts";
 import { type Style, style } from "../theme.ts";
@@ -17,6 +17,8 @@ interface PlanLine {
 interface PlanSection {
   heading?: string;
   lines: PlanLine[];
+  /** A routine list gets one row, unless the room has no limit. */
+  isRoutine?: boolean;
 }
 
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
@@ -33,7 +35,7 @@ function sectionsOf({ files, commands }: RewindPreview, selection: RestoreSelect
   const git = () => {
     if (selection.git === false) return sentences("git", style.accent, ["Stays as it is."]);
     if (files.git?.declined) return sentences("git", style.warning, [`Stays as it is. ${files.git.declined}`]);
-    return sentences("git", style.success, files.git?.actions);
+    return sentences("git", style.success, files.git?.actions.length ? [files.git.actions.join(". ")] : []);
   };
   const deleted = new Set(files.deleted);
   const changes = groupByCause(files).map(({ cause, paths }, index) => ({
@@ -51,11 +53,11 @@ function sectionsOf({ files, commands }: RewindPreview, selection: RestoreSelect
     paths("no snapshot", style.warning, files.unprotected, "cannot be restored"),
     paths("overwritten", style.warning, files.overwritten, "ignored; stays unless you choose it"),
     paths("unignored", style.warning, files.unignored, "stays, and git add -A would take it"),
-    paths("leave", style.accent, files.leftBehind, "ignored or cloned, so it is not deleted"),
+    { ...paths("leave", style.accent, files.leftBehind, "ignored, or a repository"), isRoutine: true },
     paths("keep", style.accent, files.kept, "its change from outside stays"),
     paths("left out", style.accent, selection.except),
     git(),
-    paths("folder", style.dim, files.folders),
+    paths("folder", style.dim, foldersToName(files)),
     ...changes,
   ].filter(({ lines }) => lines.length > 0);
 }
@@ -68,17 +70,20 @@ export function planRows(
   const sections = sectionsOf(preview, selection);
   const column = sections.flatMap(({ lines }) => lines).reduce((most, { label }) => Math.max(most, label.length), 0);
 
-  function draw(width: number, limit: number): string[] {
-    const rows = sections.flatMap(({ heading, lines }) => [
-      ...(heading ? [style.dim(truncate(oneLine(heading), width))] : []),
-      ...lines.slice(0, limit).flatMap(({ label, paint, text, note, isSentence }, index) => {
-        const marker = `  ${paint(pad(label, column + 2))}`;
-        const more = index === limit - 1 && lines.length > limit ? ` and ${lines.length - limit} more` : "";
-        if (isSentence) return wrapAfter(marker, oneLine(text) + more, width);
-        const row = truncate(marker + oneLine(text), width - more.length) + more;
-        return truncate(note ? row + style.dim(` (${note})`) : row, width);
-      }),
-    ]);
+  function draw(width: number, most: number): string[] {
+    const rows = sections.flatMap(({ heading, lines, isRoutine }) => {
+      const limit = isRoutine && Number.isFinite(most) ? 1 : most;
+      return [
+        ...(heading ? [style.dim(truncate(oneLine(heading), width))] : []),
+        ...lines.slice(0, limit).flatMap(({ label, paint, text, note, isSentence }, index) => {
+          const marker = `  ${paint(pad(label, column + 2))}`;
+          const more = index === limit - 1 && lines.length > limit ? ` and ${lines.length - limit} more` : "";
+          if (isSentence) return wrapAfter(marker, oneLine(text) + more, width);
+          const row = truncate(marker + oneLine(text), width - more.length) + more;
+          return truncate(note ? row + style.dim(` (${note})`) : row, width);
+        }),
+      ];
+    });
     return preview.files ? [describeRestored(preview.files), ...rows] : [];
   }
 
