@@ -18,7 +18,10 @@ test.each([
 ])("%s %s makes the folder of -C writable", async (...flags) => {
   const box = new Box();
   box.write("sub/old", "");
-  await box.run(["sandbox", ...flags, "-C", "sub", "--", "touch", "made", "../outside"], { status: 1 });
+  const touch = ["touch", "made", "../outside"];
+  const { stderr } = await box.run(["sandbox", ...flags, "-C", "sub", "--", ...touch], { status: 1 });
+  // A sandbox that fails to start exits with 1 too.
+  expect(stderr).toMatch(/^touch: [^\n]*outside[^\n]*\n$/);
   expect([fs.readdirSync(box.path("sub")).sort(), box.has("outside")]).toEqual([["made", "old"], false]);
 });
 
