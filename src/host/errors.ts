@@ -1,6 +1,9 @@
 /** A failure that a person or the model can act on. Its message says what happened, where, and what to do next. */
 export class UserError extends Error {}
 
+/** Another process holds the thread that a request would write to. */
+export class ThreadOpenElsewhere extends UserError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

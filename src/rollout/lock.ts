@@ -2,7 +2,7 @@
 // remove such files only under a lock on the folder. Otherwise one could lock a file that another has just removed.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { UserError } from "../host/errors.ts";
+import { ThreadOpenElsewhere } from "../host/errors.ts";
 import { tryLock } from "../host/lock.ts";
 
 /** The folder is locked for a few system calls, unless the holder has been suspended. */
@@ -33,7 +33,8 @@ export function lockThread(codexHome: string, threadId: string): Disposable {
   const path = join(folder, `${threadId}.lock`);
   using _ = lockFolder(folder);
   const lock = tryLock(path);
-  if (!lock) throw new UserError(`Thread ${threadId} is open in another process. Close it there, or fork it.`);
+  if (!lock)
+    throw new ThreadOpenElsewhere(`Thread ${threadId} is open in another process. Close it there, or fork it.`);
   const held = new DisposableStack();
   held.defer(() => release(lock, folder, path));
   return held;

@@ -199,6 +199,17 @@ test("caches take one row of the plan and raise no warning, and Git's actions ar
   await screen.see("• Made by the conversation, and left behind: 1.cache, 2.cache, 3.cache");
 });
 
+test("`codex rewind` beside an open chat says what works, and that does", async () => {
+  const box = committedProject({ a: "old\n" });
+  const screen = await Screen.open(box);
+  await screen.turn("go", [sh("echo new > a")], [say("Finished")]);
+  await screen.see("1 file changed");
+  const { stderr } = await box.run(["rewind", "restore", "1", "--yes"], { status: 1 });
+  expect([stderr, box.read("a")]).toEqual([expect.stringMatching(/Use \/rewind there.*--scope files/), "new\n"]);
+  await box.run(["rewind", "restore", "1", "--yes", "--scope", "files"]);
+  expect(box.read("a")).toBe("old\n");
+});
+
 test("Git, a file and a whole cause can be left out, and an overwritten file chosen", async () => {
   const { box, screen } = await committingTurn();
   await screen.press("c");

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { createAgent } from "../../agent/agent.ts";
 import { isTerminal, STDERR, STDIN } from "../../exec/stdio.ts";
-import { UserError } from "../../host/errors.ts";
+import { ThreadOpenElsewhere, UserError } from "../../host/errors.ts";
 import { printable } from "../../host/printable.ts";
 import { leftovers, type RestoreSelection } from "../../host/rewind-wording.ts";
 import type { Agent } from "../../protocol/agent.ts";
@@ -18,6 +18,14 @@ export interface Session {
   withFullPaths<Choice extends Partial<RestoreChoice>>(choice: Choice): Choice;
 }
 
+function adviseOnOpenThread(error: unknown): never {
+  if (!(error instanceof ThreadOpenElsewhere)) throw error;
+  throw new UserError(
+    "The conversation is open in another process. Use /rewind there, or close it first. " +
+      "`codex rewind restore N --scope files` works while it is open.",
+  );
+}
+
 export function openSession({ host, flags }: RewindCall): Session {
   const config = configRequest(flags);
   const full = (paths?: string[]) => paths?.map((path) => resolve(host.cwd, config.cwd ?? ".", path));
@@ -29,7 +37,8 @@ export function openSession({ host, flags }: RewindCall): Session {
     onEvent: (event) => event.type === "snapshot/progress" && progress.update(event.done, event.total),
   });
   return {
-    request: (method, params) => agent.request(method, params).finally(progress[Symbol.dispose]),
+    request: (method, params) =>
+      agent.request(method, params).catch(adviseOnOpenThread).finally(progress[Symbol.dispose]),
     place: { config, thread: flags.thread },
     withFullPaths: (choice) => ({
       ...choice,
