@@ -5,6 +5,7 @@ import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { credentialVariables } from "../model/providers.ts";
 import { launchEnvironment } from "../shell/environment.ts";
+import type { Launched } from "../shell/launched.ts";
 import { HeadAndTail } from "../shell/output.ts";
 import { runnerFor } from "../shell/platform.ts";
 import type { Runner } from "../shell/runner.ts";
@@ -22,6 +23,7 @@ export interface ProgramRequest {
   input?: string;
   timeoutSec: number;
   signal?: AbortSignal;
+  onLaunched?(launched: Launched): void;
 }
 
 export interface ProgramResult {
@@ -75,6 +77,7 @@ export class Programs {
     const stderr = collector();
     const streams = { input, onOutput: stdout.add, onError: stderr.add };
     const launched = await this.runner.runProgram({ argv, cwd, env, tty: false, sandbox: undefined, ...streams });
+    job.onLaunched?.(launched);
     const stopped = new Promise<void>((resolve) => stop.addEventListener("abort", () => resolve()));
     const status = stop.aborted ? undefined : await Promise.race([launched.exited, stopped]);
     if (status === 0 && stdout.text.isCut) throw new UserError(`it printed over ${WHOLE_OUTPUT_MB} MB, the limit.`);

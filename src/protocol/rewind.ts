@@ -75,7 +75,7 @@ const FilesPreview = v.object({
   leftBehind: texts,
   /** Files that stay, and that the restored rules no longer ignore, so `git add -A` would take them. */
   unignored: texts,
-  /** The restored and deleted files, grouped by what changed them last. */
+  /** The restored and deleted files, grouped by what changed them last. Those that only a restore changed have none. */
   causes: v.array(v.object({ cause: text, paths: texts })),
   /** What is done to Git, as sentences. If `declined` gives a reason, it is not done. Null means nothing to do. */
   git: v.nullable(v.object({ actions: texts, declined: v.optional(text) })),

@@ -135,3 +135,16 @@ test("a turn that has left the conversation without its files is still a point",
   expect(await restore({ number: 3 })).toMatchObject({ deleted: ["b"] });
   expect(await turns()).toHaveLength(2);
 });
+
+test("a dev server goes on running while one file is taken back and brought back, but not through a whole restore", async () => {
+  const box = new Box();
+  const { ui, restore } = await session(box);
+  await ui.turn([[sh("touch a")], [sh("sleep 600", { yield_time_ms: 1 })]]);
+  const place = { config: {}, thread: ui.thread.id };
+  const running = async () => (await ui.request("rewind/preview", { ...place, number: 1, scope: "files" })).commands;
+  await restore({ paths: ["a"] });
+  expect((await ui.request("rewind/undo", place)).files).toMatchObject({ restored: ["a"], causes: [] });
+  expect(await running()).toEqual(["sleep 600"]);
+  await restore({ scope: "files" });
+  expect(await running()).toEqual([]);
+});

@@ -204,3 +204,16 @@ test("a hook in the background neither claims what a person saves nor joins the 
   expect(await restore(box, "1.2")).toEqual(outcome({ deleted: ["last"] }));
   expect(await restore(box, 1)).toEqual(outcome({ deleted: ["first"], kept: ["mine"] }));
 });
+
+test("what a formatter in the background does to a patched file is taken back with the patch", async () => {
+  const box = new Box();
+  box.write("file", "old\n");
+  writeHooks(box, { PostToolUse: group("sleep 0.1; echo formatted > file", { async: true }) });
+  const think = async () => {
+    await until(() => box.read("file") === "formatted\n");
+    await Bun.sleep(100);
+    return [say("ok")];
+  };
+  await box.turn([[patch("*** Add File: file", "+new")], think], { args: UNTRUSTED_TOO });
+  expect([await restore(box, 1), box.read("file")]).toEqual([outcome({ restored: ["file"] }), "old\n"]);
+});

@@ -139,10 +139,15 @@ export class HookRunner {
     if (!hook.async) turn.report({ type: "hook/started", run });
     try {
       const callMcp: HookContext["callMcp"] = (call, limit) => mcp.call(call, limit);
-      const work = () => runHook(hook, input, { host, config, programs: this.programs, withheld, callMcp, signal });
-      // Nothing waits for a background hook, so as a step it would claim all that the person saves meanwhile.
-      const steps = hook.async ? undefined : tracker();
-      return await (steps?.during(outsideWriter(run.id, command), work) ?? work());
+      const context = { host, config, programs: this.programs, withheld, callMcp, signal };
+      const writer = outsideWriter(run.id, command);
+      const work = () => runHook(hook, input, context);
+      if (!hook.async) return await (tracker()?.during(writer, work) ?? work());
+      // As a step, a hook that nothing waits for would claim all that the person saves meanwhile.
+      const launchedAt = Date.now();
+      const onLaunched: HookContext["onLaunched"] = ({ pid, exited }) =>
+        tracker()?.follow({ pid, exited, outputBytes: 0 }, writer, launchedAt);
+      return await runHook(hook, input, { ...context, onLaunched });
     } catch (error) {
       const message = `${hook.sourcePath}: the ${eventName} hook \`${command}\` failed: ${messageOf(error)}`;
       if (!signal?.aborted) turn.warn(message);

@@ -53,7 +53,8 @@ function selectionOf({ workspace }: RewindTarget, { paths, except, also, hunk, g
 
 async function intendRestore(target: RewindTarget, choice: RestoreChoice, access: Access): Promise<Intent> {
   const { number, step, all: exact = false } = choice;
-  const isPartial = step !== undefined || !!choice.paths || !!choice.hunk;
+  const isOfChosenPaths = !!choice.paths || !!choice.hunk;
+  const isPartial = step !== undefined || isOfChosenPaths;
   if (isPartial && choice.scope === "conversation")
     throw new UserError("Only files can be rewound by step or by path.");
   const scope = isPartial ? "files" : choice.scope;
@@ -68,7 +69,7 @@ async function intendRestore(target: RewindTarget, choice: RestoreChoice, access
     scope === "conversation"
       ? undefined
       : { thread, to: snapshotAt(point).sequence, step, exact, ...selectionOf(target, choice) };
-  if (!log || !point.turn || scope === "files") return { thread, goal, facts: { kind: "restore" } };
+  if (!log || !point.turn || scope === "files") return { thread, goal, facts: { kind: "restore", isOfChosenPaths } };
   const rewindId = Bun.randomUUIDv7();
   const turns = points.slice(number - 1).flatMap(({ turn }) => turn ?? []);
   const conversation = { turns, apply: () => rollBack(log, turns.length, rewindId) };
@@ -96,7 +97,7 @@ async function intendUndo(target: RewindTarget, place: RewindPlace, access: Acce
   const intent: Intent = {
     thread,
     goal: withFiles.length > 0 ? { thread, without: withFiles } : undefined,
-    facts: { kind: "undo", undoes },
+    facts: { kind: "undo", undoes, isOfChosenPaths: undone.every(({ isOfChosenPaths }) => isOfChosenPaths) },
   };
   const rewindId = undone.at(-1)?.rewindId ?? "";
   const removed = rewinds?.get(rewindId)?.removed;
@@ -105,13 +106,19 @@ async function intendUndo(target: RewindTarget, place: RewindPlace, access: Acce
   return { ...intent, conversation: { turns: userTurns(removed), apply: () => undoRollBack(log, rewindId) } };
 }
 
-function outline(threads: Threads, { thread, goal, conversation }: Intent): Omit<RewindPreview, "files"> {
+/** To a dev server, taking back chosen files is like any other edit, so it can go on running. */
+function stopsCommands({ goal, facts }: Intent): boolean {
+  return goal !== undefined && !facts.isOfChosenPaths;
+}
+
+function outline(threads: Threads, intent: Intent): Omit<RewindPreview, "files"> {
+  const { thread, conversation } = intent;
   const turns = conversation?.turns;
   return {
     thread,
     conversation: turns ? { turnIds: turns.map(({ id }) => id), message: turns[0]?.message ?? [] } : null,
     commands:
-      (goal &&
+      (stopsCommands(intent) &&
         threads
           .find(thread)
           ?.backgroundCommands()
@@ -141,7 +148,7 @@ async function execute(
   if (agreed && !Bun.deepEquals([agreed.thread, agreed.conversation?.turnIds], [thread, shown.conversation?.turnIds])) {
     return { ...(await show(threads, target, intent)), applied: false };
   }
-  if (goal) await loaded?.stopCommands();
+  if (stopsCommands(intent)) await loaded?.stopCommands();
   const { applied, files } = await target.snapshots("restore", {
     thread,
     goal,

@@ -20,7 +20,7 @@ function linesOf(notice: RestoreNotice, thread: string): string[] {
   const conflicts = listed("Could not be put back, because of later edits", notice.conflicts);
   if (notice.movedThread === thread) return conflicts;
   const git = notice.git.map((action) => `- Git: ${action}`);
-  return [...listed("Put back", notice.restored), ...listed("Deleted", notice.deleted), ...conflicts, ...git];
+  return [...listed("Written", notice.restored), ...listed("Deleted", notice.deleted), ...conflicts, ...git];
 }
 
 export function tellOfRestores(host: Host, log: ThreadLog, config: Config): void {
@@ -32,6 +32,7 @@ export function tellOfRestores(host: Host, log: ThreadLog, config: Config): void
   const latest = told.filter((lines) => lines.length > 0);
   if (latest.length === 0) return;
   const earlier = latest.length > MAX_TOLD ? [`- ${latest.length - MAX_TOLD} earlier restores are not listed.`] : [];
-  const lines = [introduction.trim(), ...earlier, ...latest.slice(-MAX_TOLD).flat()];
+  // A line that repeats stands only where it last came, so that the order still tells how each file ended up.
+  const lines = [introduction.trim(), ...earlier, ...[...new Set(latest.slice(-MAX_TOLD).flat().reverse())].reverse()];
   log.remember(newMessage("developer", [textPart(`<files_rewound>\n${lines.join("\n")}\n</files_rewound>`)]));
 }

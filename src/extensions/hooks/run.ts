@@ -14,7 +14,7 @@ import { estimateTokens, truncateMiddle } from "../../tools/truncate.ts";
 import type { ProgramRequest, ProgramResult, Programs } from "../programs.ts";
 import { type HookAnswer, readAnswer } from "./answer.ts";
 
-export interface HookContext {
+export interface HookContext extends Pick<ProgramRequest, "onLaunched"> {
   host: Host;
   config: Config;
   programs: Programs;
@@ -54,7 +54,7 @@ function filledIn(template: JsonObject, input: object): JsonObject {
 }
 
 async function perform(hook: Hook, input: object, context: HookContext): Promise<ProgramResult> {
-  const { host, config, programs, withheld, signal } = context;
+  const { host, config, programs, withheld, signal, onLaunched } = context;
   const { mcpCall, timeoutSec, env } = hook;
   if (mcpCall) {
     const call = { ...mcpCall, input: filledIn(mcpCall.input, input) };
@@ -65,7 +65,7 @@ async function perform(hook: Hook, input: object, context: HookContext): Promise
     return { status: 0, stdout: text, stderr: "" };
   }
   if (env.PLUGIN_DATA) makePrivateFolder(env.PLUGIN_DATA);
-  const job = { cwd: config.cwd, withheld, input: JSON.stringify(input), timeoutSec, signal };
+  const job = { cwd: config.cwd, withheld, input: JSON.stringify(input), timeoutSec, signal, onLaunched };
   return programs.run({ ...job, ...invocation(defaultShellOf(host, config), hook) });
 }
 

@@ -18,11 +18,14 @@ const shown = (paths: string[]): string[] => [...new Set(paths)].sort().map(show
 /** The groups come in the order in which their causes first acted. */
 function groupByCause(paths: string[], segments: Segment[]): FilesPreview["causes"] {
   const causes = new Map<string, string>();
-  // What a restore changed keeps the cause that it had before.
+  // What a restore changed keeps the cause that it had before, or else has none.
   const byRestores = segments.filter(({ cause }) => cause === RESTORE_CAUSE);
-  for (const { cause, changes, unseen } of [...byRestores, ...segments.filter(({ cause }) => cause !== RESTORE_CAUSE)])
+  const others = segments.filter(({ cause }) => cause !== RESTORE_CAUSE);
+  for (const { cause, changes, unseen } of [...byRestores, ...others]) {
     for (const [path] of [...unseen, ...changes]) causes.set(path, cause);
+  }
   const groups = Map.groupBy(paths, (path) => causes.get(path) ?? "changed outside this conversation");
+  groups.delete(RESTORE_CAUSE);
   const order = [...new Set([...segments.map(({ cause }) => cause), ...groups.keys()])];
   return order.flatMap((cause) => (groups.has(cause) ? { cause, paths: shown(groups.get(cause) ?? []) } : []));
 }

@@ -38,7 +38,7 @@ export interface Order {
   digest?: string;
   /** Whether the thread's conversation is taken back, or forward, along with the files. */
   movesConversation?: boolean;
-  facts: Pick<JournalEntry, "kind" | "rewindId" | "undoes">;
+  facts: Pick<JournalEntry, "kind" | "rewindId" | "undoes" | "isOfChosenPaths">;
 }
 
 export async function restore(

@@ -42,6 +42,8 @@ const ManifestSchema = v.object({
   unprotected: v.optional(v.array(v.string())),
   /** The entry that a restore went back to. */
   point: v.optional(v.number()),
+  /** This is set if a restore, or those that an undo takes back, were only of chosen paths or of a hunk. */
+  isOfChosenPaths: v.optional(v.boolean()),
   /** Names the record in the rollout that rewound the conversation. */
   rewindId: v.optional(v.string()),
   /** The entries that an undo takes back. */

@@ -4,12 +4,12 @@ import { CurrentState } from "../capture/current-state.ts";
 import type { IgnoredChange } from "../capture/ignored-files.ts";
 import { fileNode } from "../capture/store-files.ts";
 import { GitReader, gitChangeBetween } from "../git/state.ts";
-import { pathIn } from "../names.ts";
+import { isWithin, pathIn } from "../names.ts";
 import type { JournalEntry } from "../store/journal.ts";
 import { type Change, IGNORED_NODE, isSameNode } from "../store/nodes.ts";
 import type { Segment } from "../store/segments.ts";
 import type { Job, Store } from "../store/store.ts";
-import { RecentListings } from "../store/trees.ts";
+import { RecentListings, type Trees } from "../store/trees.ts";
 import type { Workspace } from "../workspace.ts";
 import { Attribution, type Author, type MissedWork } from "./attribution.ts";
 import { type CoveredFolder, changesBetween } from "./covered-folder.ts";
@@ -135,6 +135,7 @@ export class Recorder implements Disposable {
     const attribution = this.attributionAt(store, mark);
     const changes = changesBetween(trees, old.snapshots, attribution.hasCandidates ? snapshots : {}, this.entry.time);
     const followed = this.follow(changes, present, past);
+    for (const path of followed) if (isInAddedSnapshot(trees, snapshots, path)) followed.delete(path);
     this.leaveOutPatchesBeside(store, changes);
 
     const segments = new Map<Author, Segment>();
@@ -211,4 +212,11 @@ export class Recorder implements Disposable {
 function keepOldContent({ objects }: Store, { was: { content, stats }, isDeleted }: IgnoredChange): Change {
   const from = content ? fileNode(objects.put(content), content.length, stats) : IGNORED_NODE;
   return { from, to: isDeleted ? undefined : IGNORED_NODE };
+}
+
+function isInAddedSnapshot(trees: Trees, snapshots: Baseline["snapshots"], path: string): boolean {
+  return Object.entries(snapshots).some(([folder, root]) => {
+    const node = folder && isWithin(path, folder) && trees.at(root, path.slice(folder.length + 1));
+    return !!node && node.kind !== "unseen";
+  });
 }

@@ -1,6 +1,6 @@
 // The diff of the last turn, from which one key takes back a hunk or a file. The diff is then read again.
 import { messageOf } from "../../host/errors.ts";
-import { leftovers, listPaths } from "../../host/rewind-wording.ts";
+import { leftovers } from "../../host/rewind-wording.ts";
 import type { Result } from "../../protocol/requests.ts";
 import type { RewindResult } from "../../protocol/rewind.ts";
 import { typedText } from "../keys/stroke.ts";
@@ -8,7 +8,6 @@ import { hints, oneLine } from "../text.ts";
 import { style } from "../theme.ts";
 import { type HunkRows, layOutDiff } from "../transcript/diff.ts";
 import type { Ui } from "../ui.ts";
-import { confirm } from "../views/menu.ts";
 import type { PagerOptions } from "../views/pager.ts";
 import { placeOf } from "./consent.ts";
 
@@ -101,8 +100,6 @@ class LastTurnDiff {
     if (agreed.files && agreed.files.restored.length + agreed.files.deleted.length === 0) {
       return { text: leftovers(agreed.files, {})[0]?.text ?? `${path} is as it was before the turn.`, isWarning: true };
     }
-    const question = { title: `Take back ${subject}?`, subtitle: `This stops ${listPaths(agreed.commands)}.` };
-    if (agreed.commands.length > 0 && !(await confirm(ui, { ...question, yes: "Yes, go ahead" }))) return undefined;
     const result = await ui.agent.request("rewind/restore", { ...choice, agreed });
     if (result.applied) this.takenBack.push(subject);
     return this.report(`Took back ${subject}.`, result);
