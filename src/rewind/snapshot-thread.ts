@@ -3,7 +3,7 @@ import { codeOf, messageOf, UserError } from "../host/errors.ts";
 import { TooLarge } from "./capture/scan.ts";
 import { type Snapshots, snapshotsOf } from "./operations.ts";
 import { occasionally } from "./progress.ts";
-import type { Reply, Request } from "./snapshot-worker.ts";
+import { isCancellation, type Reply, type Request } from "./snapshot-worker.ts";
 import type { Job } from "./store/store.ts";
 
 declare const self: Worker;
@@ -24,6 +24,7 @@ async function run(
   try {
     reply({ type: "done", value: await snapshots(data.name, ...data.args) });
   } catch (error) {
+    if (isCancellation(error)) return reply({ type: "cancelled" });
     const isBug = error instanceof Error && !(error instanceof UserError) && !codeOf(error);
     reply({
       type: "failed",

@@ -10,6 +10,7 @@ export type Request = { workspace: Workspace; name: OperationName; args: Argumen
 export type Reply =
   | { type: "progress"; done: number; total: number }
   | { type: "done"; value: unknown }
+  | { type: "cancelled" }
   | { type: "failed"; message: string; isLasting: boolean };
 
 export class SnapshotFailure extends UserError {
@@ -20,6 +21,12 @@ export class SnapshotFailure extends UserError {
   ) {
     super(message);
   }
+}
+
+const cancellation = (): Error => new DOMException("It was cancelled.", "AbortError");
+
+export function isCancellation(error: unknown): boolean {
+  return error instanceof Error && error.name === "AbortError";
 }
 
 /** Without a queue, turns that poll for a store's lock starve its holder. */
@@ -53,7 +60,7 @@ export class SnapshotWorker implements Disposable {
     let isWanted = true;
     this.cancelQueued = () => {
       isWanted = false;
-      outcome.reject(new SnapshotFailure("It was cancelled.", false));
+      outcome.reject(cancellation());
     };
     void ahead
       .then(() => {
@@ -63,6 +70,7 @@ export class SnapshotWorker implements Disposable {
         this.worker.onmessage = ({ data }: MessageEvent<Reply>) => {
           if (data.type === "progress") this.onProgress(data.done, data.total);
           else if (data.type === "done") outcome.resolve(data.value as Outcome<Name>);
+          else if (data.type === "cancelled") outcome.reject(cancellation());
           else outcome.reject(new SnapshotFailure(data.message, data.isLasting));
         };
         this.worker.postMessage({ workspace: this.workspace, name, args } satisfies Request);

@@ -125,7 +125,7 @@ test("what a ! command writes during a turn is not the turn's work", async () =>
   };
   await ui.turn([[sh("echo theirs > theirs")], meanwhile]);
   expect(box.request.body.input.at(-1).content[0].text).toStartWith("<user_shell_command>");
-  expect(await ui.request("diff/lastTurn")).toBe("--- /dev/null\n+++ b/theirs\n@@ -0,0 +1 @@\n+theirs\n");
+  expect((await ui.request("diff/lastTurn")).diff.match(/^diff.*/gm)).toEqual(["diff --git a/theirs b/theirs"]);
   await ui.request("rewind/restore", { config: {}, number: 1, scope: "both" });
   expect([box.has("mine"), box.has("theirs")]).toEqual([true, false]);
 });

@@ -7,7 +7,7 @@ import type { Host } from "../../host/host.ts";
 import { lazy } from "../../host/lazy.ts";
 import { settlesWithin } from "../../host/waiting.ts";
 import type { ChangeCounts } from "../../protocol/items.ts";
-import { SnapshotFailure, SnapshotWorker } from "../../rewind/snapshot-worker.ts";
+import { isCancellation, SnapshotFailure, SnapshotWorker } from "../../rewind/snapshot-worker.ts";
 import { admitTurn, markRunning, unmark } from "../../rewind/store/locks.ts";
 import type { Uncovered } from "../../rewind/turn/open-turn.ts";
 import { type Recording, StepTracker } from "../../rewind/turn/tracker.ts";
@@ -153,7 +153,7 @@ class OwnSnapshots {
 
   private fail(error: unknown): undefined {
     const isLasting = error instanceof SnapshotFailure && error.isLasting;
-    this.state = this.turn.signal.aborted && !isLasting ? "called off" : "failed";
+    this.state = isCancellation(error) ? "called off" : "failed";
     if (isLasting) this.thread.uncapturable.add(this.workspace.root);
     if (this.state !== "failed") return;
     this.turn.warn(`Rewind cannot restore files ${isLasting ? "here" : "to before this turn"}: ${messageOf(error)}`);
