@@ -17,7 +17,8 @@ if (!IS_OFFLINE) process.exit(await startOffline(process.argv.slice(1), { stderr
 const CONFIG = "analytics.enabled = false\nfeatures.plugins = false";
 const STEPS = 20;
 
-const command = (cmd) => js(`text((await tools.exec_command({ cmd: "${cmd}", yield_time_ms: 30000 })).output)`);
+const LIMITS = "yield_time_ms: 30000, max_output_tokens: 10000";
+const command = (cmd) => js(`text((await tools.exec_command({ cmd: "${cmd}", ${LIMITS} })).output)`);
 const newFile = () =>
   js(`text(await tools.apply_patch(${JSON.stringify(patchText(`*** Add File: ${crypto.randomUUID()}`, "+new"))}))`);
 
