@@ -42,6 +42,8 @@ async function killTurn(box, { turn, isFirstTurn, sandbox, request, delay }) {
   await Bun.sleep(delay);
   child.kill("SIGKILL");
   await child.exited;
+  // The guardian removes the sandbox's placeholders a moment after codEx has died.
+  await until(() => ![".agents", ".aws", ".codex"].some((name) => box.has(name)));
 }
 
 const idsOf = (items, suffix) => items.filter(({ type }) => type.endsWith(suffix)).map((item) => item.call_id);
