@@ -61,3 +61,8 @@ export function pathIn(root: string, absolute: string): string {
 export function isWithin(path: string, folder: string): boolean {
   return folder === "" ? !isOutside(path) : path === folder || path.startsWith(`${folder}/`);
 }
+
+/** Orders entries whose first member is a path. */
+export function byPath([a]: [string, ...unknown[]], [b]: [string, ...unknown[]]): number {
+  return a < b ? -1 : 1;
+}

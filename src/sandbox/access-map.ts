@@ -19,7 +19,7 @@ export const PROTECTED_NAMES = [".git", ".codex", ".agents", ".aws"];
 const RANK: Record<Access, number> = { deny: 0, read: 1, write: 2 };
 
 /** The entry itself, even if it is a link. One that cannot be reached counts as missing. */
-export function entryAt(path: string): Stats | undefined {
+export function entryAt(path: string | Buffer): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch {

@@ -15,7 +15,7 @@ export interface Tree {
 const GRACE_MS = 500;
 const GIVE_UP_MS = 3000;
 
-function readProc(pid: number, file: string): string {
+export function readProc(pid: number | string, file: string): string {
   try {
     return readFileSync(`/proc/${pid}/${file}`, "latin1");
   } catch {

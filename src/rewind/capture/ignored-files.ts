@@ -6,6 +6,7 @@ import { absolutePath, childOf, parentOf, systemPath } from "../names.ts";
 import { withFile } from "../store/chunks.ts";
 import { MB } from "../workspace.ts";
 import { IGNORED, isSettled, STAMP_LENGTH, type StatCache } from "./stat-cache.ts";
+import { statsAt } from "./stats-at.ts";
 import { OPEN_PLAIN_FILE } from "./store-files.ts";
 
 export const MAX_IGNORED_FILE_MB = 1;
@@ -37,7 +38,7 @@ export class IgnoredFiles {
     const changes: IgnoredChange[] = [];
     for (const [path, was] of this.files) {
       if (touched && !touched.has(parentOf(path)) && statCache.has(parentOf(path))) continue;
-      const stats = this.statsOf(path);
+      const stats = statsAt(this.root, path);
       if (stats?.ctimeMs === was.stats.ctimeMs && stats.ino === was.stats.ino && this.isAsRead(path, was)) continue;
       this.files.delete(path);
       this.heldBytes -= was.content?.length ?? 0;
@@ -53,7 +54,7 @@ export class IgnoredFiles {
     const byKind = [...Map.groupBy(paths, (path) => extname(path)).values()].sort((a, b) => a.length - b.length);
     for (const path of byKind.flat()) {
       const readAt = Date.now();
-      const stats = this.statsOf(path);
+      const stats = statsAt(this.root, path);
       if (!stats?.isFile()) continue;
       const fits = stats.size <= MAX_IGNORED_FILE_MB * MB && this.heldBytes + stats.size <= MAX_HELD_BYTES;
       const content = fits ? this.read(path) : undefined;
@@ -73,17 +74,9 @@ export class IgnoredFiles {
     return content !== undefined && this.read(path)?.equals(content) === true;
   }
 
-  private statsOf(path: string): fs.Stats | undefined {
-    return this.ifReadable(path, (place) => fs.lstatSync(place));
-  }
-
   private read(path: string): Buffer | undefined {
-    return this.ifReadable(path, (place) => withFile(place, OPEN_PLAIN_FILE, (fd) => fs.readFileSync(fd)));
-  }
-
-  private ifReadable<T>(path: string, read: (place: string | Buffer) => T): T | undefined {
     try {
-      return read(systemPath(absolutePath(this.root, path)));
+      return withFile(systemPath(absolutePath(this.root, path)), OPEN_PLAIN_FILE, (fd) => fs.readFileSync(fd));
     } catch {
       return undefined;
     }

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { UserError } from "../../host/errors.ts";
 import { writeAtomically } from "../../host/files.ts";
 import { findRepository } from "../../host/git.ts";
-import { isSafePath, parentOf, shownPath, systemPath, toBytePath } from "../names.ts";
+import { byPath, isSafePath, parentOf, shownPath, systemPath, toBytePath } from "../names.ts";
 import type { Workspace } from "../workspace.ts";
 import { Git } from "./command.ts";
 import { INTENDED, stagesOf } from "./index-file.ts";
@@ -92,7 +92,7 @@ function moveIndex(git: Git, moves: Move[]): void {
 }
 
 function moveOperationFiles(gitDir: string, moves: Move[]): void {
-  const sorted = moves.toSorted(([a], [b]) => (a < b ? -1 : 1));
+  const sorted = moves.toSorted(byPath);
   for (const [name, , after] of sorted.toReversed()) {
     if (after === null) fs.rmSync(systemPath(`${gitDir}/${name}`), { recursive: true, force: true });
   }

@@ -6,7 +6,7 @@ import { dirname } from "node:path";
 import { codeOf, isMissing, messageOf, UserError } from "../../host/errors.ts";
 import { forbidsReplacing, ifOwner, overwrite } from "../../host/overwrite.ts";
 import { HeldFolders } from "../../patch/folders.ts";
-import { absolutePath, isSafePath, parentOf, shownPath, systemPath } from "../names.ts";
+import { absolutePath, byPath, isSafePath, parentOf, shownPath, systemPath } from "../names.ts";
 import { withFile } from "../store/chunks.ts";
 import { type Change, type FileNode, isLeaf, type Node } from "../store/nodes.ts";
 import type { Objects } from "../store/objects.ts";
@@ -134,7 +134,7 @@ export function applyChanges(
   timeOf: FileTime,
   job: Job,
 ): void {
-  const ordered = [...changes].sort(([a], [b]) => (a < b ? -1 : 1));
+  const ordered = [...changes].sort(byPath);
   const inPlace = ({ from, to }: Change) =>
     (isLeaf(from) && isLeaf(to)) || (from?.kind === "folder" && to?.kind === "folder");
   const removals = ordered.filter(([, change]) => change.from && !inPlace(change)).reverse();

@@ -1,21 +1,12 @@
-// The parts of a plan that concern what snapshots do not hold: ignored files, and the repositories that a turn made.
-import { lstatSync } from "node:fs";
 import type { CurrentState } from "../capture/current-state.ts";
 import { IGNORE_FILE, ignoreTest } from "../capture/ignore.ts";
-import { absolutePath, isOutside, isWithin, parentOf, systemPath } from "../names.ts";
+import { statsAt } from "../capture/stats-at.ts";
+import { isOutside, isWithin, parentOf } from "../names.ts";
 import { type Change, isIgnoredNode, isLeaf, isSameNode, type Node } from "../store/nodes.ts";
 import type { Segment } from "../store/segments.ts";
 import type { Trees } from "../store/trees.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Chains } from "./chains.ts";
-
-function statsOf({ root }: Workspace, path: string) {
-  try {
-    return lstatSync(systemPath(absolutePath(root, path)));
-  } catch {
-    return undefined;
-  }
-}
 
 export interface UnseenWork {
   /** The files that were overwritten and stay so. */
@@ -63,7 +54,9 @@ export function clonedRepositories(trees: Trees, workspace: Workspace, point: st
     const was = trees.at(point, folder);
     return was?.kind === "folder" ? trees.listing(was.object).size === 0 : isNew(folder);
   };
-  const made = [...chains.keys()].filter((path) => path.endsWith("/.git") && isNew(path) && statsOf(workspace, path));
+  const made = [...chains.keys()].filter(
+    (path) => path.endsWith("/.git") && isNew(path) && statsAt(workspace.root, path),
+  );
   return made.map(parentOf).filter(wasEmpty);
 }
 
@@ -72,7 +65,7 @@ export function madeUnseen(workspace: Workspace, chains: Chains): string[] {
   const isMade = ([path, chain]: [string, Change[]]) => {
     const now = chain.at(-1)?.to;
     const isUnseen = isIgnoredNode(now) || (now?.kind === "unseen" && now.why === "special");
-    return isUnseen && !chain[0]?.from && statsOf(workspace, path) !== undefined;
+    return isUnseen && !chain[0]?.from && statsAt(workspace.root, path) !== undefined;
   };
   return [...chains].filter(isMade).map(([path]) => path);
 }
@@ -91,7 +84,7 @@ export function unignoredBy(
   const exposed = new Set<string>();
   for (const [path, node] of trees.walk(present.root)) {
     if (!isIgnoredNode(node) || !resultAt(path) || !folders.some((folder) => isWithin(path, folder))) continue;
-    const isFolder = statsOf(workspace, path)?.isDirectory() === true;
+    const isFolder = statsAt(workspace.root, path)?.isDirectory() === true;
     if (path !== ".git" && !ignoresThen(path, isFolder)) exposed.add(path);
   }
   return [...exposed];

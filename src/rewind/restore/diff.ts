@@ -1,6 +1,6 @@
 // Changes as diffs, in Git's format.
 import { unifiedDiff } from "../../patch/diff.ts";
-import { isOutside, shownPath } from "../names.ts";
+import { byPath, isOutside, shownPath } from "../names.ts";
 import { type Change, changesLeaf, isLeaf, type Node } from "../store/nodes.ts";
 import type { Objects } from "../store/objects.ts";
 
@@ -45,6 +45,6 @@ export function fileDiff(path: string, change: Change, hunks: string | undefined
 }
 
 export function diffOf(objects: Objects, changes: Iterable<[string, Change]>): string {
-  const files = [...changes].filter(([, change]) => changesLeaf(change)).sort(([a], [b]) => (a < b ? -1 : 1));
+  const files = [...changes].filter(([, change]) => changesLeaf(change)).sort(byPath);
   return files.map(([path, change]) => fileDiff(path, change, hunksOf(objects, change))).join("");
 }

@@ -1,7 +1,7 @@
 // A plan as a person is shown it.
 import type { FilesPreview } from "../../protocol/rewind.ts";
 import type { GitPlan } from "../git/plan.ts";
-import { shownPath } from "../names.ts";
+import { byPath, shownPath } from "../names.ts";
 import { RESTORE_CAUSE } from "../store/journal.ts";
 import { type Change, changesLeaf, isLeaf, signature } from "../store/nodes.ts";
 import type { Segment } from "../store/segments.ts";
@@ -31,7 +31,7 @@ function groupByCause(paths: string[], segments: Segment[]): FilesPreview["cause
 }
 
 export function previewOf(plan: Plan, segments: Segment[], git: GitPlan | undefined, rest: Remainder): FilesPreview {
-  const changes = [...plan.changes].sort(([a], [b]) => (a < b ? -1 : 1));
+  const changes = [...plan.changes].sort(byPath);
   const paths = (wanted: (change: Change) => boolean) =>
     changes.flatMap(([path, change]) => (wanted(change) ? path : []));
   const effects = changes.map(([path, { from, to }]) => [path, signature(from), signature(to)]);

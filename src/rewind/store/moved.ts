@@ -1,7 +1,7 @@
 // A store is named after its folder's path. When the folder has been renamed, the store is renamed to match.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { listFolder, PRIVATE_FILE, readTextIfPresent } from "../../host/files.ts";
+import { listFolder, PRIVATE_FILE, readTextIfPresent, writeAtomically } from "../../host/files.ts";
 import { tryLock } from "../../host/lock.ts";
 import { loadStatCache } from "../capture/stat-cache.ts";
 import { storesBeside, type Workspace } from "../workspace.ts";
@@ -51,10 +51,7 @@ export function adoptMovedStore(workspace: Workspace, thread?: string): void {
     if (!hasMoved || isInUse(dir) || isInUse(storeDir)) continue;
     fs.rmSync(storeDir, { recursive: true, force: true });
     fs.renameSync(dir, storeDir);
-    fs.writeFileSync(join(storeDir, "store.json.tmp"), JSON.stringify({ ...info, workspace: root }), {
-      mode: PRIVATE_FILE,
-    });
-    fs.renameSync(join(storeDir, "store.json.tmp"), join(storeDir, "store.json"));
+    writeAtomically(join(storeDir, "store.json"), JSON.stringify({ ...info, workspace: root }), PRIVATE_FILE);
     return;
   }
 }

@@ -1,11 +1,10 @@
-// Decides who made each change between two captures.
-import { lstatSync, type Stats } from "node:fs";
 import { pathKey } from "../../host/paths.ts";
 import { fileSystemOf } from "../capture/file-systems.ts";
 import type { IgnoredChange } from "../capture/ignored-files.ts";
 import { CLOCK_TICK_MS } from "../capture/stat-cache.ts";
+import { statsAt } from "../capture/stats-at.ts";
 import { fileNode } from "../capture/store-files.ts";
-import { absolutePath, parentOf, pathIn, shownPath, systemPath } from "../names.ts";
+import { parentOf, pathIn, shownPath } from "../names.ts";
 import { type Change, type FileNode, IGNORED_NODE } from "../store/nodes.ts";
 import type { Objects } from "../store/objects.ts";
 import type { Segment } from "../store/segments.ts";
@@ -89,7 +88,7 @@ export class Attribution {
       this.patchedWhenMissed.has(keyOf(path)) || (this.patchedWhenMissed.size > 0 && STAGED_FILE.test(path));
     const mayBeMissed = missed && (missed.span.calls.length > 0 || isOfMissedPatch);
     // A deletion leaves no time of its own.
-    if (mayBeMissed && (this.statsOf(path)?.ctimeMs ?? 0) <= missed.until) return "missed";
+    if (mayBeMissed && (statsAt(this.root, path)?.ctimeMs ?? 0) <= missed.until) return "missed";
     if (span.calls.length > 0) return this.wasSavedWhileQuiet(path, change) ? undefined : "call";
     if (span.unmeasured.length > 0) return "unmeasured background";
     return busy.length > 0 && this.isBackgroundWork(path, change) ? "background" : undefined;
@@ -124,7 +123,7 @@ export class Attribution {
   private wasSavedWhileQuiet(path: string, { to }: Change): boolean {
     if (!this.evidence.span.isTraced || to?.kind !== "file" || !this.isFreshlyWritten(to)) return false;
     if (this.objects.has(to.object) && !this.objects.isNew(to.object)) return false;
-    const times = [to.mtime, this.statsOf(path)?.ctimeMs ?? to.mtime];
+    const times = [to.mtime, statsAt(this.root, path)?.ctimeMs ?? to.mtime];
     return !times.flatMap((time) => this.busyAt(time)).some(({ bytes, wroteToDisk }) => bytes > 0 || wroteToDisk);
   }
 
@@ -160,16 +159,8 @@ export class Attribution {
 
   /** What has been deleted, or has moved with its folder, is dated by the nearest folder above it that has changed. */
   private timeOfChange(path: string): number {
-    const time = this.statsOf(path)?.ctimeMs ?? 0;
+    const time = statsAt(this.root, path)?.ctimeMs ?? 0;
     return time + CLOCK_TICK_MS >= this.evidence.span.startedAt || !path ? time : this.timeOfChange(parentOf(path));
-  }
-
-  private statsOf(path: string): Stats | undefined {
-    try {
-      return lstatSync(systemPath(absolutePath(this.root, path)));
-    } catch {
-      return undefined;
-    }
   }
 }
 

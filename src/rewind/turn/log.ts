@@ -3,7 +3,9 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { listFolder, makePrivateFolder, PRIVATE_FILE, readTextIfPresent } from "../../host/files.ts";
+import { listFolder, makePrivateFolder, PRIVATE_FILE } from "../../host/files.ts";
+import { readJsonLines } from "../../host/json-lines.ts";
+import { texts } from "../../protocol/fields.ts";
 import { GitState } from "../git/state.ts";
 import { Journal, type JournalEntry } from "../store/journal.ts";
 import { OPEN_FOLDER } from "../store/locks.ts";
@@ -12,8 +14,6 @@ import { Segment } from "../store/segments.ts";
 import type { Store } from "../store/store.ts";
 
 export const HEARTBEAT_MS = 250;
-
-const texts = v.array(v.string());
 
 /** The time between two captures, and what ran in it. */
 export type Span = v.InferOutput<typeof Span>;
@@ -53,14 +53,6 @@ const LogRecord = v.variant("type", [
 
 const PatchedBeside = v.tuple([StoredPath, Change]);
 
-/** A line that a crash cut short is skipped. */
-export function readLines<Schema extends v.GenericSchema>(file: string, schema: Schema): v.InferOutput<Schema>[] {
-  return (readTextIfPresent(file)?.split("\n") ?? []).flatMap((line) => {
-    const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), line);
-    return parsed.success ? [parsed.output] : [];
-  });
-}
-
 function appendLines(file: string, lines: unknown[]): void {
   // The first newline ends any line that a full disk cut short.
   fs.appendFileSync(file, lines.map((line) => `\n${JSON.stringify(line)}`).join(""), { mode: PRIVATE_FILE });
@@ -78,7 +70,7 @@ export class TurnLog {
   }
 
   read(): LogRecord[] {
-    return readLines(this.path, LogRecord);
+    return readJsonLines(this.path, LogRecord);
   }
 
   /** Keeps the log's ctime fresh until the result is disposed of. */
@@ -104,7 +96,7 @@ export function announcePatch(store: Store, thread: string, changes: [string, Ch
 export function takePatchesBeside(store: Store, thread: string): [string, Change][] {
   const file = store.path("threads", thread, "beside");
   if (!fs.existsSync(file)) return [];
-  const changes = readLines(file, PatchedBeside);
+  const changes = readJsonLines(file, PatchedBeside);
   fs.rmSync(file);
   return changes;
 }

@@ -1,7 +1,8 @@
 // Tells, on Linux, when a command's processes were writing. It samples the counters in /proc, which needs no privilege
 // and changes nothing for the command. A parent's counters include those of the children that it has waited for.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { lazy } from "../../host/lazy.ts";
+import { readProc } from "../../shell/process-tree.ts";
 
 const SAMPLE_EVERY_MS = 50;
 
@@ -40,30 +41,26 @@ export const canMeasure = lazy(
   () => existsSync("/proc/self/io") && existsSync(`/proc/self/task/${process.pid}/children`),
 );
 
-function ifAlive<T>(read: () => T): T | undefined {
+function tasksOf(pid: string): string[] {
   try {
-    return read();
+    return readdirSync(`/proc/${pid}/task`);
   } catch {
-    return undefined;
+    return [];
   }
-}
-
-function readProc(path: string): string {
-  return ifAlive(() => readFileSync(`/proc/${path}`, "latin1")) ?? "";
 }
 
 function countersOf({ pid, outputBytes }: MeasuredProcess): Counters {
   const counters = { written: -outputBytes, toDisk: 0, processes: "" };
   const tree = [String(pid)];
   for (const member of tree) {
-    const io = readProc(`${member}/io`);
+    const io = readProc(member, "io");
     counters.written += Number(io.match(/^wchar: (\d+)/m)?.[1] ?? 0);
     counters.toDisk += Number(io.match(/^write_bytes: (\d+)/m)?.[1] ?? 0);
     // The page faults of children that have ended show a program that came and went between two samples.
-    const faultsOfChildren = readProc(`${member}/stat`).split(") ").at(-1)?.split(" ")[8];
+    const faultsOfChildren = readProc(member, "stat").split(") ").at(-1)?.split(" ")[8];
     counters.processes += `${member}:${faultsOfChildren} `;
-    for (const task of ifAlive(() => readdirSync(`/proc/${member}/task`)) ?? []) {
-      tree.push(...(readProc(`${member}/task/${task}/children`).match(/\d+/g) ?? []));
+    for (const task of tasksOf(member)) {
+      tree.push(...(readProc(member, `task/${task}/children`).match(/\d+/g) ?? []));
     }
   }
   return counters;

@@ -1,7 +1,7 @@
 // A running turn's net changes, as they are shown: under each call, and as one diff.
 import { resolve } from "node:path";
 import type { ChangeCounts, FileChange } from "../../protocol/items.ts";
-import { shownPath } from "../names.ts";
+import { byPath, shownPath } from "../names.ts";
 import { addToChains, type Chains, netChangeOf } from "../restore/chains.ts";
 import { fileDiff, hunksOf, textOf } from "../restore/diff.ts";
 import { type Change, changesLeaf, isLeaf, isSameNode, signature } from "../store/nodes.ts";
@@ -38,7 +38,7 @@ export class TurnChanges {
   }
 
   takeChangesOf(owner: string, objects: Objects, root: string): FileChange[] {
-    const chains = [...(this.byOwner.get(owner) ?? [])].sort(([a], [b]) => (a < b ? -1 : 1));
+    const chains = [...(this.byOwner.get(owner) ?? [])].sort(byPath);
     this.byOwner.delete(owner);
     let room = MAX_CALL_DIFF;
     return chains.flatMap(([path, chain]): FileChange[] => {
@@ -60,7 +60,7 @@ export class TurnChanges {
   netDiff(objects: Objects): { diff: string; counts: ChangeCounts } {
     const counts: ChangeCounts = { files: 0, added: 0, removed: 0 };
     let diff = "";
-    for (const [path, chain] of [...this.chains].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    for (const [path, chain] of [...this.chains].sort(byPath)) {
       const change = netChangeOf(objects, chain);
       if (!isShown(change)) continue;
       counts.files++;

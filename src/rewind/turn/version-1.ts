@@ -2,6 +2,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { readJsonLines } from "../../host/json-lines.ts";
 import { isOffLimits } from "../capture/current-state.ts";
 import { fileNode } from "../capture/store-files.ts";
 import { pathIn } from "../names.ts";
@@ -11,7 +12,7 @@ import type { Node } from "../store/nodes.ts";
 import { STORE_VERSION, type Store } from "../store/store.ts";
 import type { Workspace } from "../workspace.ts";
 import { CoveredFolder } from "./covered-folder.ts";
-import { type Baseline, HEARTBEAT_MS, readLines } from "./log.ts";
+import { type Baseline, HEARTBEAT_MS } from "./log.ts";
 import { IDLE, Recorder } from "./recorder.ts";
 
 /** What stood at a path before the turn first patched it: a file, of which `name` is a copy, a link, or nothing. */
@@ -40,7 +41,7 @@ export function resumeVersion1(store: Store, workspace: Workspace, entry: Journa
       return { ...fileNode(id, size, fs.fstatSync(fd)), mode: original.mode, mtime: original.mtime };
     });
   };
-  const originals = readLines(join(folder, "log"), Original);
+  const originals = readJsonLines(join(folder, "log"), Original);
   const followed: Baseline["followed"] = originals
     .filter(({ path }) => !isOffLimits(workspace, pathIn(workspace.root, path)))
     .map((record) => [pathIn(workspace.root, record.path), nodeOf(record)]);
