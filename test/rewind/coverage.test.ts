@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { TestFrontEnd } from "../support/agent.ts";
-import { Box } from "../support/box.ts";
+import { Box, until } from "../support/box.ts";
 import { patch, sh } from "../support/model.ts";
 import { Engine, realRepository, restore, rewind, storeFiles, treeOf } from "../support/rewind.ts";
 
@@ -233,3 +233,21 @@ test.each(["renamed", "moved to another disk"])(
     ]);
   },
 );
+
+test("ignored files that a command destroyed come back after a crash, and no copy of the others stays", async () => {
+  const box = new Box();
+  box.write(".gitignore", "*.env\n");
+  for (const name of ["deleted.env", "overwritten.env", "alone.env", "mine.env"]) box.write(name, `KEY=${name}`);
+  const removeMine = async () => {
+    fs.rmSync(box.path("mine.env"));
+    return [sh("rm deleted.env; echo new > overwritten.env; touch running; sleep 600", { yield_time_ms: 30_000 })];
+  };
+  box.model.replies = [[sh("touch first")], removeMine];
+  const child = box.start(["exec", "-s", "workspace-write", "go"]);
+  await until(() => box.has("running"));
+  child.kill("SIGKILL");
+  await child.exited;
+  expect((await restore(box, 1, "--also", "overwritten.env")).restored).toEqual(["deleted.env", "overwritten.env"]);
+  expect([box.read("deleted.env"), box.read("overwritten.env")]).toEqual(["KEY=deleted.env", "KEY=overwritten.env"]);
+  expect([holders(box, "KEY=alone"), storeFiles(box, "threads/*/*/ignored")]).toEqual([[], []]);
+});

@@ -1,5 +1,5 @@
 // Holds small ignored files in memory while a turn runs, so that one which a command overwrites or deletes can be
-// stored as it was. Those that the turn leaves alone never reach the disk. Ignored folders are not entered.
+// stored as it was. Those that the turn leaves alone never become objects. Ignored folders are not entered.
 import * as fs from "node:fs";
 import { extname } from "node:path";
 import { absolutePath, childOf, parentOf, systemPath } from "../names.ts";
@@ -7,13 +7,13 @@ import { withFile } from "../store/chunks.ts";
 import { MB } from "../workspace.ts";
 import { IGNORED, isSettled, STAMP_LENGTH, type StatCache } from "./stat-cache.ts";
 import { statsAt } from "./stats-at.ts";
-import { OPEN_PLAIN_FILE } from "./store-files.ts";
+import { type FileStats, OPEN_PLAIN_FILE } from "./store-files.ts";
 
 export const MAX_IGNORED_FILE_MB = 1;
 const MAX_HELD_BYTES = 32 * MB;
 
 export interface IgnoredFile {
-  stats: fs.Stats;
+  stats: FileStats;
   /** This is absent if the file was too large, or came after the memory for it was used up. */
   content?: Buffer;
   readAt: number;
@@ -28,7 +28,9 @@ export interface IgnoredChange {
 }
 
 export class IgnoredFiles {
-  private readonly files = new Map<string, IgnoredFile>();
+  /** The paths that have been taken hold of, or let go, since the turn's log last copied them. */
+  readonly unsaved = new Set<string>();
+  readonly files = new Map<string, IgnoredFile>();
   private heldBytes = 0;
 
   constructor(private readonly root: string) {}
@@ -41,6 +43,7 @@ export class IgnoredFiles {
       const stats = statsAt(this.root, path);
       if (stats?.ctimeMs === was.stats.ctimeMs && stats.ino === was.stats.ino && this.isAsRead(path, was)) continue;
       this.files.delete(path);
+      this.unsaved.add(path);
       this.heldBytes -= was.content?.length ?? 0;
       const isSame = stats?.mode === was.stats.mode && stats.size === was.stats.size && this.holdsSame(path, was);
       if (!isSame) changes.push({ path, was, isDeleted: !stats });
@@ -60,6 +63,7 @@ export class IgnoredFiles {
       const content = fits ? this.read(path) : undefined;
       this.heldBytes += content?.length ?? 0;
       this.files.set(path, { stats, content, readAt });
+      this.unsaved.add(path);
     }
   }
 

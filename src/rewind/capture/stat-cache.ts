@@ -45,7 +45,7 @@ const COARSEST_TICK_MS = 2000;
 const coarseTickOf = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? COARSEST_TICK_MS : 0);
 
 /** A file that was written within the clock's last tick could be written again and keep the same stamp. */
-export function isSettled({ ctimeMs }: Stats, readAt: number): boolean {
+export function isSettled({ ctimeMs }: Pick<Stats, "ctimeMs">, readAt: number): boolean {
   return ctimeMs + (coarseTickOf(ctimeMs) || CLOCK_TICK_MS) < readAt;
 }
 

@@ -18,7 +18,9 @@ const ATTEMPTS = 3;
 /** A link or a pipe may have taken the file's place since it was listed. */
 export const OPEN_PLAIN_FILE = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 
-export function fileNode(object: string, size: number, stats: fs.Stats): FileNode {
+export type FileStats = Pick<fs.Stats, "size" | "mode" | "ino" | "mtimeMs" | "ctimeMs" | "birthtimeMs">;
+
+export function fileNode(object: string, size: number, stats: FileStats): FileNode {
   const { mode, mtimeMs: mtime, ino: inode, birthtimeMs } = stats;
   return { kind: "file", object, size, mode: mode & 0o7777, mtime, inode, born: birthtimeMs || mtime };
 }

@@ -15,7 +15,7 @@ export class CoveredFolder {
   /** What its paths start with: nothing for the workspace, and otherwise the folder's absolute path. */
   readonly prefix: string;
   readonly capturer: Capturer;
-  private readonly ignored: IgnoredFiles;
+  readonly ignored: IgnoredFiles;
   private ignoredChanges: IgnoredChange[] = [];
 
   constructor(

@@ -6,7 +6,9 @@ import * as v from "valibot";
 import { listFolder, makePrivateFolder, PRIVATE_FILE } from "../../host/files.ts";
 import { readJsonLines } from "../../host/json-lines.ts";
 import { texts } from "../../protocol/fields.ts";
+import type { IgnoredFiles } from "../capture/ignored-files.ts";
 import { GitState } from "../git/state.ts";
+import type { DiskSpace } from "../store/disk-space.ts";
 import { Journal, type JournalEntry } from "../store/journal.ts";
 import { OPEN_FOLDER } from "../store/locks.ts";
 import { Change, Node, ObjectId, StoredPath } from "../store/nodes.ts";
@@ -51,6 +53,23 @@ const LogRecord = v.variant("type", [
   v.object({ type: v.literal("segment"), segment: Segment, ifAnyEnds: v.optional(texts) }),
 ]);
 
+const number = v.number();
+const FileStats = v.object({
+  size: number,
+  mode: number,
+  ino: number,
+  mtimeMs: number,
+  ctimeMs: number,
+  birthtimeMs: number,
+});
+/** The last line for a path counts. One without `stats` says that the file has gone. The content is in base 64. */
+const HeldFile = v.object({
+  folder: v.string(),
+  path: StoredPath,
+  stats: v.optional(FileStats),
+  content: v.optional(v.string()),
+});
+
 const PatchedBeside = v.tuple([StoredPath, Change]);
 
 function appendLines(file: string, lines: unknown[]): void {
@@ -60,9 +79,11 @@ function appendLines(file: string, lines: unknown[]): void {
 
 export class TurnLog {
   readonly path: string;
+  private readonly heldPath: string;
 
   constructor(store: Store, { thread, sequence }: JournalEntry) {
     this.path = join(new Journal(store, thread).folderOf(sequence), "log");
+    this.heldPath = join(this.path, "../ignored");
   }
 
   append(records: LogRecord[]): void {
@@ -73,6 +94,32 @@ export class TurnLog {
     return readJsonLines(this.path, LogRecord);
   }
 
+  /** Copies a folder's held ignored files to the disk until the turn closes, so that a crash does not lose them. */
+  saveHeld(folder: string, { files, unsaved }: IgnoredFiles, space: DiskSpace): void {
+    if (unsaved.size === 0) return;
+    const lines = [...unsaved].map((path) => {
+      const { stats, content } = files.get(path) ?? {};
+      return { folder, path, stats: stats && v.parse(FileStats, stats), content: content?.toString("base64") };
+    });
+    if (!space.fits(lines.reduce((sum, { content = "" }) => sum + content.length, 0))) return;
+    appendLines(this.heldPath, lines);
+    unsaved.clear();
+  }
+
+  loadHeld(folder: string, { files }: IgnoredFiles): void {
+    for (const { path, stats, content } of readJsonLines(this.heldPath, HeldFile).filter(
+      (line) => line.folder === folder,
+    )) {
+      if (!stats) files.delete(path);
+      else
+        files.set(path, {
+          stats,
+          content: content === undefined ? undefined : Buffer.from(content, "base64"),
+          readAt: 0,
+        });
+    }
+  }
+
   /** Keeps the log's ctime fresh until the result is disposed of. */
   heartbeat(): Disposable {
     const timer = setInterval(() => fs.chmod(this.path, PRIVATE_FILE, () => {}), HEARTBEAT_MS).unref();
@@ -80,7 +127,7 @@ export class TurnLog {
   }
 
   remove(): void {
-    fs.rmSync(this.path, { force: true });
+    for (const path of [this.heldPath, this.path]) fs.rmSync(path, { force: true });
   }
 }
 

@@ -98,7 +98,9 @@ export function resumeRecorder(store: Store, workspace: Workspace, entry: Journa
   const added = (entry.addedFolders ?? []).filter(isFolder).map((folder) => new CoveredFolder(workspace, folder));
   // Commands die with codEx, soon after its last heartbeat.
   const missed = hasWork(span) ? { span, until: statSync(log.path).ctimeMs + 2 * HEARTBEAT_MS } : undefined;
-  return new Recorder(store, workspace, entry, [new CoveredFolder(workspace), ...added], baseline, missed);
+  const folders = [new CoveredFolder(workspace), ...added];
+  for (const { prefix, ignored } of folders) log.loadHeld(prefix, ignored);
+  return new Recorder(store, workspace, entry, folders, baseline, missed);
 }
 
 /** `stillRunning` are the owners of the commands that outlive the turn. Without it, all of them do. */

@@ -75,6 +75,8 @@ export class Recorder implements Disposable {
     this.heartbeat = hasWork(next) ? this.log.heartbeat() : undefined;
     try {
       const { records, baseline } = this.compare(store, mark, await this.capture(store, job));
+      for (const { prefix, ignored } of next.calls.length > 0 ? this.folders : [])
+        this.log.saveHeld(prefix, ignored, store.objects.space);
       this.log.append([...records, { type: "start", span: next, baseline }]);
       this.baseline = baseline;
       this.missed = undefined;
