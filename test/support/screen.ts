@@ -87,8 +87,11 @@ export class Screen {
     return rows.map((row) => row.translateToString(true).trimEnd());
   }
 
+  /** The first screen's tip is chosen at random, so its words are left out: a test could be waiting for them. */
   get text() {
-    return this.rowsFrom(this.emulator.buffer.active.baseY).join("\n");
+    return this.rowsFrom(this.emulator.buffer.active.baseY)
+      .join("\n")
+      .replace(/(?<=^ {2}Tip:).+(\n {2}.+)*/m, (tip) => tip.replace(/.+/g, ""));
   }
 
   get scrollback() {
