@@ -31,8 +31,9 @@ function checkEncoding(bytes: Buffer, hunks: Hunk[]): void {
   }
 }
 
-export function applyHunks(bytes: Buffer, hunks: Hunk[]): Buffer {
-  if (hunks.length === 0) return bytes;
+/** `guesses` tells of the hunks that fit in more than one place. */
+export function applyHunks(bytes: Buffer, hunks: Hunk[]): { bytes: Buffer; guesses: string[] } {
+  if (hunks.length === 0) return { bytes, guesses: [] };
   checkEncoding(bytes, hunks);
   const start = bytes.toString("hex", 0, 3) === "efbbbf" ? 3 : 0;
   const offsets = lineOffsets(bytes, start);
@@ -55,7 +56,8 @@ export function applyHunks(bytes: Buffer, hunks: Hunk[]): Buffer {
     next = line;
   };
 
-  for (const hunk of locateHunks(file, hunks)) {
+  const { placed, guesses } = locateHunks(file, hunks);
+  for (const hunk of placed) {
     copyUpTo(hunk.start);
     for (const { mark, text } of hunk.lines) {
       if (mark === " ") copyUpTo(next + 1);
@@ -67,5 +69,5 @@ export function applyHunks(bytes: Buffer, hunks: Hunk[]): Buffer {
     }
   }
   copyUpTo(file.length);
-  return Buffer.concat(endsOpen ? pieces : [...pieces, Buffer.from(owed)]);
+  return { bytes: Buffer.concat(endsOpen ? pieces : [...pieces, Buffer.from(owed)]), guesses };
 }

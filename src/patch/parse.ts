@@ -1,5 +1,6 @@
 // Reads the text of a patch. It forgives what has only one meaning, and names the line of anything else.
 import { UserError } from "../host/errors.ts";
+import { bodyOf, HEADER, isBlank, type Line, parseError, trimBlanks } from "./envelope.ts";
 
 export interface HunkLine {
   mark: " " | "-" | "+";
@@ -11,6 +12,8 @@ export interface Hunk {
   anchors: string[];
   lines: HunkLine[];
   atEndOfFile: boolean;
+  /** The first number in a header such as `@@ -7,3 +7,4 @@`. A hunk that only adds goes after that line. */
+  lineNumber?: number;
 }
 
 export type Section =
@@ -20,37 +23,10 @@ export type Section =
 
 export type Patch = Section[];
 
-interface Line {
-  number: number;
-  text: string;
-}
-
-const HEADER = /^\*\*\* (Add|Delete|Update) File:(.*)$/s;
 const MOVE = "*** Move to:";
-
-const isBlank = (line: Line): boolean => line.text.trim() === "";
-
-function parseError(line: Line, problem: string): UserError {
-  return new UserError(`Line ${line.number} of the patch, ${JSON.stringify(line.text.slice(0, 200))}: ${problem}.`);
-}
-
-function trimBlanks(lines: Line[]): Line[] {
-  const isFilled = (line: Line): boolean => !isBlank(line);
-  return lines.slice(lines.findIndex(isFilled), lines.findLastIndex(isFilled) + 1);
-}
-
-/** The lines between Begin Patch and End Patch, less a heredoc around them. */
-function bodyOf(text: string): Line[] {
-  let lines = trimBlanks(text.split(/\r?\n/).map((text, index) => ({ number: index + 1, text })));
-  const delimiter = lines[0]?.text.trim().match(/^(?:apply_?patch *)?<< *(['"]?)(\w+)\1$/)?.[2];
-  if (delimiter && lines.at(-1)?.text.trim() === delimiter) lines = trimBlanks(lines.slice(1, -1));
-  const first = lines[0];
-  const last = lines.at(-1);
-  if (!first || !last) throw new UserError("The patch is empty.");
-  if (first.text.trim() !== "*** Begin Patch") throw parseError(first, 'a patch starts with "*** Begin Patch"');
-  if (last.text.trim() !== "*** End Patch") throw parseError(last, 'a patch ends with "*** End Patch"');
-  return lines.slice(1, -1);
-}
+const END_OF_FILE = "*** End of File";
+const LINE_NUMBERS = /^@@ *-(\d+)(?:,\d+)? +\+\d+(?:,\d+)? *(?:@@|$)/;
+const NO_NEWLINE = "\\ No newline at end of file";
 
 function pathIn(line: Line, rest: string): string {
   const path = rest.trim();
@@ -59,9 +35,25 @@ function pathIn(line: Line, rest: string): string {
   return path;
 }
 
-function addedText(line: Line): string {
-  if (!line.text.startsWith("+")) throw parseError(line, 'every line of an added file starts with "+", blank ones too');
-  return line.text.slice(1);
+function addedLines(body: Line[]): string[] {
+  const lines = trimBlanks(body);
+  if (lines[0]?.text.trim() === "@@" || LINE_NUMBERS.test(lines[0]?.text ?? "")) lines.shift();
+  if (lines.at(-1)?.text.trim() === END_OF_FILE) lines.pop();
+  return lines.map((line) => {
+    if (line.text.startsWith("+") || line.text === "") return line.text.slice(1);
+    throw parseError(line, 'every line of an added file starts with "+"');
+  });
+}
+
+/** A patch keeps a file's last line as open as it was, so it can follow a diff only where both sides agree on that. */
+function withoutNewlineNotes(lines: Line[]): Line[] {
+  const notes = [...lines.keys()].filter((index) => lines[index]?.text === NO_NEWLINE);
+  const [first = 0] = notes;
+  const note = lines[first];
+  if (note && notes.length === 1 && !lines[first - 1]?.text.startsWith(" ")) {
+    throw parseError(note, "a patch cannot add or remove a file's last newline, so leave this line out");
+  }
+  return lines.filter(({ text }) => text !== NO_NEWLINE);
 }
 
 function parseHunk(lines: Line[]): Hunk {
@@ -73,8 +65,11 @@ function parseHunk(lines: Line[]): Hunk {
     if (hunk.atEndOfFile) {
       if (!isBlank(line)) throw parseError(line, '"*** End of File" must be the last line of its hunk');
     } else if (line.text.startsWith("@@")) {
-      if (line.text.slice(2).trim()) hunk.anchors.push(line.text.replace(/^@@ ?/, ""));
-    } else if (line.text.trimEnd() === "*** End of File") {
+      const lineNumber = line.text.match(LINE_NUMBERS)?.[1];
+      if (lineNumber) hunk.lineNumber = Number(lineNumber);
+      const anchor = line.text.replace(LINE_NUMBERS, "@@").replace(/^@@ ?/, "");
+      if (anchor.trim()) hunk.anchors.push(anchor);
+    } else if (line.text.trimEnd() === END_OF_FILE) {
       hunk.atEndOfFile = true;
     } else if (mark === " " || mark === "-" || mark === "+") {
       hunk.lines.push({ mark, text: line.text.slice(1) });
@@ -91,7 +86,7 @@ function parseHunks(lines: Line[]): Hunk[] {
   const opens = (line: Line | undefined): boolean => line?.text.startsWith("@@") ?? false;
   const starts = [...lines.keys()].filter((index) => index === 0 || (opens(lines[index]) && !opens(lines[index - 1])));
   return starts
-    .map((start, index) => parseHunk(lines.slice(start, starts[index + 1])))
+    .map((start, index) => parseHunk(withoutNewlineNotes(lines.slice(start, starts[index + 1]))))
     .filter((hunk) => hunk.lines.length > 0);
 }
 
@@ -100,7 +95,7 @@ function parseSection(header: Line, body: Line[]): Section {
   if (rest === undefined)
     throw parseError(header, 'expected "*** Add File:", "*** Update File:" or "*** Delete File:"');
   const path = pathIn(header, rest);
-  if (verb === "Add") return { type: "add", path, lines: trimBlanks(body).map(addedText) };
+  if (verb === "Add") return { type: "add", path, lines: addedLines(body) };
   const [first] = trimBlanks(body);
   if (verb === "Delete") {
     if (first) throw parseError(first, 'nothing goes under "*** Delete File:"');

@@ -8,6 +8,7 @@ import { diffOfBytes } from "./diff.ts";
 import { applyHunks } from "./edit.ts";
 import { atPath, type FileEntry, type PathState, readEntry } from "./entry.ts";
 import { HeldFolders } from "./folders.ts";
+import { MOST_FAILURES } from "./locate.ts";
 import type { Patch, Section } from "./parse.ts";
 
 /** The net effect on one real path. */
@@ -23,7 +24,7 @@ export interface PatchPlan {
   changes: FileChange[];
   /** Every real path that would be written, created or removed. */
   writes: string[];
-  /** A line for each section: `A path`, `M path` or `D path`. */
+  /** A line for each section: `A path`, `M path` or `D path`. Then a line for each hunk whose place was a guess. */
   summary: string;
   steps: Step[];
   /** The folders to create, parents first. */
@@ -38,6 +39,7 @@ function fileFolderClash(path: string): UserError {
 class PlannedFiles {
   /** The steps, by the key of their path. */
   readonly steps = new Map<string, Step>();
+  readonly notes: string[] = [];
 
   constructor(
     private readonly cwd: string,
@@ -57,8 +59,10 @@ class PlannedFiles {
     }
     const source = this.target(section.path);
     if (source.after?.type !== "file") throw new UserError('there is no such file. "*** Add File:" creates one.');
-    const edited = { ...source.after, bytes: applyHunks(source.after.bytes, section.hunks) };
+    const { bytes, guesses } = applyHunks(source.after.bytes, section.hunks);
+    const edited = { ...source.after, bytes };
     const { moveTo = section.path } = section;
+    this.notes.push(...guesses.map((guess) => `Check ${moveTo}: ${guess}`));
     const from = basename(section.path);
     const to = basename(moveTo);
     const destination = this.target(moveTo);
@@ -131,15 +135,33 @@ function changesOf(steps: Step[]): FileChange[] {
     });
 }
 
+/** Goes on after a section fails, so that the model can mend all of them at once. */
+function takeAll(planned: PlannedFiles, patch: Patch): string[] {
+  const summary: string[] = [];
+  const failures: string[] = [];
+  const failedPaths = new Set<string>();
+  for (const section of patch) {
+    const paths = section.type === "update" && section.moveTo ? [section.path, section.moveTo] : [section.path];
+    if (paths.some((path) => failedPaths.has(path))) continue;
+    try {
+      summary.push(atPath(paths.join(" -> "), () => planned.take(section)));
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      for (const path of paths) failedPaths.add(path);
+      if (failures.push(error.message) === MOST_FAILURES) break;
+    }
+  }
+  if (failures.length > 0) throw new UserError([...failures, "No file was changed."].join("\n\n"));
+  return summary;
+}
+
 export function planPatch(patch: Patch, cwd: string, canRead: (realPath: string) => boolean): PatchPlan {
   using folders = new HeldFolders();
   const planned = new PlannedFiles(cwd, (path) => {
     if (!canRead(path)) throw new UserError(`the sandbox denies access to ${path}.`);
     return readEntry(folders, path);
   });
-  const label = (section: Section): string =>
-    section.type === "update" && section.moveTo ? `${section.path} -> ${section.moveTo}` : section.path;
-  const summary = patch.map((section) => atPath(label(section), () => planned.take(section)));
+  const summary = [...new Set(takeAll(planned, patch)), ...planned.notes].join("\n");
 
   // A file that was only read through a link, or was added and deleted again, is left alone.
   const steps = [...planned.steps.values()].filter(({ before, after }) => before !== after);
@@ -148,5 +170,5 @@ export function planPatch(patch: Patch, cwd: string, canRead: (realPath: string)
   const clash = newFolders.find((folder) => planned.steps.get(pathKey(folder))?.after);
   if (clash) throw fileFolderClash(clash);
   const writes = [...newFolders, ...steps.map(({ path }) => path)];
-  return { changes: changesOf(steps), writes, summary: [...new Set(summary)].join("\n"), steps, newFolders };
+  return { changes: changesOf(steps), writes, summary, steps, newFolders };
 }

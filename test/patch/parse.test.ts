@@ -25,10 +25,32 @@ test.each([
   ["no first @@", EDIT.replace("@@\n", "")],
   ["blank context without its space", EDIT.replace("\n \n", "\n\n")],
   ["gaps around an indented header", EDIT.replace("*** Update File: a b", "\n  *** Update File: a b \n")],
+  ["the end twice", `${EDIT}\n*** End Patch\n`],
+  ["the beginning twice", `*** Begin Patch\n${EDIT}`],
+  ["no beginning", EDIT.replace("*** Begin Patch\n", "")],
+  ["an end with a plus", EDIT.replace("*** End", "+*** End")],
+  ["stars after the markers", EDIT.replaceAll(" Patch", " Patch ***")],
+  ["a code fence", `\`\`\`diff\n${EDIT}\n\`\`\`\n`],
+  ["Git's headers under its own", EDIT.replace("@@", "diff --git a/a b b/a b\nindex 1..2\n--- a/a b\n+++ b/a b\n@@")],
+  ["Git's headers in place of its own", EDIT.replace("*** Update File: a b", "--- a/a b\t\n+++ b/a b\t")],
+  ["a note on the last newline", EDIT.replace(/two|\+2/g, "$&\n\\ No newline at end of file")],
   ["a heredoc", `<<'EOF'\n${EDIT}\nEOF\n`],
   ["the whole command", `apply_patch <<EOF\n${EDIT}\nEOF`],
 ])("forgives %s", (_, text) => {
   expect(parsePatch(text)).toEqual(parsePatch(EDIT));
+});
+
+test("reads two patches as one, and a bare diff as the patch that it stands for", () => {
+  const sections = ["*** Add File: a\n+x\n+\n+y", "*** Delete File: b", "*** Update File: c\n@@\n--- d\n+++ e\n@@\n-f"];
+  const whole = parsePatch(wrap(sections.join("\n")));
+  const diff = [
+    "diff --git a/a b/a\nnew file mode 100644\n--- /dev/null\n+++ b/a\n@@ -0,0 +1,3 @@\n+x\n\n+y",
+    "--- a/b\n+++ /dev/null\n@@ -1 +0,0 @@\n-old",
+    "--- a/c\n+++ b/c\n@@\n--- d\n+++ e\n@@\n-f",
+  ];
+  expect(whole[2].hunks[0].lines.map(({ text }) => text)).toEqual(["-- d", "++ e"]);
+  expect(parsePatch(sections.map(wrap).join("\n\n"))).toEqual(whole);
+  expect(parsePatch(diff.join("\n"))).toEqual(whole);
 });
 
 test.each([
@@ -39,7 +61,11 @@ test.each([
   [wrap("*** Edit File: a"), /Line 2 .*expected/],
   [wrap("*** Add File:"), /Line 2 .*path is missing/],
   [wrap("*** Add File: a/"), /Line 2 .*path of a file/],
-  [wrap("*** Add File: a\n+x\n\n+y"), /Line 4 .*blank ones too/],
+  [wrap("*** Add File: a\n+x\ny"), /Line 4 .*starts with "\+"/],
+  [wrap("*** Add File: a\n+x\n*** End Patch\n+y"), /Line 5 .*expected/],
+  [wrap("*** Update File: a\n-x\n\\ No newline at end of file\n+x"), /Line 4 .*last newline/],
+  ["```\n*** Begin Patch\n*** Add File: a\n+cut\n```", /Line 4 .*End Patch/],
+  ["diff --git a/a b/b\nrename from a\nrename to b\n--- a/a\n+++ b/b\n@@\n-x", /Line 1 .*Begin Patch/],
   [wrap("*** Delete File: a\n-x"), /Line 3 .*nothing goes/],
   [wrap("*** Update File: a\n@@"), /Line 2 .*at least one hunk/],
   [wrap("*** Update File: a\n-x\n@@ y"), /Line 4 .*no lines/],
