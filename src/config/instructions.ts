@@ -27,10 +27,12 @@ interface FileStart {
 /** As a stream, the decoder holds back a character that a limit has split. */
 const decodeStart = (bytes: Uint8Array): string => new TextDecoder().decode(bytes, { stream: true });
 
-function readFileStart(path: string, maxBytes: number): FileStart {
+type ReadStart = (path: string, maxBytes: number) => Buffer | undefined;
+
+function readFileStart(path: string, maxBytes: number, read: ReadStart): FileStart {
   // Neither a byte order mark nor a carriage return counts towards the limit.
   const enough = 2 * maxBytes + 8;
-  const start = readStart(path, enough) ?? Buffer.alloc(0);
+  const start = read(path, enough) ?? Buffer.alloc(0);
   const whole = Buffer.from(withUnixLineEnds(decodeStart(start)).trim());
   const head = whole.subarray(0, maxBytes);
   const isCut = start.length === enough || whole.length > maxBytes;
@@ -42,13 +44,14 @@ function withTruncationNote({ text, isCut }: FileStart, path: string): string {
   return isCut ? `${text}\n\n[${path} is too long to be given whole. Read the rest from the file.]`.trimStart() : text;
 }
 
-export function loadInstructions(host: Host, config: Config): Instructions {
+/** `readInProject` is given the real path of each of the project's files. */
+export function loadInstructions(host: Host, config: Config, readInProject: ReadStart = readStart): Instructions {
   const files: string[] = [];
   const warnings: string[] = [];
   const present = (folder: string, names: string[]) => names.map((name) => join(folder, name)).filter(existsSync);
-  function read(path: string, follow: (path: string) => string, maxBytes: number): FileStart | undefined {
+  function read(path: string, readBytes: ReadStart, maxBytes: number): FileStart | undefined {
     try {
-      const head = readFileStart(follow(path), maxBytes);
+      const head = readFileStart(path, maxBytes, readBytes);
       if (head.text) files.push(path);
       // Prose survives a stray byte, where a setting would not.
       if (head.text.includes("\ufffd")) warnings.push(`${path} is not UTF-8 text in places, which read as \ufffd.`);
@@ -61,7 +64,7 @@ export function loadInstructions(host: Host, config: Config): Instructions {
 
   let global = "";
   for (const path of present(host.codexHome, NAMES)) {
-    const head = read(path, (path) => path, GLOBAL_MAX_BYTES);
+    const head = read(path, readStart, GLOBAL_MAX_BYTES);
     if (head?.isCut) warnings.push(`${path} is cut after its first 1 MB.`);
     global = head ? withTruncationNote(head, path) : "";
     if (global) break;
@@ -70,10 +73,11 @@ export function loadInstructions(host: Host, config: Config): Instructions {
   const { project_doc_max_bytes: limit, project_doc_fallback_filenames: fallbacks } = config.settings;
   const folders = config.trust === "untrusted" || limit === 0 ? [] : foldersDownTo(config.cwd, config.projectRoot);
   const project: string[] = [];
+  const readFollowing: ReadStart = (path, maxBytes) => readInProject(followProjectLink(path, config), maxBytes);
   let room = limit;
   for (const folder of folders) {
     const [path] = present(folder, [...NAMES, ...fallbacks.filter(Boolean)]);
-    const head = path && !files.includes(path) && read(path, (path) => followProjectLink(path, config), room);
+    const head = path && !files.includes(path) && read(path, readFollowing, room);
     if (!head) continue;
     if (head.isCut) {
       const loss = room ? `cut after ${room} bytes` : "left out";

@@ -67,7 +67,6 @@ const KNOWN_KEYS: Record<string, string> = {
   "mcp_servers.*": `auth bearer_token http_headers_helper name omit_tools_from startup_readiness
     tool_input_schema_max_bytes`,
   "mcp_servers.*.oauth": "callback_port",
-  "mcp_servers.*.tools.*": "output_token_limit",
   memories: `consolidation_model dedicated_tools disable_on_external_context dual_write extract_model
     generate_memories max_raw_memories_for_consolidation max_rollout_age_days max_rollouts_per_startup max_unused_days
     min_rate_limit_remaining_percent min_rollout_idle_hours no_memories_if_mcp_or_web_search use_memories version`,

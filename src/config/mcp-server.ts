@@ -14,6 +14,7 @@ const seconds = v.optional(
     v.transform((given) => Math.min(given, LONGEST_WAIT)),
   ),
 );
+const tokens = v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)));
 const approvalMode = v.optional(v.picklist(["auto", "writes", "prompt", "approve"]));
 
 export const McpServerSchema = table({
@@ -42,7 +43,7 @@ export const McpServerSchema = table({
   enabled_tools: texts,
   disabled_tools: texts,
   default_tools_approval_mode: approvalMode,
-  tools: v.optional(tableOf(table({ approval_mode: approvalMode })), {}),
+  tools: v.optional(tableOf(table({ approval_mode: approvalMode, output_token_limit: tokens })), {}),
 });
 
 export type McpServerSettings = v.InferOutput<typeof McpServerSchema>;

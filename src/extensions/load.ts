@@ -60,6 +60,22 @@ function hooksThatMayRun(hooks: Hook[], bypassTrust: boolean, warnings: string[]
   });
 }
 
+async function listingOf(skills: Skill[], config: Config, window: number, warnings: string[]) {
+  if (skills.length === 0) return undefined;
+  return (await import("./skills/prompt.ts")).listSkills(skills, config, window, warnings);
+}
+
+/** What the model is told of the skills that are there now. */
+export async function loadSkillListing(host: Host, config: Config, window: number): Promise<string | undefined> {
+  const skills = await loadSkills(host, config, await loadPlugins(host, config, []), []);
+  return listingOf(
+    skills.filter(({ enabled }) => enabled),
+    config,
+    window,
+    [],
+  );
+}
+
 export async function loadExtensions(
   host: Host,
   config: Config,
@@ -69,10 +85,7 @@ export async function loadExtensions(
   const warnings: string[] = [];
   const plugins = await loadPlugins(host, config, warnings);
   const skills = (await loadSkills(host, config, plugins, warnings)).filter(({ enabled }) => enabled);
-  const skillListing =
-    skills.length > 0
-      ? (await import("./skills/prompt.ts")).listSkills(skills, config, contextWindow, warnings)
-      : undefined;
+  const skillListing = await listingOf(skills, config, contextWindow, warnings);
   const hooks = hooksThatMayRun(await loadHooks(host, config, plugins, warnings), bypassHookTrust, warnings);
   const mcpServers = await loadMcpServers(host, config, plugins, warnings);
   const skillFolders = skills.filter(({ scope }) => scope !== "repo").map(({ path }) => dirname(path));

@@ -27,14 +27,19 @@ export function decodeUtf8(bytes: Uint8Array, source: string): string {
 }
 
 /** Reads at most `maxBytes` from the start of a file. Returns undefined if there is no such file. */
-export function readStart(path: string, maxBytes: number, mayBePipe = false): Buffer | undefined {
+export function readStart(
+  path: string,
+  maxBytes: number,
+  { mayBePipe = false, followsLink = true } = {},
+): Buffer | undefined {
   let fd: number | undefined;
   try {
     // Most optional files are absent, and asking first is far cheaper than an exception.
     const stats = fs.statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;
     if (!stats.isFile() && !mayBePipe) throw new Error("it is not a regular file.");
-    fd = fs.openSync(path, mayBePipe ? "r" : fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+    const { O_RDONLY, O_NONBLOCK, O_NOFOLLOW } = fs.constants;
+    fd = fs.openSync(path, mayBePipe ? "r" : O_RDONLY | O_NONBLOCK | (followsLink ? 0 : O_NOFOLLOW));
     const chunks: Buffer[] = [];
     for (let room = maxBytes; room > 0; ) {
       const chunk = Buffer.allocUnsafe(Math.min(room, CHUNK_BYTES));
@@ -59,7 +64,7 @@ export const tooLarge = (path: string, maxMb: number = MAX_DOCUMENT_MB): UserErr
 export function readDocumentBytes(path: string, allowance: Allowance = {}): Buffer | undefined {
   const { maxMb = MAX_DOCUMENT_MB, mayBePipe } = allowance;
   const maxBytes = maxMb * 2 ** 20;
-  const bytes = readStart(path, maxBytes + 1, mayBePipe);
+  const bytes = readStart(path, maxBytes + 1, { mayBePipe });
   if (bytes && bytes.length > maxBytes) throw tooLarge(path, maxMb);
   return bytes;
 }

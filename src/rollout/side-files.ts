@@ -7,8 +7,8 @@ import { type RolloutFile, rolloutFileAt, rolloutFiles } from "./files.ts";
 import { lockThread } from "./lock.ts";
 import { linesOf } from "./read.ts";
 
-/** Codex names the files in these folders after their thread. A shell snapshot holds the environment's secrets. */
-const FOLDERS_BY_THREAD = ["shell_snapshots", "tui-thread-reference-capabilities"];
+/** The files in these folders are named after their thread. A shell snapshot holds the environment's secrets. */
+const FOLDERS_BY_THREAD = ["shell_snapshots", "tui-thread-reference-capabilities", "tool_outputs"];
 const HOOK_OUTPUT = /hook_outputs[\\/]+([0-9a-f]{64}\.txt)/g;
 
 export function deleteFilesNamedAfter(codexHome: string, threadId: string): void {

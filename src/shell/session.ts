@@ -54,8 +54,12 @@ export class OutputRecorder {
     this.live = undefined;
   }
 
+  peek(): Reading {
+    return { text: this.unread.toString(), isCut: this.unread.isCut, totalBytes: this.unreadBytes };
+  }
+
   take(): Reading {
-    const reading = { text: this.unread.toString(), isCut: this.unread.isCut, totalBytes: this.unreadBytes };
+    const reading = this.peek();
     this.unread = new HeadAndTail(this.unreadLimit);
     this.unreadBytes = 0;
     return reading;
@@ -65,6 +69,9 @@ export class OutputRecorder {
 export class Session {
   /** The exit status, or 128 plus a signal's number, once all output is in. */
   readonly exited: Promise<number>;
+  /** The model knows that the command is running, and has yet to hear of its end. */
+  isInBackground = false;
+  wasKilled = false;
   private exitCode: number | undefined;
   private isExitReported = false;
 
@@ -107,6 +114,11 @@ export class Session {
     return { ...this.recorder.take(), exitCode: this.exitCode };
   }
 
+  /** What `take` would return. It stays unread. */
+  peek(): Reading {
+    return { ...this.recorder.peek(), exitCode: this.exitCode };
+  }
+
   /** All the command's output, or the head and tail of output that is over 1 MB. */
   transcript(): string {
     return this.recorder.transcript.toString();
@@ -120,6 +132,7 @@ export class Session {
   }
 
   async kill(): Promise<void> {
+    this.wasKilled ||= this.state === "running";
     await this.launched.kill();
     await this.exited;
   }

@@ -80,6 +80,13 @@ export class Shells {
     return [...this.sessions.values()].filter(({ state }) => state === "running");
   }
 
+  /** The background commands whose end no read has reported. Each is returned once. */
+  takeEndedInBackground(): Session[] {
+    const ended = [...this.sessions.values()].filter((session) => session.isInBackground && session.state === "exited");
+    for (const session of ended) session.isInBackground = false;
+    return ended;
+  }
+
   /** Ends every process that a command started. */
   close(): Promise<void> {
     this.closing ??= this.endEverything();

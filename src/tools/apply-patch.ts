@@ -10,7 +10,9 @@ import { rewrittenCommand, type Tool, textTool } from "./tool.ts";
 export const EDIT_NAMES = ["apply_patch", "Edit", "Write"];
 
 export function patchAction(text: string, cwd: string, shells: Shells, finish: PatchAction["finish"]): PatchAction {
-  return { does: "applyPatch", patch: respell(parsePatch(text), (path) => shells.pathOf(path)), cwd, finish };
+  const patch = respell(parsePatch(text), (path) => shells.pathOf(path));
+  const notesIn = (report: string) => report.split("\n").filter((line) => !/^(Success\. |[AMD] |$)/.test(line));
+  return { does: "applyPatch", patch, cwd, finish: (report) => ({ ...finish(report), notes: notesIn(report) }) };
 }
 
 export const applyPatchTool = (cwd: string, shells: Shells): Tool =>

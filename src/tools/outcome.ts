@@ -10,6 +10,8 @@ export interface ToolResult {
   output: ToolOutput;
   /** What a Code Mode script's call resolves to, where that is not `output`. */
   value?: Json;
+  /** Lines of the result that the model must read, even if a script does not print them. */
+  notes?: string[];
   /** What a PostToolUse hook is told. It hears of a session once, from the call that sees it end. */
   forHooks?: { response: unknown; sessionId?: number; isRunning?: boolean };
 }

@@ -8,6 +8,7 @@ import { isFolder } from "../host/files.ts";
 import { patchInPowerShell, patchInScript } from "../patch/shell-form.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";
 import { type Reading, type Session, WHOLE_OUTPUT_MB } from "../shell/session.ts";
+import { terminalText } from "../shell/terminal-text.ts";
 import type { Shells } from "../shell/terminals.ts";
 import { EDIT_NAMES, patchAction } from "./apply-patch.ts";
 import execCommandDescription from "./descriptions/exec-command.md" with { type: "text" };
@@ -69,6 +70,16 @@ function wholeOutput({ text, isCut, exitCode }: Reading, session: Session): stri
   );
 }
 
+function outputOf(reading: Reading, session: Session, maxTokens: number | undefined, context: CallContext): string {
+  const { text, isCut } = reading;
+  const fitting = { maxTokens, isTerminalOutput: true, lacksMiddle: isCut };
+  if (!context.isFromScript) return context.forModel(text, fitting);
+  if (maxTokens === undefined) return wholeOutput(reading, session);
+  // Output that is altered always says so, in the line that marks its cut.
+  const fits = !isCut && (estimateTokens(text) <= maxTokens || estimateTokens(terminalText(text)) <= maxTokens);
+  return fits ? text : context.forModel(text, { ...fitting, limit: maxTokens });
+}
+
 async function collect(
   session: Session,
   wait: Omit<Wait, "until">,
@@ -78,10 +89,10 @@ async function collect(
   const startedAt = performance.now();
   await context.wait({ ...wait, until: session.exited });
   const reading = session.take();
-  const { text, totalBytes, exitCode } = reading;
+  const { totalBytes, exitCode } = reading;
+  if (exitCode === undefined && !context.signal.aborted) session.isInBackground = true;
   const tokens = Math.ceil(totalBytes / BYTES_PER_TOKEN);
-  const isWhole = context.isFromScript && (maxTokens === undefined || (tokens <= maxTokens && !reading.isCut));
-  const output = isWhole ? wholeOutput(reading, session) : context.forModel(text, maxTokens, tokens);
+  const output = outputOf(reading, session, maxTokens, context);
   const state = exitCode === undefined ? { session_id: session.id } : { exit_code: exitCode };
   const forHooks = { response: output, sessionId: session.id, isRunning: exitCode === undefined };
   return { ...present({ ...state, original_token_count: tokens, output }, startedAt), forHooks };
@@ -163,13 +174,13 @@ export const writeStdinTool = (config: Config, shells: Shells): Tool =>
     name: "write_stdin",
     hookView: typingForHooks,
     description:
-      "Types into a running session, or just waits on it, and returns the output that is new since your last look.",
+      "Types into a running session, or waits on it, and returns the output that is new since your last look. It returns as soon as the command ends, so to wait for that, make one call with yield_time_ms 300000.",
     returns: RETURNS,
     parameters: {
       session_id: described(v.number(), "From exec_command."),
       chars: v.optional(described(v.string(), "What to type; \\u0003 is Ctrl+C. Leave it out to wait.")),
       yield_time_ms: v.optional(
-        described(v.number(), "How long to wait for it to end: 250 to 30000 after typing, else 5000 to 300000."),
+        described(v.number(), "The longest wait: 250 to 30000 after typing, else 5000 to 300000. Default: the least."),
       ),
       max_output_tokens: maxOutputTokens,
     },

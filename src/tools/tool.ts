@@ -17,6 +17,18 @@ export interface Wait {
 /** `message` means that the person or another agent has something to tell the model. */
 export type WaitEnd = "done" | "timeout" | "message";
 
+/** How a text is made fit for the model. */
+export interface Fitting {
+  /** The budget that the model has asked for. It cannot raise the limit. */
+  maxTokens?: number;
+  /** The limit in tokens, if the tool has its own in place of the thread's. */
+  limit?: number;
+  /** The model gets what a terminal would end up showing of the text. */
+  isTerminalOutput?: boolean;
+  /** The text is only the start and the end of an output that was too large to hold. */
+  lacksMiddle?: boolean;
+}
+
 /** What every call is given. */
 export interface CallContext {
   /** The call's id in the transcript. */
@@ -27,8 +39,8 @@ export interface CallContext {
   isFromScript: boolean;
   /** Every wait goes through here, so that a message ends it. It also ends when `signal` fires. */
   wait(wait: Wait): Promise<WaitEnd>;
-  /** Makes a text fit for the model: secrets are masked, and what is over the budget loses its middle. */
-  forModel(text: string, maxTokens?: number, totalTokens?: number): string;
+  /** Makes a text fit for the model: secrets are masked, and what is over the budget is saved and loses its middle. */
+  forModel(text: string, fitting?: Fitting): string;
   /** Calls another tool by the same path as the model's own calls. It rejects with that tool's failure. */
   callTool(tool: Tool, input: unknown, signal: AbortSignal): Promise<ToolResult>;
   /** Gives the model more output for this call with its next request, even after the call has returned. */
@@ -78,6 +90,13 @@ export function described<Schema extends v.GenericSchema>(schema: Schema, descri
   return v.pipe(schema, v.description(description));
 }
 
+/** Small models put quotes around numbers and booleans. */
+function asDeclared(value: unknown, { type }: JsonSchema = {}): unknown {
+  if (typeof value !== "string") return value;
+  if (type === "boolean" && /^(true|false)$/i.test(value)) return value.toLowerCase() === "true";
+  return (type === "number" || type === "integer") && /^\d+$/.test(value) ? Number(value) : value;
+}
+
 /** A tool that takes JSON arguments. Unknown ones are ignored, and `null` counts as absent. */
 export function jsonTool<Entries extends v.ObjectEntries>({
   parameters,
@@ -93,10 +112,18 @@ export function jsonTool<Entries extends v.ObjectEntries>({
     async run(input, context) {
       if (typeof input !== "object" || input === null)
         throw new UserError(`${spec.name} takes an object of arguments.`);
-      const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+      const given = Object.fromEntries(
+        Object.entries(input)
+          .filter(([, value]) => value !== null)
+          .map(([key, value]) => [key, asDeclared(value, (schema as JsonSchema).properties?.[key])]),
+      );
       const result = v.safeParse(validator, given);
       if (result.success) return run(result.output, context);
-      const problems = result.issues.map((issue) => `${v.getDotPath(issue)}: ${issue.message}`);
+      const problems = result.issues.map(
+        (issue) => `${v.getDotPath(issue)}: ${issue.input === undefined ? "It is required" : issue.message}`,
+      );
+      const unknown = Object.keys(given).filter((key) => !Object.hasOwn(parameters, key));
+      if (unknown.length > 0) problems.push(`it has no argument named ${unknown.join(" or ")}`);
       throw new UserError(`Invalid arguments for ${spec.name}. ${problems.join("; ")}`);
     },
   };

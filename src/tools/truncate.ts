@@ -7,11 +7,11 @@ export function estimateTokens(text: string): number {
 }
 
 /** Keeps the head and the tail, where commands say what they are doing and how it ended. */
-export function truncateMiddle(text: string, maxTokens: number, totalTokens: number = estimateTokens(text)): string {
+export function truncateMiddle(text: string, maxTokens: number): string {
   if (estimateTokens(text) <= maxTokens) return text;
   const bytes = Buffer.from(text);
   const half = Math.floor((maxTokens * BYTES_PER_TOKEN) / 2);
   const head = bytes.toString("utf8", 0, half).replace(/\ufffd$/, "");
   const tail = bytes.toString("utf8", bytes.length - half).replace(/^\ufffd{1,3}/, "");
-  return `${head}\n…${Math.max(totalTokens, estimateTokens(text)) - maxTokens} tokens truncated…\n${tail}`;
+  return `${head}\n…${estimateTokens(text) - maxTokens} tokens truncated…\n${tail}`;
 }

@@ -43,8 +43,8 @@ test("a terminal session takes input", async () => {
 test("long output keeps its head and tail within the limit", async () => {
   const box = new Box({ config: "tool_output_token_limit = 10" });
   await box.turn([[sh("echo FIRST; seq 100000; echo LAST", { max_output_tokens: 9999 })]]);
-  expect(box.outputs[0]).toEndWith(
-    "Output:\nFIRST\n1\n2\n3\n4\n5\n6\n7\n\n…147217 tokens truncated…\n8\n99999\n100000\nLAST\n",
+  expect(box.outputs[0]).toMatch(
+    /Output:\nFIRST\n(\d\n){7}…lines 9-99999 of 100002 truncated.*\n99999\n100000\nLAST\n$/,
   );
 });
 
@@ -61,6 +61,7 @@ test("every bad call gets an answer that names its fault", async () => {
     [{ ...call("exec_command"), arguments: "{oops" }, "not valid JSON"],
     [call("exec_command", { cmd: 5 }), "cmd: Invalid type"],
     [call("exec_command", []), "cmd:"],
+    [call("exec_command", { command: "ls" }), "cmd: It is required; it has no argument named command"],
     [sh("ls", { workdir: "absent", shell: null }), "absent is not a folder"],
     [call("write_stdin", { session_id: 7 }), "no session 7"],
     [call("apply_patch", {}), "takes one string"],

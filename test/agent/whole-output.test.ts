@@ -25,7 +25,9 @@ test("past the limit a script's call fails, unless it has asked for the head and
   const flood = (more) => js(`text((await tools.exec_command({ cmd: "yes | head -c 17000000", ${more} })).output)`);
   await box.turn([[flood("")], [flood("max_output_tokens: 2")]]);
   expect(box.outputs[0]).toMatch(/^Script failed.*exited with code 0, but printed over 16 MB/s);
-  expect(box.outputs[1]).toEndWith("y\ny\n\n…4249998 tokens truncated…\ny\ny\n");
+  expect(box.outputs[1]).toMatch(
+    /\ny\ny\n…lines 3-\d+ of \d+ truncated. The output was too large to keep whole.*\ny\ny\n$/,
+  );
 });
 
 test("an event holds a command's output of under 1 MB whole", async () => {

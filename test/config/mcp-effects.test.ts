@@ -11,6 +11,7 @@ describe("a program", () => {
   const FAILS_LATE = { config: wrapped("sleep 1") };
   const timesOut = after((_, { stderr }) => stderr.includes("not ready within"), [], { status: 1 });
   const writes = (box) => after(() => box.has("made"), [[use("odd", "write", { path: box.path("made") })]])(box);
+  const floodTokens = after((box) => box.outputs[0].match(/startx+/)[0].length / 2, [[use("odd", "flood")]]);
   /** The first call never ends by itself, so the second is early only if it runs beside it. */
   const overlaps = async (box) => {
     const { stdout } = await box.turn([[use("odd", "hang"), use("odd", "write", { path: box.path("made") })]], {
@@ -24,6 +25,8 @@ describe("a program", () => {
       ['disabled_tools = ["crash"]', offers("mcp__odd__crash"), true, false],
       ["enabled = false", offers("mcp__odd__crash"), true, false],
       ['tools.write.approval_mode = "approve"', writes, false, true],
+      ["tools.flood.output_token_limit = 100", floodTokens, 10_000, 100],
+      ["tools.flood.output_token_limit = 30000", floodTokens, 10_000, 30_000],
       ['default_tools_approval_mode = "approve"', writes, false, true],
       [
         "supports_parallel_tool_calls = true",

@@ -29,7 +29,7 @@ test("a script patches and runs commands, within the sandbox", async () => {
 test("tool_output_token_limit bounds what a script prints", async () => {
   const box = new Box({ model: null, config: "tool_output_token_limit = 100" });
   await box.turn([[js('text("a".repeat(4000))')]]);
-  expect(box.outputs[0]).toContain("…900 tokens truncated…");
+  expect(box.outputs[0]).toContain("truncated in part: bytes 201-3800 of 4000");
 });
 
 test("a spinning script dies with codEx, even when that is killed", async () => {

@@ -6,8 +6,8 @@ import { waitForScript } from "../../src/agent/turn/waiting.ts";
 import { UserError } from "../../src/host/errors.ts";
 import { CodeMode } from "../../src/tools/code-mode/code-mode.ts";
 import { LIMITS } from "../../src/tools/code-mode/limits.ts";
+import { cutLines } from "../../src/tools/cut-lines.ts";
 import { described, jsonTool, textTool } from "../../src/tools/tool.ts";
-import { truncateMiddle } from "../../src/tools/truncate.ts";
 import { Box, until } from "../support/box.ts";
 import { afterTest } from "../support/cleanup.ts";
 
@@ -46,7 +46,7 @@ function setUp(limits = {}, box = new Box()) {
   const context = {
     signal: turn.signal,
     outputLimit: 10_000,
-    forModel: truncateMiddle,
+    forModel: (text, { limit = 10_000, maxTokens = limit } = {}) => cutLines(text, maxTokens, () => "Not kept."),
     wait: (wait) => waitForScript(wait, turn.signal),
     callTool: (tool, input, signal) => tool.run(input, { ...context, signal }),
     notify: (text) => notes.push(text),
@@ -58,7 +58,16 @@ function setUp(limits = {}, box = new Box()) {
     return [header.text.split("\n")[0], ...parts.map((part) => part.text ?? part)];
   };
   const run = async (source) => read(await exec.run(source, context));
-  return { codeMode, exec, turn, notes, held, run, wait: async (input) => read(await wait.run(input, context)) };
+  return {
+    codeMode,
+    context,
+    exec,
+    turn,
+    notes,
+    held,
+    run,
+    wait: async (input) => read(await wait.run(input, context)),
+  };
 }
 
 const COMPLETED = "Script completed";
@@ -189,7 +198,7 @@ hold(args: {}): Promise<string>;
     const source = '// @exec: {"max_output_tokens": 4}\ntext("a".repeat(99)); text("b".repeat(100)); throw "end"';
     expect(await setUp().run(source)).toEqual([
       "Script failed",
-      "aaaaaaaa\n…46 tokens truncated…\nbbbbbbbb",
+      "aaaaaaaa\n…lines 1-2 of 2 truncated in part: bytes 9-192 of 200. Not kept.\nbbbbbbbb",
       "Script error:\nend",
     ]);
   });
@@ -305,4 +314,20 @@ describe("limits", () => {
     expect([result[0], result.at(-1)]).toEqual(failed(error));
     expect(await run("text(6 * 7)")).toEqual([COMPLETED, "42"]);
   });
+});
+
+test("a cell's default wait stretches to that of a call in it, and a given one does not", async () => {
+  for (const [firstLine, state] of [
+    ["", COMPLETED],
+    ['// @exec: {"yield_time_ms": 30000}', "Script running with cell ID 1"],
+  ]) {
+    const { context, held, run } = setUp();
+    context.wait = async ({ until: ended, ms }) => {
+      await until(() => held.length > 0);
+      if (ms <= 30_000) return "timeout";
+      held[0].release();
+      return ended.then(() => "done");
+    };
+    expect(await run(`${firstLine}\nawait tools.hold({ yield_time_ms: 200000 })`)).toEqual([state]);
+  }
 });

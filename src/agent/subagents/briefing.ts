@@ -19,12 +19,22 @@ export function rolesOf({ roles }: Config): Role[] {
   return [...BUILT_IN.filter(({ name }) => !roles.some((role) => role.name === name)), ...roles];
 }
 
-export function describeTeam({ config, model, subagent: place }: ThreadSettings): string | undefined {
+/** The catalogue's models are on offer only where the thread's own model shows that the provider uses their names. */
+export function modelsToOffer({ config, catalog, model }: ThreadSettings): string[] {
+  const isCatalogued = catalog.some(({ slug }) => slug === model.slug);
+  const listed = isCatalogued ? catalog.filter(({ visibility }) => visibility === "list") : [];
+  const usual = config.settings.agents.default_subagent_model;
+  return [...new Set([...listed.map(({ slug }) => slug), model.slug, ...(usual ? [usual] : [])])];
+}
+
+export function describeTeam(settings: ThreadSettings): string | undefined {
+  const { config, model, subagent: place } = settings;
   const leads = teamVersion(config, model) !== undefined;
   const roles = rolesOf(config).map(({ name, description = "" }) => `- ${name}: ${description}`);
   const paragraphs = [
     place?.path && `You are the sub-agent ${place.path}. ${subagent.trim()}`,
     leads && config.roles.length > 0 && ["Roles for `agent_type`:", ...roles].join("\n"),
+    leads && `Models for \`spawn_agent\`, if the user asks for another: ${modelsToOffer(settings).join(", ")}.`,
   ];
   return paragraphs.filter(Boolean).join("\n\n") || undefined;
 }

@@ -8,13 +8,29 @@ import type { ThreadLog } from "../../rollout/log.ts";
 import type { SubAgent } from "../../rollout/subagents.ts";
 import type { Assignment, Team } from "../../tools/agents/contracts.ts";
 import { isMessage } from "../thread/inbox.ts";
+import type { ThreadSettings } from "../thread/settings.ts";
 import type { ParentTurn } from "../turn/parts.ts";
+import { modelsToOffer } from "./briefing.ts";
 import { mail, ROOT } from "./mail.ts";
 import { SubAgentPool } from "./pool.ts";
 import { createLog, inheritedHistory, modeOf, narrowest, type Profile, roleNamed, settingsFor } from "./profile.ts";
 
 const WAIT_MS = { least: 10_000, usual: 30_000, most: 3_600_000 };
 const POLL_MS = 25;
+const MOST_MODELS_NAMED = 40;
+
+/** A provider's server may have models that the catalogue lacks, so it is asked before a name is refused. */
+async function checkModel(name: string, settings: ThreadSettings): Promise<void> {
+  const { client, catalog, model } = settings;
+  const offered = modelsToOffer(settings);
+  if (offered.includes(name) || (!model.unlisted && catalog.some(({ slug }) => slug === name))) return;
+  const served = client.provider.requires_openai_auth
+    ? undefined
+    : await (await import("../../model/local/servers.ts")).modelNames(client.server);
+  if (served?.includes(name)) return;
+  const names = [...new Set([...offered, ...(served ?? [])])].slice(0, MOST_MODELS_NAMED);
+  throw new UserError(`There is no model "${name}". Leave out model, or choose one of: ${names.join(", ")}.`);
+}
 
 export function rootHandle(root: ParentTurn, unstored: Map<string, ThreadLog>): Team {
   root.turn.signal.throwIfAborted();
@@ -35,6 +51,7 @@ class SubAgentHandle implements Team {
 
   async spawn(assignment: Assignment): Promise<SubAgent> {
     const { pool, own } = this;
+    if (assignment.model) await checkModel(assignment.model, own.settings);
     own.turn.signal.throwIfAborted();
     pool.checkRoom();
     const profile = this.profileFor(assignment);

@@ -7,8 +7,10 @@ import { CodeMode } from "../../tools/code-mode/code-mode.ts";
 import { ThreadHooks } from "../hooks/thread-hooks.ts";
 import type { HookSession } from "../hooks/turn-hooks.ts";
 import { Consents } from "./consents.ts";
+import { takeEndedCommands } from "./ended-commands.ts";
 import { Inbox } from "./inbox.ts";
 import { McpLink } from "./mcp.ts";
+import { ModelText } from "./model-text.ts";
 import { learnSecrets, type ThreadSettings } from "./settings.ts";
 import { ThreadSnapshots } from "./snapshots.ts";
 
@@ -23,6 +25,7 @@ export interface Borrowed {
 export class ThreadServices {
   readonly inbox = new Inbox();
   readonly shells: Shells;
+  readonly modelText: ModelText;
   readonly codeMode: CodeMode;
   readonly mcp: McpLink;
   readonly hooks: ThreadHooks;
@@ -33,12 +36,13 @@ export class ThreadServices {
     readonly host: Host,
     readonly frontEnd: Omit<FrontEnd, "originator">,
     readonly log: ThreadLog,
-    settings: ThreadSettings,
+    private settings: ThreadSettings,
     private readonly borrowed?: Borrowed,
   ) {
     const { secrets, meta } = log;
     learnSecrets(secrets, host, settings);
     this.shells = new Shells(host, settings.config, { threadId: meta.id, withheld: settings.withheld, secrets });
+    this.modelText = new ModelText(host.codexHome, log);
     this.codeMode = new CodeMode(host);
     this.mcp = borrowed?.mcp ?? new McpLink(host, frontEnd, meta.id, settings);
     this.hooks = new ThreadHooks(host, log, this.inbox, this.mcp, borrowed?.subagent);
@@ -47,6 +51,7 @@ export class ThreadServices {
   }
 
   reconfigure(settings: ThreadSettings): void {
+    this.settings = settings;
     learnSecrets(this.log.secrets, this.host, settings);
     this.shells.reconfigure(settings.config, settings.withheld);
     this.consents.onRulesRead();
@@ -60,6 +65,17 @@ export class ThreadServices {
       this.snapshots.close(),
       !this.borrowed && this.mcp.close(),
     ]);
+    if (!this.borrowed) this.recordEndedCommands();
     this.log.close();
+  }
+
+  /** If the thread is resumed, the model must not think that its server still runs. */
+  private recordEndedCommands(): void {
+    try {
+      const notices = takeEndedCommands(this.shells, this.modelText, this.settings);
+      if (notices.length > 0) this.log.remember(...notices);
+    } catch {
+      // The log cannot be written, which the last turn has reported. The thread must still close.
+    }
   }
 }

@@ -1,7 +1,6 @@
 // Everything that follows from a thread's configuration. Bad configuration fails here, before anything is stored or sent.
 
 import type { Config } from "../../config/config.ts";
-import { loadInstructions } from "../../config/instructions.ts";
 import { loadConfig } from "../../config/load.ts";
 import { LOCAL_PROVIDERS } from "../../config/schema.ts";
 import { type Extensions, loadExtensions } from "../../extensions/load.ts";
@@ -25,6 +24,7 @@ import { defaultShellOf } from "../../shell/platform.ts";
 import { BYTES_PER_TOKEN } from "../../tools/truncate.ts";
 import systemPrompt from "../prompts/system.md" with { type: "text" };
 import shortPrompt from "../prompts/system-short.md" with { type: "text" };
+import { ProjectInstructions } from "./project-instructions.ts";
 
 /** A turn never changes these. A change makes new ones, for the next turn. */
 export type ThreadSettings = Readonly<{
@@ -43,8 +43,7 @@ export type ThreadSettings = Readonly<{
   shell: Shell;
   /** The system prompt. */
   instructions: string;
-  /** The AGENTS.md files, as one text. */
-  projectInstructions: string | undefined;
+  projectInstructions: ProjectInstructions;
   instructionFiles: string[];
   extensions: Extensions;
   /** The variables that hold credentials, which commands do not get to see. */
@@ -103,7 +102,8 @@ export async function loadSettings(
     config.settings.model ??= await (await import("../../model/local/served-models.ts")).firstModel(client.server);
   }
   const model = chooseModel(catalog, config.settings);
-  const project = loadInstructions(host, config);
+  const projectInstructions = new ProjectInstructions(host, config);
+  const project = projectInstructions.atStart;
   const extensions = await loadExtensions(host, config, model.context_window, request.bypassHookTrust);
   const chosenSandbox = sandboxPolicy(config, host, extensions.skillFolders);
   return {
@@ -124,7 +124,7 @@ export async function loadSettings(
     chosenSandbox,
     shell: defaultShellOf(host, config),
     instructions: request.instructions ?? baseInstructions(config, model),
-    projectInstructions: project.text,
+    projectInstructions,
     instructionFiles: project.files,
     extensions,
     withheld: credentialVariables(config.settings, extensions.mcpServers),

@@ -1,5 +1,6 @@
 // A loaded thread. It owns its settings, and runs one turn at a time.
 import { mergeRequests } from "../../config/request.ts";
+import { loadSkillListing } from "../../extensions/load.ts";
 import { UserError } from "../../host/errors.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import type { JsonObject } from "../../protocol/history.ts";
@@ -30,6 +31,7 @@ export class Thread {
   readonly log: ThreadLog;
   name: string | undefined;
   private running: { turn: Turn; done: Promise<void> } | undefined;
+  private hasHadTurn = false;
   private hold: Promise<void> | undefined;
   /** Settings change in the order that they were asked for, and a new turn waits for them. */
   private updated: Promise<unknown> = Promise.resolve();
@@ -128,6 +130,8 @@ export class Thread {
 
   async startTurn(input: UserInput[], outputSchema?: JsonObject): Promise<string> {
     const submission = await readSubmission(input, this.settings.config.cwd);
+    if (this.hasHadTurn) this.refreshSkills();
+    this.hasHadTurn = true;
     return this.run((loop) => {
       // A thread without a title loses nothing, so a failure to get one is not reported.
       const onAdmitted = () => void this.nameAfter(loop, submission.text).catch(() => {});
@@ -151,9 +155,9 @@ export class Thread {
   async runUserCommand(script: string): Promise<string> {
     if (!script.trim()) throw new UserError("Type a command after the !, as in !ls.");
     const { runUserCommand } = await import("./user-commands.ts");
-    const { shells, inbox } = this.services;
+    const { shells, inbox, modelText } = this.services;
     const run = async (turn: Turn, signal: AbortSignal) =>
-      inbox.add(await runUserCommand(script, turn, this.settings, shells, this.log.secrets, signal));
+      inbox.add(await runUserCommand(script, turn, this.settings, shells, modelText, signal));
     const beside = this.turn;
     if (!beside) return this.run(({ turn }) => run(turn, turn.signal).then(() => turn.signal.throwIfAborted()));
     void run(beside, beside.interrupted).then(() => this.storeInbox());
@@ -209,6 +213,19 @@ export class Thread {
   }
 
   private readonly emit = (event: AgentEvent): void => this.services.frontEnd.onEvent(event);
+
+  /** The last turn, or the person, may have written a skill. If the search fails, the list stays as it was. */
+  private refreshSkills(): void {
+    const refreshing = this.updated.then(async () => {
+      const { config, model } = this.current;
+      const skillListing = await loadSkillListing(this.services.host, config, model.context_window);
+      const { extensions } = this.current;
+      if (skillListing !== extensions.skillListing) {
+        this.current = { ...this.current, extensions: { ...extensions, skillListing } };
+      }
+    });
+    this.updated = refreshing.catch(() => {});
+  }
 
   /** A running turn takes the inbox in by itself. */
   private storeInbox(): void {

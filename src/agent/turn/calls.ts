@@ -1,6 +1,6 @@
 // The one path for every tool call, whether the model makes it or a script does: past its hooks, into the tool, and on
 // to the action that the tool declares. Every call gets an output.
-import { valueAt } from "../../config/table.ts";
+import { isTable } from "../../config/table.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import { keepDigits } from "../../host/exact-numbers.ts";
 import { parseJson } from "../../host/files.ts";
@@ -12,11 +12,11 @@ import type { HistoryItem, ToolCall, ToolOutput } from "../../protocol/history.t
 import type { Shells } from "../../shell/terminals.ts";
 import type { CodeMode } from "../../tools/code-mode/code-mode.ts";
 import type { ToolResult } from "../../tools/outcome.ts";
-import type { CallContext, Tool } from "../../tools/tool.ts";
+import type { CallContext, Fitting, Tool } from "../../tools/tool.ts";
 import { chooseTools, type Toolset } from "../../tools/toolset.ts";
-import { truncateMiddle } from "../../tools/truncate.ts";
 import type { TurnHooks } from "../hooks/turn-hooks.ts";
 import type { Inbox } from "../thread/inbox.ts";
+import type { ModelText } from "../thread/model-text.ts";
 import { outputLimit, type ThreadSettings } from "../thread/settings.ts";
 import type { Actions } from "./actions.ts";
 import { DeclinedByUser } from "./declined.ts";
@@ -27,6 +27,7 @@ interface Needs {
   turn: Turn;
   settings: ThreadSettings;
   secrets: Secrets;
+  modelText: ModelText;
   inbox: Inbox;
   hooks: TurnHooks;
   actions: Actions;
@@ -40,8 +41,10 @@ function inputOf(call: ToolCall, tool: Tool): unknown {
   if (call.type === "custom_tool_call") return call.input;
   const reviver = tool.takesExactNumbers ? keepDigits : undefined;
   const input = parseJson(call.arguments || "{}", `The input of ${call.name}`, reviver);
-  // A model that can only call functions wraps free text in an object.
-  return tool.input.kind === "text" ? valueAt(input, ["input"]) : input;
+  if (tool.input.kind !== "text" || !isTable(input)) return input;
+  // A model that can only call functions wraps free text in an object, and may misname its one field.
+  const values = Object.values(input);
+  return values.length === 1 ? values[0] : input.input;
 }
 
 /** A mask that is written to a file or sent to a server would take the place of the secret for good. */
@@ -121,7 +124,7 @@ export class ToolRunner {
       outputLimit: outputLimit(settings),
       notify,
       report: (event) => turn.report(event),
-      forModel: (text, maxTokens, totalTokens) => this.forModel(text, maxTokens, totalTokens),
+      forModel: (text, fitting) => this.forModel(text, fitting),
       wait: (wait) => (isFromScript ? waitForScript(wait, signal) : waitForModel(wait, inbox, turn.questions, signal)),
       callTool: (nested, input, nestedSignal) =>
         this.runTool(origin, nested, input, AbortSignal.any([signal, nestedSignal]), true).catch((error: unknown) => {
@@ -132,11 +135,8 @@ export class ToolRunner {
     };
   }
 
-  /** Masking comes first, since a cut could leave half of a secret that no longer matches. */
-  private forModel(text: string, maxTokens?: number, totalTokens?: number): string {
-    const limit = outputLimit(this.needs.settings);
-    const budget = Math.max(0, Math.min(maxTokens ?? limit, limit));
-    return truncateMiddle(this.needs.secrets.mask(text), budget, totalTokens).toWellFormed();
+  private forModel(text: string, fitting: Fitting = {}): string {
+    return this.needs.modelText.fit(text, fitting.limit ?? outputLimit(this.needs.settings), fitting);
   }
 }
 

@@ -69,6 +69,12 @@ function describeEnvironment({ config, shell }: ThreadSettings): string | undefi
     .join("\n");
 }
 
+const AGENTS_MD: Block = {
+  role: "user",
+  opening: "# AGENTS.md instructions",
+  text: ({ projectInstructions, guard }) => projectInstructions.read(guard.sandbox),
+};
+
 const BLOCKS: Block[] = [
   tagged("developer", "developer_instructions", ({ config }) => config.settings.developer_instructions),
   tagged("developer", "managed_developer_instructions", ({ config }) => config.settings.required?.instructions),
@@ -83,7 +89,7 @@ const BLOCKS: Block[] = [
   },
   tagged("developer", "skills_instructions", ({ extensions }) => extensions.skillListing),
   tagged("developer", "multi_agent_role", describeTeam),
-  { role: "user", opening: "# AGENTS.md instructions", text: (settings) => settings.projectInstructions },
+  AGENTS_MD,
   tagged("user", "environment_context", describeEnvironment),
 ];
 
@@ -93,15 +99,22 @@ function textsFrom(role: Block["role"], history: HistoryItem[]): string[] {
 }
 
 /** The messages that bring a history up to date. For an empty history, that is the whole context. */
-export function contextUpdates(history: HistoryItem[], settings: ThreadSettings, secrets: Secrets): Message[] {
+export function contextUpdates(
+  history: HistoryItem[],
+  settings: ThreadSettings,
+  secrets: Secrets,
+  blocks: Block[] = BLOCKS,
+): Message[] {
   return (["developer", "user"] as const).flatMap((role) => {
     const texts = textsFrom(role, history);
-    const changed = BLOCKS.filter((block) => block.role === role).flatMap((block) => {
-      const told = texts.findLast((text) => text.startsWith(block.opening));
-      const { opening, ended = "Those given earlier no longer apply." } = block;
-      const text = secrets.mask(block.text(settings) ?? "") || (told && `${opening}\n${ended}`);
-      return text && text !== told ? [textPart(text)] : [];
-    });
+    const changed = blocks
+      .filter((block) => block.role === role)
+      .flatMap((block) => {
+        const told = texts.findLast((text) => text.startsWith(block.opening));
+        const { opening, ended = "Those given earlier no longer apply." } = block;
+        const text = secrets.mask(block.text(settings) ?? "") || (told && `${opening}\n${ended}`);
+        return text && text !== told ? [textPart(text)] : [];
+      });
     return changed.length > 0 ? [newMessage(role, changed)] : [];
   });
 }
@@ -117,6 +130,11 @@ export function recordContext(turnId: string, log: ThreadLog, settings: ThreadSe
   log.remember(...contextUpdates(log.conversation.history, settings, log.secrets));
 }
 
+/** AGENTS.md can change between two steps, as when a command switches branches. */
+export function refreshProjectInstructions(log: ThreadLog, settings: ThreadSettings): void {
+  log.remember(...contextUpdates(log.conversation.history, settings, log.secrets, [AGENTS_MD]));
+}
+
 /** The program writes user-role messages too, and those are not the person's. */
 export function isFromPerson(item: HistoryItem): item is Message {
   if (item.type !== "message" || item.role !== "user") return false;
@@ -124,6 +142,7 @@ export function isFromPerson(item: HistoryItem): item is Message {
   const openings = [
     "<turn_aborted>",
     "<user_shell_command>",
+    "<command_ended>",
     "<skill>",
     "<hook_prompt",
     "<goal_context>",

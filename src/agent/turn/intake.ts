@@ -1,23 +1,20 @@
-// Takes the person's messages into the history: past their hooks, and followed by the skills that they name.
-import type { Config } from "../../config/config.ts";
 import { loadPlugins, loadSkills } from "../../extensions/load.ts";
 import { UserError } from "../../host/errors.ts";
-import type { Host } from "../../host/host.ts";
 import { newMessage, textPart } from "../../model/history.ts";
-import type { Message } from "../../protocol/history.ts";
-import type { ThreadLog } from "../../rollout/log.ts";
+import type { HistoryItem, Message } from "../../protocol/history.ts";
 import type { TurnHooks } from "../hooks/turn-hooks.ts";
-import type { Inbox } from "../thread/inbox.ts";
+import { takeEndedCommands } from "../thread/ended-commands.ts";
 import type { Submission } from "../thread/input.ts";
+import type { ThreadServices } from "../thread/services.ts";
+import type { ThreadSettings } from "../thread/settings.ts";
+import { refreshProjectInstructions } from "./context.ts";
 import type { Turn } from "./turn.ts";
 
 export class Intake {
   constructor(
     private readonly turn: Turn,
-    private readonly host: Host,
-    private readonly config: Config,
-    private readonly log: ThreadLog,
-    private readonly inbox: Inbox,
+    private readonly settings: ThreadSettings,
+    private readonly services: Pick<ThreadServices, "host" | "log" | "inbox" | "shells" | "modelText">,
     private readonly hooks: TurnHooks,
   ) {}
 
@@ -25,20 +22,27 @@ export class Intake {
   async takePrompt(prompt: Submission): Promise<void> {
     const refusal = await this.admit(prompt);
     if (!refusal) return;
-    this.inbox.steers.unshift(prompt);
+    this.services.inbox.steers.unshift(prompt);
     throw new UserError(refusal);
   }
 
   /** Takes in what arrived during the last step. After an interrupt, the steers are left to be given back. */
   async takeInbox(): Promise<void> {
-    const { turn, inbox } = this;
+    const { turn } = this;
+    const { log, inbox } = this.services;
     turn.signal.throwIfAborted();
-    this.log.remember(...inbox.takeItems());
+    refreshProjectInstructions(log, this.settings);
+    log.remember(...this.takeNews());
     for (let [steer] = inbox.steers; steer; [steer] = inbox.steers) {
       const refusal = await this.admit(steer);
       inbox.steers.shift();
       if (refusal) turn.warn(refusal);
     }
+  }
+
+  private takeNews(): HistoryItem[] {
+    const { shells, modelText, inbox } = this.services;
+    return [...takeEndedCommands(shells, modelText, this.settings), ...inbox.takeItems()];
   }
 
   /** Resolves to why the message was refused, if it was. */
@@ -47,7 +51,7 @@ export class Intake {
     if (refusal) return refusal;
     onAdmitted?.();
     const skills = await this.skillsNamedIn(text);
-    this.log.remember(...this.inbox.takeItems(), message, ...skills);
+    this.services.log.remember(...this.takeNews(), message, ...skills);
     this.turn.prompts.push(text);
     this.turn.report({ type: "item/completed", item: { type: "userMessage", id: Bun.randomUUIDv7(), content: input } });
     return undefined;
@@ -56,7 +60,8 @@ export class Intake {
   /** Skills are looked for afresh, since the last turn may have written one. */
   private async skillsNamedIn(text: string): Promise<Message[]> {
     if (!text.includes("$")) return [];
-    const { host, config } = this;
+    const { host } = this.services;
+    const { config } = this.settings;
     const skills = (await loadSkills(host, config, await loadPlugins(host, config, []), [])).filter(
       ({ enabled }) => enabled,
     );

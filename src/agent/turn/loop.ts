@@ -34,10 +34,9 @@ export class TurnLoop {
     private readonly services: ThreadServices,
     private readonly owner: TurnOwner,
   ) {
-    const { host, log, inbox } = services;
-    this.snapshots = new TurnSnapshots(turn, host, services.snapshots);
+    this.snapshots = new TurnSnapshots(turn, services.host, services.snapshots);
     this.hooks = services.hooks.during(turn, settings, () => this.snapshots.tracker);
-    this.intake = new Intake(turn, host, settings.config, log, inbox, this.hooks);
+    this.intake = new Intake(turn, settings, services, this.hooks);
   }
 
   /** Answers a message from the person. */

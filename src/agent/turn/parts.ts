@@ -84,6 +84,7 @@ export function assembleParts({
     turn,
     settings,
     secrets: log.secrets,
+    modelText: services.modelText,
     inbox,
     hooks,
     actions,

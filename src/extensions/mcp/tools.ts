@@ -55,7 +55,10 @@ function toolOf(connection: McpConnection, listed: ListedTool, namespace: string
           const startedAt = performance.now();
           const params = { name: listed.name, arguments: given };
           const value = readResult(await connection.request("tools/call", params, context.signal));
-          const output = await outputOf(value, (performance.now() - startedAt) / 1000, context);
+          // A script takes the value, so no text is cut and saved for it.
+          const limit = context.isFromScript ? Number.POSITIVE_INFINITY : server.tools[listed.name]?.output_token_limit;
+          const forModel = (text: string) => context.forModel(text, { limit });
+          const output = await outputOf(value, (performance.now() - startedAt) / 1000, { ...context, forModel });
           return { value, shown: value, output };
         },
       };

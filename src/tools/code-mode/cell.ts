@@ -1,5 +1,6 @@
 // One script as codEx sees it: it answers the script's tool calls, times it, and keeps its output until the model asks.
 // The cell has its child to itself, so killing that stops this script and no other.
+import * as v from "valibot";
 import { messageOf } from "../../host/errors.ts";
 import type { CallContext, Tool } from "../tool.ts";
 import { estimateTokens } from "../truncate.ts";
@@ -7,6 +8,10 @@ import { withExactNumbers, withMarks } from "./big-integers.ts";
 import type { Child } from "./child.ts";
 import type { Limits } from "./limits.ts";
 import type { FromChild, Printed, Start } from "./messages.ts";
+
+const TimedCall = v.object({ yield_time_ms: v.number() });
+const LONGEST_WAIT_MS = 300_000;
+const TIME_TO_PRINT_MS = 1000;
 
 /** What a notification costs the model beyond its text. */
 const NOTIFY_OVERHEAD_TOKENS = 25;
@@ -37,7 +42,10 @@ export class Cell {
   private readonly source: string;
   private readonly calls = new AbortController();
   private readonly pendingCalls = new Map<number, string>();
+  /** When each pending call that has a `yield_time_ms` will have waited that long. */
+  private readonly waitEnds = new Map<number, number>();
   private readonly printed: Printed[] = [];
+  private readonly notes: string[] = [];
   private wakeUp = Promise.withResolvers<void>();
   private notifiedTokens = 0;
   private computedMs = 0;
@@ -56,10 +64,18 @@ export class Cell {
     void child.send({ type: "start", ...script, stored });
   }
 
+  /** How much longer the script has asked its pending calls to wait, with time for it to print their results. */
+  get remainingWaitMs(): number {
+    return Math.max(0, ...this.waitEnds.values().map((end) => end + TIME_TO_PRINT_MS - performance.now()));
+  }
+
   /** Waits until the script ends or yields, or `wait` gives up. Returns what is new since the last time. */
   async watch(wait: (until: Promise<void>) => Promise<unknown>): Promise<CellUpdate> {
     if (!this.outcome) await wait(this.wakeUp.promise);
     this.wakeUp = Promise.withResolvers();
+    const isPrinted = (note: string) => this.printed.some((part) => part.type === "text" && part.text.includes(note));
+    const notes = this.notes.splice(0).filter((note) => !isPrinted(note));
+    if (notes.length > 0) this.printed.push({ type: "text", text: notes.join("\n") });
     return { printed: this.printed.splice(0), outcome: this.outcome };
   }
 
@@ -108,7 +124,8 @@ export class Cell {
     }
   }
 
-  private notify(text: string): void {
+  private notify(given: string): void {
+    const text = this.setup.context.forModel(given, { isTerminalOutput: true, limit: Number.POSITIVE_INFINITY });
     const total = this.notifiedTokens + estimateTokens(text) + NOTIFY_OVERHEAD_TOKENS;
     if (total > this.setup.limits.notifyTokens) {
       this.printed.push({ type: "text", text });
@@ -122,24 +139,37 @@ export class Cell {
     const { child, context, tools } = this.setup;
     let answer: { json: string } | { error: string };
     this.pendingCalls.set(id, name);
+    if (v.is(TimedCall, input))
+      this.waitEnds.set(id, performance.now() + Math.min(input.yield_time_ms, LONGEST_WAIT_MS));
     try {
       const tool = tools.get(name);
       if (!tool) throw new Error(`There is no tool named ${name}.`);
       const given = tool.input.kind === "json" ? (input ?? {}) : input;
       const exact = tool.takesExactNumbers ? withExactNumbers(given, this.source) : given;
-      const { value, output } = await context.callTool(tool, exact, this.calls.signal);
+      const { value, output, notes = [] } = await context.callTool(tool, exact, this.calls.signal);
+      this.notes.push(...notes);
       const json = JSON.stringify(value ?? output);
       answer = { json: tool.takesExactNumbers ? withMarks(json) : json };
     } catch (error) {
       answer = { error: messageOf(error) };
     }
     this.pendingCalls.delete(id);
+    this.waitEnds.delete(id);
     if (!this.outcome) await child.send({ type: "reply", id, ...answer });
+  }
+
+  /** The engine does not say which function is missing. */
+  private noteUnknownTools(): void {
+    const called = new Set(this.source.matchAll(/\btools\.([\w$]+)\(/g).map(([, name = ""]) => name));
+    for (const name of called.difference(this.setup.tools)) {
+      this.notes.push(`There is no tools.${name}. ALL_TOOLS lists those that a script can call.`);
+    }
   }
 
   private end(outcome: Outcome, isChildReusable: boolean): void {
     if (this.outcome) return;
     this.outcome = outcome;
+    if (outcome.state === "failed" && outcome.error.startsWith("TypeError: not a function")) this.noteUnknownTools();
     clearTimeout(this.watchdog);
     if (this.pendingCalls.size && outcome.state !== "terminated") {
       const names = [...new Set(this.pendingCalls.values())].join(", ");

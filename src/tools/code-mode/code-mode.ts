@@ -38,6 +38,13 @@ function optionsOf(source: string): Options {
   }
 }
 
+/** The lines of a Markdown fence become blank, so that line numbers in errors hold. */
+function withoutFence(source: string): string {
+  const opening = source.match(/^\s*```(?:js|javascript|ts|typescript)?(?=\r?\n)/)?.[0];
+  const trimmed = source.trimEnd();
+  return opening && trimmed.endsWith("\n```") ? trimmed.slice(opening.length, -3) : source;
+}
+
 export class CodeMode {
   private readonly limits: Limits;
   private readonly stored = new Map<string, string>();
@@ -69,7 +76,7 @@ export class CodeMode {
       description: `${execDescription}\n\`\`\`ts\ndeclare const tools: {\n${declarations}\n};\n\`\`\``,
       grammar: GRAMMAR,
       hookView,
-      run: (source, context) => this.exec(source, byName, listed, context),
+      run: (source, context) => this.exec(withoutFence(source), byName, listed, context),
     });
     const wait = jsonTool({
       name: "wait",
@@ -142,7 +149,12 @@ export class CodeMode {
       throw new UserError(`There is no cell ${cellId}. A cell is gone once you have seen it end, or its turn is over.`);
     const started = performance.now();
     const ms = options.yield_time_ms ?? DEFAULTS.yield_time_ms;
-    const update = await cell.watch((until) => context.wait({ until, ms, isNewWork }));
+    const update = await cell.watch(async (until) => {
+      const isTimeUp = (await context.wait({ until, ms, isNewWork })) === "timeout";
+      // A script that waits for a long command would otherwise cost the model a step for each default wait.
+      const more = isTimeUp && options.yield_time_ms === undefined ? cell.remainingWaitMs : 0;
+      if (more > 0) await context.wait({ until, ms: more });
+    });
     if (update.outcome) this.cells.delete(cellId);
     const progress = { ...update, cellId, elapsedMs: performance.now() - started };
     const budget = Math.min(options.max_output_tokens ?? DEFAULTS.max_output_tokens, context.outputLimit);

@@ -4,7 +4,7 @@ import { textPart } from "../../model/history.ts";
 import { fitImage } from "../../model/images.ts";
 import type { ContentPart } from "../../protocol/history.ts";
 import type { CallContext } from "../tool.ts";
-import { estimateTokens } from "../truncate.ts";
+import { withinBudget } from "./budget.ts";
 import type { CellUpdate } from "./cell.ts";
 import type { Printed } from "./messages.ts";
 
@@ -12,7 +12,6 @@ type ForModel = CallContext["forModel"];
 
 /** The error has a budget of its own, so that no amount of output can hide it. */
 const ERROR_TOKENS = 2000;
-const MOST_PARTS = 100;
 
 async function partOf(printed: Printed): Promise<ContentPart> {
   if (printed.type === "text") return textPart(printed.text.toWellFormed());
@@ -22,12 +21,6 @@ async function partOf(printed: Printed): Promise<ContentPart> {
   } catch (error) {
     return textPart(`An image is left out, because it cannot be decoded: ${messageOf(error)}`);
   }
-}
-
-function withinBudget(printed: Printed[], maxTokens: number, forModel: ForModel): Printed[] {
-  const text = printed.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
-  if (printed.length <= MOST_PARTS && estimateTokens(text) <= maxTokens) return printed;
-  return [{ type: "text", text: forModel(text, maxTokens) }, ...printed.filter(({ type }) => type === "image")];
 }
 
 export interface Progress extends CellUpdate {
@@ -44,7 +37,10 @@ export async function report(
   const header = textPart(`Script ${state}\nWall time ${(elapsedMs / 1000).toFixed(1)} seconds\nOutput:\n`);
   const parts = withinBudget(printed, maxTokens, forModel);
   if (outcome?.state === "failed") {
-    parts.push({ type: "text", text: `Script error:\n${forModel(outcome.error, ERROR_TOKENS)}` });
+    parts.push({
+      type: "text",
+      text: `Script error:\n${forModel(outcome.error, { maxTokens: ERROR_TOKENS, isTerminalOutput: true })}`,
+    });
   }
   return [header, ...(await Promise.all(parts.map(partOf)))];
 }
