@@ -82,7 +82,12 @@ function withoutDiffHeaders(lines: Line[]): Line[] {
 
 /** The lines between Begin Patch and End Patch. Markers that are repeated, as between two patches, are dropped. */
 export function bodyOf(text: string): Line[] {
-  const given = unwrap(text.split(/\r?\n/).map((text, index) => ({ number: index + 1, text })));
+  const given = unwrap(
+    text
+      .replace(/^\ufeff/, "")
+      .split(/\r?\n/)
+      .map((text, index) => ({ number: index + 1, text })),
+  );
   const lines = withoutDiffHeaders(given);
   const first = lines[0];
   const last = lines.at(-1);

@@ -7,7 +7,7 @@ const config = "model_auto_compact_token_limit = 50000";
 const filling = { items: [sh("echo BULK-$((1+1))")], tokens: 60_000 };
 const overflow = () => httpError(400, { code: "context_length_exceeded" });
 const lastWords = (box) => box.request.body.input.map((item) => textOf(item.content).trim().split("\n").at(-1));
-const CONTEXT = ["</permissions instructions>", "</environment_context>"];
+const CONTEXT = ["</multi_agent_role>", "</environment_context>"];
 
 test("a full context is summarised mid-turn, and stays so on resume", async () => {
   const box = new Box({ config });

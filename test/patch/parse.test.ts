@@ -51,6 +51,7 @@ test("reads two patches as one, and a bare diff as the patch that it stands for"
   expect(whole[2].hunks[0].lines.map(({ text }) => text)).toEqual(["-- d", "++ e"]);
   expect(parsePatch(sections.map(wrap).join("\n\n"))).toEqual(whole);
   expect(parsePatch(diff.join("\n"))).toEqual(whole);
+  expect(parsePatch(`\ufeff${diff.join("\n")}\n\n`.replaceAll("\n", "\r\n"))).toEqual(whole);
 });
 
 test.each([
