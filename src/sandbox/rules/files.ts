@@ -6,7 +6,7 @@ import { decodeText, listFolder, writeAtomically } from "../../host/files.ts";
 import type { Rules } from "./match.ts";
 
 export async function readRuleFiles(files: string[], allowance?: Allowance): Promise<Rules> {
-  const rules: Rules = { prefixes: [], hostExecutables: new Map() };
+  const rules: Rules = { prefixes: [], hostExecutables: new Map(), network: [] };
   for (const file of files) (await import("./parse.ts")).parseRules(readDocument(file, allowance), file, rules);
   return rules;
 }

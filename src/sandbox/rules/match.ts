@@ -12,10 +12,18 @@ export interface PrefixRule {
   justification?: string;
 }
 
+export interface NetworkRule {
+  /** One name or address, in lower case, with no port, brackets or final dot. */
+  host: string;
+  protocol: "http" | "https" | "socks5_tcp" | "socks5_udp";
+  decision: Decision;
+}
+
 export interface Rules {
   prefixes: PrefixRule[];
   /** For a program's name, the only paths that may stand for it. Without an entry, any path may. */
   hostExecutables: Map<string, string[]>;
+  network: NetworkRule[];
 }
 
 export function startsWith(words: string[], pattern: string[][]): boolean {

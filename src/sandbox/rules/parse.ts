@@ -60,11 +60,22 @@ function hostExecutable(args: Arguments, rules: Rules): void {
   rules.hostExecutables.set(name, paths);
 }
 
-/** Network rules steer Codex's proxy. codEx has none, so it only validates them. */
-function networkRule(args: Arguments): void {
-  text(args.host, "host");
-  choice(args.protocol, "protocol", ["http", "https", "https_connect", "http-connect", "socks5_tcp", "socks5_udp"]);
-  choice(args.decision, "decision", [...DECISIONS, "deny"]);
+function hostOf(given: string): string {
+  const [, bracketed, withPort] = /^(?:\[(.*)\](?::\d+)?|([^:]*):\d+)$/.exec(given) ?? [];
+  const host = (bracketed ?? withPort ?? given).replace(/\.$/, "").toLowerCase();
+  if (/^[^\s*/?#[\]]+$/.test(host)) return host;
+  throw new UserError(`host must be one name or address, with no scheme, path or wildcard, not "${given}"`);
+}
+
+function networkRule(args: Arguments, rules: Rules): void {
+  const protocols = ["http", "https", "https_connect", "http-connect", "socks5_tcp", "socks5_udp"] as const;
+  const protocol = choice(args.protocol, "protocol", protocols);
+  const decision = choice(args.decision, "decision", [...DECISIONS, "deny"]);
+  rules.network.push({
+    host: hostOf(text(args.host, "host").trim()),
+    protocol: protocol === "https_connect" || protocol === "http-connect" ? "https" : protocol,
+    decision: decision === "deny" ? "forbidden" : decision,
+  });
 }
 
 const FUNCTIONS = new Map([

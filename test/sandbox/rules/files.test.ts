@@ -10,7 +10,7 @@ import { scratchFolder } from "../../support/box.ts";
 import { holds, textWith, unlessRefused } from "../../support/property.ts";
 
 function parse(source) {
-  const rules = { prefixes: [], hostExecutables: new Map() };
+  const rules = { prefixes: [], hostExecutables: new Map(), network: [] };
   parseRules(source, "x.rules", rules);
   return rules;
 }
@@ -29,10 +29,15 @@ prefix_rule(
     justification = ("\x41\u00e9\t\d" + r"\n#"),
 )
 host_executable(name = "git", paths = ["/usr/bin/git"])
-network_rule(host = "example.com", protocol = "https", decision = "deny")`;
+network_rule(host = "Example.com.:443", protocol = "https", decision = "deny")
+network_rule("[::1]:80", "https_connect", "allow")`;
   expect(parse(source)).toEqual({
     prefixes: [{ pattern: [["git"], ["push", "pull"]], decision: "prompt", justification: "Aé\t\\d\\n#" }],
     hostExecutables: new Map([["git", ["/usr/bin/git"]]]),
+    network: [
+      { host: "example.com", protocol: "https", decision: "forbidden" },
+      { host: "::1", protocol: "https", decision: "allow" },
+    ],
   });
 });
 
@@ -57,6 +62,7 @@ test.each([
   ['prefix_rule(["a"], not_match=["a b"])', '"a b" matches'],
   ['host_executable("a", ["/bin/b"])', "ends in /a"],
   ['network_rule("a", "gopher", "allow")', "protocol must be"],
+  ['network_rule("*.a.com", "http", "allow")', "wildcard"],
   ['x = "a" + ["b"]', "one of each"],
   [`x = ["a"]${"; x = x + x".repeat(40)}`, "come to over"],
   [`x = ["a"]${"; x = [x, x]".repeat(40)}`, "come to over"],
