@@ -64,8 +64,7 @@ const KNOWN_KEYS: Record<string, string> = {
   ...Object.fromEntries(HOOK_EVENTS.map((event) => [`hooks.${event}`, "matcher"])),
   ...Object.fromEntries(HOOK_EVENTS.map((event) => [`hooks.${event}.hooks`, HOOK_KEYS])),
   "marketplaces.*": "last_revision last_updated ref source source_type sparse_paths",
-  "mcp_servers.*": `auth bearer_token http_headers_helper name omit_tools_from startup_readiness
-    tool_input_schema_max_bytes`,
+  "mcp_servers.*": "auth bearer_token http_headers_helper name startup_readiness tool_input_schema_max_bytes",
   "mcp_servers.*.oauth": "callback_port",
   memories: `consolidation_model dedicated_tools disable_on_external_context dual_write extract_model
     generate_memories max_raw_memories_for_consolidation max_rollout_age_days max_rollouts_per_startup max_unused_days

@@ -14,6 +14,8 @@ export interface Layer {
   folder: string;
   /** A file's content. */
   text?: string;
+  /** Finds a value's line in a file that is not TOML. */
+  lineOf?(path: (string | number)[]): number | undefined;
 }
 
 export function parseLayer(text: string, path: string): Layer {

@@ -42,6 +42,7 @@ export const McpServerSchema = table({
   supports_parallel_tool_calls: v.optional(v.boolean(), false),
   enabled_tools: texts,
   disabled_tools: texts,
+  omit_tools_from: v.optional(v.array(v.picklist(["direct", "deferred", "code_mode"])), []),
   default_tools_approval_mode: approvalMode,
   tools: v.optional(tableOf(table({ approval_mode: approvalMode, output_token_limit: tokens })), {}),
 });

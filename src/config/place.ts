@@ -20,7 +20,7 @@ function lineOf(text: string, path: KeyPath): number | undefined {
 export function placeOf(layers: Layer[], path: KeyPath): string {
   const layer = layers.findLast(({ values }) => valueAt(values, path) !== undefined);
   if (!layer) return path.length ? placeOf(layers, path.slice(0, -1)) : "config.toml";
-  const line = layer.text && lineOf(layer.text, path);
+  const line = layer.text ? lineOf(layer.text, path) : layer.lineOf?.(path);
   return line ? `${layer.source}:${line}` : layer.source;
 }
 

@@ -167,7 +167,7 @@ export const SettingsSchema = v.object({
 
   /** A malformed entry is undefined here, and is reported when the servers load. */
   mcp_servers: v.optional(tableOf(maybe(McpServerSchema)), {}),
-  mcp_optional_startup_grace_ms: v.optional(count, 1000),
+  mcp_optional_startup_grace_ms: v.optional(count),
   mcp_oauth_credentials_store: v.optional(v.picklist(["auto", "file", "keyring"]), "auto"),
   mcp_oauth_callback_port: v.optional(v.pipe(count, v.maxValue(65_535))),
   mcp_oauth_callback_url: text,

@@ -4,9 +4,9 @@ import type * as v from "valibot";
 import type { Layer } from "../config/layer.ts";
 import { isTable, type KeyPath, table, valueAt } from "../config/table.ts";
 import { parseLayers } from "../config/validate.ts";
-import { readDocument } from "../host/documents.ts";
+import { checkNesting, readDocument } from "../host/documents.ts";
 import { messageOf, UserError } from "../host/errors.ts";
-import { parseJson } from "../host/files.ts";
+import { lazy } from "../host/lazy.ts";
 
 /** Returns undefined, and adds a warning, if `read` fails. */
 export function orWarn<T>(warnings: string[], read: () => T): T | undefined {
@@ -19,9 +19,18 @@ export function orWarn<T>(warnings: string[], read: () => T): T | undefined {
 }
 
 export function readJsonLayer(path: string): Layer {
-  const values = parseJson(readDocument(path), path);
+  const text = readDocument(path);
+  const lines = lazy(() => (require("./json-positions.ts") as typeof import("./json-positions.ts")).jsonLines(text));
+  let values: unknown;
+  try {
+    values = checkNesting(JSON.parse(text), path);
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    const line = orWarn([], lines)?.errorLine;
+    throw new UserError(`${line ? `${path}:${line}` : path} is not valid JSON: ${messageOf(error)}`);
+  }
   if (!isTable(values)) throw new UserError(`${path} must hold a JSON object.`);
-  return { source: path, folder: dirname(path), values };
+  return { source: path, folder: dirname(path), values, lineOf: (keys) => lines().lineOf(keys) };
 }
 
 /** The value of one key, merged over the layers. An error names the file and the key. */

@@ -3,6 +3,7 @@ import { ofetch } from "ofetch";
 import { UserError } from "./errors.ts";
 import { decodeText, readText } from "./files.ts";
 import type { Env } from "./host.ts";
+import { isExemptFromProxy } from "./no-proxy.ts";
 
 export interface HttpRequest {
   method: "GET" | "POST" | "DELETE";
@@ -12,13 +13,13 @@ export interface HttpRequest {
 }
 
 const MAX_BODY_MB = 32;
-const MAX_STREAM_MB = 256;
+export const MAX_STREAM_MB = 256;
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Bun reads the proxy variables itself, but would send loopback through them, and bypass a SOCKS proxy in silence. */
 function proxyFor(url: URL, env: Env): string | false | undefined {
-  if (LOOPBACK.test(url.hostname)) return false;
+  if (LOOPBACK.test(url.hostname) || isExemptFromProxy(url, env)) return false;
   const names = [`${url.protocol.slice(0, -1)}_proxy`, "all_proxy"].flatMap((name) => [name, name.toUpperCase()]);
   const name = names.find((candidate) => env[candidate]);
   if (name && /^socks/i.test(env[name] ?? "")) {

@@ -70,6 +70,8 @@ export interface Tool extends ToolSpec {
   runsAlone?: boolean;
   /** The model calls it directly, even in Code Mode. */
   isDirect?: boolean;
+  /** It is never among the tools of a request, though a search or a script may reach it. */
+  isUnlisted?: boolean;
   /** By default, hooks see the tool's name and its input as it is. They are not told of a call that has no view. */
   hookView?(input: unknown): HookView | undefined;
   /** `input` is the text or the parsed JSON, not yet validated. A `UserError` is an answer for the model. */

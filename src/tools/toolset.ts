@@ -65,9 +65,12 @@ export interface Toolset {
   usesCodeMode: boolean;
 }
 
+export const searchesTools = ({ settings }: Config, model: ModelInfo): boolean =>
+  model.supports_search_tool && wireAbilities(settings).searchesTools;
+
 /** A model is offered either the search or the tools that it would find. */
-function offeredOf(mcp: Tool[], { settings }: Config, model: ModelInfo): Tool[] {
-  const searches = model.supports_search_tool && wireAbilities(settings).searchesTools;
+function offeredOf(mcp: Tool[], config: Config, model: ModelInfo): Tool[] {
+  const searches = searchesTools(config, model);
   return mcp.filter((tool) => (searches ? !tool.deferred : tool.deferred || tool.name !== TOOL_SEARCH));
 }
 
@@ -80,7 +83,10 @@ export function chooseTools(
 ): Toolset {
   const scriptsOnly = model.tool_mode === "code_mode_only" || config.features.code_mode_only;
   const usesCodeMode = scriptsOnly || model.tool_mode === "code_mode" || config.features.code_mode;
-  const scripting = usesCodeMode ? codeMode.tools([...builtIn.filter((tool) => !tool.isDirect), ...mcp]) : [];
-  const plain = scriptsOnly ? builtIn.filter((tool) => tool.isDirect) : [...builtIn, ...offeredOf(mcp, config, model)];
+  const scripting = usesCodeMode ? codeMode.tools([...builtIn, ...mcp].filter((tool) => !tool.isDirect)) : [];
+  const listed = mcp.filter((tool) => !tool.isUnlisted);
+  const plain = scriptsOnly
+    ? [...builtIn, ...listed].filter((tool) => tool.isDirect)
+    : [...builtIn, ...offeredOf(listed, config, model)];
   return { offered: [...scripting, ...plain], callable: [...scripting, ...builtIn, ...mcp], usesCodeMode };
 }

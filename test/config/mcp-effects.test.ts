@@ -23,6 +23,7 @@ describe("a program", () => {
     [
       ['enabled_tools = ["pid"]', offers("mcp__odd__crash"), true, false],
       ['disabled_tools = ["crash"]', offers("mcp__odd__crash"), true, false],
+      ['omit_tools_from = ["direct"]', offers("mcp__odd__crash"), true, false],
       ["enabled = false", offers("mcp__odd__crash"), true, false],
       ['tools.write.approval_mode = "approve"', writes, false, true],
       ["tools.flood.output_token_limit = 100", floodTokens, 10_000, 100],

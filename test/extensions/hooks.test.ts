@@ -53,17 +53,43 @@ test("each bad entry and bad answer is reported, blocks nothing and costs only i
     Stop: group("exit 2"),
   });
   const { stderr } = await box.turn([[sh("touch made")]], { args });
-  for (const cause of [
-    "hooks.Typo is not an event",
-    "PreToolUse group 1: the matcher (",
-    "PreToolUse group 2: hook.command is missing",
-  ]) {
-    expect(stderr).toContain(`${file}: ${cause}`);
+  for (const cause of ["hooks.Typo is not an event", "the matcher (", "hook.command is missing"]) {
+    expect(stderr).toContain(`${file}:1: ${cause}`);
   }
   expect(stderr).toContain("extra in its output is unknown");
   expect(stderr).toContain("it gave no reason for blocking");
   expect(box.has("made")).toBe(true);
   expect(box.read("seen")).not.toContain(box.env.TEST_KEY);
+});
+
+test.each([
+  ["SessionStart", "Startup", true],
+  ["SessionStart", "^boot", true],
+  ["PreCompact", "automatic", true],
+  ["PreToolUse", "bash", true],
+  ["PreToolUse", "Bash(git *)", true],
+  ["PostToolUse", "mcp__github|Grep", true],
+  ["SessionStart", "startup|clear", false],
+  ["PreToolUse", "Read|Bash", false],
+  ["PreToolUse", "view_image", false],
+  ["PreToolUse", "mcp__github__.*", false],
+])("at %s, whether the matcher %s can never match is told: %p", async (event, matcher, isTold) => {
+  const box = new Box();
+  const hooks = { [event]: [{ matcher, hooks: [] }] };
+  const file = box.write(join(box.codexHome, "hooks.json"), JSON.stringify({ hooks }, null, 2));
+  expect((await box.turn()).stderr.includes(`${file}:5: the matcher ${matcher} can never match`)).toBe(isTold);
+});
+
+test.each([
+  ['{"hooks": {\n"Stop": [\n{"hooks": [],}\n]}}', ":3 is not valid JSON"],
+  ['{"hooks": {\r\n// why\r\n}}', ":2 is not valid JSON"],
+  ['{"hooks": {"Stop": [{"hooks": [\n{"type": "command",\n"command": 1}]}]}}', ":3: hook.command must be a string"],
+  ['{"hooks": {\n\n"Stop": {}}}', ":3: hooks.Stop must be a list"],
+  ['{\n"Stop": []}', ':2: Stop must be inside "hooks"'],
+])("the fault in %j is given with its line", async (text, fault) => {
+  const box = new Box();
+  const file = box.write(join(box.codexHome, "hooks.json"), text);
+  expect((await box.turn()).stderr).toContain(file + fault);
 });
 
 test.each([

@@ -81,7 +81,7 @@ test("no name, version or path leads out of its folder, and the other entries st
   const { stdout, stderr } = await plugin(box, "list");
   expect(stdout).toBe("kit@shop  not installed\n");
   expect(stderr).toMatch(/item 1: plugin.name must be letters.*\n.*the path \.\.\/home leads outside/);
-  expect((await plugin(box, "add kit@shop", 1)).stderr).toContain("plugin.json: version must be");
+  expect((await plugin(box, "add kit@shop", 1)).stderr).toContain("plugin.json:1: version must be");
   expect((await plugin(box, "remove ..@..", 1)).stderr).toContain("does not name a plugin");
 });
 

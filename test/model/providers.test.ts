@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { $ } from "bun";
+import { isExemptFromProxy } from "../../src/host/no-proxy.ts";
 import { Box } from "../support/box.ts";
 import { httpError, ScriptedModel, sh } from "../support/model.ts";
 
@@ -52,6 +53,35 @@ test("a SOCKS proxy is refused rather than bypassed", async () => {
   const box = new Box();
   const env = { ...box.env, ALL_PROXY: "socks5://127.0.0.1:9" };
   expect((await box.turn([], { env, args: baseUrl("http://model.invalid"), status: 1 })).stderr).toContain("ALL_PROXY");
+});
+
+test("NO_PROXY wins over a SOCKS proxy", async () => {
+  const box = new Box();
+  // Only 127.0.0.1 and its like go direct unasked, and this is another spelling of that address.
+  const args = baseUrl(box.model.url.replace(/127\.0\.0\.1|localhost/, "[::ffff:7f00:1]"));
+  const env = { ...box.env, ALL_PROXY: "socks5://127.0.0.1:9" };
+  await box.turn([], { env, args, status: 1 });
+  await box.turn([], { env: { ...env, NO_PROXY: "example.com, ::ffff:7f00:1" }, args });
+  expect(box.model.requests).toHaveLength(1);
+});
+
+test.each(
+  [
+    ["*", true],
+    ["example.com", true],
+    ["a, .EXAMPLE.com", true],
+    ["*.example.com", true],
+    ["api.example.com:443", true],
+    ["api.example.com:80", false],
+    ["ample.com", false],
+    ["", false],
+    ["10.0.0.0/8", true, "http://10.1.2.3"],
+    ["10.0.0.0/16,10.0.0.0/99", false, "http://10.1.2.3"],
+    ["[fd00::1]:81", true, "http://[fd00::1]:81"],
+    ["fd00::/8", true, "http://[fd00::1]"],
+  ].map(([list, isExempt, url = "https://api.example.com"]) => [list, url, isExempt]),
+)("NO_PROXY=%j exempts %s: %p", (list, url, isExempt) => {
+  expect(isExemptFromProxy(new URL(url), { NO_PROXY: list })).toBe(isExempt);
 });
 
 test("a private authority is trusted only when named", async () => {

@@ -12,7 +12,9 @@ const TOOLS = {
     process.exit(3);
   },
   flood: () => text(`start${"x".repeat(3_000_000)}end`),
-  deluge: () => text("x".repeat(11 * 2 ** 20)),
+  deluge: ({ mb }) => text("x".repeat(mb * 2 ** 20)),
+  echo: (result) => result,
+  variables: () => text(JSON.stringify(process.env)),
   nested: () => ({ structuredContent: JSON.parse(`${'{"a":'.repeat(200)}1${"}".repeat(200)}`) }),
   "broken-image": () => ({ content: [{ type: "image", mimeType: "image/png", data: "AAAA" }] }),
   digits: (_, line) => text(line.match(/"arguments":(\{.*?\})/)[1]),

@@ -8,6 +8,7 @@ import type { JsonObject } from "../../protocol/history.ts";
 import type { Elicitation, ElicitationAnswer, McpServerStatus } from "../../protocol/mcp.ts";
 import { mayAskAboutMcp } from "../../sandbox/judge.ts";
 import type { Tool } from "../../tools/tool.ts";
+import { searchesTools } from "../../tools/toolset.ts";
 import type { Turn } from "../turn/turn.ts";
 import type { ThreadSettings } from "./settings.ts";
 
@@ -23,7 +24,7 @@ export class McpLink {
   /** The servers start at once, and nothing waits for them. */
   constructor(
     private readonly host: Host,
-    private readonly frontEnd: Pick<FrontEnd, "elicit">,
+    private readonly frontEnd: Pick<FrontEnd, "elicit" | "source">,
     private readonly threadId: string,
     private settings: ThreadSettings,
   ) {
@@ -39,7 +40,22 @@ export class McpLink {
   async ready(turn: Turn, settings: ThreadSettings): Promise<void> {
     this.turn = turn;
     this.warn();
-    await (await this.follow(settings))?.ready(turn.signal);
+    const pool = await this.follow(settings);
+    if (!pool) return;
+    // `exec` has no later turn, so it waits for the tools that the model would otherwise never hear of.
+    const isOnlyTurn = this.frontEnd.source === "exec";
+    const searches = searchesTools(settings.config, settings.model);
+    const late = await pool.ready(
+      turn.signal,
+      ({ omit_tools_from: omitted }) => isOnlyTurn && (!searches || omitted.length > 0),
+    );
+    if (!isOnlyTurn) return;
+    this.warn(...late.map((name) => `The MCP server ${name} is still starting. Its tools will join when it is ready.`));
+  }
+
+  /** Waits for the servers that are still starting, if `text` may refer to their tools. */
+  async awaitMentioned(text: string, signal: AbortSignal): Promise<void> {
+    await this.pool?.awaitMentioned(text, signal);
   }
 
   /** Calls a tool for a hook, which has been trusted, so nobody is asked. */

@@ -16,6 +16,7 @@ import type { CallContext, Fitting, Tool } from "../../tools/tool.ts";
 import { chooseTools, type Toolset } from "../../tools/toolset.ts";
 import type { TurnHooks } from "../hooks/turn-hooks.ts";
 import type { Inbox } from "../thread/inbox.ts";
+import type { McpLink } from "../thread/mcp.ts";
 import type { ModelText } from "../thread/model-text.ts";
 import { outputLimit, type ThreadSettings } from "../thread/settings.ts";
 import type { Actions } from "./actions.ts";
@@ -33,7 +34,7 @@ interface Needs {
   actions: Actions;
   codeMode: CodeMode;
   shells: Pick<Shells, "warmUp">;
-  mcp: { readonly tools: Tool[] };
+  mcp: Pick<McpLink, "tools" | "awaitMentioned">;
   builtIn(): Tool[];
 }
 
@@ -85,9 +86,12 @@ export class ToolRunner {
   }
 
   /** This never rejects: a failure is the output. */
-  async answer(call: ToolCall, tool: Tool | undefined): Promise<ToolOutput> {
+  async answer(call: ToolCall): Promise<ToolOutput> {
     const { signal } = this.needs.turn;
     try {
+      const isScript = call.name === "exec" && call.type === "custom_tool_call";
+      await this.needs.mcp.awaitMentioned(isScript ? call.input : flatName(call), signal);
+      const tool = this.find(call);
       if (tool) return (await this.runTool(call, tool, inputOf(call, tool), signal, false)).output;
       const names = this.toolset.offered.map(({ name }) => name).join(", ");
       throw new UserError(`There is no tool named ${call.name}. The tools are: ${names}.`);
@@ -154,7 +158,7 @@ export class Calls {
     const outputOf = isToolCall(item) ? newOutput : searchOutput;
     const tool = this.tools.find(call);
     const ready = tool?.runsAlone ? Promise.all(this.outputs) : this.gate;
-    const output = ready.then(async () => outputOf(call, await this.tools.answer(call, tool)));
+    const output = ready.then(async () => outputOf(call, await this.tools.answer(call)));
     this.outputs.push(output);
     if (tool?.runsAlone) this.gate = output;
   }

@@ -4,6 +4,8 @@ import type { Hook, HookEvent } from "../../protocol/extensions.ts";
 interface EventRules {
   /** The event has nothing to match, so all its hooks run. */
   ignoresMatcher?: boolean;
+  /** All that its matcher is ever tried on, where that is a fixed list. */
+  subjects?: string[];
   canBlock?: boolean;
   /** Blocking keeps something from happening, so a refusal holds however badly it is put. */
   isGuard?: boolean;
@@ -14,18 +16,18 @@ interface EventRules {
 }
 
 export const EVENTS: Record<HookEvent, EventRules> = {
-  SessionStart: { takesContext: "text" },
+  SessionStart: { subjects: ["startup", "resume", "compact"], takesContext: "text" },
   UserPromptSubmit: { ignoresMatcher: true, canBlock: true, isGuard: true, takesContext: "text" },
   PreToolUse: { canBlock: true, isGuard: true, takesContext: "json" },
   PermissionRequest: { canBlock: true, isGuard: true },
   PostToolUse: { canBlock: true, takesContext: "json" },
-  PreCompact: {},
-  PostCompact: {},
+  PreCompact: { subjects: ["manual", "auto"] },
+  PostCompact: { subjects: ["manual", "auto"] },
   SubagentStart: { takesContext: "text" },
   SubagentStop: { canBlock: true },
   Stop: { ignoresMatcher: true, canBlock: true },
   Interrupt: { ignoresMatcher: true, hasShortTimeout: true },
-  SessionEnd: { hasShortTimeout: true },
+  SessionEnd: { subjects: ["other"], hasShortTimeout: true },
 };
 
 /** `A|B` lists exact names, and anything else is a regular expression. Throws if it is not a valid one. */

@@ -18,6 +18,7 @@ import { Deadline, orAborted } from "./waiting.ts";
 const STARTUP_SECONDS = 30;
 const TOOL_SECONDS = 300;
 const RELIST_MS = 2000;
+const REFUSAL_MS = 2000;
 const TERMINATE_MS = 200;
 const LONGEST_REASON = 1200;
 
@@ -30,6 +31,7 @@ export interface McpListener {
 interface Session {
   client: Client;
   transport: StdioTransport | HttpTransport;
+  openCalls: Set<Promise<unknown>>;
 }
 
 function reasonOf(error: unknown, session: Session | undefined): string {
@@ -84,14 +86,16 @@ export class McpConnection {
     const seconds = server.tool_timeout_sec ?? TOOL_SECONDS;
     using deadline = new Deadline(seconds, signal, () => this.openQuestions > 0);
     try {
-      const result = await session.client.request({ method, params }, ResultSchema, until(deadline.signal));
+      const call = session.client.request({ method, params }, ResultSchema, until(deadline.signal));
+      session.openCalls.add(call);
+      const result = await call.finally(() => session.openCalls.delete(call));
       // Tools that this call has added belong in the model's very next request.
       await Promise.race([this.relisted, Bun.sleep(RELIST_MS)]);
       return checkNesting(result, "Its answer") as JsonObject;
     } catch (error) {
       // A server that has forgotten the session did nothing, so it is safe to ask again in a new one.
-      if (error instanceof StreamableHTTPError && error.code === 404 && !isRepeat) {
-        if (this.session === session) this.status = "failed";
+      if (!isRepeat && (await this.isForgotten(session, error, deadline.signal))) {
+        if (this.session === session && this.status === "ready") this.status = "failed";
         return this.request(method, params, signal, true);
       }
       const late = `It gave no answer within ${seconds} s, its tool_timeout_sec.`;
@@ -106,19 +110,35 @@ export class McpConnection {
     await this.end();
   }
 
+  /** Many servers answer an unknown session with 400, as they do a bad request. A ping tells the two apart. */
+  private async isForgotten(session: Session, error: unknown, signal: AbortSignal): Promise<boolean> {
+    if (!(error instanceof StreamableHTTPError)) return false;
+    if (error.code !== 400) return error.code === 404;
+    return session.client.ping(until(signal)).then(
+      () => false,
+      (refusal) => refusal instanceof StreamableHTTPError || this.session !== session || this.status !== "ready",
+    );
+  }
+
   private async start(): Promise<void> {
     const { server, config, host, listener } = this;
     const seconds = server.startup_timeout_sec ?? (server.startup_timeout_ms ?? STARTUP_SECONDS * 1000) / 1000;
     using deadline = new Deadline(seconds, this.closing.signal, () => this.openQuestions > 0);
     Object.assign(this, { status: "starting", error: null });
     try {
+      // The other calls of a forgotten session are about to be refused, and only then can they be repeated.
+      if (this.session) await Promise.race([Promise.allSettled(this.session.openCalls), Bun.sleep(REFUSAL_MS)]);
       await this.end();
       deadline.signal.throwIfAborted();
       const transport = isHttp(server)
         ? httpTransport(server, config.settings, host)
         : new StdioTransport(server, config, host);
       restoreNumbersOn(transport);
-      const session = { client: newClient(server.name, this.elicit), transport };
+      const session = {
+        client: newClient(server.name, this.elicit),
+        transport,
+        openCalls: new Set<Promise<unknown>>(),
+      };
       const { client } = session;
       this.session = session;
       client.onclose = () => {

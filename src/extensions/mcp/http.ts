@@ -8,6 +8,7 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { shellJoin } from "../../host/quote.ts";
 import { type Challenge, discoverAuthServer, fetchFor, refresh } from "./auth-server.ts";
+import { CallStreams } from "./call-streams.ts";
 import { type Grant, McpCredentials } from "./credentials.ts";
 import { withMarkedNumbers } from "./numbers.ts";
 import type { HttpServer } from "./servers.ts";
@@ -38,7 +39,7 @@ export class HttpTransport extends StreamableHTTPClientTransport {
 export function httpTransport(server: HttpServer, settings: Settings, host: Host): HttpTransport {
   const configured = configuredHeaders(server, host);
   const credentials = new McpCredentials(server, host, settings);
-  // The SDK would leave a call waiting on an event stream that has failed.
+  // A reply that is past its limit must not be resumed.
   const plainFetch = fetchFor(host, (error) => {
     transport.closeReason = messageOf(error);
     void transport.close();
@@ -81,9 +82,10 @@ export function httpTransport(server: HttpServer, settings: Settings, host: Host
     if (isRefusal(response)) throw signInNeeded(server, extractWWWAuthenticateParams(response), grant);
     return response;
   };
+  const streams = new CallStreams((message) => transport.onmessage?.(message));
   const transport: HttpTransport = new HttpTransport(new URL(server.url), {
-    fetch: async (url, init) => {
-      const response = await fetch(url, init);
+    fetch: async (url, init = {}) => {
+      const response = await streams.watch(init, fetch(url, init));
       return response.ok ? withMarkedNumbers(response) : response;
     },
   });

@@ -8,8 +8,10 @@ import { McpConnection, type McpListener } from "./connection.ts";
 import { resourceTools } from "./resources.ts";
 import { searchTool } from "./search.ts";
 import type { McpServer } from "./servers.ts";
-import { serverTools } from "./tools.ts";
+import { namespacesOf, serverTools } from "./tools.ts";
 import { orAborted } from "./waiting.ts";
+
+const USUAL_GRACE_MS = 1000;
 
 /** What a running server depends on. Approvals can change under it. */
 const identityOf = (server: McpServer, cwd: string): string =>
@@ -18,7 +20,7 @@ const identityOf = (server: McpServer, cwd: string): string =>
 export class McpServerPool {
   private servers: McpServer[] = [];
   private connections = new Map<string, McpConnection>();
-  private graceMs = 0;
+  private graceMs: number | undefined;
   private cachedTools: Tool[] | undefined;
   private readonly closings: Promise<void>[] = [];
 
@@ -60,17 +62,33 @@ export class McpServerPool {
     toolsChanged();
   }
 
-  /** Throws if a required server cannot be started. */
-  async ready(signal: AbortSignal): Promise<void> {
+  /**
+   * Throws if a required server cannot be started. Unless the user has set a grace period, the servers that `isNeeded`
+   * picks are waited for in full. Resolves to the names of those that this call has stopped waiting for.
+   */
+  async ready(signal: AbortSignal, isNeeded: (server: McpServer) => boolean): Promise<string[]> {
     const fresh = this.all.filter(({ wasAwaited }) => !wasAwaited);
     const required = this.all.filter(({ server }) => server.required);
     const starts = required.map((each) => (fresh.includes(each) ? each.started : each.retry()));
     for (const connection of fresh) connection.wasAwaited = true;
-    const optional = Promise.all(fresh.map(({ started }) => started));
-    const grace = orAborted(optional, AbortSignal.timeout(this.graceMs)).catch(() => {});
-    await orAborted(Promise.all([...starts, grace]), signal);
+    const { graceMs } = this;
+    const grace = AbortSignal.timeout(graceMs ?? USUAL_GRACE_MS);
+    const optional = fresh.map(({ server, started }) =>
+      graceMs === 0 || (graceMs === undefined && isNeeded(server))
+        ? started
+        : orAborted(started, grace).catch(() => {}),
+    );
+    await orAborted(Promise.all([...starts, ...optional]), signal);
     const failures = required.filter(({ status }) => status === "failed").map(({ failure }) => failure);
     if (failures.length > 0) throw new UserError(failures.join("\n"));
+    return fresh.filter(({ status }) => status === "starting").map(({ server }) => server.name);
+  }
+
+  /** Waits for the servers that are still starting, if `text` may refer to their tools. */
+  async awaitMentioned(text: string, signal: AbortSignal): Promise<void> {
+    if (this.all.every(({ status }) => status !== "starting")) return;
+    const mentioned = namespacesOf(this.all).filter(({ name }) => text.includes(name) || text.includes("ALL_TOOLS"));
+    await orAborted(Promise.all(mentioned.map(({ connection }) => connection.started)), signal);
   }
 
   find(name: string): McpConnection | undefined {

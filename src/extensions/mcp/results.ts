@@ -38,13 +38,36 @@ async function imagePart(data: string): Promise<ContentPart> {
   }
 }
 
+/** Text that is not JSON stands for itself. */
+function dataIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Leaves out the texts that only repeat the data. Python's SDK wraps it as `{result}`, and gives each item a text. */
+function withStructured(texts: string[], structured: unknown): string[] {
+  const json = JSON.stringify(structured);
+  const data = JSON.parse(json);
+  const values = Object.values(Object(data));
+  const inner = values.length === 1 ? values[0] : data;
+  const isNew = (text: string, index: number) => {
+    const said = dataIn(text);
+    const known = [data, inner, Array.isArray(inner) ? inner[index] : inner];
+    return text.trim() !== "" && !known.some((value) => text === value || Bun.deepEquals(said, value));
+  };
+  return [...texts.filter(isNew), json];
+}
+
 export async function outputOf(result: CallResult, seconds: number, { forModel }: CallContext): Promise<ToolOutput> {
   const { content, structuredContent: structured } = result;
   const pictures = content.flatMap((block) => (v.is(Picture, block) ? block.data : []));
   const texts = content.flatMap((block) =>
     v.is(Text, block) ? block.text : v.is(Picture, block) ? [] : withoutBinary(block),
   );
-  const body = structured === undefined || structured === null ? texts.join("\n") : JSON.stringify(structured);
+  const body = (structured === undefined || structured === null ? texts : withStructured(texts, structured)).join("\n");
   const text = `Wall time: ${seconds.toFixed(4)} seconds\nOutput:\n${forModel(body)}`;
   if (pictures.length === 0) return text;
   const rest = pictures.length > MOST_IMAGES ? `\n[Only the first ${MOST_IMAGES} images follow.]` : "";

@@ -1,4 +1,4 @@
-// Finds deferred tools by BM25. A search waits for the servers that are still starting, which nothing else does.
+// Finds deferred tools by BM25. A search waits for the servers that are still starting.
 import * as v from "valibot";
 import { TOOL_SEARCH } from "../../model/tool-search.ts";
 import { parametersOf } from "../../model/wires/request-parts.ts";
@@ -45,10 +45,12 @@ export function searchTool(connections: McpConnection[]): Tool {
       query: described(v.string(), "Words for what the tool does, or a name."),
       limit: v.optional(described(v.pipe(v.number(), v.minValue(1)), `The most to return. Default ${DEFAULT_LIMIT}.`)),
     },
-    async run({ query, limit = DEFAULT_LIMIT }, { signal }) {
+    async run({ query, limit = DEFAULT_LIMIT }, { signal, isFromScript }) {
       await orAborted(Promise.all(connections.map(({ started }) => started)), signal);
       const namespaces = namespacesOf(connections);
-      const candidates = namespaces.flatMap(({ tools }) => tools);
+      const candidates = namespaces
+        .flatMap(({ tools }) => tools)
+        .filter((tool) => (isFromScript ? !tool.isDirect : tool.deferred));
       const best = (await rank(candidates, query)).slice(0, limit);
       const found = namespaces
         .map((namespace) => ({ ...namespace, tools: best.filter((tool) => tool.namespace === namespace.name) }))

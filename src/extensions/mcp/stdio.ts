@@ -1,6 +1,6 @@
-// MCP over a program's standard streams. The program gets only the variables that it was configured to have, and
-// whatever it prints that is no message is dropped.
-import { isAbsolute, join, resolve } from "node:path";
+// MCP over a program's standard streams. The program gets only the basic and network variables and those that it was
+// configured to have, and whatever it prints that is no message is dropped.
+import { delimiter, isAbsolute, join, resolve } from "node:path";
 import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
@@ -8,16 +8,35 @@ import type { Config } from "../../config/config.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import { makePrivateFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
+import { MAX_STREAM_MB } from "../../host/http.ts";
 import { readLines } from "../../host/lines.ts";
 import { coreEnvironment } from "../../shell/environment.ts";
 import { type Service, startService } from "../../shell/service.ts";
 import { markLongNumbers } from "./numbers.ts";
 import type { McpServer } from "./servers.ts";
 
-const MAX_MESSAGE_MB = 10;
+/** Without these variables, a server behind a company's proxy could reach nothing. */
+const PROXY_VARIABLES = ["http_proxy", "https_proxy", "all_proxy", "no_proxy", "node_use_env_proxy"].flatMap((name) => [
+  name,
+  name.toUpperCase(),
+]);
+const TRUST_SWITCHES = ["NODE_USE_SYSTEM_CA", "UV_NATIVE_TLS", "DENO_TLS_CA_STORE"];
+const AUTHORITY_PATHS =
+  `CODEX_CA_CERTIFICATE NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+  GIT_SSL_CAINFO PIP_CERT DENO_CERT AWS_CA_BUNDLE CARGO_HTTP_CAINFO NPM_CONFIG_CAFILE npm_config_cafile`.split(/\s+/);
 const KEPT_STDERR = 1000;
 /** How long a program has to exit by itself, and how long its output may trail its exit. */
 const EXIT_GRACE_MS = 100;
+
+/** The paths are made absolute, since the server may run in another folder. */
+function authorityPaths({ env, cwd }: Host): Record<string, string> {
+  const absolute = (paths: string) =>
+    paths
+      .split(delimiter)
+      .map((path) => resolve(cwd, path))
+      .join(delimiter);
+  return Object.fromEntries(AUTHORITY_PATHS.flatMap((name) => (env[name] ? [[name, absolute(env[name])]] : [])));
+}
 
 export class StdioTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
@@ -38,7 +57,10 @@ export class StdioTransport implements Transport {
     const { server, host } = this;
     const { command = "", args } = server;
     const passed = server.env_vars.map((entry) => (typeof entry === "string" ? entry : entry.name));
-    const env = coreEnvironment(host, passed, server.env);
+    const env = coreEnvironment(host, [...passed, ...PROXY_VARIABLES, ...TRUST_SWITCHES], {
+      ...authorityPaths(host),
+      ...server.env,
+    });
     this.service = startService({ argv: [command, ...args], cwd: this.folder(), env }, host);
     void this.watch(this.service);
   }
@@ -86,7 +108,7 @@ export class StdioTransport implements Transport {
   }
 
   private async readMessages(stream: AsyncIterable<Uint8Array>): Promise<void> {
-    for await (const line of readLines(stream, MAX_MESSAGE_MB)) {
+    for await (const line of readLines(stream, MAX_STREAM_MB)) {
       try {
         this.onmessage?.(deserializeMessage(markLongNumbers(line)));
       } catch {

@@ -31,13 +31,16 @@ function needsApproval(server: McpServer, { name, annotations: hints }: ListedTo
 }
 
 function toolOf(connection: McpConnection, listed: ListedTool, namespace: string, name: string): Tool {
+  const omitted = connection.server.omit_tools_from;
   return {
     namespace,
     name,
     description: listed.description,
     input: { kind: "json", schema: listed.inputSchema },
     returns: RETURNS,
-    deferred: true,
+    deferred: !omitted.includes("deferred"),
+    isDirect: omitted.includes("code_mode"),
+    isUnlisted: omitted.includes("direct"),
     takesExactNumbers: true,
     runsAlone: !listed.annotations?.readOnlyHint && !connection.server.supports_parallel_tool_calls,
     hookView: (input) => ({ names: [flatName({ namespace, name })], input, rewrite: (updated) => updated }),

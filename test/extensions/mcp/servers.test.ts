@@ -35,7 +35,7 @@ test("a server that crashes, floods, hangs or sends junk costs only that call", 
 
 test("a slow server holds up no request, and its tools arrive without changing the prompt", async () => {
   const box = new Box();
-  box.configure({ config: `mcp_optional_startup_grace_ms = 0\n${stdioServer("odd", [ODD_SERVER, box.path("go")])}` });
+  box.configure({ config: `mcp_optional_startup_grace_ms = 1\n${stdioServer("odd", [ODD_SERVER, box.path("go")])}` });
   await box.turn([() => box.write("go", "") && [search("pid")], [use("odd", "pid")]]);
   const [first, , last] = box.model.requests.map(({ body }) => body);
   expect(last.tools).toEqual(first.tools);
@@ -140,8 +140,8 @@ test("a search that lost its answer gets an empty one", () => {
 
 test("an answer that is too large or too deep costs only that call", async () => {
   const box = new Box({ config: odd() });
-  await box.turn(["deluge", "nested", "pid"].map((tool) => [use("odd", tool)]));
-  expect(box.outputs).toEqual([/over 10 MB/, /100 levels/, /\n\d+$/].map((why) => expect.stringMatching(why)));
+  await box.turn(["deluge", "nested", "pid"].map((tool) => [use("odd", tool, { mb: 257 })]));
+  expect(box.outputs).toEqual([/over 256 MB/, /100 levels/, /\n\d+$/].map((why) => expect.stringMatching(why)));
 });
 
 test("an address that answers without end is cut off", async () => {
