@@ -2,7 +2,10 @@
 import { basename, isAbsolute } from "node:path";
 import { UserError } from "../../host/errors.ts";
 import { byProgramName, DECISIONS, type Rules, startsWith } from "./match.ts";
-import { type Call, readCalls, type Value } from "./starlark.ts";
+import type { Native } from "./starlark/arguments.ts";
+import type { Budget } from "./starlark/budget.ts";
+import { runStarlark } from "./starlark/interpreter.ts";
+import type { Value } from "./starlark/values.ts";
 import { splitWords, unquote } from "./words.ts";
 
 type Arguments = Record<string, Value | undefined>;
@@ -29,15 +32,17 @@ function choice<T extends string>(value: Value | undefined, name: string, choice
   return chosen;
 }
 
-function prefixRule(args: Arguments, rules: Rules): void {
+function prefixRule(args: Arguments, rules: Rules, budget: Budget): void {
   const pattern = list(args.pattern, "pattern").map((item) =>
     typeof item === "string" ? [item] : strings(item, "a list of alternatives"),
   );
   if (pattern.length === 0 || pattern.some((choices) => choices.length === 0)) {
     throw new UserError("pattern must not be, or hold, an empty list");
   }
+  const patternSize = pattern.flat().length;
   for (const name of ["match", "not_match"]) {
     for (const example of list(args[name] ?? [], name)) {
+      budget.spend(patternSize);
       const words = typeof example === "string" ? splitWords(example).map(unquote) : strings(example, "an example");
       const matches = startsWith(words, pattern) || startsWith(byProgramName(rules, words), pattern);
       if (matches !== (name === "match")) {
@@ -47,7 +52,8 @@ function prefixRule(args: Arguments, rules: Rules): void {
       }
     }
   }
-  const decision = choice(args.decision ?? "allow", "decision", DECISIONS);
+  // None must not stand for the default, or a failed lookup would allow the command.
+  const decision = choice(args.decision === undefined ? "allow" : args.decision, "decision", DECISIONS);
   const justification = args.justification === undefined ? undefined : text(args.justification, "justification");
   rules.prefixes.push({ pattern, decision, justification });
 }
@@ -78,33 +84,30 @@ function networkRule(args: Arguments, rules: Rules): void {
   });
 }
 
-const FUNCTIONS = new Map([
-  ["prefix_rule", { parameters: ["pattern", "decision", "match", "not_match", "justification"], run: prefixRule }],
-  ["host_executable", { parameters: ["name", "paths"], run: hostExecutable }],
-  ["network_rule", { parameters: ["host", "protocol", "decision", "justification"], run: networkRule }],
-]);
+const FUNCTIONS = {
+  prefix_rule: { parameters: ["pattern", "decision", "match", "not_match", "justification"], run: prefixRule },
+  host_executable: { parameters: ["name", "paths"], run: hostExecutable },
+  network_rule: { parameters: ["host", "protocol", "decision", "justification"], run: networkRule },
+};
 
-function runCall(call: Call, rules: Rules): void {
-  const known = FUNCTIONS.get(call.name);
-  if (!known) throw new UserError(`${call.name} is not one of: ${[...FUNCTIONS.keys()].join(", ")}`);
-  const args: Arguments = {};
-  for (const [index, { keyword, value }] of call.args.entries()) {
-    if (!keyword && call.args[index - 1]?.keyword)
-      throw new UserError("an argument after a named one needs a name too");
-    const name = choice(keyword ?? known.parameters[index], `the argument ${keyword ?? index + 1}`, known.parameters);
-    if (name in args) throw new UserError(`${name} is given twice`);
-    args[name] = value;
-  }
-  known.run(args, rules);
+/** A rule keeps a copy, since the file may change a list afterwards. */
+function copyOf(value: Value, budget: Budget): Value {
+  if (typeof value === "string") budget.spendCharacters(value.length);
+  return Array.isArray(value) ? value.map((item) => budget.nested(() => copyOf(item, budget))) : value;
 }
 
 /** Adds what one file says to `rules`. */
 export function parseRules(source: string, file: string, rules: Rules): void {
-  for (const call of readCalls(source, file)) {
-    try {
-      runCall(call, rules);
-    } catch (error) {
-      throw error instanceof UserError ? new UserError(`${call.place}: ${error.message}.`) : error;
-    }
-  }
+  const natives = Object.entries(FUNCTIONS).map(([name, { parameters, run }]): [string, Native] => [
+    name,
+    [
+      parameters.map((parameter) => `${parameter}?`).join(" "),
+      (values, budget) => {
+        const copies = values.map((value) => value && copyOf(value, budget));
+        run(Object.fromEntries(parameters.map((parameter, index) => [parameter, copies[index]])), rules, budget);
+        return null;
+      },
+    ],
+  ]);
+  runStarlark(source, file, Object.fromEntries(natives));
 }

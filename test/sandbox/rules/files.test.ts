@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { UserError } from "../../../src/host/errors.ts";
 import { allowPrefix, loadRules } from "../../../src/sandbox/rules/files.ts";
 import { parseRules } from "../../../src/sandbox/rules/parse.ts";
-import { readCalls } from "../../../src/sandbox/rules/starlark.ts";
+import { runStarlark } from "../../../src/sandbox/rules/starlark/interpreter.ts";
 import { scratchFolder } from "../../support/box.ts";
 import { holds, textWith, unlessRefused } from "../../support/property.ts";
 
@@ -18,7 +18,7 @@ function parse(source) {
 const rulesIn = (home, requiredRules = []) =>
   loadRules({ ruleFolders: [join(home, "absent"), join(home, "rules")], requiredRules });
 
-test("reads the literal subset", () => {
+test("reads each kind of rule", () => {
   const source = String.raw`"""Rules
 for git."""
 GIT = ['git']; VERBS = ["push", "pu" + "ll",]  # a "comment"
@@ -42,13 +42,9 @@ network_rule("[::1]:80", "https_connect", "allow")`;
 });
 
 test.each([
-  ['for x in ["a"]:\n  prefix_rule([x])', 'unexpected "for"'],
-  ['x = [y for y in ["a"]]', "y is not defined"],
-  ['x = f"{y}"', 'unexpected "f"'],
-  ['x = "a b".split(" ")', 'unexpected "."'],
-  ['x = list("a")', 'unexpected "list"'],
-  ['load("other.rules", "x")', 'unexpected "load"'],
-  ['print("a")', "print is not one of"],
+  ['load("other.rules", "x")', "cannot load another"],
+  ['print("a")', "print is not defined"],
+  ['prefix_rule(["a"], decision={}.get("a"))', "decision must be one of"],
   ['prefix_rule(["a" "b"])', 'unexpected "b"'],
   ['prefix_rule(["a]', "not closed"],
   ['prefix_rule(["a"]\n', "ends in the middle"],
@@ -56,17 +52,17 @@ test.each([
   ['prefix_rule("a")', "pattern must be a list"],
   ['prefix_rule([[["a"]]])', "only strings"],
   ['prefix_rule(["a"], decision="deny")', "allow, prompt, forbidden"],
-  ['prefix_rule(["a"], decison="forbidden")', "decison must be one of"],
+  ['prefix_rule(["a"], decison="forbidden")', "no parameter named decison"],
   ['prefix_rule(["a"], pattern=["b"])', "given twice"],
   ['prefix_rule(["a"], match=["b"])', '"b" does not match'],
   ['prefix_rule(["a"], not_match=["a b"])', '"a b" matches'],
   ['host_executable("a", ["/bin/b"])', "ends in /a"],
   ['network_rule("a", "gopher", "allow")', "protocol must be"],
   ['network_rule("*.a.com", "http", "allow")', "wildcard"],
-  ['x = "a" + ["b"]', "one of each"],
-  [`x = ["a"]${"; x = x + x".repeat(40)}`, "come to over"],
-  [`x = ["a"]${"; x = [x, x]".repeat(40)}`, "come to over"],
-  [`x = ${"[".repeat(100)}`, "nested"],
+  ['x = "a" + ["b"]', "does not work on string and list"],
+  [`x = ["a"]${"; x = x + x".repeat(40)}`, "steps"],
+  [`x = ["a"]${"; x = [x, x]".repeat(40)}; prefix_rule(x)`, "steps"],
+  [`x = ${"[".repeat(1000)}`, "nested"],
 ])("rejects %j with its line", (source, problem) => {
   expect(() => parse(`# first\n\n${source}`)).toThrow(new RegExp(`^x.rules:3: .*${RegExp.escape(problem)}`));
 });
@@ -149,8 +145,10 @@ test("any expression has the value that it was built to have", () => {
       .map(([items, gap]) => [`[${items.map(([text]) => `${text},${gap}`).join("")}]`, items.map(([, each]) => each)]),
   }));
   const property = fc.property(value, fc.constantFrom("\n", "\r\n"), ([text, meant], ending) => {
-    const [{ args }] = readCalls(`x = ${text}\nf(x, key = ${text})`.replaceAll("\n", ending), "x.rules");
-    expect(args).toEqual([{ value: meant }, { keyword: "key", value: meant }]);
+    const args = [];
+    const f = ["value key", (given) => void args.push(...given)];
+    runStarlark(`x = ${text}\nf(x, key = ${text})`.replaceAll("\n", ending), "x.rules", { f });
+    expect(args).toEqual([meant, meant]);
   });
   holds(property, 200);
 });
