@@ -69,6 +69,7 @@ export const PluginSource = v.variant("source", [
     url: text,
     ...v.entriesFromList(["path", "ref", "sha"], v.optional(text)),
   }),
+  v.object({ source: v.literal("npm"), package: text, version: v.optional(text), registry: v.optional(text) }),
 ]);
 
 /** `pluginId` is `NAME@MARKETPLACE`. */

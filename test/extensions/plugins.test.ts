@@ -80,7 +80,7 @@ test("no name, version or path leads out of its folder, and the other entries st
   await plugin(box, `marketplace add ${publish(box, "../../x", { [CATALOG]: { name: "shop", plugins } })}`);
   const { stdout, stderr } = await plugin(box, "list");
   expect(stdout).toBe("kit@shop  not installed\n");
-  expect(stderr).toMatch(/item 1: plugin.name must be letters.*\n.*the path \.\.\/home leads outside/);
+  expect(stderr).toMatch(/json:1: plugin.name must be letters.*\n.*the path \.\.\/home leads outside/);
   expect((await plugin(box, "add kit@shop", 1)).stderr).toContain("plugin.json:1: version must be");
   expect((await plugin(box, "remove ..@..", 1)).stderr).toContain("does not name a plugin");
 });
@@ -106,7 +106,7 @@ test("a plugin that cannot be refreshed is named, and holds back no other", asyn
   await plugin(box, `marketplace add ${await release(box, "1.0.0", { ...catalog, [manifest]: {} })}`);
   for (const { name } of plugins) await plugin(box, `add ${name}@shop`);
   await release(box, "2.0.0", { ...catalog, [manifest]: "{" });
-  expect((await plugin(box, "marketplace upgrade", 1)).stderr).toContain(`${manifest} is not valid JSON`);
+  expect((await plugin(box, "marketplace upgrade", 1)).stderr).toContain(`${manifest}:1 is not valid JSON`);
   expect(versions(box)).toEqual(["2.0.0"]);
 });
 

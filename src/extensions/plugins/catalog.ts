@@ -3,17 +3,25 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
-import { table } from "../../config/table.ts";
+import type { Layer } from "../../config/layer.ts";
+import { type Table, table } from "../../config/table.ts";
 import { parseLayers } from "../../config/validate.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { type PluginName, type PluginOffer, PluginSource } from "../../protocol/extensions.ts";
+import { maybe } from "../../host/lenient.ts";
+import type { PluginName, PluginOffer, PluginSource } from "../../protocol/extensions.ts";
 import { entryAt, namesAt, orWarn, readJsonLayer } from "../entries.ts";
 import { checkedName, installedCopy, NameSchema, parsePluginId } from "./cache.ts";
 import { isEnabled } from "./installed.ts";
-import { pathWithin, readManifest } from "./manifest.ts";
+import { readManifest } from "./manifest.ts";
+import { anchored, folderOf, SourceSchema } from "./sources.ts";
 
-const CATALOGS = [".agents/plugins/marketplace.json", ".claude-plugin/marketplace.json"];
+const CATALOGS = [
+  ".agents/plugins/marketplace.json",
+  ".agents/plugins/api_marketplace.json",
+  ".claude-plugin/marketplace.json",
+  ".cursor-plugin/marketplace.json",
+];
 const REMOTE_MARKETPLACE = "openai-curated-remote";
 
 const text = v.optional(v.string());
@@ -25,19 +33,17 @@ const OriginSchema = table({
   sparse_paths: v.optional(v.array(v.string())),
 });
 
-const SourceSchema = v.union([
-  v.pipe(
-    v.string(),
-    v.transform((path) => ({ source: "local" as const, path })),
-  ),
-  PluginSource,
-]);
-
 const EntrySchema = table({
   name: NameSchema,
-  description: text,
+  description: v.nullish(v.string(), null),
   source: SourceSchema,
-  policy: v.optional(table({ installation: v.optional(v.string(), "AVAILABLE") }), {}),
+  policy: v.nullish(table({ installation: v.nullish(v.string(), "AVAILABLE") }), {}),
+});
+
+const CatalogSchema = v.object({
+  name: NameSchema,
+  plugins: v.array(v.unknown()),
+  metadata: maybe(v.object({ pluginRoot: text })),
 });
 
 /** An entry of `[marketplaces]`. */
@@ -48,6 +54,8 @@ export interface CatalogEntry extends PluginName {
   /** A local path is absolute. */
   source: PluginSource;
   installPolicy: string;
+  /** The rest of the entry, which serves as the manifest of a plugin that has none. */
+  details: Table;
 }
 
 interface Marketplace {
@@ -77,17 +85,23 @@ const catalogIn = (root: string): string | undefined => CATALOGS.map((name) => j
 /** `configuredName` wins over the name in the file, since the installed copies go by it. */
 export function readMarketplace(root: string, warnings: string[], configuredName?: string): Marketplace {
   const path = catalogIn(root);
-  if (!path) throw new UserError(`${root} is not a marketplace: it has no ${CATALOGS.join(" or ")}.`);
-  const catalog = parseLayers(v.object({ name: NameSchema, plugins: v.array(v.unknown()) }), [readJsonLayer(path)]);
+  if (!path) throw new UserError(`${root} is not a marketplace: it has none of ${CATALOGS.join(", ")}.`);
+  const file = readJsonLayer(path);
+  const catalog = parseLayers(CatalogSchema, [file]);
   const name = configuredName ?? catalog.name;
   const read = (plugin: unknown, index: number): CatalogEntry => {
-    const layer = { source: `${path}: item ${index + 1}`, folder: root, values: { plugin } };
-    const { description = null, source, policy, ...entry } = entryAt([layer], ["plugin"], EntrySchema);
-    const found = source.source === "local" ? { ...source, path: pathWithin(root, source.path, path) } : source;
+    const layer: Layer = {
+      ...file,
+      values: { plugin },
+      lineOf: ([, ...keys]) => file.lineOf?.(["plugins", index, ...keys]),
+    };
+    const { description, source, policy, ...entry } = entryAt([layer], ["plugin"], EntrySchema);
+    const { source: _source, policy: _policy, ...details } = plugin as Table;
     return {
       ...parsePluginId(`${entry.name}@${name}`),
       description,
-      source: found,
+      details,
+      source: anchored(source, root, path, catalog.metadata?.pluginRoot),
       installPolicy: policy.installation,
     };
   };
@@ -116,7 +130,7 @@ export function listPlugins(host: Host, config: Config, warnings: string[]): Plu
     const name = parsePluginId(pluginId);
     const entry = offered.find((plugin) => plugin.pluginId === pluginId);
     const copy = configured.includes(pluginId) ? installedCopy(host, name) : undefined;
-    const root = copy?.installedPath ?? (entry?.source.source === "local" && entry.source.path);
+    const root = copy?.installedPath ?? (entry && folderOf(entry.source));
     const manifest = root ? orWarn([], () => readManifest(root)) : undefined;
     return {
       ...name,

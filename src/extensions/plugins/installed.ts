@@ -10,7 +10,7 @@ import type { Host } from "../../host/host.ts";
 import type { PluginName } from "../../protocol/extensions.ts";
 import { entryAt, namesAt, orWarn, readJsonLayer } from "../entries.ts";
 import { installedCopy, parsePluginId } from "./cache.ts";
-import { type Manifest, pathWithin, readManifest } from "./manifest.ts";
+import { isAgentPlugin, type Manifest, pathWithin, readManifest } from "./manifest.ts";
 
 export interface Plugin extends PluginName {
   root: string;
@@ -40,7 +40,13 @@ function partsOf(root: string, manifest: Manifest, key: "hooks" | "mcpServers", 
 }
 
 /** Translates .mcp.json into the keys of config.toml. `overrides` is the user's `[plugins.ID.mcp_servers]`. */
-function serverLayer({ source, values }: Layer, root: string, env: Plugin["env"], overrides: unknown): Layer {
+function serverLayer(
+  { source, values }: Layer,
+  root: string,
+  env: Plugin["env"],
+  overrides: unknown,
+  usualCwd?: string,
+): Layer {
   const expand = (value: unknown): unknown => {
     if (typeof value === "string") return value.replace(/\$\{([A-Z_]+)\}/g, (whole, name) => env[name] ?? whole);
     if (Array.isArray(value)) return value.map(expand);
@@ -49,7 +55,7 @@ function serverLayer({ source, values }: Layer, root: string, env: Plugin["env"]
   const given = expand(values.mcpServers ?? values);
   const servers = Object.entries(isTable(given) ? given : {}).map(([name, server]) => {
     if (!isTable(server)) return [name, server];
-    const { type: _, headers, cwd, ...rest } = server;
+    const { type: _, headers, cwd = usualCwd, ...rest } = server;
     const spelled = { http_headers: headers, cwd: typeof cwd === "string" ? resolve(root, cwd) : cwd, ...rest };
     const override = valueAt(overrides, [name]);
     return [name, mergeTables(mergeTables({}, spelled), isTable(override) ? override : {})];
@@ -65,14 +71,15 @@ function loadPlugin(host: Host, config: Config, name: PluginName, warnings: stri
   const data = join(host.codexHome, "plugins", "data", `${name.name}-${name.marketplaceName}`);
   const env = { PLUGIN_ROOT: root, PLUGIN_DATA: data, CLAUDE_PLUGIN_ROOT: root, CLAUDE_PLUGIN_DATA: data };
   const overrides = entryAt(config.layers, ["plugins", pluginId, "mcp_servers"], v.optional(v.unknown()));
-  const servers = partsOf(root, manifest, "mcpServers", ".mcp.json", warnings);
+  const isPortable = !existsSync(join(root, ".mcp.json")) && isAgentPlugin(root);
+  const servers = partsOf(root, manifest, "mcpServers", isPortable ? "mcp.json" : ".mcp.json", warnings);
   return {
     ...name,
     root,
     env,
     skillFolders: [manifest.skills ?? "skills"].flat().map((path) => pathWithin(root, path, manifest.path)),
     hooks: partsOf(root, manifest, "hooks", "hooks/hooks.json", warnings),
-    servers: servers.map((layer) => serverLayer(layer, root, env, overrides)),
+    servers: servers.map((layer) => serverLayer(layer, root, env, overrides, isPortable ? "." : undefined)),
   };
 }
 

@@ -3,11 +3,14 @@ import { existsSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import { UserError } from "../../host/errors.ts";
-import { makePrivateFolder } from "../../host/files.ts";
+import { listFolder, makePrivateFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
+import type { PluginSource } from "../../protocol/extensions.ts";
 import { Programs } from "../programs.ts";
 
-const GIT_SECONDS = 600;
+const FETCH_SECONDS = 600;
+
+type NpmSource = Extract<PluginSource, { source: "npm" }>;
 
 export interface Repository {
   url: string;
@@ -39,7 +42,7 @@ export class Staging implements AsyncDisposable {
     const git = async (...args: string[]) => {
       // Git's hooks and aliases set these, and they would turn the commands on the user's own repository.
       const env = { GIT_TERMINAL_PROMPT: "0", GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-      const job = { argv: ["git", ...args], cwd: this.folder, env, timeoutSec: GIT_SECONDS };
+      const job = { argv: ["git", ...args], cwd: this.folder, env, timeoutSec: FETCH_SECONDS };
       const { status, stderr } = await this.programs.run(job);
       if (status !== 0) throw new UserError(`Git could not fetch the repository: ${stderr.trim()}`);
     };
@@ -47,6 +50,24 @@ export class Staging implements AsyncDisposable {
     if (sparsePaths.length > 0) await git("-C", checkout, "sparse-checkout", "set", "--", ...sparsePaths);
     await git("-C", checkout, "checkout", "--quiet", ref ?? "HEAD", "--");
     return checkout;
+  }
+
+  /** Resolves to the files of an npm package. None of its scripts runs, and its dependencies are not fetched. */
+  async unpack({ package: name, version = "latest", registry }: NpmSource): Promise<string> {
+    const spec = `${name}@${version}`;
+    // npm would take anything else for a path, a URL or a repository.
+    if (!/^(@\w[\w.-]*\/)?\w[\w.-]*@[\w^~<>=*][\w^~<>=*.+| -]*$/.test(spec) || /\.(tgz|tar|tar\.gz)$/i.test(spec)) {
+      throw new UserError(`"${spec}" is not an npm package and version.`);
+    }
+    if (registry && !registry.startsWith("https://"))
+      throw new UserError(`The registry of ${name} must start with https://.`);
+    const argv = ["npm", "pack", "--ignore-scripts", ...(registry ? [`--registry=${registry}`] : []), "--", spec];
+    const { status, stderr } = await this.programs.run({ argv, cwd: this.folder, env: {}, timeoutSec: FETCH_SECONDS });
+    const archive = listFolder(this.folder).find((file) => file.endsWith(".tgz"));
+    if (status !== 0 || !archive) throw new UserError(`npm could not fetch ${spec}: ${stderr.trim()}`);
+    const unpacked = join(this.folder, "unpacked");
+    await new Bun.Archive(await Bun.file(join(this.folder, archive)).bytes()).extract(unpacked);
+    return join(unpacked, "package");
   }
 
   /** If the replacement fails, what was at `target` is still there. */
