@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { type Command, type Flag, type Flags, type Subcommand, UsageError } from "./command.ts";
+import { LEFT_OUT } from "./left-out.ts";
 
 type Values = Record<string, boolean | string | string[]>;
 
@@ -54,6 +55,12 @@ function flagValue(token: OptionToken, flag: Flag, earlier: Values[string] | und
   return [...(Array.isArray(earlier) ? earlier : []), ...(flag.files ? value.split(",") : [value])];
 }
 
+function refuseLeftOut(path: string[], word: string): void {
+  const name = [...path, word].join(" ");
+  if (!word.includes(" ") && Object.hasOwn(LEFT_OUT, name))
+    throw new UsageError(`codex ${name} is left out of codEx. ${LEFT_OUT[name]}`);
+}
+
 /** Reads one command's words into `parsed`. If they name a subcommand, returns it with the words that are left. */
 function readWords(parsed: Parsed, args: string[], cwd: string): [string, Subcommand, string[]] | undefined {
   const { command, flags, operands } = parsed;
@@ -73,6 +80,7 @@ function readWords(parsed: Parsed, args: string[], cwd: string): [string, Subcom
       const subcommand = operands.length === 0 && lookUp(command.subcommands ?? {}, token.value);
       const rest = args.slice(token.index + 1);
       if (subcommand) return [...subcommand, rest];
+      if (operands.length === 0) refuseLeftOut(parsed.path, token.value);
       if (token.value === "help" && command.subcommands && operands.length === 0) {
         return readWords(parsed, ["--help", ...rest], cwd);
       }

@@ -15,6 +15,21 @@ test("--version names the fork, on any command", async () => {
   }
 });
 
+test.each([
+  "app .",
+  "cloud exec --env a",
+  "-m x apply 1",
+  "help remote-control",
+  "exec-server --help",
+  "debug app-server",
+])("codex %s says that it is left out", async (words) => {
+  expect((await new Box().run(words.split(" "), { status: 2 })).stderr).toContain("is left out of codEx");
+});
+
+test.each([[["--", "app"]], [["exec", "cloud"]], [["debug app-server"]]])("%j is still a prompt", async (args) => {
+  expect((await parseCommandLine(root, args, "/")).operands).toEqual([args.at(-1)]);
+});
+
 test("help lists a command's flags and subcommands", async () => {
   const { stdout } = await new Box().run(["exec", "--help"]);
   for (const word of ["codex exec", "--output-schema", "workspace-write", "resume"]) expect(stdout).toContain(word);
