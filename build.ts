@@ -8,6 +8,7 @@ import { localBwrap, staticBwrap } from "./src/build/bwrap.ts";
 import { compile } from "./src/build/compile.ts";
 import { licenses, textOf } from "./src/build/licenses.ts";
 import { type PackageFile, program, writeArchive, writeFolder } from "./src/build/package.ts";
+import { skillFiles } from "./src/build/skills.ts";
 import { NATIVE, npmPackage, ROOT, TARGETS, type Target } from "./src/build/targets.ts";
 
 const { values: options } = parseArgs({
@@ -62,6 +63,7 @@ async function packageFor(target: Target, repository: string | undefined): Promi
     program(`codex-path/rg${target.exe}`, join(ripgrep, `bin/rg${target.exe}`)),
     program("codex-path/apply_patch", join(ROOT, "launchers/apply_patch")),
     ...resources,
+    ...skillFiles(),
     ...(await licenses(inputs, ripgrep)),
     // Last, so that it marks a finished build.
     { name: "codex-package.json", data: `${JSON.stringify(manifest)}\n` },

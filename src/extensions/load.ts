@@ -6,6 +6,7 @@ import type { Hook, Skill } from "../protocol/extensions.ts";
 import { hookFiles, skillRoots } from "./locations.ts";
 import type { McpServer } from "./mcp/servers.ts";
 import type { Plugin } from "./plugins/installed.ts";
+import { builtInSkills } from "./skills/built-in.ts";
 
 export interface Extensions {
   /** The folders of the user's own skills, which commands must be able to read. A repository's could lead anywhere. */
@@ -40,8 +41,9 @@ export async function loadMcpServers(
 /** The list includes the skills that are turned off. */
 export async function loadSkills(host: Host, config: Config, plugins: Plugin[], warnings: string[]): Promise<Skill[]> {
   const roots = skillRoots(host, config);
-  if (roots.length === 0 && plugins.length === 0) return [];
-  return (await import("./skills/find.ts")).findSkills(host, config, roots, plugins, warnings);
+  const hasAny = roots.length > 0 || plugins.length > 0;
+  const found = hasAny ? (await import("./skills/find.ts")).findSkills(host, config, roots, plugins, warnings) : [];
+  return [...found, ...builtInSkills(host, config, found)];
 }
 
 /** The list includes the hooks that are not trusted. */

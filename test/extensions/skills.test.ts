@@ -38,7 +38,7 @@ test("a mention brings in one skill, and a shared name needs the path", async ()
 });
 
 test("descriptions shrink to the budget before any skill is left out", async () => {
-  const box = new Box();
+  const box = new Box({ config: "skills.bundled.enabled = false" });
   for (const name of "abcdef") writeSkill(box, name, `---\ndescription: ${"word ".repeat(200)}\n---\n`);
   const listed = async (tokens) => {
     const { stderr } = await box.turn([], { args: ["-c", `skills.max_context_tokens=${tokens}`] });

@@ -78,7 +78,7 @@ const aliases = Array.from({ length: 40 }, (_, n) => `"a${n + 1}": &a${n + 1} [*
 test.each([
   [`${HOME}/p.config.toml`, "100 levels", 1, `a = ${nested(100_000)}`],
   [`${HOME}/p.config.toml`, "100 levels", 1, `${"a.".repeat(100_000)}a = 1`],
-  [`${HOME}/rules/a.rules`, "20 deep", 1, `a = ${nested(100_000)}`],
+  [`${HOME}/rules/a.rules`, "500 deep", 1, `a = ${nested(100_000)}`],
   ["schema.json", "100 levels", 1, `{"a": ${nested(100_000)}}`],
   [`${HOME}/hooks.json`, "100 levels", 0, `{"hooks": ${nested(100_000)}}`],
   [`${HOME}/skills/s/SKILL.md`, "100 levels", 0, `---\na: ${nested(100_000)}\n---`],

@@ -19,8 +19,8 @@ test("$ and @ offer skills, and /skills turns one off", async () => {
   expect(box.request.raw.match(/STEPS-[\w-]+/g)).toEqual(["STEPS-review-it", "STEPS-ship-it"]);
 
   await screen.send("/skills");
-  await screen.see("2 of 2 are on");
-  await screen.press("3");
+  await screen.see("4 of 4 are on");
+  await screen.press("5");
   await screen.see("Which skills are on");
   await screen.press(" ", "enter");
   await screen.see("The skills are saved");

@@ -5,7 +5,7 @@ import { editConfig } from "../../config/edit.ts";
 import { loadConfig } from "../../config/load.ts";
 import { loadHooks, loadPlugins, loadSkills } from "../../extensions/load.ts";
 import * as catalog from "../../extensions/plugins/catalog.ts";
-import { isSwitchOf, readSkillSettings } from "../../extensions/skills/settings.ts";
+import { isSwitchedOn, isSwitchOf, readSkillSettings } from "../../extensions/skills/settings.ts";
 import type { Host } from "../../host/host.ts";
 import type { Params, Result } from "../../protocol/requests.ts";
 
@@ -24,7 +24,7 @@ export async function switchSkill(
     (entry) => entry.path === undefined || !isSwitchOf({ name, path }, entry),
   );
   // A switch by name stays, since it may cover other skills too.
-  const isOn = kept.findLast((entry) => isSwitchOf({ name, path }, entry))?.enabled ?? true;
+  const isOn = isSwitchedOn({ name, path }, kept);
   const switches = isOn === enabled ? kept : [...kept, { path, enabled }];
   await editConfig(host, [{ keyPath: ["skills", "config"], value: switches.length > 0 ? switches : null }]);
 }

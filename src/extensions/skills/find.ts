@@ -12,7 +12,7 @@ import { orWarn } from "../entries.ts";
 import type { SkillRoot } from "../locations.ts";
 import type { Plugin } from "../plugins/installed.ts";
 import { allowsImplicitUse, readSkill } from "./file.ts";
-import { isSwitchOf, skillSettings, skillSwitches } from "./settings.ts";
+import { isSwitchedOn, skillSettings, skillSwitches } from "./settings.ts";
 
 const MAX_DEPTH = 6;
 const MAX_FOLDERS = 2000;
@@ -85,7 +85,7 @@ export function findSkills(
         throw new UserError(`${file} leads outside its plugin.`);
       const { name: own, description } = readSkill(file, defaults);
       const name = plugin ? `${plugin.name}:${own}` : own;
-      const enabled = switches.findLast((entry) => isSwitchOf({ name, path }, entry))?.enabled ?? true;
+      const enabled = isSwitchedOn({ name, path }, switches);
       const pluginId = plugin?.pluginId ?? null;
       skills.set(path, { name, description, path, scope, pluginId, enabled, isListed: allowsImplicitUse(file) });
     });

@@ -1,4 +1,5 @@
 // The [skills] table of config.toml.
+import { sep } from "node:path";
 import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
 import { anchorPaths, type Layer } from "../../config/layer.ts";
@@ -39,7 +40,16 @@ export function skillSwitches({ layers }: Config, home: string): SkillSwitch[] {
   });
 }
 
+/** A bundled skill is the same one in Codex's folder and in the package of any release of codEx. */
+const bundledName = (path: string): string | undefined =>
+  /\/(?:skills\/\.system|codex-resources\/skills)\/([^/]+)(?:\/SKILL\.md)?$/.exec(path.replaceAll(sep, "/"))?.[1];
+
 export function isSwitchOf(skill: Pick<Skill, "name" | "path">, { name, path }: SkillSwitch): boolean {
   if (path === undefined) return name === skill.name;
+  if (bundledName(path) && bundledName(path) === bundledName(skill.path)) return true;
   return [path, `${path}/SKILL.md`].some((file) => resolveLinks(file) === skill.path);
+}
+
+export function isSwitchedOn(skill: Pick<Skill, "name" | "path">, switches: SkillSwitch[]): boolean {
+  return switches.findLast((entry) => isSwitchOf(skill, entry))?.enabled ?? true;
 }
