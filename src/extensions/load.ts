@@ -2,11 +2,12 @@
 import { dirname } from "node:path";
 import type { Config } from "../config/config.ts";
 import type { Host } from "../host/host.ts";
+import type { ModelInfo } from "../model/catalog/catalog.ts";
 import type { Hook, Skill } from "../protocol/extensions.ts";
 import { hookFiles, skillRoots } from "./locations.ts";
 import type { McpServer } from "./mcp/servers.ts";
 import type { Plugin } from "./plugins/installed.ts";
-import { builtInSkills } from "./skills/built-in.ts";
+import { builtInSkills, isBuiltIn } from "./skills/built-in.ts";
 
 export interface Extensions {
   /** The folders of the user's own skills, which commands must be able to read. A repository's could lead anywhere. */
@@ -62,18 +63,20 @@ function hooksThatMayRun(hooks: Hook[], bypassTrust: boolean, warnings: string[]
   });
 }
 
-async function listingOf(skills: Skill[], config: Config, window: number, warnings: string[]) {
+/** A model that gets the short prompt has little room, so it sees a built-in skill only when that is named. */
+async function listingOf(all: Skill[], config: Config, model: ModelInfo, warnings: string[]) {
+  const skills = model.unlisted ? all.filter((skill) => !isBuiltIn(skill)) : all;
   if (skills.length === 0) return undefined;
-  return (await import("./skills/prompt.ts")).listSkills(skills, config, window, warnings);
+  return (await import("./skills/prompt.ts")).listSkills(skills, config, model.context_window, warnings);
 }
 
 /** What the model is told of the skills that are there now. */
-export async function loadSkillListing(host: Host, config: Config, window: number): Promise<string | undefined> {
+export async function loadSkillListing(host: Host, config: Config, model: ModelInfo): Promise<string | undefined> {
   const skills = await loadSkills(host, config, await loadPlugins(host, config, []), []);
   return listingOf(
     skills.filter(({ enabled }) => enabled),
     config,
-    window,
+    model,
     [],
   );
 }
@@ -81,13 +84,13 @@ export async function loadSkillListing(host: Host, config: Config, window: numbe
 export async function loadExtensions(
   host: Host,
   config: Config,
-  contextWindow: number,
+  model: ModelInfo,
   bypassHookTrust = false,
 ): Promise<Extensions> {
   const warnings: string[] = [];
   const plugins = await loadPlugins(host, config, warnings);
   const skills = (await loadSkills(host, config, plugins, warnings)).filter(({ enabled }) => enabled);
-  const skillListing = await listingOf(skills, config, contextWindow, warnings);
+  const skillListing = await listingOf(skills, config, model, warnings);
   const hooks = hooksThatMayRun(await loadHooks(host, config, plugins, warnings), bypassHookTrust, warnings);
   const mcpServers = await loadMcpServers(host, config, plugins, warnings);
   const skillFolders = skills.filter(({ scope }) => scope !== "repo").map(({ path }) => dirname(path));

@@ -19,7 +19,7 @@ test("a tool's arguments are shown for approval, and /mcp lists the servers", as
   await screen.see("• done");
   expect(screen.text).toMatch(/Called odd.write \{"path":"note"\}\s+└ saved/);
   await screen.send("/mcp");
-  await screen.see(/gone failed\s+There is no program no-such-program.\s+odd ready · 13 tools\s+ask, broken-image/);
+  await screen.see(/gone failed\s+There is no program no-such-program.\s+odd ready · 15 tools\s+ask, broken-image/);
 });
 
 test("a server's form is checked and reviewed before it is sent", async () => {

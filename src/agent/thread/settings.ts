@@ -104,7 +104,7 @@ export async function loadSettings(
   const model = chooseModel(catalog, config.settings);
   const projectInstructions = new ProjectInstructions(host, config);
   const project = projectInstructions.atStart;
-  const extensions = await loadExtensions(host, config, model.context_window, request.bypassHookTrust);
+  const extensions = await loadExtensions(host, config, model, request.bypassHookTrust);
   const chosenSandbox = sandboxPolicy(config, host, extensions.skillFolders);
   return {
     request,

@@ -218,7 +218,7 @@ export class Thread {
   private refreshSkills(): void {
     const refreshing = this.updated.then(async () => {
       const { config, model } = this.current;
-      const skillListing = await loadSkillListing(this.services.host, config, model.context_window);
+      const skillListing = await loadSkillListing(this.services.host, config, model);
       const { extensions } = this.current;
       if (skillListing !== extensions.skillListing) {
         this.current = { ...this.current, extensions: { ...extensions, skillListing } };

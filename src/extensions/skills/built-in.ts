@@ -14,6 +14,8 @@ export const BUILT_IN_SKILLS: Record<string, string> = {
   "skill-installer": "List or install skills from a Git repository or a folder.",
 };
 
+export const isBuiltIn = ({ name, description }: Skill): boolean => BUILT_IN_SKILLS[name] === description;
+
 /** A built-in skill gives way to any other of its name, such as Codex's own copy. */
 export function builtInSkills(host: Host, config: Config, others: Skill[]): Skill[] {
   const bundled = bundledResource(host, "skills");

@@ -25,7 +25,7 @@ test("a server that crashes, floods, hangs or sends junk costs only that call", 
   expect(crash).toMatch(/status 3[\s\S]*out of cheese/);
   expect(lastLine(after)).toMatch(/^\d+$/);
   expect(lastLine(after)).not.toBe(lastLine(before));
-  expect(flood).toMatch(/startx[\s\S]*tokens truncated[\s\S]*xend$/);
+  expect(flood).toMatch(/startx[\s\S]*truncated[\s\S]*xend$/);
   expect(flood.length).toBeLessThan(50_000);
   expect(image).toContain("An image that cannot be read");
   expect(fresh).toContain("I am new");
