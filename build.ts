@@ -1,11 +1,12 @@
 // Builds codEx into dist/: a folder for each target, and the files of a release. docs/install.md lists the options.
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { $ } from "bun";
 import { version } from "./package.json";
 import { localBwrap, staticBwrap } from "./src/build/bwrap.ts";
 import { compile } from "./src/build/compile.ts";
+import { enterProgram } from "./src/build/enter-program.ts";
 import { licenses, textOf } from "./src/build/licenses.ts";
 import { type PackageFile, program, writeArchive, writeFolder } from "./src/build/package.ts";
 import { skillFiles } from "./src/build/skills.ts";
@@ -38,7 +39,7 @@ async function findRepository(): Promise<string | undefined> {
 }
 
 async function resourcesFor({ name, exe }: Target): Promise<PackageFile[]> {
-  if (!exe) return options.all || name !== NATIVE ? staticBwrap() : localBwrap();
+  if (!exe) return [...(await (options.all || name !== NATIVE ? staticBwrap() : localBwrap())), enterProgram()];
   // pi-tui looks for this beside the executable. Without it, Shift+Tab reads as Tab.
   const addon = "native/win32/prebuilds/win32-x64/win32-platform.node";
   return [
@@ -50,8 +51,8 @@ async function resourcesFor({ name, exe }: Target): Promise<PackageFile[]> {
 
 async function packageFor(target: Target, repository: string | undefined): Promise<PackageFile[]> {
   const resources = await resourcesFor(target);
-  const bwrap = resources.find(({ name }) => name === "codex-resources/bwrap");
-  const stamp = { repository, bwrapDigest: bwrap && Bun.SHA256.hash(bwrap.data, "hex") };
+  const digests = Object.fromEntries(resources.map(({ name, data }) => [basename(name), Bun.SHA256.hash(data, "hex")]));
+  const stamp = { repository, digests };
   const { executable, inputs } = await compile(target, stamp, options.quick);
   const ripgrep = await npmPackage(`@vscode/${target.ripgrep}`);
   const manifest = {

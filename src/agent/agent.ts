@@ -5,7 +5,7 @@ import { sweepTemporaryFiles } from "../host/temporary-files.ts";
 import type { Agent, Caller, FrontEnd } from "../protocol/agent.ts";
 import type { Params, RequestName, Result } from "../protocol/requests.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
-import { bwrapProgram } from "../sandbox/bwrap.ts";
+import { sandboxPrograms } from "../sandbox/bwrap.ts";
 import { createHandlers } from "./handlers.ts";
 import { Threads } from "./thread/threads.ts";
 
@@ -15,8 +15,8 @@ export function createAgent(host: Host, frontEnd: FrontEnd, defaults: ConfigRequ
   const threads = new Threads(host, frontEnd);
   const handlers = createHandlers(host, frontEnd, threads, closing.signal);
   sweepTemporaryFiles(host.codexHome);
-  // Bubblewrap is opened now, since an update may replace it before the first thread starts. A command reports a failure.
-  Promise.try(bwrapProgram, host).catch(() => {});
+  // These are opened now, since an update may replace them before the first thread starts. A command reports a failure.
+  Promise.try(sandboxPrograms, host).catch(() => {});
   return {
     async request<Name extends RequestName>(name: Name, given: Params<Name>, caller: Caller = frontEnd) {
       // An update is laid over its thread's settings, which hold the defaults already.

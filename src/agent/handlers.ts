@@ -85,6 +85,7 @@ export function createHandlers(host: Host, frontEnd: FrontEnd, threads: Threads,
     "thread/compact/start": async (params) => ({ turnId: await thread(params).compact() }),
     "thread/shellCommand": async (params) => ({ turnId: await thread(params).runUserCommand(params.command) }),
     "thread/backgroundTerminals/list": (params) => thread(params).backgroundCommands(),
+    "thread/backgroundTerminals/openPort": async (params) => ({ url: await thread(params).openPort(params) }),
     "thread/backgroundTerminals/clean": (params) => thread(params).stopCommands(),
 
     "thread/goal/get": async (params) => ({ goal: (await thread(params).goals()).get() }),

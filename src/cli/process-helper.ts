@@ -9,7 +9,9 @@ function job(description: string, run: (call: { host: Host }) => Promise<number>
 export const processHelper = defineCommand({
   flags: {},
   subcommands: {
-    enter: job("Finish a sandbox from inside", async () => (await import("../sandbox/enter.ts")).enter()),
+    relay: job("Carry connections into or out of a thread's network", async () =>
+      (await import("../sandbox/network/relay.ts")).runRelay(),
+    ),
     "enter-job": job("Run a command in a Windows job", async ({ host }) =>
       (await import("../shell/windows/enter.ts")).enter(host.env),
     ),

@@ -1,5 +1,6 @@
 // What a schema cannot say about settings: keys that depend on each other, are unknown, or promise more than they do.
 import { UserError } from "../host/errors.ts";
+import type { Config } from "./config.ts";
 import { findUnknownKey } from "./known-keys.ts";
 import type { Layer } from "./layer.ts";
 import { aboutKey } from "./place.ts";
@@ -53,9 +54,10 @@ export function checkKeys(layers: Layer[], settings: Settings, strict: boolean, 
   }
 }
 
-/** Whoever asks for Codex's filter counts on a restriction, so commands get no network rather than all of it. */
-export function warnOfNetworkProxy(layers: Layer[], { features }: Settings, warnings: string[]): void {
-  if (!features.network_proxy) return;
-  const problem = "cuts sandboxed commands off from the network, since codEx cannot filter it by host.";
+/** The proxy narrows a network that is open, as in Codex. It does not open one. */
+export function warnOfIdleProxy({ features, permissionProfile, settings, layers, warnings }: Config): void {
+  if (!features.network_proxy || permissionProfile !== ":workspace" || settings.sandbox_workspace_write.network_access)
+    return;
+  const problem = "reaches no host until sandbox_workspace_write.network_access is true.";
   warnings.push(aboutKey(layers, ["features", "network_proxy"], problem));
 }

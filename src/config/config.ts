@@ -15,6 +15,18 @@ interface RequiredRule {
   justification?: string;
 }
 
+export interface HostFilter {
+  /** A pattern is a name or an address, `*.name` for what is below it, `**.name` for the name too, or `*`. */
+  allowed: string[];
+  denied: string[];
+  /** Only plain HTTP requests that read may pass, since the proxy cannot see into a tunnel. */
+  onlyReads: boolean;
+  /** An administrator asks for the filter, so no grant lifts it. */
+  isRequired: boolean;
+  /** Only the administrator's list counts, and the person cannot add to it. */
+  isFixed: boolean;
+}
+
 export interface Config {
   /** The working folder, absolute and with links resolved. */
   cwd: string;
@@ -43,6 +55,8 @@ export interface Config {
   allowedMcpServers?: Record<string, McpIdentity>;
   /** The layers of settings, lowest first. */
   layers: Layer[];
+  /** If this is set, a profile that opens the network opens only these hosts. */
+  hostFilter?: HostFilter;
   /** Absolute paths or globs that an administrator has put out of the model's reach. */
   deniedReads: string[];
   /** Whether an administrator rules out full access, in which case no grant may widen the profile. */

@@ -7,14 +7,15 @@ import { isFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { expandHome } from "../host/paths.ts";
 import type { ApprovalPolicy, ConfigRequest } from "../protocol/settings.ts";
-import { checkKeys, checkProviders, warnOfNetworkProxy } from "./checks.ts";
+import { checkKeys, checkProviders, warnOfIdleProxy } from "./checks.ts";
 import type { Config } from "./config.ts";
 import { anchorPaths, type Layer, overrideLayer, readLayer } from "./layer.ts";
+import { hostFilterOf } from "./network.ts";
 import { olderSearchMode, withCurrentNames } from "./older-names.ts";
-import { addedRoots, chooseProfile, filtersNetwork } from "./permissions.ts";
+import { addedRoots, chooseProfile } from "./permissions.ts";
 import { aboutKey } from "./place.ts";
 import { loadProject } from "./project.ts";
-import { requireSettings } from "./required-settings.ts";
+import { isFiltering, requireSettings } from "./required-settings.ts";
 import { enforceRequirements } from "./requirements.ts";
 import { type Requirements, RequirementsSchema } from "./requirements-schema.ts";
 import { loadRoles } from "./roles.ts";
@@ -54,14 +55,14 @@ function readRequirements({ systemConfigDir, home }: Host): { layer: Layer; requ
 }
 
 /** Derives what depends on the profile and the features, which are final only after the requirements apply. */
-function applyFinalChoices(config: Config, host: Host): void {
+function applyFinalChoices(config: Config, host: Host, requirements: Requirements | undefined): void {
   const roots = addedRoots(config).map((path) => resolve(config.cwd, expandHome(path, host.home)));
   config.workspaceRoots = [...new Set([...config.workspaceRoots, ...roots])];
-  if (!config.features.network_proxy && filtersNetwork(config)) {
-    config.features.network_proxy = true;
-    const problem = "filters the network, which codEx cannot do, so sandboxed commands get none.";
-    config.warnings.push(`The permission profile "${config.permissionProfile}" ${problem}`);
-  }
+  const { network_proxy, experimental_network, permissions } = requirements ?? {};
+  config.hostFilter = hostFilterOf(
+    config,
+    [network_proxy, experimental_network, permissions?.network].filter(isFiltering),
+  );
   if (!config.features.guardian_approval && config.approvalsReviewer === "auto_review") {
     config.approvalsReviewer = "user";
     config.warnings.push("features.guardian_approval is off, so no model approves requests in your place.");
@@ -95,7 +96,6 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
   const required = readRequirements(host);
   if (required) requireSettings(settings, required.requirements, required.layer);
   checkProviders(required ? [...layers, required.layer] : layers, settings);
-  warnOfNetworkProxy(layers, settings, warnings);
 
   const addDirs = (request.addDirs ?? []).map((folder) => resolve(host.cwd, folder));
   for (const folder of addDirs) if (!isFolder(folder)) warnings.push(`--add-dir ${folder}: there is no such folder.`);
@@ -123,6 +123,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     warnings,
   };
   if (required) enforceRequirements(config, required.requirements, required.layer);
-  applyFinalChoices(config, host);
+  applyFinalChoices(config, host, required?.requirements);
+  warnOfIdleProxy(config);
   return config;
 }

@@ -49,13 +49,8 @@ export function addedRoots(config: Config): string[] {
   return [...roots.keys()].filter((path) => roots.get(path));
 }
 
-/** Tells whether the profile opens the network, but only to some hosts or methods. */
-export function filtersNetwork(config: Config): boolean {
-  const networks = tablesOf(config).map(({ network }) => network);
-  const domains = new Map(networks.flatMap((network) => Object.entries(network.domains)));
-  const allowsAll = domains.size === 0 || (domains.has("*") && domains.values().every((rule) => rule === "allow"));
-  const isLimited = networks.findLast(({ mode }) => mode)?.mode === "limited";
-  return networks.findLast(({ enabled }) => enabled !== undefined)?.enabled !== false && (isLimited || !allowsAll);
+export function networkTablesOf(config: Config): Settings["permissions"][string]["network"][] {
+  return tablesOf(config).map(({ network }) => network);
 }
 
 /** The weakest mode that covers all that a profile may write. */

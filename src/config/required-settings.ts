@@ -12,7 +12,7 @@ function refuseUnenforceable({ config_server, application }: Requirements, layer
   if (path) throw new UserError(aboutKey([layer], path, "is a limit that codEx cannot enforce, so it does not run."));
 }
 
-export function isFiltering(network: Table | undefined): boolean {
+export function isFiltering<Network extends Table>(network: Network | undefined): network is Network {
   return network !== undefined && Object.keys(network).length > 0 && network.enabled !== false;
 }
 

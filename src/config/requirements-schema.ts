@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { APPROVALS_REVIEWERS, SANDBOX_MODES } from "../protocol/choices.ts";
 import { FeatureValueSchema } from "./features.ts";
 import { McpIdentitySchema } from "./mcp-server.ts";
+import { RequiredNetworkSchema } from "./network.ts";
 import { PermissionProfileSchema, ProviderSchema, SettingsSchema, WEB_SEARCH_MODES } from "./schema.ts";
 import { table, tableOf } from "./table.ts";
 
@@ -13,6 +14,8 @@ const anyTable = v.optional(tableOf(v.unknown()));
 const listOf = <Item extends v.GenericSchema>(item: Item) => v.pipe(v.array(item), v.minLength(1));
 const sandboxModes = listOf(v.picklist([...SANDBOX_MODES, "external-sandbox"]));
 const features = v.optional(tableOf(FeatureValueSchema), {});
+
+const network = v.optional(RequiredNetworkSchema);
 
 const WordSchema = v.pipe(
   table({ token: text, any_of: v.optional(listOf(v.string())) }),
@@ -30,7 +33,7 @@ const RuleSchema = table({
 const PermissionsSchema = v.pipe(
   tableOf(v.unknown()),
   v.objectWithRest(
-    { filesystem: v.optional(table({ deny_read: v.optional(v.array(v.string()), []) }), {}), network: anyTable },
+    { filesystem: v.optional(table({ deny_read: v.optional(v.array(v.string()), []) }), {}), network },
     PermissionProfileSchema,
   ),
 );
@@ -71,8 +74,8 @@ export const RequirementsSchema = v.object({
   allowed_permission_profiles: v.optional(v.union([v.array(v.string()), tableOf(v.boolean())])),
   default_permissions: text,
   permissions: v.optional(PermissionsSchema, {}),
-  network_proxy: anyTable,
-  experimental_network: anyTable,
+  network_proxy: network,
+  experimental_network: network,
   windows: v.optional(
     table({ allowed_sandbox_implementations: v.optional(listOf(v.picklist(["unelevated", "elevated", "mxc"]))) }),
     {},

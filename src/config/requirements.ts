@@ -10,7 +10,6 @@ import type { Layer } from "./layer.ts";
 import { renameFeatures } from "./older-names.ts";
 import { PROFILE_OF_MODE, sandboxModeOf } from "./permissions.ts";
 import { aboutKey } from "./place.ts";
-import { isFiltering } from "./required-settings.ts";
 import type { Requirements } from "./requirements-schema.ts";
 import { WEB_SEARCH_MODES } from "./schema.ts";
 import { isTable } from "./table.ts";
@@ -33,11 +32,7 @@ function allowedModes({ allowed_sandbox_modes, remote_sandbox_config }: Requirem
 
 /** Where codEx cannot filter as Codex does, it allows nothing of that kind. */
 function denyUnfilterable(config: Config, requirements: Requirements, layer: Layer): void {
-  const { network_proxy, experimental_network, permissions, marketplaces, plugins } = requirements;
-  if ([network_proxy, experimental_network, permissions.network].some(isFiltering)) {
-    config.features.network_proxy = true;
-    config.warnings.push(`${layer.source} filters the network, which codEx cannot do, so sandboxed commands get none.`);
-  }
+  const { marketplaces, plugins } = requirements;
   const limitsPlugins =
     marketplaces.restrict_to_allowed_sources || Object.values(plugins).some((each) => each.mcp_servers);
   if (limitsPlugins && config.features.plugins) {

@@ -50,10 +50,17 @@ const FilesystemSchema = v.pipe(
   tableOf(v.union([access, tableOf(access)])),
 );
 
+export const NETWORK_KEYS = {
+  enabled: v.optional(v.boolean()),
+  mode: choice("limited", "full"),
+  domains: v.optional(tableOf(v.picklist(["allow", "deny"])), {}),
+};
+export const NetworkSchema = table(NETWORK_KEYS);
+
 export const PermissionProfileSchema = table({
   extends: text,
   workspace_roots: v.optional(tableOf(v.boolean()), {}),
-  network: v.optional(table({ enabled: v.optional(v.boolean()), mode: text, domains: textMap }), {}),
+  network: v.optional(NetworkSchema, {}),
   filesystem: v.optional(FilesystemSchema, {}),
 });
 

@@ -1,8 +1,5 @@
 // Shows a web page, where there is a browser to do it. Callers print the address too.
-import type { Host } from "./host.ts";
-
-/** The person's PATH is not searched, since it may lead through a folder that the model can write to. */
-const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin";
+import { type Host, SYSTEM_PATH } from "./host.ts";
 
 function browserCommand({ platform, env }: Pick<Host, "platform" | "env">): string[] {
   if (platform === "win32") return [`${env.SystemRoot}\\System32\\rundll32.exe`, "url.dll,FileProtocolHandler"];

@@ -42,3 +42,6 @@ export function describeHost(facts: Pick<Host, "platform" | "env" | "cwd" | "exe
   const env = named({ ...given, ...Object.fromEntries(dotenv.filter(([name]) => !/^CODEX_/i.test(name))) });
   return { ...facts, env, home, codexHome, systemConfigDir, instances: new Instances() };
 }
+
+/** Where codEx looks for the system's programs. The person's PATH may lead through a folder that the model can write to. */
+export const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin";

@@ -17,15 +17,17 @@ export const MAX_STREAM_MB = 256;
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-/** Bun reads the proxy variables itself, but would send loopback through them, and bypass a SOCKS proxy in silence. */
-function proxyFor(url: URL, env: Env): string | false | undefined {
-  if (LOOPBACK.test(url.hostname) || isExemptFromProxy(url, env)) return false;
+/** The user's proxy for an address. Left to itself, Bun would send loopback through it, and bypass a SOCKS proxy in silence. */
+export function proxyOf(url: URL, env: Env): URL | undefined {
+  if (LOOPBACK.test(url.hostname) || isExemptFromProxy(url, env)) return undefined;
   const names = [`${url.protocol.slice(0, -1)}_proxy`, "all_proxy"].flatMap((name) => [name, name.toUpperCase()]);
   const name = names.find((candidate) => env[candidate]);
-  if (name && /^socks/i.test(env[name] ?? "")) {
-    throw new UserError(`${name} names a SOCKS proxy, and codEx can use only HTTP and HTTPS proxies.`);
-  }
-  return undefined;
+  const given = name && env[name];
+  if (!given) return undefined;
+  const proxy = URL.parse(given.includes("://") ? given : `http://${given}`);
+  if (proxy?.protocol === "http:" || proxy?.protocol === "https:") return proxy;
+  const kind = proxy?.protocol.startsWith("socks") ? "a SOCKS proxy" : "no usable address";
+  throw new UserError(`${name} names ${kind}, and codEx can use only HTTP and HTTPS proxies.`);
 }
 
 const withoutSpace = (certificate: string): string => certificate.replace(/\s/g, "");
@@ -60,7 +62,7 @@ function toHeaders(given: Record<string, string>): Headers {
 /** Resolves for any status, with the body unread. There is no time limit but the signal's. */
 export async function httpRequest(url: URL, request: HttpRequest, env: Env): Promise<Response> {
   if (url.protocol === "https:") await trustCustomAuthority(env);
-  const bunOptions: BunFetchRequestInit = { proxy: proxyFor(url, env), timeout: false };
+  const bunOptions: BunFetchRequestInit = { proxy: proxyOf(url, env)?.href ?? false, timeout: false };
   try {
     return await ofetch.raw(url.href, {
       ...(bunOptions as object),

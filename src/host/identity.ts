@@ -4,8 +4,8 @@ import { version } from "../../package.json";
 interface BuildStamp {
   /** Where releases are published, if the build knew. */
   repository?: string;
-  /** SHA-256 of the bwrap that was packaged with this executable. */
-  bwrapDigest?: string;
+  /** The SHA-256 of each program that was packaged with this executable, by its name. */
+  digests?: Record<string, string>;
 }
 
 /** build.ts defines the stamp, so it is absent when the source runs directly. */

@@ -1,8 +1,10 @@
 // What the agent asks of the person, and what they can answer.
 import * as v from "valibot";
-import { flag, jsonObject, kind, OfThread, OfTurn, text, texts } from "./fields.ts";
+import { flag, jsonObject, kind, number, OfThread, OfTurn, text, texts } from "./fields.ts";
 import { FileChange } from "./items.ts";
 import { Elicitation, ElicitationAnswer } from "./mcp.ts";
+
+export const HOST_PROTOCOLS = ["http", "https", "socks5_tcp"] as const;
 
 const About = { itemId: text, reason: text };
 
@@ -13,6 +15,8 @@ const Approval = v.variant("type", [
   kind("fileChange", { ...About, changes: v.array(FileChange), writes: texts }),
   // `keyPath` is where in config.toml a lasting approval would go.
   kind("mcpToolCall", { ...About, server: text, tool: text, arguments: jsonObject, keyPath: v.optional(texts) }),
+  // `argv` is the newest running command, and so most likely the one that is connecting. An `accept` lasts for the turn.
+  kind("host", { ...About, argv: texts, cwd: text, host: text, port: number, protocol: v.picklist(HOST_PROTOCOLS) }),
 ]);
 
 /** More than the profile allows. The paths have their links resolved. */
@@ -27,7 +31,7 @@ const Question = v.intersect([
 ]);
 
 /**
- * `acceptPrefix` lasts: it adds the question's prefix to the rules, or approves its MCP tool in config.toml.
+ * `acceptPrefix` lasts: it adds the question's prefix or host to the rules, or approves its MCP tool in config.toml.
  * After `decline` the turn goes on; `cancel` ends it. `only` narrows a yes to some of the permissions asked for.
  */
 export type Answer = v.InferOutput<typeof Answer>;

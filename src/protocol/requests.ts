@@ -59,6 +59,8 @@ export const REQUESTS = {
   /** The person's own command runs outside the sandbox, as an item of the running turn or else as a turn of its own. */
   "thread/shellCommand": request({ ...OfThread, command: text }, Begun),
   "thread/backgroundTerminals/list": request(OfThread, v.array(workspace.BackgroundCommand)),
+  /** This opens a port of a background command on the machine's loopback, for as long as the command runs. */
+  "thread/backgroundTerminals/openPort": request({ ...OfThread, id: integer, port: integer }, v.object({ url: text })),
   /** This stops every background command. */
   "thread/backgroundTerminals/clean": asInCodex(request(OfThread, nothing)),
 

@@ -12,7 +12,13 @@ export const UncommittedChanges = v.object({ staged: text, unstaged: text, untra
 
 /** A command of the model's that is still running, with its output so far. */
 export type BackgroundCommand = v.InferOutput<typeof BackgroundCommand>;
-export const BackgroundCommand = v.object({ id: number, command: text, cwd: text, output: text });
+export const BackgroundCommand = v.object({
+  id: number,
+  command: text,
+  cwd: text,
+  output: text,
+  ports: v.array(number),
+});
 
 export type ReviewTarget = v.InferOutput<typeof ReviewTarget>;
 export const ReviewTarget = v.variant("type", [

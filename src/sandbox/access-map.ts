@@ -2,9 +2,8 @@
 // The sandbox's mounts and the file tools' checks both come from this map, which is why they agree.
 import { existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { messageOf, UserError } from "../host/errors.ts";
 import { isFolder, readText } from "../host/files.ts";
-import { ancestors, isInside, pathKey, resolveFolder, resolveLinks } from "../host/paths.ts";
+import { ancestors, pathKey, resolveFolder, resolveLinks } from "../host/paths.ts";
 import { type Access, EVERYWHERE, type Grant } from "./profile.ts";
 
 export interface PathPolicy {
@@ -56,20 +55,14 @@ export function protectedIn({ path: root, temporary }: Grant): string[] {
   return isFolder(root) ? [...paths, ...gitDirsNamedIn(root)] : [];
 }
 
-function matchesOf(folder: string, glob: string): string[] {
-  if (!isFolder(folder)) return [];
-  try {
-    return [...new Bun.Glob(glob).scanSync({ cwd: folder, absolute: true, dot: true, onlyFiles: false })];
-  } catch (error) {
-    throw new UserError(`Cannot search ${folder} for the denied files ${glob}: ${messageOf(error)}`);
-  }
-}
-
 export class AccessMap {
   /** The access to each real path, by its path key. */
   readonly rules = new Map<string, Access>();
   /** The links that lead to those paths. Replacing one would evade its rule. */
   readonly links = new Set<string>();
+  /** What searches have found, which may be thousands of paths. All of them exist, and each only takes access away. */
+  readonly found = new Map<string, Access>();
+  private readonly projectRoots: string[];
 
   constructor({ grants, limits }: PathPolicy) {
     // A root that is gone, or has become a link, grants nothing.
@@ -84,17 +77,36 @@ export class AccessMap {
       if (!roots.some((root) => root.path === path)) this.limit(path, "read");
     }
     for (const { path, access } of limits) this.limit(path, access);
-    for (const { path, glob } of grants) {
-      for (const match of glob ? matchesOf(path, glob) : []) {
-        const real = this.limit(match, "deny");
-        for (const below of this.rules.keys()) if (isInside(below, real)) this.rules.set(below, "deny");
+    this.projectRoots = roots.filter(({ temporary }) => !temporary).map(({ path }) => path);
+  }
+
+  /** Hides the matches of deny globs, with all that is below them. */
+  hide(paths: string[]): this {
+    for (const real of paths.map((path) => this.follow(path))) {
+      if (entryAt(real) && this.at(real) !== "deny") this.found.set(real, "deny");
+    }
+    for (const path of this.rules.keys()) {
+      if (ancestors(path).some((above) => this.found.get(above) === "deny")) this.rules.set(path, "deny");
+    }
+    return this;
+  }
+
+  /** Makes the Git folders of these repositories read-only, unless the profile has opened that of their root. */
+  protectRepositories(folders: string[]): this {
+    for (const folder of folders) {
+      const root = ancestors(folder).find((above) => this.projectRoots.includes(above));
+      if (!root || this.projectRoots.includes(join(root, ".git"))) continue;
+      const paths = [join(folder, ".git"), ...gitDirsNamedIn(folder)].filter((path) => entryAt(path));
+      for (const real of paths.map((path) => this.follow(path))) {
+        if (entryAt(real) && this.at(real) === "write" && !this.rules.has(real)) this.found.set(real, "read");
       }
     }
+    return this;
   }
 
   at(realPath: string): Access {
     for (const path of ancestors(pathKey(realPath))) {
-      const access = this.rules.get(path);
+      const access = this.found.get(path) ?? this.rules.get(path);
       if (access) return access;
     }
     return this.rules.get(pathKey(EVERYWHERE)) ?? "deny";
@@ -106,9 +118,8 @@ export class AccessMap {
     return pathKey(real);
   }
 
-  private limit(path: string, most: Access): string {
+  private limit(path: string, most: Access): void {
     const real = this.follow(path);
     if (RANK[most] < RANK[this.at(real)]) this.rules.set(real, most);
-    return real;
   }
 }

@@ -1,5 +1,6 @@
-// The packaged bubblewrap: checked once, then run through its handle, so that what was checked is what runs.
-import { closeSync, openSync, readFileSync, readlinkSync } from "node:fs";
+// The packaged programs that build a sandbox. Each is checked once, and then run through its handle, so that what was
+// checked is what runs.
+import { closeSync, openSync, readFileSync } from "node:fs";
 import { messageOf } from "../host/errors.ts";
 import { readTextIfPresent } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
@@ -7,35 +8,40 @@ import { STAMP } from "../host/identity.ts";
 import { bundledResource } from "../install/layout.ts";
 import { SandboxUnavailable } from "./errors.ts";
 
-/** The /proc path of each open, checked bwrap, by the path that it was opened at. */
-class CheckedPrograms extends Map<string, string> {}
+/** The descriptor of each open, checked program, by the path that it was opened at. */
+class CheckedPrograms extends Map<string, number> {}
 
 export function unavailable(reason: string, fix: string): SandboxUnavailable {
   return new SandboxUnavailable(`The sandbox cannot start, so the command did not run: ${reason}\n${fix}`);
 }
 
-/** A path that names the checked bwrap for as long as this process lives. */
-export function bwrapProgram(host: Host): string {
-  const path = bundledResource(host, "bwrap");
+function openProgram(host: Host, name: string): number {
+  const path = bundledResource(host, name);
   return host.instances.of(CheckedPrograms).getOrInsertComputed(path, () => {
     try {
       const fd = openSync(path, "r");
-      if (STAMP.bwrapDigest && Bun.SHA256.hash(readFileSync(fd), "hex") !== STAMP.bwrapDigest) {
+      const digest = STAMP.digests?.[name];
+      if (digest && Bun.SHA256.hash(readFileSync(fd), "hex") !== digest) {
         closeSync(fd);
         throw new Error(`${path} is not the file that was packaged with this codEx.`);
       }
-      return `/proc/${readlinkSync("/proc/self")}/fd/${fd}`;
+      return fd;
     } catch (error) {
       throw unavailable(messageOf(error), "Install codEx again, keeping its folders together, and restart it.");
     }
   });
 }
 
+/** Their descriptors, which stay open for as long as this process lives. */
+export function sandboxPrograms(host: Host): { bwrap: number; enter: number } {
+  return { bwrap: openProgram(host, "bwrap"), enter: openProgram(host, "enter") };
+}
+
 function fixFor(stderr: string, host: Host): string {
   const setting = (name: string) => readTextIfPresent(`/proc/sys/${name.replace(".", "/")}`)?.trim();
   if (/unknown option/i.test(stderr)) return "Build codEx again with bubblewrap 0.10 or later, or install a release.";
   if (stderr && !/namespace|uid map|gid map|not permitted|permission denied/i.test(stderr)) {
-    return "Check that the permission profile lets commands read /bin/sh and its libraries, as :minimal does.";
+    return "Check the paths that the permission profile names.";
   }
   if (setting("kernel.apparmor_restrict_unprivileged_userns") === "1") {
     const profile = `abi <abi/4.0>, profile codex-bwrap "${bundledResource(host, "bwrap")}" flags=(unconfined) { userns, }`;

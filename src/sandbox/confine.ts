@@ -1,18 +1,27 @@
-// Wraps one command in bubblewrap. Nothing that the command's author chose (its environment, its folder) touches bwrap
-// itself, which runs outside the sandbox.
-import { closeSync, fstatSync, openSync, readFileSync } from "node:fs";
+// Wraps one command in its sandbox. The package's `enter` program joins the thread's namespaces and becomes bubblewrap,
+// and inside, `enter` does what bubblewrap cannot and becomes the command. Nothing that the command's author chose (its
+// environment, its folder) touches what runs outside.
+import { closeSync, fstatSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { resolveLinks } from "../host/paths.ts";
-import { HOMELESS, ownExecutable } from "../install/layout.ts";
 import { AccessMap } from "./access-map.ts";
-import { bwrapProgram } from "./bwrap.ts";
-import type { SandboxEntry } from "./enter.ts";
+import { sandboxPrograms } from "./bwrap.ts";
+import { cacheMounts } from "./cache-mounts.ts";
+import { DeniedFiles } from "./denied-files.ts";
+import { type Call, type Step, words, writeText } from "./entry/call-list.ts";
+import { assignments, Descriptors, type EnterCommand } from "./entry/descriptors.ts";
+import { canCloseHostSockets, closeHostSockets } from "./entry/landlock.ts";
+import { LATE_MOUNT_OPTIONS, lateMountSteps, PATH_CHANGED } from "./entry/late-mounts.ts";
 import { drainPipe, memoryFile, openEntry, openPipe } from "./libc.ts";
-import { planMounts } from "./mounts.ts";
-import { holdPlaceholder } from "./placeholders.ts";
+import { lateMounts, mountOptions } from "./mounts.ts";
+import type { ThreadNamespaces } from "./namespaces.ts";
+import { holdLinkPlaceholder, holdPlaceholder, needsLinkPlaceholder } from "./placeholders.ts";
 import type { SandboxPolicy } from "./policy.ts";
 import { seccompFilter } from "./seccomp.ts";
+import { sshConfigFiles } from "./ssh-config.ts";
+import { withoutVersionStamps } from "./tool-settings.ts";
 
 export interface Program {
   argv: string[];
@@ -22,43 +31,43 @@ export interface Program {
   tty: boolean;
 }
 
-export interface Confined {
-  /** What to spawn, with `files` as descriptors 4 and up. */
-  argv: string[];
-  files: number[];
+export interface Surroundings {
+  host: Host;
+  /** Without these, a command has a loopback of its own, and caches are read-only. */
+  namespaces: ThreadNamespaces | undefined;
+  /** The folders in the workspace that may hold a `.git`. */
+  repositories: string[];
+  /** The variables of bubblewrap itself. */
+  outerEnv: Record<string, string>;
+  /** This is called with each placeholder before it is made. */
+  announce(placeholder: string): void;
+  /** What lasts until the spawn, and what lasts until the sandbox is empty. */
+  untilSpawned: DisposableStack;
+  untilEmpty: DisposableStack;
+}
+
+export interface Confined extends EnterCommand {
   /** The id of the sandbox's first process once the command has begun, or undefined if it never did. */
   started: Promise<number | undefined>;
+  placeholders: string[];
 }
 
-/** What lasts until the spawn, and what lasts until the sandbox is empty. */
-export interface Lifetimes {
-  spawn: DisposableStack;
-  run: DisposableStack;
-}
-
-// Descriptor 3 is the caller's. Then come 4: the report that the command began, 5: bwrap's options, 6: the filter,
-// 7: bwrap's account of the sandbox, 8: the input of enter.ts, 9: its program, and the sources of the mounts.
-const FIRST_SOURCE_FD = 10;
 const ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL".split(" ");
-const SHELL_VARIABLE = /^[A-Za-z_]\w*$/;
+const SIGINT = 2;
+const SIGQUIT = 3;
+const SIGNAL_ACTIONS = { default: 0, ignore: 1 };
 
-/**
- * The first program inside. It reports on descriptor 4 that the sandbox stands, then becomes the command: a failure
- * before that report is never the command's. `sh` is quickest, but it cannot do all that enter.ts does, and it drops
- * variables with unusual names.
- */
-function entryCommand(program: Program, links: string[]) {
-  const { argv, env, tty } = program;
-  if (!tty && links.length === 0 && Object.keys(env).every((name) => SHELL_VARIABLE.test(name))) {
-    const options = Object.entries(env).flatMap((variable) => ["--setenv", ...variable]);
-    return { options, argv: ["/bin/sh", "-c", 'echo >&4 && exec "$@" 4>&- 8<&- 9<&-', "codex", ...argv], input: "" };
-  }
-  const capabilities = links.length > 0 ? ["--cap-add", "CAP_SYS_ADMIN", "--cap-add", "CAP_SETPCAP"] : [];
-  return {
-    options: [...capabilities, ...Object.entries(HOMELESS).flatMap((variable) => ["--setenv", ...variable])],
-    argv: ["/proc/self/fd/9", "process-helper", "enter"],
-    input: JSON.stringify({ argv, env, links } satisfies SandboxEntry),
-  };
+/** On a terminal, Ctrl+C reaches bwrap too, and its death would end a command that meant to carry on. */
+function onInterrupts(action: keyof typeof SIGNAL_ACTIONS): Step {
+  const settings = words(SIGNAL_ACTIONS[action], 0, 0, 0);
+  return { calls: [SIGINT, SIGQUIT].map((signal): Call => ["rt_sigaction", signal, settings, 0, 8]) };
+}
+
+function becomeCommand({ argv, cwd, env }: Program): Step {
+  const [name = ""] = argv;
+  const path = name.includes("/") ? resolve(cwd, name) : Bun.which(name, { PATH: env.PATH, cwd });
+  const execute: Call = ["execve", path ?? "", argv, assignments({ ...env, PWD: cwd })];
+  return { calls: [execute], failure: `${name}: ${path ? "cannot be run" : "not found"}`, status: path ? 126 : 127 };
 }
 
 async function firstProcess(report: number, info: number): Promise<number | undefined> {
@@ -67,55 +76,83 @@ async function firstProcess(report: number, info: number): Promise<number | unde
   return undefined;
 }
 
-/** `announce` is called with each placeholder before it is made. */
-export function confine(
-  program: Program,
-  policy: SandboxPolicy,
-  host: Host,
-  lifetimes: Lifetimes,
-  announce: (placeholder: string) => void,
-): Confined {
-  const bwrap = bwrapProgram(host);
-  const map = new AccessMap(policy);
+/** Lays the policy over the disk, with a link in place of each `.git` that a subfolder of a repository lacks. */
+function mapOf(policy: SandboxPolicy, surroundings: Surroundings, announce: (path: string) => void): AccessMap {
+  const { host, repositories, untilEmpty } = surroundings;
+  for (const { path, access, temporary } of policy.grants) {
+    const dotGit = join(path, ".git");
+    if (access !== "write" || temporary || policy.writableRoots.includes(dotGit) || !needsLinkPlaceholder(path))
+      continue;
+    announce(dotGit);
+    holdLinkPlaceholder(dotGit, untilEmpty);
+  }
+  const denied = host.instances.of(DeniedFiles).find(policy.grants);
+  return new AccessMap(policy).hide(denied).protectRepositories(repositories);
+}
+
+export function confine(program: Program, policy: SandboxPolicy, surroundings: Surroundings): Confined {
+  const { host, namespaces, untilSpawned, untilEmpty } = surroundings;
+  const { bwrap, enter } = sandboxPrograms(host);
+  const descriptors = new Descriptors(enter, untilSpawned);
+  const placeholders: string[] = [];
+  const announce = (path: string) => {
+    placeholders.push(path);
+    surroundings.announce(path);
+  };
+  const map = mapOf(policy, surroundings, announce);
   const cwd = resolveLinks(program.cwd);
   if (map.at(cwd) === "deny") throw new UserError(`Cannot run a command in ${cwd}: the sandbox hides that folder.`);
-  const reserve = (path: string) => {
-    announce(path);
-    return holdPlaceholder(path, lifetimes.run);
-  };
-  const sources: number[] = [];
-  const passAsDescriptor = (path: string) => {
-    const fd = openEntry(lifetimes.spawn, path);
-    if (fstatSync(fd).isSymbolicLink()) throw new UserError(`${path} has just become a link. Try again.`);
-    return String(FIRST_SOURCE_FD + sources.push(fd) - 1);
-  };
-  const mounts = planMounts(map, reserve, passAsDescriptor);
-  const inside = entryCommand(program, mounts.replaceableLinks);
+  const late = lateMounts(map, policy.grants);
+
+  const caches = cacheMounts(policy.writableRoots.length > 0 ? (namespaces?.caches ?? []) : [], map);
+  const substitutes = new Map(caches.mounts);
+  for (const [path, content] of policy.network ? sshConfigFiles() : []) {
+    if (map.at(path) === "read") substitutes.set(path, ["--ro-bind-data", String(descriptors.passText(content)), path]);
+  }
+  const mounts = mountOptions(map, {
+    substitutes,
+    reserve(path) {
+      announce(path);
+      return holdPlaceholder(path, untilEmpty);
+    },
+    passAsDescriptor(path) {
+      const fd = openEntry(untilSpawned, path);
+      if (fstatSync(fd).isSymbolicLink()) throw new UserError(`${path} has just become a link. Try again.`);
+      return String(descriptors.pass(fd));
+    },
+  });
+
+  const sockets = policy.network ? "all" : canCloseHostSockets() ? "unix" : "contained";
+  const info = memoryFile(untilEmpty);
   const options = [
     ...ISOLATION,
-    ...(policy.network ? [] : ["--unshare-net"]),
+    ...(policy.network || namespaces ? [] : ["--unshare-net"]),
     ...(program.tty ? [] : ["--new-session"]),
-    ...mounts.args,
-    ...inside.options,
-    ...["--chdir", cwd, "--seccomp", "6", "--info-fd", "7"],
+    ...mounts,
+    ...(late.length > 0 ? LATE_MOUNT_OPTIONS : []),
+    ...["--seccomp", String(descriptors.passText(seccompFilter(sockets))), "--info-fd", String(descriptors.pass(info))],
   ];
   // bwrap splits its options at NUL, so one inside a value would add options.
-  if (options.some((option) => option.includes("\0"))) throw new UserError("A path or variable holds a NUL character.");
-  const info = memoryFile(lifetimes.run);
-  const files = [
-    memoryFile(lifetimes.spawn, `${options.join("\0")}\0`),
-    memoryFile(lifetimes.spawn, seccompFilter(policy.network)),
-    info,
-    memoryFile(lifetimes.spawn, inside.input),
-    // The executable is passed by its handle, since an update may replace the file.
-    lifetimes.spawn.adopt(openSync(inside.input ? ownExecutable(host) : "/dev/null", "r"), closeSync),
-  ];
+  if (options.some((option) => option.includes("\0"))) throw new UserError("A path holds a NUL character.");
+  const joining = namespaces?.join(descriptors, { network: !policy.network, caches: caches.mounts.size > 0 }) ?? [];
+
+  const env = withoutVersionStamps({ ...program.env, ...caches.variables }, placeholders, host);
   const report = openPipe();
-  // On a terminal, Ctrl+C reaches bwrap too, and its death would end a command that meant to carry on.
-  const ignoreInterrupts = program.tty ? ["/bin/sh", "-c", 'trap "" INT QUIT; exec "$@"', "codex"] : [];
+  const reportFd = descriptors.pass(untilSpawned.adopt(report.writer, closeSync));
+  const started = firstProcess(report.reader, info);
+  // A failure before the report is never the command's. The folder is entered last, or it would lie below the mounts.
+  const run = descriptors.runBwrap(bwrap, options, surroundings.outerEnv, () => [
+    ...lateMountSteps(late, descriptors.next),
+    { calls: [["chdir", cwd]], failure: `Cannot enter ${cwd} in the sandbox.`, status: PATH_CHANGED },
+    ...(sockets === "unix" ? [closeHostSockets(descriptors.next)] : []),
+    onInterrupts("default"),
+    { calls: [writeText(reportFd, "\n")] },
+    descriptors.closeAll(),
+    becomeCommand({ ...program, cwd, env }),
+  ]);
   return {
-    argv: [...ignoreInterrupts, bwrap, "--args", "5", "--", ...inside.argv],
-    files: [lifetimes.spawn.adopt(report.writer, closeSync), ...files, ...sources],
-    started: firstProcess(report.reader, info),
+    ...descriptors.command([...(program.tty ? [onInterrupts("ignore")] : []), ...joining, run]),
+    started,
+    placeholders,
   };
 }

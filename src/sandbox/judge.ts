@@ -1,6 +1,8 @@
 // Decides whether an action runs, waits for a person, or is refused. Nothing here acts.
 import type { ApprovalPolicy } from "../protocol/settings.ts";
-import { accessTo, isWiderThan, type SandboxPolicy } from "./policy.ts";
+import { isListedIn, isNamedIn, type Target } from "./network/hosts.ts";
+import { isWiderThan, type SandboxPolicy } from "./policy.ts";
+import type { Access } from "./profile.ts";
 import { prefixToOffer } from "./rules/allow.ts";
 import { type Dialect, type Flavour, POSIX } from "./rules/dialect.ts";
 import { type Decision, isAllowed, type Rules } from "./rules/match.ts";
@@ -142,11 +144,11 @@ export async function judgeCommand(command: CommandRequest, guard: Guard): Promi
 }
 
 /** Judges a file tool's writes. `sandboxed` says whether they all stay where a sandboxed command could write. */
-export function judgeWrites(realPaths: string[], guard: Guard): Verdict {
+export function judgeWrites(realPaths: string[], guard: Guard, accessTo: (realPath: string) => Access): Verdict {
   if (guard.isPlanning) {
     return { kind: "refuse", reason: "Plan mode changes no files. Describe this change in your plan instead." };
   }
-  const outside = realPaths.filter((path) => accessTo(guard.sandbox, path) !== "write");
+  const outside = realPaths.filter((path) => accessTo(path) !== "write");
   const approvalReasons = guard.approvalPolicy === "untrusted" ? [UNTRUSTED] : [];
   if (outside.length > 0) {
     const reason = `The sandbox does not allow writing to ${outside.join(", ")}.`;
@@ -160,6 +162,24 @@ export function judgeTyping(script: string, sandbox: SandboxPolicy | undefined, 
   if (!isWiderThan(sandbox, guard.sandbox)) return { kind: "run", sandboxed: sandbox !== undefined };
   const reason = `This is typed into \`${script}\`, which has more permissions than the sandbox gives.`;
   return decide([{ kind: "sandbox_approval", reason, advice: "Run it as a command of its own." }], false, guard);
+}
+
+/** Judges a connection that a sandboxed command makes through the proxy. A denial wins over everything else. */
+export function judgeHost({ host, protocol }: Target, guard: Guard): Verdict {
+  const { allowed = [], denied = [], isFixed = true } = guard.sandbox.proxy ?? {};
+  const rules = guard.rules.network.filter((rule) => isNamedIn([rule.host], host));
+  const isRuled = (decision: Decision) => rules.some((rule) => rule.decision === decision);
+  if (isListedIn(denied, host) || isRuled("forbidden"))
+    return { kind: "refuse", reason: `The user's settings deny ${host}.` };
+  const isListed = isListedIn(allowed, host);
+  if (!isListed && isFixed) return { kind: "refuse", reason: `${host} is not on the administrator's list of hosts.` };
+  const isAllowedByRule = rules.some((rule) => rule.decision === "allow" && rule.protocol === protocol);
+  if (!isRuled("prompt") && (isListed || isAllowedByRule)) return { kind: "run", sandboxed: true };
+  const advice = `The user can add "${host}" = "allow" to the domains of features.network_proxy.`;
+  const approvalReason: ApprovalReason = isRuled("prompt")
+    ? { kind: "rules", reason: `A rule asks before ${host} is reached.`, advice: "Leave this step to the user." }
+    : { kind: "sandbox_approval", reason: `${host} is not on the list of hosts that the sandbox may reach.`, advice };
+  return decide([approvalReason], true, guard);
 }
 
 /** Whether the approval policy lets an MCP tool or server put a question to the person. */

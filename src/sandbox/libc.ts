@@ -4,8 +4,8 @@ import { closeSync, constants, openSync, readlinkSync, writeSync } from "node:fs
 import { UserError } from "../host/errors.ts";
 import { lazy } from "../host/lazy.ts";
 
-const O_CLOEXEC = 0x80000;
-const O_PATH = 0x200000;
+export const O_CLOEXEC = 0x80000;
+export const O_PATH = 0x200000;
 const MFD_CLOEXEC = 1;
 const F_SETFL = 4;
 
@@ -14,19 +14,13 @@ export const libc = lazy(
     dlopen("libc.so.6", {
       pipe2: { args: ["ptr", "i32"], returns: "i32" },
       fcntl: { args: ["i32", "i32", "i32"], returns: "i32" },
-      execve: { args: ["ptr", "ptr", "ptr"], returns: "i32" },
-      signal: { args: ["i32", "i64"], returns: "i64" },
-      mount: { args: ["ptr", "ptr", "ptr", "u64", "ptr"], returns: "i32" },
-      unshare: { args: ["i32"], returns: "i32" },
-      prctl: { args: ["i32", "u64", "u64", "u64", "u64"], returns: "i32" },
-      capset: { args: ["ptr", "ptr"], returns: "i32" },
       // Older C libraries do not wrap statx.
       syscall: { args: ["i32", "i32", "ptr", "i32", "u32", "ptr"], returns: "i32" },
       memfd_create: { args: ["ptr", "u32"], returns: "i32" },
     }).symbols,
 );
 
-export function cString(text: string): Buffer {
+function cString(text: string): Buffer {
   return Buffer.from(`${text}\0`);
 }
 

@@ -1,32 +1,42 @@
-// The bwrap arguments that build the file system which an access map describes.
+// The mounts that build the file system which an access map describes.
 import { readlinkSync } from "node:fs";
 import { dirname } from "node:path";
-import { ancestors } from "../host/paths.ts";
+import { UserError } from "../host/errors.ts";
+import { ancestors, isInside, resolveLinks } from "../host/paths.ts";
 import { type AccessMap, entryAt } from "./access-map.ts";
+import type { LateMount } from "./entry/late-mounts.ts";
 import { needsPlaceholder } from "./placeholders.ts";
-import type { Access } from "./profile.ts";
+import type { Access, Grant } from "./profile.ts";
 
-export interface Mounts {
-  args: string[];
-  /** Links that a command could replace. bwrap cannot mount on a link, so enter.ts does. */
-  replaceableLinks: string[];
+/** Each needs a mount, and the kernel allows 100,000 in all. */
+const MAX_DENIED_MATCHES = 10_000;
+
+export interface MountSources {
+  /** Keeps a folder at a missing path, if it can. */
+  reserve(path: string): boolean;
+  /** Opens a path, and gives the descriptor that bwrap will find it on. */
+  passAsDescriptor(path: string): string;
+  /** The bwrap options that put something else than the machine's own entry at a path. */
+  substitutes: Map<string, string[]>;
 }
 
-/** Each path that needs a mount of its own, parents first. `reserve` keeps a folder at a missing path, if it can. */
-function mountPoints(
-  map: AccessMap,
-  replaceableLinks: string[],
-  reserve: (path: string) => boolean,
-): Map<string, Access> {
-  const inWritable = (path: string) => path !== "/" && map.at(dirname(path)) === "write";
+/** A mount point cannot be renamed. Without mounts on these, moving a parent aside would free the path for another use. */
+function movableParentsOf(path: string, map: AccessMap): string[] {
+  return ancestors(dirname(path)).filter((parent) => isInWritable(parent, map));
+}
+
+const isInWritable = (path: string, map: AccessMap): boolean => path !== "/" && map.at(dirname(path)) === "write";
+
+/** Each path that bwrap mounts, parents first. */
+function mountPoints(map: AccessMap, { reserve, substitutes }: MountSources): Map<string, Access | undefined> {
   const ruled = [...map.rules]
     .filter(([path, access]) => access !== map.at(dirname(path)) || access === "write")
     .map(([path]) => path);
-  // A mount point cannot be renamed. Without this, moving a parent aside would free the path for something else.
-  const parents = [...ruled, ...replaceableLinks].flatMap((path) => ancestors(dirname(path)).filter(inWritable));
-  const points = new Map<string, Access>();
-  for (const path of [...new Set(["/", "/dev", "/proc", ...ruled, ...parents])].sort()) {
-    if (inWritable(path) && needsPlaceholder(path) && !reserve(path)) {
+  const parents = ruled.flatMap((path) => movableParentsOf(path, map));
+  const points = new Map<string, Access | undefined>();
+  for (const path of [...new Set(["/", "/dev", "/proc", ...ruled, ...parents, ...substitutes.keys()])].sort()) {
+    if (substitutes.has(path)) points.set(path, undefined);
+    else if (isInWritable(path, map) && needsPlaceholder(path) && !reserve(path)) {
       // A command might succeed where we failed, for instance after a chmod.
       if (points.has(dirname(path))) points.set(dirname(path), "read");
     } else if (entryAt(path)) {
@@ -36,20 +46,15 @@ function mountPoints(
   return points;
 }
 
-/** `passAsDescriptor` opens a path, and gives the descriptor that bwrap will find it on. */
-export function planMounts(
-  map: AccessMap,
-  reserve: (path: string) => boolean,
-  passAsDescriptor: (path: string) => string,
-): Mounts {
-  const linksIn = (access: Access) => [...map.links].filter((link) => map.at(dirname(link)) === access);
-  const replaceableLinks = linksIn("write");
+/** The options that have bwrap mount the map's rules. */
+export function mountOptions(map: AccessMap, sources: MountSources): string[] {
   const args: string[] = [];
   const hiddenFolders: string[] = [];
-  for (const [path, access] of mountPoints(map, replaceableLinks, reserve)) {
-    if (path === "/dev" || path === "/proc") args.push(`--${path.slice(1)}`, path);
+  for (const [path, access] of mountPoints(map, sources)) {
+    if (!access) args.push(...(sources.substitutes.get(path) ?? []));
+    else if (path === "/dev" || path === "/proc") args.push(`--${path.slice(1)}`, path);
     else if (access !== "deny")
-      args.push(access === "write" ? "--bind-fd" : "--ro-bind-fd", passAsDescriptor(path), path);
+      args.push(access === "write" ? "--bind-fd" : "--ro-bind-fd", sources.passAsDescriptor(path), path);
     // Devices do not open on a plain bind, so reading this fails rather than giving nothing.
     else if (!entryAt(path)?.isDirectory()) args.push("--ro-bind", "/dev/null", path);
     else {
@@ -57,8 +62,45 @@ export function planMounts(
       hiddenFolders.push(path);
     }
   }
-  for (const link of linksIn("deny")) {
-    if (!/^\/(dev|proc)\//.test(link)) args.push("--symlink", readlinkSync(link), link);
+  for (const link of map.links) {
+    if (map.at(dirname(link)) === "deny" && !/^\/(dev|proc)\//.test(link))
+      args.push("--symlink", readlinkSync(link), link);
   }
-  return { args: [...args, ...hiddenFolders.flatMap((path) => ["--remount-ro", path])], replaceableLinks };
+  return [...args, ...hiddenFolders.flatMap((path) => ["--remount-ro", path])];
+}
+
+/**
+ * Whether a denied path stays denied wherever its folders are moved: a glob denies it by its name alone, all over a
+ * writable root. Its folders then need no mounts, and can be renamed as usual.
+ */
+function deniedByName(grants: Grant[], map: AccessMap): (path: string) => boolean {
+  const byName = grants.flatMap(({ path, glob = "" }) => {
+    const root = resolveLinks(path);
+    return /^\*\*\/[^/]+$/.test(glob) && map.rules.get(root) === "write" ? { root, glob: new Bun.Glob(glob) } : [];
+  });
+  return (path) => byName.some(({ root, glob }) => isInside(path, root) && glob.match(path.slice(root.length + 1)));
+}
+
+/** The mounts for the map's links and for what its searches have found, parents first. */
+export function lateMounts(map: AccessMap, grants: Grant[]): LateMount[] {
+  const denied = [...map.found.values()].filter((access) => access === "deny").length;
+  if (denied > MAX_DENIED_MATCHES) {
+    const globs = [...new Set(grants.flatMap(({ glob }) => glob ?? []))].join(", ");
+    throw new UserError(
+      `The deny globs (${globs}) match ${denied} paths, and the sandbox can hide ${MAX_DENIED_MATCHES}. ` +
+        "Narrow them, or deny whole folders.",
+    );
+  }
+  const kinds = new Map<string, LateMount["kind"]>();
+  const isDeniedByName = deniedByName(grants, map);
+  const links = [...map.links].filter((link) => isInWritable(link, map));
+  const found = [...map.found].filter(([path]) => map.at(dirname(path)) !== "deny");
+  for (const path of [...links, ...found.map(([path]) => path).filter((path) => !isDeniedByName(path))]) {
+    for (const parent of movableParentsOf(path, map)) if (!map.rules.has(parent)) kinds.set(parent, "pin");
+  }
+  for (const link of links) kinds.set(link, "pin link");
+  for (const [path, access] of found) {
+    kinds.set(path, access === "read" ? "read" : entryAt(path)?.isDirectory() ? "hide folder" : "hide file");
+  }
+  return [...kinds].map(([path, kind]) => ({ path, kind })).sort((a, b) => (a.path < b.path ? -1 : 1));
 }

@@ -1,6 +1,6 @@
 // What a thread may read, write and reach. Commands and file tools answer to the same policy.
 import { basename, dirname, join, sep } from "node:path";
-import type { Config } from "../config/config.ts";
+import type { Config, HostFilter } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { ancestors, isInside, pathKey, resolveLinks } from "../host/paths.ts";
@@ -14,12 +14,16 @@ import {
   protectedIn,
   realPathOf,
 } from "./access-map.ts";
+import { DeniedFiles } from "./denied-files.ts";
 import { type Access, EVERYWHERE, type Grant, requiredDenials, resolveProfile } from "./profile.ts";
 
 export interface SandboxPolicy extends PathPolicy {
   /** Full access: there is no sandbox at all. */
   unrestricted: boolean;
+  /** Commands share the machine's network. Otherwise they have only their thread's loopback. */
   network: boolean;
+  /** The hosts that commands reach from there, through the proxy. */
+  proxy?: HostFilter;
   /** The writable roots, with links resolved. Parts of them are read-only: ask `accessTo`. */
   writableRoots: string[];
   /** codEx's own package, which no command can change, wherever it lies. */
@@ -102,7 +106,8 @@ export function sandboxPolicy(config: Config, host: Host, wanted: string[] = [])
   ];
   return {
     unrestricted: false,
-    network: profile.network && !config.features.network_proxy,
+    network: profile.network && !config.hostFilter,
+    proxy: profile.network ? config.hostFilter : undefined,
     writableRoots: writablePaths(grants),
     ownPackage,
     binding: denials.length > 0,
@@ -148,6 +153,7 @@ export function withoutWrites(usual: SandboxPolicy, config: Config): SandboxPoli
 export function isWiderThan(policy: SandboxPolicy | undefined, other: SandboxPolicy): boolean {
   if (other.unrestricted) return false;
   if (!policy || policy.unrestricted || (policy.network && !other.network)) return true;
+  if (policy.proxy && !other.proxy && !other.network) return true;
   return policy.writableRoots.some((root) => accessTo(other, root) !== "write");
 }
 
@@ -182,22 +188,36 @@ export function widen(
   const roots = write.filter(isOpen);
   return {
     ...policy,
-    network: policy.network || network,
+    network: policy.network || (network && !config.hostFilter?.isRequired),
     writableRoots: [...new Set([...policy.writableRoots, ...roots])],
     grants: [...policy.grants, ...roots.map((path): Grant => ({ path, access: "write" }))],
     limits: [...policy.limits, ...kept],
   };
 }
 
-/** What a sandboxed command could do, right now, with a path whose links are resolved. It need not exist. */
-export function accessTo(policy: SandboxPolicy, realPath: string): Access {
-  if (policy.unrestricted) return "write";
-  const matches = ({ path, glob }: Grant) => {
+function matchesDenyGlob({ grants }: SandboxPolicy, realPath: string): boolean {
+  return grants.some(({ path, glob }) => {
     if (!glob) return false;
     const folder = join(pathKey(resolveLinks(path)), "/");
     const pattern = new Bun.Glob(pathKey(glob).replaceAll(sep, "/"));
     const isMatch = (each: string) => pattern.match(each.slice(folder.length).replaceAll(sep, "/"));
     return ancestors(pathKey(realPath)).some((each) => each.startsWith(folder) && isMatch(each));
-  };
-  return policy.grants.some(matches) ? "deny" : new AccessMap(policy).at(realPath);
+  });
+}
+
+/** What the policy says of a path whose links are resolved, without searching the disk. The path need not exist. */
+export function accessTo(policy: SandboxPolicy, realPath: string): Access {
+  if (policy.unrestricted) return "write";
+  return matchesDenyGlob(policy, realPath) ? "deny" : new AccessMap(policy).at(realPath);
+}
+
+/**
+ * What a sandboxed command could do with each path right now, for the file tools. Unlike `accessTo`, this knows nested
+ * repositories, and the files that denied links lead to. It searches once, however many paths it is asked about.
+ */
+export function fileAccess(policy: SandboxPolicy, host: Host): (realPath: string) => Access {
+  if (policy.unrestricted) return () => "write";
+  const map = new AccessMap(policy).hide(host.instances.of(DeniedFiles).find(policy.grants));
+  return (realPath) =>
+    matchesDenyGlob(policy, realPath) ? "deny" : map.protectRepositories(ancestors(dirname(realPath))).at(realPath);
 }

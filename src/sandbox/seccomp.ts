@@ -12,6 +12,7 @@ const IO_URING_CALLS = [425, 426, 427];
 const TYPING_REQUESTS = [0x5412, 0x541c];
 /** IPv4, IPv6 and netlink end at the edge of the network namespace. Unix sockets and vsock do not. */
 const CONTAINED_FAMILIES = [2, 10, 16];
+const UNIX_FAMILY = 1;
 /** Stream and packet pairs stay connected to each other, while a datagram socket can send to any path. */
 const CONNECTED_TYPES = [1, 5];
 
@@ -24,7 +25,10 @@ function whenOneOf(values: number[], body: Program): Program {
   return values.flatMap((value): Program => [[0x15, 0, body.length, value], ...body]);
 }
 
-export function seccompFilter(network: boolean): Uint8Array {
+/** `unix` allows Unix sockets too, and counts on Landlock to keep the machine's own closed. */
+export type Sockets = "all" | "unix" | "contained";
+
+export function seccompFilter(allowed: Sockets): Uint8Array {
   const call = load(0);
   const architecture = load(4);
   const firstArgument = load(16);
@@ -32,15 +36,21 @@ export function seccompFilter(network: boolean): Uint8Array {
   const allow = verdict(0x7fff0000);
   const refuse = verdict(0x50000 | 1); // EPERM
   const absent = verdict(0x50000 | 38); // ENOSYS, which makes a program fall back on older calls
-  const sockets = [
-    ...whenOneOf([CALL.socket], [firstArgument, ...whenOneOf(CONTAINED_FAMILIES, allow), ...refuse]),
-    ...whenOneOf([CALL.socketpair], [secondArgument, mask(0xf), ...whenOneOf(CONNECTED_TYPES, allow), ...refuse]),
-  ];
+  const onlyFamilies = (families: number[]) =>
+    whenOneOf([CALL.socket], [firstArgument, ...whenOneOf(families, allow), ...refuse]);
+  const sockets = {
+    all: [],
+    unix: onlyFamilies([UNIX_FAMILY, ...CONTAINED_FAMILIES]),
+    contained: [
+      ...onlyFamilies(CONTAINED_FAMILIES),
+      ...whenOneOf([CALL.socketpair], [secondArgument, mask(0xf), ...whenOneOf(CONNECTED_TYPES, allow), ...refuse]),
+    ],
+  };
   const native = [
     call,
     ...whenOneOf([CALL.ioctl], [secondArgument, ...whenOneOf(TYPING_REQUESTS, refuse), ...allow]),
     ...whenOneOf([...KEYRING_CALLS, ...IO_URING_CALLS], absent),
-    ...(network ? [] : sockets),
+    ...sockets[allowed],
     mask(X32_BIT),
     ...whenOneOf([0], allow),
     ...absent,

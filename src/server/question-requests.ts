@@ -19,6 +19,11 @@ import type { Questions, ServerRequest } from "./questions.ts";
 const Decision = v.union([
   v.picklist(["accept", "acceptForSession", "decline", "cancel"]),
   v.object({ acceptWithExecpolicyAmendment: v.object({ execpolicy_amendment: v.array(v.string()) }) }),
+  v.object({
+    applyNetworkPolicyAmendment: v.object({
+      network_policy_amendment: v.object({ host: v.string(), action: v.picklist(["allow", "deny"]) }),
+    }),
+  }),
 ]);
 const Decided = v.object({ decision: Decision });
 const Answered = v.object({ answers: UserAnswers });
@@ -72,12 +77,16 @@ function approvalRequest(question: Question): ServerRequest<Answer> {
     };
   }
   const prefix = question.type === "command" ? question.prefix : undefined;
-  const amendment = prefix && { acceptWithExecpolicyAmendment: { execpolicy_amendment: prefix } };
+  const hostRule = question.type === "host" ? { host: question.host, action: "allow" } : undefined;
+  const amendment =
+    (prefix && { acceptWithExecpolicyAmendment: { execpolicy_amendment: prefix } }) ??
+    (hostRule && { applyNetworkPolicyAmendment: { network_policy_amendment: hostRule } });
   const read = (result: unknown): Answer => {
     if (!v.is(Decided, result)) return { decision: "decline" };
     if (typeof result.decision === "string") return { decision: result.decision };
     // Only the rule that was offered can be added.
-    return { decision: Bun.deepEquals(result.decision, amendment) ? "acceptPrefix" : "accept" };
+    if (Bun.deepEquals(result.decision, amendment)) return { decision: "acceptPrefix" };
+    return { decision: "applyNetworkPolicyAmendment" in result.decision ? "decline" : "accept" };
   };
   const common = { threadId, turnId, itemId, reason, startedAtMs: Date.now() };
   if (question.type === "permissions") {
@@ -92,7 +101,18 @@ function approvalRequest(question: Question): ServerRequest<Answer> {
     cwd: question.cwd,
     commandActions: [{ type: "unknown", command }],
     proposedExecpolicyAmendment: prefix,
-    availableDecisions: ["accept", amendment ?? "acceptForSession", "decline", "cancel"],
+    availableDecisions: [
+      "accept",
+      ...(prefix ? [] : ["acceptForSession"]),
+      ...(amendment ? [amendment] : []),
+      "decline",
+      "cancel",
+    ],
+    ...(question.type === "host" && {
+      approvalId: crypto.randomUUID(),
+      networkApprovalContext: { host: question.host, protocol: question.protocol.replace("_tcp", "Tcp") },
+      proposedNetworkPolicyAmendments: [hostRule],
+    }),
   };
   return { method: "item/commandExecution/requestApproval", params, read };
 }

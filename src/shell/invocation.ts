@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
+import type { HostGate } from "../sandbox/network/hosts.ts";
 import type { SandboxPolicy } from "../sandbox/policy.ts";
 import type { Flavour } from "../sandbox/rules/dialect.ts";
 
@@ -17,6 +18,7 @@ export interface CommandRequest {
   /** How much output one read can return whole, if that is more than usual. */
   wholeOutputMb?: number;
   sandbox: SandboxPolicy | undefined;
+  hostGate?: HostGate;
 }
 
 export interface Shell {

@@ -1,11 +1,14 @@
 // A started process, as both systems present it.
 import { settlesWithin } from "../host/waiting.ts";
 import type { Program } from "../sandbox/confine.ts";
+import type { HostGate } from "../sandbox/network/hosts.ts";
 import type { SandboxPolicy } from "../sandbox/policy.ts";
 import { type PipeOptions, spawnPiped } from "./pipes.ts";
 
 export interface Launch extends Program {
   sandbox: SandboxPolicy | undefined;
+  /** Without this, the sandbox's proxy lets the program reach no host. */
+  hostGate?: HostGate;
   /** What the program finds on descriptor 3. */
   attachment?: string;
   /** Takes stdout and stderr, in the order written. Without it, the program shares this process's three streams. */
@@ -25,6 +28,10 @@ export interface Launched {
   signal(signal: NodeJS.Signals): void;
   /** Ends the program and all that it started. */
   kill(): Promise<void>;
+  /** The TCP ports on which it listens, on Linux. `open` resolves to the address at which the person reaches one. */
+  ports?: { list(): number[]; open(port: number): Promise<string> };
+  /** On Linux, what the kernel keeps closed in its sandbox, as sentences, and the paths that placeholders hold. */
+  sandbox?: { limits: string[]; placeholders: string[] };
 }
 
 /** How long output may trail the exit. A background child can hold the pipe open for ever. */

@@ -1,10 +1,11 @@
 // Runs a thread's commands on Linux, in the user's shell and with what their profile sets up.
-import { UserError } from "../host/errors.ts";
+import { messageOf, UserError } from "../host/errors.ts";
 import { applyPolicy, launchEnvironment } from "./environment.ts";
 import { Guardian } from "./guardian.ts";
 import { type CommandRequest, findDefaultShell, type Invocation, invoke, type Shell, shellAt } from "./invocation.ts";
-import { launch } from "./launch.ts";
+import { launchUnconfined } from "./launch.ts";
 import type { Launch, Launched } from "./launched.ts";
+import { LinuxSandbox } from "./linux-sandbox.ts";
 import { captureLogin, type Login } from "./login.ts";
 import { isLogin, type Runner, type ShellContext } from "./runner.ts";
 
@@ -12,8 +13,11 @@ export class LinuxRunner implements Runner {
   private defaultShell: Shell | undefined;
   private guardian: Guardian | undefined;
   private login: Promise<Login> | undefined;
+  private readonly sandbox: LinuxSandbox;
 
-  constructor(private readonly context: ShellContext) {}
+  constructor(private readonly context: ShellContext) {
+    this.sandbox = new LinuxSandbox(context.host, context.closing);
+  }
 
   shellFor(name?: string): Shell {
     this.defaultShell ??= findDefaultShell(this.context.host);
@@ -21,7 +25,9 @@ export class LinuxRunner implements Runner {
   }
 
   warmUp(): void {
-    if (this.context.config.features.shell_snapshot) this.environmentFor({}).catch(() => {});
+    const { config } = this.context;
+    if (config.features.shell_snapshot) this.environmentFor({}).catch(() => {});
+    if (config.permissionProfile !== ":danger-full-access") this.sandbox.findRepositories(config).catch(() => {});
   }
 
   async commandPath(request: Pick<CommandRequest, "login">): Promise<string> {
@@ -36,12 +42,19 @@ export class LinuxRunner implements Runner {
     return this.runProgram({ ...request, ...this.invoke({ ...shell, path }, request.script, prelude), env, onOutput });
   }
 
-  runProgram(request: Launch): Promise<Launched> {
-    return launch(request, this.context.host, this.guard());
+  async runProgram(request: Launch): Promise<Launched> {
+    const { sandbox: policy, argv } = request;
+    const guardian = this.guard();
+    if (policy && !policy.unrestricted) return this.sandbox.launch(request, policy, this.context.config, guardian);
+    try {
+      return launchUnconfined(request, guardian);
+    } catch (error) {
+      throw new UserError(`Cannot run ${argv[0]}: ${messageOf(error)}`);
+    }
   }
 
   async close(): Promise<void> {
-    await this.guardian?.close();
+    await Promise.all([this.guardian?.close(), this.sandbox.close()]);
   }
 
   private invoke(shell: Shell, script: string, prelude: string): Invocation {

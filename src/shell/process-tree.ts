@@ -49,6 +49,11 @@ function membersOf({ tag, sessions }: Tree, known: Set<number>): Set<number> {
   return members;
 }
 
+/** The process itself, and then each generation below it. */
+export function descendantsOf(pid: number): number[] {
+  return [...membersOf({ sessions: [] }, new Set([pid]))];
+}
+
 /** Sends SIGTERM first, so that programs can remove their lock files, and then SIGKILL. */
 export async function endTree(tree: Tree): Promise<void> {
   const began = performance.now();

@@ -72,13 +72,13 @@ export class Session {
   /** The model knows that the command is running, and has yet to hear of its end. */
   isInBackground = false;
   wasKilled = false;
-  private exitCode: number | undefined;
+  exitCode: number | undefined;
   private isExitReported = false;
 
   constructor(
     readonly id: number,
     readonly request: CommandRequest,
-    private readonly launched: Launched,
+    readonly launched: Launched,
     private readonly recorder: OutputRecorder,
   ) {
     this.exited = launched.exited.then((status) => {

@@ -98,10 +98,10 @@ describe("layers", () => {
   });
 
   test("what would pass unnoticed gets a warning", () => {
-    const { load } = setUp("from_a_later_release = 1\nfeatures.network_proxy = true");
+    const { load } = setUp("from_a_later_release = 1\nfeatures.network_proxy = true\nsandbox_mode = 'workspace-write'");
     expect(load({ overrides: ["features.shel_tool=false"], addDirs: ["nowhere"] }).warnings).toEqual([
       "-c features.shel_tool: features.shel_tool is not a known key.",
-      expect.stringContaining("config.toml:2: features.network_proxy cuts sandboxed commands off"),
+      expect.stringContaining("config.toml:2: features.network_proxy reaches no host until"),
       expect.stringContaining("nowhere: there is no such folder"),
     ]);
   });

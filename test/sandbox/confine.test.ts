@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { SandboxUnavailable } from "../../src/sandbox/errors.ts";
-import { Box } from "../support/box.ts";
+import { Box, PACKAGE } from "../support/box.ts";
 import { afterTest } from "../support/cleanup.ts";
 import { openShells } from "../support/shells.ts";
 
@@ -43,11 +43,14 @@ test("offline, a command still reaches a server of its own", async () => {
   expect(await openShells(box).output(`'${process.execPath}' '${box.write("own.js", program)}'`)).toBe("own 1\n");
 });
 
-test("a command cannot type into its terminal, or open a datagram pair", async () => {
-  const script = `perl -e '$key = "x"; ioctl(STDIN, 0x5412, $key) or print "$!;"; socketpair(A, B, 1, 2, 0) or print "$!;";
-    socketpair(A, B, 1, 1, 0) and print "stream"'`;
-  const text = await openShells(new Box()).output(script, { tty: true });
-  expect(text).toBe("Operation not permitted;Operation not permitted;stream");
+test("a command cannot type into its terminal", async () => {
+  const script = `perl -e '$key = "x"; ioctl(STDIN, 0x5412, $key) or print "$!"'`;
+  expect(await openShells(new Box()).output(script, { tty: true })).toBe("Operation not permitted");
+});
+
+test.each([false, true])("a command inherits only its three streams, and default signals (tty: %p)", async (tty) => {
+  const text = await openShells(new Box()).output("ls -m /proc/self/fd; grep SigIgn /proc/self/status", { tty });
+  expect(text).toMatch(/^0, 1, 2, 3\r?\nSigIgn:\t0{16}\r?\n$/);
 });
 
 test("a command that fails in bwrap's words is still the command's failure", async () => {
@@ -57,6 +60,7 @@ test("a command that fails in bwrap's words is still the command's failure", asy
 
 test.each([false, true])("when bwrap fails, nothing runs and nothing is left (tty: %p)", async (tty) => {
   const box = new Box();
+  fs.cpSync(join(PACKAGE, "codex-resources/enter"), box.path("../package/codex-resources/enter"));
   box.write(
     "../package/codex-resources/bwrap",
     "#!/bin/sh\necho 'bwrap: setting up uid map: denied' >&2; exit 1",
@@ -78,4 +82,18 @@ test("replacing bwrap after its first use changes nothing", async () => {
   fs.rmSync(resources, { recursive: true });
   box.write(join(resources, "bwrap"), "#!/bin/sh\necho swapped", 0o755);
   expect(await output("echo intact")).toBe("intact\n");
+});
+
+// Only a user other than root sees root's files as nobody's, and only root can make a file in /etc/ssh.
+test.if(process.getuid() === 0)("ssh accepts the files that its system configuration includes", async () => {
+  const box = new Box(ONLINE);
+  box.write("../ssh/ssh_config", "Include /etc/ssh/ssh_config.d/*.conf\n");
+  box.write("../ssh/ssh_config.d/first.conf", "Port 2222\nInclude more\n");
+  fs.symlinkSync(box.write("../elsewhere", "User someone\n"), box.path("../ssh/more"));
+  fs.cpSync(PACKAGE, box.path("../package"), { recursive: true });
+  await Bun.$`chmod 755 ${box.root} && chown -R nobody ${box.home} ${box.workspace}`;
+  const asNobody = "setpriv --reuid=nobody --regid=nogroup --clear-groups";
+  const script = `mount --bind ../ssh /etc/ssh && ${asNobody} ../package/bin/codex sandbox -P :workspace -- ssh -G localhost`;
+  const shown = await Bun.$`unshare --mount sh -c ${script}`.cwd(box.workspace).env(box.env).text();
+  expect(shown).toMatch(/^user someone\n(.*\n)*port 2222$/m);
 });

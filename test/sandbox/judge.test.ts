@@ -2,8 +2,9 @@ import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { judgeCommand, judgeUnsandboxed, judgeWrites } from "../../src/sandbox/judge.ts";
+import { fileAccess } from "../../src/sandbox/policy.ts";
 import { parseRules } from "../../src/sandbox/rules/parse.ts";
-import { scratchFolder } from "../support/box.ts";
+import { Box, scratchFolder } from "../support/box.ts";
 
 const granular = (sandbox_approval, rules) => ({ granular: { sandbox_approval, rules, mcp_elicitations: true } });
 const POLICIES = ["on-request", "never", "untrusted", granular(true, false), granular(false, true)];
@@ -123,9 +124,12 @@ test.each([
 test("writes and a sandbox that cannot start, under each policy", () => {
   const { work, bin, guard } = scene();
   const row = (judge) => POLICIES.map((policy) => brief(judge(guard(policy)))).join(" ");
-  expect(row((each) => judgeWrites([join(work, "a")], each))).toBe("run-in run-in ask-in run-in run-in");
+  const access = ({ sandbox }) => fileAccess(sandbox, new Box().host);
+  expect(row((each) => judgeWrites([join(work, "a")], each, access(each)))).toBe("run-in run-in ask-in run-in run-in");
   for (const path of [join(bin, "a"), join(work, ".git/config")]) {
-    expect(row((each) => judgeWrites([join(work, "a"), path], each))).toBe("ask-out refuse ask-out ask-out refuse");
+    expect(row((each) => judgeWrites([join(work, "a"), path], each, access(each)))).toBe(
+      "ask-out refuse ask-out ask-out refuse",
+    );
     expect(judgeWrites([path], guard("never")).reason).toContain(path);
   }
   expect(row((each) => judgeUnsandboxed("No bwrap.", each))).toBe("ask-out refuse ask-out ask-out refuse");

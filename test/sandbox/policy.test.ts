@@ -3,19 +3,20 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { resolveLinks } from "../../src/host/paths.ts";
 import { isPlaceholder } from "../../src/sandbox/placeholders.ts";
-import { accessTo } from "../../src/sandbox/policy.ts";
+import { fileAccess } from "../../src/sandbox/policy.ts";
 import { Box, until } from "../support/box.ts";
 import { openShells } from "../support/shells.ts";
 
 const listing = (box) => fs.readdirSync(box.workspace).sort();
 const custom = (lines) => ({ profile: "p", config: `default_permissions = "p"\n[permissions.p]\n${lines}` });
 
-/** Checks `accessTo` and a real command against the same table. A missing file counts as readable. */
+/** Checks the file tools' answers and a real command against the same table. A missing file counts as readable. */
 async function expectAccess(box, options, table) {
   const { policy, output } = openShells(box, options);
   const paths = Object.keys(table);
   const tabulate = (answers) => Object.fromEntries(paths.map((path, index) => [path, answers[index]]));
-  expect(tabulate(paths.map((path) => accessTo(policy, resolveLinks(box.path(path)))))).toEqual(table);
+  const accessTo = fileAccess(policy, box.host);
+  expect(tabulate(paths.map((path) => accessTo(resolveLinks(box.path(path)))))).toEqual(table);
   const probe = (path) =>
     `if mkdir -p "$(dirname '${path}')" && touch '${path}'; then echo write
      elif ${box.has(path) ? `cat '${path}' >/dev/null` : true}; then echo read; else echo deny; fi 2>/dev/null`;
@@ -54,6 +55,31 @@ test("the folders that a .git file leads to are read-only, and cannot be moved a
   await expectAccess(box, {}, { ".git": "read", "deep/store/config": "read", "deep/other": "write" });
   await openShells(box).run("mv deep moved; rm .git");
   expect(listing(box)).toEqual([".git", "deep"]);
+});
+
+test("a nested repository is read-only as the top one is, and cannot be moved aside", async () => {
+  const box = new Box();
+  for (const path of ["vendor/x/.git/config", "deep/store/config", "node_modules/y/.git/config"]) box.write(path, "");
+  box.write("linked/.git", "gitdir: ../deep/store\n");
+  await expectAccess(
+    box,
+    {},
+    {
+      ...{ "vendor/x/.git/config": "read", "vendor/x/.git/hooks/new": "read", "vendor/x/source": "write" },
+      ...{ "linked/.git": "read", "linked/source": "write" },
+    },
+  );
+  const { output } = openShells(box);
+  const tries = ["mv vendor v", "mv vendor/x vendor/y", "touch deep/store/config", "cd vendor/x && touch .git/new"];
+  tries.push(`touch "/proc/1/root$PWD/vendor/x/.git/new"`, "umount vendor/x/.git", "touch node_modules/y/.git/config");
+  const script = tries.map((each) => `(${each}) 2>/dev/null && echo done || echo refused`).join("\n");
+  const expected = `${"refused\n".repeat(6)}done\n`;
+  const online = openShells(box, { config: "sandbox_workspace_write.network_access = true" });
+  expect([await output(script), await online.output(script)]).toEqual([expected, expected]);
+  expect(await output("touch .git/new", { cwd: box.path("vendor/x") })).toContain("Read-only");
+  await expectAccess(box, custom('extends = ":workspace"\nfilesystem.":workspace_roots".".git" = "write"'), {
+    "vendor/x/.git/config": "write",
+  });
 });
 
 test("a protected name that is a link keeps both the link and its target", async () => {

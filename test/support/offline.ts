@@ -1,7 +1,8 @@
 // Runs a file's tests where there is no network but a loopback of their own, so fixed ports are free and nothing leaves.
 import { expect, test } from "bun:test";
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { PACKAGE } from "./box.ts";
+import { Box, PACKAGE } from "./box.ts";
 
 const TIME_LIMIT_MS = 240_000;
 
@@ -17,13 +18,19 @@ export function startOffline(args, { confinement = [], ...options }) {
   return Bun.spawn(command, { env: { ...process.env, CODEX_TEST_OFFLINE: "1" }, stdout: "inherit", ...options });
 }
 
-export function offline(file, defineTests) {
-  if (IS_OFFLINE) return defineTests();
+/** `hosts` replaces /etc/hosts there, and each address in `routes` leads to the loopback. Those tests run as root. */
+export function offline(file, defineTests, { hosts, routes = [] } = {}) {
+  if (IS_OFFLINE) {
+    for (const range of routes) execFileSync("ip", ["route", "add", "local", range, "dev", "lo"]);
+    return defineTests();
+  }
   test(
     "its tests pass in a network of their own",
     async () => {
+      const asRoot = ["--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL"];
+      const names = hosts ? [...asRoot, "--ro-bind", new Box().write("hosts", hosts), "/etc/hosts"] : [];
       const child = startOffline(["test", "--timeout=60000", file], {
-        confinement: OWN_PROCESSES,
+        confinement: [...OWN_PROCESSES, ...names],
         stderr: "pipe",
         timeout: TIME_LIMIT_MS,
       });

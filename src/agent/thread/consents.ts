@@ -4,17 +4,18 @@ import type { Host } from "../../host/host.ts";
 import type { Approval, Permissions } from "../../protocol/questions.ts";
 import type { Guard } from "../../sandbox/judge.ts";
 import { widen } from "../../sandbox/policy.ts";
-import { allowPrefix } from "../../sandbox/rules/files.ts";
+import { allowHost, allowPrefix } from "../../sandbox/rules/files.ts";
 import type { PrefixRule } from "../../sandbox/rules/match.ts";
 import type { ThreadSettings } from "./settings.ts";
 
 const confinementOf = ({ config, guard }: ThreadSettings): string =>
   JSON.stringify([config.permissionProfile, guard.isPlanning]);
 
-/** What "for this session" covers: this very command, this MCP tool, or each of these files. */
+/** What "for this session" covers: this very command, this host, this MCP tool, or each of these files. */
 function subjectsOf(approval: Approval, settings: ThreadSettings): string[] {
   const subject = (...parts: unknown[]) => JSON.stringify([confinementOf(settings), ...parts]);
   if (approval.type === "command") return [subject(approval.argv, approval.cwd, approval.sandboxed)];
+  if (approval.type === "host") return [subject(approval.type, approval.host, approval.port)];
   return approval.type === "mcpToolCall"
     ? [subject(approval.server, approval.tool)]
     : approval.writes.map((path) => subject(path));
@@ -44,11 +45,15 @@ export class Consents {
     for (const subject of subjectsOf(approval, settings)) this.approved.add(subject);
   }
 
-  /** Saves a rule for a command, or a setting for an MCP tool. */
+  /** Saves a rule for a command or a host, or a setting for an MCP tool. */
   async approveForGood(approval: Approval, settings: ThreadSettings): Promise<void> {
     if (approval.type === "command" && approval.prefix) {
       await allowPrefix(this.host.codexHome, approval.prefix);
       this.newRules.push({ pattern: approval.prefix.map((word) => [word]), decision: "allow" });
+    }
+    if (approval.type === "host") {
+      await allowHost(this.host.codexHome, approval.host, approval.protocol);
+      this.approveForSession(approval, settings);
     }
     if (approval.type === "mcpToolCall" && approval.keyPath) {
       await (await import("../../config/edit.ts")).editConfig(this.host, [

@@ -172,8 +172,20 @@ export class Thread {
   backgroundCommands(): BackgroundCommand[] {
     return this.services.shells.running().map((session) => {
       const { script: command, cwd } = session.request;
-      return { id: session.id, command, cwd, output: session.transcript() };
+      return {
+        id: session.id,
+        command,
+        cwd,
+        output: session.transcript(),
+        ports: session.launched.ports?.list() ?? [],
+      };
     });
+  }
+
+  openPort({ id, port }: { id: number; port: number }): Promise<string> {
+    const ports = this.services.shells.session(id)?.launched.ports;
+    if (!ports) throw new UserError(`The command that listened on port ${port} has ended.`);
+    return ports.open(port);
   }
 
   async stopCommands(): Promise<void> {

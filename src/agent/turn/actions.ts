@@ -2,6 +2,7 @@
 // to end, and made known to rewind. Nothing leaves the sandbox but by a rule or a person's answer.
 import type { Config } from "../../config/config.ts";
 import { messageOf } from "../../host/errors.ts";
+import type { Host } from "../../host/host.ts";
 import { applyPlan } from "../../patch/apply.ts";
 import { planPatch } from "../../patch/plan.ts";
 import type { CommandItem, FileChangeItem, McpResult, McpToolCallItem, ThreadItem } from "../../protocol/items.ts";
@@ -17,7 +18,7 @@ import {
   judgeWrites,
   type Verdict,
 } from "../../sandbox/judge.ts";
-import { accessTo, withoutWrites } from "../../sandbox/policy.ts";
+import { fileAccess, withoutWrites } from "../../sandbox/policy.ts";
 import { plainlyReads } from "../../sandbox/rules/reading.ts";
 import { CONTROL_C } from "../../shell/session.ts";
 import type { CommandRequest, Session, Shells } from "../../shell/terminals.ts";
@@ -34,6 +35,8 @@ import { BYTES_PER_TOKEN, truncateMiddle } from "../../tools/truncate.ts";
 import type { Approvals, AskHooks } from "./approvals.ts";
 import { endedCommand, startedCommand } from "./command-item.ts";
 import { Declined } from "./declined.ts";
+import { HostApprovals } from "./host-approvals.ts";
+import { CommandGate, SandboxNotes } from "./sandbox-notes.ts";
 import type { Turn } from "./turn.ts";
 import { canWriteTo, commandWriter, outsideWriter } from "./writers.ts";
 
@@ -45,6 +48,8 @@ interface Call {
   itemId: string;
   signal: AbortSignal;
   askHooks: AskHooks;
+  /** This is set for a script's call, whose result the model may never see. It sends text with the next request. */
+  notify?(text: string): void;
 }
 
 /** `writer` is absent if the command cannot write where rewind looks. */
@@ -62,7 +67,11 @@ function kept({ content, structuredContent }: McpResult): McpResult {
 }
 
 export class Actions {
+  private readonly notes = new SandboxNotes();
+  private readonly hosts: HostApprovals;
+
   constructor(
+    private readonly host: Host,
     private readonly turn: Turn,
     private readonly config: Config,
     private readonly guard: () => Guard,
@@ -70,7 +79,9 @@ export class Actions {
     private readonly approvals: Approvals,
     /** Whatever may write goes through this, so that rewind can tell the turn's work from the person's. */
     private readonly tracker: StepTracker | undefined,
-  ) {}
+  ) {
+    this.hosts = new HostApprovals(guard, approvals, turn.signal);
+  }
 
   perform(action: Action, call: Call): Promise<ToolResult> {
     switch (action.does) {
@@ -128,11 +139,17 @@ export class Actions {
       // Nobody has learnt this session's ID, so nobody could stop it later.
       if (call.signal.aborted) await session.kill();
       call.signal.throwIfAborted();
-      return result;
+      return this.withNotes(result, session, call);
     } finally {
       if (writer) await this.tracker?.end(writer);
       if (session.state !== "running") await completed;
     }
+  }
+
+  private withNotes(result: ToolResult, session: Session, { notify }: Call): ToolResult {
+    const notes = this.notes.about(session);
+    if (notes) notify?.(notes);
+    return notes && typeof result.output === "string" ? { ...result, output: `${result.output}\n${notes}` } : result;
   }
 
   /** A command that only reads needs no snapshot. While the first is being taken, the sandbox holds it to that. */
@@ -160,7 +177,8 @@ export class Actions {
     }
   }
 
-  private async launch(action: CommandAction, { argv, cwd }: CommandItem, call: Call): Promise<StartedCommand> {
+  private async launch(action: CommandAction, item: CommandItem, call: Call): Promise<StartedCommand> {
+    const { argv, cwd } = item;
     const { turn, shells } = this;
     const { command, escalate, justification, prefixRule } = action;
     const { itemId } = call;
@@ -170,7 +188,8 @@ export class Actions {
         return { type: "command", itemId, argv, cwd, sandboxed, reason, prefix };
       });
       call.signal.throwIfAborted();
-      return this.startCommand({ ...command, sandbox: isSandboxed ? guard.sandbox : undefined }, call);
+      const hostGate = new CommandGate((target) => this.hosts.refusalOf(target, item));
+      return this.startCommand({ ...command, hostGate, sandbox: isSandboxed ? guard.sandbox : undefined }, call);
     };
     const shell = { flavour: shells.shellFor(command).flavour, usesDefaultShell: argv[0] === shells.defaultShell.path };
     const request = { script: command.script, cwd, escalate, justification, prefixRule, ...shell };
@@ -193,10 +212,10 @@ export class Actions {
         return { type: "command", itemId: call.itemId, argv, cwd, sandboxed: false, reason };
       });
     }
-    const work = () => {
+    const work = async () => {
       call.signal.throwIfAborted();
       if (chars) session.write(chars);
-      return finish();
+      return this.withNotes(await finish(), session, call);
     };
     const writer = this.tracker?.writerOf(session);
     return writer && this.tracker ? this.tracker.during({ ...writer }, work) : work();
@@ -206,11 +225,12 @@ export class Actions {
   private async applyPatch({ patch, cwd, finish }: PatchAction, call: Call): Promise<ToolResult> {
     const { itemId } = call;
     const guard = this.guard();
-    const plan = planPatch(patch, cwd, (path) => accessTo(guard.sandbox, path) !== "deny");
+    const accessTo = fileAccess(guard.sandbox, this.host);
+    const plan = planPatch(patch, cwd, (path) => accessTo(path) !== "deny");
     const { changes, writes } = plan;
     const complete = this.start<FileChangeItem>({ type: "fileChange", id: itemId, changes, status: "inProgress" });
     try {
-      await this.obey(judgeWrites(writes, guard), call, ({ reason }) => ({
+      await this.obey(judgeWrites(writes, guard, accessTo), call, ({ reason }) => ({
         type: "fileChange",
         itemId,
         reason,
@@ -231,7 +251,8 @@ export class Actions {
   }
 
   private async readFile({ path, finish }: ReadAction): Promise<ToolResult> {
-    if (accessTo(this.guard().sandbox, path) === "deny") throw new Declined(`The sandbox forbids reading ${path}.`);
+    if (fileAccess(this.guard().sandbox, this.host)(path) === "deny")
+      throw new Declined(`The sandbox forbids reading ${path}.`);
     return finish();
   }
 

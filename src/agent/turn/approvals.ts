@@ -5,7 +5,7 @@ import type { ThreadLog } from "../../rollout/log.ts";
 import type { CallContext } from "../../tools/tool.ts";
 import type { Consents } from "../thread/consents.ts";
 import type { ThreadSettings } from "../thread/settings.ts";
-import { DeclinedByUser } from "./declined.ts";
+import { Declined, DeclinedByUser } from "./declined.ts";
 import type { TurnModel } from "./model.ts";
 import type { Turn } from "./turn.ts";
 
@@ -28,6 +28,7 @@ export class Approvals {
   async approve(approval: Approval, signal: AbortSignal, askHooks: AskHooks): Promise<void> {
     const { consents, settings } = this;
     if (consents.covers(approval, settings) || (await askHooks(approval))) return;
+    if (signal.aborted) throw new Declined("The turn has ended, so the user was not asked.");
     const answer = await this.decide(approval, signal, this.log);
     if (answer.decision === "cancel") this.turn.stop();
     if (answer.decision === "decline" || signal.aborted) {

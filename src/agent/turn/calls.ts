@@ -114,7 +114,8 @@ export class ToolRunner {
     const context = this.contextFor(origin, signal, isFromScript);
     return hooks.aroundCall(tool, given, context, async (input, askHooks) => {
       const outcome = await tool.run(input, context);
-      return "does" in outcome ? actions.perform(outcome, { itemId: context.itemId, signal, askHooks }) : outcome;
+      const call = { itemId: context.itemId, signal, askHooks, notify: isFromScript ? context.notify : undefined };
+      return "does" in outcome ? actions.perform(outcome, call) : outcome;
     });
   }
 

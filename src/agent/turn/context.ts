@@ -32,13 +32,26 @@ function tagged(role: Block["role"], tag: string, body: Block["text"]): Block {
   };
 }
 
-function describeSandbox({ sandbox }: Guard): string {
+function describeSandbox({ sandbox }: Guard, shell: ThreadSettings["shell"]): string {
   if (sandbox.unrestricted) return "There is no sandbox: commands can change any file and reach the network.";
   const roots = sandbox.writableRoots.map((root) => JSON.stringify(root)).join(", ");
   const writes = roots
     ? `They can write only under ${roots}, where .git, .codex, .agents and .aws stay read-only.`
     : "They cannot write anywhere.";
-  return `Commands and patches run in a sandbox. ${writes} The network is ${sandbox.network ? "open" : "closed"}.`;
+  const isLinux = shell.flavour === "posix";
+  const caches = roots && isLinux ? " Tool caches such as ~/.cache can be written, but only for this run." : "";
+  return `Commands and patches run in a sandbox. ${writes}${caches} ${describeNetwork(sandbox, isLinux)}`;
+}
+
+function describeNetwork({ network, proxy }: Guard["sandbox"], isLinux: boolean): string {
+  if (network) return "The network is open.";
+  if (!isLinux) return "The network is closed.";
+  const loopback =
+    "Your commands share a localhost of their own: leave a server running as a session, and call it from the next command. The user opens its port with /ps.";
+  if (!proxy) return `The network is closed. ${loopback}`;
+  const hosts =
+    proxy.allowed.length > 0 ? `It allows ${proxy.allowed.join(", ")}, and for other hosts` : "For each host";
+  return `The network is reached only through the proxy in HTTPS_PROXY and ALL_PROXY. ${hosts} it asks the user by itself if it may, so just run the command. ${loopback}`;
 }
 
 function describeApprovals({ approvalPolicy: policy, sandbox }: Guard): string {
@@ -78,9 +91,9 @@ const AGENTS_MD: Block = {
 const BLOCKS: Block[] = [
   tagged("developer", "developer_instructions", ({ config }) => config.settings.developer_instructions),
   tagged("developer", "managed_developer_instructions", ({ config }) => config.settings.required?.instructions),
-  tagged("developer", "permissions instructions", ({ config, guard }) =>
+  tagged("developer", "permissions instructions", ({ config, guard, shell }) =>
     config.settings.include_permissions_instructions
-      ? `${describeSandbox(guard)}\n${describeApprovals(guard)}`
+      ? `${describeSandbox(guard, shell)}\n${describeApprovals(guard)}`
       : undefined,
   ),
   {

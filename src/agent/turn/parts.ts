@@ -79,7 +79,7 @@ export function assembleParts({
         mayAsk && frontEnd.requestUserInput ? (questions, call) => approvals.askUser(questions, call) : undefined,
     }),
   );
-  const actions = new Actions(turn, config, guard, shells, approvals, tracker);
+  const actions = new Actions(host, turn, config, guard, shells, approvals, tracker);
   const tools = new ToolRunner({
     turn,
     settings,

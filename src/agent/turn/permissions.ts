@@ -24,6 +24,8 @@ function refuseUnasked(host: Host, { guard, config }: ThreadSettings, asked: Per
     throw new Declined("The approval policy does not allow asking for permissions. Work within the sandbox.");
   }
   if (config.isProfileBinding) throw new Declined("The administrator does not allow widening the sandbox.");
+  if (asked.network && config.hostFilter?.isRequired)
+    throw new Declined("The administrator limits the network to some hosts.");
   const widened = widen(guard.sandbox, asked, config, host);
   const closed = asked.write.filter(
     (path) => accessTo(guard.sandbox, path) === "deny" || accessTo(widened, path) !== "write",

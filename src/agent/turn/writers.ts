@@ -16,8 +16,8 @@ export function commandWriter(owner: string, { script, sandbox }: Pick<CommandRe
   return {
     label: script,
     owner,
-    // A sandbox without the network closes Unix sockets too.
-    isConfined: !isOpen && !sandbox.network,
+    // With neither the network nor the proxy, a command reaches no program that codEx does not follow.
+    isConfined: !isOpen && !sandbox.network && !sandbox.proxy,
     mayUseGit: isOpen || sandbox.writableRoots.some((root) => root.split(sep).includes(".git")),
   };
 }

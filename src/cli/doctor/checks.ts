@@ -52,12 +52,13 @@ async function checkSignIn(host: Host, { settings }: Config): Promise<Finding> {
   }
 }
 
-async function runTrial(host: Host, config: Config, sandbox: SandboxPolicy | undefined): Promise<void> {
+/** Resolves to what the kernel keeps closed in the sandbox. */
+async function runTrial(host: Host, config: Config, sandbox: SandboxPolicy | undefined): Promise<string[]> {
   const shells = new Shells(host, config, { threadId: "", withheld: credentialVariables(config.settings) });
   try {
     const session = await shells.start({ script: "echo ready", cwd: config.cwd, tty: false, sandbox }, () => {});
     const { text, exitCode } = await session.read(TIMEOUT_MS, new AbortController().signal);
-    if (exitCode === 0 && text.includes("ready")) return;
+    if (exitCode === 0 && text.includes("ready")) return session.launched.sandbox?.limits ?? [];
     const problem = exitCode === undefined ? "did not finish" : `exited with status ${exitCode}`;
     throw new UserError(`\`echo ready\` ${problem}. ${text.trim()}\nCheck your shell's profile.`);
   } finally {
@@ -75,7 +76,8 @@ async function checkSandbox(host: Host, config: Config): Promise<Finding> {
   if (policy.unrestricted) {
     return { status: "warning", summary: 'It is off. To confine commands, set sandbox_mode = "workspace-write".' };
   }
-  await runTrial(host, config, policy);
+  const limits = await runTrial(host, config, policy);
+  if (limits.length > 0) return { status: "warning", summary: limits.join("\n") };
   return ok(`commands start under ${config.permissionProfile}`);
 }
 

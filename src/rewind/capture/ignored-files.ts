@@ -2,10 +2,11 @@
 // stored as it was. Those that the turn leaves alone never become objects. Ignored folders are not entered.
 import * as fs from "node:fs";
 import { extname } from "node:path";
+import { isSettled } from "../../host/file-times.ts";
 import { absolutePath, childOf, parentOf, systemPath } from "../names.ts";
 import { withFile } from "../store/chunks.ts";
 import { MB } from "../workspace.ts";
-import { IGNORED, isSettled, STAMP_LENGTH, type StatCache } from "./stat-cache.ts";
+import { IGNORED, STAMP_LENGTH, type StatCache } from "./stat-cache.ts";
 import { statsAt } from "./stats-at.ts";
 import { type FileStats, OPEN_PLAIN_FILE } from "./store-files.ts";
 

@@ -248,7 +248,7 @@ export class Scan {
     rules: IgnoreRules | undefined,
   ): Node | FolderDraft | "unchanged" | undefined {
     const absolute = `${this.root}/${path}`;
-    if (stats.mode & STICKY && isPlaceholder(shownPath(absolute))) return undefined;
+    if ((stats.mode & STICKY || name === ".git") && isPlaceholder(shownPath(absolute))) return undefined;
     const isOffLimits = name === ".git" || this.excluded.includes(absolute);
     if (stats.isDirectory() && !isOffLimits) {
       if (path.split("/").length > MAX_DEPTH) return unseen("deep");

@@ -1,5 +1,7 @@
 // The stat cache lets a capture skip files that have not changed. If it is lost or damaged, every file is read.
+
 import { existsSync, readFileSync, rmSync, type Stats } from "node:fs";
+import { isSettled } from "../../host/file-times.ts";
 import { listFolder } from "../../host/files.ts";
 import type { Store } from "../store/store.ts";
 
@@ -36,17 +38,6 @@ export function statCacheFileOf(addedFolder: string): string {
 
 export function statCacheFilesIn(store: Store): string[] {
   return listFolder(store.dir).filter((name) => name.startsWith(STAT_CACHE_FILE));
-}
-
-export const CLOCK_TICK_MS = 20;
-const COARSEST_TICK_MS = 2000;
-
-/** A time in whole seconds suggests a file system whose clock ticks as slowly as every two seconds. */
-const coarseTickOf = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? COARSEST_TICK_MS : 0);
-
-/** A file that was written within the clock's last tick could be written again and keep the same stamp. */
-export function isSettled({ ctimeMs }: Pick<Stats, "ctimeMs">, readAt: number): boolean {
-  return ctimeMs + (coarseTickOf(ctimeMs) || CLOCK_TICK_MS) < readAt;
 }
 
 export function stamp(stamps: Float64Array, index: number, stats: Stats, startedAt: number): void {

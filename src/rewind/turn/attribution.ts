@@ -1,7 +1,7 @@
+import { CLOCK_TICK_MS } from "../../host/file-times.ts";
 import { pathKey } from "../../host/paths.ts";
 import { fileSystemOf } from "../capture/file-systems.ts";
 import type { IgnoredChange } from "../capture/ignored-files.ts";
-import { CLOCK_TICK_MS } from "../capture/stat-cache.ts";
 import { statsAt } from "../capture/stats-at.ts";
 import { fileNode } from "../capture/store-files.ts";
 import { parentOf, pathIn, shownPath } from "../names.ts";

@@ -22,13 +22,22 @@ export async function loadRules(config: Pick<Config, "ruleFolders" | "requiredRu
   return { ...rules, prefixes: [...rules.prefixes, ...config.requiredRules] };
 }
 
-/** Appends an "always allow" rule. It counts from the next `loadRules`. */
-export async function allowPrefix(codexHome: string, words: string[]): Promise<void> {
+/** Each of JSON's escapes means the same in Starlark. */
+const literal = (text: string): string => JSON.stringify(text);
+
+/** Both append an "always allow" rule, which counts from the next `loadRules`. */
+export function allowPrefix(codexHome: string, words: string[]): Promise<void> {
+  return appendRule(codexHome, `prefix_rule(pattern=[${words.map(literal).join(", ")}], decision="allow")`);
+}
+
+export function allowHost(codexHome: string, host: string, protocol: string): Promise<void> {
+  return appendRule(codexHome, `network_rule(host=${literal(host)}, protocol=${literal(protocol)}, decision="allow")`);
+}
+
+async function appendRule(codexHome: string, rule: string): Promise<void> {
   const { waitForLock } = await import("../../host/lock.ts");
   using _lock = await waitForLock(join(codexHome, "tmp", "rules.lock"), "exclusive");
   const file = join(codexHome, "rules", "default.rules");
-  // Each of JSON's escapes means the same in Starlark.
-  const rule = `prefix_rule(pattern=[${words.map((word) => JSON.stringify(word)).join(", ")}], decision="allow")`;
   const bytes = readDocumentBytes(file) ?? Buffer.alloc(0);
   const lines = decodeText(bytes).split(/\r?\n/);
   if (lines.includes(rule)) return;

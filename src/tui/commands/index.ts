@@ -28,6 +28,7 @@ function lazyRun<Name extends string>(load: () => Promise<Record<NoInfer<Name>, 
 
 const model = () => import("./model.ts");
 const preferences = () => import("./preferences.ts");
+const background = () => import("./background.ts");
 const reports = () => import("./reports.ts");
 const restore = () => import("../restore/commands.ts");
 const sharing = () => import("./sharing.ts");
@@ -174,12 +175,12 @@ export const COMMANDS: Record<string, SlashCommand> = {
   ps: {
     description: "List the commands that are still running",
     allowedInSide: true,
-    run: lazyRun(reports, "listCommands"),
+    run: lazyRun(background, "listCommands"),
   },
   stop: {
     description: "Stop the commands that are still running",
     allowedInSide: true,
-    run: lazyRun(reports, "stopCommands"),
+    run: lazyRun(background, "stopCommands"),
   },
   clear: {
     description: "Clear the screen and start a new thread",

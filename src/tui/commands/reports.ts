@@ -1,16 +1,15 @@
-// /status, /usage, /debug-config and /warnings, and /ps with /stop.
+// /status, /usage, /debug-config and /warnings.
 
 import { VERSION } from "../../host/identity.ts";
 import type { LimitWindow } from "../../protocol/account.ts";
 import type { TokenUsage } from "../../protocol/items.ts";
 import { approvalsOf, compactNumber, modelOf, percentOfContextUsed, permissionsOf } from "../status/items.ts";
 import { percentLeft, periodOf, windowsOf } from "../status/limits.ts";
-import { clean, headline, oneLine, plural, shortPath, truncate, wrapAfter } from "../text.ts";
+import { clean, headline, oneLine, shortPath, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Ui } from "../ui.ts";
 import { showPager } from "../views/pager.ts";
 
-const OUTPUT_LINES = 3;
 const BAR_CELLS = 20;
 
 /** A row without a value is left out. */
@@ -90,29 +89,4 @@ export async function warnings(ui: Ui): Promise<void> {
   if (all.length === 0) return ui.notice("There are no warnings.");
   const rows = (width: number) => all.flatMap((text) => [...wrapAfter(style.warning("⚠ "), clean(text), width), ""]);
   await showPager(ui, { title: "Warnings", rows });
-}
-
-export async function listCommands(ui: Ui): Promise<void> {
-  const running = await ui.agent.request("thread/backgroundTerminals/list", { threadId: ui.thread.id });
-  if (running.length === 0) return ui.notice("No commands are running.");
-  ui.print((width) => [
-    headline("Running", "(/stop ends them)"),
-    ...running.flatMap(({ command, output }) => {
-      const tail = output
-        .split(/[\r\n]+/)
-        .filter(Boolean)
-        .slice(-OUTPUT_LINES);
-      return [
-        ...wrapAfter(style.dim("  $ "), oneLine(command), width),
-        ...tail.map((line) => style.dim(truncate(`    ${clean(line)}`, width))),
-      ];
-    }),
-  ]);
-}
-
-export async function stopCommands(ui: Ui): Promise<void> {
-  const threadId = ui.thread.id;
-  const { length } = await ui.agent.request("thread/backgroundTerminals/list", { threadId });
-  await ui.agent.request("thread/backgroundTerminals/clean", { threadId });
-  ui.notice(length > 0 ? `Stopped ${plural(length, "command")}.` : "No commands are running.");
 }

@@ -10,7 +10,7 @@ import { style } from "../theme.ts";
 import { nested } from "../transcript/tool-cells.ts";
 import type { Ui } from "../ui.ts";
 import { menu } from "../views/menu.ts";
-import { approval, subjectOf } from "./approval.ts";
+import { approval, lastsForTurn, subjectOf } from "./approval.ts";
 import type { Panels } from "./panels.ts";
 import { Questions } from "./questions.ts";
 
@@ -34,7 +34,7 @@ export async function askApproval(
   session.transcript.setAwaitsApproval(question.itemId, true);
   const answer = (await panels.ask(question.threadId, view, withdrawn)) ?? { decision: "cancel" };
   session.transcript.setAwaitsApproval(question.itemId, false);
-  const scopes = question.type === "permissions" ? { ...SCOPES, accept: "for this turn" } : SCOPES;
+  const scopes = lastsForTurn(question) ? { ...SCOPES, accept: "for this turn" } : SCOPES;
   if (answer.decision === "decline")
     session.notice(`You declined${answer.reason ? `: ${answer.reason}` : ""}`, "refused");
   else if (answer.decision !== "cancel") session.notice(`You approved that ${scopes[answer.decision]}`, "approved");

@@ -1,9 +1,9 @@
-// Asks whether a command, a patch or an MCP tool may run, or the sandbox be widened. What is asked about shows whole,
+// Asks whether a command, a patch or an MCP tool may run, a host be reached, or the sandbox be widened. What is asked about shows whole,
 // or else says how much does not, and Yes then leads through the pager first.
 import { shellJoin } from "../../host/quote.ts";
 import type { Answer, Question } from "../../protocol/questions.ts";
 import type { Action } from "../keys/actions.ts";
-import { clean, indent, oneLine, plural, shortPath, wrap, wrapAfter } from "../text.ts";
+import { clean, indent, oneLine, plural, shortPath, truncate, wrap, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import { counts, linesOf, nameOf, renderLines } from "../transcript/diff.ts";
 import { paintScript, scriptOf } from "../transcript/scripts.ts";
@@ -23,11 +23,18 @@ const SHORTCUTS: Partial<Record<Action<"approval"> | "chord", Decision>> = {
   cancel: "cancel",
 };
 
-const SUBJECTS = { command: "this command", fileChange: "these files", mcpToolCall: "this tool", permissions: "this" };
+const SUBJECTS = {
+  host: "this host",
+  command: "this command",
+  fileChange: "these files",
+  mcpToolCall: "this tool",
+  permissions: "this",
+};
 const TITLES = {
   fileChange: "Make these edits?",
   mcpToolCall: "Call this MCP tool?",
   permissions: "Let every command do this?",
+  host: "Let commands reach this host?",
 };
 
 /** Characters that take no room or pass for a space, which could make a command read as another. */
@@ -35,10 +42,13 @@ const INVISIBLE = /(?! )[\r\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 const escapeInvisible = (text: string): string =>
   text.replace(INVISIBLE, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 
+export const lastsForTurn = ({ type }: Question): boolean => type === "permissions" || type === "host";
+
 export function subjectOf(question: Question, cwd: string): string {
   if (question.type === "command") return `run ${scriptOf(question.argv)}`;
   if (question.type === "mcpToolCall") return `call ${question.server}.${question.tool}`;
   if (question.type === "permissions") return "widen the sandbox";
+  if (question.type === "host") return `reach ${question.host}`;
   return `edit ${question.writes.map((path) => shortPath(path, cwd)).join(", ")}`;
 }
 
@@ -56,6 +66,10 @@ function requestRows(question: Question, cwd: string, width: number): string[] {
     const writes = question.write.map((path) => `Write to ${style.code(escapeInvisible(oneLine(shortPath(path))))}`);
     const network = question.network ? ["Reach any host on the network"] : [];
     return [...network, ...writes].flatMap((line) => wrapAfter("→ ", line, width));
+  }
+  if (question.type === "host") {
+    const running = truncate(`While this runs: ${oneLine(scriptOf(question.argv))}`, width);
+    return [...wrapAfter("→ ", style.code(`${question.host}:${question.port}`), width), style.dim(running)];
   }
   const [shell = ""] = question.argv;
   const isUsualShell = /^(\/usr(\/local)?)?\/bin\/[^/]+$/.test(shell) || shell === process.env.SHELL;
@@ -86,13 +100,13 @@ function choicesFor(question: Question, { keymap }: Screen): Choice<Decision>[] 
   };
   const prefix = question.type === "command" && question.prefix && escapeInvisible(shellJoin(question.prefix));
   const subject = SUBJECTS[question.type];
-  const canSave = question.type === "mcpToolCall" && question.keyPath;
+  const canSave = question.type === "host" || (question.type === "mcpToolCall" && question.keyPath);
   return [
-    choice(question.type === "permissions" ? "Yes, for this turn" : "Yes, this once", "approve"),
+    choice(lastsForTurn(question) ? "Yes, for this turn" : "Yes, this once", "approve"),
     prefix
       ? choice(`Yes, and always for commands that start with \`${prefix}\``, "approve_for_prefix")
       : choice(`Yes, and allow ${subject} for the rest of the session`, "approve_for_session"),
-    ...(canSave ? [choice("Yes, and always allow this tool", "approve_for_prefix")] : []),
+    ...(canSave ? [choice(`Yes, and always allow ${subject}`, "approve_for_prefix")] : []),
     choice("No, and stop the turn", "decline"),
     choice("No, and say what to do instead", "deny"),
   ];

@@ -1,0 +1,32 @@
+// Puts a thread's versions of the tool caches where one command looks for them.
+import { type AccessMap, entryAt } from "./access-map.ts";
+import type { SharedCache } from "./namespaces.ts";
+
+/** A cache that the machine lacks is mounted in here, since /dev is the one folder that is the sandbox's own. */
+const MISSING_CACHES = "/dev/caches";
+
+interface CacheMounts {
+  /** The options for bwrap, by the path that they mount. */
+  mounts: Map<string, string[]>;
+  variables: Record<string, string>;
+}
+
+/** A cache that the policy hides, names, or lets commands really write stays as the policy has it. */
+export function cacheMounts(caches: SharedCache[], map: AccessMap): CacheMounts {
+  const isPlainlyReadable = (path: string) => map.at(path) === "read" && !map.rules.has(path);
+  const mounts = new Map<string, string[]>();
+  const variables: Record<string, string> = {};
+  for (const { path, view, kept, redirect } of caches.filter(({ path }) => isPlainlyReadable(path))) {
+    if (!redirect) {
+      mounts.set(path, ["--bind", view, path]);
+      for (const each of kept.filter((each) => isPlainlyReadable(each) && entryAt(each)?.isSymbolicLink() === false)) {
+        mounts.set(each, ["--ro-bind", each, each]);
+      }
+    } else if (!entryAt(path)) {
+      const target = `${MISSING_CACHES}/${redirect}`;
+      mounts.set(target, ["--bind", view, target]);
+      variables[redirect] = target;
+    }
+  }
+  return { mounts, variables };
+}

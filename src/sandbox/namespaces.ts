@@ -1,0 +1,154 @@
+// What the sandboxed commands of one thread share: a network that is only a loopback, and the overlays on tool caches.
+// A holder process makes the namespaces, and each command joins them before its own bubblewrap starts. The holder waits
+// on a pipe, so it removes the thread's folder however codEx ends.
+import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { messageOf } from "../host/errors.ts";
+import { listFolder, makePrivateFolder } from "../host/files.ts";
+import { type Host, SYSTEM_PATH } from "../host/host.ts";
+import { tryLockDescriptor } from "../host/lock.ts";
+import { resolveLinks } from "../host/paths.ts";
+import { settlesWithin } from "../host/waiting.ts";
+import { entryAt } from "./access-map.ts";
+import { sandboxPrograms } from "./bwrap.ts";
+import type { Cache } from "./caches.ts";
+import { type Call, type Step, writeText } from "./entry/call-list.ts";
+import { Descriptors } from "./entry/descriptors.ts";
+import { memoryFile } from "./libc.ts";
+
+/** `view` is where the thread's version of the cache is, in the holder's mount namespace. */
+export interface SharedCache extends Cache {
+  view: string;
+}
+
+type Namespace = "user" | "net" | "mnt";
+
+const MS_REMOUNT = 0x20;
+const MNT_DETACH = 2;
+/** A folder is locked a moment after it is made. */
+const ABANDONED_AFTER_MS = 60_000;
+/** Large caches go on being removed after codEx has ended. */
+const REMOVAL_WAIT_MS = 200;
+
+/** The folders of threads whose holder died with them, as in a power cut. */
+function abandonedIn(parent: string): string[] {
+  return listFolder(parent)
+    .map((name) => join(parent, name))
+    .filter((folder) => {
+      if (Date.now() - (entryAt(folder)?.mtimeMs ?? Date.now()) < ABANDONED_AFTER_MS) return false;
+      using handles = new DisposableStack();
+      return tryLockDescriptor(handles.adopt(openSync(folder, "r"), closeSync), "exclusive");
+    });
+}
+
+function mountOverlay({ path, view }: SharedCache): Call {
+  const escaped = (text: string) => text.replace(/[\\,:]/g, "\\$&");
+  for (const name of ["upper", "work"]) mkdirSync(join(view, name));
+  const layers = `lowerdir=${escaped(path)},upperdir=${escaped(view)}/upper,workdir=${escaped(view)}/work`;
+  // `volatile` spares a flush of the whole disk at each remount. Without the others, the real cache could not change.
+  return ["mount", "overlay", view, "overlay", 0, `${layers},userxattr,volatile,index=off,xino=off`];
+}
+
+export class ThreadNamespaces {
+  /** The caches that can be written, and those that the kernel could not overlay. */
+  readonly caches: SharedCache[] = [];
+  readonly readOnlyCaches: string[] = [];
+  /** A private folder that goes with the thread. Commands cannot see it. */
+  folder = "";
+  private readonly handles = new Map<Namespace, number>();
+  private readonly lifetime = new DisposableStack();
+  private holder: Bun.Subprocess<"pipe", "pipe", "pipe"> | undefined;
+
+  private constructor(private readonly host: Host) {}
+
+  /** Rejects, with the reason, if this machine cannot give such namespaces. */
+  static async open(host: Host, caches: Cache[]): Promise<ThreadNamespaces> {
+    const namespaces = new ThreadNamespaces(host);
+    try {
+      await namespaces.start(caches);
+      await namespaces.tryJoining();
+      return namespaces;
+    } catch (error) {
+      await namespaces.close();
+      throw new Error(messageOf(error).trim());
+    }
+  }
+
+  /** The steps that take a process into these namespaces. */
+  join(descriptors: Descriptors, { network, caches }: { network: boolean; caches: boolean }): Step[] {
+    const calls = [...this.handles]
+      .filter(([name]) => ({ user: true, net: network, mnt: caches })[name])
+      .flatMap(([, handle]): Call[] => {
+        const fd = descriptors.pass(handle);
+        return [
+          ["setns", fd, 0],
+          ["close", fd],
+        ];
+      });
+    // An overlay remembers what was missing below it. A remount forgets, so what was downloaded outside is found.
+    const refresh = this.overlays().map(({ view }): Call => ["mount", 0, view, 0, MS_REMOUNT, 0]);
+    return [{ calls, failure: "Not permitted to join the thread's namespaces." }, { calls: caches ? refresh : [] }];
+  }
+
+  async close(): Promise<void> {
+    void this.holder?.stdin.end();
+    if (this.holder) await settlesWithin(this.holder.exited, REMOVAL_WAIT_MS);
+    this.lifetime.dispose();
+  }
+
+  private overlays(): SharedCache[] {
+    return this.caches.filter(({ redirect }) => !redirect);
+  }
+
+  private makeFolder(caches: Cache[]): string[] {
+    const parent = join(resolveLinks(this.host.codexHome), "tmp", "sandboxes");
+    makePrivateFolder(parent);
+    const abandoned = abandonedIn(parent);
+    this.folder = mkdtempSync(join(parent, "thread-"));
+    tryLockDescriptor(this.lifetime.adopt(openSync(this.folder, "r"), closeSync), "exclusive");
+    for (const [index, cache] of caches.entries()) {
+      const view = join(this.folder, String(index));
+      mkdirSync(view);
+      this.caches.push({ ...cache, view });
+    }
+    return [this.folder, ...abandoned];
+  }
+
+  private async start(caches: Cache[]): Promise<void> {
+    const { bwrap, enter } = sandboxPrograms(this.host);
+    const toRemove = this.makeFolder(caches);
+    using files = new DisposableStack();
+    const descriptors = new Descriptors(enter, files);
+    const info = memoryFile(files);
+    const options = "--unshare-user --unshare-net --cap-add ALL --dev-bind / / --info-fd".split(" ");
+    const hold: Call[] = [
+      ...this.overlays().map(mountOverlay),
+      writeText(1, "\n"),
+      ["read", 0, new Uint8Array(1), 1],
+      ...this.overlays().map(({ view }): Call => ["umount", view, MNT_DETACH]),
+      ["execve", Bun.which("rm", { PATH: SYSTEM_PATH }) ?? "", ["rm", "-rf", "--", ...toRemove], []],
+    ];
+    const run = descriptors.runBwrap(bwrap, [...options, String(descriptors.pass(info))], {}, () => [{ calls: hold }]);
+    this.holder = descriptors.spawn([run]);
+    this.holder.unref();
+    if ((await this.holder.stdout.getReader().read()).done) throw new Error(await this.holder.stderr.text());
+
+    const proc = `/proc/${JSON.parse(readFileSync(`/proc/self/fd/${info}`, "utf8"))["child-pid"]}`;
+    for (const name of ["user", "net", "mnt"] as const) {
+      this.handles.set(name, this.lifetime.adopt(openSync(`${proc}/ns/${name}`, "r"), closeSync));
+    }
+    const mounts = readFileSync(`${proc}/mountinfo`, "utf8");
+    for (const cache of this.overlays()) {
+      if (mounts.includes(`/${basename(this.folder)}/${basename(cache.view)} `)) continue;
+      this.caches.splice(this.caches.indexOf(cache), 1);
+      this.readOnlyCaches.push(cache.path);
+    }
+  }
+
+  private async tryJoining(): Promise<void> {
+    using files = new DisposableStack();
+    const descriptors = new Descriptors(sandboxPrograms(this.host).enter, files);
+    const trial = descriptors.spawn(this.join(descriptors, { network: true, caches: true }));
+    if ((await trial.exited) !== 0) throw new Error(await trial.stderr.text());
+  }
+}

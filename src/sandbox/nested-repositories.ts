@@ -1,0 +1,41 @@
+// Finds the repositories inside a workspace. Git runs what their configuration and hooks name, as it does for the top one.
+import { dirname, join } from "node:path";
+import { setImmediate as letOthersRun } from "node:timers/promises";
+import { readTextIfPresent } from "../host/files.ts";
+import { entryAt } from "./access-map.ts";
+import { FolderSearch } from "./folder-search.ts";
+
+/** A home folder may hold millions of folders. The nearest are searched first, and submodules need no search. */
+const MAX_FOLDERS = 20_000;
+const SLICE_MS = 4;
+
+function submodulesOf(repository: string): string[] {
+  const file = join(repository, ".gitmodules");
+  const listed = (entryAt(file)?.isFile() && readTextIfPresent(file)) || "";
+  return [...listed.matchAll(/^\s*path\s*=\s*"?(.+?)"?\s*$/gm)].map(([, path = ""]) => join(repository, path));
+}
+
+export class NestedRepositories {
+  private readonly searches = new Map<string, FolderSearch>();
+
+  /** Resolves to the folders that may hold a `.git`. It stops early once `signal` fires. */
+  async find(roots: string[], signal: AbortSignal): Promise<string[]> {
+    const repositories = new Set(roots);
+    let pausedAt = performance.now();
+    for (const root of roots) {
+      const rules = { wants: (_: string, name: string) => name === ".git", enters: isSearched };
+      const search = this.searches.getOrInsertComputed(root, () => new FolderSearch(root, rules));
+      for (const { found } of search.folders().take(MAX_FOLDERS)) {
+        for (const path of found) repositories.add(dirname(path));
+        if (performance.now() - pausedAt < SLICE_MS) continue;
+        await letOthersRun();
+        if (signal.aborted) break;
+        pausedAt = performance.now();
+      }
+    }
+    return [...new Set([...repositories, ...[...repositories].flatMap(submodulesOf)])];
+  }
+}
+
+/** Package managers replace what is in node_modules as they please. */
+const isSearched = (_: string, name: string): boolean => name !== "node_modules";

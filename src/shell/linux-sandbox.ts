@@ -1,0 +1,147 @@
+// Starts the sandboxed commands of one thread on Linux, and owns what they share. None ever runs outside its sandbox.
+import type { Config } from "../config/config.ts";
+import { messageOf, UserError } from "../host/errors.ts";
+import type { Host } from "../host/host.ts";
+import { failedToStart } from "../sandbox/bwrap.ts";
+import { findCaches } from "../sandbox/caches.ts";
+import { confine } from "../sandbox/confine.ts";
+import { canCloseHostSockets } from "../sandbox/entry/landlock.ts";
+import { PATH_CHANGED } from "../sandbox/entry/late-mounts.ts";
+import { memoryFile } from "../sandbox/libc.ts";
+import { ThreadNamespaces } from "../sandbox/namespaces.ts";
+import { NestedRepositories } from "../sandbox/nested-repositories.ts";
+import type { Listener } from "../sandbox/network/bridge.ts";
+import type { SandboxPolicy } from "../sandbox/policy.ts";
+import { proxyVariables } from "../sandbox/tool-settings.ts";
+import type { Guardian } from "./guardian.ts";
+import { portsOf, spawn } from "./launch.ts";
+import { type Launch, type Launched, type Spawned, statusOf } from "./launched.ts";
+import type { ListeningPort } from "./ports.ts";
+import { endSandbox, sendSignal, TREE_VARIABLE } from "./process-tree.ts";
+
+export class LinuxSandbox {
+  private readonly nested = new NestedRepositories();
+  private repositories: { config: Config; found: Promise<string[]> } | undefined;
+  /** This resolves to the reason if the machine cannot give them. */
+  private namespaces: Promise<ThreadNamespaces | string> | undefined;
+  private proxy: Promise<Listener> | undefined;
+  /** The commands that are running on the thread's loopback, oldest first. */
+  private readonly onLoopback = new Set<Launch>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly closing: AbortSignal,
+  ) {}
+
+  /** Each turn has a config of its own, and so a search of its own. A repository that it makes stays writable in it. */
+  findRepositories(config: Config): Promise<string[]> {
+    if (this.repositories?.config !== config) {
+      const roots = config.permissionProfile === ":read-only" ? [] : config.workspaceRoots;
+      this.repositories = { config, found: this.nested.find(roots, this.closing) };
+    }
+    return this.repositories.found;
+  }
+
+  /** Resolves once the program has begun. */
+  async launch(request: Launch, policy: SandboxPolicy, config: Config, guardian: Guardian): Promise<Launched> {
+    const { host } = this;
+    this.namespaces ??= ThreadNamespaces.open(host, findCaches(request.env, host.home)).catch(messageOf);
+    const shared = await this.namespaces;
+    const namespaces = typeof shared === "string" ? undefined : shared;
+    const env = { ...request.env, ...(await this.networkVariables(policy, namespaces)) };
+    const repositories = await this.findRepositories(config);
+    this.closing.throwIfAborted();
+
+    using untilEmpty = new DisposableStack();
+    using untilSpawned = new DisposableStack();
+    const confined = confine({ ...request, env }, policy, {
+      ...{ host, namespaces, repositories, untilSpawned, untilEmpty },
+      outerEnv: { [TREE_VARIABLE]: guardian.newTag() },
+      announce: (path) => guardian.watchPlaceholder(path),
+    });
+    if (!policy.network) untilEmpty.adopt(this.onLoopback.add(request), (running) => void running.delete(request));
+    const attachment = request.attachment === undefined ? "ignore" : memoryFile(untilSpawned, request.attachment);
+    const outside = { argv: confined.argv, cwd: "/", env: {}, tty: request.tty };
+
+    // Until the command has begun, any output may be the sandbox's complaint.
+    const early: Uint8Array[] = [];
+    let deliver = (bytes: Uint8Array): unknown => early.push(Uint8Array.from(bytes));
+    let spawned: Spawned;
+    try {
+      spawned = spawn(outside, [attachment, ...confined.files], request.onOutput && ((bytes) => deliver(bytes)));
+    } catch (error) {
+      throw failedToStart(messageOf(error), host);
+    }
+    untilSpawned.dispose();
+    const firstProcess = await confined.started;
+    if (firstProcess === undefined) {
+      const status = await statusOf(spawned);
+      const complaint = Buffer.concat(early).toString();
+      throw status === PATH_CHANGED ? new UserError(complaint.trim()) : failedToStart(complaint, host);
+    }
+    deliver = request.onOutput ?? deliver;
+    for (const bytes of early) deliver(bytes);
+
+    const { child } = spawned;
+    const running = untilEmpty.move();
+    const emptied = child.exited.then(() => endSandbox(firstProcess)).then(() => running.dispose());
+    const forward = async (server: ListeningPort) => {
+      if (!namespaces) throw new UserError(`The port cannot be opened. ${describeLimits(shared, policy)[0]}`);
+      return (await import("../sandbox/network/forward.ts")).forwardPort(server, namespaces, host, running);
+    };
+    return {
+      pid: child.pid,
+      exited: emptied.then(() => statusOf(spawned)),
+      type: (chars) => child.terminal?.write(chars),
+      signal: (signal) => sendSignal(-firstProcess, signal),
+      kill() {
+        child.kill("SIGKILL");
+        return emptied;
+      },
+      ports: portsOf(child.pid, policy.network ? undefined : forward),
+      sandbox: { limits: describeLimits(shared, policy), placeholders: confined.placeholders },
+    };
+  }
+
+  async close(): Promise<void> {
+    (await this.proxy?.catch(() => undefined))?.[Symbol.dispose]();
+    const shared = await this.namespaces;
+    if (typeof shared === "object") await shared.close();
+  }
+
+  private async networkVariables(policy: SandboxPolicy, namespaces?: ThreadNamespaces): Promise<Launch["env"]> {
+    if (policy.network) return {};
+    if (!policy.proxy || !namespaces) return { CODEX_SANDBOX_NETWORK_DISABLED: "1" };
+    // A connection does not say which command has made it. The newest has the settings that the person last chose.
+    const currentRules = () => {
+      const { sandbox, hostGate: gate } = [...this.onLoopback].at(-1) ?? {};
+      return sandbox?.proxy && gate && { filter: sandbox.proxy, gate };
+    };
+    this.proxy ??= import("../sandbox/network/proxy.ts").then(({ startProxy }) =>
+      startProxy(namespaces, currentRules, this.host),
+    );
+    return proxyVariables((await this.proxy).port);
+  }
+}
+
+/** What this machine's kernel keeps closed that the sandbox would otherwise allow, and why. */
+function describeLimits(shared: ThreadNamespaces | string, { network }: SandboxPolicy): string[] {
+  const limits: string[] = [];
+  if (typeof shared === "string") {
+    limits.push(
+      `Commands cannot share namespaces on this machine (${shared}), so each has a loopback of its own, ` +
+        "tool caches are read-only, and there is no network proxy.",
+    );
+  } else if (shared.readOnlyCaches.length > 0) {
+    limits.push(
+      `These caches are read-only, since the kernel would not overlay them: ${shared.readOnlyCaches.join(", ")}. ` +
+        "That takes Linux 5.11, and a $CODEX_HOME on a local disk.",
+    );
+  }
+  if (!network && !canCloseHostSockets()) {
+    limits.push(
+      "Commands cannot make Unix sockets, since this kernel's Landlock cannot keep the machine's own closed.",
+    );
+  }
+  return limits;
+}

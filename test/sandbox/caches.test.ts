@@ -1,0 +1,81 @@
+import { expect, test } from "bun:test";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { Box, until } from "../support/box.ts";
+import { sh } from "../support/model.ts";
+import { openShells } from "../support/shells.ts";
+
+const inHome = (box, path) => join(box.home, path);
+const layersOf = (box) => fs.readdirSync(join(box.codexHome, "tmp/sandboxes"));
+
+test("a thread reads the warm cache and writes its own, and the real one never changes", async () => {
+  const box = new Box();
+  box.env.UV_CACHE_DIR = join(box.root, "odd, name");
+  for (const name of ["old", "gone"]) box.write(inHome(box, `.cache/tool/${name}`), "warm\n");
+  box.write(join(box.env.UV_CACHE_DIR, "old"), "");
+  const [thread, other] = [openShells(box), openShells(box)];
+  await thread.output('cd ~/.cache/tool; echo new > new; echo changed >> old; rm gone; echo uv > "$UV_CACHE_DIR/new"');
+  const look = 'cat ~/.cache/tool/* "$UV_CACHE_DIR"/*';
+  expect(await thread.output(look)).toBe("new\nwarm\nchanged\nuv\n");
+  expect([await other.output(look), await thread.output(look, { sandbox: undefined })]).toEqual(
+    Array(2).fill("warm\nwarm\n"),
+  );
+});
+
+test("what is downloaded outside the sandbox is found by the next command", async () => {
+  const box = new Box();
+  box.write(inHome(box, ".npm/old"), "");
+  const { output } = openShells(box);
+  await output("mkdir ~/.npm/index; touch ~/.npm/index/own; cat ~/.npm/index/fetched ~/.npm/fetched; ls -R ~/.npm");
+  for (const path of ["index/fetched", "fetched"]) box.write(inHome(box, `.npm/${path}`), "found\n");
+  expect(await output("cat ~/.npm/index/fetched ~/.npm/fetched")).toBe("found\nfound\n");
+});
+
+test("a cache that the machine lacks is the thread's alone, and none is made in the home folder", async () => {
+  const box = new Box();
+  const { output } = openShells(box);
+  await output(
+    'for each in "$XDG_CACHE_HOME" "$npm_config_cache" "$CARGO_HOME" "$GOPATH"; do echo x > "$each/new"; done',
+  );
+  expect(await output("cat /dev/caches/*/new")).toBe("x\n".repeat(4));
+  expect(fs.readdirSync(box.home)).toEqual([".codex"]);
+});
+
+test("installed programs, hidden files and a read-only sandbox stay as they were", async () => {
+  const box = new Box();
+  for (const path of [".cargo/bin/cargo", ".cargo/config.toml", ".cache/token", ".npm/old"])
+    box.write(inHome(box, path), "SECRET");
+  const config =
+    '[permissions.p]\nextends = ":workspace"\nfilesystem = { "~/.cache/token" = "deny", "~/.npm" = "deny" }';
+  const tries =
+    "touch ~/.cargo/bin/new ~/.cargo/config.toml; cat ~/.cache/token ~/.npm/old; ls ~/.codex/tmp; touch ~/.cargo/.lock";
+  expect(await openShells(box, { profile: "p", config }).output(tries)).toMatch(
+    /^(.*Read-only file system\n){2}(.*Permission denied\n){2}.*No such file or directory\n$/,
+  );
+  expect(await openShells(box, { profile: ":read-only" }).output("touch ~/.cache/new")).toContain("Read-only");
+});
+
+test("a cache that the profile lets commands write is the real one", async () => {
+  const box = new Box();
+  box.write(inHome(box, ".cache/pip/old"), "");
+  const config = `sandbox_workspace_write.writable_roots = ["${inHome(box, ".cache/pip")}"]`;
+  await openShells(box, { config }).output("touch ~/.cache/pip/new ~/.cache/other");
+  expect([".cache/pip/new", ".cache/other"].map((path) => box.has(inHome(box, path)))).toEqual([true, false]);
+});
+
+test("the thread's layers go when codEx ends, even by SIGKILL, and with them those of a power cut", async () => {
+  const box = new Box();
+  box.write(inHome(box, ".cache/old"), "");
+  const abandoned = join(box.codexHome, "tmp/sandboxes/thread-old");
+  box.write(join(abandoned, "0/upper/file"), "");
+  fs.utimesSync(abandoned, 0, 0);
+  const fill =
+    'mkdir -p ~/.cache/go/mod; touch ~/.cache/go/mod/f; chmod 500 ~/.cache/go/mod; ln -s "$PWD" ~/.cache/link';
+  box.model.replies = [[sh(`${fill}; touch ready; sleep 600`)]];
+  const child = box.start(["exec", "-s", "workspace-write", "go"]);
+  await until(() => box.has("ready"));
+  expect(layersOf(box)).toHaveLength(2);
+  child.kill("SIGKILL");
+  await until(() => layersOf(box).length === 0);
+  expect([box.has("ready"), box.has(inHome(box, ".cache/old"))]).toEqual([true, true]);
+});

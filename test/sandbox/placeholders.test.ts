@@ -1,0 +1,69 @@
+// Tools must not take the stand-in for a missing .git for a repository.
+import { expect, test } from "bun:test";
+import * as fs from "node:fs";
+import { Box, until } from "../support/box.ts";
+import { js, sh } from "../support/model.ts";
+import { openShells } from "../support/shells.ts";
+
+function inSubfolder() {
+  const box = new Box();
+  box.write(".gitignore", "built\n");
+  for (const name of ["built", "source"]) box.write(`app/${name}`, "NEEDLE");
+  return { box, open: () => openShells(box, { host: { ...box.host, cwd: box.path("app") } }) };
+}
+
+test("in a subfolder, tools find the real repository, and no other can be made", async () => {
+  const { box, open } = inSubfolder();
+  const tries = "rm .git; mv .git x; mkdir .git; mkdir -p .git/hooks; echo x > .git; git init -q; ln -sfn /tmp .git";
+  expect(await open().output(`(${tries}) 2>/dev/null; rg -l NEEDLE .; [ -e .git ] || echo none`)).toBe(
+    "./source\nnone\n",
+  );
+  expect(fs.readdirSync(box.path("app")).sort()).toEqual(["built", "source"]);
+});
+
+test("the link lasts until the last command has ended, or codEx is killed", async () => {
+  const { box, open } = inSubfolder();
+  const names = () => fs.readdirSync(box.path("app"));
+  const [early, late] = [await open().start("sleep 600"), await open().start("sleep 600")];
+  await early.kill();
+  expect(names()).toContain(".git");
+  await late.kill();
+  expect(names()).not.toContain(".git");
+
+  box.model.replies = [[sh("touch ready; sleep 600")]];
+  const child = box.start(["exec", "-s", "workspace-write", "-C", "app", "go"]);
+  await until(() => box.has("app/ready"));
+  child.kill("SIGKILL");
+  await until(() => names().length === 3);
+});
+
+test("outside Git, Go is told to stamp no version, and the person can run `git init` beside a command", async () => {
+  const box = new Box();
+  fs.rmSync(box.path(".git"), { recursive: true });
+  box.write("../home/.config/go/env", "GOFLAGS=-mod=mod\n");
+  const { start, output } = openShells(box);
+  await start("sleep 600");
+  expect(await output("echo $GOFLAGS")).toBe("-buildvcs=false -mod=mod\n");
+  expect(await output("git init -q && git status -s", { sandbox: undefined })).toBe("");
+});
+
+test.each([
+  ["a command", "gpt-5.5", sh],
+  ["a script", "gpt-6-astra", (cmd) => js(`await tools.exec_command(${JSON.stringify({ cmd })})`)],
+])("when %s cannot clone into the empty workspace, the model is told why, once", async (_, model, call) => {
+  const box = new Box({ model });
+  fs.rmSync(box.path(".git"), { recursive: true });
+  Bun.spawnSync(["git", "init", "-q", box.path("../origin")]);
+  await box.turn([[call("git clone ../origin .")], [call("git clone ../origin .")]], {
+    args: ["--skip-git-repo-check"],
+  });
+  expect(box.request.raw.match(/the sandbox holds these missing names with placeholders/g)).toHaveLength(1);
+});
+
+test("a repository that a turn makes is writable in that turn, and read-only in the next", async () => {
+  const box = new Box();
+  await box.turn([[sh("git init -q sub")], [sh("git -C sub config a.b c; echo $?")]]);
+  expect(box.outputs[1]).toEndWith("0\n");
+  await box.nextTurn([[sh("touch sub/.git/config")]]);
+  expect(box.outputs[2]).toMatch(/Read-only[\s\S]*\[sandbox\] Every .git in the workspace is read-only/);
+});
