@@ -1,19 +1,22 @@
 // Removes the files beside the rollouts that hold parts of a deleted thread.
 import { existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { UserError } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
 import { type RolloutFile, rolloutFileAt, rolloutFiles } from "./files.ts";
 import { lockThread } from "./lock.ts";
 import { linesOf } from "./read.ts";
+import { savedOutputsIn } from "./tool-outputs.ts";
 
 /** The files in these folders are named after their thread. A shell snapshot holds the environment's secrets. */
-const FOLDERS_BY_THREAD = ["shell_snapshots", "tui-thread-reference-capabilities", "tool_outputs"];
+const FOLDERS_BY_THREAD = ["shell_snapshots", "tui-thread-reference-capabilities"];
 const HOOK_OUTPUT = /hook_outputs[\\/]+([0-9a-f]{64}\.txt)/g;
 
 export function deleteFilesNamedAfter(codexHome: string, threadId: string): void {
-  for (const folder of FOLDERS_BY_THREAD.map((name) => join(codexHome, name))) {
-    for (const name of listFolder(folder)) if (name.startsWith(threadId)) rmSync(join(folder, name), { force: true });
+  const folders = FOLDERS_BY_THREAD.map((name) => join(codexHome, name));
+  const files = folders.flatMap((folder) => listFolder(folder).map((name) => join(folder, name)));
+  for (const path of [...files, ...savedOutputsIn(join(codexHome, "tool_outputs"))]) {
+    if (basename(path).startsWith(threadId)) rmSync(path, { force: true });
   }
 }
 

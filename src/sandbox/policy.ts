@@ -37,18 +37,17 @@ export interface SandboxPolicy extends PathPolicy {
 }
 
 /** The parts of $CODEX_HOME that commands read or run. The rest is hidden. */
-const SHARED_IN_CODEX_HOME = [
-  "skills",
-  "plugins",
-  "hook_outputs",
-  "tool_outputs",
-  "packages",
-  "worktrees",
-  "AGENTS.md",
-];
+const SHARED_IN_CODEX_HOME = ["skills", "plugins", "hook_outputs", "packages", "worktrees", "AGENTS.md"];
 /** These files may be links to elsewhere, such as a repository of dotfiles. */
 const SECRETS_IN_CODEX_HOME = ["auth.json", ".credentials.json", ".env"];
 const CONTROLS_IN_CODEX_HOME = ["config.toml", "hooks.json", "rules"];
+
+/** Where output that was cut for the model is saved. Commands see only what was saved in their folder and profile. */
+export function toolOutputsFolder({ cwd, permissionProfile }: Config, { codexHome }: Host): string {
+  // The built-in profiles all read the same files.
+  const reader = JSON.stringify([cwd, permissionProfile.startsWith(":") ? "" : permissionProfile]);
+  return join(codexHome, "tool_outputs", Bun.SHA256.hash(reader, "hex").slice(0, 12));
+}
 
 function writablePaths(grants: Grant[]): string[] {
   return [...new Set(grants.filter(({ access }) => access === "write").map(({ path }) => path))];
@@ -87,7 +86,10 @@ export function sandboxPolicy(config: Config, host: Host, wanted: string[] = [])
   const denials = requiredDenials(config, host);
   const isDenied = (path: string) =>
     denials.some((denial) => !denial.glob && isInside(resolveLinks(path), resolveLinks(denial.path)));
-  const shared: Grant[] = inCodexHome(SHARED_IN_CODEX_HOME, "read");
+  const shared: Grant[] = [
+    ...inCodexHome(SHARED_IN_CODEX_HOME, "read"),
+    { path: toolOutputsFolder(config, { ...host, codexHome }), access: "read" },
+  ];
   const isDecided = (path: string) =>
     path === codexHome ||
     isDenied(path) ||

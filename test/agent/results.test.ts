@@ -31,6 +31,14 @@ test.each([
   expect([statSync(path).mode & 0o777, statSync(dirname(path)).mode & 0o777]).toEqual([0o600, 0o700]);
 });
 
+test("a thread in another folder cannot read saved output", async () => {
+  const box = new Box();
+  box.write("other/file", "");
+  await box.turn([[sh("seq 50000")]]);
+  await box.turn([[sh(`cat ${savedPath(box.request.body)}`)]], { args: ["-C", "other"] });
+  expect(box.outputs[0]).toContain("No such file");
+});
+
 test("a flood does not push out the result that a script prints beside it", async () => {
   const box = new Box({ model: null });
   await box.turn([
@@ -61,10 +69,10 @@ test("nothing is saved of output that fits, or in an ephemeral thread", async ()
 
 test("the oldest saved output makes room, and a folder that cannot be written is no failure", () => {
   const box = new Box();
-  const [old, recent] = ["old", "recent"].map((text) => saveToolOutput(box.codexHome, "thread", text));
+  const [old, recent] = ["old", "recent"].map((text) => saveToolOutput(box.path("outputs/one"), "thread", text));
   for (const path of [old, recent]) truncateSync(path, 200 * 2 ** 20);
   utimesSync(old, 1, 1);
-  const latest = saveToolOutput(box.codexHome, "thread", "latest");
+  const latest = saveToolOutput(box.path("outputs/other"), "thread", "latest");
   expect([old, recent, latest].map((path) => box.has(path))).toEqual([false, true, true]);
   expect(saveToolOutput(box.write("file", ""), "thread", "text")).toBeUndefined();
 });

@@ -50,7 +50,7 @@ test("installed programs, hidden files and a read-only sandbox stay as they were
   const tries =
     "touch ~/.cargo/bin/new ~/.cargo/config.toml; cat ~/.cache/token ~/.npm/old; ls ~/.codex/tmp; touch ~/.cargo/.lock";
   expect(await openShells(box, { profile: "p", config }).output(tries)).toMatch(
-    /^(.*Read-only file system\n){2}(.*Permission denied\n){2}.*No such file or directory\n$/,
+    /^(.*Read-only file system\n){2}.*Permission denied\n(.*No such file or directory\n){2}$/,
   );
   expect(await openShells(box, { profile: ":read-only" }).output("touch ~/.cache/new")).toContain("Read-only");
 });

@@ -29,7 +29,9 @@ test("a file that appears between two commands is hidden from the second", async
   await output("true");
   box.write("a/b/new.env", "SECRET");
   box.write("keys/deep/id", "SECRET");
-  expect(await output("cat a/b/new.env keys/deep/id; ls keys/deep")).toMatch(/^(.*Permission denied\n){3}$/);
+  expect(await output("cat a/b/new.env keys/deep/id; ls keys/deep")).toMatch(
+    /^.*denied\n.*No such file.*\n.*denied\n$/,
+  );
 });
 
 test("a folder can be renamed, unless that would take a file out of its glob", async () => {

@@ -30,6 +30,7 @@ test("the link lasts until the last command has ended, or codEx is killed", asyn
   await late.kill();
   expect(names()).not.toContain(".git");
 
+  box.configure();
   box.model.replies = [[sh("touch ready; sleep 600")]];
   const child = box.start(["exec", "-s", "workspace-write", "-C", "app", "go"]);
   await until(() => box.has("app/ready"));

@@ -189,8 +189,9 @@ offline(
       screen.box.model.replies = [[sh(FETCH)], [say("fetched")]];
       await screen.send("go");
       await screen.see(/Let commands reach this host\?[\s\S]*other.test:80[\s\S]*always allow this host/);
-      await until(async () => (await screen.press("y")) ?? seen.length > 0);
+      await screen.press("y");
       await screen.see("fetched");
+      expect(seen).toEqual(["other.test"]);
 
       const box = new Box({ config: configWith("") });
       const client = await ServerClient.onStdio(box).greet();

@@ -28,9 +28,11 @@ export function offline(file, defineTests, { hosts, routes = [] } = {}) {
     "its tests pass in a network of their own",
     async () => {
       const asRoot = ["--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL"];
-      const names = hosts ? [...asRoot, "--ro-bind", new Box().write("hosts", hosts), "/etc/hosts"] : [];
+      const confinement = hosts
+        ? [...asRoot, "--ro-bind", new Box().write("hosts", hosts), "/etc/hosts"]
+        : OWN_PROCESSES;
       const child = startOffline(["test", "--timeout=60000", file], {
-        confinement: [...OWN_PROCESSES, ...names],
+        confinement,
         stderr: "pipe",
         timeout: TIME_LIMIT_MS,
       });

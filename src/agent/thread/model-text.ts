@@ -8,7 +8,8 @@ import type { Fitting } from "../../tools/tool.ts";
 
 export class ModelText {
   constructor(
-    private readonly codexHome: string,
+    /** Where whole outputs are saved. It changes with the thread's settings. */
+    public folder: string,
     private readonly log: ThreadLog,
   ) {}
 
@@ -28,7 +29,7 @@ export class ModelText {
 
   /** Returns what the model is told of how to get the rest. A thread that is not stored saves nothing. */
   private save(text: string, lacksMiddle = false): string {
-    const path = this.log.path && saveToolOutput(this.codexHome, this.log.meta.id, text);
+    const path = this.log.path && saveToolOutput(this.folder, this.log.meta.id, text);
     if (!path) return "They are not kept: ask for a narrower part.";
     return lacksMiddle
       ? `The output was too large to keep whole. These numbers count its start and its end, which are in ${path}`

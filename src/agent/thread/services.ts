@@ -2,6 +2,7 @@
 import type { Host } from "../../host/host.ts";
 import type { FrontEnd } from "../../protocol/agent.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
+import { toolOutputsFolder } from "../../sandbox/policy.ts";
 import { Shells } from "../../shell/terminals.ts";
 import { CodeMode } from "../../tools/code-mode/code-mode.ts";
 import { ThreadHooks } from "../hooks/thread-hooks.ts";
@@ -42,7 +43,7 @@ export class ThreadServices {
     const { secrets, meta } = log;
     learnSecrets(secrets, host, settings);
     this.shells = new Shells(host, settings.config, { threadId: meta.id, withheld: settings.withheld, secrets });
-    this.modelText = new ModelText(host.codexHome, log);
+    this.modelText = new ModelText(toolOutputsFolder(settings.config, host), log);
     this.codeMode = new CodeMode(host);
     this.mcp = borrowed?.mcp ?? new McpLink(host, frontEnd, meta.id, settings);
     this.hooks = new ThreadHooks(host, log, this.inbox, this.mcp, borrowed?.subagent);
@@ -54,6 +55,7 @@ export class ThreadServices {
     this.settings = settings;
     learnSecrets(this.log.secrets, this.host, settings);
     this.shells.reconfigure(settings.config, settings.withheld);
+    this.modelText.folder = toolOutputsFolder(settings.config, this.host);
     this.consents.onRulesRead();
   }
 
