@@ -7,7 +7,7 @@ import type { remoteFlags } from "./shared-flags.ts";
 
 type RemoteFlags = FlagValues<typeof remoteFlags>;
 
-const UNATTENDED: FrontEnd = {
+export const UNATTENDED: FrontEnd = {
   originator: "codex_cli_rs",
   source: "cli",
   onEvent: () => {},

@@ -38,6 +38,8 @@ export interface Config {
   approvalsReviewer: "user" | "auto_review";
   /** The roles that the user has defined for sub-agents. */
   roles: Role[];
+  /** The namespace of the tools by which sub-agents exchange mail. */
+  teamNamespace: string;
   /** `:read-only`, `:workspace`, `:danger-full-access`, or a key of `settings.permissions`. */
   permissionProfile: string;
   /** The cwd, then each `--add-dir`, then those of the permission profile. */

@@ -33,6 +33,7 @@ export const FeaturesSchema = table({
   goals: feature(true),
   multi_agent: feature(true),
   multi_agent_v2: feature(false),
+  api_key_model_discovery: feature(true),
   fast_mode: feature(true),
   code_mode: feature(false),
   code_mode_only: feature(false),

@@ -21,7 +21,7 @@ const KNOWN_KEYS: Record<string, string> = {
     profiles responses_api_metadata
     sqlite_home suppress_unstable_features_warning
     thread_unload_delay_secs`,
-  features: `agent_message_board analytics_plan_history api_key_model_discovery apply_patch_freeform
+  features: `agent_message_board analytics_plan_history apply_patch_freeform
     apply_patch_preserve_line_endings apply_patch_streaming_events apps apps_mcp_path_override artifact
     auth_elicitation background_paginated_rollout_migration bedrock_setup_wizard browser_use browser_use_external
     browser_use_full_cdp_access chronicle code_mode_buffered_exec code_mode_host code_mode_interrupt code_mode_prewarm
@@ -69,7 +69,7 @@ const KNOWN_KEYS: Record<string, string> = {
   memories: `consolidation_model dedicated_tools disable_on_external_context dual_write extract_model
     generate_memories max_raw_memories_for_consolidation max_rollout_age_days max_rollouts_per_startup max_unused_days
     min_rate_limit_remaining_percent min_rollout_idle_hours no_memories_if_mcp_or_web_search use_memories version`,
-  "model_providers.*": `aws gateway_oauth model_catalog_url supports_standalone_web_search supports_websockets
+  "model_providers.*": `aws gateway_oauth supports_standalone_web_search supports_websockets
     websocket_connect_timeout_ms`,
   "model_providers.*.auth": "refresh_interval_ms",
   orchestrator: "mcp skills",

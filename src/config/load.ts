@@ -21,6 +21,7 @@ import { type Requirements, RequirementsSchema } from "./requirements-schema.ts"
 import { loadRoles } from "./roles.ts";
 import { PATH_KEYS, type Settings, SettingsSchema } from "./schema.ts";
 import { valueAt } from "./table.ts";
+import { teamNamespace } from "./team-namespace.ts";
 import { parseLayers } from "./validate.ts";
 
 function profileLayer(host: Host, name: string, base: Layer[]): Layer {
@@ -109,6 +110,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     settings,
     approvalsReviewer,
     roles: loadRoles(settings, layers, [systemConfigDir, codexHome, ...project.configFolders], warnings),
+    teamNamespace: teamNamespace(layers),
     approvalPolicy:
       request.unattended && approvalsReviewer === "user" ? "never" : approvalPolicyOf(settings, project.trust, request),
     permissionProfile,

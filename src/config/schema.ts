@@ -24,6 +24,7 @@ export const ProviderSchema = table({
   /** Loading fills in the provider's key where this is empty. */
   name: v.optional(v.string(), ""),
   base_url: text,
+  model_catalog_url: text,
   env_key: text,
   env_key_instructions: text,
   experimental_bearer_token: text,
@@ -175,7 +176,7 @@ export const SettingsSchema = v.object({
   /** A malformed entry is undefined here, and is reported when the servers load. */
   mcp_servers: v.optional(tableOf(maybe(McpServerSchema)), {}),
   mcp_optional_startup_grace_ms: v.optional(count),
-  mcp_oauth_credentials_store: v.optional(v.picklist(["auto", "file", "keyring"]), "auto"),
+  mcp_oauth_credentials_store: v.optional(v.picklist(["auto", "file", "keyring", "disabled"]), "auto"),
   mcp_oauth_callback_port: v.optional(v.pipe(count, v.maxValue(65_535))),
   mcp_oauth_callback_url: text,
 

@@ -21,7 +21,8 @@ export interface Printer {
 export type Print = (fd: number, text: string) => void;
 
 export interface Job {
-  connect(frontEnd: FrontEnd): Agent;
+  /** `lost` resolves if the agent is a server's, and the connection to it ends. */
+  connect(frontEnd: FrontEnd): Promise<Agent & { lost?: Promise<Error> }>;
   openThread(agent: Agent): Promise<ThreadInfo>;
   /** A job that has no `startTurn` only opens the thread. */
   startTurn?(agent: Agent, threadId: string): Promise<unknown>;
@@ -48,7 +49,7 @@ export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
   let listening = true;
   let threadId: string | undefined;
 
-  const agent = job.connect({
+  const agent = await job.connect({
     originator: host.env.CODEX_INTERNAL_ORIGINATOR_OVERRIDE || "codex_exec",
     source: "exec",
     ask: async () => ({ decision: "decline", reason: "Nobody is here to ask." }),
@@ -73,7 +74,10 @@ export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
     printer.begin(thread);
     if (!job.startTurn) return { status: 0 };
     await job.startTurn(agent, thread.id);
-    void stopped.promise.then(() => listening && agent.request("turn/interrupt", { threadId: thread.id }));
+    void stopped.promise
+      .then(() => listening && agent.request("turn/interrupt", { threadId: thread.id }))
+      .catch(ended.reject);
+    void agent.lost?.then(ended.reject);
     completed = (await ended.promise).status === "completed";
     if (completed && answer !== undefined) printer.answer?.(answer);
   } finally {

@@ -18,6 +18,15 @@ import { serviceTier } from "./wires/request-parts.ts";
 import type { ModelEvent, Prompt, Wire } from "./wires/wire.ts";
 
 const TURN_STATE = "x-codex-turn-state";
+/** How long the next request waits for the last one's connection. Opening another takes about as long. */
+const DRAIN_WAIT_MS = 60;
+const DRAIN_LIMIT_MS = 1000;
+
+/** A gateway's prefix or a snapshot's date does not make another model. */
+function isSameModel(a: string, b: string): boolean {
+  const bare = (name: string) => name.toLowerCase().replace(/^[\w-]+\/|-\d{4}-\d\d-\d\d$/g, "");
+  return bare(a) === bare(b);
+}
 
 export class ModelClient {
   readonly provider: Provider;
@@ -25,6 +34,7 @@ export class ModelClient {
   private readonly ollamaContext: OllamaContextCheck;
   /** The first turn-state header of the turn. Sending it back keeps the turn on the same backend. */
   private turnState: { turnId: string; value: string } | undefined;
+  private draining: Promise<void> | undefined;
 
   constructor(
     readonly connection: Connection,
@@ -41,20 +51,26 @@ export class ModelClient {
     checkPromptFits(prompt);
     const noteTokens = prompt.model.cuts_prompts ? await this.ollamaContext.check(prompt, signal) : undefined;
     const { credentials, caller } = this.connection;
-    const granted = await credentials.access(signal);
-    const access = (await credentials.route?.(granted, signal)) ?? granted;
+    const access = await this.connection.routedAccess(signal);
+    const cookies = this.connection.cookiesFor(access);
     const wire = WIRES[this.provider.wire_api];
     const url = this.connection.url(wire.path, access);
-    const content = this.encode(wire, prompt, access);
+    const { headers, body } = this.encode(wire, prompt, access);
+    if (this.draining) await Promise.race([this.draining, Bun.sleep(DRAIN_WAIT_MS)]);
+    signal.throwIfAborted();
     const idleMs = this.provider.stream_idle_timeout_ms;
     const connection = new AbortController();
-    const idle = setTimeout(() => connection.abort(), idleMs);
+    const abort = () => connection.abort();
+    const idle = setTimeout(abort, idleMs);
+    signal.addEventListener("abort", abort);
+    let isComplete = false;
     let response: Response | undefined;
     try {
-      const request = { ...content, signal: AbortSignal.any([signal, connection.signal]) };
+      const request = { headers: { ...cookies?.headerFor(url), ...headers }, body, signal: connection.signal };
       const pending = httpRequest(url, { method: "POST", ...request }, caller.host.env);
       if (onSent) setTimeout(onSent, 1);
       response = await pending;
+      cookies?.keep(url, response.headers);
       const renewal = this.catalog?.renew(response.headers.get("x-models-etag"));
       yield* this.readHeaders(response.headers, prompt);
       if (!response.ok) {
@@ -64,14 +80,15 @@ export class ModelClient {
         throw httpFailure(response, await bodyOf(response), url);
       }
       const guard = sizeGuard(response);
-      const data = eventData(response.body, (chunk) => {
+      const data = eventData(response.body?.values({ preventCancel: true }) ?? null, (chunk) => {
         guard(chunk);
         idle.refresh();
       });
       for await (const event of wire.read(data, prompt.model)) {
         if (event.type === "completed" && event.usage?.inputTokens) noteTokens?.(event.usage.inputTokens);
+        isComplete = event.type === "completed";
         yield event;
-        if (event.type === "completed") return;
+        if (isComplete) return;
       }
       const type = response.headers.get("content-type") ?? "";
       const hint = type.startsWith("text/event-stream") ? "" : `; it sent ${type || "untyped data"}, so check base_url`;
@@ -86,8 +103,18 @@ export class ModelClient {
       throw transportFailure(error, url, response !== undefined);
     } finally {
       clearTimeout(idle);
-      connection.abort();
+      signal.removeEventListener("abort", abort);
+      if (isComplete && response?.body) this.draining = this.drain(response.body, abort);
+      else abort();
     }
+  }
+
+  /** A connection can be used again only once its response has ended, which may be a moment after the last event. */
+  private async drain(body: ReadableStream, abort: () => void): Promise<void> {
+    const limit = setTimeout(abort, DRAIN_LIMIT_MS).unref();
+    await body.pipeTo(new WritableStream()).catch(abort);
+    clearTimeout(limit);
+    this.draining = undefined;
   }
 
   private encode(wire: Wire, prompt: Prompt, access: Access): Pick<HttpRequest, "headers" | "body"> {
@@ -106,9 +133,13 @@ export class ModelClient {
     return { headers: { ...headers, "content-encoding": "zstd" }, body: Bun.zstdCompressSync(body) };
   }
 
-  private *readHeaders(headers: Headers, { turnId }: Prompt): Generator<ModelEvent> {
+  private *readHeaders(headers: Headers, { turnId, model }: Prompt): Generator<ModelEvent> {
     const value = headers.get(TURN_STATE);
     if (value && this.turnState?.turnId !== turnId) this.turnState = { turnId, value };
+    const served = headers.get("openai-model");
+    if (served && !isSameModel(served, model.slug)) {
+      yield { type: "warning", message: `The provider answered with ${served}, in place of ${model.slug}.` };
+    }
     const rateLimits = limitsIn(headers);
     if (rateLimits) yield { type: "rateLimits", rateLimits };
   }

@@ -6,10 +6,13 @@ import type { Caller } from "./auth/login.ts";
 import { ModelFailure } from "./failures.ts";
 import { callerHeaders, callJson, type JsonCall, type JsonReply } from "./json-call.ts";
 import { chooseProvider, endpoint, type Provider, providerHeaders } from "./providers.ts";
+import { RoutingCookies } from "./routing-cookies.ts";
 
 export class Connection {
   readonly provider: Provider;
   readonly credentials: Credentials;
+  /** The namespaces of the reserved tools whose schemas the provider has refused. */
+  readonly refusedNamespaces = new Set<string>();
 
   constructor(readonly caller: Caller) {
     this.provider = chooseProvider(caller.settings, caller.host.env);
@@ -31,18 +34,32 @@ export class Connection {
     };
   }
 
+  /** A request that carries the conversation may have to go to a backend of the account's own. */
+  async routedAccess(signal?: AbortSignal): Promise<Access> {
+    const access = await this.credentials.access(signal);
+    return (await this.credentials.route?.(access, signal)) ?? access;
+  }
+
+  cookiesFor({ isChatGpt }: Access): RoutingCookies | undefined {
+    return isChatGpt ? this.caller.host.instances.of(RoutingCookies) : undefined;
+  }
+
   /** A rejected token is renewed, and the call is made once more. */
   async call<T>(
     describe: (access: Access) => JsonCall,
     schema: v.GenericSchema<unknown, T>,
     signal?: AbortSignal,
+    { isRouted = false } = {},
   ): Promise<JsonReply<T>> {
     for (let mayRetry = true; ; mayRetry = false) {
-      const access = await this.credentials.access(signal);
+      const access = await (isRouted ? this.routedAccess(signal) : this.credentials.access(signal));
+      const cookies = this.cookiesFor(access);
       const call = describe(access);
-      const headers = { ...call.headers, ...this.headers(access) };
+      const headers = { ...call.headers, ...cookies?.headerFor(call.url), ...this.headers(access) };
       try {
-        return await callJson(this.caller, { ...call, headers, secrets: [access.token], signal }, schema);
+        const reply = await callJson(this.caller, { ...call, headers, secrets: [access.token], signal }, schema);
+        cookies?.keep(call.url, reply.headers);
+        return reply;
       } catch (error) {
         if (!(mayRetry && error instanceof ModelFailure && error.status === 401)) throw error;
         this.credentials.rejected?.(access);

@@ -41,13 +41,9 @@ const Details = v.object({
 type Details = v.InferOutput<typeof Details>;
 
 const OUT_OF_QUOTA = ["usage_limit_reached", "insufficient_quota", "credit_balance_exhausted", "usage_not_included"];
-const REFUSED = [
-  "invalid_prompt",
-  "cyber_policy",
-  "bio_policy",
-  "misalignment_policy_violation",
-  "server_is_overloaded",
-];
+/** An API key, a project and an organisation each have a code of their own. */
+const OVER_LIMIT = /(spend|usage)_limit_exceeded$/;
+const REFUSED = ["invalid_prompt", "cyber_policy", "bio_policy", "misalignment_policy_violation"];
 const OVERFLOWED = ["context_length_exceeded", "exceed_context_size_error"];
 /** Most servers have no error code for overflow: LM Studio, Ollama, vLLM, OpenRouter, Anthropic and Gemini do not. */
 const OVERFLOW_WORDS =
@@ -75,7 +71,7 @@ function classify(lead: string, details: Details, otherwise: FailureKind, retryA
   const is = (codes: string[]) => codes.some((code) => code === details.code || code === details.type);
   const message = details.message ? `${lead}: ${details.message.slice(0, MAX_MESSAGE)}` : lead;
   if (is(OVERFLOWED) || OVERFLOW_WORDS.test(details.message ?? "")) return new ModelFailure("overflow", message);
-  if (is(OUT_OF_QUOTA)) {
+  if (is(OUT_OF_QUOTA) || [details.code, details.type].some((code) => OVER_LIMIT.test(code ?? ""))) {
     const resets = details.resets_at ? ` (it resets at ${new Date(details.resets_at * 1000).toString()})` : "";
     return new ModelFailure("fatal", message + resets);
   }
@@ -84,7 +80,9 @@ function classify(lead: string, details: Details, otherwise: FailureKind, retryA
 
 /** Describes a `response.failed` or `error` event. */
 export function streamFailure(error: unknown): ModelFailure {
-  return classify("The model failed", detailsOf(error), "stream");
+  const details = detailsOf(error);
+  // Overload is worth another try as an HTTP status, but within a stream it is the service's last word.
+  return classify("The model failed", details, details.code === "server_is_overloaded" ? "fatal" : "stream");
 }
 
 export function httpFailure(response: Response, body: string, url: URL): ModelFailure {
@@ -101,6 +99,12 @@ export function httpFailure(response: Response, body: string, url: URL): ModelFa
     status,
     code: details.code ?? details.message,
   });
+}
+
+/** The namespace of the tool, if the service has refused the request because a reserved tool's schema is not its own. */
+export function refusedNamespace(error: unknown): string | undefined {
+  if (!(error instanceof ModelFailure && error.status === 400)) return undefined;
+  return error.message.match(/'([\w-]+)(?:\.[\w-]+)?' is reserved/)?.[1];
 }
 
 export function transportFailure(error: unknown, url: URL, wasAnswered: boolean): ModelFailure {

@@ -43,7 +43,12 @@ const Item = v.variant("type", [
     content: v.nullish(ReasoningParts),
     encrypted_content: v.nullish(text),
   }),
-  v.object({ type: v.literal("function_call"), ...call, arguments: text }),
+  v.object({
+    type: v.literal("function_call"),
+    ...call,
+    arguments: text,
+    encrypted_function_args: maybe(v.array(text)),
+  }),
   v.object({ type: v.literal("custom_tool_call"), ...call, input: text }),
   v.object({
     type: v.picklist(["function_call_output", "custom_tool_call_output"]),

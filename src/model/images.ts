@@ -4,17 +4,28 @@ import { codeOf, messageOf, UserError } from "../host/errors.ts";
 
 const MAX_FILE_MB = 50;
 const MAX_PIXELS = 16_383 ** 2;
-const LONGEST_SIDE = { high: 2048, original: 6000 };
+/** The service counts an image in square patches, and refuses one that has too many. */
+const PATCH_SIDE = 32;
+const LIMITS = { high: { side: 2048, patches: 2500 }, original: { side: 6000, patches: 10_000 } };
 const SENT_AS_THEY_ARE = ["png", "jpeg", "webp"];
 
-export type ImageDetail = keyof typeof LONGEST_SIDE;
+export type ImageDetail = keyof typeof LIMITS;
+
+/** The longest side, in pixels, at which an image of this shape is within the limits. */
+function longestSideFor(width: number, height: number, detail: ImageDetail): number {
+  const ratio = Math.min(width, height) / Math.max(width, height);
+  const patchesAt = (side: number) => Math.ceil(side / PATCH_SIDE) * Math.ceil((side * ratio) / PATCH_SIDE);
+  let { side } = LIMITS[detail];
+  while (patchesAt(side) > LIMITS[detail].patches) side--;
+  return side;
+}
 
 /** Returns a data URL. */
 export async function fitImage(bytes: Uint8Array, detail: ImageDetail = "high"): Promise<string> {
   const { width, height, format } = await new Bun.Image(bytes, { maxPixels: MAX_PIXELS }).metadata().catch((error) => {
     throw codeOf(error) === "ERR_IMAGE_TOO_MANY_PIXELS" ? new Error(`it has over ${MAX_PIXELS} pixels`) : error;
   });
-  const side = LONGEST_SIDE[detail];
+  const side = longestSideFor(width, height, detail);
   if (Math.max(width, height) <= side && SENT_AS_THEY_ARE.includes(format)) {
     await new Bun.Image(bytes).resize(1, 1).png().bytes();
     return `data:image/${format};base64,${bytes.toBase64()}`;

@@ -45,10 +45,16 @@ export function chooseProvider(settings: Settings, env: Env): Provider {
   const id = settings.model_provider;
   const provider = providerSettings(settings, env);
   const base_url = provider.base_url || OPENAI_URL;
-  if (!parseHttpUrl(base_url)) {
-    throw new UserError(`The base_url of provider "${id}" must be a URL that starts with http:// or https://.`);
+  for (const [key, url] of Object.entries({ base_url, model_catalog_url: provider.model_catalog_url })) {
+    if (url === undefined || parseHttpUrl(url)) continue;
+    throw new UserError(`The ${key} of provider "${id}" must be a URL that starts with http:// or https://.`);
   }
   return { ...provider, id, base_url };
+}
+
+/** Codex takes any provider that is named OpenAI for a way to OpenAI's own service. */
+export function isOpenAi({ model_provider: id, model_providers }: Settings): boolean {
+  return id === "openai" || model_providers[id]?.name === "OpenAI";
 }
 
 export function endpoint(provider: Provider, path: string): URL {

@@ -4,6 +4,7 @@ import type { Config } from "../config/config.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import type { ModelInfo } from "./catalog/catalog.ts";
 import type { Connection } from "./connection.ts";
+import { isOpenAi } from "./providers.ts";
 import type { Prompt } from "./wires/wire.ts";
 
 const TIME_LIMIT_MS = 120_000;
@@ -33,9 +34,7 @@ export function hostedSearchTool({ model, tools }: Prompt, config: Config): obje
 }
 
 export function searchesByTool({ webSearch, settings }: Config, model: ModelInfo): boolean {
-  const id = settings.model_provider;
-  const isOpenAi = id === "openai" || settings.model_providers[id]?.name === "OpenAI";
-  return webSearch !== "disabled" && model.use_responses_lite && isOpenAi;
+  return webSearch !== "disabled" && model.use_responses_lite && isOpenAi(settings);
 }
 
 export interface Search {
@@ -54,9 +53,7 @@ export async function searchWeb(
   { threadId, turnId, model, input, commands, maxOutputTokens }: Search,
   signal: AbortSignal,
 ): Promise<string> {
-  // Full access alone does not make this form of search live.
-  const isLive = config.webSearch === "live" && config.settings.web_search !== undefined;
-  const external_web_access = config.webSearch === "indexed" ? "indexed" : isLive;
+  const external_web_access = config.webSearch === "indexed" ? "indexed" : config.webSearch === "live";
   const settings = { ...preferences(config), allowed_callers: ["direct"], external_web_access };
   const call = {
     headers: {
@@ -69,6 +66,7 @@ export async function searchWeb(
     (access) => ({ ...call, url: connection.url("alpha/search", access) }),
     v.object({ output: v.string() }),
     signal,
+    { isRouted: true },
   );
   return reply.value.output;
 }

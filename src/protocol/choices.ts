@@ -33,7 +33,7 @@ export const TUI_SETTINGS = {
   status_line_use_colors: flag(true),
   terminal_title: v.optional(words),
   notifications: v.optional(v.union([v.boolean(), words]), true),
-  notification_method: choice("auto", "osc9", "bel"),
+  notification_method: choice("auto", "osc9", "osc777", "bel"),
   notification_condition: choice("unfocused", "always"),
   vim_mode_default: flag(false),
   disable_paste_burst: v.optional(v.boolean()),

@@ -25,7 +25,12 @@ export interface Reasoning {
 }
 
 export type ToolCall = { id?: string; call_id: string; name: string; namespace?: string } & (
-  | { type: "function_call"; arguments: string }
+  | {
+      type: "function_call";
+      arguments: string;
+      /** The arguments that the provider has sealed. Where this is absent, they are those that the schema marks. */
+      encrypted_function_args?: string[];
+    }
   | { type: "custom_tool_call"; input: string }
 );
 

@@ -3,11 +3,11 @@
 // unknown and damaged records faithfully, and a resume does not decode what a compaction has replaced.
 import * as v from "valibot";
 import { maybe } from "../host/lenient.ts";
-import { readItem } from "../model/history.ts";
 import { SANDBOX_MODES } from "../protocol/choices.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import type { ThreadItem, ThreadUsage, TokenUsage } from "../protocol/items.ts";
 import { type Codec, codec, verbatim } from "./codec.ts";
+import { readStoredItem } from "./history-items.ts";
 import { MetaSchema } from "./meta.ts";
 import { loadItem, plainAgentMessage, plainUserMessage, StoredItem, storeItem } from "./stored-items.ts";
 
@@ -56,7 +56,7 @@ const changed = maybe(
 /** These kinds are the `type` of the line. */
 const LINES = {
   session_meta: verbatim(MetaSchema.entries),
-  response_item: { load: readItem, store: (item: HistoryItem) => ({ ...item }) },
+  response_item: { load: readStoredItem, store: (item: HistoryItem) => ({ ...item }) },
   turn_context: verbatim(
     {
       turn_id: maybe(text),
@@ -73,7 +73,7 @@ const LINES = {
     v.object({ message: text, replacement_history: v.array(v.unknown()) }),
     (stored): { summary: string; history: HistoryItem[]; isForCodex?: true } => ({
       summary: stored.message,
-      history: stored.replacement_history.flatMap((item) => readItem(item) ?? []),
+      history: stored.replacement_history.flatMap((item) => readStoredItem(item) ?? []),
     }),
     ({ summary, history, isForCodex }) => ({ message: summary, replacement_history: history, for_codex: isForCodex }),
   ),

@@ -37,6 +37,8 @@ export interface CallContext {
   signal: AbortSignal;
   /** A script makes this call, and takes its `value` as data. That is whole, or the call fails. */
   isFromScript: boolean;
+  /** The arguments that the provider has sealed, if it has said which. */
+  sealedArguments?: string[];
   /** Every wait goes through here, so that a message ends it. It also ends when `signal` fires. */
   wait(wait: Wait): Promise<WaitEnd>;
   /** Makes a text fit for the model: secrets are masked, and what is over the budget is saved and loses its middle. */

@@ -9,12 +9,14 @@ import type { Shells } from "../shell/terminals.ts";
 import { collaborationTools } from "./agents/collaboration.ts";
 import { type Goals, type Team, teamVersion } from "./agents/contracts.ts";
 import { createGoalTool, getGoalTool, updateGoalTool } from "./agents/goals.ts";
+import { listAgentModelsTool } from "./agents/list-models.ts";
 import { multiAgentTools } from "./agents/multi-agent.ts";
 import { applyPatchTool } from "./apply-patch.ts";
 import { currentTimeTool, sleepTool } from "./clock.ts";
 import type { CodeMode } from "./code-mode/code-mode.ts";
 import { type RequestPermissions, requestPermissionsTool } from "./request-permissions.ts";
 import { type AskUser, requestUserInputAsyncTool, requestUserInputTool } from "./request-user-input.ts";
+import { sendMessageToUserTool } from "./send-message-to-user.ts";
 import { execCommandTool, writeStdinTool } from "./shell.ts";
 import type { Tool } from "./tool.ts";
 import { updatePlanTool } from "./update-plan.ts";
@@ -25,6 +27,7 @@ import { type SearchWeb, webSearchTool } from "./web-search.ts";
 interface ToolServices {
   shells: Shells;
   flavour: Flavour;
+  catalog: ModelInfo[];
   team(): Promise<Team>;
   goals(): Promise<Goals>;
   searchWeb: SearchWeb;
@@ -37,22 +40,25 @@ export function builtInTools(config: Config, model: ModelInfo, services: ToolSer
   const { features, settings, cwd } = config;
   const { shells, team, goals, askUser } = services;
   const supports = (name: string) => model.experimental_supported_tools.includes(name);
+  const asksWithoutWaiting = supports("request_user_input_async") || supports("send_user_message_async");
   const subAgents = teamVersion(config, model);
   return [
     features.shell_tool && execCommandTool(config, shells, services.flavour),
     features.shell_tool && writeStdinTool(config, shells),
     applyPatchTool(cwd, shells),
     features.view_image && model.input_modalities.includes("image") && viewImageTool(cwd, shells),
-    searchesByTool(config, model) && webSearchTool(services.searchWeb),
+    searchesByTool(config, model) && webSearchTool(services.searchWeb, model),
     settings.tools.update_plan.enabled && updatePlanTool,
     settings.tools.experimental_request_user_input.enabled && askUser && requestUserInputTool(askUser),
     features.request_permissions_tool && requestPermissionsTool(cwd, services.requestPermissions),
-    features.send_message_to_user_async && supports("send_user_message_async") && requestUserInputAsyncTool,
+    features.send_message_to_user_async && asksWithoutWaiting && requestUserInputAsyncTool,
+    features.send_message_to_user_async && supports("send_message_to_user_async") && sendMessageToUserTool,
     features.goals && !model.unlisted && [createGoalTool(goals), getGoalTool(goals)],
     features.goals && updateGoalTool(goals),
     supports("clock") && currentTimeTool,
     features.sleep_tool && supports("clock") && sleepTool,
-    subAgents === "v2" && collaborationTools(team, config.roles.length > 0),
+    subAgents && !model.unlisted && listAgentModelsTool(services.catalog),
+    subAgents === "v2" && collaborationTools(team, config, model),
     subAgents === "v1" && multiAgentTools(team),
   ].flatMap((tools) => tools || []);
 }

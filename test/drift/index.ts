@@ -1,13 +1,14 @@
 // Lists what a Codex release has and codEx lacks without a reason, and fails if there is any.
+import { VERSION } from "../../src/host/identity.ts";
 import { cleanUp } from "../support/cleanup.ts";
 import { installCodex } from "../support/peers.ts";
 import { Codex } from "./codex.ts";
 import { gapsTo } from "./gaps.ts";
 import { reasonFor } from "./omissions.ts";
 
-const [version = ""] = process.argv.slice(2);
+const [version = VERSION] = process.argv.slice(2);
 if (!/^\d+\.\d+\.\d+(-[\w.]+)?$/.test(version)) {
-  console.error("Name a release of Codex, as in: npm run drift -- 0.160.0");
+  console.error(`Name a release of Codex, as in: npm run drift -- ${VERSION}`);
   process.exit(2);
 }
 

@@ -18,7 +18,7 @@ const DIFFERENCES = Object.entries({
   "codEx names the client in every request": /^\+ check headers\.originator/,
   "codEx has no installation id": /^- .*installation.id/,
   "it tells the vendor how, when and where the program is used":
-    /^- .*(root_turn_id|mcp_attribution|turn-metadata\.(agent_name|analytics_enabled|auto_review_enabled|codex_version|compaction|context_window_id|node_repl_\w+|sandbox\w*|thread_source|turn_started_at_unix_ms|turn_trigger|workspaces))\b/,
+    /^- .*(root_turn_id|refresh_reason|mcp_attribution|turn-metadata\.(agent_name|analytics_enabled|auto_review_enabled|codex_version|compaction|context_window_id|history_initialization|node_repl_\w+|sandbox\w*|thread_source|turn_started_at_unix_ms|turn_trigger|workspaces))\b/,
   "it repeats what the request says elsewhere": /^- .*turn-metadata\.(model|reasoning_effort|window_id|window_number) /,
   "it stamps each item with its turn and time": /^- .*internal_chat_message_metadata_passthrough/,
   "codEx does not have approvals reviewed on ChatGPT's credits": /^- .*guardian_credits_requested/,
@@ -26,12 +26,15 @@ const DIFFERENCES = Object.entries({
   "codEx does not generate images": /^- .*tools\.image_gen\./,
   "codEx offers these only where there is someone to ask or something to find":
     /^- .*tools\.(request_user_input(_async)?|tool_search)\./,
-  "codEx explains sub-agents in the description of one tool":
-    /^. .*(tools\.(\w+_goal|collaboration)\..*description = |context\.multi_agent_\w+\.)/,
+  "codEx explains sub-agents in the description of one tool": /^- .*context\.multi_agent_\w+\./,
   "codEx offers the older sub-agent tools outright, and not through a search": /^\+ .*tools\.multi_agent_v1\./,
   "codEx bundles no skills, and names a mode only once Plan mode is used":
     /^- .*context\.(skills_instructions|collaboration_mode)\./,
   "codEx sends reasoning back as it came, without a field that it lacked": /^- .*\(reasoning\)\.content = null$/,
+  "codEx offers the tools for goals outright, and so lists no deferred ones":
+    /^\+ .*tools\.\w+_goal\.|^- .*context\.tools\./,
+  "codEx sends an image at high detail unless the model asks for the original, which costs up to four times as much":
+    /\.detail = "(high|original)"$|^\+ .*view_image\.parameters\.properties\.detail\./,
   "codEx joins the text of a message into one part": /^- search input\.0\(message\)\.content\.[12]\./,
 });
 
@@ -48,7 +51,7 @@ const EDIT = ["*** Add File: new.txt", "+hello"];
 const FORMS = {
   classic: { model: "gpt-5.5", calls: [sh("echo hi"), patch(...EDIT), call("view_image", { path: "pixel.png" })] },
   lite: {
-    model: "gpt-6.1-sol",
+    model: "gpt-6.3-astra",
     calls: [
       js('text(await tools.exec_command({ cmd: "echo hi" }))'),
       js(`text(await tools.apply_patch(${JSON.stringify(patchText(...EDIT))}))`),
@@ -109,7 +112,26 @@ function differences(theirs, ours) {
   });
 }
 
+/** The facts of the reserved tools, for a model that is offered all of them outside a script. */
+async function reservedTools(program) {
+  const box = new ChatGptBox();
+  const { models } = await Bun.$`${REFERENCE} debug models --bundled`.env(box.env).json();
+  const path = box.write(`${box.root}/models.json`, JSON.stringify({ models: [{ ...models[0], tool_mode: null }] }));
+  const config = `model_catalog_json = "${path}"\nagents.critic.description = "Finds faults."\n${CONFIG}`;
+  box.configure({ model: null, config });
+  SIGN_INS["an API key"](box);
+  await Bun.spawn([program, "exec", "go"], { cwd: box.workspace, env: box.env, stderr: "ignore", detached: true })
+    .exited;
+  return [...requestFacts(box.model.requests[0])].filter((fact) => fact.startsWith("reserved."));
+}
+
 offline(import.meta.path, () => {
+  test("the schemas that the service pins are Codex's, in its order", async () => {
+    const [theirs, ours] = await Promise.all([REFERENCE, EXECUTABLE].map(reservedTools));
+    expect(theirs).toContain("reserved.web = run");
+    expect(ours.toSorted()).toEqual(theirs.toSorted());
+  });
+
   for (const [mode, signIn] of Object.entries(SIGN_INS)) {
     test.each(Object.keys(FORMS))(`with ${mode}, %s requests are Codex's`, async (form) => {
       const [theirs, ours] = await Promise.all(

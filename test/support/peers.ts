@@ -3,9 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { $ } from "bun";
 import { cached } from "../../src/build/targets.ts";
-
-/** The release that codEx is compared with. */
-const PINNED = "0.160.0";
+import { VERSION } from "../../src/host/identity.ts";
 
 async function install(spec, file, flags = []) {
   const folder = await cached(spec, (empty) => $`npm install --prefix ${empty} --ignore-scripts ${flags} ${spec} 1>&2`);
@@ -15,9 +13,9 @@ async function install(spec, file, flags = []) {
 }
 
 /** Returns the program's path. It contacts its vendor when it starts, so run it only without a network. */
-export const installCodex = (version = PINNED) =>
+export const installCodex = (version = VERSION) =>
   install(`@openai/codex@${version}`, "@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex");
 
 /** Returns the module's path. The SDK's own copy of Codex is left out. */
 export const installSdk = () =>
-  install(`@openai/codex-sdk@${PINNED}`, "@openai/codex-sdk/dist/index.js", ["--omit=optional"]);
+  install(`@openai/codex-sdk@${VERSION}`, "@openai/codex-sdk/dist/index.js", ["--omit=optional"]);

@@ -3,13 +3,23 @@
 
 const PROSE = ["text", "description", "instructions", "output", "definition", "input"];
 const TRANSPORT = ["host", "content-length", "connection", "accept-encoding"];
+/** The service pins the schemas in these namespaces, so the order of their tools, properties and keywords counts. */
+const RESERVED = ["collaboration", "web"];
+
+function* reservedFacts({ name, tools }) {
+  yield `reserved.${name} = ${tools.map((tool) => tool.name)}`;
+  for (const tool of tools) {
+    yield `reserved.${name}.${tool.name} = ${JSON.stringify(tool, (key, value) => (key === "description" ? "prose" : value))}`;
+  }
+}
 
 function* factsOf(value, path, key) {
   if (key === "x-codex-turn-metadata") value = JSON.parse(value);
   if (Array.isArray(value) && key === "tools") {
+    for (const tool of value) if (RESERVED.includes(tool.name)) yield* reservedFacts(tool);
     for (const tool of value) yield* factsOf(tool, `${path}.${tool.name ?? tool.type}`);
   } else if (Array.isArray(value) && key === "required") {
-    yield `${path} = ${value.toSorted()}`;
+    if (value.length > 0) yield `${path} = ${value.toSorted()}`;
   } else if (typeof value === "object" && value !== null) {
     for (const [name, inner] of Object.entries(value)) yield* factsOf(inner, `${path}.${name}`, name);
   } else if (typeof value === "string" && PROSE.includes(key)) {

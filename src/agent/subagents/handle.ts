@@ -6,7 +6,7 @@ import { reasoningEffort } from "../../model/wires/request-parts.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import type { SubAgent } from "../../rollout/subagents.ts";
-import type { Assignment, Team } from "../../tools/agents/contracts.ts";
+import type { Assignment, Payload, Team } from "../../tools/agents/contracts.ts";
 import { isMessage } from "../thread/inbox.ts";
 import type { ThreadSettings } from "../thread/settings.ts";
 import type { ParentTurn } from "../turn/parts.ts";
@@ -65,7 +65,6 @@ class SubAgentHandle implements Team {
     const agent: SubAgent = {
       ...profile,
       thread_id: log.meta.id,
-      root_id: pool.root.turn.threadId,
       status: "running",
       length: 0,
     };
@@ -91,7 +90,7 @@ class SubAgentHandle implements Team {
     return this.pool.agents;
   }
 
-  async send(target: string, message: string): Promise<void> {
+  async send(target: string, message: Payload): Promise<void> {
     this.own.turn.signal.throwIfAborted();
     const agent = target === ROOT ? undefined : this.find(target);
     // The agents above this one hear its answer anyway.
@@ -99,7 +98,7 @@ class SubAgentHandle implements Team {
     await this.pool.deliver(agent, mail("MESSAGE", this.path, agent?.path ?? ROOT, message));
   }
 
-  async assign(target: string, message: string): Promise<void> {
+  async assign(target: string, message: Payload): Promise<void> {
     this.own.turn.signal.throwIfAborted();
     const agent = this.find(target);
     if (agent.status === "shutdown") throw new UserError(`${target} is closed. Resume it first.`);
@@ -148,11 +147,11 @@ class SubAgentHandle implements Team {
     throw new UserError(`${agent.path} has a wider sandbox, so you cannot give it tasks or messages.`);
   }
 
-  private task(recipient: string, message: string): HistoryItem {
-    if (!message.trim()) throw new UserError("The message is empty.");
+  private task(recipient: string, message: Payload): HistoryItem {
+    if (!message.text.trim()) throw new UserError("The message is empty.");
     return this.pool.hasMail
       ? mail("NEW_TASK", this.path, recipient, message)
-      : newMessage("user", [textPart(message)]);
+      : newMessage("user", [textPart(message.text)]);
   }
 
   /** The caller cannot change what a role sets. */
@@ -172,6 +171,6 @@ class SubAgentHandle implements Team {
     const inherited = model === settings.model.slug ? reasoningEffort(settings.model, settings.config) : undefined;
     const effort = fixed.model_reasoning_effort || wish.effort || agents.default_subagent_reasoning_effort || inherited;
     const sandbox = narrowest(fixed.sandbox_mode, this.self?.sandbox);
-    return { parent_id: turn.threadId, path, role, model, effort, sandbox };
+    return { parent_id: turn.threadId, root_id: this.pool.root.turn.threadId, path, role, model, effort, sandbox };
   }
 }

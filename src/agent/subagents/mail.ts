@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { newMessage, textPart } from "../../model/history.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { SubAgent } from "../../rollout/subagents.ts";
+import type { Payload } from "../../tools/agents/contracts.ts";
 
 export const ROOT = "/root";
 
@@ -15,11 +16,10 @@ const TaskMail = v.object({
 
 export const isTask = (item: HistoryItem): boolean => v.is(TaskMail, item);
 
-/** What a model wrote in a tool's arguments is sealed by the provider, and passes through unread. */
-export function mail(kind: Kind, author: string, recipient: string, payload: string): HistoryItem {
+export function mail(kind: Kind, author: string, recipient: string, { text, isSealed }: Payload): HistoryItem {
   const head = `Message Type: ${kind}\nTask name: ${recipient}\nSender: ${author}\nPayload:\n`;
-  const sealed = { type: "encrypted_content", encrypted_content: payload };
-  const content = kind === "FINAL_ANSWER" ? [textPart(head + payload)] : [textPart(head), sealed];
+  const sealed = { type: "encrypted_content", encrypted_content: text };
+  const content = isSealed ? [textPart(head), sealed] : [textPart(head + text)];
   const item = { type: "agent_message", id: `amsg_${Bun.randomUUIDv7()}`, author, recipient, content } as const;
   return item;
 }
@@ -29,7 +29,7 @@ export function endNotice({ status, path, thread_id }: SubAgent, hasMail: boolea
   if (typeof status === "string") return undefined;
   if (hasMail) {
     const answer = "completed" in status ? status.completed : `The turn failed: ${status.errored}`;
-    return mail("FINAL_ANSWER", path, path.slice(0, path.lastIndexOf("/")), answer);
+    return mail("FINAL_ANSWER", path, path.slice(0, path.lastIndexOf("/")), { text: answer });
   }
   const facts = JSON.stringify({ agent_id: thread_id, status });
   return newMessage("user", [textPart(`<subagent_notification>\n${facts}\n</subagent_notification>`)]);

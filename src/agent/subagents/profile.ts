@@ -20,7 +20,7 @@ import type { ParentTurn } from "../turn/parts.ts";
 import { rolesOf } from "./briefing.ts";
 import { deriveSettings } from "./delegation.ts";
 
-export type Profile = Pick<SubAgent, "parent_id" | "path" | "role" | "model" | "effort" | "sandbox">;
+export type Profile = Pick<SubAgent, "parent_id" | "root_id" | "path" | "role" | "model" | "effort" | "sandbox">;
 
 export function narrowest(...modes: (SandboxMode | undefined)[]): SandboxMode | undefined {
   return SANDBOX_MODES.find((mode) => modes.includes(mode));
@@ -66,7 +66,12 @@ export function settingsFor(host: Host, root: ThreadSettings, profile: Profile, 
       permissionProfile: isNarrowed ? PROFILE_OF_MODE[mode] : config.permissionProfile,
     },
   );
-  const subagent = { kind: "collab_spawn", parentThreadId: profile.parent_id, path: profile.path } as const;
+  const subagent = {
+    kind: "collab_spawn",
+    parentThreadId: profile.parent_id,
+    rootThreadId: profile.root_id,
+    path: profile.path,
+  } as const;
   if (!isNarrowed) return { ...derived, subagent };
   const sandbox = (root.guard.isPlanning ? planningPolicy : sandboxPolicy)(
     derived.config,

@@ -8,7 +8,7 @@ import { readDocument } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { Secrets } from "../../host/secrets.ts";
-import { chooseModel, type ModelInfo } from "../../model/catalog/catalog.ts";
+import { chooseModel, type ModelInfo, modelWarnings } from "../../model/catalog/catalog.ts";
 import { modelsOnOffer } from "../../model/catalog/offers.ts";
 import { ModelClient } from "../../model/client.ts";
 import { Connection } from "../../model/connection.ts";
@@ -93,8 +93,6 @@ export async function loadSettings(
   mode: CollaborationMode = "default",
 ): Promise<ThreadSettings> {
   const config = loadConfig(host, request);
-  const { plan_mode_reasoning_effort: planEffort } = config.settings;
-  if (mode === "plan" && planEffort) config.settings.model_reasoning_effort = planEffort;
   const connection = new Connection({ host, settings: config.settings, originator: caller.originator });
   const { catalog, remote } = await modelsOnOffer(connection);
   const client = new ModelClient(connection, config, remote);
@@ -102,6 +100,8 @@ export async function loadSettings(
     config.settings.model ??= await (await import("../../model/local/served-models.ts")).firstModel(client.server);
   }
   const model = chooseModel(catalog, config.settings);
+  const planEffort = config.settings.plan_mode_reasoning_effort ?? (model.unlisted ? undefined : "medium");
+  if (mode === "plan" && planEffort) config.settings.model_reasoning_effort = planEffort;
   const projectInstructions = new ProjectInstructions(host, config);
   const project = projectInstructions.atStart;
   const extensions = await loadExtensions(host, config, model, request.bypassHookTrust);
@@ -128,6 +128,6 @@ export async function loadSettings(
     instructionFiles: project.files,
     extensions,
     withheld: credentialVariables(config.settings, extensions.mcpServers),
-    warnings: [...config.warnings, ...project.warnings, ...extensions.warnings],
+    warnings: [...config.warnings, ...modelWarnings(model), ...project.warnings, ...extensions.warnings],
   };
 }

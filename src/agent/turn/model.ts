@@ -1,10 +1,11 @@
 // A turn's requests to the model, whether they ask for a reply, a summary or a judgement.
 import { usableContext } from "../../model/catalog/catalog.ts";
 import { ModelClient } from "../../model/client.ts";
+import { refusedNamespace } from "../../model/failures.ts";
 import { newMessage, textOf, textPart } from "../../model/history.ts";
 import { withRetries } from "../../model/retry.ts";
 import { addUsage, NO_USAGE } from "../../model/usage.ts";
-import type { Prompt } from "../../model/wires/wire.ts";
+import type { ModelEvent, Prompt } from "../../model/wires/wire.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import type { TokenUsage } from "../../protocol/items.ts";
 import { usageRecord } from "../../rollout/conversation.ts";
@@ -13,6 +14,8 @@ import type { ThreadSettings } from "../thread/settings.ts";
 import type { Turn } from "./turn.ts";
 
 export class TurnModel {
+  private readonly warned = new Set<string>();
+
   /** An outage is waited out only if somebody `isWatching`. */
   constructor(
     private readonly turn: Turn,
@@ -31,8 +34,30 @@ export class TurnModel {
     return { model, instructions, history, tools, outputSchema, purpose: "turn", threadId, turnId, subagent, window };
   }
 
-  stream(prompt: Prompt, onSent?: () => void): ReturnType<ModelClient["stream"]> {
-    return this.settings.client.stream(prompt, this.turn.signal, onSent);
+  /** If the service refuses the schema of a reserved tool, the thread goes on without that tool's namespace. */
+  async *stream(prompt: Prompt, onSent?: () => void): AsyncGenerator<ModelEvent> {
+    const { client } = this.settings;
+    const { refusedNamespaces } = client.connection;
+    const tools = prompt.tools.filter(({ namespace = "" }) => !refusedNamespaces.has(namespace));
+    try {
+      for await (const event of client.stream({ ...prompt, tools }, this.turn.signal, onSent)) {
+        if (event.type === "warning") this.warnOnce(event.message);
+        else yield event;
+      }
+    } catch (error) {
+      const refused = refusedNamespace(error);
+      if (!refused || !tools.some(({ namespace }) => namespace === refused)) throw error;
+      refusedNamespaces.add(refused);
+      this.turn.warn(
+        `The provider refused codEx's form of the ${refused} tools, so the model goes on without them. \`codex update\` may bring them back.`,
+      );
+      yield* this.stream(prompt, onSent);
+    }
+  }
+
+  private warnOnce(message: string): void {
+    if (!this.warned.has(message)) this.turn.warn(message);
+    this.warned.add(message);
   }
 
   /** Asks a question outside the conversation: one attempt, without tools, as cheap as the model allows. */

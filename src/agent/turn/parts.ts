@@ -64,6 +64,7 @@ export function assembleParts({
     builtInTools(config, settings.model, {
       shells,
       flavour: settings.shell.flavour,
+      catalog: settings.catalog,
       team: lazy(() => owner.teamOf(asParent)),
       goals: async () => new (await import("../goals/store.ts")).GoalStore(log, turn.emit, config, turn),
       searchWeb: async (commands, signal) =>

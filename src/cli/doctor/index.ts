@@ -28,9 +28,13 @@ async function checkConfig(host: Host, config: Config): Promise<Finding> {
   return ok(files.join(", ") || "the defaults");
 }
 
-async function* runChecks(host: Host, request: ConfigRequest): AsyncGenerator<[string, Finding]> {
+async function* runChecks(
+  host: Host,
+  request: ConfigRequest,
+  isNetworkOnly = false,
+): AsyncGenerator<[string, Finding]> {
   let loaded: Config | undefined;
-  yield ["install", await attempt(() => checkInstall(host))];
+  if (!isNetworkOnly) yield ["install", await attempt(() => checkInstall(host))];
   const finding = await attempt(() => {
     loaded = loadConfig(host, request);
     return checkConfig(host, loaded);
@@ -38,6 +42,7 @@ async function* runChecks(host: Host, request: ConfigRequest): AsyncGenerator<[s
   yield ["config", finding];
   const config = loaded;
   for (const [name, check] of Object.entries(CHECKS)) {
+    if (isNetworkOnly && name !== "sign-in") continue;
     yield [
       name,
       config ? await attempt(() => check(host, config)) : { status: "skipped", summary: "needs the config" },
@@ -51,10 +56,14 @@ function rowOf(name: string, { status, summary }: Finding): string {
 }
 
 export const doctor = defineCommand({
-  flags: { json: { type: "boolean", description: "Print JSON" }, ...configFlags },
+  flags: {
+    json: { type: "boolean", description: "Print JSON" },
+    "network-only": { type: "boolean", description: "Check only the config, the sign-in and the provider" },
+    ...configFlags,
+  },
   async run({ host, flags }) {
     const checks: Record<string, Finding> = {};
-    for await (const [name, finding] of runChecks(host, configRequest(flags))) {
+    for await (const [name, finding] of runChecks(host, configRequest(flags), flags["network-only"])) {
       checks[name] = finding;
       if (!flags.json) print(rowOf(name, finding));
     }

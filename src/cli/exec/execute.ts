@@ -18,14 +18,19 @@ import type { JsonObject } from "../../protocol/history.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { ThreadChoice } from "../../protocol/threads.ts";
 import type { ReviewTarget } from "../../protocol/workspace.ts";
+import type { RemoteAgent } from "../../server/remote/agent.ts";
 import { type Flags, type FlagValues, UsageError } from "../command.ts";
 import { printStderr } from "../output.ts";
-import { configRequest, inputOf, threadFlags, withModelFlags, worktreeFlag } from "../shared-flags.ts";
+import { connectRemote } from "../remote.ts";
+import { configRequest, inputOf, remoteFlags, threadFlags, withModelFlags, worktreeFlag } from "../shared-flags.ts";
 import { readPrompt } from "./prompt.ts";
+import { resumeRemotely } from "./remote-resume.ts";
 
 export const execFlags = {
   ...threadFlags,
   ...worktreeFlag,
+  ...remoteFlags,
+  trust: { type: "boolean", description: "Trust this project from now on, unless it is marked as untrusted" },
   json: { type: "boolean", alias: "experimental-json", description: "Print events to stdout, one JSON object a line" },
   "output-last-message": { type: "string", short: "o", valueHint: "file", description: "Also save the answer here" },
   "output-schema": { type: "string", valueHint: "file", description: "A JSON Schema that the answer must follow" },
@@ -75,6 +80,17 @@ async function inNewWorktree(agent: Agent, config: ConfigRequest): Promise<Confi
   return { ...config, cwd };
 }
 
+async function trustProject(agent: Agent, asked: ConfigRequest): Promise<void> {
+  // The person's own config.toml is where a project is marked as untrusted.
+  const config = { ...asked, ignoreUserConfig: false };
+  const { trust, projectRoot } = await agent.request("config/read", { config });
+  if (trust === "untrusted")
+    throw new UserError(
+      `${projectRoot} is marked as untrusted, which --trust does not change. Remove its entry under [projects] in config.toml first.`,
+    );
+  if (!trust) await agent.request("config/trust", { config });
+}
+
 async function turnStarter(host: Host, flags: ExecFlags, { turn }: Task): Promise<Job["startTurn"]> {
   const schemaFile = flags["output-schema"];
   if (!turn) return undefined;
@@ -101,18 +117,26 @@ export async function execute(host: Host, flags: ExecFlags, task: Task): Promise
     ignoreUserConfig: flags["ignore-user-config"],
     ignoreRules: flags["ignore-rules"],
   };
-  checkRepository(host, flags);
+  // With --remote, the folder may be on another machine.
+  if (flags.remote === undefined) checkRepository(host, flags);
   if (worktree && ephemeral) throw new UsageError("--worktree stores a checkout, so it cannot be --ephemeral.");
   const answerFile = answerName && checkWritable(resolve(host.cwd, answerName));
   const startTurn = await turnStarter(host, flags, task);
   const asked = await withModelFlags(host, flags, request);
 
+  let remote: RemoteAgent | undefined;
   const { status, answer } = await runHeadless(host, {
-    connect: (frontEnd) => createAgent(host, frontEnd),
+    async connect(frontEnd) {
+      remote = await connectRemote(host, flags, frontEnd);
+      return remote ?? createAgent(host, frontEnd);
+    },
     async openThread(agent) {
+      if (flags.trust) await trustProject(agent, asked);
       const config = worktree ? await inNewWorktree(agent, asked) : asked;
       const options = { config, ephemeral, threadSource: flags["thread-source"] };
       const { from } = task;
+      if (remote && from?.method === "thread/resume")
+        return resumeRemotely(remote, { ...options, thread: from.thread });
       return from
         ? agent.request(from.method, { ...options, thread: from.thread })
         : agent.request("thread/start", options);

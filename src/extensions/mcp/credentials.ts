@@ -53,6 +53,7 @@ export class McpCredentials {
 
   /** A write to the keyring removes the file's entry, so one that is there is the newer. */
   async read(): Promise<Grant | undefined> {
+    if (this.mode === "disabled") return undefined;
     const filed = v.safeParse(GrantSchema, this.mode === "keyring" ? undefined : this.entries()[this.key]);
     if (filed.success) return filed.output;
     const secret = v.safeParse(JsonTable, await this.withKeyring((entry) => Bun.secrets.get(entry)));
@@ -61,7 +62,13 @@ export class McpCredentials {
     return kept.success ? kept.output : undefined;
   }
 
+  checkWritable(): void {
+    if (this.mode !== "disabled") return;
+    throw new UserError('A sign-in cannot be kept, because mcp_oauth_credentials_store is "disabled".');
+  }
+
   async write(grant: Grant): Promise<void> {
+    this.checkWritable();
     const { name: server_name, url } = this.server;
     const { access_token, refresh_token, ...rest } = grant;
     const token_response = { access_token, token_type: "bearer", refresh_token };
@@ -72,6 +79,7 @@ export class McpCredentials {
 
   /** Resolves to false if there was nothing to remove. */
   async remove(): Promise<boolean> {
+    if (this.mode === "disabled") return false;
     const wasFiled = this.key in this.entries();
     this.file(undefined);
     return (await this.withKeyring((entry) => Bun.secrets.delete(entry))) || wasFiled;

@@ -96,6 +96,8 @@ export async function signIn(
   offer: SignInOffer,
   { host, settings, show }: { host: Host; settings: Settings; show(url: string): void },
 ): Promise<void> {
+  const credentials = new McpCredentials(server, host, settings);
+  credentials.checkWritable();
   const { issuer } = offer;
   const state = crypto.randomUUID();
   const scopes = scopesFor(server, offer);
@@ -109,7 +111,6 @@ export async function signIn(
   show(authorizationUrl.href);
   const proof = { authorizationCode: await callback.code, codeVerifier, redirectUri };
   const tokens = await exchangeAuthorization(issuer, { ...offer, clientInformation, ...proof });
-  const credentials = new McpCredentials(server, host, settings);
   using _ = await credentials.lock();
   await credentials.write(withTokens({ issuer, ...clientInformation, scopes }, tokens));
 }

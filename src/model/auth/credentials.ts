@@ -8,8 +8,8 @@ import { type Caller, currentLogin, howToSignIn, requireAllowed } from "./login.
 
 export interface Credentials {
   access(signal?: AbortSignal): Promise<Access>;
-  /** Requests for a reply, and no others, may have to go to a backend of the account's own. */
-  route?(access: Access, signal: AbortSignal): Promise<Access>;
+  /** Requests for a reply or a search, and no others, may have to go to a backend of the account's own. */
+  route?(access: Access, signal?: AbortSignal): Promise<Access>;
   /** The provider answered 401, so the next token should be a fresh one. */
   rejected?(access: Access): void;
   /** Whose catalogue of models the provider serves to these credentials, if it serves one. Asks no server. */

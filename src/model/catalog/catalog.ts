@@ -10,6 +10,8 @@ import { ModelSchema } from "./model-schema.ts";
 export type ModelInfo = v.InferOutput<typeof ModelSchema> & {
   /** The catalogue lacks the model, so its requests use the plain form. */
   unlisted?: boolean;
+  /** The catalogue lacks the model, but it is OpenAI's, so it is given what all of theirs can take. */
+  isAssumed?: boolean;
   /** The size of the model's context, if the server has reported it. */
   served_window?: number;
   /** The model's server silently truncates a prompt that is too long. */
@@ -43,6 +45,23 @@ export function describeModel(catalog: ModelInfo[], slug: string): ModelInfo {
   return known ? { ...known, slug } : { ...v.parse(ModelSchema, { slug }), unlisted: true };
 }
 
+/** A GPT from this generation on is OpenAI's whoever serves it. Older ones reach gateways in the plain form. */
+const CURRENT_GENERATION = 6;
+
+const ASSUMED = {
+  unlisted: false,
+  isAssumed: true,
+  web_search_tool_type: "text",
+  multi_agent_reasoning_effort: "high",
+};
+
+/** `openai_base_url` may name a gateway to OpenAI or a local server, so there only the model's name can tell. */
+function isOpenAiModel(slug: string, { model_provider, openai_base_url }: Settings): boolean {
+  const generation = Number(slug.match(/^(?:[\w-]+\/)?gpt-(\d)\b/)?.[1] ?? 0);
+  if (generation >= CURRENT_GENERATION) return true;
+  return model_provider === "openai" && (!openai_base_url || generation > 0);
+}
+
 /** The configured model, or else the catalogue's default. */
 export function chooseModel(catalog: ModelInfo[], settings: Settings): ModelInfo {
   const slug = settings.model ?? catalog.find((model) => model.visibility === "list")?.slug;
@@ -52,6 +71,7 @@ export function chooseModel(catalog: ModelInfo[], settings: Settings): ModelInfo
     throw new UserError(`${limit}. Choose another model.`);
   }
   const model = describeModel(catalog, slug);
+  if (model.unlisted && isOpenAiModel(slug, settings)) Object.assign(model, ASSUMED);
   const wanted = settings.model_context_window ?? model.context_window;
   return { ...model, context_window: Math.min(wanted, model.max_context_window ?? wanted) };
 }
@@ -59,4 +79,10 @@ export function chooseModel(catalog: ModelInfo[], settings: Settings): ModelInfo
 /** The part of the context window that a conversation can use. */
 export function usableContext(model: ModelInfo): number {
   return Math.floor((model.context_window * model.effective_context_window_percent) / 100);
+}
+
+export function modelWarnings({ isAssumed, slug, context_window }: ModelInfo): string[] {
+  if (!isAssumed) return [];
+  const assumed = `so it gets the standard tools without Code Mode, and a context of ${context_window} tokens`;
+  return [`${slug} is not in the catalogue of models, ${assumed}. Check the name, or run \`codex update\`.`];
 }

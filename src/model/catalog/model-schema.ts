@@ -4,11 +4,15 @@ import * as v from "valibot";
 const text = v.nullish(v.string());
 const flag = v.nullish(v.boolean(), false);
 
+/** What the catalogue says of a tool in place of the built-in text. `parameters` is a JSON Schema, as JSON text. */
+const ToolOverride = v.nullish(v.object({ description: text, parameters: text }));
+
 export const ModelSchema = v.object({
   slug: v.string(),
   display_name: text,
   priority: v.nullish(v.number(), 99),
   visibility: v.nullish(v.string(), "list"),
+  supported_in_api: v.nullish(v.boolean(), true),
   upgrade: v.nullish(v.object({ model: v.string() })),
 
   use_responses_lite: flag,
@@ -29,6 +33,7 @@ export const ModelSchema = v.object({
   supported_reasoning_levels: v.nullish(v.array(v.object({ effort: v.string() })), []),
   multi_agent_reasoning_effort: text,
   default_reasoning_summary: v.nullish(v.string(), "auto"),
+  supports_reasoning_summary_parameter: v.nullish(v.boolean(), true),
   support_verbosity: flag,
   default_verbosity: text,
   service_tiers: v.nullish(v.array(v.object({ id: v.string() })), []),
@@ -39,7 +44,12 @@ export const ModelSchema = v.object({
   /** Models with the same hash can read each other's encrypted reasoning. */
   comp_hash: text,
   base_instructions: text,
-  model_messages: v.nullish(v.object({ instructions_template: text })),
+  model_messages: v.nullish(
+    v.object({
+      instructions_template: text,
+      tools: v.nullish(v.object({ multi_agent: v.nullish(v.record(v.string(), ToolOverride)) })),
+    }),
+  ),
 });
 
 export type ModelEntry = v.InferInput<typeof ModelSchema>;

@@ -1,5 +1,5 @@
-// The catalogue that a provider serves, and its cache. Only a first use waits for it: after that, it is renewed beside a
-// reply, for the threads that start later.
+// The catalogue that a provider serves, and its cache. Only a release's first use waits for it: after that, it is
+// renewed beside a reply, for the threads that start later.
 import { join } from "node:path";
 import * as v from "valibot";
 import { readTextIfPresent, writeAtomically } from "../../host/files.ts";
@@ -21,6 +21,14 @@ const Cache = v.object({
 });
 type Cache = v.InferOutput<typeof Cache>;
 
+export interface CatalogSource {
+  /** What tells one account's catalogue from another's. */
+  owner: string;
+  /** The catalogue's address, if it is not `models` under the provider's. */
+  url?: string;
+  isForApiKey?: boolean;
+}
+
 export class RemoteCatalog {
   private readonly path: string;
   private readonly identity: string;
@@ -28,20 +36,20 @@ export class RemoteCatalog {
   private fetching: Promise<void> | undefined;
   private failedAt = 0;
 
-  /** `owner` tells one account's catalogue from another's. */
   constructor(
     private readonly connection: Connection,
-    owner: string,
+    private readonly source: CatalogSource,
   ) {
     this.path = join(connection.caller.host.codexHome, "models_cache.json");
-    this.identity = Bun.SHA256.hash(`${connection.provider.base_url} ${owner}`, "hex");
+    this.identity = Bun.SHA256.hash(`${source.url ?? connection.provider.base_url} ${source.owner}`, "hex");
   }
 
   /** The list is empty if the provider has no catalogue, or cannot be reached. */
   async models(): Promise<ModelInfo[]> {
     const stored = v.safeParse(v.pipe(v.string(), v.parseJson(), Cache), readTextIfPresent(this.path));
     if (stored.success && stored.output.identity === this.identity) this.cache = stored.output;
-    else await this.fetch();
+    // The catalogue of an earlier release lacks the models that this one has brought.
+    if (this.cache?.client_version !== VERSION) await this.fetch();
     return readableModels(this.cache?.models ?? []);
   }
 
@@ -71,11 +79,11 @@ export class RemoteCatalog {
   }
 
   private async download(): Promise<Pick<Cache, "models" | "etag">> {
-    const { connection } = this;
+    const { connection, source } = this;
     try {
       const { value, headers } = await connection.call(
         (access) => {
-          const url = connection.url("models", access);
+          const url = source.url ? new URL(source.url) : connection.url("models", access);
           url.searchParams.set("client_version", VERSION);
           return { url };
         },
@@ -84,8 +92,9 @@ export class RemoteCatalog {
       );
       return { models: value.models, etag: headers.get("etag") };
     } catch (error) {
-      // The absence of a catalogue is cached too.
-      if (error instanceof ModelFailure && error.status === 404 && !this.cache?.models.length) return { models: [] };
+      // The absence of a catalogue is cached too. A firewall may admit only the API, and must not delay every start.
+      const isAbsent = source.isForApiKey || (error instanceof ModelFailure && error.status === 404);
+      if (isAbsent && !this.cache?.models.length) return { models: [] };
       throw error;
     }
   }

@@ -5,7 +5,7 @@ import { isToolOutput, mapParts, textOf } from "../history.ts";
 import { REASONING_FIELDS, readChat } from "./chat-events.ts";
 import { codexHeaders } from "./codex-headers.ts";
 import { plainPrompt } from "./plain.ts";
-import { parametersOf, partFor, reasoningEffort, serviceTier } from "./request-parts.ts";
+import { parametersOf, partFor, sentEffort, serviceTier } from "./request-parts.ts";
 import type { Prompt, Wire } from "./wire.ts";
 
 interface AssistantMessage {
@@ -113,7 +113,7 @@ function chatBody(prompt: Prompt, config: Config): object {
   return {
     model: model.slug,
     ...chatConversation(prompt),
-    reasoning_effort: reasoningEffort(model, config),
+    reasoning_effort: sentEffort(model, config),
     service_tier: serviceTier(model, config),
     response_format: schema && {
       type: "json_schema",

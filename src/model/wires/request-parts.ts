@@ -25,12 +25,34 @@ export function partFor(part: ContentPart, model: ModelInfo): ContentPart {
   return part.detail === "original" && !model.supports_image_detail_original ? { ...part, detail: "high" } : part;
 }
 
-export function reasoningEffort(model: ModelInfo, { settings }: Config): string | undefined {
-  return settings.model_reasoning_effort ?? model.default_reasoning_level ?? undefined;
+/** From least to most. `none` is no degree of effort, and goes to the provider as it is. */
+const EFFORTS = ["minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"];
+
+/** The nearest effort that the model has. One that cannot be ranked, or a model that lists none, changes nothing. */
+function nearestEffort(wanted: string, model: ModelInfo): string {
+  const offered = EFFORTS.filter((name) => model.supported_reasoning_levels.some(({ effort }) => effort === name));
+  const rank = EFFORTS.indexOf(wanted);
+  if (rank < 0) return wanted;
+  return offered.findLast((name) => EFFORTS.indexOf(name) <= rank) ?? offered[0] ?? wanted;
 }
 
+/** The effort as the person sees it. */
+export function reasoningEffort(model: ModelInfo, { settings }: Config): string | undefined {
+  const wanted = settings.model_reasoning_effort ?? model.default_reasoning_level;
+  return wanted ? nearestEffort(wanted, model) : undefined;
+}
+
+/** The efforts above `max` are Codex's own, and no API takes them. */
+export function sentEffort(model: ModelInfo, config: Config): string | undefined {
+  const effort = reasoningEffort(model, config);
+  if (!effort || EFFORTS.indexOf(effort) <= EFFORTS.indexOf("max")) return effort;
+  return model.multi_agent_reasoning_effort ?? nearestEffort("max", model);
+}
+
+/** A tier that the catalogue does not give the model is left out. No catalogue lists `flex`, which all models have. */
 export function serviceTier(model: ModelInfo, { settings, features }: Config): string | undefined {
   const tier = settings.service_tier === "fast" ? "priority" : settings.service_tier;
-  if (tier !== "priority") return tier === "default" ? undefined : tier;
-  return features.fast_mode && model.service_tiers.some(({ id }) => id === tier) ? tier : undefined;
+  if (tier === "default" || (tier === "priority" && !features.fast_mode)) return undefined;
+  const isOffered = model.service_tiers.some(({ id }) => id === tier);
+  return isOffered || tier === "flex" || (model.unlisted && tier !== "priority") ? tier : undefined;
 }

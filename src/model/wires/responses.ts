@@ -4,11 +4,12 @@ import type { Config } from "../../config/config.ts";
 import type { ToolSpec } from "../../protocol/tool.ts";
 import type { ModelInfo } from "../catalog/catalog.ts";
 import { dropStrandedReasoning, mapParts, pairCalls, textPart } from "../history.ts";
+import { isOpenAi } from "../providers.ts";
 import { pairSearches, TOOL_SEARCH } from "../tool-search.ts";
 import { hostedSearchTool } from "../web-search.ts";
-import { codexHeaders, turnMetadata } from "./codex-headers.ts";
+import { codexHeaders, sessionIdOf, turnMetadata } from "./codex-headers.ts";
 import { plainPrompt } from "./plain.ts";
-import { parametersOf, partFor, reasoningEffort, serviceTier } from "./request-parts.ts";
+import { parametersOf, partFor, sentEffort, serviceTier } from "./request-parts.ts";
 import { readResponses } from "./responses-events.ts";
 import type { Prompt, Wire } from "./wire.ts";
 
@@ -36,12 +37,11 @@ function toolDefinitions({ tools, model }: Prompt): object[] {
   });
 }
 
-function reasoning(model: ModelInfo, config: Config): object {
-  const effort = reasoningEffort(model, config);
+function reasoningOptions(model: ModelInfo, config: Config): Record<string, string | undefined> {
   const summary = config.settings.model_reasoning_summary ?? model.default_reasoning_summary;
   return {
-    effort: effort === "ultra" ? (model.multi_agent_reasoning_effort ?? "max") : effort,
-    summary: summary === "none" ? undefined : summary,
+    effort: sentEffort(model, config),
+    summary: summary !== "none" && model.supports_reasoning_summary_parameter ? summary : undefined,
     context: model.use_responses_lite ? "all_turns" : undefined,
   };
 }
@@ -52,15 +52,16 @@ function textOptions({ model, outputSchema: schema }: Prompt, { settings }: Conf
   return verbosity || format ? { verbosity, format } : undefined;
 }
 
-/** The lite form carries the tools and the instructions as the first two items. */
-function litePreamble(prompt: Prompt): object[] {
+/** The instructions are the first message, and the lite form puts the tools before them. The plain form has neither. */
+function conversationFields(prompt: Prompt, history: object[], config: Config): object {
+  const { model, instructions } = prompt;
   const tools = toolDefinitions(prompt);
-  const idOf = (content: unknown) => Bun.randomUUIDv5(prompt.threadId + JSON.stringify(content), "oid");
-  const content = [textPart(prompt.instructions)];
-  return [
-    { type: "additional_tools", id: `at_${idOf(tools)}`, role: "developer", tools },
-    { type: "message", id: `msg_${idOf(content)}`, role: "developer", content },
-  ];
+  if (model.unlisted) return { instructions, input: history, tools };
+  const idOf = (content: unknown) => Bun.randomUUIDv5(sessionIdOf(prompt) + JSON.stringify(content), "oid");
+  const content = [textPart(instructions)];
+  const input = [{ type: "message", id: `msg_${idOf(content)}`, role: "developer", content }, ...history];
+  if (!model.use_responses_lite) return { input, tools: [...tools, ...hostedSearchTool(prompt, config)] };
+  return { input: [{ type: "additional_tools", id: `at_${idOf(tools)}`, role: "developer", tools }, ...input] };
 }
 
 function responsesBody(given: Prompt, config: Config): object {
@@ -69,27 +70,25 @@ function responsesBody(given: Prompt, config: Config): object {
   const acceptable = pairSearches(pairCalls(dropStrandedReasoning(prompt.history)));
   const history: object[] = acceptable.map((item) => mapParts(item, (part) => partFor(part, model)));
   if (prompt.purpose === "remoteCompaction") history.push({ type: "compaction_trigger" });
-  const conversation = model.use_responses_lite
-    ? { input: [...litePreamble(prompt), ...history] }
-    : {
-        instructions: prompt.instructions,
-        input: history,
-        tools: [...toolDefinitions(prompt), ...hostedSearchTool(prompt, config)],
-      };
+  const reasoning = reasoningOptions(model, config);
   return {
     model: model.slug,
-    ...conversation,
+    ...conversationFields(prompt, history, config),
     tool_choice: "auto",
     parallel_tool_calls: !model.use_responses_lite && prompt.tools.length > 0,
-    reasoning: reasoning(model, config),
+    reasoning,
     store: false,
     stream: true,
+    stream_options:
+      reasoning.summary && isOpenAi(config.settings) && !model.unlisted
+        ? { reasoning_summary_delivery: "sequential_cutoff" }
+        : undefined,
     include: ["reasoning.encrypted_content"],
     service_tier: serviceTier(model, config),
-    prompt_cache_key: prompt.threadId,
+    prompt_cache_key: sessionIdOf(prompt),
     text: textOptions(prompt, config),
     client_metadata: {
-      session_id: prompt.threadId,
+      session_id: sessionIdOf(prompt),
       thread_id: prompt.threadId,
       turn_id: prompt.turnId,
       ...turnMetadata(prompt),

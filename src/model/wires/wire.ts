@@ -16,7 +16,7 @@ export interface Prompt {
   purpose: "turn" | "compaction" | "remoteCompaction";
   threadId: string;
   turnId: string;
-  subagent?: { kind: "collab_spawn" | "review" | "guardian"; parentThreadId: string };
+  subagent?: { kind: "collab_spawn" | "review" | "guardian"; parentThreadId: string; rootThreadId?: string };
   /** How often the thread has been compacted. */
   window: number;
 }
@@ -25,6 +25,7 @@ export type ModelEvent =
   | { type: "itemAdded" | "itemDone"; item: HistoryItem }
   | { type: "delta"; of: "message" | "summary" | "reasoning"; delta: string }
   | { type: "rateLimits"; rateLimits: RateLimits }
+  | { type: "warning"; message: string }
   /** `endTurn` is false when the model wants to be asked again even though it called no tool. */
   | { type: "completed"; usage: TokenUsage | undefined; endTurn: boolean };
 

@@ -5,8 +5,14 @@ import { wireAbilities } from "../../model/wires/index.ts";
 import type { Goal, GoalChange } from "../../protocol/threads.ts";
 import type { SubAgent } from "../../rollout/subagents.ts";
 
+/** What one agent writes to another. A sealed text is the provider's ciphertext, which only a model can read. */
+export interface Payload {
+  text: string;
+  isSealed?: boolean;
+}
+
 export interface Assignment {
-  message: string;
+  message: Payload;
   /** A sub-agent without a name is numbered. */
   name?: string;
   /** How many of the caller's latest turns it knows. */
@@ -22,9 +28,9 @@ export interface Team {
   find(target: string): SubAgent;
   list(): SubAgent[];
   /** Sending a message starts no turn. */
-  send(target: string, message: string): Promise<void>;
+  send(target: string, message: Payload): Promise<void>;
   /** Joins the target's turn, or starts one. */
-  assign(target: string, message: string): Promise<void>;
+  assign(target: string, message: Payload): Promise<void>;
   interrupt(target: string): Promise<void>;
   setClosed(target: string, closed: boolean): Promise<void>;
   /** Whether the caller has mail, or none of the others is running. */

@@ -23,7 +23,13 @@ export const multiAgentTools = (getTeam: () => Promise<Team>): Tool[] => [
     },
     async run({ message, fork_context, agent_type: role, model, reasoning_effort: effort }) {
       const turns = fork_context ? Number.POSITIVE_INFINITY : 0;
-      const { thread_id, path } = await (await getTeam()).spawn({ message, turns, role, model, effort });
+      const { thread_id, path } = await (await getTeam()).spawn({
+        message: { text: message },
+        turns,
+        role,
+        model,
+        effort,
+      });
       return jsonResult({ agent_id: thread_id, nickname: path.split("/").at(-1) });
     },
   }),
@@ -35,7 +41,7 @@ export const multiAgentTools = (getTeam: () => Promise<Team>): Tool[] => [
     async run({ target, message, interrupt }, context) {
       const team = await getTeam();
       if (interrupt) await team.interrupt(target);
-      await team.assign(target, message);
+      await team.assign(target, { text: message });
       return jsonResult({ submission_id: context.itemId });
     },
   }),

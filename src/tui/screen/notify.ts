@@ -13,7 +13,9 @@ export function notify(terminal: Terminal, settings: TuiSettings, type: Notifica
   if (!terminal.isOpen || (condition === "unfocused" && terminal.isFocused)) return;
   const { TERM, TERM_PROGRAM, TMUX } = process.env;
   const hasPopups = !TMUX && /iterm|wezterm|ghostty|kitty|warp/i.test(`${TERM_PROGRAM} ${TERM}`);
+  const message = clean(text.trim().slice(0, LONGEST)).replace(/\s+/g, " ");
+  // A semicolon would end the field.
+  if (method === "osc777") terminal.write(`\x1b]777;notify;codEx;${message.replaceAll(";", ",")}\x07`);
   // The name comes first because some terminals take a leading number for a command.
-  const message = `codEx: ${clean(text.trim().slice(0, LONGEST)).replace(/\s+/g, " ")}`;
-  terminal.write(method === "osc9" || (method === "auto" && hasPopups) ? `\x1b]9;${message}\x07` : "\x07");
+  else terminal.write(method === "osc9" || (method === "auto" && hasPopups) ? `\x1b]9;codEx: ${message}\x07` : "\x07");
 }

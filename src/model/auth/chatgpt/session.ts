@@ -81,7 +81,7 @@ export class ChatGptSession {
     return { token: tokens.access_token, account: accountOf(tokens) };
   }
 
-  async route(access: Access, signal: AbortSignal): Promise<Access> {
+  async route(access: Access, signal?: AbortSignal): Promise<Access> {
     const base = new URL(access.baseUrl ?? this.provider.base_url);
     // A gateway that the person has put in between does its own routing.
     if (base.origin !== backendUrl(this.caller, "").origin) return access;
@@ -96,7 +96,7 @@ export class ChatGptSession {
     };
   }
 
-  private async routing(access: Access, signal: AbortSignal): Promise<Routing> {
+  private async routing(access: Access, signal?: AbortSignal): Promise<Routing> {
     const url = backendUrl(this.caller, "wham/accounts/check");
     const key = `${url} ${this.accountId}`;
     const { routings } = this.caller.host.instances.of(AccountCache);
