@@ -9,52 +9,69 @@ const HOOK_KEYS = "additionalContextLimit async command commandWindows input ser
 
 /** The keys by table, where `*` stands for any name. What lies below a listed key is not checked. */
 const KNOWN_KEYS: Record<string, string> = {
-  "": `allow_symlinked_codex_home apps apps_mcp_product_sku browser_use
-    computer_use desktop disable_paste_burst experimental_compact_prompt_file
-    experimental_realtime_start_instructions experimental_realtime_webrtc_call_base_url
-    experimental_realtime_ws_backend_prompt experimental_realtime_ws_base_url experimental_realtime_ws_model
-    experimental_realtime_ws_startup_context experimental_thread_store experimental_thread_store_endpoint
-    experimental_use_unified_exec_tool file_opener include_apps_instructions
-    include_collaboration_mode_instructions instructions
+  "": `allow_symlinked_codex_home apps apps_mcp_product_sku browser_use code_mode computer_use daybreak desktop
+    disable_paste_burst experimental_compact_prompt_file experimental_realtime_start_instructions
+    experimental_realtime_webrtc_call_base_url experimental_realtime_ws_backend_prompt
+    experimental_realtime_ws_base_url experimental_realtime_ws_model experimental_realtime_ws_startup_context
+    experimental_thread_store experimental_thread_store_endpoint experimental_use_unified_exec_tool file_opener
+    include_apps_instructions include_collaboration_mode_instructions include_environment_context_time instructions
     js_repl_node_module_dirs js_repl_node_path log_dir mcp_enterprise_managed_auth
-    model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice
-    profiles responses_api_metadata
-    sqlite_home suppress_unstable_features_warning
-    thread_unload_delay_secs`,
-  features: `agent_message_board analytics_plan_history apply_patch_freeform
-    apply_patch_preserve_line_endings apply_patch_streaming_events apps apps_mcp_path_override artifact
-    auth_elicitation background_paginated_rollout_migration bedrock_setup_wizard browser_use browser_use_external
-    browser_use_full_cdp_access chronicle code_mode_buffered_exec code_mode_host code_mode_interrupt code_mode_prewarm
-    codex_apps_mcp_2026_07_28 codex_git_commit collaboration_modes compaction_image_budget
-    computer_use concurrent_reasoning_summaries connectors content_item_kinds context_management current_time_reminder
-    cwd_relative_turn_diffs daemon_auto_start defer_mailbox_preemption
-    deferred_executor deferred_tool_world_state elevated_windows_sandbox enable_experimental_windows_sandbox
-    enable_fanout enable_mcp_apps exec_permission_approvals executed_tool_call_metadata
-    executor_capability_discovery experimental_use_unified_exec_tool experimental_windows_sandbox
-    external_agent_memory_import external_migration guardian_conversation_history_tools
-    guardian_enhanced_node_repl_transcripts guardian_ext guardian_node_repl_transcript_images
-    guardian_reuse_parent_compaction guardian_root_handoff_context guardianv2 image_detail_original
-    image_generation image_resize_notice imagegenext in_app_browser in_app_chat in_app_dictation
-    in_app_local_automation in_app_updates instant_interrupt item_ids js_repl js_repl_tools_only
-    local_thread_store_compression local_thread_store_shared_compression mcp_2026_07_28 mcp_oauth_refresh_coordination
-    memories memory_tool mentions_v2 multi_agent_mode
-    non_prefixed_mcp_tool_names nonfatal_clock_read_errors omit_app_server_notification_media personality plugin_hooks
-    plugin_sharing powershell_shell_version prefer_mxc prevent_idle_sleep psp realtime_conversation
-    reasoning_effort_override recommended_plugins remote_compaction_v2 remote_control remote_models remote_plugin
-    request_permissions request_rule resize_all_images respect_system_proxy
-    responses_websockets responses_websockets_v2 retain_client_developer_messages rollout_budget runtime_metrics
-    search_tool secret_auth_storage send_async_message shell_snapshot_v2 shell_zsh_fork
-    skill_env_var_dependency_prompt skill_mcp_dependency_install skill_search skip_host_skill_discovery sqlite
-    standalone_web_search steer step_model_switching system_proxy_fallback telepathy terminal_resize_reflow
-    terminal_visualization_instructions token_budget tool_call_mcp_elicitation tool_registry tool_search
-    tool_search_always_defer_mcp_tools tool_suggest transcript_v2 tui_app_server unavailable_dummy_tools undo
-    unified_exec unified_exec_zsh_fork unified_image_budget use_agent_identity use_legacy_landlock
-    use_linux_sandbox_bwrap use_xaa web_search_cached web_search_request windows_sandbox_service
-    workspace_dependencies workspace_owner_usage_nudge`,
+    model_auto_compact_token_limit_scope model_post_turn_compact_threshold_percent notice profiles responses
+    responses_api_metadata rollout_trace sqlite_home suppress_unstable_features_warning thread_unload_delay_secs`,
+  features: `agent_message_board agent_message_board_mcp analytics_plan_history api_key_cyber_access_programs
+    app_server_websocket_compression apply_patch_freeform apply_patch_preserve_line_endings
+    apply_patch_streaming_events apps apps_early_resource_discovery apps_mcp_path_override artifact async_compaction
+    async_compaction_root_only auth_elicitation background_paginated_rollout_migration bedrock_setup_wizard
+    browser_annotation_api browser_use browser_use_external browser_use_full_cdp_access catalog_apps_instructions
+    chronicle cli_daybreak cli_resume_account_check code_mode_all_tools_schema code_mode_buffered_exec code_mode_host
+    code_mode_host_grpc code_mode_host_output_truncation code_mode_interrupt code_mode_mcp_result_dedup
+    code_mode_only_strict_3p_tools code_mode_prewarm code_mode_schema_composition code_mode_tool_description_first
+    code_mode_tool_search codex_apps_mcp_2026_07_28 codex_git_commit collaboration_modes command_sessions_world_state
+    compact_filesystem_context compaction_image_budget compress_skill_paths computer_use
+    concurrent_reasoning_summaries config_tools connector_tool_result_passthrough connectors content_item_kinds
+    context_management credential_masking critical_path_timing current_time_reminder cwd_relative_turn_diffs
+    daemon_auto_start daemon_updates daybreak_program_propagation defer_async_user_messaging defer_current_time_tool
+    defer_environment_context defer_goal_tools defer_image_generation defer_mailbox_preemption deferred_executor
+    deferred_tool_world_state elevated_windows_sandbox enable_experimental_windows_sandbox enable_fanout
+    enable_mcp_apps exec_permission_approvals executed_tool_call_metadata executor_capability_discovery
+    executor_capability_discovery_v2 experimental_use_unified_exec_tool experimental_windows_sandbox
+    external_agent_memory_import external_migration file_backed_tool_audio gateway_setup_wizard gcp_setup_wizard
+    guardian_audio_transcription guardian_conversation_history_tools guardian_denial_reconsideration
+    guardian_enhanced_node_repl_transcripts guardian_ext guardian_include_additional_context
+    guardian_native_action_framing guardian_native_multi_agent_history guardian_nested_approval_context
+    guardian_node_repl_transcript_images guardian_recorded_items guardian_reuse_parent_compaction
+    guardian_root_handoff_context guardian_trust_orchestrator_connectors guardianv2 guardianv2_decisions_comparison
+    guardianv3 hide_model_catalog_in_context image_detail_original image_generation image_generation_animation
+    image_resize_notice imagegenext in_app_browser in_app_chat in_app_dictation in_app_local_automation in_app_updates
+    in_app_voice incremental_exec_tools incremental_tools incremental_tools_legacy incremental_tools_legacy_gcp
+    instant_interrupt interrupt_on_cancel item_ids js_repl js_repl_tools_only local_thread_store_compression
+    local_thread_store_shared_compression login_shell_package_path mcp_2026_07_28 mcp_connection_sharing
+    mcp_lazy_stdio_startup mcp_oauth_refresh_coordination mcp_refresh_reason_telemetry mcp_shared_repl_cwd
+    mcp_tool_list_changed memories memory_tool mentions_v2 model_catalog_in_context model_catalog_lookup
+    multi_agent_mode multi_agent_v2_dynamic_tools multi_env_copy_file multi_environment_mcp
+    non_prefixed_mcp_tool_names nonfatal_clock_read_errors omit_app_server_notification_media omit_skill_descriptions
+    omit_tool_namespace_descriptions output_token_replay per_environment_context personality pets pets_creation
+    plugin_discovery_prefetch plugin_hooks plugin_sharing powershell_shell_version prediction_preserve_parent_tools
+    prefer_mxc prevent_idle_sleep psp realtime_conversation realtime_frames_local reasoning_effort_override
+    recommended_plugins remote_compaction_v2 remote_control remote_models remote_plugin request_permissions
+    request_rule resize_all_images respect_system_proxy responses_websockets responses_websockets_v2
+    restored_history_prewarm retain_client_developer_messages retain_client_tool_outputs rollout_budget
+    runtime_agent_instances runtime_metrics safe_image_decoder search_tool secret_auth_storage send_async_message
+    shell_snapshot_v2 shell_zsh_fork simplified_selection_hints skill_catalog_deltas skill_env_var_dependency_prompt
+    skill_mcp_dependency_install skill_search skip_host_skill_discovery sqlite stable_environment_tools
+    standalone_web_search statsig_gates steer step_model_switching subagent_default_context_limits
+    subagent_thread_environments suppress_model_change_announcements system_proxy_fallback telepathy
+    terminal_resize_reflow terminal_visualization_instructions token_budget tool_call_mcp_elicitation tool_registry
+    tool_search tool_search_always_defer_mcp_tools tool_suggest transcript_v2 tui_app_server tui_dots
+    tui_extensions_statusline tui_multi_backend tui_workspace ultrafast_mode unavailable_dummy_tools undo unified_exec
+    unified_exec_zsh_fork unified_image_budget untrusted_as_tool_output use_agent_identity use_legacy_landlock
+    use_linux_sandbox_bwrap use_xaa utc_environment_date wake_on_agent_messages web_search_cached
+    web_search_indexed_default web_search_request windows_sandbox_service workspace_dependencies
+    workspace_owner_usage_nudge`,
   analytics: "enabled",
-  audio: "microphone speaker",
+  audio: "microphone microphone_channel speaker",
   auto_review: `circuit_break_action conversation_history_max_output_tokens experimental_conversation_history_prompt
-    experimental_policy_template`,
+    experimental_policy_template timeout_ms`,
   cloud: "skills",
   feedback: "enabled",
   ghost_snapshot: `disable_warnings ignore_large_untracked_dirs ignore_large_untracked_files
@@ -63,18 +80,21 @@ const KNOWN_KEYS: Record<string, string> = {
   "hooks.state.*": "enabled trusted_hash",
   ...Object.fromEntries(HOOK_EVENTS.map((event) => [`hooks.${event}`, "matcher"])),
   ...Object.fromEntries(HOOK_EVENTS.map((event) => [`hooks.${event}.hooks`, HOOK_KEYS])),
-  "marketplaces.*": "last_revision last_updated ref source source_type sparse_paths",
-  "mcp_servers.*": "auth bearer_token http_headers_helper name startup_readiness tool_input_schema_max_bytes",
+  "marketplaces.*": "auto_update last_revision last_updated ref source source_type sparse_paths",
+  "mcp_servers.*": `auth bearer_token http_headers_helper name startup_readiness
+    tool_input_schema_max_bytes`,
   "mcp_servers.*.oauth": "callback_port",
-  memories: `consolidation_model dedicated_tools disable_on_external_context dual_write extract_model
-    generate_memories max_raw_memories_for_consolidation max_rollout_age_days max_rollouts_per_startup max_unused_days
-    min_rate_limit_remaining_percent min_rollout_idle_hours no_memories_if_mcp_or_web_search use_memories version`,
-  "model_providers.*": `aws gateway_oauth supports_standalone_web_search supports_websockets
-    websocket_connect_timeout_ms`,
+  memories: `consolidation_model consolidation_service_tier dedicated_tools disable_on_external_context dual_write
+    extract_model generate_memories max_raw_memories_for_consolidation max_rollout_age_days max_rollouts_per_startup
+    max_unused_days min_rate_limit_remaining_percent min_rollout_idle_hours no_memories_if_mcp_or_web_search
+    use_memories version`,
+  "model_providers.*": `aws capabilities credential_file gateway_oauth location project_id
+    supports_standalone_web_search supports_websockets usage_url websocket_connect_timeout_ms`,
   "model_providers.*.auth": "refresh_interval_ms",
   orchestrator: "mcp skills",
-  otel: `environment exporter log_agent_responses log_guardian_assessments log_user_prompt metrics_exporter
-    span_attributes tool_result trace_exporter tracestate`,
+  otel: `environment exporter headers_helper headers_helper_refresh_interval_ms log_agent_responses
+    log_guardian_assessments log_sse_deltas log_user_prompt metrics_exporter span_attributes tool_result
+    trace_exporter tracestate`,
   "permissions.*": "description",
   "permissions.*.filesystem": "glob_scan_max_depth",
   "permissions.*.network": `allow_local_binding allow_upstream_proxy dangerously_allow_all_unix_sockets
@@ -86,8 +106,11 @@ const KNOWN_KEYS: Record<string, string> = {
   skills: "bundled config include_instructions max_context_tokens",
   tool_suggest: "disabled_tools discoverables",
   tools: "view_image",
-  tui: `${TUI_KEYS.join(" ")} auto_recap effects model_availability_nux pet pet_anchor question_esc_back
-    right_click_paste screen_reader_detection_done show_server_version_notice terminal_resize_reflow_max_rows`,
+  tui: `${TUI_KEYS.join(" ")} agents_overview_grouping auto_recap collapse_turn_details copy_on_select_clear_selection
+    default_cloud_environments default_hosts effects max_conversation_width model_availability_nux mouse_scroll_speed
+    pet pet_anchor presets question_esc_back right_click_paste screen_reader_detection_done show_server_version_notice
+    sidebar_width_percent status_line_provider terminal_resize_reflow_max_rows`,
+  windows: "allow_mxc",
 };
 
 /** Given a key that the schema lacks, returns that key or the first one below it that is not listed here either. */

@@ -78,3 +78,10 @@ test("a place for snapshots that cannot be written fails", async () => {
   const { stdout } = await box.run([...readOnly, EXECUTABLE, "doctor"], { status: 1 });
   expect(stdout).toMatch(/fail +snapshots .*read-only/i);
 });
+
+test("--network-only checks the config and the provider, and nothing else", async () => {
+  const box = new Box();
+  const { stdout } = await box.run(["doctor", "--network-only", "--json"]);
+  expect(Object.keys(JSON.parse(stdout).checks)).toEqual(["config", "sign-in"]);
+  expect(box.model.requestsTo("/v1/models")).toHaveLength(1);
+});

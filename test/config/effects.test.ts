@@ -8,7 +8,7 @@ import { scratchFolder, until } from "../support/box.ts";
 import { ChatGptBox } from "../support/chatgpt.ts";
 import { after, effects, having, offers, outputOf, searchTool, sends, sent } from "../support/effects.ts";
 import { skillText, UNTRUSTED_TOO } from "../support/extensions.ts";
-import { call, say, sh, think } from "../support/model.ts";
+import { call, instructionsIn, say, sh, think } from "../support/model.ts";
 import { restore } from "../support/rewind.ts";
 import { asOllama, chatSay } from "../support/servers.ts";
 import { childRequests, rootRequest, spawn, stall, team, wait } from "../support/team.ts";
@@ -31,7 +31,7 @@ describe("the request", () =>
       withFile(
         "mine.md",
         "MINE",
-        sent(({ instructions }) => instructions === "MINE"),
+        sent((body) => instructionsIn(body) === "MINE"),
       ),
       false,
       true,

@@ -5,7 +5,7 @@ import { loadConfig } from "../../src/config/load.ts";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box } from "../support/box.ts";
 import { after, effects, having, offers, outputOf, searchTool, sends, sent } from "../support/effects.ts";
-import { call, say, sh } from "../support/model.ts";
+import { call, instructionsIn, say, sh } from "../support/model.ts";
 import { trustedBox } from "../support/screen.ts";
 
 const HOOK = 'hooks.SessionStart = [{ hooks = [{ type = "command", command = "touch hooked" }] }]';
@@ -16,7 +16,7 @@ const escalated = [sh("touch ~/made", { sandbox_permissions: "require_escalated"
 const allow = [say('{"outcome":"allow"}')];
 const REVIEWED = 'approvals_reviewer = "auto_review"';
 const reviewerReads = (text) =>
-  after((box) => box.model.requests[1].body.instructions.includes(text), [escalated, allow]);
+  after((box) => instructionsIn(box.model.requests[1].body).includes(text), [escalated, allow]);
 const OPEN = 'default_permissions = "p"\npermissions.p.extends = ":workspace"\npermissions.p.network.enabled = true';
 
 async function inProfile(box, command) {
@@ -116,7 +116,7 @@ describe("requirements.toml", () => {
     (box) => [[sh(fetchOf(box))]],
   );
   const writes = turn((box) => box.has("made"), [[sh("touch made")]]);
-  const policies = turn((box) => box.model.requests[1].body.instructions.match(/MINE|THEIRS/g), [escalated, allow]);
+  const policies = turn((box) => instructionsIn(box.model.requests[1].body).match(/MINE|THEIRS/g), [escalated, allow]);
   const MINE = { config: `${REVIEWED}\nauto_review.policy = "MINE"` };
   const WRITABLE = { config: 'sandbox_mode = "workspace-write"' };
   const plugins = loaded(({ features }) => features.plugins);

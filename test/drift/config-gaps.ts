@@ -62,7 +62,7 @@ export async function configGaps(codex) {
     gaps.push(...(await Array.fromAsync(gapsAt(codex, [name], shown))));
   const defaults = v.parse(FeaturesSchema, {});
   for (const { name, isOn } of await codex.features()) {
-    if (!knows(["features", name])) gaps.push(`key features.${name}`);
+    if (!knows(["features", ...name.split(".")])) gaps.push(`key features.${name}`);
     if (isOn && !defaults[name]) gaps.push(`feature ${name}`);
   }
   return gaps;

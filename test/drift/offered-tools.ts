@@ -2,7 +2,7 @@
 // real turns against a scripted model, so it must run where there is no network.
 import { ChatGptBox } from "../support/chatgpt.ts";
 import { cleanUp } from "../support/cleanup.ts";
-import { js } from "../support/model.ts";
+import { js, outputsIn } from "../support/model.ts";
 
 const [program, ...models] = process.argv.slice(2);
 
@@ -14,12 +14,16 @@ async function toolsFor(model) {
     model,
     config: "analytics.enabled = false\nfeatures = { plugins = false, apps = false }",
   });
+  const backend = await box.routeToBackend("us");
   box.signIn();
   box.executable = program;
-  await box.turn([[js('text("\\n" + ALL_TOOLS.map(({ name }) => name).join(" "))')]]);
-  const { tools, input } = box.model.requests[0].body;
+  backend.replies = [[js('text("\\n" + ALL_TOOLS.map(({ name }) => name).join(" "))')]];
+  await box.turn();
+  const { tools, input } = backend.requests[0].body;
   const direct = (tools ?? input[0].tools).flatMap(namesOf);
-  return direct.includes("exec") ? [...direct, ...box.outputs[0].trim().split("\n").at(-1).split(" ")] : direct;
+  return direct.includes("exec")
+    ? [...direct, ...outputsIn(backend.requests[1].body)[0].trim().split("\n").at(-1).split(" ")]
+    : direct;
 }
 
 try {

@@ -6,21 +6,31 @@ export const OMISSIONS = {
     "command app-server daemon {enable,disable}-remote-control",
     "flag app-server daemon bootstrap --remote-control",
     "method {remoteControl,app,plugin/share,thread/realtime,userVerification}/*",
-    "method {feedback/upload,plugin/search,plugin/skill/read}",
+    "method {feedback/*,plugin/search,plugin/skill/read,account/voiceSettings/*}",
+    "flag *--{cloud,env}",
+    "flag app-server --cloud-skills-snapshot",
+    "feature {apps,auth_elicitation,plugin_sharing,remote_plugin,tool_suggest}",
+    "fact include_apps_usage_instructions",
   ],
   "Billing and workspace notices are left to ChatGPT's own site": [
     "method account/{rateLimitResetCredit/consume,usage/read,workspaceMessages/read,sendAddCreditsNudgeEmail}",
+    "method account/securitySetup/read",
   ],
-  "A gateway or Bedrock is set up as a provider in config.toml": ["method account/{bedrock,gatewayOAuth}/*"],
+  "A gateway or Bedrock is set up as a provider in config.toml": [
+    "method account/{bedrock,gatewayOAuth,gcp}/*",
+    "method modelProvider/{list,config/write,default/set}",
+    "feature {bedrock,gateway,gcp}_setup_wizard",
+  ],
   "Commands and scripts run on the machine that the agent runs on, under its permission profile": [
     "command exec-server",
     "flag app-server --code-mode-host",
     "flag sandbox --sandbox-state-*",
-    "method environment/*",
+    "method {environment/*,thread/environment/attach}",
   ],
   "The sandbox always obeys managed config, and needs no setup on Windows": [
     "flag sandbox --include-managed-config",
     "method windowsSandbox/*",
+    "command sandbox uninstall",
   ],
   "The server runs threads, and is no remote shell, file system or MCP proxy": [
     "method {fs,process}/*",
@@ -28,9 +38,10 @@ export const OMISSIONS = {
     "method mcpServer/{resource/read,tool/call,event/stream/*}",
   ],
   "A thread is its rollout: there is no database to migrate, or to hold projects, sections and memories": [
-    "command migrate-rollouts",
+    "command migrate-{rollouts,nfs-db}",
     "method {project,threadSection,memory,thread/attachment}/*",
     "method {rollout/compress,thread/metadata/update,thread/section/move,thread/memoryMode/set}",
+    "method thread/{attachmentOwner/list,memory/read,metadata/list,readState/update}",
   ],
   "The command line or config.toml does this": [
     "method {marketplace,experimentalFeature}/*",
@@ -38,13 +49,14 @@ export const OMISSIONS = {
     "method {mcpServer/oauth/login,permissionProfile/list,skills/extraRoots/set}",
   ],
   "A plainer method serves: thread/list, thread/items/list, fuzzyFileSearch, model/list, thread/settings/update": [
-    "method thread/{search,searchOccurrences,timeline/list}",
+    "method thread/{search,search/*,searchOccurrences,timeline/list,items/read}",
     "method {fuzzyFileSearch/session*,modelProvider/capabilities/read,turn/settings/update}",
   ],
   "A client can add to a thread's queue and stop all its terminals, but has no finer control of a thread": [
     "method thread/queue/{list,update,delete,reorder,start}",
     "method thread/backgroundTerminals/{list,terminate}",
     "method thread/{inject_items,increment_elicitation,decrement_elicitation,approveGuardianDeniedAction}",
+    "method thread/{sample,sample/cancel,prediction/request,guardianReview,prepareApprovedPlan}",
   ],
   "codEx reads no other agent's settings": ["method externalAgentConfig/*"],
   "These serve the development of Codex itself": ["command debug app-server", "method {mock/*,server/diagnostics}"],
@@ -54,6 +66,59 @@ export const OMISSIONS = {
     "flag {archive,unarchive,delete,queue} --worktree",
     "flag queue --{model,oss,local-provider,profile,sandbox,approve-for-me,dangerously-*,cd,add-dir,strict-config}",
     "flag {queue,update,app-server proxy,app-server daemon*,app-server generate-*} --{config,enable,disable}",
+  ],
+  "These serve Codex's desktop app": [
+    "feature {browser_annotation_api,browser_use,browser_use_external,browser_use_full_cdp_access,computer_use}",
+    "feature {in_app_*,workspace_dependencies}",
+    "fact node_repl_*",
+    "flag app-server --{startup-sign-out,startup-oauth,startup-client-info,print-startup-config}",
+    "method accountSession/*",
+  ],
+  "A Daybreak model is chosen by name, with no access program": [
+    "flag exec*--cyber-access-program",
+    "feature {api_key_cyber_access_programs,cli_daybreak}",
+    "fact model_specialty",
+  ],
+  "codEx does not generate images": ["feature image_generation", "tool image_gen__imagegen"],
+  "codEx has no network proxy of its own, and reads only the proxy variables": [
+    "flag sandbox --transparent-tcp",
+    "feature system_proxy_fallback",
+  ],
+  "No hook runs around a model request": ["key hooks.{Pre,Post}ModelRequest"],
+  "A profile is chosen with --profile": ["key profile"],
+  "A goal keeps the model at work, in place of the persistent effort": [
+    "model * supported_reasoning_levels has persistent",
+  ],
+  "A service tier is used only when config.toml or /fast asks for it": [
+    "fact {additional_speed_tiers,default_service_tier}",
+    "feature ultrafast_mode",
+  ],
+  "codEx has prompts and screens of its own": [
+    "fact {description,availability_nux,include_skills_usage_instructions,include_plugin_usage_instructions}",
+    "feature {mentions_v2,pets,pets_creation,tui_workspace,omit_skill_descriptions}",
+    "feature {model_catalog_in_context,hide_model_catalog_in_context,command_sessions_world_state}",
+    "feature {guardian_include_additional_context,guardian_reuse_parent_compaction,untrusted_as_tool_output}",
+  ],
+  "Each request states its tools and its effort whole, and no built-in tool is deferred": [
+    "feature {incremental_tools,incremental_tools_legacy,incremental_tools_legacy_gcp,reasoning_effort_override}",
+    "feature {defer_async_user_messaging,defer_goal_tools,deferred_tool_world_state}",
+    "feature {content_item_kinds,prediction_preserve_parent_tools,retain_client_tool_outputs}",
+    "fact supports_{reasoning_effort_updates,experimental_context}",
+    "tool goals__{create,get,update}_goal",
+  ],
+  "These tools are offered only where there is someone to ask or something to find": [
+    "tool {message_user__request_user_input,tool_search}",
+    "tool {list_mcp_resources,list_mcp_resource_templates,read_mcp_resource}",
+  ],
+  "codEx does this in its own way, with no switch": [
+    "feature {unified_exec,instant_interrupt,concurrent_reasoning_summaries,model_catalog_lookup}",
+    "feature {code_mode_host,code_mode_host_output_truncation,code_mode_interrupt}",
+    "feature {compaction_image_budget,unified_image_budget,mcp_oauth_refresh_coordination,tool_call_mcp_elicitation}",
+    "fact shell_type",
+  ],
+  "The daemon starts and is updated only on request": ["feature daemon_{auto_start,updates}"],
+  "Each thread starts the MCP servers of its own config, and a skill installs none": [
+    "feature {mcp_connection_sharing,mcp_lazy_stdio_startup,mcp_shared_repl_cwd,skill_mcp_dependency_install}",
   ],
 };
 

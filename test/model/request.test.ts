@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { Box } from "../support/box.ts";
 import { PNG } from "../support/images.ts";
-import { call, js, patchText, say, sh, think } from "../support/model.ts";
+import { call, instructionsIn, js, patchText, say, sh, think } from "../support/model.ts";
 
 const fixed = { tool_choice: "auto", store: false, stream: true, include: ["reasoning.encrypted_content"] };
 const names = (tools) => tools.map((tool) => tool.name ?? tool.type);
@@ -17,7 +17,7 @@ test("the classic form", async () => {
     text: { verbosity: "low" },
   });
   expect(body.reasoning).toEqual({ effort: "medium" });
-  expect(body.instructions).toStartWith("You are codEx");
+  expect([body.instructions, instructionsIn(body)]).toEqual([undefined, expect.stringMatching(/^You are codEx/)]);
   expect(names(body.tools)).toEqual([
     "exec_command",
     "write_stdin",
@@ -26,6 +26,7 @@ test("the classic form", async () => {
     "create_goal",
     "get_goal",
     "update_goal",
+    "list_agent_models",
     "multi_agent_v1",
     "web_search",
   ]);
@@ -37,13 +38,13 @@ test("the lite form, at under half the size of Codex's", async () => {
   await box.turn([], { args: ["-c", "model_reasoning_effort=ultra", "-i", box.write("a.png", PNG), "--"] });
   const { body, headers, raw } = box.request;
   expect(headers["x-openai-internal-codex-responses-lite"]).toBe("true");
-  expect(body).toMatchObject({ ...fixed, model: "gpt-6.1-sol", parallel_tool_calls: false });
+  expect(body).toMatchObject({ ...fixed, model: "gpt-6.3-astra", parallel_tool_calls: false });
   expect([body.tools, body.instructions]).toEqual([undefined, undefined]);
   expect(body.reasoning).toEqual({ effort: "xhigh", context: "all_turns" });
   expect(body.input[0].tools.map((space) => [space.name, names(space.tools)])).toEqual([
-    ["functions", ["exec", "wait", "request_user_input_async"]],
+    ["functions", ["exec", "wait", "request_user_input_async", "send_message_to_user_async", "list_agent_models"]],
     ["clock", ["sleep"]],
-    ["collaboration", ["spawn_agent", "send_message", "followup_task", "wait_agent", "list_agents", "interrupt_agent"]],
+    ["collaboration", ["followup_task", "interrupt_agent", "list_agents", "send_message", "spawn_agent", "wait_agent"]],
   ]);
   expect(body.input.at(-1).content[1]).toEqual({ type: "input_image", image_url: expect.any(String) });
   expect(Buffer.byteLength(raw)).toBeLessThan(53_000 / 2);
@@ -86,12 +87,12 @@ test("model_catalog_json replaces the catalogue", async () => {
   const models = [{ slug: "blind", input_modalities: ["text"], base_instructions: "Be brief.", later_field: 1 }];
   box.write(`${box.codexHome}/models.json`, JSON.stringify({ models }));
   await box.turn([], { args: ["-i", box.write("a.png", PNG), "--"] });
-  expect(box.request.body).toMatchObject({ model: "blind", instructions: "Be brief." });
+  expect([box.request.body.model, instructionsIn(box.request.body)]).toEqual(["blind", "Be brief."]);
   expect(box.request.raw).not.toMatch(/input_image|view_image/);
 });
 
 test("a long string in config.toml is the same whatever its line endings", async () => {
   const box = new Box({ config: 'developer_instructions = """\r\none\r\ntwo"""' });
   await box.turn();
-  expect(box.request.body.input[0].content[0].text).toContain("\none\ntwo\n");
+  expect(box.request.body.input[1].content[0].text).toContain("\none\ntwo\n");
 });

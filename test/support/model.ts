@@ -25,6 +25,8 @@ export const httpError = (status, error = {}, headers = {}) => Response.json({ e
 
 export const textOf = (content) =>
   typeof content === "string" ? content : content.map((part) => part.text ?? "").join("\n");
+/** The system prompt of a request to a model of the catalogue. */
+export const instructionsIn = (body) => textOf(body.input.find((item) => item.type === "message").content);
 export const outputsIn = (body) =>
   body.input.filter((item) => item.type.endsWith("_call_output")).map((item) => textOf(item.output));
 
@@ -55,7 +57,9 @@ function respond(reply) {
       if (reply.stallAfter === undefined) controller.close();
     },
   });
-  return new Response(stream, { headers: { "content-type": "text/event-stream", ...reply.headers } });
+  const headers = new Headers({ "content-type": "text/event-stream", ...reply.headers });
+  for (const line of reply.cookies ?? []) headers.append("set-cookie", line);
+  return new Response(stream, { headers });
 }
 
 export class ScriptedModel {

@@ -1,5 +1,6 @@
 // The compiled executable on a terminal, read through a terminal emulator.
 import { Terminal } from "@xterm/headless";
+import { VERSION } from "../../src/host/identity.ts";
 import { Box, EXECUTABLE, until } from "./box.ts";
 import { afterTest } from "./cleanup.ts";
 
@@ -102,6 +103,7 @@ export class Screen {
   get snapshot() {
     return this.text
       .replaceAll(this.box.root, "/box")
+      .replaceAll(VERSION, "<version>")
       .replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, "<id>")
       .replace(/\b\d\d:\d\d\b/g, "<time>")
       .replace(/(<1|\b\d+(\.\d+)?)m?s\b/g, "<n>s")

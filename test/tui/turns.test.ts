@@ -101,6 +101,12 @@ test("the end of a turn notifies only a person who is looking elsewhere", async 
   expect(screen.output).not.toContain("codEx: SEEN");
 });
 
+test("an OSC 777 notification keeps the model's text in one field", async () => {
+  const screen = await open({}, 'notification_method = "osc777"\nnotification_condition = "always"');
+  await screen.turn("one", [say("a;b")]);
+  await until(() => screen.output.includes("\x1b]777;notify;codEx;a,b\x07"));
+});
+
 test("the status line and the title show the items that are asked for", async () => {
   const items = 'status_line = ["context-remaining", "unknown", "used-tokens", "run-state"]';
   const screen = await open({}, `${items}\nterminal_title = ["app-name", "git-branch"]`);

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { TestFrontEnd } from "../../support/agent.ts";
 import { until } from "../../support/box.ts";
 import { CHECK, ChatGptBox, idToken, MODELS } from "../../support/chatgpt.ts";
-import { httpError, say, sh } from "../../support/model.ts";
+import { httpError, instructionsIn, say, sh } from "../../support/model.ts";
 import { Screen } from "../../support/screen.ts";
 
 test("requests go, compressed, to the account's own backend and region", async () => {
@@ -63,14 +63,14 @@ test("the served catalogue chooses the model and its prompt, and is cached for o
   box.model.routes[MODELS] = () => catalogOf("served", "one");
   await box.turn();
   await box.turn();
-  expect(box.request.body).toMatchObject({ model: "served", instructions: "PROMPT-served" });
+  expect([box.request.body.model, instructionsIn(box.request.body)]).toEqual(["served", "PROMPT-served"]);
   expect(box.model.requestsTo(MODELS)).toHaveLength(1);
 
   box.signIn({ id_token: idToken("other"), account_id: "other" });
   box.model.routes[CHECK] = { accounts: [{ id: "other" }] };
   box.model.routes[MODELS] = () => httpError(500);
   await box.turn();
-  expect(box.request.body.model).toBe("gpt-6.1-sol");
+  expect(box.request.body.model).toBe("gpt-6.3-astra");
 });
 
 test.each([
@@ -93,7 +93,30 @@ test.each([
   expect((await frontEnd.open()).thread.model).toBe("newer");
 });
 
-test("with an API key, nothing is asked but the model", async () => {
+test("the catalogue that an earlier release cached is fetched anew, and serves if that fails", async () => {
+  const box = new ChatGptBox({ model: "" }).signIn();
+  const path = `${box.codexHome}/models_cache.json`;
+  box.model.routes[MODELS] = () => catalogOf("older", "one");
+  await box.turn();
+  box.write(path, JSON.stringify({ ...JSON.parse(box.read(path)), client_version: "0.160.0" }));
+  box.model.routes[MODELS] = () => httpError(500);
+  await box.turn();
+  box.model.routes[MODELS] = () => catalogOf("newer", "two");
+  await box.turn();
+  expect(box.model.requests.map(({ body }) => body.model)).toEqual(["older", "older", "newer"]);
+});
+
+test("routing cookies go back to ChatGPT until they expire, and no other cookie does", async () => {
+  const setting = (...lines) => ({ items: [sh("true")], cookies: lines });
+  const script = [setting("__oailb=a; Path=/; Secure", "session=private", "__cflb=b"), setting("__cflb=; Max-Age=0")];
+  const box = new ChatGptBox().signIn();
+  await box.turn(script);
+  await box.turn(script, { env: { ...box.env, CODEX_API_KEY: "sk-key" } });
+  const sent = box.model.requests.map(({ headers }) => headers.cookie ?? "");
+  expect(sent).toEqual(["", "__oailb=a; __cflb=b", "__oailb=a", "", "", ""]);
+});
+
+test("with an API key and a gateway, nothing is asked but the model", async () => {
   const box = new ChatGptBox().signIn();
   await box.turn([], { env: { ...box.env, CODEX_API_KEY: "sk-key" } });
   expect([box.model.otherRequests, box.request.headers["content-encoding"]]).toEqual([[], undefined]);
