@@ -6,7 +6,9 @@ import { httpError, say, sh, textOf } from "../support/model.ts";
 const config = "model_auto_compact_token_limit = 50000";
 const filling = { items: [sh("echo BULK-$((1+1))")], tokens: 60_000 };
 const overflow = () => httpError(400, { code: "context_length_exceeded" });
-const lastWords = (box) => box.request.body.input.map((item) => textOf(item.content).trim().split("\n").at(-1));
+/** The last line of each message after the system prompt. */
+const lastWords = (box) =>
+  box.request.body.input.slice(1).map((item) => textOf(item.content).trim().split("\n").at(-1));
 const CONTEXT = ["</multi_agent_role>", "</environment_context>"];
 
 test("a full context is summarised mid-turn, and stays so on resume", async () => {
@@ -78,7 +80,7 @@ test("OpenAI seals the summary itself, in a request that extends the last, and i
   expect([asked.tools, asked.input.at(-1)]).toEqual([first.tools, { type: "compaction_trigger" }]);
   await box.nextTurn();
   const sent = box.request.body.input
-    .slice(CONTEXT.length)
+    .slice(1 + CONTEXT.length)
     .map((item) => item.encrypted_content ?? textOf(item.content));
   expect(sent).toEqual(["TASK", "SEALED", "done", "again"]);
 });

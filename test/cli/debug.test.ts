@@ -3,7 +3,7 @@ import { Box } from "../support/box.ts";
 import { textOf } from "../support/model.ts";
 import { rolloutsIn } from "../support/rollouts.ts";
 
-test("prompt-input prints what a turn then sends", async () => {
+test("prompt-input prints what a turn then sends after the system prompt", async () => {
   const box = new Box();
   box.write("AGENTS.md", "Use tabs.");
   const printed = JSON.parse(
@@ -12,7 +12,7 @@ test("prompt-input prints what a turn then sends", async () => {
   expect([box.model.requests, rolloutsIn(box)]).toEqual([[], []]);
   await box.turn();
   const said = (items) => items.map(({ role, content }) => [role, textOf(content)]);
-  expect(said(printed)).toEqual(said(box.request.body.input));
+  expect(said(printed)).toEqual(said(box.request.body.input.slice(1)));
 });
 
 test("models prints a catalogue that can be edited and loaded", async () => {

@@ -42,7 +42,7 @@ test("descriptions shrink to the budget before any skill is left out", async () 
   for (const name of "abcdef") writeSkill(box, name, `---\ndescription: ${"word ".repeat(200)}\n---\n`);
   const listed = async (tokens) => {
     const { stderr } = await box.turn([], { args: ["-c", `skills.max_context_tokens=${tokens}`] });
-    const lines = textOf(box.request.body.input[0].content).match(/^- \w\b.*SKILL.md\)$/gm);
+    const lines = textOf(box.request.body.input[1].content).match(/^- \w\b.*SKILL.md\)$/gm);
     expect(lines.join("\n").length).toBeLessThanOrEqual(tokens * 4);
     return { count: lines.length, isWarned: stderr.includes("of 6 skills") };
   };

@@ -20,15 +20,15 @@ test("/model saves with Enter and not with s, and /fast sets the tier", async ()
   await screen.send("/fast");
   await screen.see("not available for test-model");
   await show(screen, "/model", "Choose a model");
-  await screen.press("3");
+  await screen.press("7");
   await screen.see("How hard");
   expect(screen.snapshot).toMatchSnapshot();
   await screen.press("3");
   await screen.see("Using GPT-6-Sol high by default");
   await screen.send("/model");
   await screen.see("Choose a model");
-  await screen.press("8");
-  await screen.see("How hard");
+  await screen.press("end", "enter");
+  await screen.see("How hard should GPT-5.5");
   await screen.press("up", "s");
   await screen.see("Using GPT-5.5 low for this session");
   await screen.send("/fast");

@@ -5,7 +5,8 @@ import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { RemoteAgent } from "../../server/remote/agent.ts";
 
 export async function resumeRemotely(agent: RemoteAgent, params: Params<"thread/resume">): Promise<ThreadInfo> {
-  const { id } = await agent.request("thread/read", { thread: params.thread, cwd: params.config.cwd });
+  const { cwd } = await agent.request("config/read", { config: params.config });
+  const { id } = await agent.request("thread/read", { thread: params.thread, cwd });
   const state = (await agent.overview()).find((thread) => thread.id === id)?.state ?? "inactive";
   // A headless client that joined now would decline the questions of somebody else's turn.
   if (state === "working" || state === "waiting") {

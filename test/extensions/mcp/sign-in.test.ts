@@ -48,6 +48,16 @@ const authStatus = async (box) => JSON.parse((await box.run(["mcp", "list", "--j
 const look = (box, status = 0) =>
   box.turn([[use("web", "look")]], { args: ["-c", "mcp_servers.web.required=true"], status });
 
+test("with the store disabled, a stored sign-in is neither used nor removed, and no new one is begun", async () => {
+  const box = new Box({ config: IN_FILE });
+  await signingIn(box, ["add", "web", "--url", guardedServer(box).url]);
+  const disabled = ["-c", "mcp_oauth_credentials_store=disabled", "mcp"];
+  expect((await box.run([...disabled, "list", "--json"])).stdout).toContain("not_logged_in");
+  expect((await box.run([...disabled, "login", "web"], { status: 1 })).stderr).toContain('is "disabled"');
+  await box.run([...disabled, "logout", "web"]);
+  expect([await authStatus(box), box.model.requestsTo("/register").length]).toEqual(["o_auth", 1]);
+});
+
 async function signInUseAndSignOut(box, whileSignedIn) {
   const server = guardedServer(box);
   expect((await signingIn(box, ["add", "web", "--url", server.url])).stdout).toContain("Signed in");
