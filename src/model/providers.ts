@@ -52,11 +52,6 @@ export function chooseProvider(settings: Settings, env: Env): Provider {
   return { ...provider, id, base_url };
 }
 
-/** Codex takes any provider that is named OpenAI for a way to OpenAI's own service. */
-export function isOpenAi({ model_provider: id, model_providers }: Settings): boolean {
-  return id === "openai" || model_providers[id]?.name === "OpenAI";
-}
-
 export function endpoint(provider: Provider, path: string): URL {
   const url = new URL(provider.base_url);
   url.pathname = `${url.pathname.replace(/\/+$/, "")}/${path}`;

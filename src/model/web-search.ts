@@ -4,7 +4,6 @@ import type { Config } from "../config/config.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import type { ModelInfo } from "./catalog/catalog.ts";
 import type { Connection } from "./connection.ts";
-import { isOpenAi } from "./providers.ts";
 import type { Prompt } from "./wires/wire.ts";
 
 const TIME_LIMIT_MS = 120_000;
@@ -34,7 +33,9 @@ export function hostedSearchTool({ model, tools }: Prompt, config: Config): obje
 }
 
 export function searchesByTool({ webSearch, settings }: Config, model: ModelInfo): boolean {
-  return webSearch !== "disabled" && model.use_responses_lite && isOpenAi(settings);
+  const id = settings.model_provider;
+  const isOpenAi = id === "openai" || settings.model_providers[id]?.name === "OpenAI";
+  return webSearch !== "disabled" && model.use_responses_lite && isOpenAi;
 }
 
 export interface Search {

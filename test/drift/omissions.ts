@@ -111,11 +111,12 @@ export const OMISSIONS = {
     "tool {list_mcp_resources,list_mcp_resource_templates,read_mcp_resource}",
   ],
   "codEx does this in its own way, with no switch": [
-    "feature {unified_exec,instant_interrupt,concurrent_reasoning_summaries,model_catalog_lookup}",
+    "feature {unified_exec,instant_interrupt,model_catalog_lookup}",
     "feature {code_mode_host,code_mode_host_output_truncation,code_mode_interrupt}",
     "feature {compaction_image_budget,unified_image_budget,mcp_oauth_refresh_coordination,tool_call_mcp_elicitation}",
     "fact shell_type",
   ],
+  "Reasoning summaries are streamed in the API's default order": ["feature concurrent_reasoning_summaries"],
   "The daemon starts and is updated only on request": ["feature daemon_{auto_start,updates}"],
   "Each thread starts the MCP servers of its own config, and a skill installs none": [
     "feature {mcp_connection_sharing,mcp_lazy_stdio_startup,mcp_shared_repl_cwd,skill_mcp_dependency_install}",

@@ -4,7 +4,6 @@ import type { Config } from "../../config/config.ts";
 import type { ToolSpec } from "../../protocol/tool.ts";
 import type { ModelInfo } from "../catalog/catalog.ts";
 import { dropStrandedReasoning, mapParts, pairCalls, textPart } from "../history.ts";
-import { isOpenAi } from "../providers.ts";
 import { pairSearches, TOOL_SEARCH } from "../tool-search.ts";
 import { hostedSearchTool } from "../web-search.ts";
 import { codexHeaders, sessionIdOf, turnMetadata } from "./codex-headers.ts";
@@ -37,7 +36,7 @@ function toolDefinitions({ tools, model }: Prompt): object[] {
   });
 }
 
-function reasoningOptions(model: ModelInfo, config: Config): Record<string, string | undefined> {
+function reasoningOptions(model: ModelInfo, config: Config): object {
   const summary = config.settings.model_reasoning_summary ?? model.default_reasoning_summary;
   return {
     effort: sentEffort(model, config),
@@ -70,19 +69,14 @@ function responsesBody(given: Prompt, config: Config): object {
   const acceptable = pairSearches(pairCalls(dropStrandedReasoning(prompt.history)));
   const history: object[] = acceptable.map((item) => mapParts(item, (part) => partFor(part, model)));
   if (prompt.purpose === "remoteCompaction") history.push({ type: "compaction_trigger" });
-  const reasoning = reasoningOptions(model, config);
   return {
     model: model.slug,
     ...conversationFields(prompt, history, config),
     tool_choice: "auto",
     parallel_tool_calls: !model.use_responses_lite && prompt.tools.length > 0,
-    reasoning,
+    reasoning: reasoningOptions(model, config),
     store: false,
     stream: true,
-    stream_options:
-      reasoning.summary && isOpenAi(config.settings) && !model.unlisted
-        ? { reasoning_summary_delivery: "sequential_cutoff" }
-        : undefined,
     include: ["reasoning.encrypted_content"],
     service_tier: serviceTier(model, config),
     prompt_cache_key: sessionIdOf(prompt),
