@@ -68,9 +68,9 @@ test("outside Git, exec needs to be told", async () => {
   await box.turn([], { args: ["--skip-git-repo-check"] });
 });
 
-test("--remote before exec is refused, and nothing runs here in its place", async () => {
+test("--remote before exec names the server, and nothing runs here in its place", async () => {
   const box = new Box();
-  const { stderr } = await box.run(["--remote", "unix://", "exec", "go"], { status: 2 });
-  expect(stderr).toContain("codex exec does not take --remote");
+  const { stderr } = await box.run(["--remote", "unix://", "exec", "go"], { status: 1 });
+  expect(stderr).toContain("Cannot connect to unix://");
   expect(box.model.requests).toEqual([]);
 });
