@@ -26,7 +26,7 @@ const DIFFERENCES = Object.entries({
   "codEx does not generate images": /^- .*tools\.image_gen\./,
   "codEx offers these only where there is someone to ask or something to find":
     /^- .*tools\.(request_user_input(_async)?|tool_search)\./,
-  "codEx explains sub-agents in the description of one tool": /^- .*context\.multi_agent_\w+\./,
+  "codEx explains sub-agents in one tool, and names their models in the context": /^. .*context\.multi_agent_\w+\./,
   "codEx offers the older sub-agent tools outright, and not through a search": /^\+ .*tools\.multi_agent_v1\./,
   "codEx bundles no skills, and names a mode only once Plan mode is used":
     /^- .*context\.(skills_instructions|collaboration_mode)\./,
