@@ -17,6 +17,7 @@ const diffs = () => import("../workspace/diffs.ts");
 const extensions = () => import("./requests/extensions.ts");
 const features = () => import("./requests/features.ts");
 const goals = () => import("./goals/continuation.ts");
+const importer = () => import("../extensions/import/import.ts");
 const marketplaces = () => import("../extensions/plugins/marketplaces.ts");
 const plugins = () => import("../extensions/plugins/install.ts");
 const promptHistory = () => import("./requests/prompt-history.ts");
@@ -83,6 +84,7 @@ export function createHandlers(host: Host, frontEnd: FrontEnd, threads: Threads,
     "thread/settings/update": (params) => thread(params).update(params.config, params.mode),
     "thread/unsubscribe": ({ threadId }) => threads.close(threadId),
     "thread/compact/start": async (params) => ({ turnId: await thread(params).compact() }),
+    "thread/recap": async (params) => (await import("./thread/recap.ts")).recap(thread(params), closing),
     "thread/shellCommand": async (params) => ({ turnId: await thread(params).runUserCommand(params.command) }),
     "thread/backgroundTerminals/list": (params) => thread(params).backgroundCommands(),
     "thread/backgroundTerminals/openPort": async (params) => ({ url: await thread(params).openPort(params) }),
@@ -108,6 +110,9 @@ export function createHandlers(host: Host, frontEnd: FrontEnd, threads: Threads,
 
     "mcpServerStatus/list": (params) => thread(params).mcpStatus(),
     "config/mcpServer/reload": (params) => thread(params).reloadMcpServers(),
+
+    "import/preview": async (search) => (await importer()).previewImport(host, search),
+    "import/run": async ({ choices }) => (await importer()).runImport(host, choices),
 
     fuzzyFileSearch: async (params) => (await fileSearch()).search(params),
     "history/list": async () => (await promptHistory()).listPrompts(host),

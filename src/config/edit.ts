@@ -11,8 +11,11 @@ import { SettingsSchema } from "./schema.ts";
 import { parseLayers } from "./validate.ts";
 import { checkView } from "./view.ts";
 
-export async function editConfig({ codexHome }: Host, edits: ConfigEdit[]): Promise<void> {
-  const path = join(codexHome, "config.toml");
+export async function editConfig(
+  { codexHome }: Host,
+  edits: ConfigEdit[],
+  path = join(codexHome, "config.toml"),
+): Promise<void> {
   using _ = await waitForLock(join(codexHome, "locks", "config.lock"), "exclusive");
   const bytes = readDocumentBytes(path) ?? Buffer.alloc(0);
   const before = decodeUtf8(bytes, path);

@@ -106,9 +106,9 @@ const KNOWN_KEYS: Record<string, string> = {
   skills: "bundled config include_instructions max_context_tokens",
   tool_suggest: "disabled_tools discoverables",
   tools: "view_image",
-  tui: `${TUI_KEYS.join(" ")} agents_overview_grouping auto_recap collapse_turn_details copy_on_select_clear_selection
+  tui: `${TUI_KEYS.join(" ")} agents_overview_grouping collapse_turn_details copy_on_select_clear_selection
     default_cloud_environments default_hosts effects max_conversation_width model_availability_nux mouse_scroll_speed
-    pet pet_anchor presets question_esc_back right_click_paste screen_reader_detection_done show_server_version_notice
+    pet pet_anchor question_esc_back right_click_paste screen_reader_detection_done show_server_version_notice
     sidebar_width_percent status_line_provider terminal_resize_reflow_max_rows`,
   windows: "allow_mxc",
 };

@@ -20,6 +20,19 @@ export const GRANULAR_APPROVAL = {
   request_permissions: flag(false),
 };
 
+const MAX_PRESET_BYTES = 8000;
+
+export const PresetInput = v.pipe(
+  v.string(),
+  v.regex(/^\s*[^\s!]/, "a prompt or a slash command, and neither empty nor a shell command"),
+  v.maxBytes(MAX_PRESET_BYTES, `at most ${MAX_PRESET_BYTES} bytes long`),
+);
+const Presets = v.record(
+  v.pipe(v.string(), v.regex(/^\d$/, "named by one digit")),
+  v.object({ input: PresetInput, label: v.optional(v.string(), "") }, "a table with an input"),
+  "a table",
+);
+
 /** The plain keys of the `[tui]` table. Where a key may be absent, the terminal UI has the default. */
 export const TUI_SETTINGS = {
   fullscreen_transcript: flag(true),
@@ -38,6 +51,8 @@ export const TUI_SETTINGS = {
   vim_mode_default: flag(false),
   disable_paste_burst: v.optional(v.boolean()),
   session_picker_view: choice("dense", "comfortable"),
+  auto_recap: flag(true),
+  presets: v.optional(Presets, {}),
   resume_cwd: v.optional(v.picklist(["current", "session"])),
 };
 

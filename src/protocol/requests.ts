@@ -4,6 +4,7 @@ import * as v from "valibot";
 import * as account from "./account.ts";
 import * as extensions from "./extensions.ts";
 import { flag, integer, jsonObject, OfThread, positive, text, texts } from "./fields.ts";
+import { ImportChoice, ImportOutcome, ImportPreview, ImportSearch } from "./import.ts";
 import { Turn, UserInput } from "./items.ts";
 import { McpServerStatus } from "./mcp.ts";
 import { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
@@ -56,6 +57,8 @@ export const REQUESTS = {
   "thread/unsubscribe": request(OfThread, nothing),
   /** Compaction runs as a turn of its own. */
   "thread/compact/start": request(OfThread, Begun),
+  /** The model sums the thread up, in a request of its own that adds nothing to the thread. */
+  "thread/recap": request(OfThread, v.object({ summary: text, nextAction: v.nullable(text) })),
   /** The person's own command runs outside the sandbox, as an item of the running turn or else as a turn of its own. */
   "thread/shellCommand": request({ ...OfThread, command: text }, Begun),
   "thread/backgroundTerminals/list": request(OfThread, v.array(workspace.BackgroundCommand)),
@@ -153,6 +156,10 @@ export const REQUESTS = {
   "marketplace/add": request({ ...Configured, ...extensions.MarketplaceRequest.entries }, extensions.AddedMarketplace),
   /** Without a name, every Git marketplace is upgraded. */
   "marketplace/upgrade": request({ ...Configured, marketplaceName: v.optional(text) }, extensions.UpgradedMarketplaces),
+
+  /** This finds what is new in Claude Code's files, and writes nothing. */
+  "import/preview": request(ImportSearch.entries, ImportPreview),
+  "import/run": request({ choices: v.array(ImportChoice) }, ImportOutcome),
 
   /** The best match comes first. An empty query lists the top of the folder. */
   fuzzyFileSearch: request({ cwd: text, query: text, limit: v.optional(positive) }, v.array(workspace.FileMatch)),

@@ -1,7 +1,9 @@
 // Lists stored threads. There is no index to fall out of date: the folders give the order, and a page reads only the
 // first lines of its own files.
+
 import { statSync } from "node:fs";
 import { setImmediate as pause } from "node:timers/promises";
+import { withoutIdeContext } from "../protocol/ide-context.ts";
 import type { ThreadPage, ThreadQuery, ThreadSummary } from "../protocol/threads.ts";
 import { currentFiles, type RolloutFile, rolloutsByDay } from "./files.ts";
 import type { Meta } from "./meta.ts";
@@ -36,9 +38,12 @@ const newestFirst = (a: Row, b: Row): number => b.time - a.time || (a.file.threa
 const cursorAt = ({ file, time }: Row): string => `${String(time).padStart(15, "0")} ${file.threadId}`;
 
 function previewIn(record: RolloutRecord): string | undefined {
-  const text = userInputOf(record)
-    ?.map((part) => (part.type === "text" ? part.text : "[image]"))
-    .join(" ");
+  const input = userInputOf(record);
+  const text =
+    input &&
+    withoutIdeContext(input)
+      .map((part) => (part.type === "text" ? part.text : "[image]"))
+      .join(" ");
   return text?.trim().slice(0, PREVIEW_LENGTH).replace(/\s+/g, " ").toWellFormed();
 }
 

@@ -22,6 +22,7 @@ import {
 } from "./shapes.ts";
 
 const Delta = { ...OfTurn, itemId: text, delta: text };
+const ImportResults = { importId: text, itemTypeResults: v.array(v.looseObject({ itemType: text })) };
 
 export const NOTIFICATIONS: Record<string, v.ObjectEntries> = {
   "thread/started": { thread: Thread },
@@ -50,6 +51,8 @@ export const NOTIFICATIONS: Record<string, v.ObjectEntries> = {
   "account/updated": { authMode: maybeText, planType: maybeText },
   "account/login/completed": { loginId: maybeText, success: v.boolean(), error: maybeText },
   "account/rateLimits/updated": { rateLimits: RateLimits },
+  "externalAgentConfig/import/progress": ImportResults,
+  "externalAgentConfig/import/completed": ImportResults,
   error: { ...OfTurn, error: TurnError, willRetry: v.boolean() },
   warning: { ...OfThread, message: text },
 };

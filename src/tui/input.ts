@@ -1,4 +1,5 @@
 // What the person sends, and how it reads as text again.
+import { withoutIdeContext } from "../protocol/ide-context.ts";
 import type { UserInput } from "../protocol/items.ts";
 
 export type Submission =
@@ -11,7 +12,9 @@ export const textInput = (text: string): UserInput[] => [{ type: "text", text }]
 
 /** A message as its writer saw it in the composer. */
 export function textOf(input: UserInput[]): string {
-  const text = input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+  const text = withoutIdeContext(input)
+    .flatMap((part) => (part.type === "text" ? part.text : []))
+    .join("\n");
   const images = input.filter((part) => part.type !== "text").map((_, index) => `[Image #${index + 1}]`);
   return [...images.filter((label) => !text.includes(label)), text].join(" ").trim();
 }

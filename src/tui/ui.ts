@@ -1,4 +1,5 @@
 // The interfaces through which slash commands and views reach the agent and the terminal.
+import type { Host } from "../host/host.ts";
 import type { Agent } from "../protocol/agent.ts";
 import type { DaemonCommand, DaemonReport } from "../protocol/daemon.ts";
 import type { ThreadItem, UserInput } from "../protocol/items.ts";
@@ -84,6 +85,10 @@ export interface Ui extends Screen {
   readonly busy: boolean;
   readonly transcript: TranscriptAccess;
   readonly warnings: Warnings;
+  /** While `isOn`, each message carries what the editor on this `host` shows. */
+  readonly ide: { isOn: boolean; host: Pick<Host, "platform" | "codexHome"> };
+  /** How many turns each thread had at its last recap. */
+  readonly recappedTurns: Map<string, number>;
   /** The status line as these items would draw it. */
   statusLine(items: string[]): string;
   /** Adds plain text to the transcript. */
@@ -98,6 +103,8 @@ export interface Ui extends Screen {
   openSide(): Promise<void>;
   /** Starts a turn, or steers the running one. */
   submit(input: UserInput[]): void;
+  /** Sends a prompt or runs a slash command, as if it had been typed. The draft stays. */
+  submitText(text: string): Promise<void>;
   /** Replaces the draft, with the cursor at its end. */
   setDraft(input: UserInput[]): void;
 }

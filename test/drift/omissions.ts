@@ -58,7 +58,7 @@ export const OMISSIONS = {
     "method thread/{inject_items,increment_elicitation,decrement_elicitation,approveGuardianDeniedAction}",
     "method thread/{sample,sample/cancel,prediction/request,guardianReview,prepareApprovedPlan}",
   ],
-  "codEx reads no other agent's settings": ["method externalAgentConfig/*"],
+  "codEx keeps no history of imports": ["method externalAgentConfig/import/*"],
   "These serve the development of Codex itself": ["command debug app-server", "method {mock/*,server/diagnostics}"],
   "The generated types are one file, for any formatter to take": ["flag app-server generate-ts --prettier"],
   "The report of doctor is always short and plain": ["flag doctor --{summary,all,no-color,ascii}"],

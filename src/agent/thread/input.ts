@@ -1,9 +1,11 @@
 // Turns what the person sent into a message for the model. Bad input fails here, before a turn begins.
+
 import { resolve } from "node:path";
 import { UserError } from "../../host/errors.ts";
 import { newMessage, textPart } from "../../model/history.ts";
 import { loadImage } from "../../model/images.ts";
 import type { ContentPart, Message } from "../../protocol/history.ts";
+import { withoutIdeContext } from "../../protocol/ide-context.ts";
 import type { UserInput } from "../../protocol/items.ts";
 
 const MAX_CHARACTERS = 2 ** 20;
@@ -16,6 +18,14 @@ export interface Submission {
   /** This is called once the hooks have let the message through. Until then, no model may see it. */
   onAdmitted?(): void;
 }
+
+/** The words that the person typed. A `$name` in the editor's selection names no skill, and is no title. */
+export function typedWordsOf(input: UserInput[]): string {
+  return wordsOf(withoutIdeContext(input));
+}
+
+const wordsOf = (input: UserInput[]): string =>
+  input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
 
 export async function readSubmission(input: UserInput[], cwd: string): Promise<Submission> {
   const characters = input.reduce((sum, part) => sum + (part.type === "text" ? part.text.length : 0), 0);
@@ -35,6 +45,5 @@ export async function readSubmission(input: UserInput[], cwd: string): Promise<S
     parts.push(textPart(`<image name=[Image #${++images}]${path}>`), image, textPart("</image>"));
   }
   if (parts.length === 0) throw new UserError("The message is empty.");
-  const text = input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
-  return { input, text, message: newMessage("user", parts) };
+  return { input, text: wordsOf(input), message: newMessage("user", parts) };
 }

@@ -18,7 +18,7 @@ import { TurnLoop } from "../turn/loop.ts";
 import type { TurnOwner } from "../turn/parts.ts";
 import { type Ending, Turn } from "../turn/turn.ts";
 import { describeThread } from "./info.ts";
-import { readSubmission } from "./input.ts";
+import { readSubmission, typedWordsOf } from "./input.ts";
 import type { ThreadServices } from "./services.ts";
 import { loadSettings, type ThreadSettings } from "./settings.ts";
 
@@ -134,7 +134,7 @@ export class Thread {
     this.hasHadTurn = true;
     return this.run((loop) => {
       // A thread without a title loses nothing, so a failure to get one is not reported.
-      const onAdmitted = () => void this.nameAfter(loop, submission.text).catch(() => {});
+      const onAdmitted = () => void this.nameAfter(loop, typedWordsOf(input)).catch(() => {});
       return loop.runUserTurn({ ...submission, onAdmitted }, outputSchema);
     });
   }

@@ -4,7 +4,7 @@ import { newMessage, textPart } from "../../model/history.ts";
 import type { HistoryItem, Message } from "../../protocol/history.ts";
 import type { TurnHooks } from "../hooks/turn-hooks.ts";
 import { takeEndedCommands } from "../thread/ended-commands.ts";
-import type { Submission } from "../thread/input.ts";
+import { type Submission, typedWordsOf } from "../thread/input.ts";
 import type { ThreadServices } from "../thread/services.ts";
 import type { ThreadSettings } from "../thread/settings.ts";
 import { refreshProjectInstructions } from "./context.ts";
@@ -50,7 +50,7 @@ export class Intake {
     const refusal = await this.hooks.runPromptHooks(text);
     if (refusal) return refusal;
     onAdmitted?.();
-    const skills = await this.skillsNamedIn(text);
+    const skills = await this.skillsNamedIn(typedWordsOf(input));
     this.services.log.remember(...this.takeNews(), message, ...skills);
     this.turn.prompts.push(text);
     this.turn.report({ type: "item/completed", item: { type: "userMessage", id: Bun.randomUUIDv7(), content: input } });

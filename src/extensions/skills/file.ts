@@ -7,7 +7,7 @@ import { parseLayers } from "../../config/validate.ts";
 import { readDocument, tooDeep } from "../../host/documents.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 
-const MAX_NAME = 64;
+export const MAX_NAME = 64;
 const MAX_DESCRIPTION = 1024;
 
 const PolicySchema = v.object({
@@ -29,16 +29,21 @@ function parseYaml(text: string, path: string): Table {
   }
 }
 
-function oneLine(value: unknown): string {
+export function oneLine(value: unknown): string {
   return ["string", "number"].includes(typeof value) ? String(value).trim().replace(/\s+/g, " ") : "";
+}
+
+export function readFrontMatter(path: string): { fields: Table; body: string } {
+  const text = readSkillText(path);
+  const [whole = "", front = ""] = /^\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|$)/s.exec(text) ?? [];
+  return { fields: parseYaml(front, path), body: text.slice(whole.length) };
 }
 
 export function readSkill(
   path: string,
   defaults: { name: string; description?: string },
 ): { name: string; description: string } {
-  const [, front = ""] = /^\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|$)/s.exec(readSkillText(path)) ?? [];
-  const fields = parseYaml(front, path);
+  const { fields } = readFrontMatter(path);
   const name = oneLine(fields.name) || oneLine(defaults.name);
   const description = oneLine(fields.description) || defaults.description;
   if (!description) throw new UserError(`${path} needs a description, in front matter between two lines of ---.`);

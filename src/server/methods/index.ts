@@ -4,6 +4,7 @@ import { forwarded, type Methods } from "../method.ts";
 import { ACCOUNT_METHODS } from "./account.ts";
 import { BACKGROUND_METHODS } from "./background.ts";
 import { CONFIG_METHODS } from "./config.ts";
+import { IMPORT_METHODS } from "./import.ts";
 import { REWIND_METHODS } from "./rewind.ts";
 import { SESSION_METHODS } from "./session.ts";
 import { STORED_METHODS } from "./stored.ts";
@@ -21,6 +22,7 @@ export const METHODS: Methods = {
   ...TURN_METHODS,
   ...ACCOUNT_METHODS,
   ...CONFIG_METHODS,
+  ...IMPORT_METHODS,
   ...WORKSPACE_METHODS,
   ...REWIND_METHODS,
   ...BACKGROUND_METHODS,

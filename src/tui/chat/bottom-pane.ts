@@ -20,6 +20,7 @@ interface BottomPane {
   warnings: Warnings;
   snapshot: Progress | undefined;
   statusLine: string;
+  sendsIdeContext: boolean;
 }
 
 function hint({ screen, sessions, composer, viewport }: BottomPane): string {
@@ -47,6 +48,7 @@ function hint({ screen, sessions, composer, viewport }: BottomPane): string {
 function footer(pane: BottomPane, width: number): string[] {
   const { sessions, composer, viewport, warnings, statusLine } = pane;
   const modes = [
+    pane.sendsIdeContext && style.mode("IDE context"),
     composer.footer.mode,
     sessions.showsSide && style.mode("Side conversation"),
     sessions.current.thread.mode === "plan" && style.mode("Plan mode"),

@@ -67,7 +67,12 @@ export class Chat implements MainView {
     });
     const { sessions, composer, viewport, panels, scrollback, warnings } = this;
     const show: Ui["show"] = (create, signal) => this.dispatcher.show(create, signal);
-    this.ui = createUi({ screen, sessions, composer, viewport, scrollback, warnings, show, status: () => this.status });
+    this.ui = createUi({
+      ...{ screen, sessions, composer, viewport, scrollback, warnings, show },
+      ide: { isOn: false, host },
+      status: () => this.status,
+      submitText: (text) => this.dispatcher.submitText(text),
+    });
     this.dispatcher = new Dispatcher(screen, sessions, panels, composer, this.ui);
   }
 
@@ -151,7 +156,8 @@ export class Chat implements MainView {
     const isWorking = this.session.turn && !panels.current;
     if (isWorking) this.ticker = setTimeout(() => screen.redraw(), animations ? FRAME_MS : 1000);
     const statusLine = this.ui.statusLine(status_line);
-    return renderBottomPane({ screen, sessions, composer, viewport, panels, snapshot, warnings, statusLine }, width);
+    const pane = { screen, sessions, composer, viewport, panels, snapshot, warnings, statusLine };
+    return renderBottomPane({ ...pane, sendsIdeContext: this.ui.ide.isOn }, width);
   }
 
   private createComposer(host: ComposerOptions["host"]): Composer {
@@ -191,6 +197,8 @@ export class Chat implements MainView {
     return new Sessions(screen.agent, thread, screen.settings.show_tooltips ? randomTip() : undefined, {
       redraw: () => screen.redraw(),
       restoreDraft: (input) => this.composer.restore(input),
+      withContext: async (input) =>
+        this.ui.ide.isOn ? (await import("../ide/context.ts")).withIdeContext(this.ui, input) : input,
       onIdle: (session, turn) => this.sessions.attempt(() => this.dispatcher.onIdle(session, turn)),
       onClosed: (threadId) => this.panels.dismiss(threadId),
       onWarning(message) {

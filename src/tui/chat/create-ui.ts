@@ -8,7 +8,7 @@ import type { Viewport } from "../transcript/viewport.ts";
 import type { Ui } from "../ui.ts";
 import type { Sessions } from "./sessions.ts";
 
-interface UiParts extends Pick<Ui, "show" | "warnings"> {
+interface UiParts extends Pick<Ui, "show" | "warnings" | "ide" | "submitText"> {
   screen: TerminalScreen;
   sessions: Sessions;
   composer: Composer;
@@ -17,7 +17,18 @@ interface UiParts extends Pick<Ui, "show" | "warnings"> {
   status(): Status;
 }
 
-export function createUi({ screen, sessions, composer, viewport, scrollback, warnings, show, status }: UiParts): Ui {
+export function createUi({
+  screen,
+  sessions,
+  composer,
+  viewport,
+  scrollback,
+  status,
+  show,
+  warnings,
+  ide,
+  submitText,
+}: UiParts): Ui {
   const { agent, servers, keymap, settings, quit } = screen;
   return {
     agent,
@@ -26,6 +37,9 @@ export function createUi({ screen, sessions, composer, viewport, scrollback, war
     settings,
     quit,
     warnings,
+    ide,
+    submitText,
+    recappedTurns: new Map(),
     get config() {
       return sessions.main.thread.config;
     },

@@ -2,7 +2,10 @@
 
 import { messageOf, UserError } from "../../host/errors.ts";
 import { COMMANDS } from "../commands/index.ts";
+import type { AutoRecap } from "../commands/recap.ts";
+import { Attachments } from "../composer/attachments.ts";
 import type { Composer } from "../composer/composer.ts";
+import { submissionOf } from "../composer/submission.ts";
 import { type Submission, textInput, typedFormOf } from "../input.ts";
 import type { Panels } from "../panels/panels.ts";
 import type { TerminalScreen } from "../screen/screen.ts";
@@ -15,6 +18,7 @@ export class Dispatcher {
   private isDraining = false;
   /** Whether a queued command is starting, at a moment that the person did not choose. */
   private isStartingQueued = false;
+  private autoRecap: AutoRecap | undefined;
 
   constructor(
     private readonly screen: TerminalScreen,
@@ -45,6 +49,12 @@ export class Dispatcher {
     else await command?.run(ui, args, input);
   }
 
+  async submitText(text: string): Promise<void> {
+    const commands = Object.keys(COMMANDS).map((name) => ({ name }));
+    const submission = submissionOf({ text, isShell: false, attachments: new Attachments() }, commands);
+    if (submission) await this.submit(submission);
+  }
+
   /** Shows a command's view. A queued command's first view is a panel, which takes no keys meant for the draft. */
   show<T>(create: ViewFactory<T>, signal?: AbortSignal): Promise<T | undefined> {
     if (!this.isStartingQueued) return this.screen.show(create, signal);
@@ -57,6 +67,7 @@ export class Dispatcher {
     const { screen, sessions, panels, ui } = this;
     const threadId = session.thread.id;
     if (!sessions.find(threadId)) return;
+    if (turn && screen.settings.auto_recap) void this.awaitAbsence();
     const plan =
       session.thread.mode === "plan" && session === sessions.current && turn?.reply?.match(PROPOSED_PLAN)?.[1];
     if (session.queue.length > 0) await this.drain();
@@ -68,6 +79,12 @@ export class Dispatcher {
       const { branch } = await ui.agent.request("thread/info", { threadId });
       session.thread = { ...session.thread, branch };
     }
+  }
+
+  private async awaitAbsence(): Promise<void> {
+    const { AutoRecap } = await import("../commands/recap.ts");
+    this.autoRecap ??= new AutoRecap(this.ui, () => this.screen.display.terminal.unfocusedSince);
+    this.autoRecap.restart();
   }
 
   async drain(): Promise<void> {

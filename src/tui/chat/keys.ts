@@ -83,6 +83,7 @@ const ACTIONS: Partial<Record<Action<"global"> | Action<"chat"> | "chord", Handl
   toggle_raw_output: command("raw"),
   toggle_side_conversation: (targets) =>
     targets.sessions.side ? targets.sessions.toggleSide() : command("side")(targets),
+  open_presets: command("presets"),
   interrupt_turn: ({ sessions }) => sessions.current.interrupt(),
   decrease_reasoning_effort: async ({ ui }) => (await modes()).stepEffort(ui, -1),
   increase_reasoning_effort: async ({ ui }) => (await modes()).stepEffort(ui, 1),

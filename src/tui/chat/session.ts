@@ -4,6 +4,7 @@
 import { messageOf } from "../../host/errors.ts";
 import type { Agent } from "../../protocol/agent.ts";
 import type { TurnEvent } from "../../protocol/events.ts";
+import { withoutIdeContext } from "../../protocol/ide-context.ts";
 import type { PlanStep, UserInput } from "../../protocol/items.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { LineCounts } from "../../protocol/workspace.ts";
@@ -27,6 +28,8 @@ export interface SessionListener {
   redraw(): void;
   onWarning(message: string): void;
   restoreDraft(input: UserInput[]): void;
+  /** Resolves to a message as it is sent, with any context before it. */
+  withContext(input: UserInput[]): Promise<UserInput[]>;
   /** The thread is idle. `turn` is the one that completed, if one did. */
   onIdle(session: Session, turn?: RunningTurn): void;
 }
@@ -102,9 +105,10 @@ export class Session {
   }
 
   /** Starts a turn, or steers the running one. */
-  submit(input: UserInput[]): void {
+  submit(typed: UserInput[]): void {
     const threadId = this.thread.id;
-    this.send(input, async () => {
+    this.send(typed, async () => {
+      const input = await this.listener.withContext(typed);
       if (this.turn) {
         this.steers.push(input);
         let turnId: string | null = null;
@@ -203,7 +207,7 @@ export class Session {
     const timing = { milliseconds: performance.now() - turn.startedAt, endedAt: new Date() };
     const worked = !error && status !== "interrupted" && turn.hasPrompt ? timing : undefined;
     if (worked || changed) transcript.add({ type: "turnEnd", worked, changed });
-    if (unsentSteers.length > 0 && status !== "failed") this.submit(unsentSteers.flat());
+    if (unsentSteers.length > 0 && status !== "failed") this.submit(withoutIdeContext(unsentSteers.flat()));
     else if (status === "completed") this.listener.onIdle(this, turn);
     else this.restoreUnsent(unsentSteers);
   }

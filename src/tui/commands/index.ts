@@ -49,6 +49,7 @@ export const COMMANDS: Record<string, SlashCommand> = {
   fast: { description: "Turn Fast mode on or off", run: lazyRun(model, "toggleFast") },
   permissions: {
     description: "Choose what the model may do",
+    takesText: true,
     run: lazyRun(() => import("./permissions.ts"), "choosePermissions"),
   },
   keymap: {
@@ -92,6 +93,11 @@ export const COMMANDS: Record<string, SlashCommand> = {
     run: (ui) => ui.submit(textInput(initPrompt.trim())),
   },
   compact: { description: "Summarise the thread to make room", needsIdle: true, run: lazyRun(threads, "compact") },
+  recap: {
+    description: "Say where this thread stands",
+    needsIdle: true,
+    run: lazyRun(() => import("./recap.ts"), "recap"),
+  },
   plan: { description: "Plan before changing anything", takesText: true, needsIdle: true, run: lazyRun(modes, "plan") },
   goal: {
     description: "Set a goal to pursue from turn to turn",
@@ -146,9 +152,29 @@ export const COMMANDS: Record<string, SlashCommand> = {
     run: lazyRun(threads, "changeFolder"),
   },
   pwd: { description: "Show the working folder", allowedInSide: true, run: (ui) => ui.notice(ui.thread.cwd) },
-  title: { description: "Choose what the terminal's title shows", run: lazyRun(preferences, "editTitle") },
-  statusline: { description: "Choose what the status line shows", run: lazyRun(preferences, "editStatusLine") },
+  title: {
+    description: "Choose what the terminal's title shows",
+    takesText: true,
+    run: lazyRun(preferences, "editTitle"),
+  },
+  statusline: {
+    description: "Choose what the status line shows",
+    takesText: true,
+    run: lazyRun(preferences, "editStatusLine"),
+  },
   theme: { description: "Choose the colours of code", run: lazyRun(preferences, "chooseTheme") },
+  config: { description: "Change preferences", run: lazyRun(() => import("./config.ts"), "editPreferences") },
+  presets: {
+    description: "Run or save a prompt or a slash command",
+    allowedInSide: true,
+    run: lazyRun(() => import("./presets.ts"), "presets"),
+  },
+  ide: {
+    description: "Send your editor's selection and open tabs",
+    takesText: true,
+    allowedInSide: true,
+    run: lazyRun(() => import("./ide.ts"), "ide"),
+  },
   mcp: {
     description: "Show the MCP servers and their tools",
     takesText: true,
@@ -161,6 +187,11 @@ export const COMMANDS: Record<string, SlashCommand> = {
   },
   hooks: { description: "Review and trust hooks", run: lazyRun(() => import("./hooks.ts"), "browseHooks") },
   plugins: { description: "Install and manage plugins", run: lazyRun(() => import("./plugins.ts"), "browsePlugins") },
+  import: {
+    description: "Import setup and sessions from Claude Code",
+    needsIdle: true,
+    run: lazyRun(() => import("./import.ts"), "importFromClaudeCode"),
+  },
   agents: {
     description: "Show the threads that run in the background",
     run: lazyRun(() => import("./daemon.ts"), "agents"),

@@ -1,10 +1,12 @@
 // /model and /fast.
+
 import { UserError } from "../../host/errors.ts";
 import type { ModelOffer } from "../../protocol/account.ts";
 import { typedText } from "../keys/stroke.ts";
 import { effectiveFrom, effortKey, override, save } from "../settings.ts";
 import type { Ui } from "../ui.ts";
 import { choose, type MenuOptions, type Shortcut } from "../views/menu.ts";
+import { parseArguments } from "./arguments.ts";
 
 const EFFORTS: Record<string, [label: string, description: string]> = {
   low: ["Low", "Quick, for simple tasks"],
@@ -51,9 +53,22 @@ async function applyModel(ui: Ui, model: string, effort: string | undefined, sav
   ui.notice(`Using ${name} ${saves ? "by default" : "for this session"}${effectiveFrom(ui)}`);
 }
 
-/** A typed `name` selects a model that the list may lack. */
-export async function chooseModel(ui: Ui, name: string): Promise<void> {
-  if (name) return applyModel(ui, name, undefined, false);
+/** A typed name selects a model that the list may lack. */
+async function useTypedModel(ui: Ui, text: string): Promise<void> {
+  const usage = "/model NAME [--reasoning=LEVEL] [--speed=fast|default]";
+  const options = {
+    reasoning: ["none", "minimal", ...Object.keys(EFFORTS)],
+    speed: ["fast", "priority", "flex", "default", "standard"],
+  };
+  const { word, values } = parseArguments(text, usage, options);
+  if (values.speed) await override(ui, { service_tier: values.speed === "standard" ? "default" : values.speed });
+  await applyModel(ui, word, values.reasoning, false);
+  if (values.speed === "fast" && ui.thread.serviceTier !== "priority")
+    ui.notice(`Fast mode is not available for ${ui.thread.modelDisplayName}.`, "warning");
+}
+
+export async function chooseModel(ui: Ui, text: string): Promise<void> {
+  if (text) return useTypedModel(ui, text);
   const current = ui.thread.model;
   const listed = await ui.agent.request("model/list", { config: ui.config, served: true });
   const offers = listed.filter(({ hidden, model }) => !hidden || model === current);

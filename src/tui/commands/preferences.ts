@@ -1,4 +1,5 @@
 // The commands that edit config.toml: how the screen looks, and which features are on.
+import { UserError } from "../../host/errors.ts";
 import { effectiveFrom, reconfigure, save } from "../settings.ts";
 import { DEFAULT_STATUS_LINE, DEFAULT_TITLE, STATUS_ITEMS, TITLE_ITEMS, title } from "../status/items.ts";
 import { defaultTheme, THEME_NAMES } from "../syntax-themes.ts";
@@ -19,25 +20,42 @@ const EXPERIMENTS = {
   request_permissions_tool: { description: "The model may ask for a wider sandbox" },
 };
 
-async function editItems(ui: Ui, key: "status_line" | "terminal_title", checklist: Checklist): Promise<void> {
-  const names = await chooseMany(ui, checklist);
+async function editItems(
+  ui: Ui,
+  key: "status_line" | "terminal_title",
+  checklist: Checklist,
+  typed: string[],
+): Promise<void> {
+  const unknown = typed.find((name) => !Object.hasOwn(checklist.items, name) && !checklist.checked.includes(name));
+  if (unknown)
+    throw new UserError(`There is no item ${unknown}. The items are ${Object.keys(checklist.items).join(", ")}.`);
+  const names = typed.length > 0 ? typed : await chooseMany(ui, checklist);
   if (!names) return;
   ui.configure({ [key]: names });
   await save(ui, { [key]: names }, ["tui"]);
 }
 
-export function editStatusLine(ui: Ui): Promise<void> {
+export async function editStatusLine(ui: Ui, text: string): Promise<void> {
+  const words: string[] = text.match(/\S+/g) ?? [];
+  const isSwitch = (word: string) => word === "--colors" || word === "--no-colors";
   const checked = ui.settings.status_line ?? DEFAULT_STATUS_LINE;
   const preview = (names: string[]) => ui.statusLine(names);
-  return editItems(ui, "status_line", { title: "What the status line shows", items: STATUS_ITEMS, checked, preview });
+  const checklist = { title: "What the status line shows", items: STATUS_ITEMS, checked, preview };
+  const names = words.filter((word) => !isSwitch(word));
+  const colors = words.findLast(isSwitch);
+  if (names.length > 0 || !colors) await editItems(ui, "status_line", checklist, names);
+  if (!colors) return;
+  const change = { status_line_use_colors: colors === "--colors" };
+  ui.configure(change);
+  await save(ui, change, ["tui"]);
 }
 
-export function editTitle(ui: Ui): Promise<void> {
+export function editTitle(ui: Ui, text: string): Promise<void> {
   const checked = ui.settings.terminal_title ?? DEFAULT_TITLE;
   const preview = (names: string[]) =>
     title(names, { thread: ui.thread, state: "Working", plan: [], raw: false, spinner: "⠋" });
   const checklist = { title: "What the terminal's title shows", items: TITLE_ITEMS, checked, preview };
-  return editItems(ui, "terminal_title", checklist);
+  return editItems(ui, "terminal_title", checklist, text.match(/\S+/g) ?? []);
 }
 
 export async function chooseTheme(ui: Ui): Promise<void> {

@@ -1,5 +1,7 @@
 // The input box. Each key goes to the first part that wants it: a search, the popup, vim, an action, the text.
+
 import { messageOf } from "../../host/errors.ts";
+import { withoutIdeContext } from "../../protocol/ide-context.ts";
 import type { UserInput } from "../../protocol/items.ts";
 import { pastedText, strokeOf, typedText } from "../keys/stroke.ts";
 import { hints, withBackground } from "../text.ts";
@@ -205,7 +207,8 @@ export class Composer {
     return true;
   }
 
-  private prepend(input: UserInput[]): void {
+  private prepend(sent: UserInput[]): void {
+    const input = withoutIdeContext(sent);
     const { field } = this;
     if (field.isShell) this.replace(EMPTY);
     field.set({ text: [field.attachments.toDraft(input), field.text].filter(Boolean).join("\n"), isShell: false });

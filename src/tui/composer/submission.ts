@@ -6,7 +6,10 @@ import type { Field } from "./field.ts";
 import type { CommandName } from "./options.ts";
 
 /** Returns undefined for an empty draft. A path such as `/usr/bin/x`, or a leading space, makes a plain prompt. */
-export function submissionOf({ text, isShell, attachments }: Field, commands: CommandName[]): Submission | undefined {
+export function submissionOf(
+  { text, isShell, attachments }: Pick<Field, "text" | "isShell" | "attachments">,
+  commands: Pick<CommandName, "name">[],
+): Submission | undefined {
   if (attachments.expand(text).trim() === "") return undefined;
   if (isShell) return { type: "shell", command: attachments.expand(text).trim() };
   const [typed, word] = /^\/([\w-]+)(?:\s+|$)/.exec(text) ?? [];

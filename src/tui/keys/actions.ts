@@ -15,6 +15,7 @@ export const DEFAULT_KEYS = {
   },
   chat: {
     interrupt_turn: [],
+    open_presets: ["ctrl-x p"],
     decrease_reasoning_effort: ["alt-,", "shift-down"],
     increase_reasoning_effort: ["alt-.", "shift-up"],
     previous_permission_mode: [],

@@ -14,11 +14,16 @@ const RESPELLED = new Map([
 ]);
 
 export class Terminal extends ProcessTerminal {
-  isFocused = true;
+  /** When the terminal lost the focus. It is undefined while the terminal has it. */
+  unfocusedSince: number | undefined;
   isOpen = false;
   private renderer: { onInput(data: string): void; onResize(): void } | undefined;
   private title = "";
   private halfCharacter = "";
+
+  get isFocused(): boolean {
+    return this.unfocusedSince === undefined;
+  }
 
   open(): void {
     this.isOpen = true;
@@ -54,7 +59,8 @@ export class Terminal extends ProcessTerminal {
   }
 
   private receive(data: string): void {
-    if (data === FOCUS_IN || data === FOCUS_OUT) this.isFocused = data === FOCUS_IN;
+    if (data === FOCUS_IN) this.unfocusedSince = undefined;
+    else if (data === FOCUS_OUT) this.unfocusedSince ??= Date.now();
     // pi-tui reads two Escs in one read as Alt+Esc, and hands over an emoji in two halves.
     else if (data === "\x1b\x1b") for (const key of data) this.renderer?.onInput(key);
     else if (/^[\ud800-\udbff]$/.test(data)) this.halfCharacter = data;
