@@ -44,7 +44,9 @@ export function planVariables(scope: Scope): Step[] {
   });
 }
 
-function convertHook(scope: Scope, hook: Table, what: string, target: string): Table {
+type CommandHook = { type: "command"; command: string; timeout: unknown; statusMessage: unknown; async: unknown };
+
+function convertHook(scope: Scope, hook: Table, what: string, target: string): CommandHook {
   const { type, command, timeout, statusMessage, async } = hook;
   if (type !== "command" || typeof command !== "string")
     throw new UserError(`${what} is left out: only commands can be imported.`);
@@ -77,8 +79,7 @@ export function planHooks(scope: Scope): Step[] {
         .flatMap(({ hooks }) => hooks);
       const hooks = given
         .flatMap(
-          (hook): Table | [] =>
-            orWarn(scope.warnings, () => convertHook(scope, hook, `${source}: a ${name} hook`, target)) ?? [],
+          (hook) => orWarn(scope.warnings, () => convertHook(scope, hook, `${source}: a ${name} hook`, target)) ?? [],
         )
         .filter(({ command }) => !alike.some((hook) => hook.command === command));
       return hooks.length > 0 ? [{ matcher: matcher || undefined, hooks }] : [];

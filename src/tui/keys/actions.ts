@@ -15,7 +15,6 @@ export const DEFAULT_KEYS = {
   },
   chat: {
     interrupt_turn: [],
-    open_presets: ["ctrl-x p"],
     decrease_reasoning_effort: ["alt-,", "shift-down"],
     increase_reasoning_effort: ["alt-.", "shift-up"],
     previous_permission_mode: [],
@@ -23,6 +22,7 @@ export const DEFAULT_KEYS = {
     edit_queued_message: ["alt-up", "shift-left"],
     prompt_stack_back: ["alt-down", "shift-right"],
     skip_question: ["ctrl-]"],
+    open_presets: ["ctrl-x p"],
   },
   composer: {
     submit: ["enter"],
