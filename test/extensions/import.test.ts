@@ -170,6 +170,7 @@ test("a bad file is named and costs only itself, and a BOM or CRLF changes nothi
   expect(await preview(box)).toEqual(clean);
   box.write(inClaude(box, "settings.json"), '{"env": ');
   box.write(inClaude(box, "agents/critic.md"), Buffer.from([0xff, 0xfe, 0x41, 0]));
+  writeSession(box, [user(7), assistant("an answer to a damaged line")]);
   const servers = {
     old: { type: "sse", url: "http://a.test" },
     odd: 3,
@@ -178,7 +179,14 @@ test("a bad file is named and costs only itself, and a BOM or CRLF changes nothi
   };
   writeJson(box, ".mcp.json", { mcpServers: servers });
   const warnings = await importAll(box);
-  for (const text of ["settings.json is not valid JSON", "critic.md is not UTF-8", "old.type", "odd must", `\${HOME}`])
+  for (const text of [
+    "settings.json is not valid JSON",
+    "critic.md is not UTF-8",
+    "line 1 is damaged",
+    "old.type",
+    "odd must",
+    `\${HOME}`,
+  ])
     expect(warnings).toContain(text);
   expect(Object.keys(configOf(box, ".codex/config.toml").mcp_servers)).toEqual(["fine"]);
 });

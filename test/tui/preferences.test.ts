@@ -31,7 +31,13 @@ test("a preset is saved, runs beside a draft, and is deleted", async () => {
   await screen.see("Worked for");
   expect(textOf(box.request.body.input.at(-1).content)).toBe("say hi");
   await pick(screen, "› my draft", "ctrl-x", "p");
-  await pick(screen, "0. say hi", "d");
+  await pick(screen, "0. say hi", "e");
+  await pick(screen, "Edit preset 0", "enter");
+  await screen.see("Its label");
+  await screen.send("Greet");
+  await screen.see(/Worked for.*Saved preset 0/s);
+  await screen.press("ctrl-x", "p");
+  await pick(screen, "0. Greet · say hi", "d");
   await pick(screen, "Delete preset 0?", "2");
   await screen.see("Deleted preset 0");
   expect(saved(box).tui?.presets ?? {}).toEqual({});

@@ -108,14 +108,16 @@ export function readSession(path: string): Session | undefined {
   if (stats.size > MAX_SESSION_MB * 2 ** 20) throw tooLarge(path, MAX_SESSION_MB);
   const damagedLines: number[] = [];
   const lines = readJsonLines(path, Line, (line) => damagedLines.push(line)).filter((line) => !line.isSidechain);
-  if (lines.length === 0 && damagedLines.length > 0) throw new UserError(`${path} is not a session of Claude Code's.`);
   // The results of parallel calls hang beside the branch, so they are looked for in the whole file.
   const results = lines.flatMap(blocksOf).filter(({ type }) => type === "tool_result");
   const outputs = new Map(results.map(({ tool_use_id, content }) => [tool_use_id, content ?? ""]));
   const items = currentBranch(lines).flatMap((line) => itemsOf(line, outputs));
   const origin = lines.find(({ cwd }) => cwd);
   const [prompt] = items.flatMap((item) => (item.type === "user" ? item.text : []));
-  if (!origin?.cwd || !prompt || items.every(({ type }) => type === "user")) return undefined;
+  if (!origin?.cwd || !prompt || items.every(({ type }) => type === "user")) {
+    if (damagedLines.length === 0) return undefined;
+    throw new UserError(`${path} is left out: line ${damagedLines[0]} is damaged, and the rest is no conversation.`);
+  }
   const named = (key: "customTitle" | "aiTitle") => lines.findLast((line) => line[key]?.trim())?.[key];
   const title = named("customTitle") ?? named("aiTitle") ?? prompt;
   return { cwd: origin.cwd, branch: origin.gitBranch || undefined, title, items, damagedLines };

@@ -1,7 +1,7 @@
 // /permissions. A choice lasts for this run, and is never saved.
 
 import { APPROVALS_REVIEWERS } from "../../protocol/choices.ts";
-import { effectiveFrom, override, reconfigure } from "../settings.ts";
+import { effectiveFrom, reconfigure } from "../settings.ts";
 import type { Ui } from "../ui.ts";
 import { choose, confirm } from "../views/menu.ts";
 import { parseArguments } from "./arguments.ts";
@@ -52,7 +52,7 @@ async function isAgreed(ui: Ui, profile: string): Promise<boolean> {
 
 async function applyPreset(ui: Ui, preset: Preset): Promise<void> {
   if (!(await isAgreed(ui, preset.profile))) return;
-  await override(ui, preset.keys);
+  await reconfigure(ui, { flags: preset.keys, untrusted: false });
   if (isInForce(ui, preset)) ui.notice(`Permissions: ${preset.label}${effectiveFrom(ui)}`);
   else ui.notice(`Your administrator's requirements do not allow ${preset.label}.`, "error");
 }
