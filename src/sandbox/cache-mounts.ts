@@ -9,6 +9,8 @@ interface CacheMounts {
   /** The options for bwrap, by the path that they mount. */
   mounts: Map<string, string[]>;
   variables: Record<string, string>;
+  /** Overlays are found only in the thread's mount namespace. */
+  hasOverlays: boolean;
 }
 
 /** A cache that the policy hides, names, or lets commands really write stays as the policy has it. */
@@ -23,10 +25,9 @@ export function cacheMounts(caches: SharedCache[], map: AccessMap): CacheMounts 
         mounts.set(each, ["--ro-bind", each, each]);
       }
     } else if (!entryAt(path)) {
-      const target = `${MISSING_CACHES}/${redirect}`;
-      mounts.set(target, ["--bind", view, target]);
-      variables[redirect] = target;
+      mounts.set(MISSING_CACHES, ["--bind", view, MISSING_CACHES]);
+      variables[redirect] = `${MISSING_CACHES}/${redirect}`;
     }
   }
-  return { mounts, variables };
+  return { mounts, variables, hasOverlays: mounts.keys().some((path) => path !== MISSING_CACHES) };
 }

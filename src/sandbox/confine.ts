@@ -134,7 +134,7 @@ export function confine(program: Program, policy: SandboxPolicy, surroundings: S
   ];
   // bwrap splits its options at NUL, so one inside a value would add options.
   if (options.some((option) => option.includes("\0"))) throw new UserError("A path holds a NUL character.");
-  const joining = namespaces?.join(descriptors, { network: !policy.network, caches: caches.mounts.size > 0 }) ?? [];
+  const joining = namespaces?.join(descriptors, { network: !policy.network, caches: caches.hasOverlays }) ?? [];
 
   const env = withoutVersionStamps({ ...program.env, ...caches.variables }, placeholders, host);
   const report = openPipe();

@@ -16,7 +16,7 @@ import { type Call, type Step, writeText } from "./entry/call-list.ts";
 import { Descriptors } from "./entry/descriptors.ts";
 import { memoryFile } from "./libc.ts";
 
-/** `view` is where the thread's version of the cache is, in the holder's mount namespace. */
+/** `view` is where the thread's version of the cache is, in the holder's mount namespace. The missing caches share one. */
 export interface SharedCache extends Cache {
   view: string;
 }
@@ -107,8 +107,8 @@ export class ThreadNamespaces {
     this.folder = mkdtempSync(join(parent, "thread-"));
     tryLockDescriptor(this.lifetime.adopt(openSync(this.folder, "r"), closeSync), "exclusive");
     for (const [index, cache] of caches.entries()) {
-      const view = join(this.folder, String(index));
-      mkdirSync(view);
+      const view = join(this.folder, cache.redirect ? "missing" : String(index));
+      mkdirSync(join(view, cache.redirect ?? ""), { recursive: true });
       this.caches.push({ ...cache, view });
     }
     return [this.folder, ...abandoned];

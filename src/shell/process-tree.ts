@@ -66,10 +66,18 @@ export async function endTree(tree: Tree): Promise<void> {
   }
 }
 
-/** Ends a sandbox through its first process, which the kernel lets go only after all the others. */
+/** Whether a process is known to have no children. A kernel may be built without the file that tells. */
+function isChildless(pid: number): boolean {
+  try {
+    return readFileSync(`/proc/${pid}/task/${pid}/children`).length === 0;
+  } catch {
+    return false;
+  }
+}
+
+/** Ends a sandbox through its first process, which inherits every orphan and which the kernel lets go last. */
 export async function endSandbox(firstProcess: number): Promise<void> {
   if (livingProcess(firstProcess)) sendSignal(firstProcess, "SIGKILL");
-  for (const began = performance.now(); livingProcess(firstProcess) && performance.now() - began < GIVE_UP_MS; ) {
-    await sleep(1);
-  }
+  const isEmpty = () => isChildless(firstProcess) || !livingProcess(firstProcess);
+  for (const began = performance.now(); !isEmpty() && performance.now() - began < GIVE_UP_MS; ) await sleep(1);
 }
