@@ -5,14 +5,19 @@ import { FolderSearch } from "./folder-search.ts";
 import type { Grant } from "./profile.ts";
 
 function searchFor(folder: string, globs: string[]): FolderSearch {
-  const patterns = globs.map((glob) => new Bun.Glob(glob));
-  // Most names fail on a glob's last part, which is far quicker to try than each whole glob.
-  const hasLastPart = globs.every((glob) => !/[{},!\\]/.test(glob));
-  const lastParts = new Bun.Glob(hasLastPart ? `{${globs.map((glob) => glob.split("/").at(-1)).join(",")}}` : "*");
+  // A glob is tried whole only on the names that pass its last part, and only in the folders that pass the rest.
+  const parts = globs.map((glob) => {
+    const [, above = "", last = "*"] = /[{}\\]/.test(glob) ? [glob, "**/"] : (/^(.*\/)?(.*)$/.exec(glob) ?? []);
+    return { whole: new Bun.Glob(glob), above: new Bun.Glob(`${above}*`), last: /[,!]/.test(last) ? "*" : last };
+  });
   const depth = Math.max(...globs.map((glob) => (glob.includes("**") ? Infinity : glob.split("/").length)));
-  return new FolderSearch(folder, {
-    wants: (path, name) => lastParts.match(name) && patterns.some((pattern) => pattern.match(path)),
-    enters: (path) => depth === Infinity || path.split("/").length < depth,
+  return new FolderSearch(folder, (path) => {
+    const possible = parts.filter(({ above }) => above.match(`${path}name`));
+    const names = new Bun.Glob(`{${possible.map(({ last }) => last).join(",")}}`);
+    return {
+      wants: (name) => names.match(name) && possible.some(({ whole }) => whole.match(path + name)),
+      enters: () => path.split("/").length < depth,
+    };
   });
 }
 

@@ -1,27 +1,25 @@
 // Finds names in a tree of folders, again and again. A folder is listed anew only if it has changed, so a later search
 // costs one `lstat` a folder. Links are not followed.
-import { accessSync, constants, lstatSync, readdirSync } from "node:fs";
+import { accessSync, constants, lstatSync, readdirSync, type Stats } from "node:fs";
 import { codeOf } from "../host/errors.ts";
 import { isSettled } from "../host/file-times.ts";
 
-/** Both are given a path from the root of the search, and its last name. */
-export interface SearchRules {
-  wants(path: string, name: string): boolean;
-  enters(path: string, name: string): boolean;
-}
+/** Given a folder's path from the root, empty or with a final slash, these say which names in it count. */
+export type SearchRules = (folder: string) => { wants(name: string): boolean; enters(name: string): boolean };
 
 /** What one folder holds. Its paths are absolute, with a character for each byte. */
 interface Listing {
-  /** This is absent if the folder could change without its stamp changing. */
-  stamp?: string;
+  /** These are absent if the folder could change without its time changing. */
+  stats?: Pick<Stats, "ino" | "ctimeMs">;
   folders: string[];
   found: string[];
   /** The user may not list the folder, or not enter it. */
   isClosed?: boolean;
 }
 
-const bytesOf = (raw: string): Buffer => Buffer.from(raw, "latin1");
-const decoded = (raw: string): string => (/[\x80-\xff]/.test(raw) ? bytesOf(raw).toString() : raw);
+const NOT_ASCII = /[\x80-\xff]/;
+const asOnDisk = (raw: string): Buffer | string => (NOT_ASCII.test(raw) ? Buffer.from(raw, "latin1") : raw);
+const decoded = (raw: string): string => asOnDisk(raw).toString();
 
 export class FolderSearch {
   private readonly root: string;
@@ -48,20 +46,18 @@ export class FolderSearch {
   }
 
   private list(folder: string, known: Listing | undefined): Listing {
-    const path = bytesOf(`${folder}/`);
+    const path = asOnDisk(`${folder}/`);
     try {
-      const stats = lstatSync(path);
-      const stamp = `${stats.ino} ${stats.ctimeMs}`;
-      if (known?.stamp === stamp) return known;
-      const listing: Listing = { stamp: isSettled(stats, Date.now()) ? stamp : undefined, folders: [], found: [] };
+      const { ino, ctimeMs } = lstatSync(path);
+      if (known?.stats?.ino === ino && known.stats.ctimeMs === ctimeMs) return known;
+      const stats = isSettled({ ctimeMs }, Date.now()) ? { ino, ctimeMs } : undefined;
+      const listing: Listing = { stats, folders: [], found: [] };
       accessSync(path, constants.X_OK);
-      const above = decoded(`${folder}/`.slice(this.root.length + 1));
+      const { wants, enters } = this.rules(decoded(`${folder}/`.slice(this.root.length + 1)));
       for (const entry of readdirSync(path, { encoding: "latin1", withFileTypes: true })) {
         const name = decoded(entry.name);
-        if (this.rules.wants(above + name, name)) listing.found.push(`${folder}/${entry.name}`);
-        else if (entry.isDirectory() && this.rules.enters(above + name, name)) {
-          listing.folders.push(`${folder}/${entry.name}`);
-        }
+        if (wants(name)) listing.found.push(`${folder}/${entry.name}`);
+        else if (entry.isDirectory() && enters(name)) listing.folders.push(`${folder}/${entry.name}`);
       }
       return listing;
     } catch (error) {

@@ -8,6 +8,8 @@ import { FolderSearch } from "./folder-search.ts";
 /** A home folder may hold millions of folders. The nearest are searched first, and submodules need no search. */
 const MAX_FOLDERS = 20_000;
 const SLICE_MS = 4;
+/** Package managers replace what is in node_modules as they please. */
+const RULES = { wants: (name: string) => name === ".git", enters: (name: string) => name !== "node_modules" };
 
 function submodulesOf(repository: string): string[] {
   const file = join(repository, ".gitmodules");
@@ -23,8 +25,7 @@ export class NestedRepositories {
     const repositories = new Set(roots);
     let pausedAt = performance.now();
     for (const root of roots) {
-      const rules = { wants: (_: string, name: string) => name === ".git", enters: isSearched };
-      const search = this.searches.getOrInsertComputed(root, () => new FolderSearch(root, rules));
+      const search = this.searches.getOrInsertComputed(root, () => new FolderSearch(root, () => RULES));
       for (const { found } of search.folders().take(MAX_FOLDERS)) {
         for (const path of found) repositories.add(dirname(path));
         if (performance.now() - pausedAt < SLICE_MS) continue;
@@ -36,6 +37,3 @@ export class NestedRepositories {
     return [...new Set([...repositories, ...[...repositories].flatMap(submodulesOf)])];
   }
 }
-
-/** Package managers replace what is in node_modules as they please. */
-const isSearched = (_: string, name: string): boolean => name !== "node_modules";

@@ -19,8 +19,10 @@ const STEPS = 20;
 
 const LIMITS = "yield_time_ms: 30000, max_output_tokens: 10000";
 const command = (cmd) => js(`text((await tools.exec_command({ cmd: "${cmd}", ${LIMITS} })).output)`);
-const newFile = () =>
-  js(`text(await tools.apply_patch(${JSON.stringify(patchText(`*** Add File: ${crypto.randomUUID()}`, "+new"))}))`);
+function newFile(count = 1) {
+  const lines = Array.from({ length: count }, () => [`*** Add File: ${crypto.randomUUID()}`, "+new"]).flat();
+  return js(`text(await tools.apply_patch(${JSON.stringify(patchText(...lines))}))`);
+}
 
 /** Runs a turn that makes the calls one by one, and gives the time before each request. A call that fails is no result. */
 async function waits(box, calls, atEnd = () => {}) {
@@ -31,7 +33,7 @@ async function waits(box, calls, atEnd = () => {}) {
     return [item];
   });
   Object.assign(box.model, { replies, requests: [] });
-  const child = box.start(["exec", "-s", "workspace-write", "go"]);
+  const child = box.start(["exec", ...(box.permissions ?? ["-s", "workspace-write"]), "go"]);
   await peakUntilExit(child);
   const failure = box.outputs.find((output) => !output.startsWith("Script completed") || output.includes("bwrap:"));
   if (failure) throw new Error(failure);
@@ -44,6 +46,16 @@ async function fillOnce(box) {
   if (box.request) return;
   writeSources(box, 50_000);
   await Bun.sleep(SETTLE_MS);
+}
+
+async function withDenyGlobs(box, call) {
+  const globs = ["*.env", ".env.*", "*.pem", "*.key", "id_rsa", "secrets/*"].map((glob) => `"**/${glob}" = "deny"`);
+  const profile = `permissions.p = { extends = ":workspace", filesystem = { ":workspace_roots" = { ${globs} } } }`;
+  box.permissions = ["-c", profile, "-c", "default_permissions=p"];
+  writeSources(box, 100_000);
+  for (let n = 0; n < 20; n++) box.write(`services/${n}/app.env`, "SECRET=1");
+  await Bun.sleep(SETTLE_MS);
+  return eachOf(box, call);
 }
 
 async function inChat(box, then) {
@@ -80,7 +92,11 @@ await runParts({
     await fillOnce(box);
     return eachOf(box, () => command(`echo ${crypto.randomUUID()} > made`));
   }),
-  patch: part("Each further patch, in Code Mode", 3, (box) => eachOf(box, newFile)),
+  deniedCommand: part("Each further command, with six deny globs in 100,000 files", 1, (box) =>
+    withDenyGlobs(box, () => command("true")),
+  ),
+  deniedPatch: part("Each further patch of 20 files, likewise", 1, (box) => withDenyGlobs(box, () => newFile(20))),
+  patch: part("Each further patch, in Code Mode", 3, (box) => eachOf(box, () => newFile())),
   output: part("A turn whose command prints 200 MB", 3, (box) =>
     timed(() => waits(box, [command("yes a line of twenty bytes | head -c 200000000")])),
   ),

@@ -80,7 +80,7 @@ export const OMISSIONS = {
     "fact model_specialty",
   ],
   "codEx does not generate images": ["feature image_generation", "tool image_gen__imagegen"],
-  "codEx has no network proxy of its own, and reads only the proxy variables": [
+  "Programs and codEx itself find a proxy only by its variables": [
     "flag sandbox --transparent-tcp",
     "feature system_proxy_fallback",
   ],

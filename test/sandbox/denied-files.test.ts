@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
+import { DeniedFiles } from "../../src/sandbox/denied-files.ts";
 import { fileAccess } from "../../src/sandbox/policy.ts";
 import { asUser } from "../support/as-user.ts";
 import { Box } from "../support/box.ts";
@@ -81,3 +82,16 @@ test("past the limit, the error names the globs", async () => {
   const { start } = openShells(box, denying("*.env"));
   await expect(start("true")).rejects.toThrow("The deny globs (*.env) match 10001 paths");
 });
+
+test.each(["**/*.env", "*.env", "*/b/*", "a/**/c.*", "**/b", "{a,d}/*/c.env", "**/[!c]*.env", "**/*,*", "?/.h*"])(
+  "the search for %s finds every path that matches",
+  (glob) => {
+    const box = new Box();
+    for (const path of ["top.env", "a/b/c.env", "a/.hid.env", "a/c.txt", "d/b/c.env", "d/b/e/x,y"]) box.write(path, "");
+    const all = [...new Bun.Glob("**").scanSync({ cwd: box.workspace, dot: true, onlyFiles: false })];
+    const expected = all.filter((path) => new Bun.Glob(glob).match(path)).map((path) => box.path(path));
+    const found = new DeniedFiles().find([{ path: box.workspace, access: "deny", glob }]);
+    expect(found.length).toBeGreaterThan(0);
+    expect(found.sort()).toEqual(expected.sort());
+  },
+);

@@ -188,7 +188,9 @@ offline(
       const screen = await Screen.open(trustedBox({ config: configWith("") }));
       screen.box.model.replies = [[sh(FETCH)], [say("fetched")]];
       await screen.send("go");
-      await screen.see(/Let commands reach this host\?[\s\S]*other.test:80[\s\S]*always allow this host/);
+      await screen.see(
+        /Let commands reach this host\?[\s\S]*other.test:80[\s\S]*always allow this host[\s\S]*enter select/,
+      );
       await screen.press("y");
       await screen.see("fetched");
       expect(seen).toEqual(["other.test"]);

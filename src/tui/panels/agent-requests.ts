@@ -31,7 +31,8 @@ export async function askApproval(
   const { cwd } = session.thread;
   screen.notify("approval-requested", `may I ${subjectOf(question, cwd)}`);
   const view = approval(screen, question, cwd, withdrawn);
-  session.transcript.setAwaitsApproval(question.itemId, true);
+  // A command that wants a host is already running.
+  session.transcript.setAwaitsApproval(question.itemId, question.type !== "host");
   const answer = (await panels.ask(question.threadId, view, withdrawn)) ?? { decision: "cancel" };
   session.transcript.setAwaitsApproval(question.itemId, false);
   const scopes = lastsForTurn(question) ? { ...SCOPES, accept: "for this turn" } : SCOPES;
