@@ -1,10 +1,10 @@
 // The entry point. It loads as little as it can: each command's code is imported only when that command runs.
-import { VERSION_LINE } from "./host/identity.ts";
+import { VERSION_TEXT } from "./host/identity.ts";
 
 const args = process.argv.slice(2);
 
 if (args.length === 1 && args[0] === "--version") {
-  console.log(VERSION_LINE);
+  console.log(VERSION_TEXT);
 } else {
   const [{ runCli }, { describeHost }] = await Promise.all([import("./cli/root.ts"), import("./host/host.ts")]);
   process.exit(

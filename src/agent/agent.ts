@@ -6,14 +6,25 @@ import type { Agent, Caller, FrontEnd } from "../protocol/agent.ts";
 import type { Params, RequestName, Result } from "../protocol/requests.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
 import { sandboxPrograms } from "../sandbox/bwrap.ts";
-import { createHandlers } from "./handlers.ts";
+import { createHandlers, type Handlers } from "./handlers.ts";
 import { Threads } from "./thread/threads.ts";
 
-/** `defaults` are a server's own flags, which hold wherever a request does not say otherwise. */
-export function createAgent(host: Host, frontEnd: FrontEnd, defaults: ConfigRequest = {}): Agent {
+/** `startFlags` are a server's own flags, which hold wherever a request does not say otherwise. */
+export function createAgent(host: Host, frontEnd: FrontEnd, startFlags: ConfigRequest = {}): Agent {
+  let defaults = startFlags;
   const closing = new AbortController();
   const threads = new Threads(host, frontEnd);
-  const handlers = createHandlers(host, frontEnd, threads, closing.signal);
+  const handlers: Handlers = {
+    ...createHandlers(host, frontEnd, threads, closing.signal),
+    async "config/defaults/update"({ skillRoots, featureDefaults }) {
+      const change = {
+        skillRoots,
+        featureDefaults: featureDefaults && { ...defaults.featureDefaults, ...featureDefaults },
+      };
+      defaults = mergeRequests(defaults, change);
+      await threads.updateAll(change);
+    },
+  };
   sweepTemporaryFiles(host.codexHome);
   // These are opened now, since an update may replace them before the first thread starts. A command reports a failure.
   Promise.try(sandboxPrograms, host).catch(() => {});

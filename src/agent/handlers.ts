@@ -34,6 +34,8 @@ export function threadlessHandlers(host: Host, emit: FrontEnd["onEvent"], closin
     "config/values": async ({ config }) => (await configRequests()).readValues(host, load(config)),
     "config/batchWrite": async ({ edits }) => (await configRequests()).writeConfig(host, edits),
     "config/trust": async ({ config }) => (await configRequests()).trust(host, load(config)),
+    "permissionProfile/list": async ({ config }) => (await configRequests()).listProfiles(host, config),
+    "feature/defaults": async () => (await features()).featureDefaults(),
     "feature/list": ({ config }) => load(config).features,
     "feature/write": async ({ name, enabled }) => (await features()).writeFeature(host, name, enabled),
     "model/list": async ({ config, served }, caller) =>
@@ -67,12 +69,18 @@ export function threadlessHandlers(host: Host, emit: FrontEnd["onEvent"], closin
   } satisfies Partial<Handlers>;
 }
 
-export function createHandlers(host: Host, frontEnd: FrontEnd, threads: Threads, closing: AbortSignal): Handlers {
+export function createHandlers(
+  host: Host,
+  frontEnd: FrontEnd,
+  threads: Threads,
+  closing: AbortSignal,
+): Omit<Handlers, "config/defaults/update"> {
   const emit: FrontEnd["onEvent"] = (event) => frontEnd.onEvent(event);
   const thread = ({ threadId }: { threadId: string }) => threads.get(threadId);
   const git = async (params: { threadId: string }) => thread(params).git();
   const stored = lazy(async () => new (await import("./requests/stored-threads.ts")).StoredThreads(host, threads));
   const rewind = lazy(async () => new (await import("./requests/rewind.ts")).Rewinder(host, threads, emit));
+  const mcpSignIns = lazy(async () => new (await import("./requests/mcp-sign-in.ts")).McpSignIns(host));
   const fileSearch = lazy(async () => new (await import("../workspace/file-search.ts")).FileSearch(host));
   return {
     ...threadlessHandlers(host, emit, closing),
@@ -88,6 +96,8 @@ export function createHandlers(host: Host, frontEnd: FrontEnd, threads: Threads,
     "thread/shellCommand": async (params) => ({ turnId: await thread(params).runUserCommand(params.command) }),
     "thread/backgroundTerminals/list": (params) => thread(params).backgroundCommands(),
     "thread/backgroundTerminals/openPort": async (params) => ({ url: await thread(params).openPort(params) }),
+    "thread/backgroundTerminals/terminate": (params) => thread(params).stopCommand(params.id),
+    "thread/inject_items": async (params) => thread(params).inject(params.items),
     "thread/backgroundTerminals/clean": (params) => thread(params).stopCommands(),
 
     "thread/goal/get": async (params) => ({ goal: (await thread(params).goals()).get() }),
@@ -103,13 +113,15 @@ export function createHandlers(host: Host, frontEnd: FrontEnd, threads: Threads,
     "thread/unarchive": async ({ threadId }) => (await stored()).setArchived(threadId, false),
     "thread/delete": async ({ threadId }) => (await stored()).delete(threadId),
 
-    "turn/start": async (params) => ({ turnId: await thread(params).startTurn(params.input, params.outputSchema) }),
-    "turn/steer": async (params) => ({ turnId: await thread(params).steer(params.input) }),
+    "turn/start": async (params) => ({ turnId: await thread(params).startTurn(params) }),
+    "turn/steer": async (params) => ({ turnId: await thread(params).steer(params) }),
     "turn/interrupt": (params) => thread(params).interrupt(),
     "thread/queue/add": async ({ idOrName, input }) => (await stored()).enqueue(idOrName, input),
 
     "mcpServerStatus/list": (params) => thread(params).mcpStatus(),
     "config/mcpServer/reload": (params) => thread(params).reloadMcpServers(),
+    "mcpServer/login/start": async (params) => (await mcpSignIns()).start(params),
+    "mcpServer/login/wait": async ({ loginId }) => (await mcpSignIns()).wait(loginId),
 
     "import/preview": async (search) => (await importer()).previewImport(host, search),
     "import/run": async ({ choices }) => (await importer()).runImport(host, choices),

@@ -2,7 +2,7 @@
 
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
-import { VERSION_LINE } from "../host/identity.ts";
+import { VERSION_TEXT } from "../host/identity.ts";
 import { defineCommand, type Flags, type FlagValues, type Subcommand, UsageError } from "./command.ts";
 import { print, printStderr } from "./output.ts";
 import { parseCommandLine } from "./parse.ts";
@@ -106,7 +106,7 @@ async function dispatch(args: string[], host: Host): Promise<number> {
   const parsed = await parseCommandLine(root, args, host.cwd);
   const { command, flags, operands } = parsed;
   if (flags.version) {
-    print(VERSION_LINE);
+    print(VERSION_TEXT);
     return 0;
   }
   for (const name of [flags.enable ?? [], flags.disable ?? []].flat())

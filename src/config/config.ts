@@ -51,6 +51,8 @@ export interface Config {
   requiredRules: RequiredRule[];
   /** $CODEX_HOME unless its configuration is ignored, then each trusted `.codex` from the project's root down. */
   configFolders: string[];
+  /** The folders of skills that a front end has added. */
+  addedSkillRoots?: string[];
   /** requirements.toml, if it speaks of hooks. With `areExclusive`, only an administrator's hooks run. */
   requiredHooks?: { layer: Layer; areExclusive: boolean };
   /** The only MCP servers that may run, if an administrator has listed any. */

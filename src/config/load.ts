@@ -78,6 +78,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
   const { codexHome, systemConfigDir } = host;
 
   const base = [
+    request.featureDefaults && { source: "the client", values: { features: request.featureDefaults }, folder: cwd },
     readLayer(join(systemConfigDir, "config.toml")),
     request.ignoreUserConfig ? undefined : readLayer(join(codexHome, "config.toml")),
   ].filter((layer) => layer !== undefined);
@@ -120,6 +121,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     ruleFolders: ruleHomes.map((folder) => join(folder, "rules")),
     requiredRules: [],
     configFolders: [...(request.ignoreUserConfig ? [] : [codexHome]), ...project.configFolders],
+    addedSkillRoots: request.skillRoots,
     deniedReads: [],
     layers,
     warnings,

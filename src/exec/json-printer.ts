@@ -108,8 +108,8 @@ export class JsonPrinter implements Printer {
         if (event.status === "completed") this.line({ type: "turn.completed", usage: jsonUsage(this.usage) });
         // An interrupted turn has no last event: the SDK would throw that in place of its caller's AbortError.
         if (!event.error) break;
-        this.line({ type: "error", ...event.error });
-        this.line({ type: "turn.failed", error: event.error });
+        this.line({ type: "error", message: event.error.message });
+        this.line({ type: "turn.failed", error: { message: event.error.message } });
         break;
     }
   }

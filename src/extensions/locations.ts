@@ -15,9 +15,9 @@ export interface SkillRoot {
 /** The roots that exist, the nearest first. A project's skills load unless it is marked untrusted. */
 export function skillRoots(
   { home, codexHome, systemConfigDir }: Host,
-  { cwd, projectRoot, trust }: Config,
+  { cwd, projectRoot, trust, addedSkillRoots = [] }: Config,
 ): SkillRoot[] {
-  const own = [join(codexHome, "skills"), join(home, ".agents", "skills")];
+  const own = [join(codexHome, "skills"), join(home, ".agents", "skills"), ...addedSkillRoots];
   const inProject = (trust === "untrusted" ? [] : foldersDownTo(cwd, projectRoot))
     .reverse()
     .flatMap((folder) => [join(folder, ".codex", "skills"), join(folder, ".agents", "skills")])

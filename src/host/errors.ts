@@ -1,6 +1,9 @@
 /** A failure that a person or the model can act on. Its message says what happened, where, and what to do next. */
 export class UserError extends Error {}
 
+/** A request names a thread that does not exist, or one that must be loaded and is not. */
+export class ThreadNotFound extends UserError {}
+
 /** Another process holds the thread that a request would write to. */
 export class ThreadOpenElsewhere extends UserError {}
 

@@ -13,4 +13,5 @@ declare const BUILD_STAMP: BuildStamp | undefined;
 
 export const VERSION: string = version;
 export const STAMP: BuildStamp = typeof BUILD_STAMP === "undefined" ? {} : BUILD_STAMP;
-export const VERSION_LINE: string = `codEx ${VERSION} (codEx fork${STAMP.repository ? `, ${STAMP.repository}` : ""})`;
+/** Programs that launch Codex look for the second line. */
+export const VERSION_TEXT: string = `codEx ${VERSION} (codEx fork${STAMP.repository ? `, ${STAMP.repository}` : ""})\nCompatible with codex-cli ${VERSION}`;

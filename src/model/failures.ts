@@ -20,6 +20,9 @@ export class ModelFailure extends UserError {
   /** The HTTP status and the error code, where the server gave them. */
   status?: number;
   code?: string;
+  /** The server's names for the error: its code and its type. */
+  codes: string[] = [];
+  isOutOfQuota = false;
 
   constructor(
     readonly kind: FailureKind,
@@ -68,14 +71,16 @@ function waitNamedIn(message = ""): number | undefined {
 }
 
 function classify(lead: string, details: Details, otherwise: FailureKind, retryAfterMs?: number): ModelFailure {
-  const is = (codes: string[]) => codes.some((code) => code === details.code || code === details.type);
+  const codes = [details.code, details.type].filter((code) => code !== undefined);
+  const is = (wanted: string[]) => codes.some((code) => wanted.includes(code));
   const message = details.message ? `${lead}: ${details.message.slice(0, MAX_MESSAGE)}` : lead;
   if (is(OVERFLOWED) || OVERFLOW_WORDS.test(details.message ?? "")) return new ModelFailure("overflow", message);
-  if (is(OUT_OF_QUOTA) || [details.code, details.type].some((code) => OVER_LIMIT.test(code ?? ""))) {
+  if (is(OUT_OF_QUOTA) || codes.some((code) => OVER_LIMIT.test(code))) {
     const resets = details.resets_at ? ` (it resets at ${new Date(details.resets_at * 1000).toString()})` : "";
-    return new ModelFailure("fatal", message + resets);
+    return Object.assign(new ModelFailure("fatal", message + resets), { codes, isOutOfQuota: true });
   }
-  return new ModelFailure(is(REFUSED) ? "fatal" : otherwise, message, retryAfterMs ?? waitNamedIn(details.message));
+  const waitMs = retryAfterMs ?? waitNamedIn(details.message);
+  return Object.assign(new ModelFailure(is(REFUSED) ? "fatal" : otherwise, message, waitMs), { codes });
 }
 
 /** Describes a `response.failed` or `error` event. */

@@ -14,7 +14,7 @@ export interface RetryOptions {
   /** Whether to retry for as long as nothing answers, as when a laptop has lost its network. */
   outlastOutage: boolean;
   signal: AbortSignal;
-  announce(message: string): void;
+  announce(message: string, failure: ModelFailure): void;
 }
 
 function backoff(retry: number): number {
@@ -43,9 +43,10 @@ export async function withRetries<T>(attempt: () => Promise<T>, options: RetryOp
 
       const waitMs = failure.retryAfterMs ?? backoff(used[budget]);
       const seconds = (waitMs / 1000).toFixed(1);
-      if (waitMs > LONGEST_ASKED_WAIT_MS) throw new ModelFailure("fatal", `${failure.message} (retry in ${seconds} s)`);
+      if (waitMs > LONGEST_ASKED_WAIT_MS)
+        throw Object.assign(failure, { message: `${failure.message} (retry in ${seconds} s)` });
       const count = budget === "outage" ? used.outage : `${used[budget]}/${limits[budget]}`;
-      options.announce(`Reconnecting... ${count} in ${seconds} s (${failure.message})`);
+      options.announce(`Reconnecting... ${count} in ${seconds} s (${failure.message})`, failure);
       await sleep(waitMs, undefined, { signal });
     }
   }

@@ -63,6 +63,7 @@ export const ModelOffer = v.object({
   hidden: flag,
   efforts: texts,
   defaultEffort: v.nullable(text),
+  inputModalities: texts,
   /** It has the `priority` service tier. */
   hasFastTier: flag,
   /** The model that takes its place. */

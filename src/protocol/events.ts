@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { RateLimits } from "./account.ts";
 import { HookRun } from "./extensions.ts";
 import { flag, kind, number, OfThread, OfTurn, text } from "./fields.ts";
-import { PlanStep, ThreadItem, ThreadUsage, Turn, UserInput } from "./items.ts";
+import { PlanStep, ThreadItem, ThreadUsage, Turn, TurnFailure, UserInput } from "./items.ts";
 import { Goal, ThreadInfo } from "./threads.ts";
 
 export type TurnEvent = v.InferOutput<typeof TurnEvent>;
@@ -16,7 +16,7 @@ const TurnEvent = v.variant("type", [
     unsentSteers: v.optional(v.array(v.array(UserInput))),
   }),
   kind("turn/plan/updated", { explanation: v.nullable(text), plan: v.array(PlanStep) }),
-  // The turn's net diff so far, in Git's format, after each step that changes it. A turn without snapshots has none.
+  // The turn's net diff so far, in Git's format, with each file once. Without snapshots it covers only patches.
   kind("turn/diff/updated", { diff: text }),
   v.object({ type: v.picklist(["item/started", "item/completed"]), item: ThreadItem }),
   kind("item/delta", { itemId: text, of: v.picklist(["message", "summary", "reasoning", "output"]), delta: text }),
@@ -25,7 +25,8 @@ const TurnEvent = v.variant("type", [
   v.object({ type: v.picklist(["hook/started", "hook/completed"]), run: HookRun }),
   kind("approval/reviewed", { itemId: text, approved: flag, rationale: text }),
   kind("usage/updated", { usage: ThreadUsage }),
-  v.object({ type: v.picklist(["retrying", "warning"]), message: text }),
+  kind("retrying", TurnFailure.entries),
+  kind("warning", { message: text }),
 ]);
 
 /** The turns of sub-agents are reported too, under their own threads. */

@@ -54,6 +54,20 @@ const McpResult = v.object({ content: v.array(jsonObject), structuredContent: v.
 
 const Failure = v.nullable(v.object({ message: text }));
 
+/** `kind` is Codex's name for the cause, such as `usageLimitExceeded`. It is absent unless the provider has failed. */
+export type TurnFailure = v.InferOutput<typeof TurnFailure>;
+export const TurnFailure = v.object({ message: text, kind: v.optional(text), httpStatus: v.optional(number) });
+
+const OutputPart = v.variant("type", [kind("input_text", { text }), kind("input_image", { image_url: text })]);
+
+/** Text from outside, which the model reads as it does a tool's output, and not as the person's word. */
+export type OutsideOutput = v.InferOutput<typeof OutsideOutput>;
+export const OutsideOutput = v.object({
+  name: v.pipe(text, v.regex(/^[\w-]+$/, "Expected letters, digits, _ and -")),
+  namespace: v.nullish(text),
+  output: v.union([text, v.array(OutputPart)]),
+});
+
 export type ThreadItem = v.InferOutput<typeof ThreadItem>;
 export const ThreadItem = v.variant("type", [
   item("userMessage", { content: v.array(UserInput) }),
@@ -76,6 +90,7 @@ export const ThreadItem = v.variant("type", [
     durationMs: v.nullable(number),
     ...changesMade,
   }),
+  item("functionCallOutput", OutsideOutput.entries),
   item("imageView", { path: text }),
   item("webSearch", { query: text }),
   item("contextCompaction", {}),
@@ -97,7 +112,7 @@ export type Turn = v.InferOutput<typeof Turn>;
 export const Turn = v.object({
   id: text,
   status: v.picklist(["inProgress", "completed", "interrupted", "failed"]),
-  error: Failure,
+  error: v.nullable(TurnFailure),
   items: v.array(ThreadItem),
   /** Each update of the plan during this turn, oldest first. */
   plan: v.optional(v.array(PlanUpdate)),

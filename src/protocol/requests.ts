@@ -3,9 +3,9 @@
 import * as v from "valibot";
 import * as account from "./account.ts";
 import * as extensions from "./extensions.ts";
-import { flag, integer, jsonObject, OfThread, positive, text, texts } from "./fields.ts";
+import { flag, integer, jsonObject, number, OfThread, positive, text, texts } from "./fields.ts";
 import { ImportChoice, ImportOutcome, ImportPreview, ImportSearch } from "./import.ts";
-import { Turn, UserInput } from "./items.ts";
+import { OutsideOutput, Turn, UserInput } from "./items.ts";
 import { McpServerStatus } from "./mcp.ts";
 import { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
 import { CollaborationMode, ConfigEdit, ConfigRequest, ConfigView } from "./settings.ts";
@@ -36,6 +36,8 @@ function asInCodex<Entry extends { isCodexShaped: boolean }>(entry: Entry): Entr
 const nothing = v.null();
 const Configured = { config: ConfigRequest };
 const Input = { input: v.array(UserInput) };
+/** `toolOutput` takes the place of the person's `input`, which must then be empty. */
+const Message = { ...Input, toolOutput: v.optional(OutsideOutput) };
 const Begun = v.object({ turnId: text });
 const Opening = { ...ThreadOptions.entries, thread: ThreadChoice };
 const Place = RewindPlace.entries;
@@ -61,9 +63,13 @@ export const REQUESTS = {
   "thread/recap": request(OfThread, v.object({ summary: text, nextAction: v.nullable(text) })),
   /** The person's own command runs outside the sandbox, as an item of the running turn or else as a turn of its own. */
   "thread/shellCommand": request({ ...OfThread, command: text }, Begun),
+  /** The items, in the Responses API's shapes, join the model's history without a turn, and the person does not see them. */
+  "thread/inject_items": asInCodex(request({ ...OfThread, items: v.array(jsonObject) }, nothing)),
   "thread/backgroundTerminals/list": request(OfThread, v.array(workspace.BackgroundCommand)),
   /** This opens a port of a background command on the machine's loopback, for as long as the command runs. */
   "thread/backgroundTerminals/openPort": request({ ...OfThread, id: integer, port: integer }, v.object({ url: text })),
+  /** The answer is false if the command is not running. */
+  "thread/backgroundTerminals/terminate": request({ ...OfThread, id: number }, flag),
   /** This stops every background command. */
   "thread/backgroundTerminals/clean": asInCodex(request(OfThread, nothing)),
 
@@ -88,13 +94,16 @@ export const REQUESTS = {
   /** A warning names a place where the thread's text may remain. */
   "thread/delete": request(OfThread, v.object({ warnings: texts })),
 
-  /** The answer comes once the turn has begun, and `turn/completed` tells how it ended. */
-  "turn/start": request({ ...OfThread, ...Input, outputSchema: v.optional(jsonObject) }, Begun),
+  /** The answer comes once the turn has begun, and `turn/completed` tells how it ended. `serviceTier` holds for this turn alone. */
+  "turn/start": request(
+    { ...OfThread, ...Message, outputSchema: v.optional(jsonObject), serviceTier: v.optional(text) },
+    Begun,
+  ),
   /**
    * Steers are taken in after the running turn's current step, in order, and each then completes as a `userMessage`
    * item. Any that the turn never takes in come back with `turn/completed`. The id is null if no turn is running.
    */
-  "turn/steer": request({ ...OfThread, ...Input }, v.object({ turnId: v.nullable(text) })),
+  "turn/steer": request({ ...OfThread, ...Message }, v.object({ turnId: v.nullable(text) })),
   "turn/interrupt": request(OfThread, nothing),
   /** The message is stored, and runs as a turn once the thread is loaded and idle, in this process or another. */
   "thread/queue/add": request({ idOrName: text, ...Input }, v.object({ id: text, ...OfThread })),
@@ -111,6 +120,14 @@ export const REQUESTS = {
   "config/batchWrite": request({ edits: v.array(ConfigEdit) }, nothing),
   /** This trusts the folder's project. Only a person's answer may lead here. */
   "config/trust": request(Configured, nothing),
+  /** These hold for every thread of this agent, loaded or yet to come, and are not stored. */
+  "config/defaults/update": request(v.pick(ConfigRequest, ["skillRoots", "featureDefaults"]).entries, nothing),
+  /** A profile is not `allowed` if requirements.toml rules it out. */
+  "permissionProfile/list": request(
+    Configured,
+    v.array(v.object({ id: text, description: v.nullable(text), allowed: flag })),
+  ),
+  "feature/defaults": request({}, v.record(text, flag)),
   "feature/list": request(Configured, v.record(text, flag)),
   /** The answer has the feature's current name. `hasEffect` is false for a feature that only Codex acts on. */
   "feature/write": request({ name: text, enabled: flag }, v.object({ name: text, hasEffect: flag })),
@@ -123,6 +140,13 @@ export const REQUESTS = {
   "mcpServerStatus/list": request(OfThread, v.array(McpServerStatus)),
   /** The settings are read again and failed servers retried. The answer comes once each has started or failed. */
   "config/mcpServer/reload": request(OfThread, nothing),
+  /** The person agrees on the page that the answer names. */
+  "mcpServer/login/start": request(
+    { ...Configured, name: text, scopes: v.optional(texts), timeoutSecs: v.optional(positive) },
+    v.object({ loginId: text, authorizationUrl: text }),
+  ),
+  /** The answer comes once the sign-in is stored. The request fails if the sign-in does. */
+  "mcpServer/login/wait": request({ loginId: text }, nothing),
 
   "account/read": request(Configured, account.AccountStatus),
   "account/login/status": request(Configured, account.LoginStatus),

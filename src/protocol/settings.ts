@@ -29,6 +29,12 @@ export const ConfigRequest = v.partial(
     untrusted: flag,
     /** These take the place of the system prompt. */
     instructions: text,
+    /** A client's own instructions for a mode, which take the place of the built-in ones. */
+    modeInstructions: v.partial(v.object({ default: text, plan: text })),
+    /** More folders that hold skills of the user's. */
+    skillRoots: texts,
+    /** These features are on or off unless a layer of config says otherwise. */
+    featureDefaults: v.record(text, flag),
     strict: flag,
     /** Hooks run even if the person has not trusted them. */
     bypassHookTrust: flag,

@@ -86,10 +86,11 @@ export const ThreadQuery = v.partial(
     /** This is sought in the name, the first message, the branch and the id. */
     searchTerm: text,
     sortKey: v.picklist(["updated_at", "created_at"]),
+    oldestFirst: flag,
   }),
 );
 
-/** The newest thread comes first. A page may be short, or even empty, and still have a next one. */
+/** The newest thread comes first, unless the query says otherwise. A page may be short, or even empty, and still have a next one. */
 export type ThreadPage = v.InferOutput<typeof ThreadPage>;
 export const ThreadPage = v.object({ data: v.array(ThreadSummary), nextCursor: v.nullable(text) });
 

@@ -14,6 +14,8 @@ export const UncommittedChanges = v.object({ staged: text, unstaged: text, untra
 export type BackgroundCommand = v.InferOutput<typeof BackgroundCommand>;
 export const BackgroundCommand = v.object({
   id: number,
+  itemId: v.nullable(text),
+  pid: v.nullable(number),
   command: text,
   cwd: text,
   output: text,

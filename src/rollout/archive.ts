@@ -1,7 +1,7 @@
 // Archiving and deleting a stored thread. Each takes all of the thread's files, and only while nobody is writing to it.
 import { renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { UserError } from "../host/errors.ts";
+import { ThreadNotFound, UserError } from "../host/errors.ts";
 import { makePrivateFolder } from "../host/files.ts";
 import { type RolloutFile, rolloutFiles } from "./files.ts";
 import { lockThread } from "./lock.ts";
@@ -14,7 +14,7 @@ import { subAgentsOf } from "./subagents.ts";
 export function filesOfThread(codexHome: string, threadId: string): RolloutFile[] {
   const files = rolloutFiles(codexHome).filter((file) => file.threadId === threadId);
   if (files.length === 0)
-    throw new UserError(`Thread ${threadId} is not stored. A thread is stored with its first message.`);
+    throw new ThreadNotFound(`Thread ${threadId} is not stored. A thread is stored with its first message.`);
   return files;
 }
 

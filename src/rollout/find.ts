@@ -1,5 +1,5 @@
 // Finds a stored thread by id, name or age. A miss is an error, so that nobody starts a new thread unawares.
-import { UserError } from "../host/errors.ts";
+import { ThreadNotFound } from "../host/errors.ts";
 import type { ThreadChoice } from "../protocol/threads.ts";
 import { currentFiles, ifReadable, latestFirst, type RolloutFile, rolloutFiles } from "./files.ts";
 import { threadNames } from "./names.ts";
@@ -8,7 +8,7 @@ import { readOrigin } from "./read.ts";
 /** `warnings` gains each place that could not be searched, since the thread that was meant may lie there. */
 export function findThread(codexHome: string, choice: ThreadChoice, cwd: string, warnings: string[] = []): RolloutFile {
   const warn = (problem: string) => warnings.push(problem);
-  const notFound = (message: string) => new UserError([message, ...warnings].join(" "));
+  const notFound = (message: string) => new ThreadNotFound([message, ...warnings].join(" "));
   const threads = currentFiles(rolloutFiles(codexHome, warn));
   if ("latest" in choice) {
     const found = latestFirst(threads.values().filter((file) => !file.archived)).find((file) => {

@@ -106,6 +106,7 @@ export class Listing {
     archived = false,
     searchTerm = "",
     sortKey,
+    oldestFirst,
   }: ThreadQuery): Promise<ThreadPage> {
     const reusesScan = cursor || (searchTerm && Date.now() - (this.lastScan?.at ?? 0) < SCAN_REUSE_MS);
     const rows =
@@ -114,10 +115,10 @@ export class Listing {
     const words = searchTerm.toLowerCase().split(/\s+/);
     const data: ThreadSummary[] = [];
     let reads = 0;
-    for (const row of rows) {
+    for (const row of oldestFirst ? [...rows].reverse() : rows) {
       const { file } = row;
       const key = cursorAt(row);
-      if (cursor && key > cursor) continue;
+      if (cursor && (oldestFirst ? key < cursor : key > cursor)) continue;
       if (data.length >= limit || reads >= READS_PER_PAGE) return { data, nextCursor: key };
       if (!this.heads.has(file.path)) reads++;
       const head = this.headOf(file);

@@ -121,7 +121,11 @@ const LINES = {
 const EVENTS = {
   task_started: verbatim({ turn_id: maybe(text), model_context_window: maybe(v.nullable(v.number())) }),
   task_complete: verbatim(
-    { turn_id: maybe(text), error: maybe(v.object({ message: text })), changed },
+    {
+      turn_id: maybe(text),
+      error: maybe(v.object({ message: text, kind: maybe(text), httpStatus: maybe(v.number()) })),
+      changed,
+    },
     { last_agent_message: null },
   ),
   turn_aborted: verbatim({ turn_id: maybe(text), changed }, { reason: "interrupted" }),

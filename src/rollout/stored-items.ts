@@ -162,6 +162,19 @@ const ITEMS: { [Type in ThreadItem["type"]]: Codec<Fields<Type>> } = {
     (stored) => ({ kind: stored.kind, agentThreadId: stored.agent_thread_id, agentPath: stored.agent_path }),
     (item) => ({ kind: item.kind, agent_thread_id: item.agentThreadId, agent_path: item.agentPath }),
   ),
+  functionCallOutput: verbatim({
+    name: text,
+    namespace: v.nullish(text),
+    output: v.union([
+      text,
+      v.array(
+        v.variant("type", [
+          v.object({ type: v.literal("input_text"), text }),
+          v.object({ type: v.literal("input_image"), image_url: text }),
+        ]),
+      ),
+    ]),
+  }),
   imageView: codec(
     v.object({ path: text }),
     ({ path }) => ({ path: loadPath(path) }),

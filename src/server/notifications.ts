@@ -1,14 +1,14 @@
 // The agent's events as Codex's notifications, in the order in which they happened.
 import * as v from "valibot";
-import { unifiedDiff } from "../patch/diff.ts";
 import { RateLimits } from "../protocol/account.ts";
 import type { AgentEvent } from "../protocol/events.ts";
 import { OfThread, OfTurn, text } from "../protocol/fields.ts";
-import { type FileChange, type ThreadItem, ThreadUsage } from "../protocol/items.ts";
+import { type ThreadItem, ThreadUsage } from "../protocol/items.ts";
 import { Goal } from "../protocol/threads.ts";
 import type { ClientHub } from "./hub.ts";
 import { ActiveSettings, settingsOf } from "./settings.ts";
 import {
+  errorFrom,
   Item,
   itemFrom,
   limitsFrom,
@@ -53,6 +53,14 @@ export const NOTIFICATIONS: Record<string, v.ObjectEntries> = {
   "account/rateLimits/updated": { rateLimits: RateLimits },
   "externalAgentConfig/import/progress": ImportResults,
   "externalAgentConfig/import/completed": ImportResults,
+  "mcpServer/oauthLogin/completed": {
+    name: text,
+    threadId: maybeText,
+    loginId: text,
+    success: v.boolean(),
+    error: maybeText,
+  },
+  "skills/changed": {},
   error: { ...OfTurn, error: TurnError, willRetry: v.boolean() },
   warning: { ...OfThread, message: text },
 };
@@ -67,17 +75,8 @@ const DELTAS = {
 /** What is remembered of a turn while it runs. */
 interface TurnProgress {
   started: Set<string>;
-  /** The patches so far stand in for the net diff, in a turn that takes no snapshots. */
-  patches: string;
-  hasNetDiff?: boolean;
   answer?: ThreadItem & { type: "agentMessage" };
   isReview?: boolean;
-}
-
-function diffOf({ path, kind, diff }: FileChange): string {
-  if (kind.type === "add") return `--- /dev/null\n+++ ${path}\n${unifiedDiff("", diff)}`;
-  if (kind.type === "delete") return `--- ${path}\n+++ /dev/null\n${unifiedDiff(diff, "")}`;
-  return `--- ${path}\n+++ ${kind.move_path ?? path}\n${diff}`;
 }
 
 export class Notifier {
@@ -116,7 +115,7 @@ export class Notifier {
     const progress = this.turns.get(turnId);
     switch (event.type) {
       case "turn/started":
-        this.turns.set(turnId, { started: new Set(), patches: "" });
+        this.turns.set(turnId, { started: new Set() });
         return void send(event.type, { turn: startedTurn(turnId) });
       case "item/started":
         progress?.started.add(event.item.id);
@@ -127,13 +126,9 @@ export class Notifier {
         const { item } = event;
         this.completeItem(event, itemFrom(item));
         if (progress && item.type === "agentMessage") progress.answer = item;
-        if (!progress || progress.hasNetDiff || item.type !== "fileChange" || item.status !== "completed") return;
-        progress.patches += item.changes.map(diffOf).join("");
-        // A net diff, if there is one, comes in the same tick as its item.
-        return void queueMicrotask(() => progress.hasNetDiff || send("turn/diff/updated", { diff: progress.patches }));
+        return;
       }
       case "turn/diff/updated":
-        if (progress) progress.hasNetDiff = true;
         return void send(event.type, { diff: event.diff });
       case "turn/plan/updated": {
         const plan = event.plan.map(({ step, status }) => ({
@@ -145,7 +140,7 @@ export class Notifier {
       case "usage/updated":
         return void send("thread/tokenUsage/updated", { tokenUsage: event.usage });
       case "retrying":
-        return void send("error", { error: { message: event.message, codexErrorInfo: "other" }, willRetry: true });
+        return void send("error", { error: errorFrom(event), willRetry: true });
       case "warning":
         return void send("warning", { message: event.message });
       case "turn/completed": {

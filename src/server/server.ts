@@ -1,5 +1,5 @@
 // The app server, apart from how it is reached: a transport hands it connections, and their messages as text.
-import { UserError } from "../host/errors.ts";
+import { ThreadNotFound, UserError } from "../host/errors.ts";
 import { check } from "../protocol/check.ts";
 import { Client, type Receiver } from "./client.ts";
 import { ClientHub, type HubOptions } from "./hub.ts";
@@ -35,6 +35,11 @@ export class AppServer {
     const params = check(method.params, given);
     if (params.problem !== undefined) throw new UserError(`Invalid request: ${name}: ${params.problem}`);
     using _ = method.answersFirst ? client.answerFirst() : undefined;
-    return await method.run(params.output, { hub: this.hub, client, notifier: this.notifier });
+    try {
+      return await method.run(params.output, { hub: this.hub, client, notifier: this.notifier });
+    } catch (error) {
+      // Clients look for these words, and then start a thread afresh.
+      throw error instanceof ThreadNotFound ? new UserError(`thread not found: ${error.message}`) : error;
+    }
   }
 }

@@ -29,7 +29,10 @@ const SandboxPolicy = v.variant("type", [
   }),
 ]);
 
-const CollaborationMode = v.object({ mode: Mode, settings: v.object({ model: text, reasoning_effort: maybeText }) });
+const CollaborationMode = v.object({
+  mode: Mode,
+  settings: v.object({ model: text, reasoning_effort: maybeText, developer_instructions: maybeText }),
+});
 
 const Common = {
   model: maybeText,
@@ -140,7 +143,14 @@ export function settingsOf(host: Host, info: ThreadInfo) {
   return {
     ...{ model, modelProvider, serviceTier, cwd, approvalPolicy, approvalsReviewer, reasoningEffort },
     activePermissionProfile: { id: info.permissionProfile },
-    collaborationMode: { mode, settings: { model, reasoning_effort: reasoningEffort } },
+    collaborationMode: {
+      mode,
+      settings: {
+        model,
+        reasoning_effort: reasoningEffort,
+        developer_instructions: info.config.modeInstructions?.[mode] ?? null,
+      },
+    },
     sandbox: policyOf(host, info),
     instructionSources: info.instructionFiles,
     runtimeWorkspaceRoots: [...new Set([cwd, ...(info.config.addDirs ?? [])])],
@@ -151,6 +161,9 @@ export function settingsOf(host: Host, info: ThreadInfo) {
 export async function applySettings(agent: Agent, info: ThreadInfo | undefined, given: Given): Promise<void> {
   if (!info) return;
   const change = changeFrom(given, info.config.cwd);
+  const { collaborationMode: asked } = given;
+  const instructions = asked?.settings.developer_instructions;
+  if (asked && (instructions || info.config.modeInstructions)) change.modeInstructions = { [asked.mode]: instructions };
   const mode = given.collaborationMode?.mode ?? info.mode;
   if (mode === info.mode && Bun.deepEquals(mergeRequests(info.config, change), info.config)) return;
   await agent.request("thread/settings/update", { threadId: info.id, config: change, mode });

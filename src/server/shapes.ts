@@ -1,5 +1,7 @@
 // Threads, turns and items as Codex's clients know them.
+import { isAbsolute } from "node:path";
 import * as v from "valibot";
+import { UserError } from "../host/errors.ts";
 import { VERSION } from "../host/identity.ts";
 import { shellJoin } from "../host/quote.ts";
 import type { LimitWindow, RateLimits } from "../protocol/account.ts";
@@ -8,10 +10,19 @@ import * as own from "../protocol/items.ts";
 import { type ThreadInfo, ThreadSummary } from "../protocol/threads.ts";
 
 export const maybeText = v.nullish(text);
+export const absolutePath = v.pipe(text, v.check(isAbsolute, "Expected an absolute path"));
 export const Nothing = v.object({});
 export const Paging = { cursor: maybeText, limit: v.nullish(positive) };
 export const pageOf = <T extends v.GenericSchema>(entry: T) =>
   v.object({ data: v.array(entry), nextCursor: maybeText });
+
+/** A page of a list that is at hand whole. Its cursor is an index. */
+export function sliceOf<T>(all: T[], { cursor, limit }: { cursor?: string | null; limit?: number | null }) {
+  const start = Number(cursor ?? 0);
+  if (!Number.isInteger(start) || start < 0) throw new UserError(`cursor: ${cursor} is not from this list.`);
+  const end = start + (limit ?? all.length);
+  return { data: all.slice(start, end), nextCursor: end < all.length ? String(end) : null };
+}
 
 export const Input = v.variant("type", [
   ...own.UserInput.options,
@@ -54,7 +65,20 @@ export function itemFrom(item: own.ThreadItem): v.InferOutput<typeof Item> {
 }
 
 export const ItemsView = v.picklist(["notLoaded", "summary", "full"]);
-export const TurnError = v.object({ message: text, codexErrorInfo: maybeText });
+export const TurnError = v.object({
+  message: text,
+  codexErrorInfo: v.union([text, v.record(text, v.object({ httpStatusCode: v.nullable(v.number()) }))]),
+  additionalDetails: maybeText,
+  misalignment: v.null(),
+});
+
+const KINDS_WITH_STATUS = ["httpConnectionFailed", "responseStreamDisconnected", "responseTooManyFailedAttempts"];
+
+export function errorFrom({ message, kind = "other", httpStatus }: own.TurnFailure): v.InferOutput<typeof TurnError> {
+  const codexErrorInfo = KINDS_WITH_STATUS.includes(kind) ? { [kind]: { httpStatusCode: httpStatus ?? null } } : kind;
+  return { message, codexErrorInfo, additionalDetails: null, misalignment: null };
+}
+
 export const Turn = v.object({
   ...v.pick(own.Turn, ["id", "status"]).entries,
   error: v.nullable(TurnError),
@@ -67,7 +91,7 @@ export function turnFrom(turn: own.Turn, itemsView: v.InferOutput<typeof ItemsVi
   const { id, status, error, items: full } = turn;
   const ends = [full.find(({ type }) => type === "userMessage"), full.findLast(({ type }) => type === "agentMessage")];
   const items = { full, summary: ends.filter((end) => end !== undefined), notLoaded: [] }[itemsView].map(itemFrom);
-  return { id, status, error: error && { ...error, codexErrorInfo: "other" }, items, itemsView };
+  return { id, status, error: error && errorFrom(error), items, itemsView };
 }
 
 export const startedTurn = (id: string): v.InferOutput<typeof Turn> =>

@@ -19,6 +19,8 @@ export interface CommandRequest {
   wholeOutputMb?: number;
   sandbox: SandboxPolicy | undefined;
   hostGate?: HostGate;
+  /** The item of the transcript that shows the command. */
+  itemId?: string;
 }
 
 export interface Shell {

@@ -5,7 +5,7 @@ export const OMISSIONS = {
     "command {cloud,apply,remote-control}",
     "command app-server daemon {enable,disable}-remote-control",
     "flag app-server daemon bootstrap --remote-control",
-    "method {remoteControl,app,plugin/share,thread/realtime,userVerification}/*",
+    "method {remoteControl,plugin/share,thread/realtime,userVerification}/*",
     "method {feedback/*,plugin/search,plugin/skill/read,account/voiceSettings/*}",
     "flag *--{cloud,env}",
     "flag app-server --cloud-skills-snapshot",
@@ -44,9 +44,8 @@ export const OMISSIONS = {
     "method thread/{attachmentOwner/list,memory/read,metadata/list,readState/update}",
   ],
   "The command line or config.toml does this": [
-    "method {marketplace,experimentalFeature}/*",
+    "method marketplace/*",
     "method plugin/{list,installed,reconcile,read,install,uninstall}",
-    "method {mcpServer/oauth/login,permissionProfile/list,skills/extraRoots/set}",
   ],
   "A plainer method serves: thread/list, thread/items/list, fuzzyFileSearch, model/list, thread/settings/update": [
     "method thread/{search,search/*,searchOccurrences,timeline/list,items/read}",
@@ -54,8 +53,7 @@ export const OMISSIONS = {
   ],
   "A client can add to a thread's queue and stop all its terminals, but has no finer control of a thread": [
     "method thread/queue/{list,update,delete,reorder,start}",
-    "method thread/backgroundTerminals/{list,terminate}",
-    "method thread/{inject_items,increment_elicitation,decrement_elicitation,approveGuardianDeniedAction}",
+    "method thread/{increment_elicitation,decrement_elicitation,approveGuardianDeniedAction}",
     "method thread/{sample,sample/cancel,prediction/request,guardianReview,prepareApprovedPlan}",
   ],
   "codEx keeps no history of imports": ["method externalAgentConfig/import/*"],

@@ -1,21 +1,13 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { $ } from "bun";
-import { ServerClient } from "../support/app-server.ts";
+import { ServerClient, withTurns } from "../support/app-server.ts";
 import { Box, until } from "../support/box.ts";
 import { ChatGptBox } from "../support/chatgpt.ts";
 import { httpError, sh } from "../support/model.ts";
 import { expectValid } from "../support/protocol.ts";
 
 const ids = (list) => list.map(({ id }) => id);
-
-async function withTurns(prompts, box = new Box()) {
-  const client = await ServerClient.onStdio(box).greet();
-  const threadId = (await client.request("thread/start", { sandbox: "workspace-write" })).thread.id;
-  const turns = [];
-  for (const prompt of prompts) turns.push((await client.turn(threadId, prompt)).id);
-  return { box, client, threadId, turns, ask: (method, more) => client.request(method, { threadId, ...more }) };
-}
 
 test("a thread is listed, read in pages, forked, reverted, shelved and resumed", async () => {
   const { box, client, threadId, turns, ask } = await withTurns(["ONE", "TWO", "THREE"]);

@@ -1,5 +1,5 @@
 // A client of `codex app-server`, on its standard streams or a WebSocket.
-import { until } from "./box.ts";
+import { Box, until } from "./box.ts";
 import { afterTest } from "./cleanup.ts";
 
 export class ServerClient {
@@ -110,4 +110,13 @@ export async function listening(box, address, ...args) {
   const said = Buffer.from((await child.stderr.getReader().read()).value).toString();
   if (!said.startsWith("Listening on ")) throw new Error(said);
   return { child, address: said.slice("Listening on ".length).trim() };
+}
+
+/** A server with a thread that has had these turns. `ask` makes a request about that thread. */
+export async function withTurns(prompts, box = new Box()) {
+  const client = await ServerClient.onStdio(box).greet();
+  const threadId = (await client.request("thread/start", { sandbox: "workspace-write" })).thread.id;
+  const turns = [];
+  for (const prompt of prompts) turns.push((await client.turn(threadId, prompt)).id);
+  return { box, client, threadId, turns, ask: (method, more) => client.request(method, { threadId, ...more }) };
 }

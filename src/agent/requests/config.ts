@@ -1,8 +1,12 @@
 // The requests about configuration, models and updates. None needs a thread.
+
 import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import { readLayer } from "../../config/layer.ts";
-import { mergeTables } from "../../config/table.ts";
+import { loadConfig } from "../../config/load.ts";
+import { PROFILE_OF_MODE } from "../../config/permissions.ts";
+import { mergeRequests } from "../../config/request.ts";
+import { mergeTables, valueAt } from "../../config/table.ts";
 import { viewOf } from "../../config/view.ts";
 import { findRepository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
@@ -12,7 +16,7 @@ import type { ModelOffer } from "../../protocol/account.ts";
 import type { Caller } from "../../protocol/agent.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import type { Result } from "../../protocol/requests.ts";
-import type { ConfigEdit, ConfigView } from "../../protocol/settings.ts";
+import type { ConfigEdit, ConfigRequest, ConfigView } from "../../protocol/settings.ts";
 
 export function readConfig(config: Config): ConfigView {
   return { ...viewOf(config), isRepository: findRepository(config.cwd) !== undefined };
@@ -26,6 +30,16 @@ export function readValues(host: Host, config: Config): Result<"config/values"> 
     user: valuesIn(host.codexHome, "config.toml") ?? {},
     required: valuesIn(host.systemConfigDir, "requirements.toml") ?? null,
   };
+}
+
+export function listProfiles(host: Host, request: ConfigRequest): Result<"permissionProfile/list"> {
+  const { settings, layers } = loadConfig(host, request);
+  return [...Object.values(PROFILE_OF_MODE), ...Object.keys(settings.permissions)].map((id) => {
+    const chosen = loadConfig(host, mergeRequests(request, { flags: { default_permissions: id } }));
+    const written = layers.map(({ values }) => valueAt(values, ["permissions", id, "description"]));
+    const description = written.findLast((each) => typeof each === "string") ?? null;
+    return { id, description, allowed: chosen.permissionProfile === id };
+  });
 }
 
 export async function writeConfig(host: Host, edits: ConfigEdit[]): Promise<void> {
@@ -52,6 +66,7 @@ export async function listModels(
     hidden: model.visibility !== "list",
     efforts: model.supported_reasoning_levels.map(({ effort }) => effort),
     defaultEffort: model.default_reasoning_level ?? null,
+    inputModalities: model.input_modalities,
     hasFastTier: model.service_tiers.some(({ id }) => id === "priority"),
     upgrade: model.upgrade?.model ?? null,
   }));

@@ -1,8 +1,10 @@
-// The request that switches a feature. It reads only the user's config.toml, so a fault in another layer cannot stop it.
+// The requests about features. A switch reads only the user's config.toml, so a fault in another layer cannot stop it.
+
 import { join } from "node:path";
+import * as v from "valibot";
 import { editConfig } from "../../config/edit.ts";
 import { checkFeatureName } from "../../config/feature-names.ts";
-import { isFeature } from "../../config/features.ts";
+import { FeaturesSchema, isFeature } from "../../config/features.ts";
 import { readLayer } from "../../config/layer.ts";
 import { SEARCH_FEATURES } from "../../config/older-names.ts";
 import { isTable, valueAt } from "../../config/table.ts";
@@ -17,3 +19,5 @@ export async function writeFeature(host: Host, given: string, value: boolean): P
   await editConfig(host, [{ keyPath, value }]);
   return { name, hasEffect: isFeature(name) || SEARCH_FEATURES.includes(name) };
 }
+
+export const featureDefaults = (): Result<"feature/defaults"> => v.parse(FeaturesSchema, {});

@@ -6,7 +6,7 @@ import { newMessage, textPart } from "../../model/history.ts";
 import { loadImage } from "../../model/images.ts";
 import type { ContentPart, Message } from "../../protocol/history.ts";
 import { withoutIdeContext } from "../../protocol/ide-context.ts";
-import type { UserInput } from "../../protocol/items.ts";
+import type { OutsideOutput, UserInput } from "../../protocol/items.ts";
 
 const MAX_CHARACTERS = 2 ** 20;
 
@@ -15,6 +15,8 @@ export interface Submission {
   /** The message's words, without the images. */
   text: string;
   message: Message;
+  /** If this is set, it reaches the model in place of the message, which is empty. */
+  toolOutput?: OutsideOutput;
   /** This is called once the hooks have let the message through. Until then, no model may see it. */
   onAdmitted?(): void;
 }
@@ -27,7 +29,9 @@ export function typedWordsOf(input: UserInput[]): string {
 const wordsOf = (input: UserInput[]): string =>
   input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
 
-export async function readSubmission(input: UserInput[], cwd: string): Promise<Submission> {
+export async function readSubmission(input: UserInput[], cwd: string, toolOutput?: OutsideOutput): Promise<Submission> {
+  if (toolOutput && input.length > 0)
+    throw new UserError("toolOutput cannot be combined with input. Leave input empty.");
   const characters = input.reduce((sum, part) => sum + (part.type === "text" ? part.text.length : 0), 0);
   if (characters > MAX_CHARACTERS) {
     throw new UserError(`The message is over ${MAX_CHARACTERS} characters long. Put it in a file, and name the file.`);
@@ -44,6 +48,6 @@ export async function readSubmission(input: UserInput[], cwd: string): Promise<S
     const image: ContentPart = { type: "input_image", image_url, detail: "high" };
     parts.push(textPart(`<image name=[Image #${++images}]${path}>`), image, textPart("</image>"));
   }
-  if (parts.length === 0) throw new UserError("The message is empty.");
-  return { input, text: wordsOf(input), message: newMessage("user", parts) };
+  if (parts.length === 0 && !toolOutput) throw new UserError("The message is empty.");
+  return { input, text: wordsOf(input), message: newMessage("user", parts), toolOutput };
 }

@@ -12,7 +12,7 @@ async function runNext(codexHome: string, thread: Thread, tried: Set<string>): P
   const path = queuedFiles(codexHome, thread.id).find((each) => !tried.has(each));
   if (!path) return;
   try {
-    await thread.startTurn(readQueued(path));
+    await thread.startTurn({ input: readQueued(path) });
     rmSync(path);
   } catch (error) {
     // Only a turn can tell the person. If the thread is busy or closed this fails too, and the message waits.

@@ -1,11 +1,14 @@
 // A loaded thread. It owns its settings, and runs one turn at a time.
+
 import { mergeRequests } from "../../config/request.ts";
 import { loadSkillListing } from "../../extensions/load.ts";
 import { UserError } from "../../host/errors.ts";
+import { readItem } from "../../model/history.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import type { JsonObject } from "../../protocol/history.ts";
-import type { Turn as TranscriptTurn, UserInput } from "../../protocol/items.ts";
+import type { Turn as TranscriptTurn } from "../../protocol/items.ts";
 import type { McpServerStatus } from "../../protocol/mcp.ts";
+import type { Params } from "../../protocol/requests.ts";
 import type { CollaborationMode, ConfigRequest } from "../../protocol/settings.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { BackgroundCommand } from "../../protocol/workspace.ts";
@@ -104,13 +107,16 @@ export class Thread {
   }
 
   /** Begins a turn, and resolves to its id. */
-  async run(work: (loop: TurnLoop) => Promise<void>): Promise<string> {
+  async run(work: (loop: TurnLoop) => Promise<void>, forThisTurn?: ConfigRequest): Promise<string> {
     await this.updated;
+    const { caller, request, mode } = this.current;
+    const ownSettings =
+      forThisTurn && (await loadSettings(this.services.host, caller, mergeRequests(request, forThisTurn), mode));
     while (this.hold) await this.hold;
     if (this.closing.signal.aborted) throw new UserError("The thread has been closed.");
     if (this.running) throw new UserError("A turn is already running in this thread.");
     const turn = new Turn(this.log, this.emit);
-    const loop = new TurnLoop(turn, this.current, this.services, {
+    const loop = new TurnLoop(turn, ownSettings ?? this.current, this.services, {
       teamOf: this.owner.teamOf,
       onModelLoaded: (before, known) => {
         if (this.current === before) this.current = known;
@@ -120,7 +126,8 @@ export class Thread {
     const done = loop.run(work).then((ending) => {
       this.running = undefined;
       const steers = this.services.inbox.endTurn();
-      const unsentSteers = steers.length > 0 ? steers.map(({ input }) => input) : undefined;
+      const typed = steers.map(({ input }) => input).filter((input) => input.length > 0);
+      const unsentSteers = typed.length > 0 ? typed : undefined;
       turn.report({ type: "turn/completed", ...ending, unsentSteers });
       this.owner.onTurnEnd?.(turn, ending.status);
     });
@@ -128,21 +135,40 @@ export class Thread {
     return turn.id;
   }
 
-  async startTurn(input: UserInput[], outputSchema?: JsonObject): Promise<string> {
-    const submission = await readSubmission(input, this.settings.config.cwd);
+  async startTurn({
+    input,
+    toolOutput,
+    outputSchema,
+    serviceTier,
+  }: Omit<Params<"turn/start">, "threadId">): Promise<string> {
+    const submission = await readSubmission(input, this.settings.config.cwd, toolOutput);
     if (this.hasHadTurn) this.refreshSkills();
     this.hasHadTurn = true;
-    return this.run((loop) => {
-      // A thread without a title loses nothing, so a failure to get one is not reported.
-      const onAdmitted = () => void this.nameAfter(loop, typedWordsOf(input)).catch(() => {});
-      return loop.runUserTurn({ ...submission, onAdmitted }, outputSchema);
-    });
+    return this.run(
+      (loop) => {
+        // A thread without a title loses nothing, so a failure to get one is not reported.
+        const onAdmitted = () => void this.nameAfter(loop, typedWordsOf(input)).catch(() => {});
+        return loop.runUserTurn({ ...submission, onAdmitted }, outputSchema);
+      },
+      serviceTier ? { flags: { service_tier: serviceTier } } : undefined,
+    );
   }
 
-  async steer(input: UserInput[]): Promise<string | null> {
-    const submission = await readSubmission(input, this.settings.config.cwd);
+  async steer({ input, toolOutput }: Params<"turn/steer">): Promise<string | null> {
+    const submission = await readSubmission(input, this.settings.config.cwd, toolOutput);
     if (this.turn) this.services.inbox.addSteer(submission);
     return this.turn?.id ?? null;
+  }
+
+  /** A running turn takes the items in before its next step. */
+  inject(given: JsonObject[]): void {
+    const items = given.map((raw, index) => {
+      const item = readItem(raw);
+      if (!item) throw new UserError(`items.${index}: This is no item of the Responses API that codEx knows.`);
+      return item;
+    });
+    if (!this.running) this.log.remember(...items);
+    else for (const item of items) this.services.inbox.add(item);
   }
 
   async compact(): Promise<string> {
@@ -174,6 +200,8 @@ export class Thread {
       const { script: command, cwd } = session.request;
       return {
         id: session.id,
+        itemId: session.request.itemId ?? null,
+        pid: session.pid ?? null,
         command,
         cwd,
         output: session.transcript(),
@@ -186,6 +214,12 @@ export class Thread {
     const ports = this.services.shells.session(id)?.launched.ports;
     if (!ports) throw new UserError(`The command that listened on port ${port} has ended.`);
     return ports.open(port);
+  }
+
+  async stopCommand(id: number): Promise<boolean> {
+    const session = this.services.shells.running().find((each) => each.id === id);
+    await session?.kill();
+    return session !== undefined;
   }
 
   async stopCommands(): Promise<void> {

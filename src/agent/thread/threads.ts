@@ -1,10 +1,12 @@
 // The threads that one agent has loaded.
+
 import type { Config } from "../../config/config.ts";
-import { UserError } from "../../host/errors.ts";
+import { ThreadNotFound, UserError } from "../../host/errors.ts";
 import { currentBranch, findRepository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
 import { newMessage, textPart } from "../../model/history.ts";
 import type { Caller, FrontEnd } from "../../protocol/agent.ts";
+import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { ThreadChoice, ThreadOptions } from "../../protocol/threads.ts";
 import { sideConversationRecords } from "../../rollout/conversation.ts";
 import { findThread } from "../../rollout/find.ts";
@@ -35,7 +37,7 @@ export class Threads {
 
   get(id: string): Thread {
     const thread = this.find(id);
-    if (!thread) throw new UserError(`Thread ${id} is not loaded. Resume it first.`);
+    if (!thread) throw new ThreadNotFound(`Thread ${id} is not loaded. Resume it first.`);
     return thread;
   }
 
@@ -91,6 +93,11 @@ export class Threads {
     const thread = this.find(id);
     await thread?.close();
     if (this.find(id) === thread) this.loaded.delete(id);
+  }
+
+  /** A thread whose files have gone bad meanwhile keeps its settings. */
+  async updateAll(change: ConfigRequest): Promise<void> {
+    await Promise.allSettled(this.loaded.values().map((thread) => thread.update(change)));
   }
 
   async closeAll(): Promise<void> {

@@ -39,7 +39,7 @@ export async function runUserCommand(
   turn.report({ type: "item/started", item });
   let reading: Pick<Reading, "text" | "isCut">;
   try {
-    const session = await shells.start(command, (delta) =>
+    const session = await shells.start({ ...command, itemId: item.id }, (delta) =>
       turn.report({ type: "item/delta", itemId: item.id, of: "output", delta }),
     );
     if (signal.aborted) await session.kill();

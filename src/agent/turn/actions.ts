@@ -189,7 +189,10 @@ export class Actions {
       });
       call.signal.throwIfAborted();
       const hostGate = new CommandGate((target) => this.hosts.refusalOf(target, item));
-      return this.startCommand({ ...command, hostGate, sandbox: isSandboxed ? guard.sandbox : undefined }, call);
+      return this.startCommand(
+        { ...command, itemId, hostGate, sandbox: isSandboxed ? guard.sandbox : undefined },
+        call,
+      );
     };
     const shell = { flavour: shells.shellFor(command).flavour, usesDefaultShell: argv[0] === shells.defaultShell.path };
     const request = { script: command.script, cwd, escalate, justification, prefixRule, ...shell };
@@ -243,6 +246,7 @@ export class Actions {
       };
       const report = this.tracker ? await this.tracker.patch(writes, apply) : apply();
       complete({ status: "completed" });
+      this.turn.diff.takePatch(plan.steps, this.config.cwd);
       return finish(report);
     } catch (error) {
       complete({ status: statusAfter(error) });

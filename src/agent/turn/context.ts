@@ -97,7 +97,11 @@ const BLOCKS: Block[] = [
       : undefined,
   ),
   {
-    ...tagged("developer", "collaboration_mode", ({ mode }) => (mode === "plan" ? planMode.trim() : undefined)),
+    ...tagged(
+      "developer",
+      "collaboration_mode",
+      ({ mode, request }) => request.modeInstructions?.[mode] || (mode === "plan" ? planMode.trim() : undefined),
+    ),
     ended: "You are in Default mode, so Plan mode's limits do not apply.\n</collaboration_mode>",
   },
   tagged("developer", "skills_instructions", ({ extensions }) => extensions.skillListing),

@@ -1,7 +1,8 @@
 import { loadPlugins, loadSkills } from "../../extensions/load.ts";
 import { UserError } from "../../host/errors.ts";
-import { newMessage, textPart } from "../../model/history.ts";
-import type { HistoryItem, Message } from "../../protocol/history.ts";
+import { newMessage, newOutput, textPart } from "../../model/history.ts";
+import type { HistoryItem, Message, ToolCall } from "../../protocol/history.ts";
+import type { OutsideOutput } from "../../protocol/items.ts";
 import type { TurnHooks } from "../hooks/turn-hooks.ts";
 import { takeEndedCommands } from "../thread/ended-commands.ts";
 import { type Submission, typedWordsOf } from "../thread/input.ts";
@@ -46,7 +47,8 @@ export class Intake {
   }
 
   /** Resolves to why the message was refused, if it was. */
-  private async admit({ input, text, message, onAdmitted }: Submission): Promise<string | undefined> {
+  private async admit({ input, text, message, toolOutput, onAdmitted }: Submission): Promise<string | undefined> {
+    if (toolOutput) return void this.takeToolOutput(toolOutput);
     const refusal = await this.hooks.runPromptHooks(text);
     if (refusal) return refusal;
     onAdmitted?.();
@@ -55,6 +57,20 @@ export class Intake {
     this.turn.prompts.push(text);
     this.turn.report({ type: "item/completed", item: { type: "userMessage", id: Bun.randomUUIDv7(), content: input } });
     return undefined;
+  }
+
+  /** Most providers refuse an output that answers no call, so the history gains a call too. */
+  private takeToolOutput({ name, namespace = null, output }: OutsideOutput): void {
+    const id = Bun.randomUUIDv7();
+    const call: ToolCall = {
+      type: "function_call",
+      call_id: `call_${id}`,
+      name,
+      namespace: namespace ?? undefined,
+      arguments: "{}",
+    };
+    this.services.log.remember(...this.takeNews(), call, newOutput(call, output));
+    this.turn.report({ type: "item/completed", item: { type: "functionCallOutput", id, name, namespace, output } });
   }
 
   /** Skills are looked for afresh, since the last turn may have written one. */

@@ -1,6 +1,7 @@
 // The turn loop. However a turn ends, its end is recorded once.
-import { messageOf } from "../../host/errors.ts";
+
 import { usableContext } from "../../model/catalog/catalog.ts";
+import { describeFailure } from "../../model/failure-kinds.ts";
 import { ModelFailure } from "../../model/failures.ts";
 import { newMessage, textPart } from "../../model/history.ts";
 import type { JsonObject } from "../../protocol/history.ts";
@@ -21,7 +22,7 @@ import { TurnSnapshots } from "./snapshots.ts";
 import { step } from "./step.ts";
 import type { Ending, Turn } from "./turn.ts";
 
-const failed = (error: unknown): Ending => ({ status: "failed", error: { message: messageOf(error) } });
+const failed = (error: unknown): Ending => ({ status: "failed", error: describeFailure(error) });
 
 export class TurnLoop {
   private readonly snapshots: TurnSnapshots;
@@ -151,6 +152,7 @@ export class TurnLoop {
     await Promise.allSettled(turn.delegated);
     await this.hooks.runEndHooks(turn.failure ? "failed" : ending.status);
     const changed = await this.snapshots.close();
+    turn.diff.flush();
     if (turn.failure) ending = failed(turn.failure);
     if (changed) ending = { ...ending, changed };
     try {

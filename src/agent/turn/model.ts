@@ -1,6 +1,8 @@
 // A turn's requests to the model, whether they ask for a reply, a summary or a judgement.
+
 import { usableContext } from "../../model/catalog/catalog.ts";
 import { ModelClient } from "../../model/client.ts";
+import { describeFailure } from "../../model/failure-kinds.ts";
 import { refusedNamespace } from "../../model/failures.ts";
 import { newMessage, textOf, textPart } from "../../model/history.ts";
 import { withRetries } from "../../model/retry.ts";
@@ -87,7 +89,7 @@ export class TurnModel {
       provider: client.provider,
       outlastOutage: config.features.unbounded_connection_retries && this.isWatching,
       signal: this.turn.signal,
-      announce: (message) => this.turn.report({ type: "retrying", message }),
+      announce: (message, failure) => this.turn.report({ type: "retrying", ...describeFailure(failure), message }),
     });
   }
 

@@ -184,7 +184,7 @@ class OwnSnapshots {
       },
       changesOf: async (owner) => (await worker.run("changesOf", turn.threadId, owner).catch(warn)) ?? [],
       reportDiff: () => {
-        if (this.unreportedDiff !== undefined) turn.report({ type: "turn/diff/updated", diff: this.unreportedDiff });
+        if (this.unreportedDiff !== undefined) turn.diff.takeSnapshotDiff(this.unreportedDiff);
         this.unreportedDiff = undefined;
       },
     };

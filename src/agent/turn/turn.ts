@@ -1,6 +1,8 @@
 // A running turn: its identity, its lifetime, and its one way to tell the front end and the log what happened.
+
 import type { AgentEvent, TurnEvent } from "../../protocol/events.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
+import { TurnDiff } from "./diff.ts";
 import { OpenQuestions } from "./open-questions.ts";
 
 export type Ending = Omit<Extract<TurnEvent, { type: "turn/completed" }>, "type">;
@@ -10,6 +12,7 @@ export class Turn {
   readonly threadId: string;
   readonly startedAt: number = Date.now();
   readonly questions = new OpenQuestions();
+  readonly diff = new TurnDiff((diff) => this.report({ type: "turn/diff/updated", diff }));
   /** The work of sub-agents. It stops with the turn, which waits for it before its closing snapshot. */
   readonly delegated: Promise<unknown>[] = [];
   /** The text of each message that the turn has taken in. */

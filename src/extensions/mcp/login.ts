@@ -13,7 +13,7 @@ import { McpCredentials } from "./credentials.ts";
 import { configuredHeaders } from "./http.ts";
 import { type HttpServer, isWebAddress } from "./servers.ts";
 
-const SIGN_IN_TIMEOUT_MS = 300_000;
+const SIGN_IN_SECONDS = 300;
 const PROBE_MS = 5000;
 
 interface SignInOffer extends AuthServer {
@@ -44,7 +44,7 @@ function scopesFor(server: HttpServer, { challenge, offeredScopes, metadata }: S
 }
 
 /** Waits for the browser to bring the code. A request without `state` is from somebody else, and changes nothing. */
-function listen(server: HttpServer, settings: Settings, state: string) {
+function listen(server: HttpServer, settings: Settings, state: string, seconds: number) {
   const wanted = new URL(server.oauth.callback_url ?? settings.mcp_oauth_callback_url ?? "http://127.0.0.1/callback");
   const isLocal = ["127.0.0.1", "localhost"].includes(wanted.hostname);
   const { promise: code, resolve, reject } = Promise.withResolvers<string>();
@@ -63,7 +63,7 @@ function listen(server: HttpServer, settings: Settings, state: string) {
     },
   });
   if (isLocal) wanted.port = String(listener.port);
-  const timer = setTimeout(() => reject(new UserError("Nobody signed in within five minutes.")), SIGN_IN_TIMEOUT_MS);
+  const timer = setTimeout(() => reject(new UserError(`Nobody signed in within ${seconds} s.`)), seconds * 1000);
   async function close(): Promise<void> {
     clearTimeout(timer);
     await Promise.race([listener.stop(), Bun.sleep(200)]);
@@ -94,7 +94,12 @@ async function clientFor(server: HttpServer, offer: SignInOffer, redirectUri: st
 export async function signIn(
   server: HttpServer,
   offer: SignInOffer,
-  { host, settings, show }: { host: Host; settings: Settings; show(url: string): void },
+  {
+    host,
+    settings,
+    show,
+    seconds = SIGN_IN_SECONDS,
+  }: { host: Host; settings: Settings; show(url: string): void; seconds?: number },
 ): Promise<void> {
   const credentials = new McpCredentials(server, host, settings);
   credentials.checkWritable();
@@ -102,7 +107,7 @@ export async function signIn(
   const state = crypto.randomUUID();
   const scopes = scopesFor(server, offer);
   const scope = scopes.join(" ") || undefined;
-  await using callback = listen(server, settings, state);
+  await using callback = listen(server, settings, state, seconds);
   const { redirectUri } = callback;
   const clientInformation = await clientFor(server, offer, redirectUri, scope);
   const asking = { ...offer, clientInformation, redirectUrl: redirectUri, scope, state };

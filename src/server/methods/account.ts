@@ -5,7 +5,7 @@ import { RateLimits, SignIn, StartedSignIn } from "../../protocol/account.ts";
 import { text } from "../../protocol/fields.ts";
 import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { limitsFrom, maybeText, Nothing, pageOf } from "../shapes.ts";
+import { limitsFrom, maybeText, Nothing, Paging, pageOf, sliceOf } from "../shapes.ts";
 
 async function readAccount({ agent }: ClientHub) {
   const { account, needsSignIn } = await agent.request("account/read", { config: {} });
@@ -76,11 +76,11 @@ export const ACCOUNT_METHODS: Methods = {
   }),
 
   "model/list": method({
-    params: v.object({ includeHidden: v.nullish(v.boolean()) }),
+    params: v.object({ ...Paging, includeHidden: v.nullish(v.boolean()) }),
     result: pageOf(
       v.looseObject({ id: text, model: text, displayName: text, hidden: v.boolean(), isDefault: v.boolean() }),
     ),
-    async run({ includeHidden }, { hub: { agent }, client }) {
+    async run({ includeHidden, ...paging }, { hub: { agent }, client }) {
       const offers = await agent.request("model/list", { config: {} }, client.caller);
       const first = offers.find(({ hidden }) => !hidden);
       const data = offers
@@ -92,9 +92,15 @@ export const ACCOUNT_METHODS: Methods = {
           isDefault: offer.model === first?.model,
           supportedReasoningEfforts: efforts.map((reasoningEffort) => ({ reasoningEffort, description: "" })),
           defaultReasoningEffort: defaultEffort ?? "medium",
+          upgradeInfo:
+            offer.upgrade === null
+              ? null
+              : { model: offer.upgrade, upgradeCopy: null, modelLink: null, migrationMarkdown: null },
+          ...{ availabilityNux: null, modelSpecialty: null, defaultServiceTier: null, supportsPersonality: true },
+          additionalSpeedTiers: hasFastTier ? ["fast"] : [],
           serviceTiers: hasFastTier ? [{ id: "priority", name: "Fast", description: "" }] : [],
         }));
-      return { data, nextCursor: null };
+      return sliceOf(data, paging);
     },
   }),
 };

@@ -4,7 +4,7 @@ import { OfThread, text } from "../../protocol/fields.ts";
 import { ThreadActivity } from "../../protocol/threads.ts";
 import type { ClientHub, LoadedThread } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { Input, inputFrom } from "../shapes.ts";
+import { Input, inputFrom, Paging, pageOf, sliceOf } from "../shapes.ts";
 
 const RECENT_THREADS = 100;
 
@@ -39,6 +39,27 @@ export const BACKGROUND_METHODS: Methods = {
       const { id } = await hub.agent.request("thread/queue/add", { idOrName: threadId, input: inputFrom(input) });
       return { queuedSubmission: { id, input, clientUserMessageId } };
     },
+  }),
+
+  "thread/backgroundTerminals/list": method({
+    params: v.object({ ...OfThread, ...Paging }),
+    result: pageOf(v.looseObject({ processId: text, itemId: text, command: text, cwd: text })),
+    experimental: true,
+    async run({ threadId, ...paging }, { hub }) {
+      const commands = await hub.agent.request("thread/backgroundTerminals/list", { threadId });
+      const all = commands.map(({ id, itemId, command, cwd, pid }) => {
+        return { processId: String(id), itemId: itemId ?? "", command, cwd, osPid: pid, cpuPercent: null, rssKb: null };
+      });
+      return sliceOf(all, paging);
+    },
+  }),
+  "thread/backgroundTerminals/terminate": method({
+    params: v.object({ ...OfThread, processId: v.pipe(text, v.digits()) }),
+    result: v.object({ terminated: v.boolean() }),
+    experimental: true,
+    run: async ({ threadId, processId }, { hub }) => ({
+      terminated: await hub.agent.request("thread/backgroundTerminals/terminate", { threadId, id: Number(processId) }),
+    }),
   }),
 
   "agent/overview": method({

@@ -1,10 +1,13 @@
 // Every method that the server answers: the requests that Codex has in the agent's own shape, and adapters for the rest.
+
 import { REQUESTS, type RequestName } from "../../protocol/requests.ts";
 import { forwarded, type Methods } from "../method.ts";
 import { ACCOUNT_METHODS } from "./account.ts";
 import { BACKGROUND_METHODS } from "./background.ts";
 import { CONFIG_METHODS } from "./config.ts";
+import { FEATURE_METHODS } from "./features.ts";
 import { IMPORT_METHODS } from "./import.ts";
+import { MCP_METHODS } from "./mcp.ts";
 import { REWIND_METHODS } from "./rewind.ts";
 import { SESSION_METHODS } from "./session.ts";
 import { STORED_METHODS } from "./stored.ts";
@@ -22,6 +25,8 @@ export const METHODS: Methods = {
   ...TURN_METHODS,
   ...ACCOUNT_METHODS,
   ...CONFIG_METHODS,
+  ...FEATURE_METHODS,
+  ...MCP_METHODS,
   ...IMPORT_METHODS,
   ...WORKSPACE_METHODS,
   ...REWIND_METHODS,

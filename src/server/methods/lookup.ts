@@ -26,3 +26,18 @@ export async function placeOf(hub: ClientHub, idOrName: string): Promise<{ threa
   const { id, cwd } = hub.loaded.get(idOrName)?.info ?? (await readThread(hub, idOrName, false));
   return { thread: id, config: hub.loaded.get(id)?.info.config ?? { cwd: cwd || undefined } };
 }
+
+/** Some requests need a thread's shell or servers, so this opens a thread that is never stored. */
+export async function withThread<T>(
+  { agent }: ClientHub,
+  config: ConfigRequest,
+  use: (threadId: string) => Promise<T>,
+): Promise<T> {
+  const { id: threadId } = await agent.request("thread/start", { config, ephemeral: true });
+  return use(threadId).finally(() => agent.request("thread/unsubscribe", { threadId }));
+}
+
+/** The configuration of a thread if one is named, and else the server's. */
+export async function configOf(hub: ClientHub, threadId: string | null | undefined): Promise<ConfigRequest> {
+  return threadId ? (await placeOf(hub, threadId)).config : {};
+}

@@ -61,7 +61,7 @@ export const STORED_METHODS: Methods = {
       archived: v.nullish(v.boolean()),
       searchTerm: maybeText,
       sortKey: v.nullish(v.picklist(["created_at", "updated_at", "recency_at"])),
-      sortDirection: v.nullish(v.literal("desc")),
+      sortDirection: v.nullish(Direction),
       modelProviders: v.nullish(v.array(text)),
       sourceKinds: v.nullish(v.array(text)),
       parentThreadId: maybeText,
@@ -77,6 +77,7 @@ export const STORED_METHODS: Methods = {
         isAmong(folders, cwd) && isAmong(params.modelProviders, modelProvider) && isAmong(params.sourceKinds, source);
       const query = {
         archived: params.archived ?? false,
+        oldestFirst: params.sortDirection === "asc",
         searchTerm: params.searchTerm ?? "",
         sortKey: (params.sortKey ?? "created_at") === "created_at" ? "created_at" : "updated_at",
       } as const;

@@ -1,12 +1,14 @@
 // Starting, steering and stopping turns and reviews.
+
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import { jsonObject, OfThread, OfTurn, text } from "../../protocol/fields.ts";
+import { OutsideOutput } from "../../protocol/items.ts";
 import { ReviewTarget } from "../../protocol/workspace.ts";
 import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
 import { applySettings, TurnSettings } from "../settings.ts";
-import { Input, inputFrom, Nothing, startedTurn, Turn } from "../shapes.ts";
+import { Input, inputFrom, maybeText, Nothing, startedTurn, Turn } from "../shapes.ts";
 
 function subjectOf(target: ReviewTarget): string {
   if (target.type === "baseBranch") return target.branch;
@@ -23,18 +25,27 @@ function expectRunning(hub: ClientHub, threadId: string, expected: string): void
 
 export const TURN_METHODS: Methods = {
   "turn/start": method({
-    params: v.object({ ...OfThread, ...TurnSettings, input: v.array(Input), outputSchema: v.nullish(jsonObject) }),
+    params: v.object({
+      ...OfThread,
+      ...TurnSettings,
+      input: v.array(Input),
+      toolOutput: v.nullish(OutsideOutput),
+      outputSchema: v.nullish(jsonObject),
+      serviceTierForTurn: maybeText,
+    }),
     result: v.object({ turn: Turn }),
     answersFirst: true,
     async run(params, { hub }) {
       const { threadId } = params;
-      const input = inputFrom(params.input);
+      const message = { threadId, input: inputFrom(params.input), toolOutput: params.toolOutput ?? undefined };
       await applySettings(hub.agent, hub.loaded.get(threadId)?.info, params);
-      const steered =
-        hub.loaded.get(threadId)?.turnId && (await hub.agent.request("turn/steer", { threadId, input })).turnId;
+      const steered = hub.loaded.get(threadId)?.turnId && (await hub.agent.request("turn/steer", message)).turnId;
       if (steered) return { turn: startedTurn(steered) };
-      const outputSchema = params.outputSchema ?? undefined;
-      return { turn: startedTurn((await hub.agent.request("turn/start", { threadId, input, outputSchema })).turnId) };
+      const options = {
+        outputSchema: params.outputSchema ?? undefined,
+        serviceTier: params.serviceTierForTurn ?? undefined,
+      };
+      return { turn: startedTurn((await hub.agent.request("turn/start", { ...message, ...options })).turnId) };
     },
   }),
 

@@ -1,4 +1,5 @@
-// What a folder offers: its files, its changes, and the skills, hooks and MCP servers that apply there.
+// What a folder offers: its files, its changes, and the skills and hooks that apply there.
+
 import { basename, resolve } from "node:path";
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
@@ -9,11 +10,11 @@ import { REQUESTS } from "../../protocol/requests.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { maybeText, Nothing, pageOf } from "../shapes.ts";
+import { absolutePath, maybeText, Nothing } from "../shapes.ts";
+import { withThread } from "./lookup.ts";
 
 const Folders = v.object({ cwds: v.nullish(v.array(text)) });
 const entries = v.array(v.looseObject({}));
-const CONNECTION = { disabled: "disabled", starting: "starting", ready: "connected", failed: "failed" };
 
 async function inEach<T>(
   hub: ClientHub,
@@ -43,16 +44,6 @@ function hookFrom({ host }: ClientHub, { mcpCall, env: _, ...hook }: Hook, displ
   };
 }
 
-/** Some requests need a thread's shell or servers, so this opens a thread that is never stored. */
-async function withThread<T>(
-  { agent }: ClientHub,
-  config: ConfigRequest,
-  use: (threadId: string) => Promise<T>,
-): Promise<T> {
-  const { id: threadId } = await agent.request("thread/start", { config, ephemeral: true });
-  return use(threadId).finally(() => agent.request("thread/unsubscribe", { threadId }));
-}
-
 export const WORKSPACE_METHODS: Methods = {
   "skills/list": method({
     params: Folders,
@@ -79,6 +70,15 @@ export const WORKSPACE_METHODS: Methods = {
       throw new UserError(`There is no skill ${path ?? name}.`);
     },
   }),
+  "skills/extraRoots/set": method({
+    params: v.object({ extraRoots: v.array(absolutePath) }),
+    result: Nothing,
+    async run({ extraRoots }, { hub }) {
+      await hub.agent.request("config/defaults/update", { skillRoots: extraRoots });
+      hub.notify("skills/changed", {});
+      return {};
+    },
+  }),
   "hooks/list": method({
     params: Folders,
     result: v.object({ data: v.array(v.object({ cwd: text, hooks: entries, warnings: v.array(text) })) }),
@@ -87,35 +87,6 @@ export const WORKSPACE_METHODS: Methods = {
         const { hooks, warnings } = await hub.agent.request("hooks/list", { config });
         return { hooks: hooks.map((hook, index) => hookFrom(hub, hook, index)), warnings, errors: [] };
       }),
-  }),
-
-  "mcpServerStatus/list": method({
-    params: v.object({ threadId: maybeText }),
-    result: pageOf(v.looseObject({ name: text, runtimeStatus: text, tools: v.record(text, v.unknown()) })),
-    async run({ threadId }, { hub }) {
-      const list = (threadId: string) => hub.agent.request("mcpServerStatus/list", { threadId });
-      const started = (threadId: string) =>
-        hub.agent.request("config/mcpServer/reload", { threadId }).then(() => list(threadId));
-      const servers = await (threadId ? list(threadId) : withThread(hub, {}, started));
-      const data = servers.map(({ name, status, error, tools }) => ({
-        name,
-        runtimeStatus: CONNECTION[status],
-        toolsError: error,
-        tools: Object.fromEntries(tools.map((tool) => [tool.name, { ...tool, inputSchema: {} }])),
-        resources: [],
-        resourceTemplates: [],
-        authStatus: "unknown",
-      }));
-      return { data, nextCursor: null };
-    },
-  }),
-  "config/mcpServer/reload": method({
-    params: Nothing,
-    result: Nothing,
-    async run(_, { hub: { agent, loaded } }) {
-      await Promise.all(loaded.keys().map((threadId) => agent.request("config/mcpServer/reload", { threadId })));
-      return {};
-    },
   }),
 
   fuzzyFileSearch: method({

@@ -68,6 +68,8 @@ function markdownOf(item: ThreadItem, cwd: string): string[] {
       ];
     case "webSearch":
       return [`Searched the web: ${item.query}`];
+    case "functionCallOutput":
+      return [`Received from ${item.name}`];
     case "imageView":
       return [`Viewed ${shortPath(item.path, cwd)}`];
     case "subAgentActivity":

@@ -102,6 +102,7 @@ const CELLS: { [T in TranscriptEntry["type"]]: (entry: EntryOf<T>, options: Rend
   subAgentActivity: ({ kind, agentPath }, { width }) =>
     bulleted(`${style.bold(SUB_AGENT_VERBS[kind])} ${style.accent(oneLine(agentPath))}`, width),
   imageView: ({ path }, { width, cwd }) => bulleted(`${style.bold("Viewed")} ${shortPath(path, cwd)}`, width),
+  functionCallOutput: ({ name }, { width }) => bulleted(`${style.bold("Received from")} ${oneLine(name)}`, width),
   webSearch: ({ query }, { width }, { live }) =>
     bulleted(`${style.bold(live ? "Searching the web" : "Searched the web")} ${oneLine(query)}`, width),
   contextCompaction: (_, { width }, { live }) => (live ? [] : bulleted("Context compacted", width)),

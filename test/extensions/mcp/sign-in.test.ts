@@ -2,47 +2,7 @@ import { expect, test } from "bun:test";
 import { statSync } from "node:fs";
 import { Box } from "../../support/box.ts";
 import { isInstalled, startKeyring } from "../../support/keyring.ts";
-import { IN_FILE, signingIn, use } from "../../support/mcp.ts";
-
-/** A server and its issuer, beside the scripted model. Only the newest tokens work. */
-function guardedServer(box) {
-  const { origin } = new URL(box.model.url);
-  const server = { url: `${origin}/mcp`, serial: 0, isExpired: false };
-  const results = {
-    initialize: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "", version: "" } },
-    "tools/list": { tools: [{ name: "look", inputSchema: {}, annotations: { readOnlyHint: true } }] },
-    "tools/call": { content: [{ type: "text", text: "seen" }] },
-  };
-  const notFound = () => new Response(null, { status: 404 });
-  box.model.routes = {
-    "/.well-known/oauth-protected-resource/mcp": { resource: server.url, authorization_servers: [origin] },
-    "/.well-known/oauth-authorization-server": notFound,
-    "/register": (body) => ({ ...body, client_id: "client" }),
-    "/authorize": (_, { url }) => {
-      const query = new URL(url).searchParams;
-      return Response.redirect(`${query.get("redirect_uri")}?code=good&state=${query.get("state")}`);
-    },
-    "/token": ({ code, refresh_token }) => {
-      if (code !== "good" && refresh_token !== `refresh-${server.serial}`) {
-        return Response.json({ error: "invalid_grant" }, { status: 400 });
-      }
-      Object.assign(server, { isExpired: false, serial: server.serial + 1 });
-      return {
-        token_type: "Bearer",
-        access_token: `access-${server.serial}`,
-        refresh_token: `refresh-${server.serial}`,
-      };
-    },
-    "/mcp": (body, { headers }) => {
-      if (server.isExpired || headers.authorization !== `Bearer access-${server.serial}`) {
-        return new Response(null, { status: 401 });
-      }
-      if (!body?.method || body.id === undefined) return new Response(null, { status: body ? 202 : 405 });
-      return { jsonrpc: "2.0", id: body.id, result: results[body.method] };
-    },
-  };
-  return server;
-}
+import { guardedServer, IN_FILE, signingIn, use } from "../../support/mcp.ts";
 
 const authStatus = async (box) => JSON.parse((await box.run(["mcp", "list", "--json"])).stdout)[0].auth_status;
 const look = (box, status = 0) =>
