@@ -18,7 +18,8 @@ export function archiveCommand(how: "archive" | "unarchive"): Command {
     run: ({ host, flags, operands: [idOrName = ""] }) =>
       withAgent(host, flags, async (agent) => {
         const { id } = await agent.request("thread/read", { thread: { idOrName } });
-        await agent.request(`thread/${how}`, { threadId: id });
+        const { warnings } = await agent.request(`thread/${how}`, { threadId: id });
+        for (const warning of warnings) printWarning(warning);
         print(`${how === "archive" ? "Archived" : "Unarchived"} thread ${id}.`);
         return 0;
       }),

@@ -38,6 +38,7 @@ const Configured = { config: ConfigRequest };
 const Input = { input: v.array(UserInput) };
 /** `toolOutput` takes the place of the person's `input`, which must then be empty. */
 const Message = { ...Input, toolOutput: v.optional(OutsideOutput) };
+const Warned = v.object({ warnings: texts });
 const Begun = v.object({ turnId: text });
 const Opening = { ...ThreadOptions.entries, thread: ThreadChoice };
 const Place = RewindPlace.entries;
@@ -87,12 +88,13 @@ export const REQUESTS = {
     { thread: ThreadChoice, cwd: v.optional(text), includeTurns: v.optional(flag) },
     v.object({ ...ThreadSummary.entries, turns: v.array(Turn) }),
   ),
-  "thread/name/set": asInCodex(request({ ...OfThread, name: text }, nothing)),
+  /** For this and the next two, a warning says that Codex's index could not be told. */
+  "thread/name/set": request({ ...OfThread, name: text }, Warned),
   /** A loaded thread is unloaded first, as it is by `thread/delete`. */
-  "thread/archive": request(OfThread, nothing),
-  "thread/unarchive": request(OfThread, nothing),
+  "thread/archive": request(OfThread, Warned),
+  "thread/unarchive": request(OfThread, Warned),
   /** A warning names a place where the thread's text may remain. */
-  "thread/delete": request(OfThread, v.object({ warnings: texts })),
+  "thread/delete": request(OfThread, Warned),
 
   /** The answer comes once the turn has begun, and `turn/completed` tells how it ended. `serviceTier` holds for this turn alone. */
   "turn/start": request(

@@ -82,6 +82,8 @@ export const ThreadQuery = v.partial(
     limit: positive,
     /** Only the threads that began in this folder are listed. */
     cwd: text,
+    /** A list that is not empty holds the values that a thread's field may have. */
+    only: v.object({ cwd: texts, modelProvider: texts, source: texts }),
     archived: flag,
     /** This is sought in the name, the first message, the branch and the id. */
     searchTerm: text,

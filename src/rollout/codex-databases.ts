@@ -4,6 +4,7 @@ import { Database } from "bun:sqlite";
 import { join } from "node:path";
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
+import { LOCK_WAIT_MS } from "./codex-index.ts";
 
 type Key = [table: string, column: string];
 
@@ -34,7 +35,6 @@ const KEYS = new Map<string, [Key, ...Key[]]>([
   ],
   ["logs", [["logs", "thread_id"]]],
 ]);
-const LOCK_WAIT_MS = 1000;
 const ALL_COLUMNS = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'";
 
 const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;

@@ -3,6 +3,7 @@
 
 import { statSync } from "node:fs";
 import { setImmediate as pause } from "node:timers/promises";
+import { lazy } from "../host/lazy.ts";
 import { withoutIdeContext } from "../protocol/ide-context.ts";
 import type { ThreadPage, ThreadQuery, ThreadSummary } from "../protocol/threads.ts";
 import { currentFiles, type RolloutFile, rolloutsByDay } from "./files.ts";
@@ -32,10 +33,32 @@ interface Row {
   time: number;
 }
 
+interface Scan {
+  order: string;
+  at: number;
+  rows(): Promise<Row[]>;
+  nameOf(threadId: string): string | undefined;
+}
+
+const FILTERS = ["cwd", "modelProvider", "source"] as const;
+
 const newestFirst = (a: Row, b: Row): number => b.time - a.time || (a.file.threadId < b.file.threadId ? 1 : -1);
 
 /** Cursors sort as text in the order of their rows. */
 const cursorAt = ({ file, time }: Row): string => `${String(time).padStart(15, "0")} ${file.threadId}`;
+
+/** `rows` are newest first, and a `step` of -1 goes through them backwards. */
+function* rowsFrom(rows: Row[], cursor: string | undefined, step: 1 | -1): Generator<Row> {
+  const at = (index: number) => rows[step > 0 ? index : rows.length - 1 - index] as Row;
+  const isPassed = (row: Row) => cursor !== undefined && (step > 0 ? cursorAt(row) > cursor : cursorAt(row) < cursor);
+  let first = 0;
+  for (let end = rows.length; first < end; ) {
+    const middle = (first + end) >> 1;
+    if (isPassed(at(middle))) first = middle + 1;
+    else end = middle;
+  }
+  for (let index = first; index < rows.length; index++) yield at(index);
+}
 
 function previewIn(record: RolloutRecord): string | undefined {
   const input = userInputOf(record);
@@ -94,40 +117,45 @@ export function summarise(codexHome: string, file: RolloutFile): ThreadSummary {
 export class Listing {
   /** The heads are cached by path, since the start of a rollout never changes. */
   private readonly heads = new Map<string, Head>();
-  /** The order by last change, as found for the first page. Later pages reuse it. */
-  private lastScan: { archived: boolean; at: number; rows: Promise<Row[]> } | undefined;
+  /** The rows and names as they were found for an earlier page. Later pages reuse them. */
+  private lastScan: Scan | undefined;
 
   constructor(private readonly codexHome: string) {}
 
-  async page({
-    cursor,
-    limit = PAGE_SIZE,
-    cwd,
-    archived = false,
-    searchTerm = "",
-    sortKey,
-    oldestFirst,
-  }: ThreadQuery): Promise<ThreadPage> {
-    const reusesScan = cursor || (searchTerm && Date.now() - (this.lastScan?.at ?? 0) < SCAN_REUSE_MS);
-    const rows =
-      sortKey === "created_at" ? this.byCreation(archived) : await this.byChange(archived, Boolean(reusesScan));
-    const nameOf = nameFinder(this.codexHome);
+  async page(query: ThreadQuery): Promise<ThreadPage> {
+    const { limit = PAGE_SIZE, cwd, only, searchTerm = "" } = query;
+    const { rows, nameOf } = await this.rowsFor(query);
+    const isAllowed = (head: Head) =>
+      FILTERS.every((field) => !only?.[field].length || only[field].includes(head[field]));
     const words = searchTerm.toLowerCase().split(/\s+/);
     const data: ThreadSummary[] = [];
     let reads = 0;
-    for (const row of oldestFirst ? [...rows].reverse() : rows) {
+    for (const row of rows) {
       const { file } = row;
-      const key = cursorAt(row);
-      if (cursor && (oldestFirst ? key < cursor : key > cursor)) continue;
-      if (data.length >= limit || reads >= READS_PER_PAGE) return { data, nextCursor: key };
+      if (data.length >= limit || reads >= READS_PER_PAGE) return { data, nextCursor: cursorAt(row) };
       if (!this.heads.has(file.path)) reads++;
       const head = this.headOf(file);
-      if (!head?.isListed || (cwd !== undefined && head.cwd !== cwd)) continue;
+      if (!head?.isListed || (cwd !== undefined && head.cwd !== cwd) || !isAllowed(head)) continue;
       const name = nameOf(file.threadId);
       const text = [name, head.preview, head.branch, file.threadId].join(" ").toLowerCase();
       if (words.every((word) => text.includes(word))) data.push(summaryOf(file, head, name));
     }
     return { data, nextCursor: null };
+  }
+
+  /** The rows from the cursor on, in the order that is asked for. */
+  private async rowsFor(query: ThreadQuery): Promise<{ rows: Iterable<Row>; nameOf: Scan["nameOf"] }> {
+    const { cursor, archived = false, searchTerm, sortKey = "updated_at", oldestFirst } = query;
+    const order = `${sortKey} ${archived}`;
+    const isRecent = Date.now() - (this.lastScan?.at ?? 0) < SCAN_REUSE_MS;
+    if (this.lastScan?.order !== order || !(cursor || (searchTerm && isRecent))) {
+      const scan = async () =>
+        sortKey === "created_at" ? [...this.byCreation(archived)].sort(newestFirst) : this.byChange(archived);
+      this.lastScan = { order, at: Date.now(), rows: lazy(scan), nameOf: nameFinder(this.codexHome) };
+    }
+    const { rows, nameOf } = this.lastScan;
+    if (sortKey === "created_at" && !cursor && !oldestFirst) return { rows: this.byCreation(archived), nameOf };
+    return { rows: rowsFrom(await rows(), cursor, oldestFirst ? -1 : 1), nameOf };
   }
 
   /** The folders are days, so only the days that a page needs are read. A thread's current file is its newest. */
@@ -140,14 +168,8 @@ export class Listing {
     }
   }
 
-  private byChange(archived: boolean, reusesScan: boolean): Promise<Row[]> {
-    if (!reusesScan || this.lastScan?.archived !== archived)
-      this.lastScan = { archived, at: Date.now(), rows: this.scan(archived) };
-    return this.lastScan.rows;
-  }
-
   /** Codex may have added to any thread, however old, so each file's time is read. */
-  private async scan(archived: boolean): Promise<Row[]> {
+  private async byChange(archived: boolean): Promise<Row[]> {
     const rows: Row[] = [];
     for (const file of currentFiles([...rolloutsByDay(this.codexHome, archived)].flat()).values()) {
       if (rows.push({ file, time: Math.round(updatedMs(file)) }) % SCAN_SLICE === 0) await pause();

@@ -2,13 +2,19 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import type { Layer } from "../config/layer.ts";
 import { UserError } from "../host/errors.ts";
 import { decodeText, readTextIfPresent, writeAtomically } from "../host/files.ts";
+import type { Host } from "../host/host.ts";
 import { appendJsonLine, readJsonLines } from "../host/json-lines.ts";
+import { lazy } from "../host/lazy.ts";
 import { waitForLock } from "../host/lock.ts";
 import { removeTemporaryFilesOf } from "../host/temporary-files.ts";
+import { databaseFolders, indexName } from "./codex-index.ts";
 
 const MAX_LENGTH = 200;
+/** Past this many searches, parsing the whole index once is quicker. */
+const MAX_SEARCHES = 100;
 const NameEntry = v.object({ id: v.string(), thread_name: v.string() });
 const NameLine = v.pipe(v.string(), v.parseJson(), NameEntry);
 
@@ -19,10 +25,13 @@ export function threadNames(codexHome: string): Map<string, string> {
   return new Map(readJsonLines(indexPath(codexHome), NameEntry).map((entry) => [entry.id, entry.thread_name]));
 }
 
-/** The finder is for a few threads among thousands. It searches the index from its end, and parses only the line that it finds. */
+/** For a few threads among thousands, it searches the index from its end, and parses only the line that it finds. */
 export function nameFinder(codexHome: string): (id: string) => string | undefined {
   const index = existsSync(indexPath(codexHome)) ? readFileSync(indexPath(codexHome)) : Buffer.alloc(0);
+  const allNames = lazy(() => threadNames(codexHome));
+  let searches = 0;
   return (id) => {
+    if (++searches > MAX_SEARCHES) return allNames().get(id);
     for (let at = index.lastIndexOf(id); at > 0; at = index.lastIndexOf(id, at - 1)) {
       const end = index.indexOf("\n", at);
       const line = decodeText(index.subarray(index.lastIndexOf("\n", at) + 1, end < 0 ? undefined : end));
@@ -40,9 +49,11 @@ export function tidyName(given: string): string {
   return name;
 }
 
-export async function storeName(codexHome: string, id: string, name: string): Promise<void> {
-  using _ = await lockIndex(codexHome);
-  appendJsonLine(indexPath(codexHome), { id, thread_name: name, updated_at: new Date().toISOString() });
+/** Resolves to warnings about Codex's index, which has the name too. */
+export async function storeName(host: Host, layers: Layer[], id: string, name: string): Promise<string[]> {
+  using _ = await lockIndex(host.codexHome);
+  appendJsonLine(indexPath(host.codexHome), { id, thread_name: name, updated_at: new Date().toISOString() });
+  return await indexName(databaseFolders(host, layers), id, name);
 }
 
 export async function forgetName(codexHome: string, id: string): Promise<void> {

@@ -117,15 +117,16 @@ export class ClientHub {
   }
 
   /** Archiving and deleting unload the thread, whoever has it open. */
-  async archiveOrDelete(
-    method: "thread/archive" | "thread/delete",
-    threadId: string,
-  ): Promise<{ warnings: string[] } | null> {
+  async archiveOrDelete(method: "thread/archive" | "thread/delete", threadId: string): Promise<{ warnings: string[] }> {
     const result = await this.agent.request(method, { threadId });
-    for (const message of result?.warnings ?? []) this.notify("warning", { threadId, message });
+    this.warn(threadId, result);
     this.drop(threadId);
     this.notify(method === "thread/archive" ? "thread/archived" : "thread/deleted", { threadId });
     return result;
+  }
+
+  warn(threadId: string, { warnings }: { warnings: string[] }): void {
+    for (const message of warnings) this.notify("warning", { threadId, message });
   }
 
   private async unload(threadId: string): Promise<void> {

@@ -1,5 +1,6 @@
 // How long the first page of stored threads takes, with 100 and with 10,000. Usage: npm run bench -- listing
 import { Listing } from "../../src/rollout/listing.ts";
+import { ServerClient } from "../support/app-server.ts";
 import { cleanUp } from "../support/cleanup.ts";
 import { rolloutsIn, storeThread } from "../support/rollouts.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
@@ -20,6 +21,11 @@ const MEASURES = {
   "By creation, as the server's `thread/list` orders by default": (box) =>
     new Listing(box.codexHome).page({ sortKey: "created_at" }),
   "By last change": (box) => new Listing(box.codexHome).page({}),
+  async "The server's `thread/list`, with a `cwd` that no thread has"(box) {
+    const client = await ServerClient.onStdio(box).greet();
+    await client.request("thread/list", { cwd: box.home });
+    client.child.kill("SIGKILL");
+  },
   async "From launching `codex resume`, which orders by last change"(box) {
     const screen = new Screen(box, { args: ["resume"] });
     await shown(screen, "a title");

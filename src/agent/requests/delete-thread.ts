@@ -1,15 +1,15 @@
 // Deleting a thread removes its text, and that of its sub-agents, from every place where codEx or Codex keeps it.
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
 import type { Host } from "../../host/host.ts";
-import { expandHome } from "../../host/paths.ts";
 import { SnapshotWorker } from "../../rewind/snapshot-worker.ts";
 import { storesBeside, workspaceOf } from "../../rewind/workspace.ts";
 import { deleteFiles, filesToDelete } from "../../rollout/archive.ts";
 import { type Erasure, eraseFromDatabases } from "../../rollout/codex-databases.ts";
+import { databaseFolders } from "../../rollout/codex-index.ts";
 import { rolloutFiles } from "../../rollout/files.ts";
 import { lockThread } from "../../rollout/lock.ts";
 import { forgetName } from "../../rollout/names.ts";
@@ -27,13 +27,8 @@ async function deleteSnapshots(host: Host, config: Config, threadId: string): Pr
   }
 }
 
-/** Codex's databases are in its home, unless `sqlite_home` or a variable has moved them. */
 function eraseFromCodex(host: Host, { layers }: Config, ids: string[]): Erasure {
-  const configured = [...layers.map(({ values }) => values.sqlite_home), host.env.CODEX_SQLITE_HOME];
-  const moved = configured.flatMap((path) =>
-    typeof path === "string" ? resolve(host.codexHome, expandHome(path, host.home)) : [],
-  );
-  const erasures = [...new Set([host.codexHome, ...moved])].map((folder) => eraseFromDatabases(folder, ids));
+  const erasures = databaseFolders(host, layers).map((folder) => eraseFromDatabases(folder, ids));
   return {
     wasFound: erasures.some(({ wasFound }) => wasFound),
     warnings: erasures.flatMap(({ warnings }) => warnings),

@@ -1,6 +1,7 @@
 // The requests about stored threads, loaded or not.
 
 import { resolve } from "node:path";
+import { loadConfig } from "../../config/load.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { loadImage } from "../../model/images.ts";
@@ -8,6 +9,8 @@ import type { UserInput } from "../../protocol/items.ts";
 import type { Params, Result } from "../../protocol/requests.ts";
 import type { ThreadPage, ThreadQuery } from "../../protocol/threads.ts";
 import { filesOfThread, setArchived } from "../../rollout/archive.ts";
+import { databaseFolders, indexPlace } from "../../rollout/codex-index.ts";
+import { currentFiles } from "../../rollout/files.ts";
 import { findThread } from "../../rollout/find.ts";
 import { Listing, summarise } from "../../rollout/listing.ts";
 import { storeName, tidyName } from "../../rollout/names.ts";
@@ -39,19 +42,24 @@ export class StoredThreads {
     return { ...summarise(codexHome, file), turns: transcriptOf(live.records) };
   }
 
-  async rename(threadId: string, name: string): Promise<void> {
+  async rename(threadId: string, name: string): Promise<{ warnings: string[] }> {
+    const { host } = this;
     this.listing = undefined;
     const loaded = this.threads.find(threadId);
-    if (loaded) return loaded.rename(name);
-    filesOfThread(this.host.codexHome, threadId);
-    await storeName(this.host.codexHome, threadId, tidyName(name));
+    if (loaded) return { warnings: await loaded.rename(name) };
+    filesOfThread(host.codexHome, threadId);
+    return { warnings: await storeName(host, loadConfig(host, {}).layers, threadId, tidyName(name)) };
   }
 
-  async setArchived(threadId: string, archived: boolean): Promise<void> {
-    filesOfThread(this.host.codexHome, threadId);
+  async setArchived(threadId: string, archived: boolean): Promise<{ warnings: string[] }> {
+    const { host } = this;
+    const folders = databaseFolders(host, loadConfig(host, {}).layers);
+    filesOfThread(host.codexHome, threadId);
     if (archived) await this.threads.close(threadId);
-    setArchived(this.host.codexHome, threadId, archived);
+    setArchived(host.codexHome, threadId, archived);
     this.listing = undefined;
+    const current = currentFiles(filesOfThread(host.codexHome, threadId)).get(threadId);
+    return { warnings: current ? await indexPlace(folders, current) : [] };
   }
 
   async delete(threadId: string): Promise<Result<"thread/delete">> {

@@ -86,11 +86,15 @@ export class Thread {
     return updating;
   }
 
-  async rename(given: string): Promise<void> {
+  /** Resolves to warnings about Codex's index. */
+  async rename(given: string): Promise<string[]> {
     const name = tidyName(given);
     this.name = name;
-    if (this.log.path) await storeName(this.services.host.codexHome, this.id, name);
+    const warnings = this.log.path
+      ? await storeName(this.services.host, this.settings.config.layers, this.id, name)
+      : [];
     this.emit({ type: "thread/name/updated", threadId: this.id, name });
+    return warnings;
   }
 
   /** New turns wait until the result is disposed of. */

@@ -77,7 +77,7 @@ async function importSession(scope: Scope, source: string, id: string, title: st
   }
   // Threads are ordered by this time, and an old session must not become the one that `resume --last` opens.
   utimesSync(writer.path, mtime, mtime);
-  await storeName(host.codexHome, id, title);
+  await storeName(host, [], id, title);
   recordImport(scope, source, id, title);
 }
 

@@ -72,11 +72,9 @@ export const STORED_METHODS: Methods = {
       // Sub-agents are never listed.
       if (params.parentThreadId ?? params.ancestorThreadId) return { data: [], nextCursor: null };
       const folders = [params.cwd ?? []].flat().map((cwd) => resolveLinks(resolve(hub.host.cwd, cwd)));
-      const isAmong = (wanted: string[] | null | undefined, value: string) => !wanted?.length || wanted.includes(value);
-      const isWanted = ({ cwd, modelProvider, source }: ThreadSummary) =>
-        isAmong(folders, cwd) && isAmong(params.modelProviders, modelProvider) && isAmong(params.sourceKinds, source);
       const query = {
         archived: params.archived ?? false,
+        only: { cwd: folders, modelProvider: params.modelProviders ?? [], source: params.sourceKinds ?? [] },
         oldestFirst: params.sortDirection === "asc",
         searchTerm: params.searchTerm ?? "",
         sortKey: (params.sortKey ?? "created_at") === "created_at" ? "created_at" : "updated_at",
@@ -86,7 +84,7 @@ export const STORED_METHODS: Methods = {
       let cursor = params.cursor ?? undefined;
       do {
         const page = await hub.agent.request("thread/list", { ...query, cursor, limit: limit - found.length });
-        found.push(...page.data.filter(isWanted));
+        found.push(...page.data);
         cursor = page.nextCursor ?? undefined;
         // A long search lets other clients' messages through.
         await pause();
@@ -130,13 +128,22 @@ export const STORED_METHODS: Methods = {
     },
   }),
 
+  "thread/name/set": method({
+    params: v.object({ ...OfThread, name: text }),
+    result: Nothing,
+    async run(params, { hub }) {
+      hub.warn(params.threadId, await hub.agent.request("thread/name/set", params));
+      return {};
+    },
+  }),
+
   "thread/archive": archiveOrDelete("thread/archive"),
   "thread/delete": archiveOrDelete("thread/delete"),
   "thread/unarchive": method({
     params: v.object(OfThread),
     result: v.object({ thread: Thread }),
     async run({ threadId }, { hub }) {
-      await hub.agent.request("thread/unarchive", { threadId });
+      hub.warn(threadId, await hub.agent.request("thread/unarchive", { threadId }));
       hub.notify("thread/unarchived", { threadId });
       return { thread: threadFrom(hub, await readThread(hub, threadId, false)) };
     },

@@ -29,15 +29,15 @@ export async function compact({ agent, thread }: Ui): Promise<void> {
 export async function rename(ui: Ui, given: string): Promise<void> {
   const name = given || (await askText(ui, { title: "Name this thread", initial: ui.thread.name ?? "" }));
   if (name === undefined) return;
-  await ui.agent.request("thread/name/set", { threadId: ui.thread.id, name });
+  ui.warnOnce((await ui.agent.request("thread/name/set", { threadId: ui.thread.id, name })).warnings);
   ui.notice(`The thread is now named ${name}.`);
 }
 
 export async function archive(ui: Ui): Promise<void> {
   const subtitle = "It moves to the Archived list of `codex resume`.";
   if (!(await confirm(ui, { title: "Archive this thread?", subtitle, yes: "Yes, archive it and exit" }))) return;
-  await ui.agent.request("thread/archive", { threadId: ui.thread.id });
-  ui.quit(`Archived thread ${ui.thread.id}.`);
+  const { warnings } = await ui.agent.request("thread/archive", { threadId: ui.thread.id });
+  ui.quit([`Archived thread ${ui.thread.id}.`, ...warnings].join("\n"));
 }
 
 export async function remove(ui: Ui): Promise<void> {

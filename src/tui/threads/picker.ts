@@ -189,9 +189,11 @@ export class Picker implements View {
 
   private async toggleArchived(thread: ThreadSummary): Promise<void> {
     if (thread.id === this.options.openThread) throw new UserError("That thread is open. Use /archive for it.");
-    await this.screen.agent.request(thread.archived ? "thread/unarchive" : "thread/archive", { threadId: thread.id });
+    const how = thread.archived ? "thread/unarchive" : "thread/archive";
+    const { warnings } = await this.screen.agent.request(how, { threadId: thread.id });
     this.results.threads = this.results.threads.filter((each) => each !== thread);
     this.scroll(0);
     this.screen.redraw();
+    if (warnings.length > 0) throw new UserError(warnings.join(" "));
   }
 }
