@@ -4,7 +4,7 @@ import type { Config } from "./config.ts";
 import { findUnknownKey } from "./known-keys.ts";
 import type { Layer } from "./layer.ts";
 import { aboutKey } from "./place.ts";
-import { LOCAL_PROVIDERS, RESERVED_PROVIDERS, type Settings } from "./schema.ts";
+import { BEDROCK, LOCAL_PROVIDERS, RESERVED_PROVIDERS, type Settings } from "./schema.ts";
 import { valueAt } from "./table.ts";
 import { droppedKeys } from "./validate.ts";
 
@@ -23,14 +23,14 @@ export function checkProviders(
     if (provider.auth)
       provider.auth.cwd ??= layers.findLast(({ values }) => valueAt(values, [...path, "auth"]))?.folder;
   }
-  // Codex fills in Bedrock's address and signs its requests. Without that, they would go to the wrong place.
+  // Codex fills in the addresses of Bedrock's other endpoints. Without one, requests would go to the wrong place.
   const usable = Object.keys(providers).filter((id) => !id.startsWith("amazon-bedrock") || providers[id]?.base_url);
-  const choices = [...new Set(["openai", ...LOCAL_PROVIDERS, ...usable])];
+  const choices = [...new Set(["openai", BEDROCK, ...LOCAL_PROVIDERS, ...usable])];
   if (!choices.includes(chosen)) {
     throw new UserError(aboutKey(layers, ["model_provider"], `must be one of ${choices.join(", ")}, not "${chosen}".`));
   }
   // Without an address, requests go to OpenAI. A mistyped key must not send it another provider's key and prompts.
-  const provider = providers[chosen];
+  const provider = chosen === BEDROCK ? undefined : providers[chosen];
   if (provider && !provider.base_url && !provider.requires_openai_auth && provider.env_key !== "OPENAI_API_KEY") {
     throw new UserError(aboutKey(layers, ["model_providers", chosen, "base_url"], "is missing."));
   }

@@ -22,6 +22,7 @@ export const FeaturesSchema = table({
   unified_exec_tty: feature(true),
   write_stdin_approval: feature(true),
   view_image: feature(true),
+  image_generation: feature(true),
   hooks: feature(true),
   plugins: feature(true),
   sleep_tool: feature(true),

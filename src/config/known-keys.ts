@@ -41,7 +41,7 @@ const KNOWN_KEYS: Record<string, string> = {
     guardian_native_action_framing guardian_native_multi_agent_history guardian_nested_approval_context
     guardian_node_repl_transcript_images guardian_recorded_items guardian_reuse_parent_compaction
     guardian_root_handoff_context guardian_trust_orchestrator_connectors guardianv2 guardianv2_decisions_comparison
-    guardianv3 hide_model_catalog_in_context image_detail_original image_generation image_generation_animation
+    guardianv3 hide_model_catalog_in_context image_detail_original image_generation_animation
     image_resize_notice imagegenext in_app_browser in_app_chat in_app_dictation in_app_local_automation in_app_updates
     in_app_voice incremental_exec_tools incremental_tools incremental_tools_legacy incremental_tools_legacy_gcp
     instant_interrupt interrupt_on_cancel item_ids js_repl js_repl_tools_only local_thread_store_compression
@@ -88,8 +88,8 @@ const KNOWN_KEYS: Record<string, string> = {
     extract_model generate_memories max_raw_memories_for_consolidation max_rollout_age_days max_rollouts_per_startup
     max_unused_days min_rate_limit_remaining_percent min_rollout_idle_hours no_memories_if_mcp_or_web_search
     use_memories version`,
-  "model_providers.*": `aws capabilities credential_file gateway_oauth location project_id
-    supports_standalone_web_search supports_websockets usage_url websocket_connect_timeout_ms`,
+  "model_providers.*": `capabilities credential_file gateway_oauth location project_id
+    supports_standalone_web_search usage_url`,
   "model_providers.*.auth": "refresh_interval_ms",
   orchestrator: "mcp skills",
   otel: `environment exporter headers_helper headers_helper_refresh_interval_ms log_agent_responses

@@ -17,6 +17,8 @@ const choice = <const T extends string[]>(...choices: T) => v.optional(v.picklis
 
 export const WEB_SEARCH_MODES = ["disabled", "cached", "indexed", "live"] as const;
 export const LOCAL_PROVIDERS = ["ollama", "lmstudio", "llamacpp"];
+export const CHATGPT_URL = "https://chatgpt.com/backend-api/";
+export const BEDROCK = "amazon-bedrock";
 /** The providers that config.toml cannot redefine. */
 export const RESERVED_PROVIDERS = ["openai", "ollama", "lmstudio"];
 
@@ -37,6 +39,9 @@ export const ProviderSchema = table({
   request_max_retries: v.optional(count, 4),
   stream_max_retries: v.optional(count, 5),
   stream_idle_timeout_ms: v.optional(count, 300_000),
+  aws: v.optional(table({ region: text, profile: text })),
+  supports_websockets: flag(false),
+  websocket_connect_timeout_ms: v.optional(count, 15_000),
 });
 
 const access = v.pipe(
@@ -96,7 +101,7 @@ export const SettingsSchema = v.object({
   model_providers: v.optional(tableOf(ProviderSchema), {}),
   oss_provider: text,
   openai_base_url: text,
-  chatgpt_base_url: v.optional(v.string(), "https://chatgpt.com/backend-api/"),
+  chatgpt_base_url: v.optional(v.string(), CHATGPT_URL),
   model_catalog_json: text,
   model_reasoning_effort: text,
   plan_mode_reasoning_effort: text,

@@ -156,6 +156,10 @@ export class TextPrinter implements Printer {
       case "imageView":
         this.heading(`viewed ${this.shortPath(item.path)}`);
         break;
+      case "imageGeneration":
+        if (item.status === "failed") this.line("image generation failed", "red");
+        else this.heading(`generated ${item.savedPath ?? "an image"}`);
+        break;
       case "webSearch":
         this.heading(`searched the web: ${item.query}`);
         break;

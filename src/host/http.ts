@@ -59,15 +59,25 @@ function toHeaders(given: Record<string, string>): Headers {
   return headers;
 }
 
+/** Readies any request, a WebSocket's too: the user's CA is trusted, the headers are checked and the proxy is chosen. */
+export async function prepareRoute(
+  url: URL,
+  headers: Record<string, string>,
+  env: Env,
+): Promise<{ headers: Headers; proxy: string | undefined }> {
+  if (url.protocol === "https:") await trustCustomAuthority(env);
+  return { proxy: proxyOf(url, env)?.href, headers: toHeaders(headers) };
+}
+
 /** Resolves for any status, with the body unread. There is no time limit but the signal's. */
 export async function httpRequest(url: URL, request: HttpRequest, env: Env): Promise<Response> {
-  if (url.protocol === "https:") await trustCustomAuthority(env);
-  const bunOptions: BunFetchRequestInit = { proxy: proxyOf(url, env)?.href ?? false, timeout: false };
+  const { headers, proxy } = await prepareRoute(url, request.headers, env);
+  const bunOptions: BunFetchRequestInit = { proxy: proxy ?? false, timeout: false };
   try {
     return await ofetch.raw(url.href, {
       ...(bunOptions as object),
       ...request,
-      headers: toHeaders(request.headers),
+      headers,
       redirect: "manual",
       responseType: "stream",
       ignoreResponseError: true,

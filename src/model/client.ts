@@ -1,26 +1,21 @@
 // One attempt at one model request. It ends with a `completed` event or throws, and never waits without limit.
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
-import { bodyOf, type HttpRequest, httpRequest, sizeGuard } from "../host/http.ts";
-import type { Access } from "./auth/access.ts";
+import { type Access, secretsOf } from "./auth/access.ts";
 import type { RemoteCatalog } from "./catalog/remote-catalog.ts";
 import type { Connection } from "./connection.ts";
-import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
+import { type Exchange, type Reply, TURN_STATE } from "./exchange.ts";
+import { ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
+import { HttpTransport } from "./http-transport.ts";
 import { OllamaContextCheck } from "./local/ollama-context.ts";
 import { checkPromptFits } from "./local/window.ts";
 import type { Provider } from "./providers.ts";
 import { limitsIn } from "./rate-limits.ts";
 import { Server } from "./server.ts";
-import { eventData } from "./wires/event-stream.ts";
+import type { WebSocketTransport } from "./websocket/transport.ts";
 import { WIRES } from "./wires/index.ts";
-import { requestJson } from "./wires/request-json.ts";
 import { serviceTier } from "./wires/request-parts.ts";
 import type { ModelEvent, Prompt, Wire } from "./wires/wire.ts";
-
-const TURN_STATE = "x-codex-turn-state";
-/** How long the next request waits for the last one's connection. Opening another takes about as long. */
-const DRAIN_WAIT_MS = 60;
-const DRAIN_LIMIT_MS = 1000;
 
 /** A gateway's prefix or a snapshot's date does not make another model. */
 function isSameModel(a: string, b: string): boolean {
@@ -32,9 +27,9 @@ export class ModelClient {
   readonly provider: Provider;
   readonly server: Server;
   private readonly ollamaContext: OllamaContextCheck;
-  /** The first turn-state header of the turn. Sending it back keeps the turn on the same backend. */
+  private readonly http: HttpTransport;
+  private webSocket: WebSocketTransport | undefined;
   private turnState: { turnId: string; value: string } | undefined;
-  private draining: Promise<void> | undefined;
 
   constructor(
     readonly connection: Connection,
@@ -44,93 +39,112 @@ export class ModelClient {
     this.provider = connection.provider;
     this.server = new Server(connection);
     this.ollamaContext = new OllamaContextCheck(this.server);
+    this.http = new HttpTransport(connection);
   }
 
   /** `onSent` is the moment to start slow work that the reply will need: the model is busy from then on. */
   async *stream(prompt: Prompt, signal: AbortSignal, onSent?: () => void): AsyncGenerator<ModelEvent> {
     checkPromptFits(prompt);
     const noteTokens = prompt.model.cuts_prompts ? await this.ollamaContext.check(prompt, signal) : undefined;
-    const { credentials, caller } = this.connection;
     const access = await this.connection.routedAccess(signal);
     const cookies = this.connection.cookiesFor(access);
     const wire = WIRES[this.provider.wire_api];
     const url = this.connection.url(wire.path, access);
-    const { headers, body } = this.encode(wire, prompt, access);
-    if (this.draining) await Promise.race([this.draining, Bun.sleep(DRAIN_WAIT_MS)]);
+    const body = wire.body(prompt, this.config);
     signal.throwIfAborted();
     const idleMs = this.provider.stream_idle_timeout_ms;
-    const connection = new AbortController();
-    const abort = () => connection.abort();
-    const idle = setTimeout(abort, idleMs);
-    signal.addEventListener("abort", abort);
+    const silence = new AbortController();
+    const idle = setTimeout(() => {
+      const message = `${url.origin} sent nothing for ${idleMs / 1000} s (stream_idle_timeout_ms)`;
+      silence.abort(new ModelFailure("stream", message));
+    }, idleMs);
+    const notices: ModelEvent[] = [];
+    let renewal: Promise<void> | undefined;
+    let isSent = false;
+    let reply: Reply | undefined;
     let isComplete = false;
-    let response: Response | undefined;
     try {
-      const request = { headers: { ...cookies?.headerFor(url), ...headers }, body, signal: connection.signal };
-      const pending = httpRequest(url, { method: "POST", ...request }, caller.host.env);
-      if (onSent) setTimeout(onSent, 1);
-      response = await pending;
-      cookies?.keep(url, response.headers);
-      const renewal = this.catalog?.renew(response.headers.get("x-models-etag"));
-      yield* this.readHeaders(response.headers, prompt);
-      if (!response.ok) {
-        if (response.status === 401) credentials.rejected?.(access);
-        // The failure may end the process, and a model that the cached catalogue still lists may be its cause.
-        if (response.status === 400 || response.status === 404) await renewal;
-        throw httpFailure(response, await bodyOf(response), url);
-      }
-      const guard = sizeGuard(response);
-      const data = eventData(response.body?.values({ preventCancel: true }) ?? null, (chunk) => {
-        guard(chunk);
-        idle.refresh();
+      reply = await this.send(prompt, {
+        url,
+        access,
+        headers: { ...cookies?.headerFor(url), ...this.headers(wire, prompt, access) },
+        body,
+        signal: AbortSignal.any([signal, silence.signal]),
+        onSent() {
+          if (onSent && !isSent) setTimeout(onSent, 1);
+          isSent = true;
+        },
+        onActivity: () => idle.refresh(),
+        onHeaders: (headers) => {
+          cookies?.keep(url, headers);
+          renewal = this.catalog?.renew(headers.get("x-models-etag"));
+          notices.push(...this.readHeaders(headers, prompt));
+        },
+        onRateLimits: (rateLimits) => notices.push({ type: "rateLimits", rateLimits }),
       });
-      for await (const event of wire.read(data, prompt.model)) {
+      yield* notices.splice(0);
+      for await (const event of wire.read(reply.data, prompt.model)) {
         if (event.type === "completed" && event.usage?.inputTokens) noteTokens?.(event.usage.inputTokens);
         isComplete = event.type === "completed";
+        yield* notices.splice(0);
         yield event;
         if (isComplete) return;
       }
-      const type = response.headers.get("content-type") ?? "";
-      const hint = type.startsWith("text/event-stream") ? "" : `; it sent ${type || "untyped data"}, so check base_url`;
-      throw new ModelFailure("stream", `${url.origin} closed the stream before the reply was complete${hint}`);
+      const message = `${url.origin} closed the stream before the reply was complete${reply.hint ?? ""}`;
+      throw new ModelFailure("stream", message);
     } catch (error) {
       signal.throwIfAborted();
-      if (error instanceof ModelFailure) error.message = withoutSecrets(error.message, [access.token]);
-      if (error instanceof UserError) throw error;
-      if (connection.signal.aborted) {
-        throw new ModelFailure("stream", `${url.origin} sent nothing for ${idleMs / 1000} s (stream_idle_timeout_ms)`);
+      yield* notices;
+      if (error instanceof ModelFailure) {
+        error.message = withoutSecrets(error.message, secretsOf(access));
+        if (error.status === 401) this.connection.credentials.rejected?.(access);
+        // The failure may end the process, and a model that the cached catalogue still lists may be its cause.
+        if (error.status === 400 || error.status === 404) await renewal;
       }
-      throw transportFailure(error, url, response !== undefined);
+      if (error instanceof UserError) throw error;
+      silence.signal.throwIfAborted();
+      throw transportFailure(error, url, reply !== undefined);
     } finally {
       clearTimeout(idle);
-      signal.removeEventListener("abort", abort);
-      if (isComplete && response?.body) this.draining = this.drain(response.body, abort);
-      else abort();
+      reply?.finish(isComplete);
     }
   }
 
-  /** A connection can be used again only once its response has ended, which may be a moment after the last event. */
-  private async drain(body: ReadableStream, abort: () => void): Promise<void> {
-    const limit = setTimeout(abort, DRAIN_LIMIT_MS).unref();
-    await body.pipeTo(new WritableStream()).catch(abort);
-    clearTimeout(limit);
-    this.draining = undefined;
+  /** Closes the WebSocket, if there is one. A later request opens another. */
+  close(): void {
+    this.webSocket?.close();
   }
 
-  private encode(wire: Wire, prompt: Prompt, access: Access): Pick<HttpRequest, "headers" | "body"> {
-    const body = requestJson(wire.body(prompt, this.config));
-    const headers: Record<string, string> = {
-      accept: "text/event-stream",
-      "content-type": "application/json",
+  private async send({ purpose, tools }: Prompt, exchange: Exchange): Promise<Reply> {
+    const { connection } = this;
+    const isCompressed = this.isChatGpt(exchange.access) && this.config.features.enable_request_compression;
+    // Nothing follows a question that is asked without tools, such as for a title, so a socket would save nothing.
+    const isAside = purpose === "turn" && tools.length === 0;
+    if (!connection.usesWebSocket || isAside || exchange.access.sign) return this.http.send(exchange, isCompressed);
+    const { WebSocketTransport } = await import("./websocket/transport.ts");
+    this.webSocket ??= new WebSocketTransport(connection);
+    if (this.webSocket.isBusy) return this.http.send(exchange, isCompressed);
+    const overSocket = await this.webSocket.send(exchange);
+    if (overSocket) return overSocket;
+    const reply = await this.http.send(exchange, isCompressed);
+    // Sockets are given up only where HTTP works, since an outage or an expired token stops both.
+    connection.usesWebSocket = false;
+    return reply;
+  }
+
+  private isChatGpt({ isChatGpt = false }: Access): boolean {
+    return isChatGpt && this.provider.id === "openai";
+  }
+
+  private headers(wire: Wire, prompt: Prompt, access: Access): Record<string, string> {
+    const tier = serviceTier(prompt.model, this.config);
+    const routingHint = `model=${prompt.model.slug}${tier ? `;tier=${tier}` : ""}`;
+    return {
       ...wire.headers(prompt),
       ...(this.turnState?.turnId === prompt.turnId && { [TURN_STATE]: this.turnState.value }),
       ...this.connection.headers(access),
+      ...(this.isChatGpt(access) && { "x-codex-routing-hint": routingHint }),
     };
-    if (!access.isChatGpt || this.provider.id !== "openai") return { headers, body };
-    const tier = serviceTier(prompt.model, this.config);
-    headers["x-codex-routing-hint"] = `model=${prompt.model.slug}${tier ? `;tier=${tier}` : ""}`;
-    if (!this.config.features.enable_request_compression) return { headers, body };
-    return { headers: { ...headers, "content-encoding": "zstd" }, body: Bun.zstdCompressSync(body) };
   }
 
   private *readHeaders(headers: Headers, { turnId, model }: Prompt): Generator<ModelEvent> {

@@ -1,6 +1,6 @@
 // Builds the address and the headers of any request to one provider, with the current credentials.
 import type * as v from "valibot";
-import type { Access } from "./auth/access.ts";
+import { type Access, secretsOf } from "./auth/access.ts";
 import { type Credentials, credentialsFor } from "./auth/credentials.ts";
 import type { Caller } from "./auth/login.ts";
 import { ModelFailure } from "./failures.ts";
@@ -13,10 +13,13 @@ export class Connection {
   readonly credentials: Credentials;
   /** The namespaces of the reserved tools whose schemas the provider has refused. */
   readonly refusedNamespaces = new Set<string>();
+  /** This turns false once WebSockets have proved not to work. */
+  usesWebSocket: boolean;
 
   constructor(readonly caller: Caller) {
     this.provider = chooseProvider(caller.settings, caller.host.env);
     this.credentials = credentialsFor(this.provider, caller);
+    this.usesWebSocket = this.provider.supports_websockets && this.provider.wire_api === "responses";
   }
 
   url(path: string, { baseUrl }: Access): URL {
@@ -57,7 +60,11 @@ export class Connection {
       const call = describe(access);
       const headers = { ...call.headers, ...cookies?.headerFor(call.url), ...this.headers(access) };
       try {
-        const reply = await callJson(this.caller, { ...call, headers, secrets: [access.token], signal }, schema);
+        const reply = await callJson(
+          this.caller,
+          { ...call, headers, secrets: secretsOf(access), sign: access.sign, signal },
+          schema,
+        );
         cookies?.keep(call.url, reply.headers);
         return reply;
       } catch (error) {

@@ -90,8 +90,11 @@ export function streamFailure(error: unknown): ModelFailure {
   return classify("The model failed", details, details.code === "server_is_overloaded" ? "fatal" : "stream");
 }
 
-export function httpFailure(response: Response, body: string, url: URL): ModelFailure {
-  const { status, headers } = response;
+export function httpFailure(
+  { status, headers }: Pick<Response, "status" | "headers">,
+  body: string,
+  url: URL,
+): ModelFailure {
   const lead = `HTTP ${status} from ${url.origin}${url.pathname}`;
   if (status >= 300 && status < 400) {
     return new ModelFailure("fatal", `${lead}: redirects are not followed. Set base_url to the final address.`);

@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { bodyOf, httpRequest } from "../host/http.ts";
 import { VERSION } from "../host/identity.ts";
+import type { Access } from "./auth/access.ts";
 import type { Caller } from "./auth/login.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
 import { requestJson } from "./wires/request-json.ts";
@@ -16,6 +17,7 @@ export interface JsonCall {
   body?: object | URLSearchParams;
   /** What the request holds that no message may repeat. */
   secrets?: (string | undefined)[];
+  sign?: Access["sign"];
   signal?: AbortSignal;
   timeLimitMs?: number;
 }
@@ -40,9 +42,11 @@ export async function sendJson(caller: Caller, call: JsonCall, signal: AbortSign
   const { type, text: body } = encode(call.body);
   const headers = { accept: "*/*", ...callerHeaders(caller), ...(type && { "content-type": type }), ...call.headers };
   const request = { method: body ? "POST" : "GET", headers, body, signal } as const;
-  const response = await httpRequest(url, request, caller.host.env).catch((error: unknown) => {
-    throw signal.aborted || error instanceof UserError ? error : transportFailure(error, url, false);
-  });
+  const response = await httpRequest(url, call.sign ? await call.sign(url, request) : request, caller.host.env).catch(
+    (error: unknown) => {
+      throw signal.aborted || error instanceof UserError ? error : transportFailure(error, url, false);
+    },
+  );
   if (response.ok) return response;
   throw httpFailure(response, withoutSecrets(await bodyOf(response), secrets), url);
 }

@@ -1,7 +1,7 @@
 // Where model requests go.
 import * as v from "valibot";
 import type { McpServerSettings } from "../config/mcp-server.ts";
-import { ProviderSchema, type ProviderSettings, type Settings } from "../config/schema.ts";
+import { BEDROCK, ProviderSchema, type ProviderSettings, type Settings } from "../config/schema.ts";
 import { UserError } from "../host/errors.ts";
 import type { Env } from "../host/host.ts";
 import { VERSION } from "../host/identity.ts";
@@ -12,6 +12,9 @@ export interface Provider extends ProviderSettings {
 }
 
 export const OPENAI_URL = "https://api.openai.com/v1";
+/** The region is filled in with the credentials, since it may come from the same profile. */
+export const BEDROCK_URL = "https://bedrock-mantle.REGION.api.aws/openai/v1";
+export const BEDROCK_KEY_VARIABLE = "AWS_BEARER_TOKEN_BEDROCK";
 
 export function parseHttpUrl(text: string): URL | undefined {
   const url = URL.parse(text);
@@ -20,11 +23,19 @@ export function parseHttpUrl(text: string): URL | undefined {
 
 function builtInProviders(settings: Settings, env: Env): Record<string, v.InferInput<typeof ProviderSchema>> {
   const local = (port: number) => env.CODEX_OSS_BASE_URL || `http://localhost:${env.CODEX_OSS_PORT || port}/v1`;
+  const bedrock = settings.model_providers[BEDROCK];
   return {
+    [BEDROCK]: {
+      ...bedrock,
+      name: "Amazon Bedrock",
+      base_url: bedrock?.base_url || BEDROCK_URL,
+      requires_openai_auth: false,
+    },
     openai: {
       name: "OpenAI",
       base_url: settings.openai_base_url,
       requires_openai_auth: true,
+      supports_websockets: true,
       http_headers: { version: VERSION },
       env_http_headers: { "openai-organization": "OPENAI_ORGANIZATION", "openai-project": "OPENAI_PROJECT" },
     },
@@ -77,5 +88,5 @@ export function credentialVariables(settings: Settings, moreServers: McpServerSe
     ...(server?.bearer_token_env_var ? [server.bearer_token_env_var] : []),
     ...Object.values(server?.env_http_headers ?? {}),
   ]);
-  return ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", ...configured, ...ofServers];
+  return ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", BEDROCK_KEY_VARIABLE, ...configured, ...ofServers];
 }

@@ -1,4 +1,6 @@
-// How much of a plan's allowance is used, as every reply's headers tell.
+// How much of a plan's allowance is used, as every reply tells: in its headers, or over a WebSocket in an event.
+import * as v from "valibot";
+import { maybe } from "../host/lenient.ts";
 import type { LimitWindow, RateLimits } from "../protocol/account.ts";
 
 export function limitsIn(headers: Headers): RateLimits | undefined {
@@ -25,4 +27,33 @@ export function limitsIn(headers: Headers): RateLimits | undefined {
       }
     : null;
   return primary || secondary || credits ? { primary, secondary, credits } : undefined;
+}
+
+const EventWindow = maybe(
+  v.object({ used_percent: v.number(), window_minutes: maybe(v.number()), reset_at: maybe(v.number()) }),
+);
+const LimitsEvent = v.object({
+  rate_limits: maybe(v.object({ primary: EventWindow, secondary: EventWindow })),
+  credits: maybe(v.object({ has_credits: v.boolean(), unlimited: v.boolean(), balance: maybe(v.string()) })),
+});
+
+function windowOf(given: v.InferOutput<typeof EventWindow>): LimitWindow | null {
+  if (!given) return null;
+  return {
+    usedPercent: given.used_percent,
+    windowDurationMins: given.window_minutes ?? null,
+    resetsAt: given.reset_at ?? null,
+  };
+}
+
+export function limitsInEvent(event: object): RateLimits | undefined {
+  const { rate_limits: windows, credits } = v.parse(LimitsEvent, event);
+  if (!windows && !credits) return undefined;
+  return {
+    primary: windowOf(windows?.primary),
+    secondary: windowOf(windows?.secondary),
+    credits: credits
+      ? { hasCredits: credits.has_credits, unlimited: credits.unlimited, balance: credits.balance ?? null }
+      : null,
+  };
 }

@@ -2,6 +2,7 @@
 
 import * as v from "valibot";
 import { maybe } from "../host/lenient.ts";
+import { secretsOf } from "./auth/access.ts";
 import type { Connection } from "./connection.ts";
 import { ModelFailure } from "./failures.ts";
 import { callJson, type JsonCall, sendJson } from "./json-call.ts";
@@ -73,7 +74,8 @@ export class Server {
       url: connection.url(path, access),
       headers: connection.headers(access),
       body,
-      secrets: [access.token],
+      secrets: secretsOf(access),
+      sign: access.sign,
       signal,
     };
   }

@@ -92,6 +92,13 @@ export const ThreadItem = v.variant("type", [
   }),
   item("functionCallOutput", OutsideOutput.entries),
   item("imageView", { path: text }),
+  item("imageGeneration", {
+    status: v.picklist(["in_progress", "completed", "failed"]),
+    revisedPrompt: v.nullable(text),
+    /** The picture in base64. */
+    result: text,
+    savedPath: v.optional(text),
+  }),
   item("webSearch", { query: text }),
   item("contextCompaction", {}),
 ]);

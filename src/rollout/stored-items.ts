@@ -18,6 +18,9 @@ const status = v.pipe(
 const json = v.custom<JsonObject>((value) => typeof value === "object" && value !== null);
 const questions = maybe(v.array(v.object({ title: text, options: maybe(v.array(text)) })));
 
+/** Codex stores a generated image as an item of the type `Extension`, with this kind. */
+const IMAGE_GENERATION = "image_gen.generation";
+
 const storePath = (path: string): string => pathToFileURL(path).href;
 
 function loadPath(stored: string): string {
@@ -180,6 +183,20 @@ const ITEMS: { [Type in ThreadItem["type"]]: Codec<Fields<Type>> } = {
     ({ path }) => ({ path: loadPath(path) }),
     ({ path }) => ({ path: storePath(path) }),
   ),
+  imageGeneration: codec(
+    v.object({
+      kind: v.literal(IMAGE_GENERATION),
+      status: text,
+      revisedPrompt: v.nullish(text, null),
+      result: v.nullish(text, ""),
+      savedPath: maybe(text),
+    }),
+    ({ kind: _, status, ...rest }): Fields<"imageGeneration"> => ({
+      status: status === "completed" ? status : "failed",
+      ...rest,
+    }),
+    (item) => ({ kind: IMAGE_GENERATION, ...item }) as const,
+  ),
   webSearch: codec(
     v.object({ query: text }),
     ({ query }) => ({ query }),
@@ -188,7 +205,8 @@ const ITEMS: { [Type in ThreadItem["type"]]: Codec<Fields<Type>> } = {
   contextCompaction: verbatim({}),
 };
 
-const storedType = (type: string): string => type.charAt(0).toUpperCase() + type.slice(1);
+const storedType = (type: string): string =>
+  type === "imageGeneration" ? "Extension" : type.charAt(0).toUpperCase() + type.slice(1);
 const TYPES = new Map(Object.keys(ITEMS).map((type) => [storedType(type), type as ThreadItem["type"]]));
 
 export const StoredItem = v.looseObject({ type: text, id: text });

@@ -37,7 +37,15 @@ export interface SandboxPolicy extends PathPolicy {
 }
 
 /** The parts of $CODEX_HOME that commands read or run. The rest is hidden. */
-const SHARED_IN_CODEX_HOME = ["skills", "plugins", "hook_outputs", "packages", "worktrees", "AGENTS.md"];
+const SHARED_IN_CODEX_HOME = [
+  "skills",
+  "plugins",
+  "hook_outputs",
+  "generated_images",
+  "packages",
+  "worktrees",
+  "AGENTS.md",
+];
 /** These files may be links to elsewhere, such as a repository of dotfiles. */
 const SECRETS_IN_CODEX_HOME = ["auth.json", ".credentials.json", ".env"];
 const CONTROLS_IN_CODEX_HOME = ["config.toml", "hooks.json", "rules"];

@@ -41,10 +41,10 @@ export interface PatchAction {
   finish(report: string): ToolResult;
 }
 
-/** The path has its links resolved. */
+/** The paths have their links resolved. */
 export interface ReadAction {
-  does: "readFile";
-  path: string;
+  does: "readFiles";
+  paths: string[];
   finish(): Promise<ToolResult>;
 }
 

@@ -33,6 +33,8 @@ export interface Fitting {
 export interface CallContext {
   /** The call's id in the transcript. */
   itemId: string;
+  /** The provider's id for the call, if the model has made it directly. */
+  callId?: string;
   /** The signal fires when the call must stop: on an interrupt, and at the latest when its turn ends. */
   signal: AbortSignal;
   /** A script makes this call, and takes its `value` as data. That is whole, or the call fails. */

@@ -14,6 +14,7 @@ import { multiAgentTools } from "./agents/multi-agent.ts";
 import { applyPatchTool } from "./apply-patch.ts";
 import { currentTimeTool, sleepTool } from "./clock.ts";
 import type { CodeMode } from "./code-mode/code-mode.ts";
+import { type GenerateImage, generateImageTool } from "./generate-image.ts";
 import { type RequestPermissions, requestPermissionsTool } from "./request-permissions.ts";
 import { type AskUser, requestUserInputAsyncTool, requestUserInputTool } from "./request-user-input.ts";
 import { sendMessageToUserTool } from "./send-message-to-user.ts";
@@ -31,6 +32,8 @@ interface ToolServices {
   team(): Promise<Team>;
   goals(): Promise<Goals>;
   searchWeb: SearchWeb;
+  /** This is absent without a ChatGPT plan. */
+  generateImage: GenerateImage | undefined;
   requestPermissions: RequestPermissions;
   /** This is absent where the model may not ask. */
   askUser: AskUser | undefined;
@@ -38,15 +41,21 @@ interface ToolServices {
 
 export function builtInTools(config: Config, model: ModelInfo, services: ToolServices): Tool[] {
   const { features, settings, cwd } = config;
-  const { shells, team, goals, askUser } = services;
+  const { shells, team, goals, askUser, generateImage } = services;
   const supports = (name: string) => model.experimental_supported_tools.includes(name);
   const asksWithoutWaiting = supports("request_user_input_async") || supports("send_user_message_async");
+  const seesImages = model.input_modalities.includes("image");
   const subAgents = teamVersion(config, model);
   return [
     features.shell_tool && execCommandTool(config, shells, services.flavour),
     features.shell_tool && writeStdinTool(config, shells),
     applyPatchTool(cwd, shells),
-    features.view_image && model.input_modalities.includes("image") && viewImageTool(cwd, shells),
+    features.view_image && seesImages && viewImageTool(cwd, shells),
+    features.image_generation &&
+      seesImages &&
+      !model.unlisted &&
+      generateImage &&
+      generateImageTool(cwd, shells, generateImage),
     searchesByTool(config, model) && webSearchTool(services.searchWeb, model),
     settings.tools.update_plan.enabled && updatePlanTool,
     settings.tools.experimental_request_user_input.enabled && askUser && requestUserInputTool(askUser),

@@ -22,6 +22,6 @@ export const viewImageTool = (cwd: string, shells: Shells): Tool =>
         context.report({ type: "item/completed", item: { type: "imageView", id: context.itemId, path } });
         return { output: [{ type: "input_image", ...image }], value: image };
       }
-      return { does: "readFile", path, finish };
+      return { does: "readFiles", paths: [path], finish };
     },
   });

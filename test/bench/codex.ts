@@ -1,9 +1,11 @@
 // codEx beside the Codex release that it stands in for. Usage: npm run bench -- codex [PART…]
 import { EXECUTABLE } from "../support/box.ts";
 import { js, patchText, say } from "../support/model.ts";
+import { relayTo } from "../support/network.ts";
 import { IS_OFFLINE, startOffline } from "../support/offline.ts";
 import { installCodex } from "../support/peers.ts";
 import { trustedBox } from "../support/screen.ts";
+import { WebSocketModel } from "../support/websocket-model.ts";
 import { chatFigure } from "./shared/figures.ts";
 import { alternately, enter, mb, median, ms, ratio, runParts, table, timed } from "./shared/measure.ts";
 import { descendantsOf, memoryOf, peakUntilExit } from "./shared/processes.ts";
@@ -75,7 +77,30 @@ const part =
     row(name, format(ours), format(theirs), ratio(ours, theirs));
   };
 
+/** Counts every byte that the program writes to the model's socket, its handshake included. */
+const uploadIn = (perMessageDeflate) => async (box) => {
+  const model = new WebSocketModel({}, { perMessageDeflate });
+  const relay = await relayTo(model);
+  box.model = Object.assign(model, { url: `${relay.origin}/v1` });
+  box.configure({ model: "", config: CONFIG, provider: "supports_websockets = true" });
+  await waits(
+    box,
+    Array.from({ length: STEPS }, (_, n) => command(`seq ${n * 100} ${n * 100 + 20}`)),
+  );
+  if (model.handshakes.length !== 1 || model.frames.length <= STEPS) throw new Error("The turn left its one socket.");
+  return relay.uploaded;
+};
+
+const kb = (bytes) => `${(bytes / 1000).toFixed(1)} KB`;
+
 await runParts({
+  upload: part("Uploaded in a turn of 20 calls, over one WebSocket", 3, uploadIn(false), kb),
+  deflate: part(
+    "The same, if the server agrees to compression",
+    3,
+    uploadIn({ decompress: "dedicated", compress: true }),
+    kb,
+  ),
   version: part("`--version`", 41, (box) => timed(() => box.run(["--version"]))),
   request: part("From launching `exec` to its first request", 9, async (box) => (await waits(box, []))[0]),
   screen: part("From launching the chat to its first screen", 9, inChat),

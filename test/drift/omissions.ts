@@ -77,7 +77,6 @@ export const OMISSIONS = {
     "feature {api_key_cyber_access_programs,cli_daybreak}",
     "fact model_specialty",
   ],
-  "codEx does not generate images": ["feature image_generation", "tool image_gen__imagegen"],
   "Programs and codEx itself find a proxy only by its variables": [
     "flag sandbox --transparent-tcp",
     "feature system_proxy_fallback",

@@ -3,7 +3,8 @@ import { describe, expect, test } from "bun:test";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box } from "../support/box.ts";
 import { ChatGptBox, MODELS } from "../support/chatgpt.ts";
-import { call, httpError, instructionsIn } from "../support/model.ts";
+import { call, httpError, instructionsIn, ScriptedModel } from "../support/model.ts";
+import { certify, relayTo } from "../support/network.ts";
 
 const toolNames = ({ tools }) => tools.map(({ name, type }) => name ?? type);
 
@@ -119,13 +120,35 @@ describe("discovery with an API key", () => {
     expect([box.request.body.model, box.model.otherRequests.length]).toEqual(["gpt-6.3-astra", 1]);
   });
 
-  test("OpenAI's own catalogue comes from ChatGPT's backend", async () => {
+  test("a catalogue at another address gets neither the key nor the provider's headers", async () => {
+    const box = new Box();
+    const other = new ScriptedModel();
+    other.routes["/v1/catalog"] = served;
+    box.configure({ provider: `model_catalog_url = "${other.url}/catalog"\nhttp_headers.api-key = "sk-test-header"` });
+    expect(await slugsOf(box)).toEqual(["gpt-new"]);
+    expect(JSON.stringify(other.otherRequests)).not.toContain("sk-test");
+  });
+
+  test("a host in ChatGPT's place never gets an API key", async () => {
     const box = new ChatGptBox();
     box.write(`${box.codexHome}/config.toml`, `chatgpt_base_url = "${box.origin}/backend-api/"`);
     box.write(box.authPath, '{"auth_mode":"apikey","OPENAI_API_KEY":"sk-key"}');
-    box.model.routes[MODELS] = served;
+    expect(await slugsOf(box)).toContain("gpt-6.3-astra");
+    expect(box.model.otherRequests).toEqual([]);
+  });
+
+  test("OpenAI's own catalogue comes from ChatGPT's backend", async () => {
+    const box = new Box();
+    const backend = new ScriptedModel({ tls: await certify(box, "DNS:chatgpt.com") });
+    const proxy = await relayTo(backend, { isProxy: true });
+    backend.routes[MODELS] = served;
+    box.write(`${box.codexHome}/config.toml`, "");
+    Object.assign(box.env, { CODEX_API_KEY: "sk-key", HTTPS_PROXY: proxy.origin });
     expect(await slugsOf(box)).toEqual(["gpt-new"]);
-    expect(box.model.requestsTo(MODELS)[0].headers.authorization).toBe("Bearer sk-key");
+    expect([proxy.targets, backend.otherRequests[0].headers.authorization]).toEqual([
+      ["chatgpt.com:443"],
+      "Bearer sk-key",
+    ]);
   });
 
   test("an address that is no URL is named", async () => {

@@ -23,7 +23,6 @@ const DIFFERENCES = Object.entries({
   "it stamps each item with its turn and time": /^- .*internal_chat_message_metadata_passthrough/,
   "codEx does not have approvals reviewed on ChatGPT's credits": /^- .*guardian_credits_requested/,
   "codEx takes no settings from the account": /^- request .*\/wham\/settings\/user$/,
-  "codEx does not generate images": /^- .*tools\.image_gen\./,
   "codEx offers these only where there is someone to ask or something to find":
     /^- .*tools\.(request_user_input(_async)?|tool_search)\./,
   "codEx explains sub-agents in one tool, and names their models in the context": /^. .*context\.multi_agent_\w+\./,

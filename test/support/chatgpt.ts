@@ -1,7 +1,7 @@
 // A box whose scripted model also plays OpenAI's sign-in service and ChatGPT's backend.
-import { $ } from "bun";
 import { Box } from "./box.ts";
 import { httpError, ScriptedModel } from "./model.ts";
+import { certify } from "./network.ts";
 
 export const CHECK = "/backend-api/wham/accounts/check";
 export const MODELS = "/backend-api/codex/models";
@@ -63,12 +63,7 @@ export class ChatGptBox extends Box {
 
   /** Gives the account a backend of its own, which has to speak https. */
   async routeToBackend(region) {
-    await $`openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE`
-      .cwd(this.root)
-      .quiet();
-    const [key, cert] = [this.read(`${this.root}/key.pem`), this.read(`${this.root}/ca.pem`)];
-    const backend = new ScriptedModel({ tls: { key, cert } });
-    this.env.CODEX_CA_CERTIFICATE = `${this.root}/ca.pem`;
+    const backend = new ScriptedModel({ tls: await certify(this) });
     this.routeTo(backend.server.url.origin, region);
     return backend;
   }

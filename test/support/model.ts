@@ -32,7 +32,7 @@ export const outputsIn = (body) =>
 
 let serial = 0;
 
-function* eventsOf({ items = [], tokens = 100, completed, end }) {
+export function* eventsOf({ items = [], tokens = 100, completed, end }) {
   yield { type: "response.created", response: {} };
   for (const scripted of items) {
     const item = { id: `item_${++serial}`, ...scripted };

@@ -14,7 +14,7 @@ import { requestFor } from "./targets.ts";
 import { renderVerdict } from "./verdict.ts";
 
 function reviewerSettings(parent: ThreadSettings, parentThreadId: string): ThreadSettings {
-  const features = { multi_agent: false, multi_agent_v2: false };
+  const features = { multi_agent: false, multi_agent_v2: false, image_generation: false };
   const settings = deriveSettings(
     parent,
     { model: parent.config.settings.review_model },

@@ -52,6 +52,7 @@ export class ThreadServices {
   }
 
   reconfigure(settings: ThreadSettings): void {
+    if (settings.client !== this.settings.client) this.settings.client.close();
     this.settings = settings;
     learnSecrets(this.log.secrets, this.host, settings);
     this.shells.reconfigure(settings.config, settings.withheld);
@@ -61,6 +62,7 @@ export class ThreadServices {
 
   async close(): Promise<void> {
     this.codeMode.close();
+    this.settings.client.close();
     await Promise.all([
       this.shells.close(),
       this.hooks.close(),

@@ -6,7 +6,7 @@ import { LOCAL_PROVIDERS } from "../../config/schema.ts";
 import { type Extensions, loadExtensions } from "../../extensions/load.ts";
 import { readDocument } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
-import type { Host } from "../../host/host.ts";
+import type { Env, Host } from "../../host/host.ts";
 import type { Secrets } from "../../host/secrets.ts";
 import { chooseModel, type ModelInfo, modelWarnings } from "../../model/catalog/catalog.ts";
 import { modelsOnOffer } from "../../model/catalog/offers.ts";
@@ -48,6 +48,10 @@ export type ThreadSettings = Readonly<{
   extensions: Extensions;
   /** The variables that hold credentials, which commands do not get to see. */
   withheld: string[];
+  /** The provider's keys that are in no variable, and must be masked all the same. */
+  providerKeys: Env;
+  /** The sign-in is to a ChatGPT plan. */
+  hasPlan: boolean;
   warnings: string[];
   /** This is set when the thread works for another. `path` is its name in a team. */
   subagent?: Prompt["subagent"] & { path?: string };
@@ -80,8 +84,13 @@ export function baseInstructions({ settings }: Config, model: ModelInfo): string
 }
 
 /** Learns every value that a command or an MCP server could print, and that the model must not get. */
-export function learnSecrets(secrets: Secrets, host: Host, { config, extensions, withheld }: ThreadSettings): void {
+export function learnSecrets(
+  secrets: Secrets,
+  host: Host,
+  { config, extensions, withheld, providerKeys }: ThreadSettings,
+): void {
   secrets.learn(host.env, withheld);
+  secrets.learn(providerKeys, Object.keys(providerKeys));
   secrets.learn(config.settings.shell_environment_policy.set, withheld);
   for (const { env = {} } of extensions.mcpServers) secrets.learn(env);
 }
@@ -128,6 +137,8 @@ export async function loadSettings(
     instructionFiles: project.files,
     extensions,
     withheld: credentialVariables(config.settings, extensions.mcpServers),
+    providerKeys: (await connection.credentials.keysToMask?.()) ?? {},
+    hasPlan: (await connection.credentials.hasPlan?.()) ?? false,
     warnings: [...config.warnings, ...modelWarnings(model), ...project.warnings, ...extensions.warnings],
   };
 }

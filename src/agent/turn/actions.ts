@@ -91,8 +91,8 @@ export class Actions {
         return this.useSession(action, call);
       case "applyPatch":
         return this.applyPatch(action, call);
-      case "readFile":
-        return this.readFile(action);
+      case "readFiles":
+        return this.readFiles(action);
       case "callServer":
         return this.callServer(action, call);
     }
@@ -254,9 +254,10 @@ export class Actions {
     }
   }
 
-  private async readFile({ path, finish }: ReadAction): Promise<ToolResult> {
-    if (fileAccess(this.guard().sandbox, this.host)(path) === "deny")
-      throw new Declined(`The sandbox forbids reading ${path}.`);
+  private async readFiles({ paths, finish }: ReadAction): Promise<ToolResult> {
+    const accessTo = fileAccess(this.guard().sandbox, this.host);
+    const denied = paths.find((path) => accessTo(path) === "deny");
+    if (denied) throw new Declined(`The sandbox forbids reading ${denied}.`);
     return finish();
   }
 

@@ -126,6 +126,7 @@ export class ToolRunner {
       itemId: `exec-${Bun.randomUUIDv7()}`,
       signal,
       isFromScript,
+      callId: isFromScript ? undefined : origin.call_id,
       sealedArguments: origin.type === "function_call" ? origin.encrypted_function_args : undefined,
       outputLimit: outputLimit(settings),
       notify,

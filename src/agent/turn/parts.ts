@@ -69,6 +69,14 @@ export function assembleParts({
       goals: async () => new (await import("../goals/store.ts")).GoalStore(log, turn.emit, config, turn),
       searchWeb: async (commands, signal) =>
         (await import("./web-search.ts")).search(turn, log, settings, commands, signal),
+      generateImage: settings.hasPlan
+        ? async (order, call) =>
+            (await import("./image-generation.ts")).generateImage(
+              { host, turn, log, connection: settings.client.connection },
+              order,
+              call,
+            )
+        : undefined,
       requestPermissions: async (wanted, reason, call) =>
         (await import("./permissions.ts")).requestPermissions(
           { turn, host, settings, consents, approvals },

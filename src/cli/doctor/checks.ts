@@ -39,10 +39,10 @@ async function checkSignIn(host: Host, { settings }: Config): Promise<Finding> {
   const connection = new Connection({ host, settings, originator: "codex_cli_rs" });
   const { id } = connection.provider;
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const { token } = await connection.credentials.access(signal);
+  const { token, sign } = await connection.credentials.access(signal);
   try {
     await (await new Server(connection).request("models", signal)).body?.cancel();
-    return ok(`${id} answers${token ? ", and accepts your credentials" : " without credentials"}`);
+    return ok(`${id} answers${token || sign ? ", and accepts your credentials" : " without credentials"}`);
   } catch (error) {
     const status = error instanceof ModelFailure ? error.status : undefined;
     if (status === 401) throw new UserError(`${messageOf(error)}\nRun \`codex login\`, or correct the key for ${id}.`);

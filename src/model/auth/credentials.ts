@@ -1,6 +1,9 @@
 // Which secret a provider is sent. The OpenAI sign-in goes only to providers that ask for it.
+
+import { BEDROCK } from "../../config/schema.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
-import type { Host } from "../../host/host.ts";
+import type { Env, Host } from "../../host/host.ts";
+import { lazy } from "../../host/lazy.ts";
 import { OPENAI_URL, type Provider } from "../providers.ts";
 import type { Access } from "./access.ts";
 import type { ChatGptSession } from "./chatgpt/session.ts";
@@ -14,6 +17,10 @@ export interface Credentials {
   rejected?(access: Access): void;
   /** Whose catalogue of models the provider serves to these credentials, if it serves one. Asks no server. */
   catalogOwner?(): Promise<string | undefined>;
+  /** Whether the sign-in is to a ChatGPT plan. Asks no server. */
+  hasPlan?(): Promise<boolean>;
+  /** The keys that may come from files which commands can read, by the names of their variables. Asks no server. */
+  keysToMask?(): Promise<Env>;
 }
 
 function fromVariable(name: string, provider: Provider, host: Host): Credentials {
@@ -58,6 +65,8 @@ function fromLogin(provider: Provider, caller: Caller): Credentials {
   let chatGpt: ChatGptSession | undefined;
   // A gateway that stands in for OpenAI may hold the key itself.
   let needsLogin = provider.base_url === OPENAI_URL;
+  // The next request reports any fault in the sign-in.
+  const firstLogin = lazy(() => currentLogin(caller).catch(() => undefined));
   return {
     async access(signal) {
       const login = await currentLogin(caller);
@@ -74,9 +83,12 @@ function fromLogin(provider: Provider, caller: Caller): Credentials {
       needsLogin = true;
       chatGpt?.rejected(access);
     },
+    async hasPlan() {
+      const login = await firstLogin();
+      return login !== undefined && login.mode !== "apikey";
+    },
     async catalogOwner() {
-      // The next request reports any fault in the sign-in.
-      const login = await currentLogin(caller).catch(() => undefined);
+      const login = await firstLogin();
       if (login?.mode !== "chatgpt") return login?.mode === "accessToken" ? login.token : undefined;
       const account = (await import("./chatgpt/account.ts")).accountOf(login.tokens);
       return `${account.chatgpt_account_id} ${account.chatgpt_user_id}`;
@@ -88,7 +100,22 @@ export function usesLogin(provider: Provider): boolean {
   return provider.requires_openai_auth && !(provider.env_key || provider.auth || provider.experimental_bearer_token);
 }
 
+function fromAws(provider: Provider, host: Host, configured: Credentials): Credentials {
+  async function access(signal?: AbortSignal): Promise<Access> {
+    const { bedrockAccess } = await import("./aws/bedrock.ts");
+    return bedrockAccess(provider, host, (await configured.access(signal)).token);
+  }
+  // The next request reports any fault in the keys.
+  const keysToMask = async () => (!provider.auth && (await access().catch(() => undefined))?.signingKeys) || {};
+  return { access, keysToMask, rejected: configured.rejected };
+}
+
 export function credentialsFor(provider: Provider, caller: Caller): Credentials {
+  const configured = configuredCredentials(provider, caller);
+  return provider.id === BEDROCK ? fromAws(provider, caller.host, configured) : configured;
+}
+
+function configuredCredentials(provider: Provider, caller: Caller): Credentials {
   if (provider.env_key) return fromVariable(provider.env_key, provider, caller.host);
   if (provider.auth) return fromCommand(provider.auth, caller.host);
   if (usesLogin(provider)) return fromLogin(provider, caller);

@@ -74,3 +74,15 @@ export const BUNDLED_MODELS: ModelEntry[] = [
   entry(14, "gpt-5.5", "GPT-5.5", classic, upgradeTo("gpt-6-sol")),
   entry(43, "codex-auto-review", "Codex Auto Review", lite, noUltra, olderAgents, { visibility: "hide" }),
 ];
+
+/** Amazon Bedrock serves the listed models under a prefix, in the classic form and without a priority tier. */
+export function bedrockModels(): ModelEntry[] {
+  const facts: typeof classic = {
+    use_responses_lite: false,
+    web_search_tool_type: "text",
+    service_tiers: [],
+    upgrade: undefined,
+  };
+  const listed = BUNDLED_MODELS.filter(({ visibility }) => visibility !== "hide");
+  return listed.map((model) => ({ ...model, ...facts, slug: `openai.${model.slug}` }));
+}

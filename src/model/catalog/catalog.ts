@@ -1,10 +1,10 @@
 // Loads the catalogue, which says what each model can do, and chooses a model from it.
 import * as v from "valibot";
-import type { Settings } from "../../config/schema.ts";
+import { BEDROCK, type Settings } from "../../config/schema.ts";
 import { readDocument } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
 import { parseJson } from "../../host/files.ts";
-import { BUNDLED_MODELS } from "./bundled-models.ts";
+import { BUNDLED_MODELS, bedrockModels } from "./bundled-models.ts";
 import { ModelSchema } from "./model-schema.ts";
 
 export type ModelInfo = v.InferOutput<typeof ModelSchema> & {
@@ -29,7 +29,9 @@ export function readableModels(entries: unknown[]): ModelInfo[] {
 /** The bundled or the configured models, the preferred one first. */
 export function loadCatalog(settings: Settings): ModelInfo[] {
   const path = settings.model_catalog_json;
-  const catalog = path ? parseJson(readDocument(path), path) : { models: BUNDLED_MODELS };
+  const catalog = path
+    ? parseJson(readDocument(path), path)
+    : { models: settings.model_provider === BEDROCK ? bedrockModels() : BUNDLED_MODELS };
   const result = v.safeParse(v.object({ models: v.pipe(v.array(ModelSchema), v.nonEmpty()) }), catalog);
   if (result.success) return result.output.models.sort(byPriority);
   const [issue] = result.issues;
@@ -57,7 +59,7 @@ const ASSUMED = {
 
 /** `openai_base_url` may name a gateway to OpenAI or a local server, so there only the model's name can tell. */
 function isOpenAiModel(slug: string, { model_provider, openai_base_url }: Settings): boolean {
-  const generation = Number(slug.match(/^(?:[\w-]+\/)?gpt-(\d)\b/)?.[1] ?? 0);
+  const generation = Number(slug.match(/^(?:[\w-]+\/|openai\.)?gpt-(\d)\b/)?.[1] ?? 0);
   if (generation >= CURRENT_GENERATION) return true;
   return model_provider === "openai" && (!openai_base_url || generation > 0);
 }

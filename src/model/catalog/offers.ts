@@ -1,21 +1,27 @@
 // The models on offer: those of `model_catalog_json`, or else the provider's own catalogue, or else the bundled one.
 
+import { CHATGPT_URL } from "../../config/schema.ts";
 import type { Connection } from "../connection.ts";
 import { OPENAI_URL } from "../providers.ts";
 import { loadCatalog, type ModelInfo } from "./catalog.ts";
 import type { CatalogSource, RemoteCatalog } from "./remote-catalog.ts";
 
+/** OpenAI's API lists only names. ChatGPT's backend has the catalogue, and serves it to an API key too. */
+const OPENAI_CATALOG_URL = `${CHATGPT_URL}codex/models`;
+
 async function catalogSource({ caller, credentials, provider }: Connection): Promise<CatalogSource | undefined> {
   const { model_catalog_url: url, base_url } = provider;
+  const { features, chatgpt_base_url } = caller.settings;
   const owner = await credentials.catalogOwner?.();
-  if (owner) return { owner, url };
-  if (!caller.settings.features.api_key_model_discovery || !(url || base_url === OPENAI_URL)) return undefined;
+  // Credentials go only to the provider's own address.
+  const isPublic = url !== undefined && new URL(url).origin !== new URL(base_url).origin;
+  if (owner) return { owner, url, isPublic };
+  // Whoever has put another host in ChatGPT's place has given that host no API key, and expects no call to ChatGPT.
+  const isOpenAi = base_url === OPENAI_URL && new URL(CHATGPT_URL).origin === URL.parse(chatgpt_base_url)?.origin;
+  if (!features.api_key_model_discovery || !(url || isOpenAi)) return undefined;
   // The next request reports any fault in the sign-in.
   const key = (await credentials.access().catch(() => undefined))?.token;
-  if (!key) return undefined;
-  // OpenAI's API lists only names. ChatGPT's backend has the catalogue, and serves it to an API key too.
-  const address = url ?? (await import("../auth/chatgpt/session.ts")).backendUrl(caller, "codex/models").href;
-  return { owner: key, url: address, isForApiKey: true };
+  return key ? { owner: key, url: url ?? OPENAI_CATALOG_URL, isPublic, isForApiKey: true } : undefined;
 }
 
 export async function modelsOnOffer(connection: Connection): Promise<{ catalog: ModelInfo[]; remote?: RemoteCatalog }> {

@@ -4,8 +4,10 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { readTextIfPresent, writeAtomically } from "../../host/files.ts";
 import { VERSION } from "../../host/identity.ts";
+import type { Access } from "../auth/access.ts";
 import type { Connection } from "../connection.ts";
 import { ModelFailure } from "../failures.ts";
+import { callJson } from "../json-call.ts";
 import { type ModelInfo, readableModels } from "./catalog.ts";
 
 const FRESH_MS = 5 * 60_000;
@@ -26,6 +28,8 @@ export interface CatalogSource {
   owner: string;
   /** The catalogue's address, if it is not `models` under the provider's. */
   url?: string;
+  /** The address is not the provider's, so it gets none of the provider's credentials or headers. */
+  isPublic?: boolean;
   isForApiKey?: boolean;
 }
 
@@ -81,15 +85,15 @@ export class RemoteCatalog {
   private async download(): Promise<Pick<Cache, "models" | "etag">> {
     const { connection, source } = this;
     try {
-      const { value, headers } = await connection.call(
-        (access) => {
-          const url = source.url ? new URL(source.url) : connection.url("models", access);
-          url.searchParams.set("client_version", VERSION);
-          return { url };
-        },
-        Served,
-        AbortSignal.timeout(TIME_LIMIT_MS),
-      );
+      const signal = AbortSignal.timeout(TIME_LIMIT_MS);
+      const describe = (access: Access) => {
+        const url = source.url ? new URL(source.url) : connection.url("models", access);
+        url.searchParams.set("client_version", VERSION);
+        return { url, signal };
+      };
+      const { value, headers } = await (source.isPublic
+        ? callJson(connection.caller, describe({}), Served)
+        : connection.call(describe, Served, signal));
       return { models: value.models, etag: headers.get("etag") };
     } catch (error) {
       // The absence of a catalogue is cached too. A firewall may admit only the API, and must not delay every start.

@@ -1,6 +1,8 @@
 // The headers by which Codex tells a provider which thread and turn a request belongs to.
 import type { Prompt } from "./wire.ts";
 
+export const LITE_HEADER = "x-openai-internal-codex-responses-lite";
+
 /** A thread and its sub-agents are one session, and share the provider's prompt cache. */
 export function sessionIdOf({ subagent, threadId }: Prompt): string {
   return subagent?.rootThreadId ?? threadId;
@@ -27,6 +29,6 @@ export function codexHeaders(prompt: Prompt): Record<string, string> {
       "x-openai-subagent": prompt.subagent.kind,
       "x-codex-parent-thread-id": prompt.subagent.parentThreadId,
     }),
-    ...(prompt.model.use_responses_lite && { "x-openai-internal-codex-responses-lite": "true" }),
+    ...(prompt.model.use_responses_lite && { [LITE_HEADER]: "true" }),
   };
 }

@@ -2,7 +2,10 @@
 import { createParser } from "eventsource-parser";
 import { ModelFailure } from "../failures.ts";
 
-const MAX_EVENT_MB = 32;
+export const MAX_EVENT_MB = 32;
+
+export const eventTooLarge = (): ModelFailure =>
+  new ModelFailure("fatal", `The provider sent an event of over ${MAX_EVENT_MB} MB, which is the limit`);
 
 /** The data of each event. `onBytes` hears of everything that arrives, keep-alive comments too. */
 export async function* eventData(
@@ -14,8 +17,7 @@ export async function* eventData(
     maxBufferSize: MAX_EVENT_MB * 2 ** 20,
     onEvent: (event) => ready.push(event.data),
     onError({ type }) {
-      if (type !== "max-buffer-size-exceeded") return;
-      throw new ModelFailure("fatal", `The provider sent an event of over ${MAX_EVENT_MB} MB, which is the limit`);
+      if (type === "max-buffer-size-exceeded") throw eventTooLarge();
     },
   });
   const decoder = new TextDecoder();

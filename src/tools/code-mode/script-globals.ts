@@ -33,10 +33,17 @@ export function defineOutput(realm: Realm, send: Send): void {
       print({ type, text }, text);
     });
   }
-  realm.define("image", (value, detail) => {
-    const image = imageOf(realm.copyOut(value), realm.copyOut(detail));
+  function show(value: unknown, detail?: unknown): void {
+    const image = imageOf(value, detail);
     if (++images > LIMITS.images) throw new Error(`A cell may show at most ${LIMITS.images} images.`);
     print(image, image.base64);
+  }
+  realm.define("image", (value, detail) => show(realm.copyOut(value), realm.copyOut(detail)));
+  realm.define("generatedImage", (value) => {
+    const result: Record<string, unknown> = Object(realm.copyOut(value));
+    show(result);
+    const text = result.output_hint;
+    if (typeof text === "string") print({ type: "text", text }, text);
   });
   realm.define("yield_control", () => send({ type: "yield" }));
 }

@@ -72,6 +72,8 @@ function markdownOf(item: ThreadItem, cwd: string): string[] {
       return [`Received from ${item.name}`];
     case "imageView":
       return [`Viewed ${shortPath(item.path, cwd)}`];
+    case "imageGeneration":
+      return item.savedPath ? [`Generated ${item.savedPath}`] : [];
     case "subAgentActivity":
       return [`Sub-agent ${item.agentPath}: ${item.kind}`];
     case "contextCompaction":

@@ -101,6 +101,10 @@ const CELLS: { [T in TranscriptEntry["type"]]: (entry: EntryOf<T>, options: Rend
   notice,
   subAgentActivity: ({ kind, agentPath }, { width }) =>
     bulleted(`${style.bold(SUB_AGENT_VERBS[kind])} ${style.accent(oneLine(agentPath))}`, width),
+  imageGeneration: ({ status, revisedPrompt, savedPath }, { width }) => {
+    const title = { in_progress: "Generating an image", completed: "Generated", failed: "Could not generate an image" };
+    return bulleted(`${style.bold(title[status])} ${oneLine(savedPath ?? revisedPrompt ?? "")}`, width);
+  },
   imageView: ({ path }, { width, cwd }) => bulleted(`${style.bold("Viewed")} ${shortPath(path, cwd)}`, width),
   functionCallOutput: ({ name }, { width }) => bulleted(`${style.bold("Received from")} ${oneLine(name)}`, width),
   webSearch: ({ query }, { width }, { live }) =>
