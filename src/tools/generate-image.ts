@@ -3,9 +3,10 @@ import { resolve } from "node:path";
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { resolveLinks } from "../host/paths.ts";
+import type { JsonSchema } from "../protocol/tool.ts";
 import type { Shells } from "../shell/terminals.ts";
 import type { ToolResult } from "./outcome.ts";
-import { type CallContext, described, jsonTool, type Tool } from "./tool.ts";
+import { type CallContext, jsonTool, type Tool } from "./tool.ts";
 
 const MAX_REFERENCES = 5;
 
@@ -19,7 +20,25 @@ export interface ImageOrder {
 
 export type GenerateImage = (order: ImageOrder, context: CallContext) => Promise<ToolResult>;
 
-export const generateImageTool = (cwd: string, shells: Shells, generate: GenerateImage): Tool =>
+/** The service may pin this tool's schema, so it is declared as Codex declares it. */
+const SCHEMA: JsonSchema = {
+  type: "object",
+  properties: {
+    num_last_images_to_include: { type: ["integer", "null"] },
+    prompt: { type: "string" },
+    referenced_image_paths: { type: ["array", "null"], items: { type: "string", description: "An image file." } },
+    transparent_background: { type: "boolean", description: "The default is false." },
+  },
+  required: ["prompt"],
+  additionalProperties: false,
+};
+
+export const generateImageTool = (cwd: string, shells: Shells, generate: GenerateImage): Tool => ({
+  ...imageTool(cwd, shells, generate),
+  input: { kind: "json", schema: SCHEMA },
+});
+
+const imageTool = (cwd: string, shells: Shells, generate: GenerateImage): Tool =>
   jsonTool({
     namespace: "image_gen",
     name: "imagegen",
@@ -31,7 +50,7 @@ export const generateImageTool = (cwd: string, shells: Shells, generate: Generat
       ),
       prompt: v.string(),
       referenced_image_paths: v.optional(v.array(v.string())),
-      transparent_background: v.optional(described(v.boolean(), "The default is false.")),
+      transparent_background: v.optional(v.boolean()),
     },
     async run(input, context) {
       const { prompt, referenced_image_paths: given = [], num_last_images_to_include: latest = 0 } = input;

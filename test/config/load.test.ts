@@ -130,7 +130,10 @@ describe("errors", () => {
       '[permissions.p.filesystem."/a b"]\nx = "all"',
       '2: permissions.p.filesystem."/a b".x must be one of "read", "write", "deny", "none", not "all".',
     ],
-    ['model_provider = "p"', '1: model_provider must be one of openai, ollama, lmstudio, llamacpp, not "p".'],
+    [
+      'model_provider = "p"',
+      '1: model_provider must be one of openai, amazon-bedrock, ollama, lmstudio, llamacpp, not "p".',
+    ],
     [
       "\n[model_providers.ollama]",
       '2: model_providers.ollama is built in. Give yours another name, such as "my-ollama".',

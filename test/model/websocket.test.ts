@@ -185,12 +185,15 @@ describe("a socket that fails", () => {
     expect([transports(box), box.model.handshakes.length]).toEqual([["http", "http"], 1]);
   });
 
-  test("to open in time leaves the thread on HTTP", async () => {
-    const box = socketBox({ provider: "websocket_connect_timeout_ms = 50" });
-    box.model.refusals = [new Promise(() => {})];
-    await box.turn([[sh("true")]]);
-    expect(transports(box)).toEqual(["http", "http"]);
-  });
+  test.each(["websocket_connect_timeout_ms = 50", "stream_idle_timeout_ms = 1000"])(
+    "to open within %s leaves the thread on HTTP",
+    async (provider) => {
+      const box = socketBox({ provider });
+      box.model.refusals = Array(2).fill(new Promise(() => {}));
+      await box.turn([[sh("true")]]);
+      expect(transports(box)).toEqual(["http", "http"]);
+    },
+  );
 
   test("to open in an outage is tried again", async () => {
     const box = socketBox();

@@ -4,6 +4,7 @@ import { ServerClient } from "../support/app-server.ts";
 import { ChatGptBox } from "../support/chatgpt.ts";
 import { PNG } from "../support/images.ts";
 import { call, httpError, js, outputsIn, sh } from "../support/model.ts";
+import { Screen } from "../support/screen.ts";
 
 const GENERATIONS = "/backend-api/codex/images/generations";
 const EDITS = "/backend-api/codex/images/edits";
@@ -106,4 +107,16 @@ test("it is offered only with a plan, and can be switched off", async () => {
   await box.turn([], { args: ["-c", "features.image_generation=false"] });
   await box.turn([], { env: { ...box.env, CODEX_API_KEY: "sk-key" } });
   expect(box.model.requests.map(({ raw }) => raw.includes("imagegen"))).toEqual([true, false, false]);
+});
+
+test("the chat shows the work, and then the file", async () => {
+  const box = imageBox();
+  box.configure({ config: `projects."${box.workspace}".trust_level = "trusted"`, model: "gpt-6.3-astra" });
+  const { promise, resolve } = Promise.withResolvers();
+  box.model.routes[GENERATIONS] = () => promise;
+  box.model.replies = [[js('await tools.image_gen__imagegen({ prompt: "a cat" })')]];
+  const screen = new Screen(box, { args: ["go"] });
+  await screen.see("Generating an image a cat");
+  resolve({ data: [{ b64_json: PNG.toBase64() }] });
+  await screen.see(/Generated\s+\/\S+/);
 });

@@ -28,6 +28,8 @@ function continues(next: ServerState, held: ServerState | undefined): held is Se
 /** Returns the frame, and the state that the server is in once it has read it. */
 export function requestFrame({ body, headers }: Exchange, held: ServerState | undefined): [string, ServerState] {
   const { input, client_metadata, ...settings } = v.parse(Body, body);
+  // The handshake has named the session and the thread, and so does the turn's metadata.
+  const { session_id: _session, thread_id: _thread, ...metadata } = client_metadata;
   const state = { settings, items: input };
   const frame = {
     type: "response.create",
@@ -37,7 +39,7 @@ export function requestFrame({ body, headers }: Exchange, held: ServerState | un
       : { input }),
     // A socket's headers are sent once, so each frame carries those that can change.
     client_metadata: {
-      ...client_metadata,
+      ...metadata,
       [TURN_STATE]: headers[TURN_STATE],
       [`ws_request_header_${LITE_HEADER.replaceAll("-", "_")}`]: headers[LITE_HEADER],
     },

@@ -71,6 +71,8 @@ export class WebSocketTransport {
     this.disconnect();
     const signal = AbortSignal.any([exchange.signal, AbortSignal.timeout(provider.websocket_connect_timeout_ms)]);
     const socket = await Socket.open(exchange.url, { ...headers, ...BETA }, caller.host.env, signal);
+    if (exchange.signal.reason instanceof ModelFailure) this.breaks++;
+    exchange.onActivity();
     if (socket.status === UPGRADE_REQUIRED) this.connection.usesWebSocket = false;
     // A socket outlasts its first turn, so a turn's state comes in the frames of its replies.
     socket.headers.delete(TURN_STATE);
