@@ -85,7 +85,7 @@ test("a configured profile wins over the environment, in files as people save th
 
 test("AWS_PROFILE and AWS_CONFIG_FILE are obeyed", async () => {
   const box = bedrockBox("", { AWS_PROFILE: "work" });
-  box.env.AWS_CONFIG_FILE = box.write("elsewhere", `[profile work]\nregion=us-gov-west-1\n${inFile(keysOf("WORK"))}`);
+  box.env.AWS_CONFIG_FILE = box.write("elsewhere", `[profile work]\nREGION=us-gov-west-1\n${inFile(keysOf("WORK"))}`);
   await box.turn();
   expectSigned(box.request, keysOf("WORK"), "us-gov-west-1");
 });

@@ -36,5 +36,9 @@ export function readProfile(name: string, { env, home }: Host): Profile | undefi
     sectionOf(config, `profile ${name}`),
     sectionOf(pathOf(env.AWS_SHARED_CREDENTIALS_FILE, "credentials"), name),
   ];
-  return sections.some(Boolean) ? v.parse(Profile, Object.assign({}, ...sections)) : undefined;
+  // AWS's own tools take a key in any case.
+  const entries = sections
+    .flatMap((section) => Object.entries(section ?? {}))
+    .map(([key, value]) => [key.toLowerCase(), value]);
+  return sections.some(Boolean) ? v.parse(Profile, Object.fromEntries(entries)) : undefined;
 }
