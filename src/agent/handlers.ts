@@ -1,10 +1,14 @@
 // One handler for each request in `protocol/requests.ts`. Code that not every run needs is loaded on first use.
+import { ignoredKeys } from "../config/ignored-keys.ts";
 import { loadConfig } from "../config/load.ts";
+import { dottedKey } from "../config/table.ts";
 import type { Host } from "../host/host.ts";
 import { lazy } from "../host/lazy.ts";
 import type { Caller, FrontEnd } from "../protocol/agent.ts";
 import type { Params, RequestName, Result } from "../protocol/requests.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
+import type { ThreadInfo } from "../protocol/threads.ts";
+import type { Thread } from "./thread/thread.ts";
 import type { Threads } from "./thread/threads.ts";
 
 /** A handler whose request has no result returns nothing, and the answer is `null`. */
@@ -82,11 +86,18 @@ export function createHandlers(
   const rewind = lazy(async () => new (await import("./requests/rewind.ts")).Rewinder(host, threads, emit));
   const mcpSignIns = lazy(async () => new (await import("./requests/mcp-sign-in.ts")).McpSignIns(host));
   const fileSearch = lazy(async () => new (await import("../workspace/file-search.ts")).FileSearch(host));
+  async function opened(loaded: Thread, { originator }: Caller): Promise<ThreadInfo> {
+    const keys = ignoredKeys(loaded.settings.config).map(dottedKey);
+    if (keys.length === 0) return loaded.info();
+    const { ignoredSettingsNotice } = await import("./thread/ignored-settings.ts");
+    return { ...loaded.info(), notice: ignoredSettingsNotice(host.codexHome, originator, keys) };
+  }
   return {
     ...threadlessHandlers(host, emit, closing),
-    "thread/start": async (params, caller) => (await threads.start(params, caller)).info(),
-    "thread/resume": async (params, caller) => (await threads.resume(params, caller)).info(),
-    "thread/fork": async (params, caller) => (await threads[params.side ? "startSide" : "fork"](params, caller)).info(),
+    "thread/start": async (params, caller) => opened(await threads.start(params, caller), caller),
+    "thread/resume": async (params, caller) => opened(await threads.resume(params, caller), caller),
+    "thread/fork": async (params, caller) =>
+      opened(await threads[params.side ? "startSide" : "fork"](params, caller), caller),
     "thread/info": (params) => thread(params).info(),
     "thread/turns/list": (params) => thread(params).transcript(),
     "thread/settings/update": (params) => thread(params).update(params.config, params.mode),

@@ -39,6 +39,7 @@ export const FeaturesSchema = table({
   code_mode: feature(false),
   code_mode_only: feature(false),
   default_mode_request_user_input: feature(false),
+  memories: feature(false),
   network_proxy: feature(false),
   request_permissions_tool: feature(false),
   unbounded_connection_retries: feature(true),

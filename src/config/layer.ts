@@ -26,6 +26,11 @@ export function parseLayer(text: string, path: string): Layer {
     const { line, column } = error as { line: number; column: number };
     const reason = messageOf(error).replace(/^Invalid TOML document: |\n.*/gs, "");
     if (reason.includes("excessively nested")) throw tooDeep(path);
+    if (reason.includes("losslessly")) {
+      throw new UserError(
+        `${path}:${line}:${column}: this number is too large. The most is ${Number.MAX_SAFE_INTEGER}.`,
+      );
+    }
     throw new UserError(`${path}:${line}:${column}: this is not valid TOML: ${reason}.`);
   }
 }

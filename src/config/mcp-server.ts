@@ -15,6 +15,7 @@ const seconds = v.optional(
   ),
 );
 const tokens = v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)));
+export const port = v.optional(v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(65_535)));
 const approvalMode = v.optional(v.picklist(["auto", "writes", "prompt", "approve"]));
 
 export const McpServerSchema = table({
@@ -32,7 +33,7 @@ export const McpServerSchema = table({
   env_http_headers: textMap,
   scopes: texts,
   oauth_resource: text,
-  oauth: v.optional(table({ client_id: text, client_secret: text, callback_url: text }), {}),
+  oauth: v.optional(table({ client_id: text, client_secret: text, callback_url: text, callback_port: port }), {}),
 
   enabled: v.optional(v.boolean(), true),
   required: v.optional(v.boolean(), false),

@@ -8,6 +8,7 @@ const FEATURE_NAMES = new Map([
   ["codex_hooks", "hooks"],
   ["collab", "multi_agent"],
   ["enable_experimental_windows_sandbox", "experimental_windows_sandbox"],
+  ["memory_tool", "memories"],
   ["web_search", "web_search_request"],
 ]);
 
@@ -15,6 +16,7 @@ const FEATURE_NAMES = new Map([
 const SWITCHES: [key: string, value: boolean, meaning: Table][] = [
   ["tools.web_search", false, { web_search: "disabled" }],
   ["tools.view_image", false, { features: { view_image: false } }],
+  ["memories.no_memories_if_mcp_or_web_search", true, { memories: { disable_on_external_context: true } }],
   ["features.elevated_windows_sandbox", true, { windows: { sandbox: "elevated" } }],
   ["features.experimental_windows_sandbox", true, { windows: { sandbox: "unelevated" } }],
 ];

@@ -32,7 +32,8 @@ const RoleFile = v.object({
   features: v.optional(tableOf(FeatureValueSchema), {}),
   web_search: SettingsSchema.entries.web_search,
 });
-const Declaration = table({ ...about, config_file: text });
+export const ROLE_KEYS = { ...about, config_file: text };
+const Declaration = table(ROLE_KEYS);
 
 export interface Role {
   name: string;

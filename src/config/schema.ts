@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { maybe } from "../host/lenient.ts";
 import { APPROVALS_REVIEWERS, GRANULAR_APPROVAL, SANDBOX_MODES } from "../protocol/choices.ts";
 import { FeaturesSchema } from "./features.ts";
-import { McpServerSchema } from "./mcp-server.ts";
+import { McpServerSchema, port } from "./mcp-server.ts";
 import { table, tableOf } from "./table.ts";
 
 const text = v.optional(v.string());
@@ -12,6 +12,11 @@ const texts = v.optional(v.array(v.string()), []);
 const textMap = v.optional(tableOf(v.string()), {});
 const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const positive = v.pipe(v.number(), v.integer(), v.minValue(1));
+/** A timer that is set for longer than this, about 24 days, fires at once. */
+const milliseconds = v.pipe(
+  count,
+  v.transform((given) => Math.min(given, 2 ** 31 - 1)),
+);
 const flag = (fallback: boolean) => v.optional(v.boolean(), fallback);
 const choice = <const T extends string[]>(...choices: T) => v.optional(v.picklist(choices));
 
@@ -30,7 +35,7 @@ export const ProviderSchema = table({
   env_key: text,
   env_key_instructions: text,
   experimental_bearer_token: text,
-  auth: v.optional(table({ command: v.string(), args: texts, cwd: text, timeout_ms: v.optional(count, 5000) })),
+  auth: v.optional(table({ command: v.string(), args: texts, cwd: text, timeout_ms: v.optional(milliseconds, 5000) })),
   wire_api: v.optional(v.picklist(["responses", "chat"]), "responses"),
   query_params: textMap,
   http_headers: textMap,
@@ -38,10 +43,10 @@ export const ProviderSchema = table({
   requires_openai_auth: flag(false),
   request_max_retries: v.optional(count, 4),
   stream_max_retries: v.optional(count, 5),
-  stream_idle_timeout_ms: v.optional(count, 300_000),
+  stream_idle_timeout_ms: v.optional(milliseconds, 300_000),
   aws: v.optional(table({ region: text, profile: text })),
   supports_websockets: flag(false),
-  websocket_connect_timeout_ms: v.optional(count, 15_000),
+  websocket_connect_timeout_ms: v.optional(milliseconds, 15_000),
 });
 
 const access = v.pipe(
@@ -81,18 +86,30 @@ const WebSearchSchema = v.pipe(
   }),
 );
 
+export const AGENT_KEYS = {
+  enabled: v.optional(v.boolean()),
+  max_concurrent_threads_per_session: v.optional(positive),
+  max_threads: v.optional(positive),
+  max_depth: v.optional(positive),
+  default_subagent_model: text,
+  default_subagent_reasoning_effort: text,
+};
+
 /** Any other key declares a role, which `roles.ts` checks. */
-const AgentsSchema = v.pipe(
-  tableOf(v.unknown()),
-  v.looseObject({
-    enabled: v.optional(v.boolean()),
-    max_concurrent_threads_per_session: v.optional(positive),
-    max_threads: v.optional(positive),
-    max_depth: v.optional(positive),
-    default_subagent_model: text,
-    default_subagent_reasoning_effort: text,
-  }),
-);
+const AgentsSchema = v.pipe(tableOf(v.unknown()), v.looseObject(AGENT_KEYS));
+
+const MemoriesSchema = table({
+  use_memories: flag(true),
+  generate_memories: flag(true),
+  disable_on_external_context: flag(false),
+  extract_model: text,
+  consolidation_model: text,
+  max_rollouts_per_startup: v.optional(count, 2),
+  max_rollout_age_days: v.optional(count, 10),
+  min_rollout_idle_hours: v.optional(count, 6),
+  max_raw_memories_for_consolidation: v.optional(count, 256),
+  min_rate_limit_remaining_percent: v.optional(count, 25),
+});
 
 export const SettingsSchema = v.object({
   model: text,
@@ -115,9 +132,13 @@ export const SettingsSchema = v.object({
   forced_login_method: choice("chatgpt", "api"),
   forced_chatgpt_workspace_id: v.optional(v.union([v.string(), v.array(v.string())])),
 
+  instructions: text,
   model_instructions_file: text,
   developer_instructions: text,
   compact_prompt: text,
+  experimental_compact_prompt_file: text,
+  include_collaboration_mode_instructions: flag(true),
+  include_environment_context_time: flag(true),
   include_environment_context: flag(true),
   include_permissions_instructions: flag(true),
   personality: choice("none", "friendly", "pragmatic"),
@@ -130,7 +151,7 @@ export const SettingsSchema = v.object({
     v.union([v.picklist(["on-request", "on-failure", "never"]), table({ granular: table(GRANULAR_APPROVAL) })]),
   ),
   approvals_reviewer: v.optional(v.picklist(APPROVALS_REVIEWERS), "user"),
-  auto_review: v.optional(table({ policy: text, extra_policy: text }), {}),
+  auto_review: v.optional(table({ policy: text, extra_policy: text, experimental_policy_template: text }), {}),
   sandbox_mode: v.optional(v.picklist(SANDBOX_MODES)),
   sandbox_workspace_write: v.optional(
     table({
@@ -145,7 +166,7 @@ export const SettingsSchema = v.object({
   permissions: v.optional(tableOf(PermissionProfileSchema), {}),
 
   allow_login_shell: flag(true),
-  background_terminal_max_timeout: v.optional(count, 300_000),
+  background_terminal_max_timeout: v.optional(milliseconds, 300_000),
   tool_output_token_limit: v.optional(count),
   shell_environment_policy: v.optional(
     table({
@@ -176,13 +197,14 @@ export const SettingsSchema = v.object({
   ),
   agents: v.optional(AgentsSchema, {}),
   goals: v.optional(table({ max_goal_token_budget: v.optional(positive) }), {}),
+  memories: v.optional(MemoriesSchema, {}),
   features: v.optional(FeaturesSchema, {}),
 
   /** A malformed entry is undefined here, and is reported when the servers load. */
   mcp_servers: v.optional(tableOf(maybe(McpServerSchema)), {}),
-  mcp_optional_startup_grace_ms: v.optional(count),
+  mcp_optional_startup_grace_ms: v.optional(milliseconds),
   mcp_oauth_credentials_store: v.optional(v.picklist(["auto", "file", "keyring", "disabled"]), "auto"),
-  mcp_oauth_callback_port: v.optional(v.pipe(count, v.maxValue(65_535))),
+  mcp_oauth_callback_port: port,
   mcp_oauth_callback_url: text,
 
   rewind_enabled: flag(true),
@@ -204,6 +226,7 @@ export const SettingsSchema = v.object({
 /** The keys that hold a path or a list of paths. `*` stands for any name. */
 export const PATH_KEYS = [
   ["model_instructions_file"],
+  ["experimental_compact_prompt_file"],
   ["model_catalog_json"],
   ["agents", "*", "config_file"],
   ["sandbox_workspace_write", "writable_roots"],

@@ -14,20 +14,21 @@ const EXPECTED: Record<string, string> = {
   number: "a number",
   integer: "a whole number",
   array: "a list",
+  min_length: "a list that is not empty",
   custom: "a table",
 };
 
 function expectation(issue: Issue): string {
   if (issue.issues) return [...new Set(issue.issues.map(expectation))].join(", or ");
   if (issue.type === "picklist") return `one of ${issue.expected?.replace(/^\(|\)$/g, "").replaceAll(" |", ",")}`;
-  if (issue.type === "min_value" || issue.type === "min_length") {
-    return issue.type === "min_value" ? `${issue.requirement} or more` : "a list that is not empty";
-  }
+  if (issue.type === "min_value") return `${issue.requirement} or more`;
+  if (issue.type === "max_value") return `${issue.requirement} or less`;
   return EXPECTED[issue.type] ?? issue.message;
 }
 
 function kindOf(value: unknown): string {
   if (value === null) return "null";
+  if (Number.isNaN(value)) return "nan";
   if (Array.isArray(value)) return "a list";
   if (value instanceof Date) return "a date";
   return isTable(value) ? "a table" : `a ${typeof value}`;

@@ -2,11 +2,12 @@
 // recorded before the process ends.
 import { constants } from "node:os";
 import type { Host } from "../host/host.ts";
+import { printable } from "../host/printable.ts";
 import type { Agent, FrontEnd } from "../protocol/agent.ts";
 import type { AgentEvent } from "../protocol/events.ts";
 import type { ThreadInfo } from "../protocol/threads.ts";
 import { Outbox } from "./outbox.ts";
-import { STDOUT } from "./stdio.ts";
+import { STDERR, STDOUT } from "./stdio.ts";
 
 /** How long a stopped run waits for its last output to be read. */
 const DRAIN_TIMEOUT_MS = 1000;
@@ -72,6 +73,7 @@ export async function runHeadless(host: Host, job: Job): Promise<Outcome> {
     const thread = await job.openThread(agent);
     threadId = thread.id;
     printer.begin(thread);
+    if (thread.notice) outbox.send(STDERR, `note: ${printable(thread.notice)}\n`);
     if (!job.startTurn) return { status: 0 };
     await job.startTurn(agent, thread.id);
     void stopped.promise

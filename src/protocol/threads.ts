@@ -38,6 +38,8 @@ export const ThreadInfo = v.object({
   usage: v.nullable(ThreadUsage),
   /** What was noticed while loading it. */
   warnings: texts,
+  /** A line for the person, never for a script. It comes only with the answer that loads the thread. */
+  notice: v.optional(text),
 });
 
 /** An `ephemeral` thread stores nothing. `threadSource` is a label, for the rollout, of what started the thread. */

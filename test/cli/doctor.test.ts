@@ -15,7 +15,7 @@ test("a healthy setup passes, after one request to the provider", async () => {
   await box.run(["rewind", "snapshot"]);
   const { stdout } = await box.run(["doctor"]);
   expect(stdout.match(/^\S+ +\S+/gm).map((row) => row.replace(/ +/, " "))).toEqual(
-    ["install", "config", "sign-in", "shell", "sandbox", "snapshots"].map((name) => `ok ${name}`),
+    ["install", "config", "settings", "sign-in", "shell", "sandbox", "snapshots"].map((name) => `ok ${name}`),
   );
   expect([box.model.otherRequests.map(({ path }) => path), box.model.requests]).toEqual([["/v1/models"], []]);
 });

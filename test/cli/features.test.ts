@@ -6,11 +6,11 @@ test("features are listed as they take effect, and saved beside what is there", 
   const path = `${box.codexHome}/config.toml`;
   await box.run(["features", "disable", "goals"]);
   await box.run(["features", "enable", "multi_agent_v2"]);
-  expect((await box.run(["features", "enable", "memories"])).stderr).toContain("changes nothing in codEx");
+  expect((await box.run(["features", "enable", "chronicle"])).stderr).toContain("changes nothing in codEx");
   expect(box.read(path)).toContain("# mine");
   expect(Bun.TOML.parse(box.read(path)).features).toEqual({
     goals: false,
-    memories: true,
+    chronicle: true,
     multi_agent_v2: { enabled: true, usage_hint_enabled: true },
   });
   const { stdout } = await box.run(["--disable", "hooks", "features", "list"]);

@@ -77,6 +77,7 @@ export function baseInstructions({ settings }: Config, model: ModelInfo): string
   const path = settings.model_instructions_file;
   const builtIn = model.unlisted ? shortPrompt : systemPrompt;
   const fromCatalog = model.model_messages?.instructions_template || model.base_instructions;
+  if (!path && settings.instructions?.trim()) return settings.instructions;
   if (!path) return (fromCatalog || builtIn) + TONES[settings.personality ?? "none"];
   const text = readDocument(path).trim();
   if (!text) throw new UserError(`model_instructions_file names ${path}, which is empty.`);

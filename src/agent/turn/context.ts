@@ -75,7 +75,8 @@ function describeEnvironment({ config, shell }: ThreadSettings): string | undefi
   const date = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
   // The zone's name would load the runtime's locale data, which costs more than the rest of this request.
   const timezone = now.toTimeString().slice(9, 17);
-  const facts = { cwd: config.cwd, shell: shell.name, current_date: date, timezone };
+  const time = config.settings.include_environment_context_time ? { current_date: date, timezone } : {};
+  const facts = { cwd: config.cwd, shell: shell.name, ...time };
   const escaped = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
   return Object.entries(facts)
     .map(([name, value]) => `  <${name}>${escaped(value)}</${name}>`)
@@ -100,7 +101,7 @@ const BLOCKS: Block[] = [
     ...tagged(
       "developer",
       "collaboration_mode",
-      ({ mode, request }) => request.modeInstructions?.[mode] || (mode === "plan" ? planMode.trim() : undefined),
+      ({ mode, request, config }) => config.settings.include_collaboration_mode_instructions ? request.modeInstructions?.[mode] || (mode === "plan" ? planMode.trim() : undefined) : undefined,
     ),
     ended: "You are in Default mode, so Plan mode's limits do not apply.\n</collaboration_mode>",
   },

@@ -1,5 +1,7 @@
 // Asks for the summary of a history: sealed by the provider where it can do that, and otherwise written by the model.
+
 import * as v from "valibot";
+import { readDocument } from "../../host/documents.ts";
 import { ModelFailure } from "../../model/failures.ts";
 import { newMessage, textOf, textPart } from "../../model/history.ts";
 import type { Provider } from "../../model/providers.ts";
@@ -63,7 +65,8 @@ export async function summaryOf(
   { client, config }: ThreadSettings,
   prompt: Prompt,
 ): Promise<HistoryItem> {
-  const ownPrompt = config.settings.compact_prompt;
+  const { compact_prompt: text, experimental_compact_prompt_file: file } = config.settings;
+  const ownPrompt = text || (file && readDocument(file).trim()) || undefined;
   // The provider's own summary would take no notice of the person's `compact_prompt`.
   const isRemote = wireAbilities(config.settings).sealsSummaries && compactsRemotely(client.provider) && !ownPrompt;
   return (isRemote && (await sealedSummary(model, prompt))) || writtenSummary(model, prompt, ownPrompt);

@@ -2,6 +2,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
+import { ignoredKeys } from "../../config/ignored-keys.ts";
+import { aboutKey } from "../../config/place.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { MANIFEST, readInstalled } from "../../install/installed.ts";
@@ -94,8 +96,14 @@ async function checkSnapshots(host: Host, config: Config): Promise<Finding> {
   throw new UserError(`${damaged.length} of this folder's ${objects} objects are damaged. ${advice}`);
 }
 
+function checkSettings(_: Host, config: Config): Finding {
+  const lines = ignoredKeys(config).map((path) => aboutKey(config.layers, path, "has no effect."));
+  return lines.length > 0 ? { status: "warning", summary: lines.join("\n") } : ok("none is ignored");
+}
+
 /** The checks that need a configuration. */
-export const CHECKS: Record<string, (host: Host, config: Config) => Promise<Finding>> = {
+export const CHECKS: Record<string, (host: Host, config: Config) => Finding | Promise<Finding>> = {
+  settings: checkSettings,
   "sign-in": checkSignIn,
   shell: checkShell,
   sandbox: checkSandbox,

@@ -50,7 +50,7 @@ function listen(server: HttpServer, settings: Settings, state: string, seconds: 
   const { promise: code, resolve, reject } = Promise.withResolvers<string>();
   const listener = Bun.serve({
     hostname: "127.0.0.1",
-    port: (isLocal && Number(wanted.port)) || (settings.mcp_oauth_callback_port ?? 0),
+    port: (isLocal && Number(wanted.port)) || (server.oauth.callback_port ?? settings.mcp_oauth_callback_port ?? 0),
     development: false,
     fetch(request) {
       const query = new URL(request.url).searchParams;

@@ -31,7 +31,8 @@ async function opened(hub: ClientHub, { info }: LoadedThread, isNew: boolean, ex
     ...settingsOf(hub.host, info),
   };
   if (isNew) hub.notify("thread/started", { thread: { ...result.thread, turns: [] } });
-  for (const message of info.warnings) hub.notify("warning", { threadId: info.id, message }, info.id);
+  for (const message of info.warnings.concat(info.notice ?? []))
+    hub.notify("warning", { threadId: info.id, message }, info.id);
   return result;
 }
 

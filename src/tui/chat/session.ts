@@ -72,6 +72,7 @@ export class Session {
   async open(): Promise<void> {
     await this.reload();
     for (const warning of this.thread.warnings) this.notice(warning, "warning");
+    if (this.thread.notice) this.notice(this.thread.notice);
   }
 
   async reload(): Promise<void> {

@@ -1,0 +1,36 @@
+// Names each setting that has no effect once to each program that people use codEx through. An editor that hides the
+// notice thus does not take it from the chat, and a script prints it on its first run alone.
+import { join } from "node:path";
+import * as v from "valibot";
+import { readTextIfPresent, writeAtomically } from "../../host/files.ts";
+
+const MAX_NAMES = 8;
+
+const Stored = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ version: v.literal(1), named: v.array(v.tuple([v.string(), v.array(v.string())])) }),
+);
+
+/** Returns those of `keys` that are new to this client, and stores that it has been told. */
+function takeUnnamed(path: string, originator: string, keys: string[]): string[] {
+  let unnamed = keys;
+  try {
+    const stored = v.safeParse(Stored, readTextIfPresent(path));
+    const named = new Map(stored.success ? stored.output.named : []);
+    const before = named.get(originator) ?? [];
+    unnamed = keys.filter((key) => !before.includes(key));
+    named.set(originator, [...before, ...unnamed]);
+    if (unnamed.length > 0) writeAtomically(path, JSON.stringify({ version: 1, named: [...named] }));
+  } catch {
+    // In a home that cannot be written, the notice comes again.
+  }
+  return unnamed;
+}
+
+export function ignoredSettingsNotice(codexHome: string, originator: string, keys: string[]): string | undefined {
+  const unnamed = takeUnnamed(join(codexHome, "ignored_settings.json"), originator, keys);
+  if (unnamed.length === 0) return undefined;
+  const more = unnamed.length > MAX_NAMES ? ` and ${unnamed.length - MAX_NAMES} more` : "";
+  return `No effect in codEx: ${unnamed.slice(0, MAX_NAMES).join(", ")}${more}. \`codex doctor\` lists such settings.`;
+}
