@@ -23,6 +23,7 @@ const features = () => import("./requests/features.ts");
 const goals = () => import("./goals/continuation.ts");
 const importer = () => import("../extensions/import/import.ts");
 const marketplaces = () => import("../extensions/plugins/marketplaces.ts");
+const memories = () => import("./memories/requests.ts");
 const plugins = () => import("../extensions/plugins/install.ts");
 const promptHistory = () => import("./requests/prompt-history.ts");
 const worktrees = () => import("../workspace/worktrees.ts");
@@ -110,6 +111,11 @@ export function createHandlers(
     "thread/backgroundTerminals/terminate": (params) => thread(params).stopCommand(params.id),
     "thread/inject_items": async (params) => thread(params).inject(params.items),
     "thread/backgroundTerminals/clean": (params) => thread(params).stopCommands(),
+
+    "thread/memoryMode/set": async (params) => (await memories()).setMemoryMode(host, threads, params),
+    "thread/memory/read": async (params) => (await memories()).summaryFor(host, thread(params).settings.config),
+    "memory/reset": async () => (await memories()).resetMemories(host, threads),
+    "memory/settings/read": async (params) => (await memories()).memorySettings(host, thread(params).settings.config),
 
     "thread/goal/get": async (params) => ({ goal: (await thread(params).goals()).get() }),
     "thread/goal/set": async (params) => ({ goal: await (await goals()).setGoal(thread(params), params) }),

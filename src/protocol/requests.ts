@@ -74,6 +74,16 @@ export const REQUESTS = {
   /** This stops every background command. */
   "thread/backgroundTerminals/clean": asInCodex(request(OfThread, nothing)),
 
+  /** A disabled thread is never summed up for memories, and loses the summary that it has. */
+  "thread/memoryMode/set": asInCodex(request({ ...OfThread, mode: v.picklist(["enabled", "disabled"]) }, nothing)),
+  "thread/memory/read": asInCodex(request(OfThread, v.object({ summary: v.nullable(text) }))),
+  /** This deletes every memory, and keeps the threads that have begun so far out of later ones. */
+  "memory/reset": asInCodex(request({}, nothing)),
+  "memory/settings/read": request(
+    OfThread,
+    v.object({ enabled: flag, use: flag, generate: flag, folder: text, failure: v.nullable(text) }),
+  ),
+
   "thread/goal/get": asInCodex(request(OfThread, v.object({ goal: v.nullable(Goal) }))),
   /** An objective for a thread whose goal is complete, or that has none, begins a new goal. */
   "thread/goal/set": asInCodex(request({ ...OfThread, ...GoalChange.entries }, v.object({ goal: Goal }))),

@@ -15,7 +15,10 @@ import { itemRecord } from "./transcript.ts";
 import { applyRecord, isAddition, type LiveRecords, liveRecordsOf } from "./turns.ts";
 import { RolloutWriter } from "./writer.ts";
 
-export type Origin = Pick<Meta, "cwd" | "originator" | "source" | "thread_source" | "model_provider" | "git">;
+export type Origin = Pick<
+  Meta,
+  "cwd" | "originator" | "source" | "thread_source" | "model_provider" | "git" | "memory_mode"
+>;
 export type Parent = Omit<StoredThread, "nextOrdinal">;
 
 /** Where a thread that is not ephemeral is kept. */
@@ -57,6 +60,7 @@ export class ThreadLog {
       ...origin,
       cli_version: VERSION,
       forked_from_id: parent?.meta.id,
+      memory_mode: origin.memory_mode ?? parent?.meta.memory_mode,
       history_mode: parent?.meta.history_mode,
       format_version: FORMAT_VERSION,
     };

@@ -14,6 +14,8 @@ export const MetaSchema = v.object({
   source: v.optional(v.unknown()),
   thread_source: v.nullish(v.string()),
   model_provider: v.nullish(v.string()),
+  /** Any mode but `enabled` keeps the thread out of memories. */
+  memory_mode: v.nullish(v.string()),
   forked_from_id: v.nullish(v.string()),
   git: v.nullish(v.object({ branch: v.nullish(v.string()) })),
   history_mode: v.optional(v.string()),

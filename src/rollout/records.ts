@@ -78,6 +78,7 @@ const LINES = {
     ({ summary, history, isForCodex }) => ({ message: summary, replacement_history: history, for_codex: isForCodex }),
   ),
   provider: verbatim({ model_provider: text }),
+  memory_mode: verbatim({ memory_mode: text }),
   goal: verbatim({
     goal: v.fallback(
       v.nullable(

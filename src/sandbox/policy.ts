@@ -1,6 +1,7 @@
 // What a thread may read, write and reach. Commands and file tools answer to the same policy.
 import { basename, dirname, join, sep } from "node:path";
 import type { Config, HostFilter } from "../config/config.ts";
+import { memoryPaths, usesMemories } from "../config/memories.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { ancestors, isInside, pathKey, resolveLinks } from "../host/paths.ts";
@@ -57,6 +58,17 @@ export function toolOutputsFolder({ cwd, permissionProfile }: Config, { codexHom
   return join(codexHome, "tool_outputs", Bun.SHA256.hash(reader, "hex").slice(0, 12));
 }
 
+/** Commands read the memories, and add notes to them if the profile lets them write anything that lasts. */
+function memoryGrants(config: Config, codexHome: string, granted: Grant[]): Grant[] {
+  if (!usesMemories(config)) return [];
+  const { root, notes } = memoryPaths(codexHome);
+  const writes = granted.some(({ access, temporary }) => access === "write" && !temporary);
+  return [
+    { path: root, access: "read" },
+    { path: realPathOf(notes), access: writes ? "write" : "read" },
+  ];
+}
+
 function writablePaths(grants: Grant[]): string[] {
   return [...new Set(grants.filter(({ access }) => access === "write").map(({ path }) => path))];
 }
@@ -97,6 +109,7 @@ export function sandboxPolicy(config: Config, host: Host, wanted: string[] = [])
   const shared: Grant[] = [
     ...inCodexHome(SHARED_IN_CODEX_HOME, "read"),
     { path: toolOutputsFolder(config, { ...host, codexHome }), access: "read" },
+    ...memoryGrants(config, codexHome, profile.grants).filter(({ path }) => !isDenied(path)),
   ];
   const isDecided = (path: string) =>
     path === codexHome ||
@@ -118,7 +131,8 @@ export function sandboxPolicy(config: Config, host: Host, wanted: string[] = [])
     unrestricted: false,
     network: profile.network && !config.hostFilter,
     proxy: profile.network ? config.hostFilter : undefined,
-    writableRoots: writablePaths(grants),
+    // The folder for notes is no part of the work, so it is neither shown as a root nor taken into snapshots.
+    writableRoots: writablePaths(grants.filter((grant) => !shared.includes(grant))),
     ownPackage,
     binding: denials.length > 0,
     limitsReading:

@@ -32,7 +32,7 @@ test("each fault is reported with its remedy, and no key is shown", async () => 
   box.executable = box.write("../alone/bin/codex", readFileSync(EXECUTABLE), 0o755);
 
   const checks = await examine(box, 1);
-  expect(statuses(checks)).toEqual(["fail", "ok", "fail", "ok", "fail", "fail"]);
+  expect(statuses(checks)).toEqual(["fail", "ok", "ok", "fail", "ok", "fail", "fail"]);
   expect(checks.sandbox.summary).toContain("Install codEx again");
   expect(checks["sign-in"].summary).toContain("codex login");
   expect(checks.snapshots.summary).toContain("rewind verify");
@@ -42,7 +42,7 @@ test("each fault is reported with its remedy, and no key is shown", async () => 
 test("a config that cannot be read is named, and nothing runs without it", async () => {
   const box = new Box({ config: "sandbox_mode = 3" });
   const checks = await examine(box, 1);
-  expect(statuses(checks)).toEqual(["ok", "fail", "skipped", "skipped", "skipped", "skipped"]);
+  expect(statuses(checks)).toEqual(["ok", "fail", "skipped", "skipped", "skipped", "skipped", "skipped"]);
   expect(checks.config.summary).toContain("sandbox_mode");
 });
 

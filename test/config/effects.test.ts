@@ -24,6 +24,39 @@ describe("the request", () =>
     ['model_reasoning_effort = "high"', sent(({ reasoning }) => reasoning.effort), "medium", "high"],
     ['model_reasoning_summary = "detailed"', sent(({ reasoning }) => reasoning.summary), undefined, "detailed"],
     ['model_verbosity = "high"', sent(({ text }) => text.verbosity), "low", "high"],
+    ['instructions = "MINE"', sent((body) => instructionsIn(body) === "MINE"), false, true],
+    ["include_environment_context_time = false", sends("<current_date>"), true, false],
+    [
+      'experimental_compact_prompt_file = "mine.md"',
+      withFile(
+        "mine.md",
+        "SUM-IT-UP",
+        compacted((box) => box.model.requests.some(({ raw }) => raw.includes("SUM-IT-UP"))),
+      ),
+      false,
+      true,
+    ],
+    [
+      "include_collaboration_mode_instructions = false",
+      async (box) => {
+        const frontEnd = await new TestFrontEnd(box).open();
+        await frontEnd.request("thread/settings/update", { mode: "plan" });
+        await frontEnd.turn();
+        return box.request.raw.includes("<collaboration_mode>");
+      },
+      true,
+      false,
+    ],
+    [
+      'auto_review = { policy = "OURS", experimental_policy_template = "Judge by {{ tenant_policy_config }}." }',
+      after(
+        (box) => box.model.requests.some(({ raw }) => raw.includes("Judge by OURS.")),
+        [[sh("true", { sandbox_permissions: "require_escalated", justification: "x" })], [say('{"outcome":"allow"}')]],
+        { args: ["-c", "approvals_reviewer=auto_review"] },
+      ),
+      false,
+      true,
+    ],
     ['personality = "friendly"', sends("Be warm"), false, true],
     ['personality = "pragmatic"', sends("matter-of-fact"), false, true],
     [

@@ -104,7 +104,13 @@ describe("a server on the web", () => {
     { config: IN_FILE },
   );
   const listensThere = async (box) => (await asked("redirect_uri")(box)).includes(`:${port}/`);
-  effects([[`mcp_oauth_callback_port = ${port}`, listensThere, false, true, { config: IN_FILE }]]);
+  effects(
+    [
+      [`mcp_oauth_callback_port = ${port}`, listensThere, false, true],
+      [`mcp_servers.web.oauth.callback_port = ${port}`, listensThere, false, true],
+    ],
+    { config: IN_FILE },
+  );
 
   /** Signs in where no keyring answers. */
   const signedIn = (look) => async (box) => {

@@ -37,11 +37,11 @@ export const OMISSIONS = {
     "method command/exec*",
     "method mcpServer/{resource/read,tool/call,event/stream/*}",
   ],
-  "A thread is its rollout: there is no database to migrate, or to hold projects, sections and memories": [
+  "A thread is its rollout: there is no database to migrate, or to hold projects and sections": [
     "command migrate-{rollouts,nfs-db}",
-    "method {project,threadSection,memory,thread/attachment}/*",
-    "method {rollout/compress,thread/metadata/update,thread/section/move,thread/memoryMode/set}",
-    "method thread/{attachmentOwner/list,memory/read,metadata/list,readState/update}",
+    "method {project,threadSection,thread/attachment}/*",
+    "method {rollout/compress,thread/metadata/update,thread/section/move}",
+    "method thread/{attachmentOwner/list,metadata/list,readState/update}",
   ],
   "The command line or config.toml does this": [
     "method marketplace/*",

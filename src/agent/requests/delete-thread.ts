@@ -4,6 +4,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
+import { codexDatabaseFolders } from "../../config/sqlite-home.ts";
 import type { Host } from "../../host/host.ts";
 import { SnapshotWorker } from "../../rewind/snapshot-worker.ts";
 import { storesBeside, workspaceOf } from "../../rewind/workspace.ts";
@@ -15,6 +16,7 @@ import { lockThread } from "../../rollout/lock.ts";
 import { forgetName } from "../../rollout/names.ts";
 import { deleteQueue } from "../../rollout/queue.ts";
 import { deleteFilesNamedAfter, deleteUnfinishedRollouts } from "../../rollout/side-files.ts";
+import { deleteSummaries } from "../memories/requests.ts";
 import type { Threads } from "../thread/threads.ts";
 import { forgetPrompts } from "./prompt-history.ts";
 
@@ -55,6 +57,7 @@ export async function deleteThread(host: Host, threads: Threads, threadId: strin
   const threadIds = new Set(files.map((file) => file.threadId));
   const { warnings } = eraseFromCodex(host, config, [...threadIds.union(new Set(files.map((file) => file.segmentId)))]);
   for (const id of threadIds) {
+    warnings.push(...deleteSummaries(codexHome, id));
     deleteQueue(codexHome, id);
     deleteFilesNamedAfter(codexHome, id);
     await forgetName(codexHome, id);

@@ -2,6 +2,7 @@
 
 import type { Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
+import { usesMemories } from "../../config/memories.ts";
 import { LOCAL_PROVIDERS } from "../../config/schema.ts";
 import { type Extensions, loadExtensions } from "../../extensions/load.ts";
 import { readDocument } from "../../host/documents.ts";
@@ -46,6 +47,8 @@ export type ThreadSettings = Readonly<{
   projectInstructions: ProjectInstructions;
   instructionFiles: string[];
   extensions: Extensions;
+  /** What the model is told of its memories. */
+  memories: string | undefined;
   /** The variables that hold credentials, which commands do not get to see. */
   withheld: string[];
   /** The provider's keys that are in no variable, and must be masked all the same. */
@@ -115,6 +118,9 @@ export async function loadSettings(
   const projectInstructions = new ProjectInstructions(host, config);
   const project = projectInstructions.atStart;
   const extensions = await loadExtensions(host, config, model, request.bypassHookTrust);
+  const memories = usesMemories(config)
+    ? (await import("../memories/context.ts")).loadMemories(host.codexHome, config.warnings)
+    : undefined;
   const chosenSandbox = sandboxPolicy(config, host, extensions.skillFolders);
   return {
     request,
@@ -137,6 +143,7 @@ export async function loadSettings(
     projectInstructions,
     instructionFiles: project.files,
     extensions,
+    memories,
     withheld: credentialVariables(config.settings, extensions.mcpServers),
     providerKeys: (await connection.credentials.keysToMask?.()) ?? {},
     hasPlan: (await connection.credentials.hasPlan?.()) ?? false,

@@ -27,6 +27,7 @@ import { loadSettings, type ThreadSettings } from "./settings.ts";
 
 /** What starts threads, and so is handed to a thread from above. */
 export interface ThreadOwner extends Pick<TurnOwner, "teamOf"> {
+  onTurnStart?(): void;
   onTurnEnd?(turn: Turn, status: Ending["status"]): void;
 }
 
@@ -126,6 +127,7 @@ export class Thread {
         if (this.current === before) this.current = known;
       },
     });
+    this.owner.onTurnStart?.();
     turn.report({ type: "turn/started" });
     const done = loop.run(work).then((ending) => {
       this.running = undefined;

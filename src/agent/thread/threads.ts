@@ -13,6 +13,7 @@ import { findThread } from "../../rollout/find.ts";
 import { type Origin, type Parent, ThreadLog } from "../../rollout/log.ts";
 import { nameFinder } from "../../rollout/names.ts";
 import { readThread } from "../../rollout/read.ts";
+import { MemoryWriter } from "../memories/background.ts";
 import sideNote from "../prompts/side.md" with { type: "text" };
 import { ThreadServices } from "./services.ts";
 import { loadSettings } from "./settings.ts";
@@ -24,12 +25,15 @@ const goals = () => import("../goals/continuation.ts");
 type Opening = ThreadOptions & { thread: ThreadChoice };
 
 export class Threads {
+  readonly memoryWriter: MemoryWriter;
   private readonly loaded = new Map<string, Thread>();
 
   constructor(
     private readonly host: Host,
     private readonly frontEnd: FrontEnd,
-  ) {}
+  ) {
+    this.memoryWriter = new MemoryWriter(host);
+  }
 
   find(id: string): Thread | undefined {
     return this.loaded.get(id);
@@ -101,6 +105,7 @@ export class Threads {
   }
 
   async closeAll(): Promise<void> {
+    this.memoryWriter.stop();
     await Promise.all(this.loaded.values().map((thread) => thread.close()));
     this.loaded.clear();
   }
@@ -116,8 +121,10 @@ export class Threads {
     const unstoredSubAgents = new Map<string, ThreadLog>();
     const thread = new Thread(new ThreadServices(host, frontEnd, log, settings), settings, {
       teamOf: async (parent) => (await import("../subagents/handle.ts")).rootHandle(parent, unstoredSubAgents),
+      onTurnStart: () => this.memoryWriter.beforeTurn(),
       onTurnEnd: (turn, status) => {
         log.release();
+        if (status === "completed" && frontEnd.source !== "exec") this.memoryWriter.afterTurn(thread);
         if (log.conversation.goal)
           void goals().then((it) => it.afterTurn(thread, turn, status, frontEnd.source !== "exec"));
       },
@@ -142,6 +149,8 @@ export class Threads {
     const { source } = this.frontEnd;
     const repository = findRepository(cwd);
     const git = repository && { branch: currentBranch(repository) };
-    return { cwd, originator, source, thread_source: threadSource, model_provider: settings.model_provider, git };
+    const memory_mode = settings.memories.generate_memories ? undefined : "disabled";
+    const { model_provider } = settings;
+    return { cwd, originator, source, thread_source: threadSource, model_provider, git, memory_mode };
   }
 }

@@ -106,6 +106,7 @@ const BLOCKS: Block[] = [
     ended: "You are in Default mode, so Plan mode's limits do not apply.\n</collaboration_mode>",
   },
   tagged("developer", "skills_instructions", ({ extensions }) => extensions.skillListing),
+  tagged("developer", "memories", ({ memories }) => memories),
   tagged("developer", "multi_agent_role", describeTeam),
   AGENTS_MD,
   tagged("user", "environment_context", describeEnvironment),

@@ -89,7 +89,7 @@ export class TurnLoop {
       this.snapshots.onRequestSent();
       tools.warmUp();
     };
-    const attempt = () => step(this.turn, log, inbox, model, tools, onSent);
+    const attempt = () => step(this.turn, log, inbox, model, tools, onSent, this.settings.config.features.memories);
     try {
       return await model.retrying(attempt);
     } catch (error) {

@@ -5,6 +5,7 @@ import { textOf, withOwnIds } from "../../model/history.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { ThreadItem } from "../../protocol/items.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
+import { CitationFilter, withoutCitations } from "../memories/citations.ts";
 import type { Inbox } from "../thread/inbox.ts";
 import { Calls, type ToolRunner } from "./calls.ts";
 import type { TurnModel } from "./model.ts";
@@ -36,12 +37,14 @@ export async function step(
   model: TurnModel,
   tools: ToolRunner,
   onSent: () => void,
+  hidesCitations: boolean,
 ): Promise<boolean> {
   const calls = new Calls(tools);
   // Reasoning is held until what it led to has arrived, so that a broken stream does not strand it in the history.
   const held: HistoryItem[] = [];
   let streamingId: string | undefined;
   let unfinishedText = "";
+  let citations: CitationFilter | undefined;
   let endTurn = true;
   log.remember(...inbox.notices.splice(0));
   try {
@@ -51,13 +54,17 @@ export async function step(
           const item = shown(event.item, Bun.randomUUIDv7());
           if (!item || streamingId) break;
           streamingId = item.id;
+          citations = hidesCitations && item.type === "agentMessage" ? new CitationFilter() : undefined;
           turn.report({ type: "item/started", item });
           break;
         }
-        case "delta":
-          if (streamingId && event.of === "message") unfinishedText += event.delta;
-          if (streamingId) turn.report({ type: "item/delta", itemId: streamingId, of: event.of, delta: event.delta });
+        case "delta": {
+          const delta = citations?.pass(event.delta) ?? event.delta;
+          if (!streamingId || !delta) break;
+          if (event.of === "message") unfinishedText += delta;
+          turn.report({ type: "item/delta", itemId: streamingId, of: event.of, delta });
           break;
+        }
         case "itemDone": {
           const done = withOwnIds(event.item, log.conversation.history);
           if (done.type === "reasoning") held.push(done);
@@ -67,7 +74,7 @@ export async function step(
           if (!item) break;
           streamingId = undefined;
           unfinishedText = "";
-          turn.report({ type: "item/completed", item });
+          turn.report({ type: "item/completed", item: hidesCitations ? withoutCitations(item) : item });
           break;
         }
         case "rateLimits":

@@ -62,6 +62,14 @@ export const BACKGROUND_METHODS: Methods = {
     }),
   }),
 
+  /** A client asks this before it moves to Codex's second store of memories, which codEx never fills. */
+  "memory/status": method({
+    params: v.object({ minConsolidatedThreads: v.nullish(v.number()) }),
+    result: v.object({ v2ConsolidatedThreads: v.number(), v2Ready: v.boolean() }),
+    experimental: true,
+    run: async () => ({ v2ConsolidatedThreads: 0, v2Ready: false }),
+  }),
+
   "agent/overview": method({
     params: v.object({}),
     result: v.array(ThreadActivity),

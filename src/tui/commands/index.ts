@@ -104,6 +104,10 @@ export const COMMANDS: Record<string, SlashCommand> = {
     takesText: true,
     run: lazyRun(() => import("./goal.ts"), "goal"),
   },
+  memories: {
+    description: "Choose whether threads are remembered",
+    run: lazyRun(() => import("./memories.ts"), "memories"),
+  },
   subagents: { description: "Watch a sub-agent", run: lazyRun(() => import("./subagents.ts"), "subagents") },
   side,
   btw: side,
