@@ -11,6 +11,7 @@ import { waitForLock } from "../../host/lock.ts";
 import type { Params, Result } from "../../protocol/requests.ts";
 import { findThread } from "../../rollout/find.ts";
 import { ThreadLog } from "../../rollout/log.ts";
+import { isPaginated } from "../../rollout/meta.ts";
 import { storeRecord } from "../../rollout/records.ts";
 import type { Threads } from "../thread/threads.ts";
 import { CodexState } from "./codex-state.ts";
@@ -43,7 +44,9 @@ export function setMemoryMode(host: Host, threads: Threads, { threadId, mode }: 
     opened.adopt(ThreadLog.open(codexHome, findThread(codexHome, { idOrName: threadId }, cwd), false), (it) =>
       it.close(),
     );
-  log.append(storeRecord("memory_mode", { memory_mode: mode }));
+  // Codex takes the mode from the last meta line when it first indexes a rollout. Its paginated ones are indexed already.
+  const forCodex = isPaginated(log.meta) ? [] : [storeRecord("session_meta", { ...log.meta, memory_mode: mode })];
+  log.append(...forCodex, storeRecord("memory_mode", { memory_mode: mode }));
   if (mode === "disabled") rmSync(join(memoryPaths(codexHome).threadSummaries, `${log.meta.id}.md`), { force: true });
   new CodexState(host, loadConfig(host, {})).setMode(log.meta.id, mode);
 }
