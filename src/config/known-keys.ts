@@ -142,6 +142,8 @@ export function sortKeys(path: KeyPath, value: unknown): SortedKey[] {
   let holdsListedKeys = false;
   for (const kind of ["read", "notSetting", "ignored"] as const) {
     for (const [table, names] of Object.entries(KNOWN_KEYS[kind])) {
+      // Each thread's start comes through here, so other tables are passed over before any text is split.
+      if (table && !table.startsWith(path[0] ?? "")) continue;
       const steps = table ? table.split(".") : [];
       if (!steps.every((step, index) => step === "*" || step === (path[index] ?? step))) continue;
       if (steps.length >= path.length) holdsListedKeys = true;

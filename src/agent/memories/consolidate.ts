@@ -71,7 +71,7 @@ export function changedSources(
 function sectionsOf(handbook: string): string[] {
   const sections = [""];
   let isFenced = false;
-  for (const line of handbook.split(/(?<=\n)/)) {
+  for (const line of handbook.split(/(?<=\n|\r(?!\n))/)) {
     if (line.trimStart().startsWith("```")) isFenced = !isFenced;
     if (!isFenced && line.startsWith("# ")) sections.push("");
     sections[sections.length - 1] += line;
