@@ -2,10 +2,10 @@
 import { Database } from "bun:sqlite";
 import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
-import { codexDatabaseFolders } from "../../config/sqlite-home.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import { listFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
+import { databaseFolders } from "../../rollout/codex-index.ts";
 
 const STATE = /^state_\d+\.sqlite$/;
 const MEMORIES = /^memories_(v\d+_)?\d+\.sqlite$/;
@@ -15,7 +15,7 @@ export class CodexState {
   private readonly folders: string[];
 
   constructor(host: Host, config: Config) {
-    this.folders = codexDatabaseFolders(host, config);
+    this.folders = databaseFolders(host, config.layers);
   }
 
   /** Whether Codex has kept the thread out of memories, or has run it on another provider. */

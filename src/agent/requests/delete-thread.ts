@@ -4,7 +4,6 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
-import { codexDatabaseFolders } from "../../config/sqlite-home.ts";
 import type { Host } from "../../host/host.ts";
 import { SnapshotWorker } from "../../rewind/snapshot-worker.ts";
 import { storesBeside, workspaceOf } from "../../rewind/workspace.ts";

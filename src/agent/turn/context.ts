@@ -98,10 +98,10 @@ const BLOCKS: Block[] = [
       : undefined,
   ),
   {
-    ...tagged(
-      "developer",
-      "collaboration_mode",
-      ({ mode, request, config }) => config.settings.include_collaboration_mode_instructions ? request.modeInstructions?.[mode] || (mode === "plan" ? planMode.trim() : undefined) : undefined,
+    ...tagged("developer", "collaboration_mode", ({ mode, request, config }) =>
+      config.settings.include_collaboration_mode_instructions
+        ? request.modeInstructions?.[mode] || (mode === "plan" ? planMode.trim() : undefined)
+        : undefined,
     ),
     ended: "You are in Default mode, so Plan mode's limits do not apply.\n</collaboration_mode>",
   },
