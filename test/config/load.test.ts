@@ -101,8 +101,8 @@ describe("layers", () => {
     const { load } = setUp("from_a_later_release = 1\nfeatures.network_proxy = true\nsandbox_mode = 'workspace-write'");
     expect(load({ overrides: ["features.shel_tool=false"], addDirs: ["nowhere"] }).warnings).toEqual([
       "-c features.shel_tool: features.shel_tool is not a known key.",
-      expect.stringContaining("config.toml:2: features.network_proxy reaches no host until"),
       expect.stringContaining("nowhere: there is no such folder"),
+      expect.stringContaining("config.toml:2: features.network_proxy reaches no host until"),
     ]);
   });
 });

@@ -130,7 +130,7 @@ test("writes and a sandbox that cannot start, under each policy", () => {
     expect(row((each) => judgeWrites([join(work, "a"), path], each, access(each)))).toBe(
       "ask-out refuse ask-out ask-out refuse",
     );
-    expect(judgeWrites([path], guard("never")).reason).toContain(path);
+    expect(judgeWrites([path], guard("never"), access(guard("never"))).reason).toContain(path);
   }
   expect(row((each) => judgeUnsandboxed("No bwrap.", each))).toBe("ask-out refuse ask-out ask-out refuse");
 });

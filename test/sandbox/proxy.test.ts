@@ -174,12 +174,13 @@ offline(
     test("an administrator's fixed list is all that is reached", async () => {
       const seen = internet();
       const box = new Box({ config: configWith('"other.test" = "allow"') });
-      box.write(
-        "../etc/requirements.toml",
-        '[experimental_network]\nallowed_domains = ["pub.test"]\nmanaged_allowed_domains_only = true',
-      );
+      const required = `[experimental_network]
+        allowed_domains = ["**.pub.test"]
+        denied_domains = ["a.pub.test"]
+        managed_allowed_domains_only = true`;
+      box.write("../etc/requirements.toml", required);
       const ui = await new TestFrontEnd(box).open();
-      await ui.turn([[sh(`curl -s pub.test; ${FETCH}`)]]);
+      await ui.turn([[sh(`curl -s pub.test; curl -s a.pub.test; ${FETCH}`)]]);
       expect([seen, ui.questions]).toEqual([["pub.test"], []]);
     });
 

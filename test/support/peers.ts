@@ -18,4 +18,4 @@ export const installCodex = (version = VERSION) =>
 
 /** Returns the module's path. The SDK's own copy of Codex is left out. */
 export const installSdk = () =>
-  install(`@openai/codex-sdk@${VERSION}`, "@openai/codex-sdk/dist/index.js", ["--omit=optional"]);
+  install("@openai/codex-sdk@0.169.0", "@openai/codex-sdk/dist/index.js", ["--omit=optional"]);
