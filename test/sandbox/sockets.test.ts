@@ -98,7 +98,7 @@ kept[0].listen(); kept[2].listen(); print(flush=True); sys.stdin.read()`;
   const server = Bun.spawn(["python3", "-c", listen, ...names], { stdin: "pipe", env: box.env });
   afterTest(() => server.stdin.end());
   await server.stdout.getReader().read();
-  return `python3 '${box.write("probe.py", UNIX_PROBE)}' '${names.join("' '")}'; rm link own 2>/dev/null`;
+  return `python3 '${box.write("probe.py", UNIX_PROBE)}' '${names.join("' '")}'; rm link; [ ! -e own ] || rm own`;
 }
 
 test.if(canCloseHostSockets())("a command's own Unix sockets work, and the machine's stay closed", async () => {
