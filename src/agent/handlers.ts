@@ -20,6 +20,9 @@ const configRequests = () => import("./requests/config.ts");
 const diffs = () => import("../workspace/diffs.ts");
 const extensions = () => import("./requests/extensions.ts");
 const features = () => import("./requests/features.ts");
+const importHistory = () => import("../rollout/import-history.ts");
+const pluginCatalogs = () => import("./requests/plugin-catalogs.ts");
+const threadSearch = () => import("./requests/thread-search.ts");
 const goals = () => import("./goals/continuation.ts");
 const importer = () => import("../extensions/import/import.ts");
 const marketplaces = () => import("../extensions/plugins/marketplaces.ts");
@@ -45,6 +48,8 @@ export function threadlessHandlers(host: Host, emit: FrontEnd["onEvent"], closin
     "feature/write": async ({ name, enabled }) => (await features()).writeFeature(host, name, enabled),
     "model/list": async ({ config, served }, caller) =>
       (await configRequests()).listModels(host, load(config), caller, served),
+    "modelProvider/list": async ({ config }, caller) =>
+      (await configRequests()).listProviders(host, load(config), caller),
     "model/localServers": async ({ config }) =>
       (await import("../model/local/servers.ts")).runningServers(load(config).settings, host),
     "update/check": async ({ config }) => (await configRequests()).checkForUpdate(host, load(config)),
@@ -63,6 +68,10 @@ export function threadlessHandlers(host: Host, emit: FrontEnd["onEvent"], closin
     "hooks/list": async ({ config }) => (await extensions()).listHooks(host, load(config)),
     "plugin/list": async ({ config, marketplaceName }) =>
       (await extensions()).listPlugins(host, load(config), marketplaceName),
+    "plugin/catalogs": async ({ config, folders }) =>
+      (await pluginCatalogs()).listCatalogs(host, load(config), folders),
+    "plugin/catalog/read": async (params) => (await pluginCatalogs()).readPlugin(host, params),
+    "plugin/catalog/install": async (params) => (await pluginCatalogs()).installFromCatalog(host, params),
     "plugin/install": async ({ config, pluginId }) => (await plugins()).installPlugin(host, load(config), pluginId),
     "plugin/uninstall": async ({ pluginId }) => (await plugins()).uninstallPlugin(host, pluginId),
     "marketplace/list": async ({ config }) => (await extensions()).listMarketplaces(host, load(config)),
@@ -86,6 +95,14 @@ export function createHandlers(
   const stored = lazy(async () => new (await import("./requests/stored-threads.ts")).StoredThreads(host, threads));
   const rewind = lazy(async () => new (await import("./requests/rewind.ts")).Rewinder(host, threads, emit));
   const mcpSignIns = lazy(async () => new (await import("./requests/mcp-sign-in.ts")).McpSignIns(host));
+  const queues = lazy(async () => new (await import("./requests/queues.ts")).Queues(host, threads, emit));
+  const organizer = lazy(
+    async () => new (await import("./requests/organizer.ts")).Organizer(host.codexHome, threads, emit),
+  );
+  const attachments = lazy(
+    async () => new (await import("./requests/attachments.ts")).Attachments(host.codexHome, threads, emit),
+  );
+  const programs = lazy(async () => new (await import("./requests/programs.ts")).Programs(host, closing));
   const fileSearch = lazy(async () => new (await import("../workspace/file-search.ts")).FileSearch(host));
   async function opened(loaded: Thread, { originator }: Caller): Promise<ThreadInfo> {
     const keys = ignoredKeys(loaded.settings.config).map(dottedKey);
@@ -124,24 +141,64 @@ export function createHandlers(
     "review/choices": async (params) => (await import("./review/targets.ts")).reviewChoices(await git(params)),
 
     "thread/list": async (query) => (await stored()).list(query),
+    "thread/search": async (query) => (await threadSearch()).searchThreads(host.codexHome, await stored(), query),
+    "thread/occurrences": async (params) => {
+      const turns =
+        threads.find(params.threadId)?.transcript() ??
+        (await stored()).read({ thread: { idOrName: params.threadId }, includeTurns: true }).turns;
+      return (await threadSearch())
+        .occurrencesIn(turns, params.searchTerm)
+        .drop(params.start)
+        .take(params.limit)
+        .toArray();
+    },
     "thread/read": async (params) => (await stored()).read(params),
     "thread/name/set": async ({ threadId, name }) => (await stored()).rename(threadId, name),
     "thread/archive": async ({ threadId }) => (await stored()).setArchived(threadId, true),
     "thread/unarchive": async ({ threadId }) => (await stored()).setArchived(threadId, false),
     "thread/delete": async ({ threadId }) => (await stored()).delete(threadId),
 
+    "thread/metadata/read": async () => (await organizer()).metadata(),
+    "thread/metadata/update": async (params) => (await organizer()).updateMetadata(params),
+    "thread/section/move": async (params) => (await organizer()).moveThread(params),
+    "threadSection/list": async () => (await organizer()).sections(),
+    "threadSection/create": async (params) => ({ section: await (await organizer()).createSection(params) }),
+    "threadSection/update": async (params) => ({ section: await (await organizer()).updateSection(params) }),
+    "threadSection/delete": async ({ sectionId }) => (await organizer()).deleteSection(sectionId),
+    "project/list": async () => (await organizer()).projects(),
+    "project/read": async ({ projectId }) => ({ project: (await organizer()).project(projectId) }),
+    "project/create": async (params) => ({ project: await (await organizer()).createProject(params) }),
+    "project/import": async (params) => ({ project: await (await organizer()).createProject(params) }),
+    "project/update": async (params) => ({ project: await (await organizer()).updateProject(params) }),
+    "project/move": async (params) => (await organizer()).moveProject(params),
+    "project/delete": async ({ projectId }) => (await organizer()).deleteProject(projectId),
+    "thread/attachment/list": async ({ threadId }) => (await attachments()).list(threadId),
+    "thread/attachment/add": async (params) => (await attachments()).add(params),
+    "thread/attachment/remove": async (params) => (await attachments()).remove(params),
+    "thread/attachmentOwner/list": async (key) => (await attachments()).owners(key),
+
     "turn/start": async (params) => ({ turnId: await thread(params).startTurn(params) }),
     "turn/steer": async (params) => ({ turnId: await thread(params).steer(params) }),
     "turn/interrupt": (params) => thread(params).interrupt(),
-    "thread/queue/add": async ({ idOrName, input }) => (await stored()).enqueue(idOrName, input),
+    "thread/queue/add": async (params) => (await queues()).add(params),
+    "thread/queue/list": async ({ threadId }) => (await queues()).list(threadId),
+    "thread/queue/update": async (params) => (await queues()).update(params),
+    "thread/queue/delete": async (params) => ({ deleted: (await queues()).delete(params) }),
+    "thread/queue/reorder": async (params) => (await queues()).reorder(params),
+    "thread/queue/start": async (params) => ({ turnId: await (await queues()).start(params) }),
 
-    "mcpServerStatus/list": (params) => thread(params).mcpStatus(),
+    "mcpServerStatus/list": (params) => thread(params).mcp.status(),
+    "mcpServer/details": (params) => thread(params).mcp.details(params.withResources, closing),
+    "mcpServer/tool/call": (params) => thread(params).mcp.callForFrontEnd(params, closing),
+    "mcpServer/resource/read": (params) => thread(params).mcp.readResource(params, closing),
     "config/mcpServer/reload": (params) => thread(params).reloadMcpServers(),
     "mcpServer/login/start": async (params) => (await mcpSignIns()).start(params),
     "mcpServer/login/wait": async ({ loginId }) => (await mcpSignIns()).wait(loginId),
 
     "import/preview": async (search) => (await importer()).previewImport(host, search),
     "import/run": async ({ choices }) => (await importer()).runImport(host, choices),
+    "import/history/list": async () => (await importHistory()).readImports(host.codexHome),
+    "import/history/add": async (record) => (await importHistory()).recordImport(host.codexHome, record),
 
     fuzzyFileSearch: async (params) => (await fileSearch()).search(params),
     "history/list": async () => (await promptHistory()).listPrompts(host),
@@ -153,6 +210,12 @@ export function createHandlers(
     "diff/branch": async (params) => (await diffs()).branchLines(await git(params)),
     "diff/toRemote": async (params) => (await diffs()).toRemote(await git(params)),
     "diff/lastTurn": async ({ threadId }) => (await rewind()).lastTurnDiff(threadId),
+
+    "program/start": async (params) => (await programs()).start(params),
+    "program/read": async ({ programId }) => (await programs()).read(programId),
+    "program/write": async (params) => (await programs()).write(params),
+    "program/resize": async (params) => (await programs()).resize(params),
+    "program/kill": async ({ programId }) => (await programs()).kill(programId),
 
     "rewind/list": async (params) => (await rewind()).listPoints(params),
     "rewind/prepare": ({ threadId }) => threads.get(threadId).prepareSnapshot(),

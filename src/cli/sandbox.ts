@@ -1,12 +1,9 @@
 // `codex sandbox`: runs one program in the sandbox, on this process's own streams, and exits as it does.
 
-import type { Config } from "../config/config.ts";
 import { loadConfig } from "../config/load.ts";
 import { credentialVariables } from "../model/providers.ts";
-import { type Guard, judgeHost } from "../sandbox/judge.ts";
-import type { HostGate } from "../sandbox/network/hosts.ts";
-import { type SandboxPolicy, sandboxPolicy } from "../sandbox/policy.ts";
-import { loadRules } from "../sandbox/rules/files.ts";
+import { sandboxPolicy } from "../sandbox/policy.ts";
+import { unattendedGate } from "../sandbox/unattended-gate.ts";
 import { applyPolicy, launchEnvironment } from "../shell/environment.ts";
 import { runnerFor } from "../shell/platform.ts";
 import { defineCommand } from "./command.ts";
@@ -14,18 +11,6 @@ import { configFlags, configRequest, threadFlags } from "./shared-flags.ts";
 
 /** The program has a session of its own, so that it cannot take over the terminal, and these must be passed to it. */
 const FORWARDED_SIGNALS = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGWINCH"] as const;
-
-/** Nobody is asked, so only the listed hosts are reached. */
-async function gateFor(config: Config, sandbox: SandboxPolicy): Promise<HostGate> {
-  const guard: Guard = { approvalPolicy: "never", sandbox, rules: await loadRules(config) };
-  return {
-    async refusalOf(target) {
-      const verdict = judgeHost(target, guard);
-      return verdict.kind === "run" ? undefined : verdict.reason;
-    },
-    report: (problem) => console.error(`[sandbox] ${problem}`),
-  };
-}
 
 export const sandbox = defineCommand({
   flags: {
@@ -53,7 +38,7 @@ export const sandbox = defineCommand({
 
     const runner = runnerFor({ host, config, threadId: "", withheld, closing: new AbortController().signal });
     try {
-      const hostGate = policy.proxy && (await gateFor(config, policy));
+      const hostGate = policy.proxy && (await unattendedGate(config, policy, console.error));
       const starting = runner.runProgram({ argv, cwd, env, tty: false, sandbox: policy, hostGate });
       for (const name of FORWARDED_SIGNALS) process.on(name, async () => (await starting).signal(name));
       return await (await starting).exited;

@@ -73,3 +73,20 @@ export const ModelOffer = v.object({
 /** A model server on this machine. `provider` is its `model_provider`, and `toAddModel` is advice for an empty one. */
 export type LocalServer = v.InferOutput<typeof LocalServer>;
 export const LocalServer = v.object({ provider: text, name: text, models: texts, toAddModel: text });
+
+/** The providers that config.toml defines. `chosen` may also be a built-in one. */
+export const ProviderList = v.object({
+  chosen: text,
+  hasWebSearch: flag,
+  hasImageGeneration: flag,
+  configured: v.array(
+    v.object({
+      id: text,
+      name: text,
+      baseUrl: v.nullable(text),
+      envKey: v.nullable(text),
+      hasOtherAuth: flag,
+      aws: v.nullable(v.object({ profile: v.nullable(text), region: v.nullable(text) })),
+    }),
+  ),
+});

@@ -1,9 +1,11 @@
 // What the agent tells a front end without being asked.
+
 import * as v from "valibot";
 import { RateLimits } from "./account.ts";
 import { HookRun } from "./extensions.ts";
 import { flag, kind, number, OfThread, OfTurn, text } from "./fields.ts";
 import { PlanStep, ThreadItem, ThreadUsage, Turn, TurnFailure, UserInput } from "./items.ts";
+import { AttachmentKey } from "./organizing.ts";
 import { Goal, ThreadInfo } from "./threads.ts";
 
 export type TurnEvent = v.InferOutput<typeof TurnEvent>;
@@ -29,6 +31,20 @@ const TurnEvent = v.variant("type", [
   kind("warning", { message: text }),
 ]);
 
+/** Codex has these notifications in the same shapes, so the server sends them on to every client. */
+export const EVENTS_AS_IN_CODEX = [
+  kind("thread/queue/changed", OfThread),
+  kind("thread/section/changed", { ...OfThread, sectionId: v.nullable(text) }),
+  kind("thread/project/updated", { ...OfThread, projectId: v.nullable(text) }),
+  kind("thread/attachment/updated", {
+    ...OfThread,
+    ...AttachmentKey,
+    attachmentId: text,
+    operation: v.picklist(["created", "deleted"]),
+  }),
+  kind("project/changed", { projectId: text, changeType: v.picklist(["created", "updated", "deleted"]) }),
+] as const;
+
 /** The turns of sub-agents are reported too, under their own threads. */
 export type AgentEvent = v.InferOutput<typeof AgentEvent>;
 export const AgentEvent = v.union([
@@ -37,6 +53,7 @@ export const AgentEvent = v.union([
   // `isChanged` is false when the files were only read again.
   kind("thread/settings/updated", { ...OfThread, info: ThreadInfo, isChanged: flag }),
   kind("thread/goal/updated", { ...OfThread, goal: v.nullable(Goal) }),
+  ...EVENTS_AS_IN_CODEX,
   kind("account/rateLimits/updated", { rateLimits: RateLimits }),
   // The counts are of files. Only a snapshot or a restore that takes a while reports them.
   kind("snapshot/progress", { done: number, total: number }),

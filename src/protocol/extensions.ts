@@ -88,6 +88,34 @@ export const PluginOffer = v.object({
   installPolicy: text,
 });
 
+/** `interface` is how the manifest asks to be shown, with absolute paths to its pictures. */
+export type ListedPlugin = v.InferOutput<typeof ListedPlugin>;
+export const ListedPlugin = v.object({
+  ...PluginOffer.entries,
+  source: PluginSource,
+  authPolicy: text,
+  keywords: texts,
+  interface: v.nullable(jsonObject),
+});
+
+/** `path` is that of the marketplace's file. It is null for installed plugins whose marketplace has gone. */
+export type PluginCatalog = v.InferOutput<typeof PluginCatalog>;
+export const PluginCatalog = v.object({
+  name: text,
+  path: v.nullable(text),
+  displayName: v.nullable(text),
+  plugins: v.array(ListedPlugin),
+});
+export const CatalogPlace = { marketplacePath: text, pluginName: text };
+
+/** The parts are known once the plugin is on this machine. */
+export const PluginContents = v.object({
+  plugin: ListedPlugin,
+  skills: v.array(Skill),
+  hooks: v.array(Hook),
+  mcpServers: texts,
+});
+
 export type InstalledCopy = v.InferOutput<typeof InstalledCopy>;
 export const InstalledCopy = v.object({ ...PluginName.entries, version: text, installedPath: text });
 

@@ -56,3 +56,17 @@ export const ImportOutcome = v.object({
   imported: v.array(ImportEntry),
   failures: v.array(v.object({ ...Group, source: v.nullable(text), message: text })),
 });
+
+const maybeText = v.nullish(text);
+const Imported = { itemType: text, cwd: maybeText, source: maybeText };
+
+export type ImportRecord = v.InferOutput<typeof ImportRecord>;
+export const ImportRecord = v.object({
+  importId: text,
+  providerId: v.nullable(text),
+  completedAtMs: v.number(),
+  successes: v.array(v.object({ ...Imported, target: maybeText, title: maybeText })),
+  failures: v.array(
+    v.object({ ...Imported, message: text, failureStage: text, errorType: maybeText, subErrorType: maybeText }),
+  ),
+});

@@ -121,6 +121,10 @@ export const Turn = v.object({
   status: v.picklist(["inProgress", "completed", "interrupted", "failed"]),
   error: v.nullable(TurnFailure),
   items: v.array(ThreadItem),
+  /** These two are in seconds since 1970. */
+  startedAt: v.optional(number),
+  completedAt: v.optional(number),
+  durationMs: v.optional(number),
   /** Each update of the plan during this turn, oldest first. */
   plan: v.optional(v.array(PlanUpdate)),
   /** This is absent if the turn changed no file, or took no snapshot. */

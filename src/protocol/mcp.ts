@@ -11,6 +11,19 @@ export const McpServerStatus = v.object({
   tools: v.array(v.object({ name: text, description: text })),
 });
 
+/** The tools, the resources and what the server says of itself are in MCP's own shapes. */
+export type McpServerDetails = v.InferOutput<typeof McpServerDetails>;
+export const McpServerDetails = v.object({
+  ...McpServerStatus.entries,
+  tools: v.array(v.looseObject({ name: text })),
+  resources: v.array(v.unknown()),
+  resourceTemplates: v.array(v.unknown()),
+  serverInfo: v.unknown(),
+  serverCapabilities: v.unknown(),
+  pluginId: v.nullable(text),
+  authStatus: v.picklist(["unsupported", "not_logged_in", "bearer_token", "o_auth"]),
+});
+
 export type FormOption = v.InferOutput<typeof FormOption>;
 const FormOption = v.object({ const: text, title: v.optional(text) });
 

@@ -1,17 +1,22 @@
 // Every request that a front end can make of the agent. The types of `Agent.request`, the checks on what arrives over a
 // socket, and the server's generated schema all come from this table.
+
 import * as v from "valibot";
 import * as account from "./account.ts";
 import * as extensions from "./extensions.ts";
 import { flag, integer, jsonObject, number, OfThread, positive, text, texts } from "./fields.ts";
-import { ImportChoice, ImportOutcome, ImportPreview, ImportSearch } from "./import.ts";
+import { ImportChoice, ImportOutcome, ImportPreview, ImportRecord, ImportSearch } from "./import.ts";
 import { OutsideOutput, Turn, UserInput } from "./items.ts";
-import { McpServerStatus } from "./mcp.ts";
+import { McpServerDetails, McpServerStatus } from "./mcp.ts";
+import * as organizing from "./organizing.ts";
+import { OutputChunk, ProgramRequest, TerminalSize } from "./programs.ts";
 import { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
 import { CollaborationMode, ConfigEdit, ConfigRequest, ConfigView } from "./settings.ts";
 import {
   Goal,
   GoalChange,
+  Occurrence,
+  QueuedMessage,
   ThreadChoice,
   ThreadInfo,
   ThreadOptions,
@@ -40,7 +45,10 @@ const Input = { input: v.array(UserInput) };
 const Message = { ...Input, toolOutput: v.optional(OutsideOutput) };
 const Warned = v.object({ warnings: texts });
 const Begun = v.object({ turnId: text });
+const OneProject = v.object({ project: organizing.Project });
 const Opening = { ...ThreadOptions.entries, thread: ThreadChoice };
+const OfProgram = { programId: text };
+const OfQueued = { ...OfThread, queuedSubmissionId: text };
 const Place = RewindPlace.entries;
 const WithDiff = { diff: v.optional(flag) };
 
@@ -93,6 +101,16 @@ export const REQUESTS = {
   "review/choices": request(OfThread, workspace.ReviewChoices),
 
   "thread/list": request(ThreadQuery.entries, ThreadPage),
+  /** `searchTerm` is sought in every message. A page may be short, or even empty, and still have a next one. */
+  "thread/search": request(
+    { ...ThreadQuery.entries, searchTerm: text },
+    v.object({ data: v.array(v.object({ thread: ThreadSummary, snippet: text })), nextCursor: v.nullable(text) }),
+  ),
+  /** The matches are in the order of the transcript, from the one at `start` on. */
+  "thread/occurrences": request(
+    { ...OfThread, searchTerm: text, start: integer, limit: positive },
+    v.array(Occurrence),
+  ),
   /** The thread is a stored one, and need not be loaded. `cwd` is where "here" is. */
   "thread/read": request(
     { thread: ThreadChoice, cwd: v.optional(text), includeTurns: v.optional(flag) },
@@ -106,6 +124,39 @@ export const REQUESTS = {
   /** A warning names a place where the thread's text may remain. */
   "thread/delete": request(OfThread, Warned),
 
+  /** The answer has an entry for each thread that has any metadata. */
+  "thread/metadata/read": request({}, v.record(text, organizing.ThreadMetadata)),
+  "thread/metadata/update": request({ ...OfThread, ...organizing.MetadataChange.entries }, nothing),
+  "thread/section/move": asInCodex(
+    request({ ...OfThread, sectionId: v.nullable(text), beforeThreadId: v.nullish(text) }, nothing),
+  ),
+  "threadSection/list": request({}, v.array(organizing.Section)),
+  "threadSection/create": asInCodex(request(organizing.SectionFields, v.object({ section: organizing.Section }))),
+  /** An `appearance` that is absent stays as it is. */
+  "threadSection/update": asInCodex(
+    request({ sectionId: text, ...organizing.SectionFields }, v.object({ section: organizing.Section })),
+  ),
+  /** Its threads stay, as do those of a deleted project. */
+  "threadSection/delete": asInCodex(request({ sectionId: text }, nothing)),
+  "project/list": request({}, v.array(organizing.Project)),
+  "project/read": asInCodex(request({ projectId: text }, OneProject)),
+  /** A second request with the same `idempotencyKey` gives the first one's project. */
+  "project/create": asInCodex(request(organizing.NewProject, OneProject)),
+  "project/import": asInCodex(request({ ...organizing.NewProject, threads: v.nullish(texts) }, OneProject)),
+  "project/update": asInCodex(request({ projectId: text, ...organizing.ProjectChange }, OneProject)),
+  "project/move": asInCodex(request({ projectId: text, beforeProjectId: v.nullish(text) }, nothing)),
+  "project/delete": asInCodex(request({ projectId: text }, nothing)),
+  "thread/attachment/list": request(OfThread, v.array(organizing.Attachment)),
+  /** An attachment that is already there stays as it is. */
+  "thread/attachment/add": asInCodex(
+    request(
+      { ...OfThread, ...organizing.AttachmentKey, payload: organizing.AttachmentPayload },
+      v.object({ attachment: organizing.Attachment, outcome: v.picklist(["created", "existing"]) }),
+    ),
+  ),
+  "thread/attachment/remove": asInCodex(request({ ...OfThread, ...organizing.AttachmentKey }, nothing)),
+  "thread/attachmentOwner/list": request(organizing.AttachmentKey, v.array(v.object({ ...OfThread, archived: flag }))),
+
   /** The answer comes once the turn has begun, and `turn/completed` tells how it ended. `serviceTier` holds for this turn alone. */
   "turn/start": request(
     { ...OfThread, ...Message, outputSchema: v.optional(jsonObject), serviceTier: v.optional(text) },
@@ -118,7 +169,18 @@ export const REQUESTS = {
   "turn/steer": request({ ...OfThread, ...Message }, v.object({ turnId: v.nullable(text) })),
   "turn/interrupt": request(OfThread, nothing),
   /** The message is stored, and runs as a turn once the thread is loaded and idle, in this process or another. */
-  "thread/queue/add": request({ idOrName: text, ...Input }, v.object({ id: text, ...OfThread })),
+  "thread/queue/add": request(
+    { idOrName: text, ...Input, clientUserMessageId: v.optional(text) },
+    v.object({ id: text, ...OfThread }),
+  ),
+  /** The next to run comes first. */
+  "thread/queue/list": request(OfThread, v.array(QueuedMessage)),
+  "thread/queue/update": request({ ...OfQueued, ...Input }, QueuedMessage),
+  "thread/queue/delete": asInCodex(request(OfQueued, v.object({ deleted: flag }))),
+  /** Each queued message must be named once. */
+  "thread/queue/reorder": asInCodex(request({ ...OfThread, queuedSubmissionIds: texts }, nothing)),
+  /** This runs the named message now, or else the first. */
+  "thread/queue/start": request({ ...OfThread, queuedSubmissionId: v.optional(text) }, Begun),
 
   "config/read": request(Configured, ConfigView),
   /** This fails if the configuration cannot be loaded. */
@@ -145,11 +207,20 @@ export const REQUESTS = {
   "feature/write": request({ name: text, enabled: flag }, v.object({ name: text, hasEffect: flag })),
   /** With `served`, a provider other than OpenAI is asked for its own list, which takes longer than the catalogue. */
   "model/list": request({ ...Configured, served: v.optional(flag) }, v.array(account.ModelOffer)),
+  "modelProvider/list": request(Configured, account.ProviderList),
   "model/localServers": request(Configured, v.array(account.LocalServer)),
   /** The answer tells the person of a newer release. Nobody is asked unless `check_for_update_on_startup` is set. */
   "update/check": request(Configured, v.nullable(text)),
 
   "mcpServerStatus/list": request(OfThread, v.array(McpServerStatus)),
+  /** This waits for the servers to start, and asks each for its resources if those are wanted. */
+  "mcpServer/details": request({ ...OfThread, withResources: flag }, v.array(McpServerDetails)),
+  /** These two are the front end's own calls, so nobody is asked and the model does not hear of them. */
+  "mcpServer/tool/call": request(
+    { ...OfThread, server: text, tool: text, arguments: v.nullish(jsonObject), _meta: v.nullish(jsonObject) },
+    jsonObject,
+  ),
+  "mcpServer/resource/read": request({ ...OfThread, server: text, uri: text }, jsonObject),
   /** The settings are read again and failed servers retried. The answer comes once each has started or failed. */
   "config/mcpServer/reload": request(OfThread, nothing),
   /** The person agrees on the page that the answer names. */
@@ -181,6 +252,13 @@ export const REQUESTS = {
     { ...Configured, marketplaceName: v.optional(text) },
     v.object({ plugins: v.array(extensions.PluginOffer), warnings: texts }),
   ),
+  /** The marketplaces of the projects around `folders` are listed too, though nobody has added them. */
+  "plugin/catalogs": request(
+    { ...Configured, folders: texts },
+    v.object({ catalogs: v.array(extensions.PluginCatalog), warnings: texts }),
+  ),
+  "plugin/catalog/read": request({ ...Configured, ...extensions.CatalogPlace }, extensions.PluginContents),
+  "plugin/catalog/install": request({ ...Configured, ...extensions.CatalogPlace }, extensions.ListedPlugin),
   "plugin/install": request({ ...Configured, pluginId: text }, extensions.InstalledCopy),
   "plugin/uninstall": request({ pluginId: text }, extensions.PluginName),
   "marketplace/list": request(
@@ -196,6 +274,8 @@ export const REQUESTS = {
   /** This finds what is new in Claude Code's files, and writes nothing. */
   "import/preview": request(ImportSearch.entries, ImportPreview),
   "import/run": request({ choices: v.array(ImportChoice) }, ImportOutcome),
+  "import/history/list": request({}, v.array(ImportRecord)),
+  "import/history/add": request(ImportRecord.entries, nothing),
 
   /** The best match comes first. An empty query lists the top of the folder. */
   fuzzyFileSearch: request({ cwd: text, query: text, limit: v.optional(positive) }, v.array(workspace.FileMatch)),
@@ -213,6 +293,14 @@ export const REQUESTS = {
   "diff/toRemote": request(OfThread, v.object({ sha: text, diff: text })),
   /** The diff holds the last turn's changes that have not been taken back. `number` is the turn's rewind point. */
   "diff/lastTurn": request(OfThread, v.nullable(v.object({ number: integer, diff: text }))),
+
+  /** The answer comes once the program has begun. It must then be read to its end. */
+  "program/start": request({ ...Configured, ...ProgramRequest.entries }, v.object(OfProgram)),
+  /** This waits for output or the exit. The last answer has the `exitCode`. */
+  "program/read": request(OfProgram, v.object({ chunks: v.array(OutputChunk), exitCode: v.nullable(number) })),
+  "program/write": request({ ...OfProgram, deltaBase64: text, closeStdin: flag }, nothing),
+  "program/resize": request({ ...OfProgram, size: TerminalSize }, nothing),
+  "program/kill": request(OfProgram, nothing),
 
   /** The points that have a snapshot are listed, oldest first. */
   "rewind/list": request({ ...Place, everyThread: v.optional(flag), steps: v.optional(flag) }, v.array(RewindPoint)),

@@ -1,7 +1,7 @@
 // Threads, loaded and stored, as a front end sees them.
 import * as v from "valibot";
 import { flag, number, OfThread, positive, text, texts } from "./fields.ts";
-import { ThreadUsage } from "./items.ts";
+import { ThreadUsage, UserInput } from "./items.ts";
 import { ApprovalPolicy, CollaborationMode, ConfigRequest } from "./settings.ts";
 
 const Identity = { id: text, name: v.nullable(text), cwd: text, branch: v.nullable(text), modelProvider: text };
@@ -86,6 +86,8 @@ export const ThreadQuery = v.partial(
     cwd: text,
     /** A list that is not empty holds the values that a thread's field may have. */
     only: v.object({ cwd: texts, modelProvider: texts, source: texts }),
+    includedIds: texts,
+    excludedIds: texts,
     archived: flag,
     /** This is sought in the name, the first message, the branch and the id. */
     searchTerm: text,
@@ -97,6 +99,18 @@ export const ThreadQuery = v.partial(
 /** The newest thread comes first, unless the query says otherwise. A page may be short, or even empty, and still have a next one. */
 export type ThreadPage = v.InferOutput<typeof ThreadPage>;
 export const ThreadPage = v.object({ data: v.array(ThreadSummary), nextCursor: v.nullable(text) });
+
+/** A place in a message where a search has matched. The range is within the snippet, in UTF-16 units. */
+export type Occurrence = v.InferOutput<typeof Occurrence>;
+export const Occurrence = v.object({
+  turnId: text,
+  itemId: text,
+  snippet: text,
+  snippetMatchRange: v.object({ start: number, end: number }),
+});
+
+export type QueuedMessage = v.InferOutput<typeof QueuedMessage>;
+export const QueuedMessage = v.object({ id: text, input: v.array(UserInput), clientUserMessageId: text });
 
 export type Goal = v.InferOutput<typeof Goal>;
 export const Goal = v.object({

@@ -127,11 +127,14 @@ export class Listing {
     const { rows, nameOf } = await this.rowsFor(query);
     const isAllowed = (head: Head) =>
       FILTERS.every((field) => !only?.[field].length || only[field].includes(head[field]));
+    const includedIds = query.includedIds && new Set(query.includedIds);
+    const excludedIds = new Set(query.excludedIds);
     const words = searchTerm.toLowerCase().split(/\s+/);
     const data: ThreadSummary[] = [];
     let reads = 0;
     for (const row of rows) {
       const { file } = row;
+      if (includedIds?.has(file.threadId) === false || excludedIds.has(file.threadId)) continue;
       if (data.length >= limit || reads >= READS_PER_PAGE) return { data, nextCursor: cursorAt(row) };
       if (!this.heads.has(file.path)) reads++;
       const head = this.headOf(file);

@@ -1,13 +1,16 @@
 // Messages that wait for a thread, a file each, so that any process can add one without a lock.
+
 import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { listFolder, parseJson, readText, writeAtomically } from "../host/files.ts";
 import type { UserInput } from "../protocol/items.ts";
+import type { QueuedMessage } from "../protocol/threads.ts";
 
 const QueuedSchema = v.object({
   version: v.literal(1),
+  clientUserMessageId: v.optional(v.string()),
   input: v.array(
     v.variant("type", [
       v.object({ type: v.literal("text"), text: v.string() }),
@@ -16,24 +19,44 @@ const QueuedSchema = v.object({
   ),
 });
 
+const ORDER = "order";
+const OrderSchema = v.pipe(v.string(), v.parseJson(), v.object({ version: v.literal(1), ids: v.array(v.string()) }));
+
 const folderOf = (codexHome: string, threadId: string): string => join(codexHome, "queue", threadId);
 
-/** Returns the message's id. Ids rise with time, which keeps the order. */
-export function storeQueued(codexHome: string, threadId: string, input: UserInput[]): string {
-  const id = Bun.randomUUIDv7();
-  writeAtomically(join(folderOf(codexHome, threadId), `${id}.json`), `${JSON.stringify({ version: 1, input })}\n`);
+export const idOfQueued = (path: string): string => basename(path, ".json");
+
+/** Returns the message's id. New ids rise with time, which keeps the order. */
+export function storeQueued(
+  codexHome: string,
+  threadId: string,
+  message: { input: UserInput[]; clientUserMessageId?: string },
+  id: string = Bun.randomUUIDv7(),
+): string {
+  writeAtomically(join(folderOf(codexHome, threadId), `${id}.json`), `${JSON.stringify({ version: 1, ...message })}\n`);
   return id;
 }
 
-/** The files of the thread's queued messages, oldest first. */
+/** The files of the thread's queued messages: in the order that was last stored, and then oldest first. */
 export function queuedFiles(codexHome: string, threadId: string): string[] {
   const folder = folderOf(codexHome, threadId);
-  return listFolder(folder).flatMap((name) => (name.endsWith(".json") ? join(folder, name) : []));
+  const names = listFolder(folder);
+  const order = v.safeParse(OrderSchema, names.includes(ORDER) && readText(join(folder, ORDER)));
+  const waiting = new Set(names.filter((name) => name.endsWith(".json")));
+  const ordered = (order.success ? order.output.ids : [])
+    .map((id) => `${id}.json`)
+    .filter((name) => waiting.delete(name));
+  return [...ordered, ...waiting].map((name) => join(folder, name));
 }
 
-export function readQueued(path: string): UserInput[] {
+export function storeQueueOrder(codexHome: string, threadId: string, ids: string[]): void {
+  writeAtomically(join(folderOf(codexHome, threadId), ORDER), `${JSON.stringify({ version: 1, ids })}\n`);
+}
+
+export function readQueued(path: string): QueuedMessage {
   const { success, output, issues } = v.safeParse(QueuedSchema, parseJson(readText(path), path));
-  if (success) return output.input;
+  const id = idOfQueued(path);
+  if (success) return { id, input: output.input, clientUserMessageId: output.clientUserMessageId ?? id };
   const [issue] = issues;
   throw new UserError(`It is damaged, or a newer codEx wrote it: ${v.getDotPath(issue) ?? "file"}: ${issue.message}`);
 }

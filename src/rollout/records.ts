@@ -53,6 +53,8 @@ const changed = maybe(
   v.object({ files: v.number(), added: v.number(), removed: v.number(), isPartial: maybe(v.boolean()) }),
 );
 
+const EndTimes = { completed_at: maybe(v.number()), duration_ms: maybe(v.number()) };
+
 /** These kinds are the `type` of the line. */
 const LINES = {
   session_meta: verbatim(MetaSchema.entries),
@@ -120,16 +122,21 @@ const LINES = {
 
 /** These kinds are the `type` of the payload, in a line of the type `event_msg`. */
 const EVENTS = {
-  task_started: verbatim({ turn_id: maybe(text), model_context_window: maybe(v.nullable(v.number())) }),
+  task_started: verbatim({
+    turn_id: maybe(text),
+    started_at: maybe(v.number()),
+    model_context_window: maybe(v.nullable(v.number())),
+  }),
   task_complete: verbatim(
     {
       turn_id: maybe(text),
       error: maybe(v.object({ message: text, kind: maybe(text), httpStatus: maybe(v.number()) })),
       changed,
+      ...EndTimes,
     },
     { last_agent_message: null },
   ),
-  turn_aborted: verbatim({ turn_id: maybe(text), changed }, { reason: "interrupted" }),
+  turn_aborted: verbatim({ turn_id: maybe(text), changed, ...EndTimes }, { reason: "interrupted" }),
   user_message: plainUserMessage,
   agent_message: plainAgentMessage,
   agent_reasoning: verbatim({ text }),

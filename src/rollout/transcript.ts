@@ -47,7 +47,13 @@ export function transcriptOf(records: RolloutRecord[], runningTurnId?: string): 
     if (isStart || starts.has(index)) {
       const id = turnIdAt(records, index);
       const unclosed = id === runningTurnId ? "inProgress" : "interrupted";
-      latest = { id, status: isStart ? unclosed : "completed", error: null, items: [] };
+      latest = {
+        id,
+        status: isStart ? unclosed : "completed",
+        error: null,
+        items: [],
+        startedAt: loadRecord(record, "task_started")?.value.started_at,
+      };
       turns.set(id, latest);
     }
     const loaded = loadRecord(record, "task_complete", "turn_aborted", "plan_update", ...ITEM_KINDS);
@@ -55,16 +61,19 @@ export function transcriptOf(records: RolloutRecord[], runningTurnId?: string): 
     const namesTurn = loaded?.kind === "item_completed" || loaded?.kind === "plan_update";
     const turn = namesTurn ? turns.get(loaded.value.turn_id) : latest;
     if (!loaded || !turn) return;
+    if (loaded.kind === "task_complete" || loaded.kind === "turn_aborted") {
+      turn.completedAt = loaded.value.completed_at;
+      turn.durationMs = loaded.value.duration_ms;
+      turn.changed = loaded.value.changed;
+    }
     if (loaded.kind === "task_complete") {
       turn.error = loaded.value.error ?? null;
       turn.status = turn.error ? "failed" : "completed";
-      turn.changed = loaded.value.changed;
-    } else if (loaded.kind === "turn_aborted") turn.changed = loaded.value.changed;
-    else if (loaded.kind === "plan_update") {
+    } else if (loaded.kind === "plan_update") {
       const { explanation, plan } = loaded.value;
       turn.plan ??= [];
       turn.plan.push({ explanation, steps: plan, itemsBefore: turn.items.length });
-    } else turn.items.push(itemOf(loaded, `item-${index}`));
+    } else if (loaded.kind !== "turn_aborted") turn.items.push(itemOf(loaded, `item-${index}`));
   });
   return [...turns.values()];
 }

@@ -6,7 +6,11 @@ import { kindOf, loadRecord, type RolloutRecord, storeRecord } from "./records.t
 export const turnStartRecord = (turnId: string, contextWindow: number | null): RolloutRecord => ({
   // The writer dates every line, but the time of a turn's start is needed from memory too.
   timestamp: new Date().toISOString(),
-  ...storeRecord("task_started", { turn_id: turnId, model_context_window: contextWindow }),
+  ...storeRecord("task_started", {
+    turn_id: turnId,
+    started_at: Math.floor(Date.now() / 1000),
+    model_context_window: contextWindow,
+  }),
 });
 
 export interface TurnContext {
@@ -23,9 +27,10 @@ export function turnContextRecord({ turnId, approvalPolicy, sandboxMode, ...rest
   return storeRecord("turn_context", { turn_id: turnId, ...policies, ...rest });
 }
 
-export function turnEndRecord({ id, status, error, changed }: Omit<Turn, "items" | "plan">): RolloutRecord {
-  if (status === "interrupted") return storeRecord("turn_aborted", { turn_id: id, changed });
-  return storeRecord("task_complete", { turn_id: id, error: error ?? undefined, changed });
+export function turnEndRecord({ id, status, error, changed, durationMs }: Omit<Turn, "items" | "plan">): RolloutRecord {
+  const ending = { turn_id: id, changed, completed_at: Math.floor(Date.now() / 1000), duration_ms: durationMs };
+  if (status === "interrupted") return storeRecord("turn_aborted", ending);
+  return storeRecord("task_complete", { ...ending, error: error ?? undefined });
 }
 
 const UserItem = v.object({ item: v.object({ type: v.literal("UserMessage") }) });

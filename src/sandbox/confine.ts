@@ -29,6 +29,7 @@ export interface Program {
   env: Record<string, string>;
   /** Whether the program runs on a terminal of its own, which delivers Ctrl+C. */
   tty: boolean;
+  size?: { cols: number; rows: number };
 }
 
 export interface Surroundings {

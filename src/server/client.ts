@@ -5,6 +5,13 @@ import { messageOf, UserError } from "../host/errors.ts";
 import type { Caller } from "../protocol/agent.ts";
 
 export const MAX_MESSAGE_BYTES: number = 32 * 2 ** 20;
+/** This much of each end of a longer message is kept. */
+export const END_BYTES = 4096;
+const MAX_ERROR_LENGTH = 4000;
+const ID = String.raw`"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")`;
+const PLAIN_FIELD = String.raw`"(?:jsonrpc|method)"\s*:\s*"[^"]*"`;
+const ID_AT_START = new RegExp(String.raw`^\s*\{(?:\s*${PLAIN_FIELD}\s*,)*\s*${ID}`);
+const ID_AT_END = new RegExp(String.raw`${ID}(?:\s*,\s*${PLAIN_FIELD})*\s*\}\s*$`);
 const INVALID_REQUEST = -32600;
 const INTERNAL_ERROR = -32603;
 
@@ -16,7 +23,7 @@ const Message = v.pipe(
   v.parseJson(),
   v.object({
     id: v.optional(RequestId),
-    method: v.optional(v.string()),
+    method: v.optional(v.unknown()),
     params: v.optional(v.unknown()),
     result: v.optional(v.unknown()),
   }),
@@ -29,8 +36,15 @@ export const Capabilities = v.object({
   agentApi: v.nullish(v.boolean()),
 });
 
+export interface ClientProgram extends Disposable {
+  /** This resolves to the agent's id for the program, once that has begun. */
+  started: Promise<string>;
+  takesInput: boolean;
+  hasTerminal: boolean;
+}
+
 export interface Receiver {
-  request(client: Client, method: string, params: unknown): Promise<unknown>;
+  request(client: Client, method: string, params: unknown, id: RequestId): Promise<unknown>;
   /** The result is undefined if the client answered with an error. */
   answer(client: Client, id: RequestId, result: unknown): void;
 }
@@ -39,6 +53,11 @@ export class Client {
   /** The handshake sets `capabilities` and `caller`. */
   capabilities: v.InferOutput<typeof Capabilities> | undefined;
   caller: Caller | undefined;
+  /** What the client has begun under ids of its own. All of it ends with the connection. */
+  readonly programs = new Map<string, ClientProgram>();
+  readonly watches = new Map<string, Disposable>();
+  readonly fileSearches = new Map<string, { roots: string[] }>();
+  readonly threadSearches = new Map<RequestId, AbortController>();
   private holds = 0;
   private held: string[] = [];
 
@@ -56,12 +75,35 @@ export class Client {
     if (id === undefined) return;
     if (method === undefined) return this.receiver.answer(this, id, result);
     try {
-      checkNesting(params, "The request");
-      this.write(JSON.stringify({ id, result: await this.receiver.request(this, method, params ?? {}) }));
+      if (typeof method !== "string") throw new UserError("Invalid request: method: Expected a string.");
+      for (const [field, value] of Array.isArray(params) || typeof params !== "object"
+        ? []
+        : Object.entries(params ?? {})) {
+        checkNesting(value, `Invalid request: ${field}`, 2);
+      }
+      this.write(JSON.stringify({ id, result: await this.receiver.request(this, method, params ?? {}, id) }));
     } catch (error) {
-      const code = error instanceof UserError ? INVALID_REQUEST : INTERNAL_ERROR;
-      this.write(JSON.stringify({ id, error: { code, message: messageOf(error) } }));
+      this.refuse(id, error);
     }
+  }
+
+  /** Answers a message that is too long to read, of which only the two ends are known. */
+  refuseOversized(head: string, tail: string, onSkipped?: (why: string) => void): void {
+    const why = `is over ${MAX_MESSAGE_BYTES / 2 ** 20} MB long`;
+    const id = v.safeParse(
+      v.pipe(v.string(), v.parseJson(), RequestId),
+      (ID_AT_START.exec(head) ?? ID_AT_END.exec(tail))?.[1],
+    );
+    // The value that the head breaks off in is the likely cause.
+    const field = [...head.matchAll(/"(\w+)"\s*:/g)].at(-1)?.[1] ?? "params";
+    if (!id.success) onSkipped?.(why);
+    else if (!/"(method|params)"\s*:/.test(head)) this.receiver.answer(this, id.output, undefined);
+    else this.refuse(id.output, new UserError(`Invalid request: ${field}: The request ${why}.`));
+  }
+
+  close(): void {
+    for (const each of [...this.programs.values(), ...this.watches.values()]) each[Symbol.dispose]();
+    for (const search of this.threadSearches.values()) search.abort();
   }
 
   notify(method: string, params: object): void {
@@ -80,6 +122,14 @@ export class Client {
       if (--this.holds === 0) for (const text of this.held.splice(0)) this.write(text);
     };
     return { [Symbol.dispose]: () => void setImmediate(release) };
+  }
+
+  /** A message may quote what the client sent, however long that was. */
+  private refuse(id: RequestId, error: unknown): void {
+    const code = error instanceof UserError ? INVALID_REQUEST : INTERNAL_ERROR;
+    const whole = messageOf(error);
+    const ends = () => `${whole.slice(0, MAX_ERROR_LENGTH / 2)}…${whole.slice(-MAX_ERROR_LENGTH / 2)}`.toWellFormed();
+    this.write(JSON.stringify({ id, error: { code, message: whole.length > MAX_ERROR_LENGTH ? ends() : whole } }));
   }
 
   private send(message: object): void {

@@ -113,6 +113,7 @@ export class ClientHub {
 
   async disconnect(client: Client): Promise<void> {
     this.clients.delete(client);
+    client.close();
     await Promise.allSettled([...this.loaded.keys()].map((threadId) => this.leave(client, threadId)));
   }
 

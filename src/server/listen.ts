@@ -7,7 +7,7 @@ import { dirname, join } from "node:path";
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
 import { makePrivateFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
-import { type Client, MAX_MESSAGE_BYTES } from "./client.ts";
+import { type Client, END_BYTES, MAX_MESSAGE_BYTES } from "./client.ts";
 import type { AppServer } from "./server.ts";
 import type { TokenCheck } from "./tokens.ts";
 
@@ -36,14 +36,19 @@ export function stopSignal(): Promise<undefined> {
 
 function handlers(app: AppServer, admits: TokenCheck) {
   const websocket: Bun.WebSocketHandler<Link> = {
-    maxPayloadLength: MAX_MESSAGE_BYTES,
+    // A frame of up to twice the limit is refused with an answer. A longer one closes the connection.
+    maxPayloadLength: 2 * MAX_MESSAGE_BYTES,
     backpressureLimit: MAX_UNREAD_BYTES,
     closeOnBackpressureLimit: true,
     idleTimeout: 0,
     open(socket) {
       socket.data.client = app.connect((text) => socket.send(text));
     },
-    message: ({ data }, message) => data.client?.receive(message.toString()),
+    message({ data: { client } }, message) {
+      const text = message.toString();
+      if (Buffer.byteLength(message) <= MAX_MESSAGE_BYTES) return client?.receive(text);
+      return client?.refuseOversized(text.slice(0, END_BYTES), text.slice(-END_BYTES));
+    },
     close: ({ data }) => data.client && app.hub.disconnect(data.client),
   };
   async function fetch(request: Request, server: Bun.Server<Link>): Promise<Response | undefined> {

@@ -1,13 +1,14 @@
 // What a method is. Its schemas check what comes in, type what goes out, and describe both to clients.
 import * as v from "valibot";
 import { type Params, REQUESTS, type RequestName } from "../protocol/requests.ts";
-import type { Client } from "./client.ts";
+import type { Client, RequestId } from "./client.ts";
 import type { ClientHub } from "./hub.ts";
 import type { Notifier } from "./notifications.ts";
 
 export interface Call {
   hub: ClientHub;
   client: Client;
+  requestId: RequestId;
   notifier: Notifier;
 }
 

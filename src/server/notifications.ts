@@ -1,14 +1,18 @@
 // The agent's events as Codex's notifications, in the order in which they happened.
+
 import * as v from "valibot";
 import { RateLimits } from "../protocol/account.ts";
-import type { AgentEvent } from "../protocol/events.ts";
+import { type AgentEvent, EVENTS_AS_IN_CODEX as RELAYED } from "../protocol/events.ts";
 import { OfThread, OfTurn, text } from "../protocol/fields.ts";
 import { type ThreadItem, ThreadUsage } from "../protocol/items.ts";
+import { OutputChunk } from "../protocol/programs.ts";
 import { Goal } from "../protocol/threads.ts";
+import { RequestId } from "./client.ts";
 import type { ClientHub } from "./hub.ts";
 import { ActiveSettings, settingsOf } from "./settings.ts";
 import {
   errorFrom,
+  FoundFile,
   Item,
   itemFrom,
   limitsFrom,
@@ -25,6 +29,7 @@ const Delta = { ...OfTurn, itemId: text, delta: text };
 const ImportResults = { importId: text, itemTypeResults: v.array(v.looseObject({ itemType: text })) };
 
 export const NOTIFICATIONS: Record<string, v.ObjectEntries> = {
+  ...Object.fromEntries(RELAYED.map(({ entries: { type, ...fields } }) => [type.literal, fields])),
   "thread/started": { thread: Thread },
   "thread/status/changed": { ...OfThread, status: Status },
   "thread/settings/updated": { ...OfThread, threadSettings: v.looseObject(ActiveSettings) },
@@ -61,8 +66,22 @@ export const NOTIFICATIONS: Record<string, v.ObjectEntries> = {
     error: maybeText,
   },
   "skills/changed": {},
+  "thread/search/partial": { requestId: RequestId, data: v.array(v.object({ thread: Thread, snippet: text })) },
+  "command/exec/outputDelta": { processId: text, ...OutputChunk.entries },
+  "process/outputDelta": { processHandle: text, ...OutputChunk.entries },
+  "process/exited": {
+    processHandle: text,
+    exitCode: v.number(),
+    stdout: text,
+    stderr: text,
+    stdoutCapReached: v.boolean(),
+    stderrCapReached: v.boolean(),
+  },
+  "fs/changed": { watchId: text, changedPaths: v.array(text) },
+  "fuzzyFileSearch/sessionUpdated": { sessionId: text, query: text, files: v.array(FoundFile) },
+  "fuzzyFileSearch/sessionCompleted": { sessionId: text },
   error: { ...OfTurn, error: TurnError, willRetry: v.boolean() },
-  warning: { ...OfThread, message: text },
+  warning: { threadId: maybeText, message: text },
 };
 
 const DELTAS = {
@@ -74,6 +93,7 @@ const DELTAS = {
 
 /** What is remembered of a turn while it runs. */
 interface TurnProgress {
+  startedAtMs: number;
   started: Set<string>;
   answer?: ThreadItem & { type: "agentMessage" };
   isReview?: boolean;
@@ -95,6 +115,10 @@ export class Notifier {
   translate(event: AgentEvent): void {
     if (event.type === "account/rateLimits/updated")
       this.hub.notify(event.type, { rateLimits: limitsFrom(event.rateLimits) });
+    if (RELAYED.some(({ entries }) => entries.type.literal === event.type)) {
+      const { type, ...params } = event;
+      this.hub.notify(type, params);
+    }
     if (!("threadId" in event)) return;
     const { threadId } = event;
     if (event.type === "thread/name/updated") this.hub.notify(event.type, { threadId, threadName: event.name });
@@ -115,7 +139,7 @@ export class Notifier {
     const progress = this.turns.get(turnId);
     switch (event.type) {
       case "turn/started":
-        this.turns.set(turnId, { started: new Set() });
+        this.turns.set(turnId, { startedAtMs: Date.now(), started: new Set() });
         return void send(event.type, { turn: startedTurn(turnId) });
       case "item/started":
         progress?.started.add(event.item.id);
@@ -145,8 +169,13 @@ export class Notifier {
         return void send("warning", { message: event.message });
       case "turn/completed": {
         const { status, error, unsentSteers } = event;
-        const { answer, isReview } = progress ?? {};
-        const turn = turnFrom({ id: turnId, status, error, items: answer ? [answer] : [] }, "summary");
+        const { answer, isReview, startedAtMs = Date.now() } = progress ?? {};
+        const times = {
+          startedAt: Math.floor(startedAtMs / 1000),
+          completedAt: Math.floor(Date.now() / 1000),
+          durationMs: Date.now() - startedAtMs,
+        };
+        const turn = turnFrom({ id: turnId, status, error, items: answer ? [answer] : [], ...times }, "summary");
         if (isReview)
           this.completeItem(event, { type: "exitedReviewMode", id: `${turnId}-exited`, review: answer?.text ?? "" });
         if (turn.error) send("error", { error: turn.error, willRetry: false });

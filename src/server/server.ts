@@ -1,7 +1,7 @@
 // The app server, apart from how it is reached: a transport hands it connections, and their messages as text.
 import { ThreadNotFound, UserError } from "../host/errors.ts";
 import { check } from "../protocol/check.ts";
-import { Client, type Receiver } from "./client.ts";
+import { Client, type Receiver, type RequestId } from "./client.ts";
 import { ClientHub, type HubOptions } from "./hub.ts";
 import { METHODS } from "./methods/index.ts";
 import { Notifier } from "./notifications.ts";
@@ -10,7 +10,7 @@ export class AppServer {
   readonly hub: ClientHub;
   private readonly notifier: Notifier;
   private readonly receiver: Receiver = {
-    request: (client, name, params) => this.dispatch(client, name, params),
+    request: (client, name, params, id) => this.dispatch(client, name, params, id),
     answer: (client, id, result) => this.hub.questions.answer(client, id, result),
   };
 
@@ -25,7 +25,7 @@ export class AppServer {
     return client;
   }
 
-  private async dispatch(client: Client, name: string, given: unknown): Promise<unknown> {
+  private async dispatch(client: Client, name: string, given: unknown, requestId: RequestId): Promise<unknown> {
     if (!client.capabilities && name !== "initialize") throw new UserError("Not initialized");
     const method = Object.hasOwn(METHODS, name) ? METHODS[name] : undefined;
     if (!method) throw new UserError(`Invalid request: unknown variant \`${name}\`: codEx has no such method.`);
@@ -36,7 +36,7 @@ export class AppServer {
     if (params.problem !== undefined) throw new UserError(`Invalid request: ${name}: ${params.problem}`);
     using _ = method.answersFirst ? client.answerFirst() : undefined;
     try {
-      return await method.run(params.output, { hub: this.hub, client, notifier: this.notifier });
+      return await method.run(params.output, { hub: this.hub, client, requestId, notifier: this.notifier });
     } catch (error) {
       // Clients look for these words, and then start a thread afresh.
       throw error instanceof ThreadNotFound ? new UserError(`thread not found: ${error.message}`) : error;

@@ -1,4 +1,5 @@
 // Threads, turns and items as Codex's clients know them.
+
 import { isAbsolute } from "node:path";
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
@@ -7,19 +8,35 @@ import { shellJoin } from "../host/quote.ts";
 import type { LimitWindow, RateLimits } from "../protocol/account.ts";
 import { kind, positive, text } from "../protocol/fields.ts";
 import * as own from "../protocol/items.ts";
+import { fitsInMessage, TOO_LONG } from "../protocol/message-limit.ts";
+import { GitInfo, Section, type ThreadMetadata } from "../protocol/organizing.ts";
 import { type ThreadInfo, ThreadSummary } from "../protocol/threads.ts";
 
 export const maybeText = v.nullish(text);
 export const absolutePath = v.pipe(text, v.check(isAbsolute, "Expected an absolute path"));
+/** A list of which each entry starts work of its own. */
+export const few = <T extends v.GenericSchema>(entry: T) => v.pipe(v.array(entry), v.maxLength(100));
+export const base64 = v.pipe(
+  text,
+  v.check((data) => data.length % 4 === 0 && !/[^A-Za-z0-9+/]/.test(data.replace(/==?$/, "")), "Expected base64"),
+);
+export const searchTerm = v.pipe(text, v.maxLength(1000));
+export const FoundFile = v.looseObject({ root: text, path: text, score: v.number() });
 export const Nothing = v.object({});
+export const PAGE_SIZE = 25;
+export const Direction = v.picklist(["asc", "desc"]);
 export const Paging = { cursor: maybeText, limit: v.nullish(positive) };
 export const pageOf = <T extends v.GenericSchema>(entry: T) =>
   v.object({ data: v.array(entry), nextCursor: maybeText });
 
+export function offsetOf(cursor: string | null | undefined): number {
+  if (cursor && !/^\d{1,9}$/.test(cursor)) throw new UserError(`cursor: ${cursor} is not from this list.`);
+  return Number(cursor ?? 0);
+}
+
 /** A page of a list that is at hand whole. Its cursor is an index. */
 export function sliceOf<T>(all: T[], { cursor, limit }: { cursor?: string | null; limit?: number | null }) {
-  const start = Number(cursor ?? 0);
-  if (!Number.isInteger(start) || start < 0) throw new UserError(`cursor: ${cursor} is not from this list.`);
+  const start = offsetOf(cursor);
   const end = start + (limit ?? all.length);
   return { data: all.slice(start, end), nextCursor: end < all.length ? String(end) : null };
 }
@@ -29,6 +46,12 @@ export const Input = v.variant("type", [
   v.object({ type: v.picklist(["skill", "mention"]), name: text, path: text }),
 ]);
 
+/** The length is checked with the params, so that a message that is too long changes no setting. */
+export const Inputs = v.pipe(
+  v.array(Input),
+  v.check((input) => fitsInMessage(inputFrom(input)), TOO_LONG),
+);
+
 /** A skill or a mention becomes the link by which a person would name it. */
 export function inputFrom(input: v.InferOutput<typeof Input>[]): own.UserInput[] {
   return input.map((part) =>
@@ -36,20 +59,39 @@ export function inputFrom(input: v.InferOutput<typeof Input>[]): own.UserInput[]
   );
 }
 
+export const inputsFor = (input: own.UserInput[]): own.UserInput[] =>
+  input.map((part) => (part.type === "text" ? { ...part, text_elements: [] } : part));
+
 /** An item has the agent's own shape, unless Codex spells it otherwise or only Codex has it. */
 export const Item = v.variant("type", [
   ...own.ThreadItem.options.filter(
-    ({ entries }) => !["userMessage", "commandExecution"].includes(entries.type.literal),
+    ({ entries }) => !["userMessage", "agentMessage", "commandExecution"].includes(entries.type.literal),
   ),
+  kind("agentMessage", { id: text, text, phase: maybeText, questions: v.nullish(v.array(own.OpenQuestion)) }),
   kind("userMessage", { id: text, content: v.array(Input) }),
   v.looseObject({ ...v.omit(own.CommandItem, ["argv", "source", "changes"]).entries, command: text }),
   v.object({ type: v.picklist(["enteredReviewMode", "exitedReviewMode"]), id: text, review: text }),
 ]);
 
+/** Codex sends these fields even when they are null, and strict clients check that they are there. */
+const NULLABLE_FIELDS: Partial<Record<own.ThreadItem["type"], string[]>> = {
+  userMessage: ["clientId"],
+  agentMessage: ["phase", "questions", "memoryCitation", "delivery", "moderation"],
+  commandExecution: ["processId", "pluginId", "scriptPath"],
+  mcpToolCall: ["pluginId"],
+  webSearch: ["action"],
+};
+
 export function itemFrom(item: own.ThreadItem): v.InferOutput<typeof Item> {
+  const spelled: v.InferOutput<typeof Item> & Record<string, unknown> = { ...respell(item) };
+  for (const field of NULLABLE_FIELDS[item.type] ?? []) spelled[field] ??= null;
+  return spelled;
+}
+
+function respell(item: own.ThreadItem): v.InferOutput<typeof Item> {
   switch (item.type) {
     case "userMessage":
-      return { ...item, content: item.content.map((it) => (it.type === "text" ? { ...it, text_elements: [] } : it)) };
+      return { ...item, content: inputsFor(item.content) };
     case "commandExecution": {
       const { argv, source = "agent", changes: _changes, ...rest } = item;
       const commandActions = [{ type: "unknown", command: argv.at(-1) }];
@@ -84,6 +126,7 @@ export const Turn = v.object({
   error: v.nullable(TurnError),
   items: v.array(Item),
   itemsView: ItemsView,
+  ...v.entriesFromList(["startedAt", "completedAt", "durationMs"], v.nullable(v.number())),
 });
 
 /** A summary has what was asked and the last answer. */
@@ -91,11 +134,12 @@ export function turnFrom(turn: own.Turn, itemsView: v.InferOutput<typeof ItemsVi
   const { id, status, error, items: full } = turn;
   const ends = [full.find(({ type }) => type === "userMessage"), full.findLast(({ type }) => type === "agentMessage")];
   const items = { full, summary: ends.filter((end) => end !== undefined), notLoaded: [] }[itemsView].map(itemFrom);
-  return { id, status, error: error && errorFrom(error), items, itemsView };
+  const { startedAt = null, completedAt = null, durationMs = null } = turn;
+  return { id, status, error: error && errorFrom(error), items, itemsView, startedAt, completedAt, durationMs };
 }
 
 export const startedTurn = (id: string): v.InferOutput<typeof Turn> =>
-  turnFrom({ id, status: "inProgress", error: null, items: [] }, "notLoaded");
+  turnFrom({ id, status: "inProgress", error: null, items: [], startedAt: Math.floor(Date.now() / 1000) }, "notLoaded");
 
 export type ThreadStatus = v.InferOutput<typeof Status>;
 export const Status = v.union([
@@ -119,12 +163,20 @@ export const Thread = v.object({
   status: Status,
   path: maybeText,
   cliVersion: text,
-  projectId: v.null(),
-  gitInfo: v.nullable(v.object({ branch: text })),
+  recencyAt: v.number(),
+  reasoningEffort: maybeText,
+  projectId: maybeText,
+  section: v.nullable(Section),
+  sectionEnteredAt: v.nullable(v.number()),
+  gitInfo: v.nullable(GitInfo),
+  ...v.entriesFromList(["parentThreadId", "agentNickname", "agentRole"], v.null()),
   turns: v.array(Turn),
 });
 
-export type ThreadFields = Omit<ThreadSummary, "archived" | "path"> & { path: string | null };
+export type ThreadFields = Omit<ThreadSummary, "archived" | "path"> & {
+  path: string | null;
+  metadata?: ThreadMetadata;
+};
 
 /** What a server knows of the threads that it has loaded. */
 interface LoadedThreads {
@@ -138,6 +190,8 @@ export function threadFrom(
   turns: own.Turn[] = [],
 ): v.InferOutput<typeof Thread> {
   const { id, name, preview, cwd, branch, createdAt, updatedAt, path, modelProvider, source } = facts;
+  const { gitInfo, projectId = null, section = null, sectionEnteredAt = null } = facts.metadata ?? {};
+  const git = { branch, sha: null, originUrl: null, ...gitInfo };
   const info = hub.loaded.get(id)?.info;
   return {
     ...{ id, name, preview, cwd, createdAt, updatedAt, path, modelProvider, source },
@@ -148,8 +202,10 @@ export function threadFrom(
     model: info?.model ?? null,
     status: hub.status(id),
     cliVersion: VERSION,
-    projectId: null,
-    gitInfo: branch === null ? null : { branch },
+    recencyAt: updatedAt,
+    reasoningEffort: info?.reasoningEffort ?? null,
+    ...{ projectId, section, sectionEnteredAt, parentThreadId: null, agentNickname: null, agentRole: null },
+    gitInfo: Object.values(git).some(Boolean) ? git : null,
     turns: turns.map((turn) => turnFrom(turn, "full")),
   };
 }

@@ -1,7 +1,7 @@
 // One client on the standard streams, a message to a line.
 import { Outbox } from "../exec/outbox.ts";
 import { STDERR, STDOUT } from "../exec/stdio.ts";
-import { MAX_MESSAGE_BYTES } from "./client.ts";
+import { END_BYTES, MAX_MESSAGE_BYTES } from "./client.ts";
 import type { Listener } from "./listen.ts";
 import type { AppServer } from "./server.ts";
 
@@ -9,17 +9,22 @@ const NEWLINE = 10;
 /** How long the answers to a client's last requests may take once it has closed its end. */
 const GRACE_MS = 5000;
 
-/** A line over the limit is never held in memory, and comes as null. */
-async function* linesOf(stream: AsyncIterable<Uint8Array>): AsyncGenerator<string | null> {
+/** A line over the limit is never held in memory, and comes as its two ends. */
+async function* linesOf(stream: AsyncIterable<Uint8Array>): AsyncGenerator<string | { head: string; tail: string }> {
   let parts: Uint8Array[] = [];
   let size = 0;
-  const line = () => (size > MAX_MESSAGE_BYTES ? null : new TextDecoder().decode(Buffer.concat(parts)));
+  let tail = Buffer.alloc(0);
+  const line = () =>
+    size > MAX_MESSAGE_BYTES
+      ? { head: Buffer.concat(parts, END_BYTES).toString(), tail: tail.toString() }
+      : new TextDecoder().decode(Buffer.concat(parts));
   for await (let chunk of stream) {
     for (;;) {
       const end = chunk.indexOf(NEWLINE);
       const part = end < 0 ? chunk : chunk.subarray(0, end);
       size += part.length;
       if (size <= MAX_MESSAGE_BYTES) parts.push(part);
+      if (size > MAX_MESSAGE_BYTES - END_BYTES) tail = Buffer.concat([tail, part]).subarray(-END_BYTES);
       if (end < 0) break;
       yield line();
       parts = [];
@@ -40,8 +45,8 @@ export function listenOnStdio(server: AppServer): Listener {
     for await (const line of linesOf(Bun.stdin.stream())) {
       const number = ++count;
       const skip = (why: string) => outbox.send(STDERR, `Skipped line ${number} of the input, which ${why}.\n`);
-      if (line === null) skip(`is over ${MAX_MESSAGE_BYTES / 2 ** 20} MB long`);
-      if (!line?.trim()) continue;
+      if (typeof line !== "string") client.refuseOversized(line.head, line.tail, skip);
+      if (typeof line !== "string" || !line.trim()) continue;
       const answered: Promise<void> = client.receive(line, skip).then(() => void answering.delete(answered));
       answering.add(answered);
     }

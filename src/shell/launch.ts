@@ -5,12 +5,20 @@ import { UserError } from "../host/errors.ts";
 import type { Program } from "../sandbox/confine.ts";
 import { drainPipe, memoryFile, openPipe } from "../sandbox/libc.ts";
 import type { Guardian } from "./guardian.ts";
-import { type Launch, type Launched, type Spawned, spawnOnPipes, spawnOnTerminal, statusOf } from "./launched.ts";
+import {
+  controlsOf,
+  type Launch,
+  type Launched,
+  type Spawned,
+  spawnOnPipes,
+  spawnOnTerminal,
+  statusOf,
+} from "./launched.ts";
 import { type ListeningPort, listeningPorts } from "./ports.ts";
 import { sendSignal, TREE_VARIABLE } from "./process-tree.ts";
 
 export function spawn(
-  { argv, cwd, env, tty }: Program,
+  { argv, cwd, env, tty, size }: Program,
   files: (number | "ignore")[],
   onOutput: Launch["onOutput"],
 ): Spawned {
@@ -19,7 +27,8 @@ export function spawn(
     const child = Bun.spawn(argv, { ...options, stdio: ["inherit", "inherit", "inherit", ...files] });
     return { child, drained: Promise.resolve() };
   }
-  if (tty) return spawnOnTerminal(argv, { ...options, stdio: ["ignore", "ignore", "ignore", ...files] }, onOutput);
+  if (tty)
+    return spawnOnTerminal(argv, { ...options, stdio: ["ignore", "ignore", "ignore", ...files] }, onOutput, size);
   const { reader, writer } = openPipe();
   const drain = async () => {
     for await (const bytes of drainPipe(reader)) onOutput(bytes);
@@ -58,6 +67,7 @@ export function launchUnconfined(request: Launch, guardian: Guardian): Launched 
     pid: child.pid,
     exited: statusOf(spawned),
     type: (chars) => child.terminal?.write(chars),
+    controls: controlsOf(spawned),
     signal: (signal) => sendSignal(-child.pid, signal),
     kill: () => guardian.end(child, tag),
     ports: portsOf(child.pid),

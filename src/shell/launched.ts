@@ -16,6 +16,15 @@ export interface Launch extends Program {
   /** Takes stderr apart from stdout. Such a program has no terminal, and can be given `input`. */
   onError?: (bytes: Uint8Array) => void;
   input?: string;
+  /** With `onError`, stdin stays open until `controls.closeInput`. */
+  keepsInputOpen?: boolean;
+}
+
+/** A program's input as bytes, be it a pipe or a terminal, and the size of its terminal. */
+export interface Controls {
+  write(bytes: Uint8Array): unknown;
+  closeInput(): unknown;
+  resize(cols: number, rows: number): void;
 }
 
 export interface Launched {
@@ -25,6 +34,7 @@ export interface Launched {
   exited: Promise<number>;
   /** Types into the terminal, if there is one. */
   type(chars: string): void;
+  controls: Controls;
   signal(signal: NodeJS.Signals): void;
   /** Ends the program and all that it started. */
   kill(): Promise<void>;
@@ -41,17 +51,30 @@ export interface Spawned {
   child: Bun.Subprocess;
   /** Resolves when the last writer has closed the output. */
   drained: Promise<unknown>;
+  input?: Pick<Controls, "write" | "closeInput">;
+}
+
+const END_OF_FILE = "\x04";
+
+export function controlsOf({ child: { terminal }, input }: Spawned): Controls {
+  return {
+    write: (bytes) => terminal?.write(bytes),
+    closeInput: () => terminal?.write(END_OF_FILE),
+    resize: (cols, rows) => terminal?.resize(cols, rows),
+    ...input,
+  };
 }
 
 export function spawnOnTerminal(
   argv: string[],
   options: Bun.Spawn.SpawnOptions<"ignore", "ignore", "ignore">,
   onOutput: (bytes: Uint8Array) => void,
+  size: Program["size"] = { cols: 80, rows: 24 },
 ): Spawned {
   const { promise: drained, resolve } = Promise.withResolvers<void>();
   const child = Bun.spawn(argv, {
     ...options,
-    terminal: { cols: 80, rows: 24, data: (_, bytes) => onOutput(bytes), exit: () => resolve() },
+    terminal: { ...size, data: (_, bytes) => onOutput(bytes), exit: () => resolve() },
   });
   return { child, drained };
 }
@@ -59,15 +82,25 @@ export function spawnOnTerminal(
 export function spawnOnPipes(
   argv: string[],
   options: PipeOptions,
-  { input, onOutput, onError = onOutput }: Pick<Launch, "input" | "onOutput" | "onError">,
+  {
+    input,
+    keepsInputOpen,
+    onOutput,
+    onError = onOutput,
+  }: Pick<Launch, "input" | "keepsInputOpen" | "onOutput" | "onError">,
+  files: (number | "ignore")[] = [],
 ): Spawned {
-  const { child, stdout, stderr, write, closeInput } = spawnPiped(argv, options);
+  const { child, stdout, stderr, write, closeInput } = spawnPiped(argv, options, files);
   if (input) void write(input);
-  void closeInput();
+  if (!keepsInputOpen) void closeInput();
   const drain = async (stream: AsyncIterable<Uint8Array>, take: Launch["onOutput"]) => {
     for await (const bytes of stream) take?.(bytes);
   };
-  return { child, drained: Promise.all([drain(stdout, onOutput), drain(stderr, onError)]) };
+  return {
+    child,
+    drained: Promise.all([drain(stdout, onOutput), drain(stderr, onError)]),
+    input: { write, closeInput },
+  };
 }
 
 export async function statusOf({ child, drained }: Spawned): Promise<number> {

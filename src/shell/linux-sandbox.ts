@@ -15,7 +15,7 @@ import type { SandboxPolicy } from "../sandbox/policy.ts";
 import { proxyVariables } from "../sandbox/tool-settings.ts";
 import type { Guardian } from "./guardian.ts";
 import { portsOf, spawn } from "./launch.ts";
-import { type Launch, type Launched, type Spawned, statusOf } from "./launched.ts";
+import { controlsOf, type Launch, type Launched, type Spawned, spawnOnPipes, statusOf } from "./launched.ts";
 import type { ListeningPort } from "./ports.ts";
 import { endSandbox, sendSignal, TREE_VARIABLE } from "./process-tree.ts";
 
@@ -61,14 +61,18 @@ export class LinuxSandbox {
     });
     if (!policy.network) untilEmpty.adopt(this.onLoopback.add(request), (running) => void running.delete(request));
     const attachment = request.attachment === undefined ? "ignore" : memoryFile(untilSpawned, request.attachment);
-    const outside = { argv: confined.argv, cwd: "/", env: {}, tty: request.tty };
+    const outside = { argv: confined.argv, cwd: "/", env: {}, tty: request.tty, size: request.size };
 
     // Until the command has begun, any output may be the sandbox's complaint.
     const early: Uint8Array[] = [];
     let deliver = (bytes: Uint8Array): unknown => early.push(Uint8Array.from(bytes));
     let spawned: Spawned;
     try {
-      spawned = spawn(outside, [attachment, ...confined.files], request.onOutput && ((bytes) => deliver(bytes)));
+      const files: (number | "ignore")[] = [attachment, ...confined.files];
+      const hold = (bytes: Uint8Array) => deliver(bytes);
+      spawned = request.onError
+        ? spawnOnPipes(outside.argv, { cwd: "/", env: {}, detached: true }, { ...request, onError: hold }, files)
+        : spawn(outside, files, request.onOutput && hold);
     } catch (error) {
       throw failedToStart(messageOf(error), host);
     }
@@ -79,7 +83,7 @@ export class LinuxSandbox {
       const complaint = Buffer.concat(early).toString();
       throw status === PATH_CHANGED ? new UserError(complaint.trim()) : failedToStart(complaint, host);
     }
-    deliver = request.onOutput ?? deliver;
+    deliver = request.onError ?? request.onOutput ?? deliver;
     for (const bytes of early) deliver(bytes);
 
     const { child } = spawned;
@@ -93,6 +97,7 @@ export class LinuxSandbox {
       pid: child.pid,
       exited: emptied.then(() => statusOf(spawned)),
       type: (chars) => child.terminal?.write(chars),
+      controls: controlsOf(spawned),
       signal: (signal) => sendSignal(-firstProcess, signal),
       kill() {
         child.kill("SIGKILL");

@@ -14,7 +14,7 @@ export interface PipedProcess {
   stdout: AsyncIterable<Uint8Array>;
   stderr: AsyncIterable<Uint8Array>;
   /** `write` and `closeInput` never reject: a program that has stopped reading tells why by its exit status. */
-  write(text: string): Promise<void>;
+  write(data: string | Uint8Array): Promise<void>;
   closeInput(): Promise<void>;
 }
 
@@ -22,7 +22,7 @@ function inputThrough(sink: Bun.FileSink, onClosed?: () => void): Pick<PipedProc
   let closing: Promise<void> | undefined;
   const quietly = async (action: () => unknown) => void (await Promise.try(action).catch(() => {}));
   return {
-    write: (text) => closing ?? quietly(() => Promise.all([sink.write(text), sink.flush()])),
+    write: (data) => closing ?? quietly(() => Promise.all([sink.write(data), sink.flush()])),
     closeInput() {
       closing ??= quietly(() => sink.end()).then(onClosed);
       return closing;
@@ -30,7 +30,8 @@ function inputThrough(sink: Bun.FileSink, onClosed?: () => void): Pick<PipedProc
   };
 }
 
-export function spawnPiped(argv: string[], options: PipeOptions): PipedProcess {
+/** On Linux, the program finds `files` on its descriptors from 3 on. */
+export function spawnPiped(argv: string[], options: PipeOptions, files: (number | "ignore")[] = []): PipedProcess {
   if (process.platform === "win32") {
     const child = Bun.spawn(argv, { ...options, stdio: ["pipe", "pipe", "pipe"] });
     return { child, stdout: child.stdout, stderr: child.stderr, ...inputThrough(child.stdin) };
@@ -45,7 +46,7 @@ export function spawnPiped(argv: string[], options: PipeOptions): PipedProcess {
   const input = pipe("read");
   const output = pipe("write");
   const errors = pipe("write");
-  const child = Bun.spawn(argv, { ...options, stdio: [input.child, output.child, errors.child] });
+  const child = Bun.spawn(argv, { ...options, stdio: [input.child, output.child, errors.child, ...files] });
   ownEnds.move();
   setNonBlocking(input.own);
   const writing = inputThrough(Bun.file(input.own).writer(), () => closeSync(input.own));

@@ -6,7 +6,7 @@ export const OMISSIONS = {
     "command app-server daemon {enable,disable}-remote-control",
     "flag app-server daemon bootstrap --remote-control",
     "method {remoteControl,plugin/share,thread/realtime,userVerification}/*",
-    "method {feedback/*,plugin/search,plugin/skill/read,account/voiceSettings/*}",
+    "method {feedback/*,plugin/search,plugin/reconcile,plugin/skill/read,mcpServer/event/stream/*,account/voiceSettings/*}",
     "flag *--{cloud,env}",
     "flag app-server --cloud-skills-snapshot",
     "feature {apps,auth_elicitation,plugin_sharing,remote_plugin,tool_suggest}",
@@ -18,7 +18,6 @@ export const OMISSIONS = {
   ],
   "A gateway or Bedrock is set up as a provider in config.toml": [
     "method account/{bedrock,gatewayOAuth,gcp}/*",
-    "method modelProvider/{list,config/write,default/set}",
     "feature {bedrock,gateway,gcp}_setup_wizard",
   ],
   "Commands and scripts run on the machine that the agent runs on, under its permission profile": [
@@ -32,31 +31,21 @@ export const OMISSIONS = {
     "method windowsSandbox/*",
     "command sandbox uninstall",
   ],
-  "The server runs threads, and is no remote shell, file system or MCP proxy": [
-    "method {fs,process}/*",
-    "method command/exec*",
-    "method mcpServer/{resource/read,tool/call,event/stream/*}",
-  ],
-  "A thread is its rollout: there is no database to migrate, or to hold projects and sections": [
+  "A thread is its rollout, in plain text: there is no database to migrate, and nothing to compress": [
     "command migrate-{rollouts,nfs-db}",
-    "method {project,threadSection,thread/attachment}/*",
-    "method {rollout/compress,thread/metadata/update,thread/section/move}",
-    "method thread/{attachmentOwner/list,metadata/list,readState/update}",
+    "method rollout/compress",
   ],
-  "The command line or config.toml does this": [
-    "method marketplace/*",
-    "method plugin/{list,installed,reconcile,read,install,uninstall}",
+  "codEx does not record which turns a person has read": ["method thread/readState/update"],
+  "A turn keeps the settings that it began with, and thread/settings/update changes the next one's": [
+    "method turn/settings/update",
   ],
-  "A plainer method serves: thread/list, thread/items/list, fuzzyFileSearch, model/list, thread/settings/update": [
-    "method thread/{search,search/*,searchOccurrences,timeline/list,items/read}",
-    "method {fuzzyFileSearch/session*,modelProvider/capabilities/read,turn/settings/update}",
+  "A command has no time limit for a client's question to pause": ["method thread/{increment,decrement}_elicitation"],
+  "codEx's reviewer gives no risk scores, and keeps no denial to be overruled": [
+    "method thread/{guardianReview,approveGuardianDeniedAction}",
   ],
-  "A client can add to a thread's queue and stop all its terminals, but has no finer control of a thread": [
-    "method thread/queue/{list,update,delete,reorder,start}",
-    "method thread/{increment_elicitation,decrement_elicitation,approveGuardianDeniedAction}",
-    "method thread/{sample,sample/cancel,prediction/request,guardianReview,prepareApprovedPlan}",
+  "codEx neither predicts nor samples a turn, and has no prompt for handing a plan over: a client forks the thread": [
+    "method thread/{sample,sample/cancel,prediction/request,prepareApprovedPlan}",
   ],
-  "codEx keeps no history of imports": ["method externalAgentConfig/import/*"],
   "These serve the development of Codex itself": ["command debug app-server", "method {mock/*,server/diagnostics}"],
   "The generated types are one file, for any formatter to take": ["flag app-server generate-ts --prettier"],
   "The report of doctor is always short and plain": ["flag doctor --{summary,all,no-color,ascii}"],

@@ -94,6 +94,9 @@ async function run(ui, { input, steps, ending, compacts }) {
   if (compacts) await ui.end((await ui.request("thread/compact/start")).turnId);
 }
 
+const withoutTimes = (turns) =>
+  turns.map(({ startedAt: _, completedAt: _end, durationMs: _duration, ...turn }) => turn);
+
 test("turns of any shape are read back as they were reported, from plain and paginated rollouts", async () => {
   const config = "features.send_message_to_user_async = true\ntools.update_plan.enabled = true";
   const box = new Box({ model: "gpt-6.1-sol", config });
@@ -111,11 +114,12 @@ test("turns of any shape are read back as they were reported, from plain and pag
     for (const each of script) await run(ui, each);
 
     const live = [...earlier, ...turnsFrom(ui.events)];
-    expect(await ui.request("thread/turns/list")).toEqual(live);
+    const turns = await ui.request("thread/turns/list");
+    expect(withoutTimes(turns)).toEqual(withoutTimes(live));
     await ui.agent.close();
     const thread = { idOrName: ui.thread.id };
     const read = await new TestFrontEnd(box).agent.request("thread/read", { thread, includeTurns: true });
-    expect(read.turns).toEqual(live);
+    expect(read.turns).toEqual(turns);
 
     for (const item of ui.items) seen.add(item.questions ? "questions" : item.type);
     if (ui.items.some(({ type, changes }) => type === "commandExecution" && changes)) seen.add("changes");

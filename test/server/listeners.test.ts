@@ -50,7 +50,10 @@ test("a port needs a token, and refuses web pages and oversized frames", async (
   expect(await statusOf(address, bearer("wrong"))).toBe(401);
   expect(await statusOf(address, { ...bearer("sesame"), origin: "https://example.com" })).toBe(403);
   const client = await (await ServerClient.at(address, bearer("sesame"))).greet();
-  client.write("x".repeat(33 * 2 ** 20));
+  await expect(client.request("thread/list", { searchTerm: "x".repeat(33 * 2 ** 20) })).rejects.toThrow(
+    "searchTerm: The request is over 32 MB",
+  );
+  client.write("x".repeat(65 * 2 ** 20));
   await until(() => client.socket.readyState === WebSocket.CLOSED);
   await (await ServerClient.at(address, bearer("sesame"))).greet();
 });

@@ -16,6 +16,8 @@ export const OFFLINE_CODEX = [
 
 /** The responses that Codex does not name after their params. */
 const RESPONSES = {
+  "externalAgentConfig/import/readHistories": "ExternalAgentConfigImportHistoriesReadResponse",
+  "modelProvider/default/set": "ConfigWriteResponse",
   "account/logout": "LogoutAccountResponse",
   "account/rateLimits/read": "GetAccountRateLimitsResponse",
   "config/batchWrite": "ConfigWriteResponse",

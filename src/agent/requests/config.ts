@@ -6,12 +6,14 @@ import { readLayer } from "../../config/layer.ts";
 import { loadConfig } from "../../config/load.ts";
 import { PROFILE_OF_MODE } from "../../config/permissions.ts";
 import { mergeRequests } from "../../config/request.ts";
+import { BEDROCK } from "../../config/schema.ts";
 import { mergeTables, valueAt } from "../../config/table.ts";
 import { viewOf } from "../../config/view.ts";
 import { findRepository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
 import { modelsOnOffer } from "../../model/catalog/offers.ts";
 import { Connection } from "../../model/connection.ts";
+import { providerSettings } from "../../model/providers.ts";
 import type { ModelOffer } from "../../protocol/account.ts";
 import type { Caller } from "../../protocol/agent.ts";
 import type { JsonObject } from "../../protocol/history.ts";
@@ -70,6 +72,29 @@ export async function listModels(
     hasFastTier: model.service_tiers.some(({ id }) => id === "priority"),
     upgrade: model.upgrade?.model ?? null,
   }));
+}
+
+export async function listProviders(
+  host: Host,
+  { settings, features }: Config,
+  { originator }: Caller,
+): Promise<Result<"modelProvider/list">> {
+  const configured = Object.entries(settings.model_providers).map(([id, provider]) => ({
+    id,
+    name: provider.name || id,
+    baseUrl: provider.base_url ?? null,
+    envKey: provider.env_key ?? null,
+    aws: id === BEDROCK ? { profile: provider.aws?.profile ?? null, region: provider.aws?.region ?? null } : null,
+    hasOtherAuth: Boolean(provider.requires_openai_auth || provider.auth || provider.experimental_bearer_token),
+  }));
+  const hasWebSearch = providerSettings(settings, host.env).wire_api === "responses";
+  const hasPlan = (await new Connection({ host, settings, originator }).credentials.hasPlan?.()) ?? false;
+  return {
+    chosen: settings.model_provider,
+    hasWebSearch,
+    hasImageGeneration: features.image_generation && hasPlan,
+    configured,
+  };
 }
 
 export async function checkForUpdate(host: Host, config: Config): Promise<string | null> {

@@ -1,9 +1,11 @@
 // Deleting a thread removes its text, and that of its sub-agents, from every place where codEx or Codex keeps it.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
+import { messageOf } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { SnapshotWorker } from "../../rewind/snapshot-worker.ts";
 import { storesBeside, workspaceOf } from "../../rewind/workspace.ts";
@@ -11,7 +13,9 @@ import { deleteFiles, filesToDelete } from "../../rollout/archive.ts";
 import { type Erasure, eraseFromDatabases } from "../../rollout/codex-databases.ts";
 import { databaseFolders } from "../../rollout/codex-index.ts";
 import { rolloutFiles } from "../../rollout/files.ts";
+import { forgetImported } from "../../rollout/import-history.ts";
 import { lockThread } from "../../rollout/lock.ts";
+import { forgetMetadata } from "../../rollout/metadata.ts";
 import { forgetName } from "../../rollout/names.ts";
 import { deleteQueue } from "../../rollout/queue.ts";
 import { deleteFilesNamedAfter, deleteUnfinishedRollouts } from "../../rollout/side-files.ts";
@@ -60,6 +64,8 @@ export async function deleteThread(host: Host, threads: Threads, threadId: strin
     deleteQueue(codexHome, id);
     deleteFilesNamedAfter(codexHome, id);
     await forgetName(codexHome, id);
+    for (const forget of [forgetMetadata, forgetImported])
+      await forget(codexHome, id).catch((error) => warnings.push(messageOf(error)));
     await forgetPrompts(host, id);
     await deleteSnapshots(host, config, id);
   }

@@ -1,11 +1,7 @@
 // The requests about stored threads, loaded or not.
 
-import { resolve } from "node:path";
 import { loadConfig } from "../../config/load.ts";
-import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { loadImage } from "../../model/images.ts";
-import type { UserInput } from "../../protocol/items.ts";
 import type { Params, Result } from "../../protocol/requests.ts";
 import type { ThreadPage, ThreadQuery } from "../../protocol/threads.ts";
 import { filesOfThread, setArchived } from "../../rollout/archive.ts";
@@ -14,11 +10,9 @@ import { currentFiles } from "../../rollout/files.ts";
 import { findThread } from "../../rollout/find.ts";
 import { Listing, summarise } from "../../rollout/listing.ts";
 import { storeName, tidyName } from "../../rollout/names.ts";
-import { storeQueued } from "../../rollout/queue.ts";
 import { readThread } from "../../rollout/read.ts";
 import { transcriptOf } from "../../rollout/transcript.ts";
 import { liveRecordsOf } from "../../rollout/turns.ts";
-import { readSubmission } from "../thread/input.ts";
 import type { Threads } from "../thread/threads.ts";
 
 export class StoredThreads {
@@ -68,18 +62,5 @@ export class StoredThreads {
     } finally {
       this.listing = undefined;
     }
-  }
-
-  async enqueue(idOrName: string, input: UserInput[]): Promise<Result<"thread/queue/add">> {
-    const { codexHome, cwd } = this.host;
-    const { threadId, archived } = this.threads.find(idOrName)?.log.path
-      ? { threadId: idOrName, archived: false }
-      : findThread(codexHome, { idOrName }, cwd);
-    if (archived) throw new UserError(`Thread ${threadId} is archived. Unarchive it first.`);
-    // An image is kept with its message, since the file may be gone when the turn comes.
-    const keep = async (part: UserInput): Promise<UserInput> =>
-      part.type === "localImage" ? { type: "image", url: await loadImage(resolve(cwd, part.path)) } : part;
-    const submission = await readSubmission(await Promise.all(input.map(keep)), cwd);
-    return { id: storeQueued(codexHome, threadId, submission.input), threadId };
   }
 }

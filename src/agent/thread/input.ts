@@ -7,8 +7,7 @@ import { loadImage } from "../../model/images.ts";
 import type { ContentPart, Message } from "../../protocol/history.ts";
 import { withoutIdeContext } from "../../protocol/ide-context.ts";
 import type { OutsideOutput, UserInput } from "../../protocol/items.ts";
-
-const MAX_CHARACTERS = 2 ** 20;
+import { fitsInMessage, TOO_LONG } from "../../protocol/message-limit.ts";
 
 export interface Submission {
   input: UserInput[];
@@ -32,10 +31,7 @@ const wordsOf = (input: UserInput[]): string =>
 export async function readSubmission(input: UserInput[], cwd: string, toolOutput?: OutsideOutput): Promise<Submission> {
   if (toolOutput && input.length > 0)
     throw new UserError("toolOutput cannot be combined with input. Leave input empty.");
-  const characters = input.reduce((sum, part) => sum + (part.type === "text" ? part.text.length : 0), 0);
-  if (characters > MAX_CHARACTERS) {
-    throw new UserError(`The message is over ${MAX_CHARACTERS} characters long. Put it in a file, and name the file.`);
-  }
+  if (!fitsInMessage(input)) throw new UserError(TOO_LONG);
   const parts: ContentPart[] = [];
   let images = 0;
   for (const part of input) {

@@ -1,11 +1,13 @@
 // A thread's link to its MCP servers. The code that speaks to them loads only once there is one.
+import type { McpConnection } from "../../extensions/mcp/connection.ts";
 import type { McpServerPool } from "../../extensions/mcp/pool.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { FrontEnd } from "../../protocol/agent.ts";
 import type { Hook } from "../../protocol/extensions.ts";
 import type { JsonObject } from "../../protocol/history.ts";
-import type { Elicitation, ElicitationAnswer, McpServerStatus } from "../../protocol/mcp.ts";
+import type { Elicitation, ElicitationAnswer, McpServerDetails, McpServerStatus } from "../../protocol/mcp.ts";
+import type { Params } from "../../protocol/requests.ts";
 import { mayAskAboutMcp } from "../../sandbox/judge.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { searchesTools } from "../../tools/toolset.ts";
@@ -60,9 +62,37 @@ export class McpLink {
 
   /** Calls a tool for a hook, which has been trusted, so nobody is asked. */
   async call(call: NonNullable<Hook["mcpCall"]>, signal: AbortSignal): Promise<JsonObject> {
-    const connection = (await this.loading)?.find(call.server);
-    if (!connection) throw new UserError(`There is no MCP server named ${call.server}.`);
-    return connection.request("tools/call", { name: call.tool, arguments: call.input }, signal);
+    return (await this.connectionTo(call.server)).request(
+      "tools/call",
+      { name: call.tool, arguments: call.input },
+      signal,
+    );
+  }
+
+  /** A tool that the settings leave out cannot be called. */
+  async callForFrontEnd(
+    { server, tool, arguments: input, _meta }: Params<"mcpServer/tool/call">,
+    signal: AbortSignal,
+  ): Promise<JsonObject> {
+    const connection = await this.connectionTo(server);
+    await connection.retry();
+    if (connection.status === "ready" && !connection.tools.some(({ name }) => name === tool)) {
+      throw new UserError(`tool: The MCP server ${server} offers no tool ${tool}.`);
+    }
+    return connection.request("tools/call", { name: tool, arguments: input ?? {}, _meta: _meta ?? undefined }, signal);
+  }
+
+  async readResource({ server, uri }: Params<"mcpServer/resource/read">, signal: AbortSignal): Promise<JsonObject> {
+    return (await this.connectionTo(server)).request("resources/read", { uri }, signal);
+  }
+
+  async details(withResources: boolean, signal: AbortSignal): Promise<McpServerDetails[]> {
+    const { config, extensions } = this.settings;
+    const pool = await this.follow(this.settings);
+    if (!pool) return [];
+    const { detailsOf } = await import("../../extensions/mcp/details.ts");
+    const options = { host: this.host, settings: config.settings, withResources, signal };
+    return Promise.all(extensions.mcpServers.map((server) => detailsOf(server, pool.find(server.name), options)));
   }
 
   async status(): Promise<McpServerStatus[]> {
@@ -76,6 +106,12 @@ export class McpLink {
 
   async close(): Promise<void> {
     await (await this.loading)?.close();
+  }
+
+  private async connectionTo(name: string): Promise<McpConnection> {
+    const connection = (await this.loading)?.find(name);
+    if (!connection) throw new UserError(`There is no MCP server named ${name}.`);
+    return connection;
   }
 
   private async follow(settings: ThreadSettings): Promise<McpServerPool | undefined> {

@@ -8,12 +8,19 @@ import type { Thread } from "./thread.ts";
 
 const POLL_MS = 500;
 
+/** Resolves to the turn's id. */
+export async function runQueued(thread: Thread, path: string): Promise<string> {
+  const turnId = await thread.startTurn({ input: readQueued(path).input });
+  rmSync(path, { force: true });
+  thread.emit({ type: "thread/queue/changed", threadId: thread.id });
+  return turnId;
+}
+
 async function runNext(codexHome: string, thread: Thread, tried: Set<string>): Promise<void> {
   const path = queuedFiles(codexHome, thread.id).find((each) => !tried.has(each));
   if (!path) return;
   try {
-    await thread.startTurn({ input: readQueued(path) });
-    rmSync(path);
+    await runQueued(thread, path);
   } catch (error) {
     // Only a turn can tell the person. If the thread is busy or closed this fails too, and the message waits.
     await thread.run(async () => {

@@ -7,7 +7,6 @@ import { readItem } from "../../model/history.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import type { Turn as TranscriptTurn } from "../../protocol/items.ts";
-import type { McpServerStatus } from "../../protocol/mcp.ts";
 import type { Params } from "../../protocol/requests.ts";
 import type { CollaborationMode, ConfigRequest } from "../../protocol/settings.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
@@ -232,8 +231,8 @@ export class Thread {
     await Promise.all(this.services.shells.running().map((session) => session.kill()));
   }
 
-  mcpStatus(): Promise<McpServerStatus[]> {
-    return this.services.mcp.status();
+  get mcp(): ThreadServices["mcp"] {
+    return this.services.mcp;
   }
 
   async reloadMcpServers(): Promise<void> {
@@ -264,7 +263,7 @@ export class Thread {
     await this.services.close();
   }
 
-  private readonly emit = (event: AgentEvent): void => this.services.frontEnd.onEvent(event);
+  readonly emit = (event: AgentEvent): void => this.services.frontEnd.onEvent(event);
 
   /** The last turn, or the person, may have written a skill. If the search fails, the list stays as it was. */
   private refreshSkills(): void {

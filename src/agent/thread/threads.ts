@@ -9,6 +9,7 @@ import type { Caller, FrontEnd } from "../../protocol/agent.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { ThreadChoice, ThreadOptions } from "../../protocol/threads.ts";
 import { sideConversationRecords } from "../../rollout/conversation.ts";
+import { rolloutFiles } from "../../rollout/files.ts";
 import { findThread } from "../../rollout/find.ts";
 import { type Origin, type Parent, ThreadLog } from "../../rollout/log.ts";
 import { nameFinder } from "../../rollout/names.ts";
@@ -43,6 +44,16 @@ export class Threads {
     const thread = this.find(id);
     if (!thread) throw new ThreadNotFound(`Thread ${id} is not loaded. Resume it first.`);
     return thread;
+  }
+
+  /** Whatever is stored about a thread goes when its rollout does, so a new thread gets its rollout now. */
+  requireStored(id: string): void {
+    const log = this.find(id)?.log;
+    if (log && !log.path) throw new UserError(`Thread ${id} is ephemeral, so nothing is stored about it.`);
+    if (log) log.append();
+    else if (!rolloutFiles(this.host.codexHome).some(({ threadId }) => threadId === id)) {
+      throw new ThreadNotFound(`No stored thread has the id ${id}.`);
+    }
   }
 
   start(options: ThreadOptions, caller: Caller): Promise<Thread> {

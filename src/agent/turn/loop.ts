@@ -167,7 +167,7 @@ export class TurnLoop {
     const { log, inbox } = this.services;
     log.remember(...inbox.takeItems());
     if (ending.status === "interrupted") log.remember(newMessage("user", [textPart(interruptedNote.trim())]));
-    log.append(turnEndRecord({ id: this.turn.id, ...ending }));
+    log.append(turnEndRecord({ id: this.turn.id, ...ending, durationMs: Date.now() - this.turn.startedAt }));
     log.sync();
   }
 }

@@ -1,9 +1,7 @@
 // `codex mcp list` and `get`. The JSON has Codex's shape. The text hides every value that could be a secret.
 
-import type { Settings } from "../../config/schema.ts";
-import { McpCredentials } from "../../extensions/mcp/credentials.ts";
+import { authStatus } from "../../extensions/mcp/auth-status.ts";
 import { isHttp, type McpServer } from "../../extensions/mcp/servers.ts";
-import type { Host } from "../../host/host.ts";
 import { shellJoin } from "../../host/quote.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { print, printJson } from "../output.ts";
@@ -13,16 +11,6 @@ import { loadServer, loadServers, NAME } from "./shared.ts";
 const flags = { json: { type: "boolean", description: "Print JSON" }, ...configFlags } as const;
 
 const AUTH = { unsupported: "", not_logged_in: "not signed in", bearer_token: "bearer token", o_auth: "signed in" };
-
-async function authStatus(server: McpServer, settings: Settings, host: Host): Promise<keyof typeof AUTH> {
-  if (!isHttp(server) || !server.enabled) return "unsupported";
-  const headers = Object.keys({ ...server.http_headers, ...server.env_http_headers });
-  if (server.bearer_token_env_var || headers.some((name) => /^authorization$/i.test(name))) return "bearer_token";
-  if (await new McpCredentials(server, host, settings).read()) return "o_auth";
-  const { discoverSignIn } = await import("../../extensions/mcp/login.ts");
-  const offer = await discoverSignIn(server, host).catch(() => undefined);
-  return offer?.isOffered ? "not_logged_in" : "unsupported";
-}
 
 function toCodexShape(server: McpServer) {
   const { command, args, env, env_vars, cwd, url, bearer_token_env_var, http_headers, env_http_headers } = server;

@@ -65,6 +65,15 @@ export class McpConnection {
     return this.session?.client.getInstructions();
   }
 
+  /** What the server said of itself when it started. */
+  get greeting(): { serverInfo: unknown; serverCapabilities: unknown } {
+    const client = this.session?.client;
+    return {
+      serverInfo: client?.getServerVersion() ?? null,
+      serverCapabilities: client?.getServerCapabilities() ?? null,
+    };
+  }
+
   get hasResources(): boolean {
     return this.session?.client.getServerCapabilities()?.resources !== undefined;
   }

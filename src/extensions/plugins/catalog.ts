@@ -16,7 +16,7 @@ import { isEnabled } from "./installed.ts";
 import { readManifest } from "./manifest.ts";
 import { anchored, folderOf, SourceSchema } from "./sources.ts";
 
-const CATALOGS = [
+export const CATALOGS = [
   ".agents/plugins/marketplace.json",
   ".agents/plugins/api_marketplace.json",
   ".claude-plugin/marketplace.json",
@@ -37,12 +37,13 @@ const EntrySchema = table({
   name: NameSchema,
   description: v.nullish(v.string(), null),
   source: SourceSchema,
-  policy: v.nullish(table({ installation: v.nullish(v.string(), "AVAILABLE") }), {}),
+  policy: v.nullish(table({ installation: v.nullish(v.string(), "AVAILABLE"), authentication: maybe(v.string()) }), {}),
 });
 
 const CatalogSchema = v.object({
   name: NameSchema,
   plugins: v.array(v.unknown()),
+  interface: maybe(v.object({ displayName: text })),
   metadata: maybe(v.object({ pluginRoot: text })),
 });
 
@@ -54,13 +55,15 @@ export interface CatalogEntry extends PluginName {
   /** A local path is absolute. */
   source: PluginSource;
   installPolicy: string;
+  authPolicy: string;
   /** The rest of the entry, which serves as the manifest of a plugin that has none. */
   details: Table;
 }
 
-interface Marketplace {
+export interface Marketplace {
   name: string;
   root: string;
+  displayName?: string;
   /** The marketplace in the home folder has no origin. */
   origin?: Origin;
   plugins: CatalogEntry[];
@@ -80,7 +83,8 @@ export function originOf({ layers }: Config, name: string): Origin | undefined {
   return isConfigured ? entryAt(layers, ["marketplaces", name], OriginSchema) : undefined;
 }
 
-const catalogIn = (root: string): string | undefined => CATALOGS.map((name) => join(root, name)).find(existsSync);
+export const catalogIn = (root: string): string | undefined =>
+  CATALOGS.map((name) => join(root, name)).find(existsSync);
 
 /** `configuredName` wins over the name in the file, since the installed copies go by it. */
 export function readMarketplace(root: string, warnings: string[], configuredName?: string): Marketplace {
@@ -103,9 +107,15 @@ export function readMarketplace(root: string, warnings: string[], configuredName
       details,
       source: anchored(source, root, path, catalog.metadata?.pluginRoot),
       installPolicy: policy.installation,
+      authPolicy: policy.authentication === "ON_USE" ? "ON_USE" : "ON_INSTALL",
     };
   };
-  return { name, root, plugins: catalog.plugins.flatMap((plugin, i) => orWarn(warnings, () => read(plugin, i)) ?? []) };
+  return {
+    name,
+    root,
+    displayName: catalog.interface?.displayName,
+    plugins: catalog.plugins.flatMap((plugin, i) => orWarn(warnings, () => read(plugin, i)) ?? []),
+  };
 }
 
 export function listMarketplaces(host: Host, config: Config, warnings: string[]): Marketplace[] {
@@ -123,8 +133,13 @@ export function listMarketplaces(host: Host, config: Config, warnings: string[])
 }
 
 /** What the marketplaces offer, and what is installed although none offers it any longer. */
-export function listPlugins(host: Host, config: Config, warnings: string[]): PluginOffer[] {
-  const offered = listMarketplaces(host, config, warnings).flatMap(({ plugins }) => plugins);
+export function listPlugins(
+  host: Host,
+  config: Config,
+  warnings: string[],
+  marketplaces: Marketplace[] = listMarketplaces(host, config, warnings),
+): PluginOffer[] {
+  const offered = marketplaces.flatMap(({ plugins }) => plugins);
   const configured = namesAt(config.layers, ["plugins"]);
   const describe = (pluginId: string): PluginOffer => {
     const name = parsePluginId(pluginId);

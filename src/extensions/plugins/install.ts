@@ -68,6 +68,11 @@ export async function installPlugin(host: Host, config: Config, pluginId: string
       : `There is no marketplace named ${marketplaceName}. Add it with codex plugin marketplace add.`;
     throw new UserError([lack, ...problems].join("\n"));
   }
+  return installEntry(host, config, entry);
+}
+
+export async function installEntry(host: Host, config: Config, entry: CatalogEntry): Promise<InstalledCopy> {
+  const { name, marketplaceName, pluginId } = entry;
   if (entry.installPolicy === "NOT_AVAILABLE")
     throw new UserError(`${marketplaceName} marks ${name} as not available.`);
   const copy = await copyPlugin(host, config, entry);

@@ -63,14 +63,21 @@ function serverLayer(
   return { source, folder: root, values: { mcp_servers: Object.fromEntries(servers) } };
 }
 
-function loadPlugin(host: Host, config: Config, name: PluginName, warnings: string[]): Plugin {
+export function loadPlugin(
+  host: Host,
+  config: Config,
+  name: PluginName,
+  warnings: string[],
+  root: string | undefined = installedCopy(host, name)?.installedPath,
+): Plugin {
   const { pluginId } = name;
-  const root = installedCopy(host, name)?.installedPath;
   if (!root) throw new UserError(`The plugin ${pluginId} is turned on but not installed. See codex plugin list.`);
   const manifest = readManifest(root);
   const data = join(host.codexHome, "plugins", "data", `${name.name}-${name.marketplaceName}`);
   const env = { PLUGIN_ROOT: root, PLUGIN_DATA: data, CLAUDE_PLUGIN_ROOT: root, CLAUDE_PLUGIN_DATA: data };
-  const overrides = entryAt(config.layers, ["plugins", pluginId, "mcp_servers"], v.optional(v.unknown()));
+  const isConfigured = namesAt(config.layers, ["plugins"]).includes(pluginId);
+  const overrides =
+    isConfigured && entryAt(config.layers, ["plugins", pluginId, "mcp_servers"], v.optional(v.unknown()));
   const isPortable = !existsSync(join(root, ".mcp.json")) && isAgentPlugin(root);
   const servers = partsOf(root, manifest, "mcpServers", isPortable ? "mcp.json" : ".mcp.json", warnings);
   return {

@@ -95,7 +95,13 @@ export const ACCOUNT_METHODS: Methods = {
           upgradeInfo:
             offer.upgrade === null
               ? null
-              : { model: offer.upgrade, upgradeCopy: null, modelLink: null, migrationMarkdown: null },
+              : {
+                  model: offer.upgrade,
+                  upgradeCopy: null,
+                  modelLink: null,
+                  migrationMarkdown: null,
+                  retirementAt: null,
+                },
           ...{ availabilityNux: null, modelSpecialty: null, defaultServiceTier: null, supportsPersonality: true },
           additionalSpeedTiers: hasFastTier ? ["fast"] : [],
           serviceTiers: hasFastTier ? [{ id: "priority", name: "Fast", description: "" }] : [],

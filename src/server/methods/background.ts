@@ -1,14 +1,30 @@
-// Work that goes on with nobody watching: queued messages, and what every thread is doing.
+// Work that goes on with nobody watching: queued messages, background commands, and what every thread is doing.
 import * as v from "valibot";
 import { OfThread, text } from "../../protocol/fields.ts";
-import { ThreadActivity } from "../../protocol/threads.ts";
+import { type QueuedMessage, ThreadActivity } from "../../protocol/threads.ts";
 import type { ClientHub, LoadedThread } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { Input, inputFrom, Paging, pageOf, sliceOf } from "../shapes.ts";
+import {
+  Input,
+  Inputs,
+  inputFrom,
+  inputsFor,
+  maybeText,
+  Paging,
+  pageOf,
+  sliceOf,
+  startedTurn,
+  Turn,
+} from "../shapes.ts";
 
 const RECENT_THREADS = 100;
 
-const Queued = { input: v.array(Input), clientUserMessageId: text };
+const Queued = v.object({ id: text, input: v.array(Input), clientUserMessageId: text });
+
+const queuedFrom = ({ input, ...rest }: QueuedMessage): v.InferOutput<typeof Queued> => ({
+  ...rest,
+  input: inputsFor(input),
+});
 
 function stateOf(hub: ClientHub, threadId: string): ThreadActivity["state"] {
   const status = hub.status(threadId);
@@ -32,12 +48,46 @@ async function overview(hub: ClientHub): Promise<ThreadActivity[]> {
 
 export const BACKGROUND_METHODS: Methods = {
   "thread/queue/add": method({
-    params: v.object({ ...OfThread, ...Queued }),
-    result: v.object({ queuedSubmission: v.object({ id: text, ...Queued }) }),
+    params: v.object({ ...OfThread, input: Inputs, clientUserMessageId: text }),
+    result: v.object({ queuedSubmission: Queued }),
     experimental: true,
     async run({ threadId, input, clientUserMessageId }, { hub }) {
-      const { id } = await hub.agent.request("thread/queue/add", { idOrName: threadId, input: inputFrom(input) });
+      const { id } = await hub.agent.request("thread/queue/add", {
+        idOrName: threadId,
+        input: inputFrom(input),
+        clientUserMessageId,
+      });
       return { queuedSubmission: { id, input, clientUserMessageId } };
+    },
+  }),
+  "thread/queue/list": method({
+    params: v.object({ ...OfThread, ...Paging }),
+    result: pageOf(Queued),
+    experimental: true,
+    run: async ({ threadId, ...paging }, { hub }) =>
+      sliceOf((await hub.agent.request("thread/queue/list", { threadId })).map(queuedFrom), paging),
+  }),
+  "thread/queue/update": method({
+    params: v.object({ ...OfThread, queuedSubmissionId: text, input: Inputs }),
+    result: v.object({ queuedSubmission: Queued }),
+    experimental: true,
+    run: async (params, { hub }) => ({
+      queuedSubmission: queuedFrom(
+        await hub.agent.request("thread/queue/update", { ...params, input: inputFrom(params.input) }),
+      ),
+    }),
+  }),
+  "thread/queue/start": method({
+    params: v.object({ ...OfThread, queuedSubmissionId: maybeText }),
+    result: v.object({ turn: Turn }),
+    experimental: true,
+    answersFirst: true,
+    async run({ threadId, queuedSubmissionId }, { hub }) {
+      const { turnId } = await hub.agent.request("thread/queue/start", {
+        threadId,
+        queuedSubmissionId: queuedSubmissionId ?? undefined,
+      });
+      return { turn: startedTurn(turnId) };
     },
   }),
 

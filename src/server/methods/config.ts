@@ -14,7 +14,12 @@ import { maybeText, Nothing } from "../shapes.ts";
 
 const Edit = v.object({ keyPath: text, value: v.unknown(), mergeStrategy: v.picklist(["replace", "upsert"]) });
 const Target = { filePath: maybeText, expectedVersion: maybeText };
-const Written = v.object({ status: v.literal("ok"), version: text, filePath: text });
+export const Written = v.object({
+  status: v.literal("ok"),
+  version: text,
+  filePath: text,
+  overriddenMetadata: v.null(),
+});
 
 const userFile = ({ host }: ClientHub): string => join(host.codexHome, "config.toml");
 const versionOf = (path: string): string => `sha256:${Bun.SHA256.hash(readTextIfPresent(path) ?? "", "hex")}`;
@@ -25,7 +30,7 @@ function editsOf(keyPath: string[], value: unknown, isUpsert: boolean): ConfigEd
   return Object.entries(value).flatMap(([name, inner]) => editsOf([...keyPath, name], inner, true));
 }
 
-async function write(
+export async function write(
   hub: ClientHub,
   given: v.InferOutput<typeof Edit>[],
   target: { filePath?: string | null; expectedVersion?: string | null },
@@ -37,7 +42,7 @@ async function write(
   }
   const edits = given.flatMap((edit) => editsOf(keyPathOf(edit.keyPath), edit.value, edit.mergeStrategy === "upsert"));
   await hub.agent.request("config/batchWrite", { edits });
-  return { status: "ok", version: versionOf(filePath), filePath };
+  return { status: "ok", version: versionOf(filePath), filePath, overriddenMetadata: null };
 }
 
 export const CONFIG_METHODS: Methods = {
@@ -85,8 +90,15 @@ export const CONFIG_METHODS: Methods = {
   }),
   "collaborationMode/list": method({
     params: Nothing,
-    result: v.object({ data: v.array(v.object({ name: text, mode: text })) }),
+    result: v.object({
+      data: v.array(v.object({ name: text, mode: text, model: maybeText, reasoning_effort: maybeText })),
+    }),
     experimental: true,
-    run: async () => ({ data: ["Plan", "Default"].map((name) => ({ name, mode: name.toLowerCase() })) }),
+    run: async () => ({
+      data: [
+        { name: "Plan", mode: "plan", model: null, reasoning_effort: "medium" },
+        { name: "Default", mode: "default", model: null, reasoning_effort: null },
+      ],
+    }),
   }),
 };

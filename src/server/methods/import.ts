@@ -1,4 +1,5 @@
 // Importing from Claude Code, in Codex's shapes. Codex groups the agent's entries by kind and project.
+
 import * as v from "valibot";
 import { messageOf } from "../../host/errors.ts";
 import { text } from "../../protocol/fields.ts";
@@ -7,8 +8,10 @@ import {
   type ImportEntry,
   ImportKind,
   type ImportOutcome,
+  ImportRecord,
   ImportSearch,
 } from "../../protocol/import.ts";
+import type { ClientHub } from "../hub.ts";
 import { type Call, type Methods, method } from "../method.ts";
 import { maybeText } from "../shapes.ts";
 
@@ -56,7 +59,16 @@ function choiceOf({ itemType, cwd, details }: Item): ImportChoice {
   return { itemType, cwd: cwd || null, names };
 }
 
-function resultsOf(kinds: ImportKind[], { imported, failures }: ImportOutcome): object[] {
+const Results = v.array(v.object({ itemType: text, ...v.pick(ImportRecord, ["successes", "failures"]).entries }));
+type Results = v.InferOutput<typeof Results>;
+
+function record({ agent }: ClientHub, importId: string, providerId: string | null, results: Results): Promise<null> {
+  const successes = results.flatMap((result) => result.successes);
+  const failures = results.flatMap((result) => result.failures);
+  return agent.request("import/history/add", { importId, providerId, completedAtMs: Date.now(), successes, failures });
+}
+
+function resultsOf(kinds: ImportKind[], { imported, failures }: ImportOutcome): Results {
   return [...new Set(kinds)].map((itemType) => ({
     itemType,
     successes: imported
@@ -88,7 +100,11 @@ async function importItems(importId: string, choices: ImportChoice[], { hub, cli
     failures: outcomes.flatMap(({ failures }) => failures),
   };
   const kinds = choices.map(({ itemType }) => itemType);
-  client.notify("externalAgentConfig/import/completed", { importId, itemTypeResults: resultsOf(kinds, whole) });
+  const itemTypeResults = resultsOf(kinds, whole);
+  await record(hub, importId, null, itemTypeResults).catch((error) =>
+    client.notify("warning", { threadId: null, message: messageOf(error) }),
+  );
+  client.notify("externalAgentConfig/import/completed", { importId, itemTypeResults });
 }
 
 export const IMPORT_METHODS: Methods = {
@@ -116,5 +132,19 @@ export const IMPORT_METHODS: Methods = {
       void importItems(importId, migrationItems.map(choiceOf), call);
       return { importId };
     },
+  }),
+  "externalAgentConfig/import/recordHistory": method({
+    params: v.object({ providerId: text, itemTypeResults: Results }),
+    result: v.object({ importId: text }),
+    async run({ providerId, itemTypeResults }, { hub }) {
+      const importId = crypto.randomUUID();
+      await record(hub, importId, providerId, itemTypeResults);
+      return { importId };
+    },
+  }),
+  "externalAgentConfig/import/readHistories": method({
+    params: v.object({}),
+    result: v.object({ data: v.array(ImportRecord), connectors: v.array(v.unknown()) }),
+    run: async (_, { hub }) => ({ data: await hub.agent.request("import/history/list", {}), connectors: [] }),
   }),
 };

@@ -6,12 +6,19 @@ import { ACCOUNT_METHODS } from "./account.ts";
 import { BACKGROUND_METHODS } from "./background.ts";
 import { CONFIG_METHODS } from "./config.ts";
 import { FEATURE_METHODS } from "./features.ts";
+import { FILE_METHODS } from "./files.ts";
 import { IMPORT_METHODS } from "./import.ts";
 import { MCP_METHODS } from "./mcp.ts";
+import { ORGANIZING_METHODS } from "./organizing.ts";
+import { PLUGIN_METHODS } from "./plugins.ts";
+import { PROGRAM_METHODS } from "./programs.ts";
+import { PROVIDER_METHODS } from "./providers.ts";
 import { REWIND_METHODS } from "./rewind.ts";
+import { SEARCH_METHODS } from "./search.ts";
 import { SESSION_METHODS } from "./session.ts";
 import { STORED_METHODS } from "./stored.ts";
 import { THREAD_METHODS } from "./threads.ts";
+import { TRANSCRIPT_METHODS } from "./transcript.ts";
 import { TURN_METHODS } from "./turns.ts";
 import { WORKSPACE_METHODS } from "./workspace.ts";
 
@@ -22,6 +29,7 @@ export const METHODS: Methods = {
   ...SESSION_METHODS,
   ...THREAD_METHODS,
   ...STORED_METHODS,
+  ...TRANSCRIPT_METHODS,
   ...TURN_METHODS,
   ...ACCOUNT_METHODS,
   ...CONFIG_METHODS,
@@ -29,6 +37,12 @@ export const METHODS: Methods = {
   ...MCP_METHODS,
   ...IMPORT_METHODS,
   ...WORKSPACE_METHODS,
+  ...FILE_METHODS,
+  ...ORGANIZING_METHODS,
+  ...PLUGIN_METHODS,
+  ...PROGRAM_METHODS,
+  ...PROVIDER_METHODS,
+  ...SEARCH_METHODS,
   ...REWIND_METHODS,
   ...BACKGROUND_METHODS,
 };

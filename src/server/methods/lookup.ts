@@ -14,11 +14,17 @@ export async function readThread(
   const loaded = hub.loaded.get(threadId);
   const stored = () =>
     hub.agent.request("thread/read", { thread: { idOrName: threadId }, includeTurns: !loaded && includeTurns });
-  if (!loaded) return stored();
+  const metadataOf = async (id: string) => (await hub.agent.request("thread/metadata/read", {}))[id];
+  if (!loaded) return stored().then(async (thread) => ({ ...thread, metadata: await metadataOf(thread.id) }));
   const turns = includeTurns ? await hub.agent.request("thread/turns/list", { threadId }) : [];
   const { info, loadedAt } = loaded;
   const fresh = { preview: "", createdAt: loadedAt, updatedAt: loadedAt, source: hub.frontEnd.source };
-  return { ...(info.path && existsSync(info.path) ? await stored() : fresh), ...info, turns };
+  return {
+    ...(info.path && existsSync(info.path) ? await stored() : fresh),
+    ...info,
+    turns,
+    metadata: await metadataOf(threadId),
+  };
 }
 
 /** The thread's id, since `idOrName` may be its name, and its own configuration or else the server's in its folder. */

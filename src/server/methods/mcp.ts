@@ -1,13 +1,36 @@
 // MCP servers: their state, signing in to them, and a client's own calls.
+
 import * as v from "valibot";
 import { messageOf } from "../../host/errors.ts";
 import { positive, text, texts } from "../../protocol/fields.ts";
+import type { McpServerDetails } from "../../protocol/mcp.ts";
+import { REQUESTS } from "../../protocol/requests.ts";
 import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { maybeText, Nothing, pageOf } from "../shapes.ts";
+import { maybeText, Nothing, Paging, pageOf, sliceOf } from "../shapes.ts";
 import { configOf, withThread } from "./lookup.ts";
 
 const CONNECTION = { disabled: "disabled", starting: "starting", ready: "connected", failed: "failed" };
+const AUTH = { unsupported: "unsupported", not_logged_in: "notLoggedIn", bearer_token: "bearerToken", o_auth: "oAuth" };
+
+function serverFrom({ status, error, tools, authStatus, ...rest }: McpServerDetails) {
+  return {
+    ...rest,
+    runtimeStatus:
+      status === "failed" && authStatus === "not_logged_in" ? "authenticationRequired" : CONNECTION[status],
+    toolsError: error,
+    tools: Object.fromEntries(tools.map((tool) => [tool.name, tool])),
+    authStatus: AUTH[authStatus],
+  };
+}
+
+function inThread<T>(
+  hub: ClientHub,
+  threadId: string | null | undefined,
+  use: (threadId: string) => Promise<T>,
+): Promise<T> {
+  return threadId ? use(threadId) : withThread(hub, {}, use);
+}
 
 function reloadServers({ agent, loaded }: ClientHub): Promise<unknown> {
   return Promise.all(loaded.keys().map((threadId) => agent.request("config/mcpServer/reload", { threadId })));
@@ -23,23 +46,33 @@ async function announceSignIn(hub: ClientHub, signIn: { name: string; threadId: 
 
 export const MCP_METHODS: Methods = {
   "mcpServerStatus/list": method({
-    params: v.object({ threadId: maybeText }),
+    params: v.object({
+      ...Paging,
+      threadId: maybeText,
+      serverName: maybeText,
+      detail: v.nullish(v.picklist(["full", "toolsAndAuthOnly"]), "full"),
+    }),
     result: pageOf(v.looseObject({ name: text, runtimeStatus: text, tools: v.record(text, v.unknown()) })),
-    async run({ threadId }, { hub }) {
-      const list = (threadId: string) => hub.agent.request("mcpServerStatus/list", { threadId });
-      const started = (threadId: string) =>
-        hub.agent.request("config/mcpServer/reload", { threadId }).then(() => list(threadId));
-      const servers = await (threadId ? list(threadId) : withThread(hub, {}, started));
-      const data = servers.map(({ name, status, error, tools }) => ({
-        name,
-        runtimeStatus: CONNECTION[status],
-        toolsError: error,
-        tools: Object.fromEntries(tools.map((tool) => [tool.name, { ...tool, inputSchema: {} }])),
-        resources: [],
-        resourceTemplates: [],
-        authStatus: "unknown",
-      }));
-      return { data, nextCursor: null };
+    async run({ threadId, serverName, detail, ...paging }, { hub }) {
+      const servers = await inThread(hub, threadId, (threadId) =>
+        hub.agent.request("mcpServer/details", { threadId, withResources: detail === "full" }),
+      );
+      return sliceOf(servers.filter(({ name }) => name === (serverName ?? name)).map(serverFrom), paging);
+    },
+  }),
+  "mcpServer/tool/call": method({
+    params: REQUESTS["mcpServer/tool/call"].params,
+    result: v.looseObject({ content: v.unknown() }),
+    run: async (params, { hub }) => ({ content: [], ...(await hub.agent.request("mcpServer/tool/call", params)) }),
+  }),
+  "mcpServer/resource/read": method({
+    params: v.object({ threadId: maybeText, server: text, uri: text, originCallId: v.nullish(text, null) }),
+    result: v.looseObject({ contents: v.unknown() }),
+    async run({ threadId, server, uri, originCallId }, { hub }) {
+      const { contents = [] } = await inThread(hub, threadId, (threadId) =>
+        hub.agent.request("mcpServer/resource/read", { threadId, server, uri }),
+      );
+      return { contents, originCallId };
     },
   }),
   "config/mcpServer/reload": method({

@@ -8,43 +8,9 @@ import { resolveLinks } from "../../host/paths.ts";
 import { OfThread, text } from "../../protocol/fields.ts";
 import type { ThreadSummary } from "../../protocol/threads.ts";
 import { type Methods, method } from "../method.ts";
-import {
-  Item,
-  ItemsView,
-  itemFrom,
-  maybeText,
-  Nothing,
-  Paging,
-  pageOf,
-  Thread,
-  Turn,
-  threadFrom,
-  turnFrom,
-} from "../shapes.ts";
+import { Direction, maybeText, Nothing, PAGE_SIZE, Paging, pageOf, sliceOf, Thread, threadFrom } from "../shapes.ts";
 import { readThread } from "./lookup.ts";
-
-const PAGE_SIZE = 25;
-const Direction = v.picklist(["asc", "desc"]);
-
-interface Paged {
-  cursor?: string | null;
-  limit?: number | null;
-  sortDirection: "asc" | "desc";
-}
-
-/** A cursor is the id of a page's first entry, so it stays good as the thread grows. */
-function paginate<T>(oldestFirst: T[], idOf: (entry: T) => string, { cursor, limit, sortDirection }: Paged) {
-  const entries = sortDirection === "asc" ? oldestFirst : oldestFirst.toReversed();
-  const start = cursor ? entries.findIndex((entry) => idOf(entry) === cursor) : 0;
-  if (start < 0) throw new UserError(`The cursor ${cursor} is not in this thread. Start again without one.`);
-  const end = start + (limit ?? PAGE_SIZE);
-  const cursorOf = (entry: T | undefined) => (entry ? idOf(entry) : null);
-  return {
-    data: entries.slice(start, end),
-    nextCursor: cursorOf(entries[end]),
-    backwardsCursor: cursorOf(entries[start]),
-  };
-}
+import { idsFor, MetadataFilter } from "./organizing.ts";
 
 const archiveOrDelete = (name: "thread/archive" | "thread/delete") =>
   method({
@@ -60,28 +26,34 @@ export const STORED_METHODS: Methods = {
       cwd: v.nullish(v.union([text, v.array(text)])),
       archived: v.nullish(v.boolean()),
       searchTerm: maybeText,
-      sortKey: v.nullish(v.picklist(["created_at", "updated_at", "recency_at"])),
+      sortKey: v.nullish(v.picklist(["created_at", "updated_at", "recency_at", "section_position"])),
       sortDirection: v.nullish(Direction),
       modelProviders: v.nullish(v.array(text)),
       sourceKinds: v.nullish(v.array(text)),
       parentThreadId: maybeText,
       ancestorThreadId: maybeText,
+      ...MetadataFilter.entries,
     }),
     result: pageOf(Thread),
     async run(params, { hub }) {
       // Sub-agents are never listed.
       if (params.parentThreadId ?? params.ancestorThreadId) return { data: [], nextCursor: null };
       const folders = [params.cwd ?? []].flat().map((cwd) => resolveLinks(resolve(hub.host.cwd, cwd)));
+      const metadata = await hub.agent.request("thread/metadata/read", {});
       const query = {
         archived: params.archived ?? false,
         only: { cwd: folders, modelProvider: params.modelProviders ?? [], source: params.sourceKinds ?? [] },
+        ...idsFor(params, metadata),
         oldestFirst: params.sortDirection === "asc",
         searchTerm: params.searchTerm ?? "",
         sortKey: (params.sortKey ?? "created_at") === "created_at" ? "created_at" : "updated_at",
       } as const;
       const found = [] as ThreadSummary[];
-      const limit = params.limit ?? PAGE_SIZE;
-      let cursor = params.cursor ?? undefined;
+      // A section has an order of its own, so all of it is found before it is paged.
+      const isInSectionOrder = params.sortKey === "section_position";
+      if (isInSectionOrder && !params.sectionId) throw new UserError("sortKey: section_position needs a sectionId.");
+      const limit = isInSectionOrder ? Number.MAX_SAFE_INTEGER : (params.limit ?? PAGE_SIZE);
+      let cursor = isInSectionOrder ? undefined : (params.cursor ?? undefined);
       do {
         const page = await hub.agent.request("thread/list", { ...query, cursor, limit: limit - found.length });
         found.push(...page.data);
@@ -89,7 +61,14 @@ export const STORED_METHODS: Methods = {
         // A long search lets other clients' messages through.
         await pause();
       } while (cursor && found.length < limit);
-      return { data: found.map((summary) => threadFrom(hub, summary)), nextCursor: cursor ?? null };
+      const data = found.map((summary) => threadFrom(hub, { ...summary, metadata: metadata[summary.id] }));
+      if (!isInSectionOrder) return { data, nextCursor: cursor ?? null };
+      const rank = ({ id }: { id: string }) =>
+        (metadata[id]?.sectionPosition ?? 0) * (params.sortDirection === "desc" ? -1 : 1);
+      return sliceOf(
+        data.sort((a, b) => rank(a) - rank(b)),
+        params,
+      );
     },
   }),
 
@@ -99,32 +78,6 @@ export const STORED_METHODS: Methods = {
     async run({ threadId, includeTurns }, { hub }) {
       const facts = await readThread(hub, threadId, includeTurns);
       return { thread: threadFrom(hub, facts, facts.turns) };
-    },
-  }),
-
-  "thread/turns/list": method({
-    params: v.object({
-      ...OfThread,
-      ...Paging,
-      sortDirection: v.nullish(Direction, "desc"),
-      itemsView: v.nullish(ItemsView, "summary"),
-    }),
-    result: pageOf(Turn),
-    async run(params, { hub }) {
-      const page = paginate((await readThread(hub, params.threadId, true)).turns, ({ id }) => id, params);
-      return { ...page, data: page.data.map((turn) => turnFrom(turn, params.itemsView)) };
-    },
-  }),
-
-  "thread/items/list": method({
-    params: v.object({ ...OfThread, ...Paging, turnId: maybeText, sortDirection: v.nullish(Direction, "asc") }),
-    result: pageOf(v.object({ turnId: text, item: Item })),
-    async run(params, { hub }) {
-      const { turns } = await readThread(hub, params.threadId, true);
-      const entries = turns
-        .filter(({ id }) => id === (params.turnId ?? id))
-        .flatMap(({ id: turnId, items }) => items.map((item) => ({ turnId, item: itemFrom(item) })));
-      return paginate(entries, ({ item }) => item.id, params);
     },
   }),
 

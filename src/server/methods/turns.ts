@@ -8,7 +8,7 @@ import { ReviewTarget } from "../../protocol/workspace.ts";
 import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
 import { applySettings, TurnSettings } from "../settings.ts";
-import { Input, inputFrom, maybeText, Nothing, startedTurn, Turn } from "../shapes.ts";
+import { Inputs, inputFrom, maybeText, Nothing, startedTurn, Turn } from "../shapes.ts";
 
 function subjectOf(target: ReviewTarget): string {
   if (target.type === "baseBranch") return target.branch;
@@ -28,7 +28,7 @@ export const TURN_METHODS: Methods = {
     params: v.object({
       ...OfThread,
       ...TurnSettings,
-      input: v.array(Input),
+      input: Inputs,
       toolOutput: v.nullish(OutsideOutput),
       outputSchema: v.nullish(jsonObject),
       serviceTierForTurn: maybeText,
@@ -50,7 +50,7 @@ export const TURN_METHODS: Methods = {
   }),
 
   "turn/steer": method({
-    params: v.object({ ...OfThread, expectedTurnId: text, input: v.array(Input) }),
+    params: v.object({ ...OfThread, expectedTurnId: text, input: Inputs }),
     result: v.object({ turnId: text }),
     async run({ threadId, expectedTurnId, input }, { hub }) {
       expectRunning(hub, threadId, expectedTurnId);

@@ -1,6 +1,6 @@
-// What a folder offers: its files, its changes, and the skills and hooks that apply there.
+// What a folder offers: its changes, and the skills and hooks that apply there.
 
-import { basename, resolve } from "node:path";
+import { resolve } from "node:path";
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import { isInside } from "../../host/paths.ts";
@@ -10,10 +10,10 @@ import { REQUESTS } from "../../protocol/requests.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { absolutePath, maybeText, Nothing } from "../shapes.ts";
+import { absolutePath, few, maybeText, Nothing } from "../shapes.ts";
 import { withThread } from "./lookup.ts";
 
-const Folders = v.object({ cwds: v.nullish(v.array(text)) });
+const Folders = v.object({ cwds: v.nullish(few(text)) });
 const entries = v.array(v.looseObject({}));
 
 async function inEach<T>(
@@ -71,7 +71,7 @@ export const WORKSPACE_METHODS: Methods = {
     },
   }),
   "skills/extraRoots/set": method({
-    params: v.object({ extraRoots: v.array(absolutePath) }),
+    params: v.object({ extraRoots: few(absolutePath) }),
     result: Nothing,
     async run({ extraRoots }, { hub }) {
       await hub.agent.request("config/defaults/update", { skillRoots: extraRoots });
@@ -89,20 +89,6 @@ export const WORKSPACE_METHODS: Methods = {
       }),
   }),
 
-  fuzzyFileSearch: method({
-    params: v.object({ query: text, roots: v.array(text) }),
-    result: v.object({ files: v.array(v.looseObject({ root: text, path: text, score: v.number() })) }),
-    async run({ query, roots }, { hub }) {
-      const search = async (root: string) =>
-        (await hub.agent.request("fuzzyFileSearch", { cwd: root, query })).map(
-          ({ path, isFolder, indices }, rank, all) => {
-            const match_type = isFolder ? "directory" : "file";
-            return { root, path, indices, match_type, file_name: basename(path), score: all.length - rank };
-          },
-        );
-      return { files: (await Promise.all(roots.map(search))).flat() };
-    },
-  }),
   gitDiffToRemote: method({
     params: v.object({ cwd: text }),
     result: REQUESTS["diff/toRemote"].result,

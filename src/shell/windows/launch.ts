@@ -5,7 +5,15 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { holdProtectedPaths } from "../../sandbox/windows/placeholders.ts";
 import type { Confinement } from "../../sandbox/windows/plan.ts";
-import { type Launch, type Launched, type Spawned, spawnOnPipes, spawnOnTerminal, statusOf } from "../launched.ts";
+import {
+  controlsOf,
+  type Launch,
+  type Launched,
+  type Spawned,
+  spawnOnPipes,
+  spawnOnTerminal,
+  statusOf,
+} from "../launched.ts";
 import { type HelperEntry, writeEntry } from "./entry.ts";
 
 export type WindowsLaunch = Omit<Launch, "sandbox"> & { confinement: Confinement | undefined };
@@ -28,7 +36,7 @@ function spawnHelper(request: WindowsLaunch, host: Host): Spawned {
     const child = Bun.spawn(helper, { ...options, stdio: ["inherit", "inherit", "inherit"] });
     return { child, drained: Promise.resolve() };
   }
-  if (tty) return spawnOnTerminal(helper, options, onOutput);
+  if (tty) return spawnOnTerminal(helper, options, onOutput, request.size);
   // A hidden helper has a console of its own, which the person's Ctrl+C does not reach.
   return spawnOnPipes(helper, { ...options, windowsHide: true }, request);
 }
@@ -49,6 +57,7 @@ export function launchOnWindows(request: WindowsLaunch, host: Host, owner: Dispo
     exited,
     // A console takes a carriage return for Enter.
     type: (chars) => child.terminal?.write(chars.replace(/\r?\n/g, "\r")),
+    controls: controlsOf(spawned),
     // Windows has no signals to send, only an end.
     signal: (signal) => signal !== "SIGWINCH" && child.kill(),
     async kill() {

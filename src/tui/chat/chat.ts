@@ -114,7 +114,8 @@ export class Chat implements MainView {
     else if (event.type === "account/rateLimits/updated") this.rateLimits = event.rateLimits;
     else if (event.type === "thread/goal/updated") session?.notice(describeGoal(event.goal));
     else if ("turnId" in event) session?.apply(event);
-    else if (session) session.thread = "info" in event ? event.info : { ...session.thread, name: event.name };
+    else if (session && "info" in event) session.thread = event.info;
+    else if (session && "name" in event) session.thread = { ...session.thread, name: event.name };
     const questions = event.type === "item/completed" && event.item.type === "agentMessage" && event.item.questions;
     if (session && questions) {
       const target = { screen: this.screen, panels: this.panels, session };
