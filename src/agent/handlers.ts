@@ -201,7 +201,7 @@ export function createHandlers(
     "import/history/add": async (record) => (await importHistory()).recordImport(host.codexHome, record),
 
     fuzzyFileSearch: async (params) => (await fileSearch()).search(params),
-    "history/list": async () => (await promptHistory()).listPrompts(host),
+    "history/list": async (params) => (await promptHistory()).listPrompts(host, params),
     "history/append": async (params) =>
       (await promptHistory()).appendPrompt(host, thread(params).settings.config, params),
     "worktree/list": async ({ config }) => (await worktrees()).listWorktrees(host, config),

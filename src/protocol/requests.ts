@@ -280,7 +280,11 @@ export const REQUESTS = {
   /** The best match comes first. An empty query lists the top of the folder. */
   fuzzyFileSearch: request({ cwd: text, query: text, limit: v.optional(positive) }, v.array(workspace.FileMatch)),
   /** The prompts are what the person has typed in any thread, oldest first. */
-  "history/list": request({}, v.object({ prompts: texts, warnings: texts })),
+  /** This gives the newest prompts. For those before them, pass its `earlier` as `before`. */
+  "history/list": request(
+    { before: v.optional(positive) },
+    v.object({ prompts: texts, earlier: v.optional(positive), warnings: texts }),
+  ),
   "history/append": request({ ...OfThread, text }, nothing),
   /** The list is empty where no worktree can be made. */
   "worktree/list": request(Configured, v.array(workspace.Worktree)),

@@ -2,7 +2,7 @@
 import type { HistoryItem } from "../protocol/history.ts";
 import type { ThreadUsage } from "../protocol/items.ts";
 import type { Goal } from "../protocol/threads.ts";
-import { kindOf, loadRecord, type RolloutRecord, storeRecord } from "./records.ts";
+import { kindOf, loadRecord, outlineOf, type RolloutRecord, storeRecord } from "./records.ts";
 import { isUserMessage, liveRecordsOf } from "./turns.ts";
 
 export interface Conversation {
@@ -78,7 +78,14 @@ export function conversationOf(records: RolloutRecord[]): Conversation {
     (record) => record.type === "compacted" && loadRecord(record, "compacted"),
   );
   const lastContext = records.findLastIndex((record) => loadRecord(record, "turn_context")?.value.model);
+  const lastSummary = records.findLastIndex(
+    (record) => record.type === "compacted" && outlineOf(record).message !== "" && loadRecord(record, "compacted"),
+  );
   records.forEach((record, index) => {
+    if (record.type === "compacted" && index < lastCompaction && index !== lastSummary) {
+      conversation.compactions++;
+      return;
+    }
     if (record.type === "response_item" && index < lastCompaction) return;
     if (record.type === "turn_context" && index < lastContext) return;
     advance(conversation, record);

@@ -6,6 +6,7 @@ import { Secrets } from "../host/secrets.ts";
 import type { TurnEvent } from "../protocol/events.ts";
 import type { HistoryItem } from "../protocol/history.ts";
 import { advance, type Conversation, conversationOf, providerRecord } from "./conversation.ts";
+import { inMemory } from "./deferred-record.ts";
 import { newRolloutPath, type RolloutFile } from "./files.ts";
 import { lockThread } from "./lock.ts";
 import { FORMAT_VERSION, isPaginated, type Meta } from "./meta.ts";
@@ -47,7 +48,8 @@ export class ThreadLog {
     private unwritten: RolloutRecord[] = [],
   ) {
     this.secrets = new Secrets(meta.cwd);
-    this.cachedRecords = liveRecordsOf(records);
+    // Nothing keeps the file of an ephemeral thread's records from being moved or deleted.
+    this.cachedRecords = liveRecordsOf(storage ? records : records.flatMap(inMemory));
     this.conversation = conversationOf(this.records);
   }
 

@@ -1,11 +1,14 @@
 // Reads a stored thread. A damaged line costs that line and a warning, never the thread.
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
+import { decodeText } from "../host/files.ts";
 import { maybe } from "../host/lenient.ts";
+import { DeferredRecord } from "./deferred-record.ts";
 import { type RolloutFile, rolloutFiles } from "./files.ts";
 import { FORMAT_VERSION, isSubAgentSource, type Meta } from "./meta.ts";
-import { kindOf, loadRecord, type RolloutRecord } from "./records.ts";
+import { kindOf, loadRecord, parseRecord, type RolloutRecord } from "./records.ts";
+import { isAddition } from "./turns.ts";
 
 export interface StoredThread {
   meta: Meta;
@@ -18,39 +21,50 @@ export interface StoredThread {
 const CHUNK_BYTES = 64 * 1024;
 const LF = 0x0a;
 
-/**
- * The file's lines, read only as far as they are wanted. Each is decoded by itself: a parsed string keeps alive the
- * text that it was cut from, and one wide character doubles the size of that text.
- */
-export function* linesOf(path: string, opened?: number): Generator<string> {
+/** A smaller file is parsed whole, so that every damaged line in it is reported. */
+const DEFERRING_FROM_BYTES = 4 * 2 ** 20;
+
+/** The file's lines and their offsets, read only as far as they are wanted. The next line overwrites the last. */
+function* rawLinesOf(path: string, opened?: number): Generator<[line: Buffer, offset: number]> {
   using file = new DisposableStack();
   const fd = opened ?? file.adopt(openSync(path, "r"), closeSync);
-  const decoder = new TextDecoder();
-  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-  const partialLine: Buffer[] = [];
-  for (let position = 0; ; ) {
-    const chunk = buffer.subarray(0, readSync(fd, buffer, { position }));
-    if (chunk.length === 0) break;
-    position += chunk.length;
+  let buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  for (let offset = 0, filled = 0; ; ) {
+    if (filled === buffer.length) buffer = Buffer.concat([buffer], 2 * filled);
+    const count = readSync(fd, buffer, filled, buffer.length - filled, offset + filled);
+    const chunk = buffer.subarray(0, filled + count);
+    if (count === 0) return yield [chunk, offset];
     let start = 0;
-    for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
-      const line = chunk.subarray(start, end);
-      yield decoder.decode(partialLine.length > 0 ? Buffer.concat([...partialLine.splice(0), line]) : line);
+    for (let end = chunk.indexOf(LF, filled); end >= 0; end = chunk.indexOf(LF, start)) {
+      yield [chunk.subarray(start, end), offset + start];
       start = end + 1;
     }
-    partialLine.push(Buffer.from(chunk.subarray(start)));
+    filled = chunk.copy(buffer, 0, start);
+    offset += start;
   }
-  yield decoder.decode(Buffer.concat(partialLine));
 }
 
-function parseRecord(line: string): RolloutRecord | undefined {
-  try {
-    const record: Partial<RolloutRecord> = JSON.parse(line);
-    const isWhole = typeof record.type === "string" && typeof record.payload === "object" && record.payload !== null;
-    return isWhole ? (record as RolloutRecord) : undefined;
-  } catch {
-    return undefined;
+/** Each line is decoded by itself: a parsed string keeps alive the text that it was cut from. */
+export function* linesOf(path: string): Generator<string> {
+  for (const [line] of rawLinesOf(path)) yield decodeText(line);
+}
+
+/** The record on each line. It is null for a blank line, and undefined for a damaged one. */
+function recordsByLine(path: string, opened?: number): (RolloutRecord | null | undefined)[] {
+  const source = { path, opened };
+  const mayDefer = (opened === undefined ? statSync(path) : fstatSync(opened)).size >= DEFERRING_FROM_BYTES;
+  const parse = (text: string) => (text.trim() ? parseRecord(text) : null);
+  const records = Array.from(
+    rawLinesOf(path, opened),
+    ([line, offset]) => (mayDefer && DeferredRecord.of(line, offset, source)) || parse(decodeText(line)),
+  );
+  for (let index = records.length - 1; mayDefer && index >= 0; index--) {
+    const known = records[index];
+    const record = known instanceof DeferredRecord ? known.read() : known;
+    records[index] = record;
+    if (record && isAddition(record) && loadRecord(record, "compacted")) break;
   }
+  return records;
 }
 
 /** The file's whole records, read only as far as they are wanted. */
@@ -103,13 +117,10 @@ function readFile({ path, threadId }: RolloutFile, endOrdinal: number, opened?: 
   const damaged: number[] = [];
   let nextOrdinal = 0;
   let number = 0;
-  for (const line of linesOf(path, opened)) {
+  for (const record of recordsByLine(path, opened)) {
     number++;
-    const record = parseRecord(line);
-    if (!record) {
-      if (line.trim()) damaged.push(number);
-      continue;
-    }
+    if (record === undefined) damaged.push(number);
+    if (!record) continue;
     if ((record.ordinal ?? -1) >= endOrdinal) break;
     nextOrdinal = Math.max(nextOrdinal, (record.ordinal ?? -1) + 1);
     if (record.type !== "session_meta") records.push(record);

@@ -17,7 +17,23 @@ export interface RolloutRecord {
   ordinal?: number;
   type: string;
   payload: object;
+  /** What is known of a payload that is still in its file: its `type`, and a `message` that is empty. */
+  outline?: object;
 }
+
+export function parseRecord(line: string): RolloutRecord | undefined {
+  try {
+    const record: Partial<RolloutRecord> = JSON.parse(line);
+    const isWhole = typeof record.type === "string" && typeof record.payload === "object" && record.payload !== null;
+    return isWhole ? (record as RolloutRecord) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The payload, or as much of it as is known without reading it. */
+export const outlineOf = (record: RolloutRecord): { type?: unknown; message?: unknown; for_codex?: unknown } =>
+  record.outline ?? record.payload;
 
 const text = v.string();
 const count = v.optional(v.number(), 0);
@@ -203,8 +219,8 @@ export function storeRecord<Kind extends RecordKind>(kind: Kind, value: RecordVa
 }
 
 /** Tells the kind without decoding the record. Returns undefined for a kind that codEx does not know. */
-export function kindOf({ type, payload }: RolloutRecord): RecordKind | undefined {
-  return type === "event_msg" ? EVENT_KINDS.get((payload as { type?: unknown }).type) : LINE_KINDS.get(type);
+export function kindOf(record: RolloutRecord): RecordKind | undefined {
+  return record.type === "event_msg" ? EVENT_KINDS.get(outlineOf(record).type) : LINE_KINDS.get(record.type);
 }
 
 /** Returns undefined if the record is damaged, or is of none of these kinds. */

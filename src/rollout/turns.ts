@@ -1,7 +1,7 @@
 // The records that bound a turn, where turns begin in a rollout, and what is left after a rollback.
 import * as v from "valibot";
 import type { Turn } from "../protocol/items.ts";
-import { kindOf, loadRecord, type RolloutRecord, storeRecord } from "./records.ts";
+import { kindOf, loadRecord, outlineOf, type RolloutRecord, storeRecord } from "./records.ts";
 
 export const turnStartRecord = (turnId: string, contextWindow: number | null): RolloutRecord => ({
   // The writer dates every line, but the time of a turn's start is needed from memory too.
@@ -38,7 +38,7 @@ const UserItem = v.object({ item: v.object({ type: v.literal("UserMessage") }) }
 /** A message whose content is damaged still counts, so that rollbacks remove the turns that they removed before. */
 export function isUserMessage(record: RolloutRecord): boolean {
   const kind = kindOf(record);
-  return kind === "user_message" || (kind === "item_completed" && v.is(UserItem, record.payload));
+  return kind === "user_message" || (kind === "item_completed" && v.is(UserItem, outlineOf(record)));
 }
 
 /** The index at which each turn with a message from the user begins. A steer begins no turn. */
@@ -72,7 +72,7 @@ export interface LiveRecords {
 /** Every record adds to the thread, except a rollback, its undoing, and the history that is restated for Codex. */
 export function isAddition(record: RolloutRecord): boolean {
   const kind = kindOf(record);
-  if (kind === "compacted") return !("for_codex" in record.payload && record.payload.for_codex);
+  if (kind === "compacted") return !outlineOf(record).for_codex;
   return kind !== "thread_rolled_back" && kind !== "rewind_undone";
 }
 

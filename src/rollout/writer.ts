@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, UserError } from "../host/errors.ts";
 import { endsMidLine, makePrivateFolder, PRIVATE_FILE } from "../host/files.ts";
+import { inMemory } from "./deferred-record.ts";
 import type { RolloutRecord } from "./records.ts";
 
 /** A fork appends a whole thread at once, so it is written in batches to avoid a second copy in memory. */
@@ -67,7 +68,7 @@ export class RolloutWriter {
   private write(fd: number, records: RolloutRecord[]): void {
     const now = new Date().toISOString();
     let batch = "";
-    for (const record of records) {
+    for (const record of records.values().flatMap(inMemory)) {
       const ordinal = this.nextOrdinal === undefined ? undefined : this.nextOrdinal++;
       batch += `${JSON.stringify({ timestamp: now, ...record, ordinal })}\n`;
       if (batch.length < BATCH_CHARACTERS) continue;

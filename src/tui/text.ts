@@ -24,9 +24,14 @@ export function truncate(row: string, width: number): string {
 
 export const pad = (row: string, width: number): string => row + " ".repeat(Math.max(0, width - widthOf(row)));
 
+/** A longer line is data, such as minified code. Bun wraps it twenty times as fast, but keeps the spaces at the breaks. */
+export const LONG_LINE = 2000;
+
 /** Wraps text between words where it can. Only the space at a break is dropped. */
 export function wrap(text: string, width: number): string[] {
   const room = Math.max(2, width);
+  if (text.length > LONG_LINE && !text.includes("\n"))
+    return Bun.wrapAnsi(text, room, { hard: true, trim: false }).split("\n");
   if (!text.includes("\n") && widthOf(text) <= room) return [text];
   return wrapTextWithAnsi(text, room);
 }

@@ -24,7 +24,13 @@ export class Typist {
       submit: (submission, queue) => this.sent.push(queue ? { ...submission, queue } : submission),
       searchFiles: async (query) => files.filter((path) => path.includes(query)).map((path) => ({ path })),
       enabledSkills: async () => [],
-      history: { list: async () => history, append: async (text) => this.stored.push(text) },
+      history: {
+        list: async (end = history.length) => ({
+          prompts: history.slice(Math.max(0, end - 2), end),
+          earlier: end > 2 ? end - 2 : undefined,
+        }),
+        append: async (text) => this.stored.push(text),
+      },
       showError: (message) => this.errors.push(message),
       releaseTerminal: (run) => run(),
       requestRender() {},

@@ -173,7 +173,7 @@ export class Screen {
     const before = finished()?.[0];
     this.box.model.replies = [...replies];
     await this.send(prompt);
-    await until(() => this.box.model.requests.length >= asked + Math.max(1, replies.length));
+    await this.waitFor(() => this.box.model.requests.length >= asked + Math.max(1, replies.length), "the requests");
     await this.waitFor(() => finished() && finished()[0] !== before, "the end of the turn");
   }
 

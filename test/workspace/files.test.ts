@@ -64,3 +64,16 @@ test("the diff has all three kinds of change, and the repository's programs can 
   expect(untracked).toMatch(/120000\n.*secret\n.*b\/é new\n@@.*\n\+three\n$/s);
   expect([box.has(`${box.home}/ran`), box.has("ran"), untracked.includes("SECRET")]).toEqual([false, false, false]);
 });
+
+test("a long history is read in pages from its end, with no prompt lost, however long one is", async () => {
+  const box = new Box();
+  const prompts = Array.from({ length: 3000 }, (_, n) => `é${n} ${"word ".repeat(n === 1500 ? 300_000 : 100)}`);
+  const lines = prompts.map((text) => JSON.stringify({ text })).toSpliced(2900, 0, "damaged");
+  box.write(`${box.codexHome}/history.jsonl`, `\ufeff${lines.join("\r\n")}`);
+  const ui = new TestFrontEnd(box);
+  const pages = [await ui.request("history/list")];
+  while (pages[0].earlier) pages.unshift(await ui.request("history/list", { before: pages[0].earlier }));
+  expect(pages.length).toBeGreaterThan(3);
+  expect(pages.flatMap((page) => page.prompts)).toEqual(prompts);
+  expect(pages.flatMap((page) => page.warnings)).toEqual([expect.stringContaining("line 2901.")]);
+});

@@ -1,27 +1,49 @@
 // What the person has typed, in $CODEX_HOME/history.jsonl. Codex shares the file, and its lock.
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
-import { writeAtomically } from "../../host/files.ts";
+import { decodeText, writeAtomically } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
-import { appendJsonLine, readJsonLines } from "../../host/json-lines.ts";
+import { appendJsonLine, parseJsonLines } from "../../host/json-lines.ts";
 import { waitForLock } from "../../host/lock.ts";
 import { removeTemporaryFilesOf } from "../../host/temporary-files.ts";
-import type { Params } from "../../protocol/requests.ts";
+import type { Params, Result } from "../../protocol/requests.ts";
 
 /** Trimming leaves room, so that the next prompt need not trim again. */
 const KEPT_SHARE = 0.8;
+const PAGE_BYTES = 2 ** 19;
 
 const historyPath = (host: Host): string => join(host.codexHome, "history.jsonl");
 
-export function listPrompts(host: Host): { prompts: string[]; warnings: string[] } {
+/** Up to `length` bytes that end at `end`, less the part of a line with which they begin. */
+function wholeLinesBefore(fd: number, end: number, length: number): Buffer {
+  const start = Math.max(0, end - length);
+  const bytes = Buffer.alloc(end - start);
+  readSync(fd, bytes, { position: start });
+  const lines = start === 0 ? bytes : bytes.subarray(bytes.indexOf("\n") + 1 || bytes.length);
+  return lines.length > 0 || start === 0 ? lines : wholeLinesBefore(fd, end, 2 * length);
+}
+
+/** Reads one page from the end of the file, since a history of years is opened to recall the last prompt. */
+export function listPrompts(host: Host, { before = Infinity }: Params<"history/list">): Result<"history/list"> {
   const path = historyPath(host);
+  if (!existsSync(path)) return { prompts: [], warnings: [] };
+  using file = new DisposableStack();
+  const fd = file.adopt(openSync(path, "r"), closeSync);
+  const end = Math.min(before, fstatSync(fd).size);
+  const page = wholeLinesBefore(fd, end, PAGE_BYTES);
+  const start = end - page.length;
   const damaged: number[] = [];
-  const entries = readJsonLines(path, v.object({ text: v.string() }), (line) => damaged.push(line));
+  const entries = parseJsonLines(decodeText(page), v.object({ text: v.string() }), (line) => damaged.push(line));
+  const listed = { prompts: entries.map(({ text }) => text), earlier: start || undefined };
+  if (damaged[0] === undefined) return { ...listed, warnings: [] };
+  const line = damaged[0] + readFileSync(path).subarray(0, start).toString("latin1").split("\n").length - 1;
   const others = damaged.length > 1 ? ` and ${damaged.length - 1} more` : "";
-  const warning = `The history leaves out what is damaged in ${path}: line ${damaged[0]}${others}. Mend or delete it.`;
-  return { prompts: entries.map(({ text }) => text), warnings: damaged.length > 0 ? [warning] : [] };
+  return {
+    ...listed,
+    warnings: [`The history leaves out what is damaged in ${path}: line ${line}${others}. Mend or delete it.`],
+  };
 }
 
 function rewrite(host: Host, content: Uint8Array): void {

@@ -84,6 +84,7 @@ export class Threads {
       const log = ThreadLog.create(codexHome, this.origin(config, options, caller), options.ephemeral ?? false, parent);
       // A fork is stored even if nothing is said in it.
       log.append();
+      log.release();
       return log;
     });
     await inheritPoints(this.host, fork.settings.config, fork.log);

@@ -58,7 +58,7 @@ export class Chat implements MainView {
     });
     this.viewport = new Viewport({
       transcript: () => this.session.transcript,
-      rows: (width) => this.session.transcript.render(this.renderOptions(width)),
+      rows: (width, sight) => this.session.transcript.render(this.renderOptions(width), sight),
       bottomPane: (width) => this.bottomPane(width),
       height: () => screen.height,
       click: (rows, column) => {
@@ -180,10 +180,10 @@ export class Chat implements MainView {
       enabledSkills: async () =>
         (await agent.request("skills/list", { config: this.ui.config })).skills.filter(({ enabled }) => enabled),
       history: {
-        list: async () => {
-          const { prompts, warnings } = await agent.request("history/list", {});
-          this.ui.warnOnce(warnings);
-          return prompts;
+        list: async (before) => {
+          const page = await agent.request("history/list", { before });
+          this.ui.warnOnce(page.warnings);
+          return page;
         },
         append: (text) => agent.request("history/append", { threadId: this.session.thread.id, text }),
       },

@@ -177,8 +177,8 @@ export class Composer {
   /** Steps through the history from either end of a recalled draft, and otherwise through the draft's rows. */
   private recall(by: 1 | -1): void {
     const { field, history } = this;
-    if (field.isEmpty && !history.isLoaded) {
-      this.runAsync(history.load().then(() => this.recall(by)));
+    if (by === 1 && history.needsPage(field)) {
+      this.runAsync(history.loadPage().then(() => this.recall(by)));
       return;
     }
     const isAtEdge = field.buffer.cursor === 0 || field.buffer.cursor === field.text.length;
@@ -189,7 +189,7 @@ export class Composer {
 
   private startSearch(): void {
     this.search = new HistorySearch(this.history, this.options.keys);
-    this.runAsync(this.history.load());
+    this.runAsync(this.history.loadAll());
   }
 
   private send(queue: boolean): boolean {

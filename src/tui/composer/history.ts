@@ -1,4 +1,5 @@
-// The prompt history. The stored part is read on first use; cleared drafts are kept in memory only.
+// The prompt history. The stored part is read a page at a time, as it is needed; cleared drafts are kept in memory only.
+import { setImmediate as letOthersRun } from "node:timers/promises";
 import type { UserInput } from "../../protocol/items.ts";
 import type { ComposerOptions } from "./options.ts";
 
@@ -19,28 +20,51 @@ export class History {
   entries: HistoryEntry[] = [];
   /** The entry that the composer shows; -1 for none. */
   position = -1;
-  isLoaded = false;
+  private isWhole = false;
+  /** Where the next page of the stored history ends. */
+  private earlier: number | undefined;
+  private readonly known = new Set<string>();
   private loading: Promise<void> | undefined;
 
   constructor(private readonly store: ComposerOptions["history"]) {}
 
-  load(): Promise<void> {
-    this.loading ??= this.store
-      .list()
-      .then((stored) => {
-        const own = new Set(this.entries.map(({ plain }) => plain));
-        const older = [...new Set(stored.toReversed())].filter((plain) => !own.has(plain));
-        const entries = older.map((plain) => ({ plain, text: plain.replace(/^!/, ""), isShell: plain[0] === "!" }));
-        this.entries = this.entries.concat(entries);
-      })
-      .finally(() => {
-        this.isLoaded = true;
-      });
+  /** Whether a step back from this draft leads to prompts that have not been read. */
+  needsPage(draft: Draft): boolean {
+    const position = draft.text === this.entries[this.position]?.text ? this.position : -1;
+    return !this.isWhole && (position >= 0 || draft.text === "") && position + 1 >= this.entries.length;
+  }
+
+  loadPage(): Promise<void> {
+    this.loading ??= this.readPage().finally(() => {
+      this.loading = undefined;
+    });
     return this.loading;
+  }
+
+  async loadAll(): Promise<void> {
+    while (!this.isWhole) {
+      await this.loadPage();
+      await letOthersRun();
+    }
+  }
+
+  private async readPage(): Promise<void> {
+    const { prompts, earlier } = await this.store.list(this.earlier).catch((error: unknown) => {
+      this.isWhole = true;
+      throw error;
+    });
+    this.earlier = earlier;
+    this.isWhole = earlier === undefined;
+    for (const plain of prompts.toReversed()) {
+      if (!this.known.has(plain))
+        this.entries.push({ plain, text: plain.replace(/^!/, ""), isShell: plain[0] === "!" });
+      this.known.add(plain);
+    }
   }
 
   remember(entry: HistoryEntry): void {
     this.entries = [entry, ...this.entries.filter(({ plain }) => plain !== entry.plain)];
+    this.known.add(entry.plain);
     this.position = -1;
   }
 

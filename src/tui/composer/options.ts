@@ -25,8 +25,11 @@ export interface ComposerOptions {
   submit(submission: Submission, queue: boolean): void;
   searchFiles(query: string): Promise<FileMatch[]>;
   enabledSkills(): Promise<Skill[]>;
-  /** `list` returns the oldest prompt first, and is not called until the person opens the history. */
-  history: { list(): Promise<string[]>; append(text: string): Promise<unknown> };
+  /** `list` returns a page of prompts, the oldest first, and is not called until the person opens the history. */
+  history: {
+    list(before?: number): Promise<{ prompts: string[]; earlier?: number }>;
+    append(text: string): Promise<unknown>;
+  };
   showError(message: string): void;
   releaseTerminal<T>(run: () => Promise<T>): Promise<T>;
   /** Requests a frame after a change that no key caused. */

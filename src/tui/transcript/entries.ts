@@ -32,6 +32,8 @@ export interface Cell {
   hidden?: boolean;
   /** The drawn rows, which are absent when the cell must be drawn again. */
   rows?: string[];
+  /** How many rows the cell takes in the transcript. Out of sight, that may be a guess. */
+  height?: number;
   stream?: MarkdownStream;
   /** The index of the cell's first row in the transcript's rows. */
   start: number;

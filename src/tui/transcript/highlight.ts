@@ -1,5 +1,6 @@
 // Colours code. The highlighter loads when code first shows.
 import type { Role } from "../syntax-themes.ts";
+import { LONG_LINE } from "../text.ts";
 import { style } from "../theme.ts";
 
 /** Beyond this many characters, colouring would hold up the keys. */
@@ -26,12 +27,32 @@ interface Highlighter {
   highlight(code: string, options: { language: string; ignoreIllegals: boolean }): { value: string };
 }
 
+/** Some grammars take quadratic time on one long word, so code with a very long line gets no colours. */
+function toHtml(code: string, language: string | undefined): string | undefined {
+  if (!language || code.length > LONGEST || code.split("\n").some((line) => line.length > LONG_LINE)) return undefined;
+  const highlighter: Highlighter = require("highlight.js/lib/common");
+  return highlighter.getLanguage(language)
+    ? highlighter.highlight(code, { language, ignoreIllegals: true }).value
+    : undefined;
+}
+
+/** How many of the first lines can be coloured apart from the rest, since they end outside any string or comment. */
+export function separableLines(code: string, language: string | undefined): number {
+  let depth = 0;
+  const isClosed = (toHtml(`${code}\n`, language) ?? `${code.replace(/[^\n]+/g, "")}\n`)
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => {
+      depth += line.split("<span").length - line.split("</span").length;
+      return depth === 0;
+    });
+  return isClosed.lastIndexOf(true) + 1;
+}
+
 /** Colours sanitised code, and returns its rows. `language` is a name or a file's extension. */
 export function highlight(code: string, language: string | undefined): string[] {
-  if (!language || code.length > LONGEST) return code.split("\n");
-  const highlighter: Highlighter = require("highlight.js/lib/common");
-  if (!highlighter.getLanguage(language)) return code.split("\n");
-  const { value: html } = highlighter.highlight(code, { language, ignoreIllegals: true });
+  const html = toHtml(code, language);
+  if (html === undefined) return code.split("\n");
   const open: (Role | undefined)[] = [];
   const painted = html.replace(/<span class="(?:hljs-)?([^"]*)">|<\/span>|[^<\n]+/g, (part, scopes?: string) => {
     if (scopes !== undefined) open.push(ROLE_OF.get(scopes.split(" ").findLast((name) => ROLE_OF.has(name)) ?? ""));

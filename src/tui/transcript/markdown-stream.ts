@@ -1,17 +1,33 @@
 // Markdown that is still arriving. What can no longer change is laid out once, so a frame costs only the newest part.
+// A long block is settled in pieces, and what follows a piece is parsed behind a few lines that restate its context.
 import type { Token, Tokens } from "@earendil-works/pi-tui";
-import { lex, listItems, type MarkdownOptions, renderBlocks } from "./markdown.ts";
+import { separableLines } from "./highlight.ts";
+import { cellsOf, languageOf, lex, listItems, type MarkdownOptions, renderBlocks } from "./markdown.ts";
+import { columnWidths, renderTable } from "./table.ts";
 
-/** An open block of code is settled in pieces of at least this many lines, cut at an empty one. */
-const CODE_PIECE = 60;
+/** How many lines an open block has before a piece of it is settled. Code is cut sooner, since colouring is slow. */
+const PIECE = 40;
+const CODE_PIECE = 4;
+const LIST_ITEM = /^( *)([-*+]|\d+[.)]) /;
+
+/** The block that the rest of the source begins in. */
+interface Context {
+  source: string;
+  /** The rows that `source` itself comes to, which have been drawn already. */
+  rows?: number;
+  columnWidths?: number[];
+}
+
+const NO_CONTEXT: Context = { source: "" };
+const lengthOf = (lines: string[]): number => lines.join("").length;
 
 export class MarkdownStream {
   private settled: string[] = [];
-  /** How much of the source the settled rows stand for. */
+  /** How much of the source the settled rows stand for, and how much of it has been looked at for more. */
   private length = 0;
-  /** The opening line of the block of code that the rest of the source begins in. */
-  private fence = "";
-  /** Whether the rows match a render of the whole. Code coloured in pieces can differ inside a string or comment. */
+  private examined = 0;
+  private context = NO_CONTEXT;
+  /** Whether the rows match a render of the whole. Pieces can differ from it, as in the widths of a table. */
   isExact = true;
 
   constructor(private readonly options: MarkdownOptions) {}
@@ -19,42 +35,111 @@ export class MarkdownStream {
   /** `source` extends the source of the call before. */
   render(source: string): string[] {
     // A line that is still growing may yet turn into another kind of block, so only whole lines settle anything.
-    this.settle(source.slice(this.length, source.lastIndexOf("\n") + 1));
-    return this.settled.concat(renderBlocks(lex(this.fence + source.slice(this.length)), this.options));
+    const end = source.lastIndexOf("\n") + 1;
+    if (end > this.examined) this.settle(source.slice(this.length, end));
+    this.examined = end;
+    return this.settled.concat(this.draw(lex(this.context.source + source.slice(this.length))));
   }
 
-  private settle(lines: string): void {
-    const source = this.fence + lines;
+  /** Draws tokens that begin with the context, without the context's own rows. */
+  private draw(tokens: Token[]): string[] {
+    const { options, context } = this;
+    const [first, ...others] = tokens;
+    if (first?.type !== "table" || !context.columnWidths) return renderBlocks(tokens, options).slice(context.rows);
+    const table = renderTable(
+      cellsOf(first as Tokens.Table, options),
+      first.align,
+      options.width,
+      context.columnWidths,
+    );
+    const after = renderBlocks(others, options);
+    return after.length > 0 ? [...table, "", ...after] : table;
+  }
+
+  private settle(text: string): void {
+    const source = this.context.source + text;
     const tokens = lex(source);
     const last = tokens.findLastIndex((token) => token.type !== "space");
     const open = tokens[last];
-    if (!open) return;
-    const start = source.lastIndexOf(open.raw.trimEnd());
-    if (start < 0) return;
-    const rows = renderBlocks(tokens.slice(0, last), this.options);
-    if (rows.length > 0) this.advance([...rows, ""], start, "");
-    if (open.type === "list") this.settleItems(open as Tokens.List);
-    else if (open.type === "code") this.settleCode(open);
+    const start = open ? source.lastIndexOf(open.raw.trimEnd()) : -1;
+    if (!open || start < 0) return;
+    const before = tokens.slice(0, last);
+    if (before.some((token) => token.type !== "space")) {
+      const rows = this.draw(before);
+      this.advance(rows.length > 0 || this.context !== NO_CONTEXT ? [...rows, ""] : [], start, NO_CONTEXT);
+    } else if (start > 0) this.advance([], start, NO_CONTEXT);
+    const lines = source.slice(start).match(/.*\n/g) ?? [];
+    if (open.type === "code") this.settleCode(open as Tokens.Code, lines);
+    else if (open.type === "list" && open.items.length > 1) this.settleItems(open as Tokens.List);
+    else if (lines.length <= PIECE) return;
+    else if (open.type === "list") this.settleNestedItems(lines);
+    else if (open.type === "table") this.settleRows(open as Tokens.Table, lines);
+    else
+      this.settlePiece(
+        lines.slice(
+          0,
+          lines.findLastIndex((line) => line.trim()),
+        ),
+        NO_CONTEXT,
+      );
   }
 
   private settleItems({ items, raw }: Tokens.List): void {
     const done = items.slice(0, -1);
-    const length = done.reduce((sum, item) => sum + item.raw.length, 0);
-    if (!raw.startsWith(done.map((item) => item.raw).join(""))) return;
-    this.advance(listItems(done, this.options), length, "");
+    const written = done.map((item) => item.raw).join("");
+    if (!raw.startsWith(written)) return;
+    this.advance(listItems(done, this.options).slice(this.context.rows), written.length, NO_CONTEXT);
   }
 
-  private settleCode({ raw }: Token): void {
-    const fence = /^(```|~~~)(?!mermaid).*\n/.exec(raw)?.[0];
-    const cut = raw.trimEnd().lastIndexOf("\n\n") + 2;
-    if (!fence || raw.slice(0, cut).split("\n").length < CODE_PIECE) return;
-    this.advance(renderBlocks(lex(raw.slice(0, cut) + fence.replace(/[^`~].*/s, "")), this.options), cut, fence);
+  /** The context is one short item for each level above the last item. */
+  private settleNestedItems(lines: string[]): void {
+    const cut = lines.findLastIndex((line) => LIST_ITEM.test(line));
+    if (cut < PIECE / 2 || lines.some((line) => /```|~~~/.test(line))) return;
+    const parents: string[] = [];
+    let depth = Infinity;
+    for (const line of lines.slice(0, cut + 1).reverse()) {
+      const [marker, indentation = ""] = LIST_ITEM.exec(line) ?? [];
+      if (!marker || indentation.length >= depth) continue;
+      if (depth < Infinity) parents.unshift(`${marker}item\n`);
+      depth = indentation.length;
+    }
+    this.settlePiece(lines.slice(0, cut), { source: parents.join(""), rows: parents.length });
+  }
+
+  private settleRows(table: Tokens.Table, lines: string[]): void {
+    if (!this.options.rendering.tables) return;
+    const widths = columnWidths(cellsOf(table, this.options), this.context.columnWidths);
+    this.settlePiece(lines.slice(0, 1 + table.rows.length), {
+      source: lines.slice(0, 2).join(""),
+      columnWidths: widths,
+    });
+  }
+
+  /** The last line stays, so that the rest is never an empty block. */
+  private settleCode(code: Tokens.Code, [fence = "", ...body]: string[]): void {
+    const mark = /^(`{3,}|~{3,})/.exec(fence)?.[0];
+    const language = languageOf(code);
+    if (
+      !mark ||
+      language === "mermaid" ||
+      body.length <= CODE_PIECE ||
+      body.some((line) => line.trim().startsWith(mark))
+    )
+      return;
+    const whole = body.slice(0, -1);
+    const count =
+      separableLines(whole.join("").slice(0, -1), language) || (whole.length > 5 * PIECE ? whole.length : 0);
+    if (count > 0) this.settlePiece([fence, ...whole.slice(0, count)], { source: fence }, mark);
+  }
+
+  private settlePiece(lines: string[], context: Context, ending = ""): void {
+    this.advance(this.draw(lex(lines.join("") + ending)), lengthOf(lines), context);
     this.isExact = false;
   }
 
-  private advance(rows: string[], length: number, fence: string): void {
-    this.settled = this.settled.concat(rows);
-    this.length += length - this.fence.length;
-    this.fence = fence;
+  private advance(rows: string[], length: number, context: Context): void {
+    for (const row of rows) this.settled.push(row);
+    this.length += length - this.context.source.length;
+    this.context = context;
   }
 }

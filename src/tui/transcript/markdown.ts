@@ -92,8 +92,16 @@ function inline(tokens: Token[] | undefined, options: MarkdownOptions): string {
   return (tokens ?? []).map(span).join("");
 }
 
-function code({ text, lang }: Tokens.Code, { width, rendering }: MarkdownOptions): string[] {
-  const language = lang?.match(/^[\w+#-]+/)?.[0].toLowerCase();
+export const languageOf = ({ lang }: Tokens.Code): string | undefined => lang?.match(/^[\w+#-]+/)?.[0].toLowerCase();
+
+/** The header, and then each row. */
+export function cellsOf({ header, rows }: Tokens.Table, options: MarkdownOptions): string[][] {
+  return [header, ...rows].map((row) => row.map((cell) => inline(cell.tokens, options)));
+}
+
+function code(token: Tokens.Code, { width, rendering }: MarkdownOptions): string[] {
+  const { text } = token;
+  const language = languageOf(token);
   if (language === "mermaid" && rendering.mermaid) {
     const art = (require("grok-mermaid") as typeof import("grok-mermaid")).render(text);
     if (art && art.width <= width && art.warnings.length === 0) return art.plain.map(oneLine);
@@ -137,9 +145,7 @@ function block(token: Token, options: MarkdownOptions): string[] {
       return listItems((token as Tokens.List).items, options);
     case "table": {
       if (!options.rendering.tables) return wrap(token.raw.trimEnd(), width);
-      const { header, rows, align } = token as Tokens.Table;
-      const cells = [header, ...rows].map((row) => row.map((cell) => inline(cell.tokens, options)));
-      return renderTable(cells, align, width);
+      return renderTable(cellsOf(token as Tokens.Table, options), token.align, width);
     }
     case "hr":
       return [style.dim("─".repeat(Math.max(1, Math.min(width, 40))))];

@@ -31,7 +31,7 @@ function rowOf(position: Position | undefined): number {
 /** The first cell that is on the screen, from row `top` down, and may still grow. */
 function firstGrowing({ cells }: Transcript, top: number): Cell | undefined {
   const latest = cells.findLast(({ entry }) => entry.type !== "reasoning");
-  const shown = cells.slice(cells.findLastIndex((cell) => cell.start + (cell.rows?.length ?? 0) < top) + 1);
+  const shown = cells.slice(cells.findLastIndex((cell) => cell.start + (cell.height ?? 0) < top) + 1);
   return shown.find((cell) => cell.live || (cell === latest && cell.entry.type === "explored"));
 }
 
@@ -45,11 +45,12 @@ export class Scrollback {
 
   /** The rows that are new or can still change, ending with `below`. */
   render(transcript: Transcript, options: RenderOptions, below: readonly string[], height: number): InlineFrame {
-    const rows = transcript.render(options);
     const before = this.printedFor;
     const now = { header: transcript.cells[0], raw: options.raw, size: `${options.width}x${height}` };
     const continuation = before && before.size !== now.size ? this.afterResize : this.next;
-    const from = before && before.header === now.header && before.raw === now.raw ? rowOf(continuation.from) : 0;
+    const resumesAt = before && before.header === now.header && before.raw === now.raw ? continuation.from : undefined;
+    const rows = transcript.render(options, resumesAt && { cell: resumesAt.cell, above: 0, below: Infinity });
+    const from = rowOf(resumesAt);
     const top = Math.max(from, Math.min(rows.length, rows.length + below.length - height));
     const growing = firstGrowing(transcript, top);
     const last = transcript.cellAt(rows.length);
@@ -66,7 +67,7 @@ export class Scrollback {
   /** The rows that stay behind when the terminal is released. Later frames print below whatever is there by then. */
   renderFinal(transcript: Transcript, options: RenderOptions, height: number): InlineFrame {
     const frame = this.render(transcript, options, [], height);
-    this.next = { kept: 0, from: positionOf(transcript, transcript.render(options).length) };
+    this.next = { kept: 0, from: positionOf(transcript, transcript.render(options, { above: 0, below: 0 }).length) };
     this.afterResize.kept = this.printed = 0;
     return frame;
   }

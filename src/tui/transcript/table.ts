@@ -13,16 +13,23 @@ function align(text: string, width: number, alignment: Alignment | undefined): s
   return " ".repeat(before) + text + " ".repeat(spare - before);
 }
 
-/** The first row of `cells` is the header. */
-export function renderTable(cells: string[][], alignments: Alignment[], width: number): string[] {
+/** The width that each column wants, which is no less than in `least`. */
+export function columnWidths(cells: string[][], least: number[] = []): number[] {
+  const widest = (column: number) =>
+    cells.reduce((most, row) => Math.max(most, widthOf(row[column] ?? "")), least[column] ?? 1);
+  return (cells[0] ?? []).map((_, column) => widest(column));
+}
+
+/** The first row of `cells` is the header. With `earlier`, the column widths of rows above, the header is not drawn. */
+export function renderTable(cells: string[][], alignments: Alignment[], width: number, earlier?: number[]): string[] {
   const [header = [], ...body] = cells;
-  const wanted = header.map((_, column) => cells.reduce((most, row) => Math.max(most, widthOf(row[column] ?? "")), 1));
+  const wanted = columnWidths(cells, earlier);
   const total = (limit: number) => wanted.reduce((sum, each) => sum + Math.min(each, limit) + GAP, -GAP);
   let limit = width;
   while (limit >= NARROWEST && total(limit) > width) limit--;
   if (limit < NARROWEST) {
     const field = (text: string, column: number) => wrapAfter("", `${style.bold(`${header[column]}:`)} ${text}`, width);
-    return body.flatMap((row) => ["", ...row.flatMap(field)]).slice(1);
+    return body.flatMap((row) => ["", ...row.flatMap(field)]).slice(earlier ? 0 : 1);
   }
 
   const widths = wanted.map((each) => Math.min(each, limit));
@@ -36,6 +43,6 @@ export function renderTable(cells: string[][], alignments: Alignment[], width: n
   };
   const drawn = body.map(draw);
   const between = drawn.some((rows) => rows.length > 1) ? [rule("─")] : [];
-  const rows = drawn.flatMap((row, index) => (index > 0 ? [...between, ...row] : row));
-  return [...draw(header.map(style.bold)), rule("━"), ...rows];
+  const rows = drawn.flatMap((row, index) => (index > 0 || earlier ? [...between, ...row] : row));
+  return earlier ? rows : [...draw(header.map(style.bold)), rule("━"), ...rows];
 }

@@ -1,4 +1,5 @@
-// A thread's cells, and their rows. A change lays out one cell again, so a frame costs little however long the thread.
+// A thread's cells, and their rows. Only the cells near what is in sight are laid out, and a change lays out one again,
+// so a frame costs little however long the thread.
 import type { TurnEvent } from "../../protocol/events.ts";
 import type { CommandItem, ThreadItem, Turn } from "../../protocol/items.ts";
 import { style } from "../theme.ts";
@@ -17,6 +18,19 @@ export const INTERRUPTED: TranscriptEntry = {
 
 const explores = (item: ThreadItem): item is CommandItem =>
   item.type === "commandExecution" && !item.source && !!explorationsOf(scriptOf(item.argv));
+
+/** The rows that must be true: so many above the first row of `cell`, and so many from it on. The default cell is the end. */
+export interface Sight {
+  cell?: Cell;
+  above: number;
+  below: number;
+}
+
+/** A guess at a cell's rows. Empty rows stand in for it until it comes into sight, so that the scrollbar is about right. */
+function guessHeight({ entry, hidden }: Cell): number {
+  if (hidden || entry.type === "reasoning") return 0;
+  return entry.type === "agentMessage" ? Math.ceil(entry.text.length / 50) : 3;
+}
 
 export class Transcript {
   cells: Cell[] = [];
@@ -121,21 +135,26 @@ export class Transcript {
   }
 
   /** Returns the same array for as long as nothing changes. An empty row follows each cell. */
-  render(options: RenderOptions): readonly string[] {
+  render(options: RenderOptions, sight: Sight = { above: Infinity, below: 0 }): readonly string[] {
     const layout = JSON.stringify([options, style.version]);
     if (layout !== this.layout) {
       for (const cell of this.cells) Object.assign(cell, { rows: undefined, stream: undefined, start: 0 });
       this.layout = layout;
       this.firstStale = 0;
     }
+    const index = sight.cell ? this.cells.lastIndexOf(sight.cell) : -1;
+    const origin = index < 0 ? this.cells.length : index;
+    this.draw(origin, 1, sight.below, options);
+    this.draw(origin - 1, -1, sight.above, options);
+
     const stale = this.cells.slice(this.firstStale);
     if (!stale[0]) return this.rows;
     const rows = this.rows.slice(0, stale[0].start);
     for (const cell of stale) {
       cell.start = rows.length;
-      cell.rows ??= drawCell(cell, options);
-      for (const row of cell.rows) rows.push(row);
-      if (cell.rows.length > 0) rows.push("");
+      cell.height = cell.hidden ? 0 : (cell.rows?.length ?? cell.height ?? guessHeight(cell));
+      for (let row = 0; row < cell.height; row++) rows.push(cell.rows?.[row] ?? "");
+      if (cell.height > 0) rows.push("");
     }
     this.firstStale = this.cells.length;
     this.rows = rows;
@@ -143,7 +162,18 @@ export class Transcript {
   }
 
   cellAt(row: number): Cell | undefined {
-    return this.cells.findLast((cell) => cell.start <= row && cell.rows?.length);
+    return this.cells.findLast((cell) => cell.start <= row && cell.height);
+  }
+
+  /** Lays out the cells from `first` on, in the direction of `step`, until they fill `wanted` rows. */
+  private draw(first: number, step: 1 | -1, wanted: number, options: RenderOptions): void {
+    for (let index = first, rows = 0; rows < wanted; index += step) {
+      const cell = this.cells[index];
+      if (!cell) return;
+      if (!cell.rows) this.firstStale = Math.min(this.firstStale, index);
+      cell.rows ??= drawCell(cell, options);
+      rows += cell.rows.length;
+    }
   }
 
   private place(item: ThreadItem): Cell {

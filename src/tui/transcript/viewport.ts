@@ -6,7 +6,7 @@ import { component } from "../screen/display.ts";
 import { clean, pad, withBackground } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Cell } from "./entries.ts";
-import type { Transcript } from "./transcript.ts";
+import type { Sight, Transcript } from "./transcript.ts";
 
 /** A mode, such as find or select, which takes the keys while it lasts. */
 interface ViewportMode {
@@ -20,7 +20,7 @@ interface ViewportMode {
 
 interface ViewportSource {
   transcript(): Transcript;
-  rows(width: number): readonly string[];
+  rows(width: number, sight?: Sight): readonly string[];
   bottomPane(width: number): readonly string[];
   height(): number;
   /** A click under the transcript, `rows` below the cursor. */
@@ -114,10 +114,13 @@ export class Viewport {
     const anchor = this.isAtEnd ? undefined : transcript.cellAt(this.top);
     const offset = this.top - (anchor?.start ?? 0);
     this.width = width;
-    this.rows = source.rows(width);
+    // The margin lets a page of scrolling land on rows that are true. A mode counts rows, so it needs all of them.
+    const margin = 2 * source.height();
+    const sight = { cell: this.toReveal ?? anchor, above: margin, below: (this.toReveal ? 0 : offset) + margin };
+    this.rows = source.rows(width, this.mode ? undefined : sight);
     this.bottomRows = source.bottomPane(width);
     view.updateLayout(this.rows.length, Math.max(0, source.height() - this.bottomRows.length - 1), () => {});
-    const place = anchor && anchor.start + Math.min(offset, anchor.rows?.length ?? 0);
+    const place = anchor && anchor.start + Math.min(offset, anchor.height ?? 0);
     if (place !== undefined && place !== this.top) view.scrollTo(place);
     if (this.toReveal) this.reveal(this.toReveal.start + 1);
     if (this.toReveal) this.reveal(this.toReveal.start);

@@ -40,18 +40,33 @@ test("however a reply is cut into pieces, it ends up as if it had come whole", (
     fc.property(sources, fc.integer({ min: 1, max: 40 }), (source, step) => {
       const stream = new MarkdownStream(page);
       for (let end = step; end < source.length; end += step) stream.render(source.slice(0, end));
-      expect(stream.render(source)).toEqual(renderMarkdown(source, page));
+      const [streamed, whole] = [stream.render(source), renderMarkdown(source, page)];
+      expect(stream.isExact ? streamed : plain(streamed)).toEqual(stream.isExact ? whole : plain(whole));
     }),
     100,
   );
 });
 
-test("a long block of code loses no line while it streams", () => {
-  const lines = Array.from({ length: 300 }, (_, n) => (n % 7 === 6 ? "" : `call(${n});`));
-  const source = `\`\`\`js\n${lines.join("\n")}\n\`\`\`\nafter`;
-  const stream = new MarkdownStream(page);
-  for (let end = 0; end < source.length; end += 53) stream.render(source.slice(0, end));
-  expect(plain(stream.render(source))).toBe(`${lines.join("\n")}\n\nafter`);
+const numbered = (line) => Array.from({ length: 300 }, (_, n) => line(n + 100)).join("\n");
+
+test.each([
+  ["code", `\`\`\`js\n${numbered((n) => ["", "/* a", "if", "b */", `call(${n});`, "", ""][n % 7])}\n\`\`\``],
+  ["code in a longer fence", `\`\`\`\`\n${numbered((n) => (n % 50 ? `line ${n}` : "```"))}\n\`\`\`\``],
+  ["a table", `| a | b |\n|-|-:|\n${numbered((n) => `| **row ${n}** | ${n} |`)}`],
+  [
+    "a nested list",
+    `1. top\n${numbered((n) => `${" ".repeat(n % 3 ? 5 : 3).slice(0, n === 100 ? 3 : 5)}- item ${n}`)}\n2. next`,
+  ],
+  ["a quotation", numbered((n) => `> line ${n}`)],
+  ["a paragraph", numbered((n) => `line *${n}*`)],
+])("%s that streams in many pieces shows as the whole would", (_, block) => {
+  const source = `before\n\n${block}\n\nafter`;
+  for (const step of [7, 53, 900]) {
+    const stream = new MarkdownStream(page);
+    for (let end = 0; end < source.length; end += step) stream.render(source.slice(0, end));
+    expect(stream.render(source)).toEqual(renderMarkdown(source, page));
+    expect(stream.isExact).toBe(false);
+  }
 });
 
 test("no encoding in Markdown becomes a control character", () => {

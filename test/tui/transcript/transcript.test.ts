@@ -50,6 +50,25 @@ test("scrolling pins the prompt, keeps its place through a resize, and Esc retur
   await screen.see("line 80.");
 });
 
+test("a long resumed thread is whole wherever it is scrolled to, also after a resize", async () => {
+  const box = trustedBox({ config: QUIET });
+  await box.turn([Array.from({ length: 150 }, (_, n) => say(`reply ${n}:\n\n${"- point\n".repeat(n % 9)}`))]);
+  const screen = await Screen.open(box, { args: ["resume", "--last", "--include-non-interactive"] });
+  await screen.see("reply 149:");
+  screen.resize(60, 24);
+  await screen.press("ctrl-home");
+  await screen.see(/codEx[\s\S]*reply 0:/);
+  const seen = new Set();
+  await until(async () => {
+    for (const [, n] of screen.text.matchAll(/reply (\d+):/g)) seen.add(Number(n));
+    const before = screen.text;
+    if (seen.has(40)) return true;
+    await screen.press("page-down");
+    await until(() => screen.text !== before && !screen.emulator.modes.synchronizedOutputMode);
+  });
+  expect([...seen].slice(0, 41)).toEqual(Array.from({ length: 41 }, (_, n) => n));
+});
+
 test("find reaches folded output, and F4 unfolds one command", async () => {
   const screen = await open();
   await screen.turn("go", [sh("seq 100 140")], [sh("seq 200 209")], [numbered(30)]);
