@@ -19,6 +19,8 @@ import { controlsOf, type Launch, type Launched, type Spawned, spawnOnPipes, sta
 import type { ListeningPort } from "./ports.ts";
 import { endSandbox, sendSignal, TREE_VARIABLE } from "./process-tree.ts";
 
+const ATTEMPTS = 4;
+
 export class LinuxSandbox {
   private readonly nested = new NestedRepositories();
   private repositories: { config: Config; found: Promise<string[]> } | undefined;
@@ -42,8 +44,21 @@ export class LinuxSandbox {
     return this.repositories.found;
   }
 
-  /** Resolves once the program has begun. */
+  /**
+   * Resolves once the program has begun. A path may go while its sandbox is being built, as /tmp/.git does when Codex
+   * runs beside codEx. Nothing of the program has run by then, so it is tried again, unless its streams are the person's.
+   */
   async launch(request: Launch, policy: SandboxPolicy, config: Config, guardian: Guardian): Promise<Launched> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.attempt(request, policy, config, guardian);
+      } catch (error) {
+        if (attempt === ATTEMPTS || !request.onOutput) throw error;
+      }
+    }
+  }
+
+  private async attempt(request: Launch, policy: SandboxPolicy, config: Config, guardian: Guardian): Promise<Launched> {
     const { host } = this;
     this.namespaces ??= ThreadNamespaces.open(host, findCaches(request.env, host.home)).catch(messageOf);
     const shared = await this.namespaces;

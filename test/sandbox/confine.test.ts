@@ -73,6 +73,21 @@ test.each([false, true])("when bwrap fails, nothing runs and nothing is left (tt
   expect(fs.readdirSync(box.workspace)).toEqual([".git"]);
 });
 
+test("a protected folder that goes while the sandbox is being built does not stop the command", async () => {
+  const box = new Box();
+  box.env.TMPDIR = join(box.root, "tmp");
+  fs.mkdirSync(box.path("../tmp/.git"), { recursive: true });
+  fs.cpSync(join(PACKAGE, "codex-resources/enter"), box.path("../package/codex-resources/enter"));
+  const removeFirst = `case "$(/bin/cat /proc/self/fd/$2)" in *unshare-pid*) /bin/rm -rf '${box.root}/tmp/.git';; esac`;
+  box.write(
+    "../package/codex-resources/bwrap",
+    `#!/bin/sh\n${removeFirst}\nexec '${PACKAGE}/codex-resources/bwrap' "$@"`,
+    0o755,
+  );
+  const { output } = openShells(box, { host: { ...box.host, executable: box.write("../package/bin/codex", "") } });
+  expect([await output("echo ran"), box.has("../tmp/.git")]).toEqual(["ran\n", false]);
+});
+
 test("replacing bwrap after its first use changes nothing", async () => {
   const box = new Box();
   const resources = join(box.root, "package/codex-resources");
