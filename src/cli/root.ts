@@ -114,7 +114,7 @@ async function dispatch(args: string[], host: Host): Promise<number> {
   const stray = LOCATION_FLAGS.find((name) => name in flags && !(name in command.flags));
   if (stray && !flags.help) throw new UsageError(`codex ${parsed.path.join(" ")} does not take --${stray}.`);
   if (command.run && !flags.help) return command.run({ flags: flags as FlagValues<Flags>, operands, host });
-  const help = await (await import("./help.ts")).renderHelp(parsed);
+  const help = (await import("./help.ts")).renderHelp(parsed, process.stdout.columns || 100);
   (flags.help ? print : printStderr)(help);
   return flags.help ? 0 : 2;
 }

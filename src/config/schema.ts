@@ -143,7 +143,7 @@ export const SettingsSchema = v.object({
   include_permissions_instructions: flag(true),
   personality: choice("none", "friendly", "pragmatic"),
   project_doc_max_bytes: v.optional(count, 32_768),
-  project_doc_fallback_filenames: texts,
+  project_doc_fallback_filenames: v.optional(v.array(v.string()), ["CLAUDE.md"]),
   project_root_markers: v.optional(v.array(v.string()), [".git"]),
   projects: v.optional(tableOf(table({ trust_level: choice("trusted", "untrusted") })), {}),
 

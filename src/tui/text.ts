@@ -1,7 +1,7 @@
 // Laying out styled text in rows. Text from outside goes through `clean` or `oneLine` before it is styled.
 import { homedir } from "node:os";
 import { relative, sep } from "node:path";
-import { sliceByColumn, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { hyperlink, sliceByColumn, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { isInside } from "../host/paths.ts";
 import { printable } from "../host/printable.ts";
 import { type Style, style } from "./theme.ts";
@@ -54,6 +54,11 @@ export function withBackground(rows: readonly string[], width: number, backgroun
 export function justify(left: string, right: string, width: number): string {
   const room = width - widthOf(right);
   return right && room > 8 ? pad(truncate(left, room - 2), room) + right : truncate(left, width);
+}
+
+/** Makes a label a link, in a terminal that knows OSC 8. Others show only the label. A URL holds no control code. */
+export function linked(label: string, url: URL): string {
+  return style.appearance.hyperlinks ? hyperlink(label, url.href) : label;
 }
 
 /** Formats key hints as `enter select · esc back`. A hint whose key is unbound is left out. */

@@ -17,6 +17,7 @@ interface Appearance {
   /** The background is unknown until the terminal has answered a query, which some terminals never do. */
   background?: RgbColor;
   theme?: string;
+  hyperlinks?: boolean;
 }
 
 const plain: Style = (text) => text;
@@ -40,8 +41,9 @@ function stylesFor(appearance: Appearance, version: number) {
     return sgr(backgroundAnsi(mixColors(base, parseColor(hex), amount, "srgb"), colors), 49);
   };
   // The 256 colours have no faint green or red to mix, so a row takes the nearest that still reads as one.
-  const rowTint = (hex: string, dark: number, light: number) =>
-    colors === "256color" && background ? sgr(`\x1b[48;5;${isLight ? light : dark}m`, 49) : tint(hex, 0.18);
+  const rowTint = (hex: string, dark: number, light: number, amount = 0.18) =>
+    colors === "256color" && background ? sgr(`\x1b[48;5;${isLight ? light : dark}m`, 49) : tint(hex, amount);
+  const canTint = colors !== "none" && background !== undefined;
   const accent = foreground(isLight ? "#1c64c8" : "#63a8f8");
   const roles = Object.entries(paletteOf(theme, isLight)).map(([role, hex]) => [role, foreground(hex)]);
   const syntax = Object.fromEntries(roles) as Record<Role, Style>;
@@ -71,6 +73,9 @@ function stylesFor(appearance: Appearance, version: number) {
     surface: isLight ? tint("#000000", 0.05) : tint("#ffffff", 0.11),
     added: rowTint("#2ea043", 22, 194),
     removed: rowTint("#f85149", 52, 224),
+    /** The words that have changed within such a row. */
+    addedWords: canTint ? rowTint("#2ea043", 28, 157, 0.45) : attribute(7, 27),
+    removedWords: canTint ? rowTint("#f85149", 88, 217, 0.45) : attribute(7, 27),
   };
 }
 

@@ -60,3 +60,10 @@ test("a FIFO is left out, not waited for", async () => {
   await Bun.$`mkfifo ${box.path("AGENTS.md")}`;
   expect(load(box)).toEqual({ text: undefined, files: [], warnings: [expect.stringContaining("not a regular file")] });
 });
+
+test("a folder without AGENTS.md has its CLAUDE.md read, unless other names are set", () => {
+  const box = new Box();
+  for (const path of ["AGENTS.md", "CLAUDE.md", "a/CLAUDE.md"]) box.write(path, path);
+  expect(load(box, [], "a").files).toEqual([box.path("AGENTS.md"), box.path("a/CLAUDE.md")]);
+  expect(load(box, ["project_doc_fallback_filenames=[]"], "a").files).toEqual([box.path("AGENTS.md")]);
+});

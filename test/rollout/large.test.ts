@@ -15,6 +15,7 @@ async function compactedThread(paddingBytes) {
   await ui.end((await ui.request("thread/compact/start")).turnId);
   await ui.turn([[say("THIRD ANSWER")]], "THIRD");
   const { id } = ui.thread;
+  await ui.request("thread/name/set", { name: "a title" });
   await ui.request("thread/unsubscribe");
   appendFileSync(rolloutsIn(box)[0], `${" ".repeat(paddingBytes)}\n`);
   return { box, ui, thread: { idOrName: id } };
@@ -41,6 +42,7 @@ test.each([0, 5_000_000])(
 
     await ui.request("thread/unsubscribe", { threadId: fork });
     await ui.open("thread/resume", { thread: { idOrName: fork } });
+    expect(ui.thread.name).toBe("a title");
     await ui.turn();
     expect(said(box)).toEqual(["FIRST", "SECOND", "SUMMARY", "THIRD", "THIRD ANSWER"]);
     await ui.request("rewind/restore", { config: {}, thread: fork, number: 2, scope: "conversation" });

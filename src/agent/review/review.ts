@@ -48,7 +48,7 @@ async function review(loop: TurnLoop, request: Submission, task: string): Promis
   turn.signal.throwIfAborted();
   if (error) throw new UserError(error.message);
   if (!reviewer.answer.trim()) throw new UserError("The reviewer ended without a verdict. Try again.");
-  const text = renderVerdict(reviewer.answer);
+  const text = renderVerdict(reviewer.answer, parent.settings.config.cwd);
   log.remember(newMessage("assistant", [{ type: "output_text", text }]));
   turn.report({ type: "item/completed", item: { type: "agentMessage", id: Bun.randomUUIDv7(), text } });
 }

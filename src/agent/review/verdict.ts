@@ -1,5 +1,7 @@
 // A reviewer's answer, put into words for the person. No finding is dropped: what cannot be read is shown as it came.
+import { relative } from "node:path";
 import * as v from "valibot";
+import { isInside } from "../../host/paths.ts";
 
 const Finding = v.object({
   title: v.string(),
@@ -23,17 +25,21 @@ const Verdict = v.pipe(
   }),
 );
 
-function describe({ title, body, priority, code_location: place }: v.InferOutput<typeof Finding>): string {
+function describe({ title, body, priority, code_location: place }: v.InferOutput<typeof Finding>, cwd: string): string {
   const rank = typeof priority === "number" && !/^\[P\d\]/.test(title) ? `[P${priority}] ` : "";
   const lines = place?.line_range ? `:${place.line_range.start}-${place.line_range.end}` : "";
-  const heading = `- ${rank}${title}${place ? ` — ${place.absolute_file_path}${lines}` : ""}`;
+  const path = place?.absolute_file_path ?? "";
+  const heading = `- ${rank}${title}${place ? ` — ${isInside(path, cwd) ? relative(cwd, path) : path}${lines}` : ""}`;
   return `${heading}\n${body.replace(/^(?=.)/gm, "  ")}`.trimEnd();
 }
 
-export function renderVerdict(answer: string): string {
+export function renderVerdict(answer: string, cwd: string): string {
   const verdict = v.safeParse(Verdict, answer.slice(answer.search(/\{\s*"/), answer.lastIndexOf("}") + 1));
   if (!verdict.success) return answer;
   const { findings, overall_correctness, overall_explanation } = verdict.output;
-  const paragraphs = [overall_explanation.trim() || overall_correctness, ...findings.map(describe)];
+  const paragraphs = [
+    overall_explanation.trim() || overall_correctness,
+    ...findings.map((finding) => describe(finding, cwd)),
+  ];
   return paragraphs.filter(Boolean).join("\n\n") || "No findings.";
 }

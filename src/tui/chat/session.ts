@@ -40,7 +40,11 @@ function newestThought(parts: string[]): string | undefined {
   return heading ?? text.trim().split("\n").at(-1)?.replaceAll("**", "");
 }
 
+/** Text that streams reads as smoothly at this rate, and a key is drawn at once anyway. */
+const STREAM_FRAME_MS = 30;
+
 export class Session {
+  private pendingFrame: Timer | undefined;
   readonly transcript: Transcript;
   turn: RunningTurn | undefined;
   plan: PlanStep[] = [];
@@ -192,7 +196,13 @@ export class Session {
         this.end(turn, event);
         break;
     }
-    this.listener.redraw();
+    if (event.type !== "item/delta") this.listener.redraw();
+    else {
+      this.pendingFrame ??= setTimeout(() => {
+        this.pendingFrame = undefined;
+        this.listener.redraw();
+      }, STREAM_FRAME_MS).unref();
+    }
   }
 
   private end(

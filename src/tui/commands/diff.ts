@@ -3,17 +3,11 @@ import { UserError } from "../../host/errors.ts";
 import { strokeOf } from "../keys/stroke.ts";
 import { lastTurnDiff } from "../restore/last-turn.ts";
 import { style } from "../theme.ts";
-import { renderUnifiedDiff } from "../transcript/diff.ts";
+import { DiffRows } from "../transcript/diff.ts";
 import type { Ui } from "../ui.ts";
 import { type PagerOptions, showPager } from "../views/pager.ts";
 
-type Rows = (width: number) => string[];
-
-const note =
-  (text: string): Rows =>
-  () => [style.dim(`  ${text}`)];
-
-async function uncommitted({ agent, thread }: Ui): Promise<Rows | undefined> {
+async function uncommitted({ agent, thread }: Ui): Promise<PagerOptions | undefined> {
   const changes = await agent.request("diff/uncommitted", { threadId: thread.id });
   if (!changes) return undefined;
   const parts = Object.entries({
@@ -21,19 +15,27 @@ async function uncommitted({ agent, thread }: Ui): Promise<Rows | undefined> {
     "Not staged": changes.unstaged,
     Untracked: changes.untracked,
   }).filter(([, diff]) => diff);
-  if (parts.length === 0) return note("Nothing has changed since the last commit.");
-  return (width) =>
-    parts.flatMap(([name, diff]) => [style.accent(style.bold(name)), ...renderUnifiedDiff(diff, width), ""]);
+  let laidOut: DiffRows | undefined;
+  function rows(width: number): string[] {
+    if (parts.length === 0) return [style.dim("  Nothing has changed since the last commit.")];
+    laidOut = new DiffRows(width);
+    for (const [name, diff] of parts) {
+      laidOut.rows.push(style.accent(style.bold(name)));
+      laidOut.add(diff).rows.push("");
+    }
+    return laidOut.rows;
+  }
+  return { title: "Uncommitted changes", rows, onShow: (range) => laidOut?.colour(range) };
 }
 
 export async function showDiff(ui: Ui, text: string): Promise<void> {
   if (text && text !== "last")
     throw new UserError("Type /diff for all that is not committed, or /diff last for the last turn.");
   for (let wantsAll = !text, reopens = true; reopens; ) {
-    const all: Rows | undefined = wantsAll ? await uncommitted(ui) : undefined;
+    const all: PagerOptions | undefined = wantsAll ? await uncommitted(ui) : undefined;
     // Outside a repository, only the last turn can be shown.
     const canSwitch = !wantsAll || all !== undefined;
-    const pages: PagerOptions = all ? { title: "Uncommitted changes", rows: all } : await lastTurnDiff(ui);
+    const pages: PagerOptions = all ?? (await lastTurnDiff(ui));
     reopens = false;
     await showPager(ui, {
       ...pages,

@@ -59,10 +59,17 @@ export function strokeOf(data: string): string | undefined {
 const PASTE_START = "\x1b[200~";
 const PASTE_END = "\x1b[201~";
 
+/** With extended keys on, tmux spells a pasted line break or tab as Ctrl and a letter, in one of two ways. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a key's sequence starts with Esc
+const EXTENDED_KEY = /\x1b\[(?:(\d+);5u|27;5;(\d+)~)/g;
+
 export const asPaste = (text: string): string => PASTE_START + text + PASTE_END;
 
 /** The text of a paste, with Unix line ends; undefined for a key. */
 export function pastedText(data: string): string | undefined {
   if (!data.startsWith(PASTE_START)) return undefined;
-  return data.slice(PASTE_START.length, -PASTE_END.length).replace(/\r\n?/g, "\n");
+  return data
+    .slice(PASTE_START.length, -PASTE_END.length)
+    .replace(EXTENDED_KEY, (_, csiU?: string, xterm?: string) => String.fromCharCode(Number(csiU ?? xterm) & 31))
+    .replace(/\r\n?/g, "\n");
 }

@@ -6,7 +6,7 @@ import type { RewindResult } from "../../protocol/rewind.ts";
 import { typedText } from "../keys/stroke.ts";
 import { hints, oneLine } from "../text.ts";
 import { style } from "../theme.ts";
-import { type HunkRows, layOutDiff } from "../transcript/diff.ts";
+import { DiffRows, type HunkRows } from "../transcript/diff.ts";
 import type { Ui } from "../ui.ts";
 import type { PagerOptions } from "../views/pager.ts";
 import { placeOf } from "./consent.ts";
@@ -21,6 +21,7 @@ const CHANGED_MEANWHILE: Outcome = { text: "The files have changed meanwhile, so
 class LastTurnDiff {
   readonly cursor = { index: 0, ranges: [] as HunkRows[] };
   reads = 0;
+  laidOut: DiffRows | undefined;
   private isWorking = false;
   private outcome: Outcome | undefined;
   /** What has been taken back in this view, and not put back yet. */
@@ -41,7 +42,8 @@ class LastTurnDiff {
   }
 
   rows(width: number): string[] {
-    const { rows, hunks } = layOutDiff(this.turn?.diff ?? "", width);
+    this.laidOut = new DiffRows(width).add(this.turn?.diff ?? "");
+    const { rows, hunks } = this.laidOut;
     this.cursor.ranges = hunks;
     if (rows.length > 0) return rows;
     return [
@@ -126,6 +128,7 @@ export async function lastTurnDiff(ui: Ui): Promise<PagerOptions> {
     title: "Changes of the last turn",
     cursor: diff.cursor,
     rows: (width) => diff.rows(width),
+    onShow: (range) => diff.laidOut?.colour(range),
     version: () => diff.reads,
     status: () => diff.status(),
     hints: () => diff.hints(),

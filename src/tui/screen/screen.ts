@@ -50,6 +50,8 @@ export class TerminalScreen implements Screen {
       suspend: () => void this.suspend(),
     });
     setAppearance({ colors: process.env.NO_COLOR ? "none" : getTerminalColorMode() });
+    // The Linux console would print a link's address as garbage.
+    setAppearance({ hyperlinks: !/^(linux|dumb)/.test(process.env.TERM ?? "") });
     this.configure(settings);
   }
 

@@ -1,9 +1,11 @@
 // Diffs, with line numbers, coloured code and tinted rows. Long lines wrap, so nothing of a change is out of sight.
 import { extname } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { FileChange } from "../../protocol/items.ts";
-import { clean, oneLine, shortPath, withBackground, wrapAfter } from "../text.ts";
-import { style } from "../theme.ts";
+import { clean, linked, oneLine, shortPath, withBackground, wrapAfter } from "../text.ts";
+import { type Style, style } from "../theme.ts";
 import type { RowRange } from "../views/pager.ts";
+import { type Columns, changedWords } from "./changed-words.ts";
 import { highlight } from "./highlight.ts";
 
 export interface DiffLine {
@@ -51,19 +53,52 @@ export function counts(lines: DiffLine[]): string {
 
 export function nameOf({ path, kind }: FileChange, cwd: string): string {
   const destination = kind.type === "update" && kind.move_path;
-  return shortPath(path, cwd) + (destination ? ` → ${shortPath(destination, cwd)}` : "");
+  const link = (file: string) => linked(shortPath(file, cwd), pathToFileURL(file));
+  return destination ? `${shortPath(path, cwd)} → ${link(destination)}` : link(path);
 }
 
+/** The changed words of each line, by its index. The removed lines of a run are paired with the added ones, in order. */
+function marksOf(lines: DiffLine[]): Map<number, Columns[]> {
+  const marks = new Map<number, Columns[]>();
+  const signs = lines.map(({ sign }) => sign).join("");
+  for (const { index, 1: removed = "", 2: added = "" } of signs.matchAll(/(-+)(\+*)/g)) {
+    for (let offset = 0; offset < Math.min(removed.length, added.length); offset++) {
+      const before = index + offset;
+      const after = before + removed.length;
+      const words = changedWords(clean(lines[before]?.text ?? ""), clean(lines[after]?.text ?? ""));
+      marks.set(before, words.removed).set(after, words.added);
+    }
+  }
+  return marks;
+}
+
+function withMarks(text: string, marks: Columns[], mark: Style): string {
+  let marked = "";
+  let at = 0;
+  for (const [from, to] of marks) {
+    marked += Bun.sliceAnsi(text, at, from) + mark(Bun.sliceAnsi(text, from, to));
+    at = to;
+  }
+  return at > 0 ? marked + Bun.sliceAnsi(text, at) : text;
+}
+
+const digitsOf = (lines: DiffLine[]): number =>
+  String(lines.reduce((highest, line) => Math.max(highest, line.number), 0)).length;
+
 /** The rows of each line. */
-function rowsByLine(lines: DiffLine[], path: string, width: number): string[][] {
-  const digits = String(lines.reduce((highest, line) => Math.max(highest, line.number), 0)).length;
+function rowsByLine(lines: DiffLine[], path: string, width: number, digits = digitsOf(lines)): string[][] {
   const code = highlight(lines.map((line) => clean(line.text)).join("\n"), extname(path).slice(1));
+  const marks = marksOf(lines);
   return lines.map(({ sign, number }, index) => {
     if (sign === "⋮") return [style.dim("⋮".padStart(digits + 4))];
     const paint = { "+": style.success, "-": style.error, " ": style.dim }[sign];
-    // A tint needs the terminal's background. Where that is not known, the text takes the colour of its sign.
-    const text =
-      sign === " " || style.appearance.background ? (code[index] ?? "") : paint(Bun.stripANSI(code[index] ?? ""));
+    const coloured = withMarks(
+      code[index] ?? "",
+      marks.get(index) ?? [],
+      sign === "+" ? style.addedWords : style.removedWords,
+    );
+    // A tint needs the terminal's background. Where that is not known, text without a colour takes that of its sign.
+    const text = style.appearance.background ? coloured : paint(coloured);
     const rows = wrapAfter(`    ${style.dim(String(number).padStart(digits))} ${paint(sign)}`, text, width);
     return sign === " " ? rows : withBackground(rows, width, sign === "+" ? style.added : style.removed);
   });
@@ -123,30 +158,71 @@ export interface HunkRows extends RowRange {
   header: string | undefined;
 }
 
-/** A unified diff of any number of files, with or without Git's headers. */
-export function layOutDiff(diff: string, width: number): { rows: string[]; hunks: HunkRows[] } {
-  const rows: string[] = [];
-  const hunks: HunkRows[] = [];
-  for (const file of filesOf(diff)) {
-    const path = pathIn(file.head);
-    const notes = file.head.filter((line) => !/^(diff|index|---|\+\+\+) /.test(line));
-    const lines = parseHunks(`${file.hunks.join("\n")}\n`);
-    const headers = file.hunks.filter((line) => line.startsWith("@@")).values();
-    if (rows.length > 0) rows.push("");
-    let from = rows.length;
-    const endHunk = () => hunks.push({ path, header: headers.next().value, from, to: rows.length });
-    rows.push(...wrapAfter("  ", `${style.bold(oneLine(path))} ${lines.length > 0 ? counts(lines) : ""}`, width));
-    rows.push(...notes.flatMap((note) => wrapAfter("    ", style.dim(clean(note)), width)));
-    for (const [index, drawn] of rowsByLine(lines, path, width).entries()) {
-      if (lines[index] === GAP) {
-        endHunk();
-        from = rows.length + drawn.length;
+/** How many lines are coloured at once. */
+const PIECE_LINES = 200;
+
+/** Unified diffs of any number of files, with or without Git's headers. A line is coloured once it comes into sight. */
+export class DiffRows {
+  readonly rows: string[] = [];
+  readonly hunks: HunkRows[] = [];
+  private readonly plainPieces = new Set<RowRange & { draw(): string[] }>();
+
+  constructor(private readonly width: number) {}
+
+  add(diff: string): this {
+    const { rows, hunks, width } = this;
+    for (const [position, file] of filesOf(diff).entries()) {
+      const path = pathIn(file.head);
+      const notes = file.head.filter((line) => !/^(diff|index|---|\+\+\+) /.test(line));
+      const lines = parseHunks(`${file.hunks.join("\n")}\n`);
+      const headers = file.hunks.filter((line) => line.startsWith("@@")).values();
+      if (position > 0) rows.push("");
+      let from = rows.length;
+      const endHunk = (to: number) => hunks.push({ path, header: headers.next().value, from, to });
+      rows.push(...wrapAfter("  ", `${style.bold(oneLine(path))} ${lines.length > 0 ? counts(lines) : ""}`, width));
+      rows.push(...notes.flatMap((note) => wrapAfter("    ", style.dim(clean(note)), width)));
+      for (const gap of this.addLines(lines, path)) {
+        endHunk(gap);
+        from = gap + 1;
       }
-      for (const row of drawn) rows.push(row);
+      endHunk(rows.length);
     }
-    endHunk();
+    return this;
   }
-  return { rows, hunks };
+
+  /** Gives their colours to the rows in a range, and returns all the rows. */
+  colour({ from, to }: RowRange = { from: 0, to: this.rows.length }): string[] {
+    for (const piece of this.plainPieces) {
+      if (piece.to <= from || piece.from >= to) continue;
+      this.plainPieces.delete(piece);
+      const drawn = piece.draw();
+      // Were the counts to differ, the plain rows would at least be whole.
+      if (drawn.length === piece.to - piece.from) this.rows.splice(piece.from, drawn.length, ...drawn);
+    }
+    return this.rows;
+  }
+
+  /** Adds plain rows, and returns those that stand between two hunks. */
+  private addLines(lines: DiffLine[], path: string): number[] {
+    const { rows, width } = this;
+    const digits = digitsOf(lines);
+    const gaps: number[] = [];
+    for (let first = 0; first < lines.length; first += PIECE_LINES) {
+      const piece = lines.slice(first, first + PIECE_LINES);
+      const from = rows.length;
+      for (const line of piece) {
+        if (line === GAP) gaps.push(rows.length);
+        for (const row of wrapAfter(
+          `    ${String(line.number).padStart(digits)} ${line.sign}`,
+          clean(line.text),
+          width,
+        ))
+          rows.push(row);
+      }
+      this.plainPieces.add({ from, to: rows.length, draw: () => rowsByLine(piece, path, width, digits).flat() });
+    }
+    return gaps;
+  }
 }
 
-export const renderUnifiedDiff = (diff: string, width: number): string[] => layOutDiff(diff, width).rows;
+export const renderUnifiedDiff = (diff: string, width: number): string[] => new DiffRows(width).add(diff).colour();

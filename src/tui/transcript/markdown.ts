@@ -1,9 +1,12 @@
 // Markdown as styled rows. The source must be clean; nothing in it is decoded, so it cannot become a control code.
-import { fileURLToPath } from "node:url";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { Marked, renderLatex, type Token, type Tokens } from "@earendil-works/pi-tui";
 import { lazy } from "../../host/lazy.ts";
+import { expandHome } from "../../host/paths.ts";
 import type { TuiSettings } from "../../protocol/settings.ts";
-import { indent, oneLine, shortPath, widthOf, wrap } from "../text.ts";
+import { indent, linked, oneLine, shortPath, widthOf, wrap } from "../text.ts";
 import { style } from "../theme.ts";
 import { highlight } from "./highlight.ts";
 import { renderTable } from "./table.ts";
@@ -51,13 +54,18 @@ function fileOf(href: string): string | undefined {
 }
 
 function link({ href, text, tokens }: Tokens.Link | Tokens.Image, options: MarkdownOptions): string {
-  const file = fileOf(href)?.replace(/#L(\d+)/, ":$1");
+  const target = fileOf(href);
   const label = inline(tokens, options);
-  if (file) {
-    const path = shortPath(file, options.cwd);
-    return file.includes(Bun.stripANSI(label)) ? style.code(path) : `${label} (${style.code(path)})`;
+  if (target) {
+    const file = target.replace(/#L(\d+)/, ":$1");
+    const onDisk = resolve(options.cwd, expandHome(target.replace(/(#L\d+.*|(:\d+)+)$/, ""), homedir()));
+    const path = linked(style.code(shortPath(file, options.cwd)), pathToFileURL(onDisk));
+    return file.includes(Bun.stripANSI(label)) ? path : `${label} (${path})`;
   }
-  const address = style.accent(style.underline(oneLine(href)));
+  // Any other scheme could start a program at one click.
+  const url = /^(https?|mailto):/i.test(href) && URL.parse(href);
+  const shown = style.accent(style.underline(oneLine(href)));
+  const address = url ? linked(shown, url) : shown;
   return href.endsWith(text) ? address : `${label} (${address})`;
 }
 

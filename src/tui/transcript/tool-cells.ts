@@ -10,6 +10,8 @@ const OUTPUT_LINES = 4;
 const OWN_OUTPUT_LINES = 50;
 const SCRIPT_ROWS = 3;
 const DIFF_LINES = 40;
+/** A new file, or a change of more than `DIFF_LINES`, is folded to this many once it has been made. */
+const FOLDED_LINES = 8;
 /** A call that changed more files than this shows only some names, until it is expanded. */
 const CHANGED_FILES = 5;
 const CHANGE_VERBS = { add: "Added", delete: "Deleted", update: "Edited" };
@@ -43,6 +45,9 @@ function verbOf({ status, exitCode, source }: CommandItem): string {
   return { inProgress: "Running", declined: "Declined", completed: source === "userShell" ? "You ran" : "Ran" }[status];
 }
 
+const linesToShow = ({ kind }: FileChange, lines: DiffLine[]): number =>
+  kind.type === "add" || lines.length > DIFF_LINES ? FOLDED_LINES : DIFF_LINES;
+
 function foldedDiff(path: string, lines: DiffLine[], limit: number, options: RenderOptions): string[] {
   const part = options.detail || lines.length <= limit + 1 ? lines : lines.slice(0, limit);
   const rest = part.length < lines.length ? [`    ${more(lines.length - part.length, options)}`] : [];
@@ -59,7 +64,11 @@ function changeRows(changes: FileChange[] | undefined, options: RenderOptions): 
     const name = `${style.bold(CHANGE_VERBS[change.kind.type])} ${nameOf(change, options.cwd)}`;
     const heading = nested(wrap(lines.length > 0 ? `${name} ${counts(lines)}` : name, options.width - 4));
     if (isListOnly || (change.kind.type === "delete" && !options.detail)) return heading;
-    return [...heading, ...foldedDiff(change.path, lines, Math.floor(DIFF_LINES / shown.length), options)];
+    const limit = linesToShow(change, lines);
+    return [
+      ...heading,
+      ...foldedDiff(change.path, lines, Math.min(limit, Math.floor(DIFF_LINES / shown.length)), options),
+    ];
   });
   return isListOnly ? [...rows, `    ${more(changes.length - shown.length, options, "file")}`] : rows;
 }
@@ -129,7 +138,8 @@ export function patchCell({ changes, status }: FileChangeItem, options: RenderOp
   const heading = `${style.bold(verb)} ${subject} ${counts(files.flatMap(({ lines }) => lines))}`;
   const bodies = files.flatMap(({ change, lines }, index) => {
     const wasNotMade = status === "declined" || status === "failed";
-    const limit = wasNotMade || (change.kind.type === "delete" && status === "completed") ? 0 : DIFF_LINES;
+    const isGone = wasNotMade || (change.kind.type === "delete" && status === "completed");
+    const limit = isGone ? 0 : status === "completed" ? linesToShow(change, lines) : DIFF_LINES;
     const showsLines = lines.length > 0 && (options.detail || limit > 0 || lines.length === 1);
     return [
       ...(index > 0 && showsLines ? [""] : []),

@@ -16,6 +16,8 @@ export interface PagerOptions {
   title: string;
   /** The styled rows, which are requested again only when the width or the styles change. */
   rows(width: number): readonly string[];
+  /** This may restyle, in place, the rows that are about to be shown. */
+  onShow?(range: RowRange): void;
   /** The rows are also requested again when this number changes, and with `startAtEnd` a reader at the end stays there. */
   version?(): number;
   startAtEnd?: boolean;
@@ -95,6 +97,7 @@ class Pager implements View {
     // The status tells of the cursor, so its height can change with it.
     fit();
     const { top, room } = this;
+    options.onShow?.({ from: top, to: top + room });
     const rows = this.find?.mark(this.laidOut.rows, top, room) ?? this.laidOut.rows;
     const shown = Array.from({ length: room }, (_, offset) => {
       const row = rows[top + offset] ?? "";

@@ -123,3 +123,7 @@ test("a burst loses and reorders nothing, and keeps a key apart from text", () =
   });
   holds(property, 200);
 });
+
+test("a paste keeps the line breaks and tabs that tmux has spelled as extended keys", () => {
+  expect(pastedText(asPaste("a\x1b[106;5ub\x1b[27;5;109~\x1b[27;5;106~c\x1b[105;5ud"))).toBe("a\nb\nc\td");
+});

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { setAppearance, style } from "../../../src/tui/theme.ts";
 import { renderUnifiedDiff } from "../../../src/tui/transcript/diff.ts";
 import { renderMarkdown } from "../../../src/tui/transcript/markdown.ts";
 import { MarkdownStream } from "../../../src/tui/transcript/markdown-stream.ts";
@@ -107,4 +108,36 @@ test("a diff without Git's headers keeps its files apart", () => {
 test("a paragraph too long to parse quickly shows as it was written", () => {
   const rows = renderMarkdown(`**bold** ${"*a ".repeat(2000)}\n\n**bold**`, page).map((row) => Bun.stripANSI(row));
   expect([rows[0].slice(0, 11), rows.at(-1)]).toEqual(["**bold** *a", "bold"]);
+});
+
+/** Draws with the styles of a terminal whose background is unknown. */
+function styled(draw) {
+  const before = style.appearance;
+  setAppearance({ colors: "truecolor", hyperlinks: true });
+  try {
+    return draw().join("\n");
+  } finally {
+    setAppearance({ hyperlinks: false, ...before });
+  }
+}
+
+test("a diff marks the words that changed, in an edited line only, and keeps its syntax colours", () => {
+  const diff =
+    "--- a/a.ts\n+++ b/a.ts\n@@ -1,2 +1,2 @@\n-const 名 = price * 2;\n-gone();\n+const 名 = cost * 3;\n+other words\n";
+  const rows = styled(() => renderUnifiedDiff(diff, 60));
+  const marked = rows
+    .split("\x1b[7m")
+    .slice(1)
+    .map((part) => Bun.stripANSI(part.split("\x1b[27m")[0]));
+  expect(marked).toEqual(["price", "2", "cost", "3"]);
+  expect(rows).toMatch(/38;2;[\d;]+mconst/);
+  expect(Bun.stripANSI(rows)).toContain("+const 名 = cost * 3;");
+});
+
+test("each row of a wrapped link leads to its address, and only web pages and files are links", () => {
+  const address = `https://example.com/${"part/".repeat(30)}`;
+  const source = `[a](${address}) [b](./src/a%20b.ts#L3) [c](vscode://run) [d](https://a.b/%1b)`;
+  const targets = styled(() => renderMarkdown(source, { ...page, cwd: "/work" })).match(/(?<=\]8;;)\w[!-~]+/g);
+  expect(new Set(targets)).toEqual(new Set([address, "file:///work/src/a%20b.ts", "https://a.b/%1b"]));
+  expect(targets.filter((target) => target === address).length).toBeGreaterThan(2);
 });
