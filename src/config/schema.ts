@@ -36,7 +36,7 @@ export const ProviderSchema = table({
   env_key_instructions: text,
   experimental_bearer_token: text,
   auth: v.optional(table({ command: v.string(), args: texts, cwd: text, timeout_ms: v.optional(milliseconds, 5000) })),
-  wire_api: v.optional(v.picklist(["responses", "chat"]), "responses"),
+  wire_api: v.optional(v.picklist(["responses", "chat", "anthropic"]), "responses"),
   query_params: textMap,
   http_headers: textMap,
   env_http_headers: textMap,

@@ -14,6 +14,7 @@ import { limitsIn } from "./rate-limits.ts";
 import { Server } from "./server.ts";
 import type { WebSocketTransport } from "./websocket/transport.ts";
 import { WIRES } from "./wires/index.ts";
+import { knownQuirks } from "./wires/quirks.ts";
 import { serviceTier } from "./wires/request-parts.ts";
 import type { ModelEvent, Prompt, Wire } from "./wires/wire.ts";
 
@@ -48,9 +49,9 @@ export class ModelClient {
     const noteTokens = prompt.model.cuts_prompts ? await this.ollamaContext.check(prompt, signal) : undefined;
     const access = await this.connection.routedAccess(signal);
     const cookies = this.connection.cookiesFor(access);
-    const wire = WIRES[this.provider.wire_api];
+    const wire = await WIRES[this.provider.wire_api].load();
     const url = this.connection.url(wire.path, access);
-    const body = wire.body(prompt, this.config);
+    const body = wire.body(prompt, this.config, knownQuirks(this.provider, prompt.model.slug));
     signal.throwIfAborted();
     const idleMs = this.provider.stream_idle_timeout_ms;
     const silence = new AbortController();

@@ -8,6 +8,12 @@ import { callerHeaders, callJson, type JsonCall, type JsonReply } from "./json-c
 import { chooseProvider, endpoint, type Provider, providerHeaders } from "./providers.ts";
 import { RoutingCookies } from "./routing-cookies.ts";
 
+/** The headers that every request to a provider needs, whether it asks for a reply or for the list of models. */
+function accessHeaders({ wire_api }: Provider, token: string | undefined): Record<string, string> {
+  if (wire_api === "anthropic") return { "anthropic-version": "2023-06-01", ...(token && { "x-api-key": token }) };
+  return token ? { authorization: `Bearer ${token}` } : {};
+}
+
 export class Connection {
   readonly provider: Provider;
   readonly credentials: Credentials;
@@ -33,7 +39,7 @@ export class Connection {
       ...providerHeaders(this.provider, this.caller.host.env),
       ...headers,
       ...(residency && { "x-openai-internal-codex-residency": residency }),
-      ...(token && { authorization: `Bearer ${token}` }),
+      ...accessHeaders(this.provider, token),
     };
   }
 

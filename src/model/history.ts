@@ -26,6 +26,14 @@ const Parts = v.pipe(
   ),
 );
 const ReasoningParts = v.array(v.object({ type: text, text }));
+const provider_data = v.optional(
+  v.object({
+    signature: v.optional(text),
+    redacted_thinking: v.optional(text),
+    extra_content: v.optional(v.unknown()),
+    reasoning_details: v.optional(v.array(v.unknown())),
+  }),
+);
 const call = { id, call_id: v.nullish(text, ""), name: text, namespace: optionalText };
 
 const Item = v.variant("type", [
@@ -35,6 +43,7 @@ const Item = v.variant("type", [
     role: v.picklist(["user", "assistant", "developer", "system"]),
     content: Parts,
     phase: optionalText,
+    provider_data,
   }),
   v.object({
     type: v.literal("reasoning"),
@@ -42,12 +51,14 @@ const Item = v.variant("type", [
     summary: v.nullish(ReasoningParts, []),
     content: v.nullish(ReasoningParts),
     encrypted_content: v.nullish(text),
+    provider_data,
   }),
   v.object({
     type: v.literal("function_call"),
     ...call,
     arguments: text,
     encrypted_function_args: maybe(v.array(text)),
+    provider_data,
   }),
   v.object({ type: v.literal("custom_tool_call"), ...call, input: text }),
   v.object({
@@ -128,4 +139,10 @@ export function withOwnIds(item: HistoryItem, history: HistoryItem[]): HistoryIt
 export function mapParts(item: HistoryItem, change: (part: ContentPart) => ContentPart): HistoryItem {
   if (item.type === "message") return { ...item, content: item.content.map(change) };
   return isToolOutput(item) && Array.isArray(item.output) ? { ...item, output: item.output.map(change) } : item;
+}
+
+/** Reasoning that was signed is of no use without its signature, so it goes whole. */
+export function withoutProviderData(item: HistoryItem): HistoryItem[] {
+  if (!("provider_data" in item && item.provider_data)) return [item];
+  return item.type === "reasoning" ? [] : [{ ...item, provider_data: undefined }];
 }

@@ -8,12 +8,24 @@ export type ContentPart =
 
 export type ToolOutput = string | ContentPart[];
 
+/** What a provider attached to an item and wants back unchanged. It is dropped when the thread moves to another. */
+export interface ProviderData {
+  /** These two come with Anthropic's thinking. */
+  signature?: string;
+  redacted_thinking?: string;
+  /** Gemini's thought signature. */
+  extra_content?: unknown;
+  /** OpenRouter's record of the reasoning behind a reply. */
+  reasoning_details?: unknown[];
+}
+
 export interface Message {
   type: "message";
   id?: string;
   role: "user" | "assistant" | "developer" | "system";
   content: ContentPart[];
   phase?: string;
+  provider_data?: ProviderData;
 }
 
 export interface Reasoning {
@@ -22,6 +34,7 @@ export interface Reasoning {
   summary: { type: string; text: string }[];
   content?: { type: string; text: string }[] | null;
   encrypted_content?: string | null;
+  provider_data?: ProviderData;
 }
 
 export type ToolCall = { id?: string; call_id: string; name: string; namespace?: string } & (
@@ -30,6 +43,7 @@ export type ToolCall = { id?: string; call_id: string; name: string; namespace?:
       arguments: string;
       /** The arguments that the provider has sealed. Where this is absent, they are those that the schema marks. */
       encrypted_function_args?: string[];
+      provider_data?: ProviderData;
     }
   | { type: "custom_tool_call"; input: string }
 );

@@ -18,5 +18,6 @@ test.each([
     carriesAgentMail: has,
     searchesTools: has,
     sealsSummaries: has,
+    marksCache: false,
   });
 });

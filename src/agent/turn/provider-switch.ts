@@ -1,6 +1,7 @@
 // A thread that moves to another provider takes along all that the new one can read. The move is a record, so rewinding
 // past it brings back the rest.
 
+import { withoutProviderData } from "../../model/history.ts";
 import { wireAbilities } from "../../model/wires/index.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import { compactedRecord, isSealed, providerRecord, unsealedHistory } from "../../rollout/conversation.ts";
@@ -8,9 +9,9 @@ import type { ThreadLog } from "../../rollout/log.ts";
 import type { ThreadSettings } from "../thread/settings.ts";
 import type { Turn } from "./turn.ts";
 
-/** Reasoning, searches and ids mean something only to the provider that made them. */
+/** Reasoning, searches, signatures and ids mean something only to the provider that made them. */
 function portable(history: HistoryItem[]): HistoryItem[] {
-  return history.flatMap((item): HistoryItem[] => {
+  return history.flatMap(withoutProviderData).flatMap((item): HistoryItem[] => {
     if (item.type === "message") return [{ ...item, id: undefined, phase: undefined }];
     return "call_id" in item && !item.type.startsWith("tool_search") ? [{ ...item, id: undefined }] : [];
   });

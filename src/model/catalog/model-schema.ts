@@ -40,6 +40,7 @@ export const ModelSchema = v.object({
 
   context_window: v.nullish(v.number(), 272_000),
   max_context_window: v.nullish(v.number()),
+  max_output_tokens: v.nullish(v.number()),
   effective_context_window_percent: v.nullish(v.number(), 95),
   /** Models with the same hash can read each other's encrypted reasoning. */
   comp_hash: text,

@@ -126,7 +126,6 @@ function chatBody(prompt: Prompt, config: Config): object {
 
 export const chat: Wire = {
   path: "chat/completions",
-  abilities: { carriesAgentMail: false, searchesTools: false, sealsSummaries: false },
   headers: codexHeaders,
   body: chatBody,
   read: readChat,

@@ -24,8 +24,9 @@ export function isNormalFinish(finishReason: string): boolean {
   return NORMAL.includes(finishReason.toLowerCase());
 }
 
-export function incompleteReply(finishReason: string): ModelFailure {
+export function incompleteReply(finishReason: string, explanation?: string): ModelFailure {
   const word = finishReason.toLowerCase();
   const kind = CONTEXT_FULL.includes(word) ? "overflow" : FILTERED.includes(word) ? "fatal" : "stream";
-  return new ModelFailure(kind, `The reply was cut short (${finishReason.slice(0, MAX_REASON_LENGTH)})`);
+  const reason = explanation ? `${finishReason}: ${explanation}` : finishReason;
+  return new ModelFailure(kind, `The reply was cut short (${reason.slice(0, MAX_REASON_LENGTH)})`);
 }

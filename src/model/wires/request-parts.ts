@@ -4,6 +4,24 @@ import type { ContentPart } from "../../protocol/history.ts";
 import type { JsonSchema, ToolSpec } from "../../protocol/tool.ts";
 import type { ModelInfo } from "../catalog/catalog.ts";
 import { textPart } from "../history.ts";
+import type { Quirks } from "./quirks.ts";
+
+export const CACHE_CONTROL = { cache_control: { type: "ephemeral" } } as const;
+/** These stand in where an API insists on a tool's output or on a message from the user, and there is none. */
+export const NO_TEXT = "(no text)";
+export const CONTINUE = "Continue.";
+
+/** Every Claude since 3.7 can write this much. */
+const DEFAULT_MAX_OUTPUT_TOKENS = 32_000;
+
+export function maxOutputTokens(model: ModelInfo, quirks: Quirks): number {
+  return quirks.maxOutputTokens ?? model.max_output_tokens ?? DEFAULT_MAX_OUTPUT_TOKENS;
+}
+
+/** Nine letters or digits, which every provider takes as a call's id. */
+export function shortCallId(id: string): string {
+  return Bun.hash(id).toString(36).padStart(9, "0").slice(-9);
+}
 
 /** How a free-text tool is offered to a model that can only call functions. */
 const TEXT_AS_JSON: JsonSchema = {
@@ -43,8 +61,9 @@ export function reasoningEffort(model: ModelInfo, { settings }: Config): string 
 }
 
 /** The efforts above `max` are Codex's own, and no API takes them. */
-export function sentEffort(model: ModelInfo, config: Config): string | undefined {
+export function sentEffort(model: ModelInfo, config: Config, quirks: Quirks = {}): string | undefined {
   const effort = reasoningEffort(model, config);
+  if (effort && quirks.refusesEffortAboveHigh && EFFORTS.indexOf(effort) > EFFORTS.indexOf("high")) return "high";
   if (!effort || EFFORTS.indexOf(effort) <= EFFORTS.indexOf("max")) return effort;
   return model.multi_agent_reasoning_effort ?? nearestEffort("max", model);
 }

@@ -3,7 +3,7 @@
 import type { Config } from "../../config/config.ts";
 import type { ToolSpec } from "../../protocol/tool.ts";
 import type { ModelInfo } from "../catalog/catalog.ts";
-import { dropStrandedReasoning, mapParts, pairCalls, textPart } from "../history.ts";
+import { dropStrandedReasoning, mapParts, pairCalls, textPart, withoutProviderData } from "../history.ts";
 import { pairSearches, TOOL_SEARCH } from "../tool-search.ts";
 import { hostedSearchTool } from "../web-search.ts";
 import { codexHeaders, sessionIdOf, turnMetadata } from "./codex-headers.ts";
@@ -66,7 +66,7 @@ function conversationFields(prompt: Prompt, history: object[], config: Config): 
 function responsesBody(given: Prompt, config: Config): object {
   const prompt = given.model.unlisted ? plainPrompt(given) : given;
   const { model } = prompt;
-  const acceptable = pairSearches(pairCalls(dropStrandedReasoning(prompt.history)));
+  const acceptable = pairSearches(pairCalls(dropStrandedReasoning(prompt.history.flatMap(withoutProviderData))));
   const history: object[] = acceptable.map((item) => mapParts(item, (part) => partFor(part, model)));
   if (prompt.purpose === "remoteCompaction") history.push({ type: "compaction_trigger" });
   return {
@@ -92,7 +92,6 @@ function responsesBody(given: Prompt, config: Config): object {
 
 export const responses: Wire = {
   path: "responses",
-  abilities: { carriesAgentMail: true, searchesTools: true, sealsSummaries: true },
   headers: codexHeaders,
   body: responsesBody,
   read: readResponses,

@@ -5,12 +5,15 @@ import type { HistoryItem, JsonObject } from "../../protocol/history.ts";
 import type { TokenUsage } from "../../protocol/items.ts";
 import type { ToolSpec } from "../../protocol/tool.ts";
 import type { ModelInfo } from "../catalog/catalog.ts";
+import type { Quirks } from "./quirks.ts";
 
 export interface Prompt {
   model: ModelInfo;
   instructions: string;
   history: HistoryItem[];
   tools: ToolSpec[];
+  /** The tools are listed only because the history has calls to them. */
+  forbidsCalls?: boolean;
   outputSchema?: JsonObject;
   /** With `remoteCompaction`, the provider answers with a `compaction` item that only it can read. */
   purpose: "turn" | "compaction" | "remoteCompaction";
@@ -29,7 +32,7 @@ export type ModelEvent =
   /** `endTurn` is false when the model wants to be asked again even though it called no tool. */
   | { type: "completed"; usage: TokenUsage | undefined; endTurn: boolean };
 
-/** The features that need history items which only some APIs have. */
+/** The features that only some APIs have. */
 export interface WireAbilities {
   /** The API has `agent_message` items, in which sub-agents write to each other. */
   carriesAgentMail: boolean;
@@ -37,15 +40,16 @@ export interface WireAbilities {
   searchesTools: boolean;
   /** The API has `compaction` items, which hold a summary that only the provider can decrypt. */
   sealsSummaries: boolean;
+  /** Requests mark what the provider is to cache, which begins with the tools. */
+  marksCache: boolean;
 }
 
 /** One model API: how a prompt is encoded, and how the reply is read. */
 export interface Wire {
   /** The endpoint, relative to the provider's base URL. */
   path: string;
-  abilities: WireAbilities;
   headers(prompt: Prompt): Record<string, string>;
-  body(prompt: Prompt, config: Config): object;
+  body(prompt: Prompt, config: Config, quirks: Quirks): object;
   /** Takes the data of each server-sent event. Only a whole reply ends in `completed`. */
   read(stream: AsyncIterable<string>, model: ModelInfo): AsyncIterable<ModelEvent>;
 }
