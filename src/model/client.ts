@@ -1,6 +1,7 @@
 // One attempt at one model request. It ends with a `completed` event or throws, and never waits without limit.
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
+import { AdaptingRequest } from "./adapting-request.ts";
 import { type Access, secretsOf } from "./auth/access.ts";
 import type { RemoteCatalog } from "./catalog/remote-catalog.ts";
 import type { Connection } from "./connection.ts";
@@ -12,6 +13,7 @@ import { checkPromptFits } from "./local/window.ts";
 import type { Provider } from "./providers.ts";
 import { limitsIn } from "./rate-limits.ts";
 import { Server } from "./server.ts";
+import { SilenceWatch } from "./silence.ts";
 import type { WebSocketTransport } from "./websocket/transport.ts";
 import { WIRES } from "./wires/index.ts";
 import { knownQuirks } from "./wires/quirks.ts";
@@ -43,22 +45,51 @@ export class ModelClient {
     this.http = new HttpTransport(connection);
   }
 
-  /** `onSent` is the moment to start slow work that the reply will need: the model is busy from then on. */
-  async *stream(prompt: Prompt, signal: AbortSignal, onSent?: () => void): AsyncGenerator<ModelEvent> {
+  /**
+   * A request that is refused for a quirk of the provider's is changed and sent again at once. `onSent` is the moment to
+   * start slow work that the reply will need: the model is busy from then on.
+   */
+  async *stream(given: Prompt, signal: AbortSignal, onSent?: () => void): AsyncGenerator<ModelEvent> {
+    const { learntQuirks } = this.connection;
+    const { slug } = given.model;
+    const wire = await WIRES[this.provider.wire_api].load();
+    const request = new AdaptingRequest(
+      given,
+      learntQuirks.get(slug) ?? knownQuirks(this.provider, slug),
+      (prompt, quirks) => wire.body(prompt, this.config, quirks),
+    );
+    for (let isAccepted = false; ; ) {
+      try {
+        for await (const event of this.exchange(wire, request.current.prompt, request.current.body, signal, onSent)) {
+          // A remedy is kept only once it has worked, so a refusal that was misread costs the thread nothing.
+          if (!isAccepted && event.type !== "rateLimits" && event.type !== "warning") {
+            isAccepted = true;
+            if (request.hasChanged) learntQuirks.set(slug, request.current.quirks);
+            for (const message of request.warnings) yield { type: "warning", message };
+          }
+          yield event;
+        }
+        return;
+      } catch (error) {
+        if (isAccepted || !(await request.adaptTo(error, this.provider.wire_api))) throw error;
+      }
+    }
+  }
+
+  private async *exchange(
+    wire: Wire,
+    prompt: Prompt,
+    body: object,
+    signal: AbortSignal,
+    onSent?: () => void,
+  ): AsyncGenerator<ModelEvent> {
     checkPromptFits(prompt);
     const noteTokens = prompt.model.cuts_prompts ? await this.ollamaContext.check(prompt, signal) : undefined;
     const access = await this.connection.routedAccess(signal);
     const cookies = this.connection.cookiesFor(access);
-    const wire = await WIRES[this.provider.wire_api].load();
     const url = this.connection.url(wire.path, access);
-    const body = wire.body(prompt, this.config, knownQuirks(this.provider, prompt.model.slug));
     signal.throwIfAborted();
-    const idleMs = this.provider.stream_idle_timeout_ms;
-    const silence = new AbortController();
-    const idle = setTimeout(() => {
-      const message = `${url.origin} sent nothing for ${idleMs / 1000} s (stream_idle_timeout_ms)`;
-      silence.abort(new ModelFailure("stream", message));
-    }, idleMs);
+    const silence = new SilenceWatch(url, this.provider.stream_idle_timeout_ms);
     const notices: ModelEvent[] = [];
     let renewal: Promise<void> | undefined;
     let isSent = false;
@@ -75,7 +106,7 @@ export class ModelClient {
           if (onSent && !isSent) setTimeout(onSent, 1);
           isSent = true;
         },
-        onActivity: () => idle.refresh(),
+        onActivity: () => silence.noteActivity(),
         onHeaders: (headers) => {
           cookies?.keep(url, headers);
           renewal = this.catalog?.renew(headers.get("x-models-etag"));
@@ -84,7 +115,7 @@ export class ModelClient {
         onRateLimits: (rateLimits) => notices.push({ type: "rateLimits", rateLimits }),
       });
       yield* notices.splice(0);
-      for await (const event of wire.read(reply.data, prompt.model)) {
+      for await (const event of wire.read(silence.watch(reply.data), prompt.model)) {
         if (event.type === "completed" && event.usage?.inputTokens) noteTokens?.(event.usage.inputTokens);
         isComplete = event.type === "completed";
         yield* notices.splice(0);
@@ -106,7 +137,7 @@ export class ModelClient {
       silence.signal.throwIfAborted();
       throw transportFailure(error, url, reply !== undefined);
     } finally {
-      clearTimeout(idle);
+      silence.stop();
       reply?.finish(isComplete);
     }
   }

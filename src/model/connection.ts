@@ -7,6 +7,7 @@ import { ModelFailure } from "./failures.ts";
 import { callerHeaders, callJson, type JsonCall, type JsonReply } from "./json-call.ts";
 import { chooseProvider, endpoint, type Provider, providerHeaders } from "./providers.ts";
 import { RoutingCookies } from "./routing-cookies.ts";
+import type { Quirks } from "./wires/quirks.ts";
 
 /** The headers that every request to a provider needs, whether it asks for a reply or for the list of models. */
 function accessHeaders({ wire_api }: Provider, token: string | undefined): Record<string, string> {
@@ -19,6 +20,8 @@ export class Connection {
   readonly credentials: Credentials;
   /** The namespaces of the reserved tools whose schemas the provider has refused. */
   readonly refusedNamespaces = new Set<string>();
+  /** The quirks of each model that has refused a request, and has taken it once they were allowed for. */
+  readonly learntQuirks = new Map<string, Quirks>();
   /** This turns false once WebSockets have proved not to work. */
   usesWebSocket: boolean;
 

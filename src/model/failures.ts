@@ -9,6 +9,8 @@ export type FailureKind =
   | "fatal"
   /** The conversation does not fit the model's context. */
   | "overflow"
+  /** The reply reached the limit on its length. */
+  | "outputLimit"
   /** Nothing answered. */
   | "unreachable"
   /** The server answered 5xx. */
@@ -22,6 +24,8 @@ export class ModelFailure extends UserError {
   code?: string;
   /** The server's names for the error: its code and its type. */
   codes: string[] = [];
+  /** The server's own words, if the failure is its answer. */
+  reason = "";
   isOutOfQuota = false;
 
   constructor(
@@ -43,17 +47,38 @@ const Details = v.object({
 });
 type Details = v.InferOutput<typeof Details>;
 
-const OUT_OF_QUOTA = ["usage_limit_reached", "insufficient_quota", "credit_balance_exhausted", "usage_not_included"];
+const OUT_OF_QUOTA = [
+  "usage_limit_reached",
+  "insufficient_quota",
+  "credit_balance_exhausted",
+  "usage_not_included",
+  "billing_error",
+];
 /** An API key, a project and an organisation each have a code of their own. */
 const OVER_LIMIT = /(spend|usage)_limit_exceeded$/;
 const REFUSED = ["invalid_prompt", "cyber_policy", "bio_policy", "misalignment_policy_violation"];
 const OVERFLOWED = ["context_length_exceeded", "exceed_context_size_error"];
-/** Most servers have no error code for overflow: LM Studio, Ollama, vLLM, OpenRouter, Anthropic and Gemini do not. */
-const OVERFLOW_WORDS =
-  /maximum context length|context length of only|(exceed\w*|greater than|longer than) .{0,30}context (length|size|window)|context (length|size|window) .{0,12}exceeded|(prompt|input) (is )?too long|input token count .* exceeds/i;
+/** Most servers have no error code for overflow, and each has its own words. */
+const OVERFLOW_WORDS = [
+  /maximum (context|prompt) length|context length of only/i,
+  /(exceed\w*|greater than|longer than) .{0,30}context (length|size|window|limit)/i,
+  /context (length|size|window) .{0,12}exceed/i,
+  /(prompt|input) (is )?too long|input token count .* exceeds/i,
+  /exceeded model token limit|prompt exceeds max length|range of input length/i,
+];
 const MAX_MESSAGE = 1000;
 /** A shorter key, such as `x` or `none`, is a placeholder for a server that wants no key. */
 const SHORTEST_SECRET = 8;
+
+const JsonText = v.pipe(v.string(), v.parseJson());
+/** Gemini puts its error in a list. */
+const Listed = v.tuple([v.object({ error: v.unknown() })]);
+/** OpenRouter passes on the error of the provider behind it. */
+const Relayed = v.object({ metadata: v.object({ raw: v.union([JsonText, v.unknown()]) }) });
+/** Mistral's message may be a table. */
+const Nested = v.object({ message: v.looseObject({}) });
+/** A server that validates with Pydantic lists the fields at fault, and quotes their values, which are left out here. */
+const InvalidFields = v.pipe(v.array(v.object({ loc: v.array(v.unknown()), msg: v.string() })), v.nonEmpty());
 
 /** Servers put the details under `error` or `detail`, or at the top, as an object or as plain text. */
 function detailsOf(body: unknown): Details {
@@ -61,26 +86,37 @@ function detailsOf(body: unknown): Details {
   if (typeof body !== "object" || body === null) return {};
   if ("error" in body && body.error) return detailsOf(body.error);
   if ("detail" in body && body.detail) return detailsOf(body.detail);
+  if (v.is(Listed, body)) return detailsOf(body[0]);
+  if (v.is(Nested, body)) return detailsOf(body.message);
+  if (v.is(InvalidFields, body)) return { message: body.map(({ loc, msg }) => `${loc.join(".")}: ${msg}`).join("; ") };
   const details = v.parse(Details, { ...body });
+  const relayed = v.safeParse(Relayed, body);
+  const cause = relayed.success ? detailsOf(relayed.output.metadata.raw) : {};
+  if (cause.message) return { ...cause, message: [details.message, cause.message].filter(Boolean).join(": ") };
   return { ...details, message: details.message ?? details.code ?? details.type ?? JSON.stringify(body) };
 }
 
 function waitNamedIn(message = ""): number | undefined {
-  const [, amount, unit] = message.match(/try again in ([\d.]+) *(ms|s)/i) ?? [];
-  return amount ? Number(amount) * (unit === "ms" ? 1 : 1000) : undefined;
+  const [, hours = 0, minutes = 0, amount, unit] =
+    message.match(/(?:try again|retry) in (?:(\d+)h)?(?:(\d+)m)?([\d.]+) *(ms|s)/i) ?? [];
+  if (!amount) return undefined;
+  return (Number(hours) * 60 + Number(minutes)) * 60_000 + Number(amount) * (unit === "ms" ? 1 : 1000);
 }
 
 function classify(lead: string, details: Details, otherwise: FailureKind, retryAfterMs?: number): ModelFailure {
   const codes = [details.code, details.type].filter((code) => code !== undefined);
   const is = (wanted: string[]) => codes.some((code) => wanted.includes(code));
-  const message = details.message ? `${lead}: ${details.message.slice(0, MAX_MESSAGE)}` : lead;
-  if (is(OVERFLOWED) || OVERFLOW_WORDS.test(details.message ?? "")) return new ModelFailure("overflow", message);
+  const reason = details.message?.slice(0, MAX_MESSAGE) ?? "";
+  const message = reason ? `${lead}: ${reason}` : lead;
+  if (is(OVERFLOWED) || OVERFLOW_WORDS.some((words) => words.test(details.message ?? ""))) {
+    return new ModelFailure("overflow", message);
+  }
   if (is(OUT_OF_QUOTA) || codes.some((code) => OVER_LIMIT.test(code))) {
     const resets = details.resets_at ? ` (it resets at ${new Date(details.resets_at * 1000).toString()})` : "";
     return Object.assign(new ModelFailure("fatal", message + resets), { codes, isOutOfQuota: true });
   }
   const waitMs = retryAfterMs ?? waitNamedIn(details.message);
-  return Object.assign(new ModelFailure(is(REFUSED) ? "fatal" : otherwise, message, waitMs), { codes });
+  return Object.assign(new ModelFailure(is(REFUSED) ? "fatal" : otherwise, message, waitMs), { codes, reason });
 }
 
 /** Describes a `response.failed` or `error` event. */
@@ -88,6 +124,12 @@ export function streamFailure(error: unknown): ModelFailure {
   const details = detailsOf(error);
   // Overload is worth another try as an HTTP status, but within a stream it is the service's last word.
   return classify("The model failed", details, details.code === "server_is_overloaded" ? "fatal" : "stream");
+}
+
+function kindOfStatus(status: number): FailureKind {
+  if (status >= 500) return "server";
+  if (status === 413) return "overflow";
+  return [401, 403, 404, 408, 429].includes(status) ? "stream" : "fatal";
 }
 
 export function httpFailure(
@@ -99,11 +141,10 @@ export function httpFailure(
   if (status >= 300 && status < 400) {
     return new ModelFailure("fatal", `${lead}: redirects are not followed. Set base_url to the final address.`);
   }
-  const json = v.safeParse(v.pipe(v.string(), v.parseJson()), body);
-  const kind = status >= 500 ? "server" : [401, 403, 404, 408, 429].includes(status) ? "stream" : "fatal";
+  const json = v.safeParse(JsonText, body);
   const details = detailsOf(json.success ? json.output : body);
   // OAuth gives its code in place of a message.
-  return Object.assign(classify(lead, details, kind, waitAskedBy(headers)), {
+  return Object.assign(classify(lead, details, kindOfStatus(status), waitAskedBy(headers)), {
     status,
     code: details.code ?? details.message,
   });

@@ -26,9 +26,11 @@ export async function withRetries<T>(attempt: () => Promise<T>, options: RetryOp
   const limits = {
     request: Math.min(provider.request_max_retries, MAX_RETRIES),
     stream: Math.min(provider.stream_max_retries, MAX_RETRIES),
+    // A reply at the output limit is the dearest kind, so the model gets one chance to be briefer.
+    outputLimit: Math.min(provider.stream_max_retries, 1),
     outage: Number.POSITIVE_INFINITY,
   };
-  const used = { request: 0, stream: 0, outage: 0 };
+  const used = { request: 0, stream: 0, outputLimit: 0, outage: 0 };
   for (;;) {
     try {
       return await attempt();
@@ -38,6 +40,7 @@ export async function withRetries<T>(attempt: () => Promise<T>, options: RetryOp
       // A server error spends the request retries first. Each stream retry then grants them anew.
       let budget: keyof typeof used = failure.kind === "server" && used.request < limits.request ? "request" : "stream";
       if (failure.kind === "unreachable" && options.outlastOutage) budget = "outage";
+      if (failure.kind === "outputLimit") budget = "outputLimit";
       if (budget === "stream") used.request = 0;
       if (++used[budget] > limits[budget]) throw failure;
 

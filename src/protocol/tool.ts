@@ -16,6 +16,8 @@ export interface JsonSchema {
 export interface ToolSpec {
   name: string;
   namespace?: string;
+  /** What an MCP server says of all its tools. */
+  namespaceInstructions?: string;
   description: string;
   /** JSON arguments, or free text that a Lark grammar constrains. */
   input: { kind: "json"; schema: JsonSchema } | { kind: "text"; grammar: string };

@@ -36,7 +36,7 @@ test.each([
   ["an incomplete call", { items: [marked(sh("touch ran"), "incomplete")] }],
   ["an incomplete script", { items: [marked(js('await tools.exec_command({cmd: "touch ran"})'), "incomplete")] }],
   ["an incomplete message", { items: [marked(say("half"), "incomplete")] }],
-  ["a call that the ending cut", { items: [sh("touch ran")], end: incomplete("max_output_tokens") }],
+  ["a call that the ending cut", { items: [sh("touch ran")], end: incomplete("interrupted") }],
   ["a completion whose status is not", { items: [sh("touch ran")], completed: { status: "cancelled" } }],
   ["a completion with a reason", { items: [sh("touch ran")], completed: { incomplete_details: { reason: "odd" } } }],
   ["a completion with an error", { items: [sh("touch ran")], completed: { error: { message: "died" } } }],

@@ -57,7 +57,7 @@ async function read(wire, bytes, sizes) {
   const events = [];
   try {
     const data = eventData(body(), () => {});
-    for await (const event of WIRES[wire].read(data, {})) events.push(event);
+    for await (const event of (await WIRES[wire].load()).read(data, {})) events.push(event);
   } catch (error) {
     if (!(error instanceof ModelFailure)) throw error;
     events.push({ type: "failed", message: error.message });

@@ -5,6 +5,7 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { Box, until } from "../support/box.ts";
 import { afterTest } from "../support/cleanup.ts";
+import { restore } from "../support/rewind.ts";
 
 const { CODEX_TEST_GGUF: gguf, CODEX_TEST_RECORD: recordings } = process.env;
 const MINUTES = 60_000;
@@ -47,7 +48,7 @@ async function boxOnServer(wire, name, flags) {
   return { box, exchanges };
 }
 
-describe.skipIf(!gguf).each(["chat", "responses"])("llama-server on the %s wire", (wire) => {
+describe.skipIf(!gguf).each(["chat", "responses", "anthropic"])("llama-server on the %s wire", (wire) => {
   test(
     "the model's command runs, and it is told the output",
     async () => {
@@ -61,6 +62,23 @@ describe.skipIf(!gguf).each(["chat", "responses"])("llama-server on the %s wire"
       expect(stdout.trim()).not.toBe("");
     },
     5 * MINUTES,
+  );
+
+  test(
+    "a rewind takes back the model's file and its turn, and the thread goes on",
+    async () => {
+      const { box, exchanges } = await boxOnServer(wire, "rewind", ["-c", "4096"]);
+      await box.turn([], { prompt: "Run the command ls" });
+      console.log((await box.nextTurn([], { prompt: "Run the command touch made.txt" })).stderr);
+      expect(box.has("made.txt")).toBe(true);
+      await restore(box, 2);
+      expect(box.has("made.txt")).toBe(false);
+      const before = exchanges.length;
+      console.log((await box.nextTurn([], { prompt: "Run the command pwd" })).stderr);
+      expect(exchanges[before]).toMatchObject({ status: 200, sent: expect.stringContaining("Run the command ls") });
+      expect(exchanges[before].sent).not.toContain("touch made.txt");
+    },
+    10 * MINUTES,
   );
 
   test(

@@ -2,7 +2,7 @@
 import type { HookAnswer } from "../../extensions/hooks/answer.ts";
 import { UserError } from "../../host/errors.ts";
 import { newMessage, textPart } from "../../model/history.ts";
-import { flatName } from "../../model/wires/plain.ts";
+import { flatName } from "../../model/wires/plain-tools.ts";
 import type { HookEvent } from "../../protocol/extensions.ts";
 import type { Approval } from "../../protocol/questions.ts";
 import type { ThreadLog } from "../../rollout/log.ts";

@@ -1,6 +1,6 @@
 // What arrives for the model while it is busy. All of it waits for a place between two steps, and a message ends any
 // wait that the model is in.
-import type { HistoryItem, ToolCallOutput } from "../../protocol/history.ts";
+import type { HistoryItem } from "../../protocol/history.ts";
 import type { Submission } from "./input.ts";
 
 /** A message from the person or from another agent, as opposed to context that a hook has added. */
@@ -11,8 +11,8 @@ export class Inbox {
   readonly steers: Submission[] = [];
   /** Accounts of the person's own commands, what hooks say, and other agents' mail. These outlast a turn. */
   readonly items: HistoryItem[] = [];
-  /** Output that running scripts have sent, for the next request. */
-  readonly notices: ToolCallOutput[] = [];
+  /** Output that running scripts have sent, and notes on a failed reply, for the next request. */
+  readonly notices: HistoryItem[] = [];
   private readonly listeners = new Set<() => void>();
 
   get hasMessage(): boolean {

@@ -7,7 +7,7 @@ import { parseJson } from "../../host/files.ts";
 import type { Secrets } from "../../host/secrets.ts";
 import { isToolCall, newOutput } from "../../model/history.ts";
 import { searchCall, searchOutput } from "../../model/tool-search.ts";
-import { flatName } from "../../model/wires/plain.ts";
+import { flatName, functionName } from "../../model/wires/plain-tools.ts";
 import type { HistoryItem, ToolCall, ToolOutput } from "../../protocol/history.ts";
 import type { Shells } from "../../shell/terminals.ts";
 import type { CodeMode } from "../../tools/code-mode/code-mode.ts";
@@ -82,7 +82,8 @@ export class ToolRunner {
   find(call: ToolCall): Tool | undefined {
     const { callable } = this.toolset;
     const name = flatName(call);
-    return callable.find((tool) => flatName(tool) === name) ?? callable.find((tool) => tool.name === name);
+    const isNamed = (tool: Tool) => flatName(tool) === name || functionName(tool) === name;
+    return callable.find(isNamed) ?? callable.find((tool) => tool.name === name);
   }
 
   /** This never rejects: a failure is the output. */

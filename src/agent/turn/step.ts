@@ -1,11 +1,13 @@
 // One step of a turn: a request to the model, and the tool calls in its reply. If the stream breaks, the items that
 // were finished stay and their calls run, so a retry never repeats a command.
 import * as v from "valibot";
-import { textOf, withOwnIds } from "../../model/history.ts";
+import { ModelFailure } from "../../model/failures.ts";
+import { newMessage, textOf, textPart, withOwnIds } from "../../model/history.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { ThreadItem } from "../../protocol/items.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import { CitationFilter, withoutCitations } from "../memories/citations.ts";
+import outputLimitNote from "../prompts/output-limit.md" with { type: "text" };
 import type { Inbox } from "../thread/inbox.ts";
 import { Calls, type ToolRunner } from "./calls.ts";
 import type { TurnModel } from "./model.ts";
@@ -87,6 +89,11 @@ export async function step(
           break;
       }
     }
+  } catch (error) {
+    if (error instanceof ModelFailure && error.kind === "outputLimit") {
+      inbox.notices.push(newMessage("developer", [textPart(outputLimitNote.trim())]));
+    }
+    throw error;
   } finally {
     if (streamingId) turn.report({ type: "item/abandoned", itemId: streamingId });
     for (const output of calls.outputs) log.remember(await output);

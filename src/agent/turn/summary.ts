@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { readDocument } from "../../host/documents.ts";
 import { ModelFailure } from "../../model/failures.ts";
-import { newMessage, textOf, textPart } from "../../model/history.ts";
+import { isToolCall, newMessage, textOf, textPart } from "../../model/history.ts";
 import type { Provider } from "../../model/providers.ts";
 import { wireAbilities } from "../../model/wires/index.ts";
 import type { Prompt } from "../../model/wires/wire.ts";
@@ -49,15 +49,27 @@ async function sealedSummary(model: TurnModel, base: Prompt): Promise<HistoryIte
   }
 }
 
-function writtenSummary(model: TurnModel, base: Prompt, ownPrompt: string | undefined): Promise<HistoryItem> {
+function summaryIn(items: HistoryItem[]): HistoryItem {
+  const texts = items.flatMap((item) => (item.type === "message" ? textOf(item.content) : []));
+  const notes = texts.join("\n").trim();
+  if (!notes) throw new ModelFailure("stream", "The model's summary of the conversation was empty");
+  return newMessage("user", [textPart(`${summaryPreface}\n${notes}`)]);
+}
+
+/** Forbidding calls would spoil the cache as leaving out the tools does, so it waits until the model has made one. */
+async function writtenSummary(
+  model: TurnModel,
+  base: Prompt,
+  ownPrompt: string | undefined,
+  keepsTools: boolean,
+): Promise<HistoryItem> {
   const request = newMessage("user", [textPart(ownPrompt || compactPrompt)]);
-  const prompt: Prompt = { ...base, history: [...base.history, request], tools: [], purpose: "compaction" };
-  return requestSummary(model, prompt, (items) => {
-    const texts = items.flatMap((item) => (item.type === "message" ? textOf(item.content) : []));
-    const notes = texts.join("\n").trim();
-    if (!notes) throw new ModelFailure("stream", "The model's summary of the conversation was empty");
-    return newMessage("user", [textPart(`${summaryPreface}\n${notes}`)]);
-  });
+  const prompt: Prompt = { ...base, history: [...base.history, request], purpose: "compaction" };
+  if (!keepsTools) return requestSummary(model, { ...prompt, tools: [] }, summaryIn);
+  const summary = await requestSummary(model, prompt, (items) =>
+    items.some(isToolCall) ? undefined : summaryIn(items),
+  );
+  return summary ?? requestSummary(model, { ...prompt, forbidsCalls: true }, summaryIn);
 }
 
 export async function summaryOf(
@@ -67,7 +79,8 @@ export async function summaryOf(
 ): Promise<HistoryItem> {
   const { compact_prompt: text, experimental_compact_prompt_file: file } = config.settings;
   const ownPrompt = text || (file && readDocument(file).trim()) || undefined;
+  const { sealsSummaries, marksCache } = wireAbilities(config.settings);
   // The provider's own summary would take no notice of the person's `compact_prompt`.
-  const isRemote = wireAbilities(config.settings).sealsSummaries && compactsRemotely(client.provider) && !ownPrompt;
-  return (isRemote && (await sealedSummary(model, prompt))) || writtenSummary(model, prompt, ownPrompt);
+  const isRemote = sealsSummaries && compactsRemotely(client.provider) && !ownPrompt;
+  return (isRemote && (await sealedSummary(model, prompt))) || writtenSummary(model, prompt, ownPrompt, marksCache);
 }

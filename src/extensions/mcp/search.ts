@@ -5,11 +5,10 @@ import { parametersOf } from "../../model/wires/request-parts.ts";
 import { declaration, scriptName } from "../../tools/code-mode/declarations.ts";
 import { described, jsonTool, type Tool } from "../../tools/tool.ts";
 import type { McpConnection } from "./connection.ts";
-import { type Namespace, namespacesOf } from "./tools.ts";
+import { type Namespace, namespacesOf, serverInstructions } from "./tools.ts";
 import { orAborted } from "./waiting.ts";
 
 const DEFAULT_LIMIT = 8;
-const LONGEST_INSTRUCTIONS = 2000;
 
 async function rank(tools: Tool[], query: string): Promise<Tool[]> {
   const { default: MiniSearch } = await import("minisearch");
@@ -25,7 +24,7 @@ async function rank(tools: Tool[], query: string): Promise<Tool[]> {
 }
 
 const instructionsOf = ({ name, connection }: Namespace): string =>
-  connection.instructions?.slice(0, LONGEST_INSTRUCTIONS) || `The ${name} tools.`;
+  serverInstructions(connection) || `The ${name} tools.`;
 
 /** A namespace in the shape of the Responses API. */
 function toNamespaceSpec(namespace: Namespace): object {

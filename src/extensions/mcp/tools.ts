@@ -1,7 +1,7 @@
 // A server's tools as the model's. They run outside the sandbox, so one that may do harm needs the person's approval.
 import { isTable } from "../../config/table.ts";
 import { UserError } from "../../host/errors.ts";
-import { flatName } from "../../model/wires/plain.ts";
+import { flatName } from "../../model/wires/plain-tools.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type { McpConnection } from "./connection.ts";
@@ -11,6 +11,7 @@ import type { McpServer } from "./servers.ts";
 
 const LONGEST_NAME = 128;
 const LONGEST_NAMESPACE = 64;
+const LONGEST_INSTRUCTIONS = 2000;
 const HASH_DIGITS = 12;
 const RETURNS = "{ content: Array<{ type: string; text?: string }>; structuredContent?: unknown; isError?: boolean }";
 
@@ -30,10 +31,15 @@ function needsApproval(server: McpServer, { name, annotations: hints }: ListedTo
   return { approve: false, prompt: true, writes, auto: writes && !isHarmless }[mode];
 }
 
+export function serverInstructions(connection: McpConnection): string | undefined {
+  return connection.instructions?.slice(0, LONGEST_INSTRUCTIONS);
+}
+
 function toolOf(connection: McpConnection, listed: ListedTool, namespace: string, name: string): Tool {
   const omitted = connection.server.omit_tools_from;
   return {
     namespace,
+    namespaceInstructions: serverInstructions(connection),
     name,
     description: listed.description,
     input: { kind: "json", schema: listed.inputSchema },

@@ -3,7 +3,7 @@
 
 import { ModelFailure } from "../failures.ts";
 import type { Server } from "../server.ts";
-import { type ChatMessage, chatConversation } from "../wires/chat.ts";
+import type { ChatMessage } from "../wires/chat-messages.ts";
 import type { Prompt } from "../wires/wire.ts";
 
 /** Room for the words that a chat template adds of its own. */
@@ -35,6 +35,7 @@ export class OllamaContextCheck {
   /** Throws if the prompt does not fit. Otherwise it gives a function that takes the count from the prompt's reply. */
   async check(prompt: Prompt, signal: AbortSignal): Promise<(tokens: number) => void> {
     const { slug: model, served_window: window = Number.POSITIVE_INFINITY } = prompt.model;
+    const { chatConversation } = await import("../wires/chat-messages.ts");
     const { messages, tools } = chatConversation(prompt);
     const parts = [tools ?? [], ...messages].map((part) => JSON.stringify(part));
     if (this.tokenUpperBound(model, parts) >= window) {

@@ -1,6 +1,6 @@
 // Reads a Chat Completions stream as history items. Tool calls wait for the end of the reply, so a cut one never runs.
 import * as v from "valibot";
-import type { HistoryItem } from "../../protocol/history.ts";
+import type { HistoryItem, ProviderData } from "../../protocol/history.ts";
 import type { TokenUsage } from "../../protocol/items.ts";
 import type { ModelInfo } from "../catalog/catalog.ts";
 import { ModelFailure, streamFailure } from "../failures.ts";
@@ -15,20 +15,44 @@ const CallDelta = v.object({
   index: v.nullish(v.number()),
   id: text,
   function: v.nullish(v.object({ name: text, arguments: text }), {}),
+  extra_content: v.optional(v.unknown()),
 });
 
+const joined = (parts: { text: string }[]): string => parts.map((part) => part.text).join("");
+const PartsAsText = v.union([text, v.pipe(v.array(v.object({ text })), v.transform(joined))]);
+
+/** Mistral sends a list of parts, among which is its thinking. */
+const Content = v.union([
+  v.pipe(
+    text,
+    v.transform((given) => ({ text: given, thinking: "" })),
+  ),
+  v.pipe(
+    v.array(v.object({ text, thinking: v.optional(PartsAsText, "") })),
+    v.transform((parts) => ({ text: joined(parts), thinking: parts.map((part) => part.thinking).join("") })),
+  ),
+]);
+
+const ReasoningDetail = v.record(v.string(), v.unknown());
+type ReasoningDetail = v.InferOutput<typeof ReasoningDetail>;
+
 const Delta = v.object({
-  content: text,
+  content: v.optional(Content, ""),
   refusal: text,
   reasoning_content: text,
   reasoning: text,
+  reasoning_details: v.nullish(v.fallback(v.array(ReasoningDetail), []), []),
+  extra_content: v.optional(v.unknown()),
   tool_calls: v.nullish(v.array(CallDelta), []),
 });
 
 const Usage = v.pipe(
   v.object({
     prompt_tokens: count,
-    prompt_tokens_details: v.nullish(v.object({ cached_tokens: count })),
+    prompt_tokens_details: v.nullish(v.object({ cached_tokens: count, cache_write_tokens: count })),
+    // These are DeepSeek's and Kimi's names for the cached tokens.
+    prompt_cache_hit_tokens: count,
+    cached_tokens: count,
     completion_tokens: count,
     completion_tokens_details: v.nullish(v.object({ reasoning_tokens: count })),
     total_tokens: count,
@@ -36,8 +60,9 @@ const Usage = v.pipe(
   v.transform(
     (usage): TokenUsage => ({
       inputTokens: usage.prompt_tokens,
-      cachedInputTokens: usage.prompt_tokens_details?.cached_tokens ?? 0,
-      cacheWriteInputTokens: 0,
+      cachedInputTokens:
+        usage.prompt_tokens_details?.cached_tokens || usage.prompt_cache_hit_tokens || usage.cached_tokens,
+      cacheWriteInputTokens: usage.prompt_tokens_details?.cache_write_tokens ?? 0,
       outputTokens: usage.completion_tokens,
       reasoningOutputTokens: usage.completion_tokens_details?.reasoning_tokens ?? 0,
       totalTokens: usage.total_tokens || usage.prompt_tokens + usage.completion_tokens,
@@ -50,7 +75,14 @@ const Chunk = v.pipe(
   v.parseJson(),
   v.object({
     choices: v.nullish(
-      v.array(v.object({ delta: v.nullish(Delta, {}), finish_reason: text, error: v.optional(v.unknown()) })),
+      v.array(
+        v.object({
+          delta: v.nullish(Delta, {}),
+          finish_reason: text,
+          usage: v.nullish(Usage),
+          error: v.optional(v.unknown()),
+        }),
+      ),
       [],
     ),
     usage: v.nullish(Usage),
@@ -62,11 +94,23 @@ const Chunk = v.pipe(
 export const REASONING_FIELDS = { reasoning_text: "reasoning_content", text: "reasoning" } as const;
 
 type Kind = "message" | keyof typeof REASONING_FIELDS;
-type Call = { index: number | null | undefined; call_id: string; name: string; arguments: string };
+type Call = {
+  index: number | null | undefined;
+  call_id: string;
+  name: string;
+  arguments: string;
+  extra_content: unknown;
+};
 
-function itemOf(kind: Kind, text: string): HistoryItem {
+/** Returns the field for a history item, which has none if the provider attached nothing. */
+function attached(extra_content: unknown, details: ReasoningDetail[]): { provider_data?: ProviderData } {
+  if (!extra_content && details.length === 0) return {};
+  return { provider_data: { extra_content, reasoning_details: details.length > 0 ? details : undefined } };
+}
+
+function itemOf(kind: Kind, text: string, data?: { provider_data?: ProviderData }): HistoryItem {
   return kind === "message"
-    ? { type: "message", role: "assistant", content: [{ type: "output_text", text }] }
+    ? { type: "message", role: "assistant", content: [{ type: "output_text", text }], ...data }
     : { type: "reasoning", summary: [], content: [{ type: kind, text }] };
 }
 
@@ -88,26 +132,45 @@ class StreamedText {
     yield { type: "delta", of: kind === "message" ? kind : "reasoning", delta };
   }
 
-  *end(): Generator<ModelEvent> {
-    if (this.text) yield { type: "itemDone", item: itemOf(this.kind, this.text) };
+  *end(data?: { provider_data?: ProviderData }): Generator<ModelEvent> {
+    if (this.text) yield { type: "itemDone", item: itemOf(this.kind, this.text, data) };
     this.text = "";
   }
 }
 
-/** Some servers give every call the same index, or none, so a new id begins a new call too. */
-function addToCalls(calls: Call[], { index, id, function: part }: v.InferOutput<typeof CallDelta>): void {
+/** Some servers give every call the same index, or none, so a new id, or a name with neither, begins a new call too. */
+function addToCalls(
+  calls: Call[],
+  { index, id, function: part, extra_content }: v.InferOutput<typeof CallDelta>,
+): void {
   const call = calls.findLast((call) => call.index === index);
-  if (!call || (id && part.name && id !== call.call_id)) {
-    calls.push({ index, call_id: id, ...part });
+  if (!call || (part.name && (id ? id !== call.call_id : typeof index !== "number"))) {
+    calls.push({ index, call_id: id, ...part, extra_content });
     return;
   }
   call.name ||= part.name;
   call.arguments += part.arguments;
+  call.extra_content ??= extra_content;
+}
+
+/** A block of reasoning is streamed in pieces, and its signature holds only for the whole. */
+function addToDetails(details: ReasoningDetail[], piece: ReasoningDetail): void {
+  const last = details.at(-1);
+  const field = piece.type === "reasoning.text" ? "text" : piece.type === "reasoning.summary" ? "summary" : undefined;
+  if (!field || !last || last.type !== piece.type || last.index !== piece.index || last.signature) {
+    details.push(piece);
+    return;
+  }
+  const whole = `${last[field] ?? ""}${piece[field] ?? ""}`;
+  for (const [name, value] of Object.entries(piece)) last[name] ||= value;
+  last[field] = whole;
 }
 
 export async function* readChat(stream: AsyncIterable<string>, model: ModelInfo): AsyncGenerator<ModelEvent> {
   const streamed = new StreamedText();
   const calls: Call[] = [];
+  const details: ReasoningDetail[] = [];
+  let extraContent: unknown;
   let usage: TokenUsage | undefined;
   let finishReason = "";
   for await (const data of stream) {
@@ -120,13 +183,14 @@ export async function* readChat(stream: AsyncIterable<string>, model: ModelInfo)
     if (!chunk.success) throw new ModelFailure("stream", "The provider sent a malformed part of its reply");
     if (chunk.output.error) throw streamFailure(chunk.output.error);
     usage = chunk.output.usage ?? usage;
-    for (const { delta, finish_reason, error } of chunk.output.choices) {
+    for (const { delta, finish_reason, error, ...choice } of chunk.output.choices) {
       if (error) throw streamFailure(error);
-      yield* streamed.add(
-        delta.reasoning_content ? "reasoning_text" : "text",
-        delta.reasoning_content || delta.reasoning,
-      );
-      yield* streamed.add("message", delta.content + delta.refusal);
+      usage = chunk.output.usage ?? choice.usage ?? usage;
+      const thinking = delta.reasoning_content || delta.content.thinking;
+      yield* streamed.add(thinking ? "reasoning_text" : "text", thinking || delta.reasoning);
+      yield* streamed.add("message", delta.content.text + delta.refusal);
+      for (const piece of delta.reasoning_details) addToDetails(details, piece);
+      extraContent = delta.extra_content ?? extraContent;
       for (const call of delta.tool_calls) addToCalls(calls, call);
       // A gateway may close every stream with a `stop` of its own, which does not undo a failure.
       if (finish_reason && (!finishReason || isNormalFinish(finishReason))) finishReason = finish_reason;
@@ -135,7 +199,10 @@ export async function* readChat(stream: AsyncIterable<string>, model: ModelInfo)
   if (!finishReason) return;
   checkReplyFits(usage, model);
   if (!isNormalFinish(finishReason)) throw incompleteReply(finishReason);
-  yield* streamed.end();
-  for (const { index: _, ...call } of calls) yield { type: "itemDone", item: { type: "function_call", ...call } };
+  // The details of the reasoning are kept on the first call, or else on the message.
+  yield* streamed.end(attached(extraContent, calls.length > 0 ? [] : details));
+  for (const { index: _, extra_content, ...call } of calls) {
+    yield { type: "itemDone", item: { type: "function_call", ...call, ...attached(extra_content, details.splice(0)) } };
+  }
   yield { type: "completed", usage, endTurn: true };
 }

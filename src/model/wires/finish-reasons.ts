@@ -1,5 +1,5 @@
 // Classifies finish reasons. An unknown reason is a failure, so that it never passes for success.
-import { ModelFailure } from "../failures.ts";
+import { type FailureKind, ModelFailure } from "../failures.ts";
 
 /** The normal reasons of OpenAI, and of Anthropic, Gemini, Cohere, Together and Hugging Face behind gateways. */
 const NORMAL = [
@@ -16,6 +16,7 @@ const NORMAL = [
   "eos_token",
 ];
 const CONTEXT_FULL = ["model_length", "model_context_window_exceeded", "context_length_exceeded"];
+const OUTPUT_LIMIT = ["length", "max_tokens", "max_output_tokens"];
 /** A filtered request would be refused again. */
 const FILTERED = ["content_filter", "sensitive", "safety", "refusal", "prohibited_content", "guardrail_intervened"];
 const MAX_REASON_LENGTH = 200;
@@ -24,9 +25,16 @@ export function isNormalFinish(finishReason: string): boolean {
   return NORMAL.includes(finishReason.toLowerCase());
 }
 
+function kindOf(finishReason: string): FailureKind {
+  if (CONTEXT_FULL.includes(finishReason)) return "overflow";
+  if (OUTPUT_LIMIT.includes(finishReason)) return "outputLimit";
+  return FILTERED.includes(finishReason) ? "fatal" : "stream";
+}
+
 export function incompleteReply(finishReason: string, explanation?: string): ModelFailure {
-  const word = finishReason.toLowerCase();
-  const kind = CONTEXT_FULL.includes(word) ? "overflow" : FILTERED.includes(word) ? "fatal" : "stream";
   const reason = explanation ? `${finishReason}: ${explanation}` : finishReason;
-  return new ModelFailure(kind, `The reply was cut short (${reason.slice(0, MAX_REASON_LENGTH)})`);
+  return new ModelFailure(
+    kindOf(finishReason.toLowerCase()),
+    `The reply was cut short (${reason.slice(0, MAX_REASON_LENGTH)})`,
+  );
 }

@@ -2,17 +2,15 @@
 // tools that are flat functions.
 
 import * as v from "valibot";
+import { isTable } from "../../config/table.ts";
 import type { HistoryItem, ToolCall } from "../../protocol/history.ts";
 import { isToolCall, isToolOutput, pairCalls, textOf, textPart } from "../history.ts";
 import { TOOL_SEARCH } from "../tool-search.ts";
+import { functionName, plainTools } from "./plain-tools.ts";
 import { requestJson, withoutLoneSurrogates } from "./request-json.ts";
 import type { Prompt } from "./wire.ts";
 
-const JsonText = v.pipe(v.string(), v.parseJson(), v.object({}));
-
-export function flatName({ name, namespace }: { name: string; namespace?: string }): string {
-  return namespace && namespace !== "functions" ? `${namespace}__${name}` : name;
-}
+const JsonText = v.pipe(v.string(), v.parseJson(), v.check(isTable));
 
 /** Servers parse the arguments of earlier calls, so one broken call would have every later request refused. */
 export function argumentsOf(call: ToolCall): string {
@@ -29,8 +27,15 @@ function plainItems(history: HistoryItem[]): HistoryItem[] {
   return history.map((item): HistoryItem => {
     if (item.type === "message") return isInstruction(item) ? { ...item, role: "user" } : item;
     if (isToolCall(item)) {
-      const id = item.type === "function_call" ? item.id : undefined;
-      return { type: "function_call", id, call_id: item.call_id, name: flatName(item), arguments: argumentsOf(item) };
+      const { id, provider_data } = item.type === "function_call" ? item : {};
+      return {
+        type: "function_call",
+        id,
+        call_id: item.call_id,
+        name: functionName(item),
+        arguments: argumentsOf(item),
+        provider_data,
+      };
     }
     if (!isToolOutput(item)) return item;
     const { call_id, output } = item;
@@ -55,6 +60,6 @@ export function plainPrompt(prompt: Prompt): Prompt {
     ...prompt,
     instructions: [prompt.instructions.trim(), ...texts].join("\n\n"),
     history: plainItems(history),
-    tools: prompt.tools.map((tool) => ({ ...tool, name: flatName(tool), namespace: undefined })),
+    tools: plainTools(prompt.tools),
   };
 }
