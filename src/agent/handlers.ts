@@ -50,6 +50,8 @@ export function threadlessHandlers(host: Host, emit: FrontEnd["onEvent"], closin
       (await configRequests()).listModels(host, load(config), caller, served),
     "modelProvider/list": async ({ config }, caller) =>
       (await configRequests()).listProviders(host, load(config), caller),
+    "model/providers": async ({ config }, caller) =>
+      (await import("./requests/providers.ts")).listProviders(host, config, caller),
     "model/localServers": async ({ config }) =>
       (await import("../model/local/servers.ts")).runningServers(load(config).settings, host),
     "update/check": async ({ config }) => (await configRequests()).checkForUpdate(host, load(config)),

@@ -32,6 +32,7 @@ export async function licenses(inputs: string[], ripgrep: string): Promise<Packa
     license("codex", textOf(ROOT, "LICENSE")),
     license("bun", textOf(await npmPackage("bun-types"), "docs/project/license.mdx")),
     license("libraries", ...libraries.map(noticeOf).sort()),
+    license("models", textOf(ROOT, "src/model/catalog/data/LICENSE")),
     license("ripgrep", RIPGREP, textOf(ripgrep, "LICENSE")),
   ];
 }

@@ -6,7 +6,8 @@ import { openInBrowser } from "../host/browser.ts";
 import { decodeUtf8 } from "../host/documents.ts";
 import { UserError } from "../host/errors.ts";
 
-import type { LoginStatus, SignIn } from "../protocol/account.ts";
+import type { LoginStatus, ProviderOffer, SignIn } from "../protocol/account.ts";
+import type { ConfigEdit, ConfigRequest } from "../protocol/settings.ts";
 import { defineCommand, UsageError } from "./command.ts";
 import { printStderr, printWarning } from "./output.ts";
 import { configFlags, configRequest } from "./shared-flags.ts";
@@ -31,9 +32,53 @@ const OTHER_WAYS = {
   "device-auth": async (): Promise<SignIn> => ({ type: "chatgptDeviceCode" }),
 };
 
+type Requester = ReturnType<typeof threadlessAgent>;
+
+async function findProvider(agent: Requester, config: ConfigRequest, id: string): Promise<ProviderOffer> {
+  const offers = await agent.request("model/providers", { config });
+  const takeKeys = offers.filter(({ provider, key }) => key || provider === "openai");
+  const offer = takeKeys.find(({ provider }) => provider === id);
+  if (offer) return offer;
+  if (offers.some(({ provider }) => provider === id)) {
+    throw new UserError(`Your config.toml defines [model_providers.${id}], and that table says where its key is.`);
+  }
+  throw new UsageError(`--provider takes one of ${takeKeys.map(({ provider }) => provider).join(", ")}, not "${id}".`);
+}
+
+async function askForKey(name: string, url: string): Promise<string> {
+  const { password } = await import("@clack/prompts");
+  const typed = await password({ message: `Paste your ${name} API key, from ${url}`, output: process.stderr });
+  if (typeof typed !== "string" || !typed.trim()) throw new UserError("No key was given, so nothing has changed.");
+  return typed;
+}
+
+/** A key that is in the environment is used where it is, unless another is piped in. */
+async function giveKey(agent: Requester, config: ConfigRequest, offer: ProviderOffer): Promise<void> {
+  const { provider, name, key } = offer;
+  if (!key) return;
+  const isInEnvironment = key.found === "environment";
+  const apiKey = isTerminal(STDIN)
+    ? !isInEnvironment && (await askForKey(name, key.url))
+    : decodeUtf8(await readStdin("Waiting for the API key on stdin..."), "The API key").trim();
+  if (apiKey) await agent.request("account/login/start", { config, way: { type: "apiKey", apiKey, provider } });
+  else if (!key.found) throw new UserError(`There was no API key on stdin, and ${key.variable} is not set.`);
+  if (isInEnvironment) printStderr(`The key in ${key.variable} is used while that variable is set.`);
+}
+
+async function makeDefault(agent: Requester, config: ConfigRequest, { provider, name }: ProviderOffer): Promise<void> {
+  const { user } = await agent.request("config/values", { config });
+  const edits: ConfigEdit[] = [{ keyPath: ["model_provider"], value: provider }];
+  // A hosted provider is saved apart. OpenAI takes the place of the file's provider, whose model it would not have.
+  if (provider === "openai" && (user.model_provider ?? provider) !== provider)
+    edits.push({ keyPath: ["model"], value: null });
+  await agent.request("config/batchWrite", { edits });
+  printStderr(`${name} is now your provider. Run \`codex\` to start, and /model there to change it.`);
+}
+
 function describe(login: LoginStatus): string {
   if (login.type === "none") return login.advice ? `Not logged in\n${login.advice}` : "Not logged in";
-  if (login.type === "apiKey") return `Logged in using an API key - ${login.maskedKey}`;
+  if (login.type === "apiKey")
+    return `Logged in${login.providerName ? ` to ${login.providerName}` : ""} using an API key - ${login.maskedKey}`;
   return `Logged in using ${login.type === "chatgpt" ? "ChatGPT" : "personal access token"}`;
 }
 
@@ -49,6 +94,7 @@ const status = defineCommand({
 export const login = defineCommand({
   flags: {
     ...configFlags,
+    provider: { type: "string", valueHint: "ID", description: "Sign in to a provider, such as anthropic, and use it" },
     "device-auth": { type: "boolean", description: "Sign in with a code, on another device" },
     "with-api-key": { type: "boolean", description: "Store the API key that is on stdin" },
     "with-access-token": { type: "boolean", description: "Store the personal access token that is on stdin" },
@@ -65,6 +111,13 @@ export const login = defineCommand({
       const advice = "Sign in inside codEx, or set CODEX_API_KEY.";
       throw new UserError(`With cli_auth_credentials_store = "ephemeral", a sign-in ends with its process. ${advice}`);
     }
+    const offer = flags.provider === undefined ? undefined : await findProvider(agent, config, flags.provider);
+    if (offer?.key) {
+      if (chosen.some((way) => way !== "with-api-key")) throw new UsageError(`${offer.name} takes only an API key.`);
+      await giveKey(agent, config, offer);
+      await makeDefault(agent, config, offer);
+      return 0;
+    }
     const way: SignIn = chosen[0] ? await OTHER_WAYS[chosen[0]]() : { type: "chatgpt" };
     const started = await agent.request("account/login/start", { config, way });
     if (started.type === "chatgpt") {
@@ -77,6 +130,7 @@ export const login = defineCommand({
     }
     if ("loginId" in started) await agent.request("account/login/wait", { loginId: started.loginId });
     printStderr("Successfully logged in");
+    if (offer) await makeDefault(agent, config, offer);
     return 0;
   },
 });

@@ -4,7 +4,7 @@ import type { Config } from "./config.ts";
 import { findUnknownKey } from "./known-keys.ts";
 import type { Layer } from "./layer.ts";
 import { aboutKey } from "./place.ts";
-import { BEDROCK, LOCAL_PROVIDERS, RESERVED_PROVIDERS, type Settings } from "./schema.ts";
+import { BEDROCK, HOSTED_PROVIDER_IDS, LOCAL_PROVIDERS, RESERVED_PROVIDERS, type Settings } from "./schema.ts";
 import { valueAt } from "./table.ts";
 import { droppedKeys } from "./validate.ts";
 
@@ -25,7 +25,7 @@ export function checkProviders(
   }
   // Codex fills in the addresses of Bedrock's other endpoints. Without one, requests would go to the wrong place.
   const usable = Object.keys(providers).filter((id) => !id.startsWith("amazon-bedrock") || providers[id]?.base_url);
-  const choices = [...new Set(["openai", BEDROCK, ...LOCAL_PROVIDERS, ...usable])];
+  const choices = [...new Set(["openai", BEDROCK, ...LOCAL_PROVIDERS, ...HOSTED_PROVIDER_IDS, ...usable])];
   if (!choices.includes(chosen)) {
     throw new UserError(aboutKey(layers, ["model_provider"], `must be one of ${choices.join(", ")}, not "${chosen}".`));
   }

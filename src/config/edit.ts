@@ -5,6 +5,7 @@ import { writeAtomically } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { waitForLock } from "../host/lock.ts";
 import type { ConfigEdit } from "../protocol/settings.ts";
+import { placeEdits } from "./fork-defaults.ts";
 import { parseLayer } from "./layer.ts";
 import { planEdits } from "./plan-edits.ts";
 import { SettingsSchema } from "./schema.ts";
@@ -21,8 +22,8 @@ export async function editConfig(
   const before = decodeUtf8(bytes, path);
   const layerOf = (text: string) => parseLayer(withUnixLineEnds(text), path);
   // A broken file is reported with its line, and not as an edit that cannot be made.
-  layerOf(before);
-  const text = planEdits(before, edits);
+  const { values } = layerOf(before);
+  const text = planEdits(before, placeEdits(values, edits));
   if (text === before) return;
   const layers = [{ ...layerOf(text), text: undefined }];
   parseLayers(SettingsSchema, layers);

@@ -1,5 +1,6 @@
 // The keys that config.toml may hold beyond those in schema.ts, by what becomes of them. With the schema, they are
 // what --strict-config lets pass.
+import { FORK_KEYS, FORK_TABLE } from "./fork-defaults.ts";
 import { isTable, type KeyPath } from "./table.ts";
 import { TUI_KEYS } from "./view.ts";
 
@@ -10,9 +11,10 @@ const HOOK_KEYS = "additionalContextLimit async command commandWindows input ser
 /** Keys by table, where `*` stands for any name. What lies below a listed key is not checked. */
 type KeysByTable = Record<string, string>;
 
-/** The chat, hooks, skills, plugins and `older-names.ts` read these keys for themselves. */
+/** The chat, hooks, skills, plugins, `fork-defaults.ts` and `older-names.ts` read these keys for themselves. */
 const READ_ELSEWHERE: KeysByTable = {
   "": "disable_paste_burst sqlite_home",
+  [FORK_TABLE]: FORK_KEYS.join(" "),
   features: "elevated_windows_sandbox experimental_windows_sandbox web_search_cached web_search_request",
   "hooks.state.*": "enabled trusted_hash",
   ...Object.fromEntries(HOOK_EVENTS.map((event) => [`hooks.${event}`, "matcher"])),

@@ -9,6 +9,7 @@ import { expandHome } from "../host/paths.ts";
 import type { ApprovalPolicy, ConfigRequest } from "../protocol/settings.ts";
 import { checkKeys, checkProviders, warnOfIdleProxy } from "./checks.ts";
 import type { Config } from "./config.ts";
+import { dropModelOfOtherProvider, withForkDefaults } from "./fork-defaults.ts";
 import { anchorPaths, type Layer, overrideLayer, readLayer } from "./layer.ts";
 import { hostFilterOf } from "./network.ts";
 import { olderSearchMode, withCurrentNames } from "./older-names.ts";
@@ -77,10 +78,11 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
   const warnings: string[] = [];
   const { codexHome, systemConfigDir } = host;
 
+  const user = request.ignoreUserConfig ? undefined : readLayer(join(codexHome, "config.toml"));
   const base = [
     request.featureDefaults && { source: "the client", values: { features: request.featureDefaults }, folder: cwd },
     readLayer(join(systemConfigDir, "config.toml")),
-    request.ignoreUserConfig ? undefined : readLayer(join(codexHome, "config.toml")),
+    user,
   ].filter((layer) => layer !== undefined);
   if (request.profile !== undefined) base.push(profileLayer(host, request.profile, base));
   const top = [
@@ -89,11 +91,15 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
     { source: "the command line", values: structuredClone(request.flags ?? {}), folder: cwd },
   ].filter((layer) => layer !== undefined);
   const project = loadProject(host, cwd, [...base, ...top], warnings);
-  const layers = [...base.map(withCurrentNames), ...project.layers, ...top.map(withCurrentNames)];
+  const layers = withForkDefaults(
+    [...base.map(withCurrentNames), ...project.layers, ...top.map(withCurrentNames)],
+    user,
+  );
   for (const { values, folder } of layers) for (const key of PATH_KEYS) anchorPaths(values, key, folder, host.home);
 
   const settings = parseLayers(SettingsSchema, layers);
   checkKeys(layers, settings, request.strict ?? false, warnings);
+  dropModelOfOtherProvider(layers, settings);
   settings.web_search ??= olderSearchMode(layers);
   const required = readRequirements(host);
   if (required) requireSettings(settings, required.requirements, required.layer);

@@ -22,6 +22,17 @@ const choice = <const T extends string[]>(...choices: T) => v.optional(v.picklis
 
 export const WEB_SEARCH_MODES = ["disabled", "cached", "indexed", "live"] as const;
 export const LOCAL_PROVIDERS = ["ollama", "lmstudio", "llamacpp"];
+export const HOSTED_PROVIDER_IDS = [
+  "anthropic",
+  "gemini",
+  "openrouter",
+  "deepseek",
+  "mistral",
+  "groq",
+  "xai",
+  "moonshot",
+  "zai",
+] as const;
 export const CHATGPT_URL = "https://chatgpt.com/backend-api/";
 export const BEDROCK = "amazon-bedrock";
 /** The providers that config.toml cannot redefine. */

@@ -5,8 +5,9 @@ import { isInside } from "../host/paths.ts";
 import { plural } from "../host/plural.ts";
 import { printable } from "../host/printable.ts";
 import { describeChanged } from "../host/rewind-wording.ts";
+import { describeCacheShare, describeCost } from "../host/usage-wording.ts";
 import type { AgentEvent } from "../protocol/events.ts";
-import type { CommandItem, FileChange, FileChangeItem, ThreadItem } from "../protocol/items.ts";
+import type { CommandItem, FileChange, FileChangeItem, ThreadItem, TokenUsage } from "../protocol/items.ts";
 import type { ThreadInfo } from "../protocol/threads.ts";
 import type { Print, Printer } from "./run.ts";
 import { isTerminal, STDERR, STDOUT } from "./stdio.ts";
@@ -37,8 +38,8 @@ function diffOf({ kind, diff }: FileChange): string {
 export class TextPrinter implements Printer {
   private cwd = "";
   private showReasoning: ThreadInfo["showReasoning"] = "summary";
-  private tokens = 0;
-  private earlierTokens = 0;
+  private usage: TokenUsage | undefined;
+  private earlierUsage: TokenUsage | undefined;
   /** The item whose heading or text was printed last. */
   private latestId: string | undefined;
   private readonly streamed = new Set<string>();
@@ -51,7 +52,7 @@ export class TextPrinter implements Printer {
 
   begin(thread: ThreadInfo): void {
     this.cwd = thread.cwd;
-    this.earlierTokens = thread.usage?.total.totalTokens ?? 0;
+    this.earlierUsage = thread.usage?.total;
     this.showReasoning = thread.showReasoning;
     const profile = thread.permissionProfile.replace(/^:workspace$/, "workspace-write").replace(/^:/, "");
     const roots = thread.writableRoots.length > 0 ? ` [${thread.writableRoots.join(", ")}]` : "";
@@ -89,7 +90,7 @@ export class TextPrinter implements Printer {
         if (this.latestId !== event.type) this.heading(`taking a snapshot of ${event.total} files`, event.type);
         break;
       case "usage/updated":
-        this.tokens = event.usage.total.totalTokens - this.earlierTokens;
+        this.usage = event.usage.total;
         break;
       case "warning":
         this.line(`warning: ${event.message}`, "yellow");
@@ -104,7 +105,7 @@ export class TextPrinter implements Printer {
         if (this.midLine) this.text("\n");
         if (event.status === "interrupted") this.line("interrupted", "yellow");
         if (event.changed) this.line(`\n${describeChanged(event.changed)}`, "bold");
-        if (this.tokens > 0) this.line(`\ntokens used: ${this.tokens}`, "dim");
+        this.printUsage();
         if (event.error) this.line(`error: ${event.error.message}`, "red");
         break;
     }
@@ -114,6 +115,17 @@ export class TextPrinter implements Printer {
     if (!isTerminal(STDOUT)) this.print(STDOUT, `${text}\n`);
     // When both streams are the terminal, the answer is already on it.
     else if (!isTerminal(STDERR)) this.print(STDOUT, `${printable(text)}\n`);
+  }
+
+  /** A resumed thread's earlier runs are not counted. */
+  private printUsage(): void {
+    const { usage, earlierUsage } = this;
+    const tokens = (usage?.totalTokens ?? 0) - (earlierUsage?.totalTokens ?? 0);
+    if (tokens <= 0) return;
+    const cached = describeCacheShare(usage, earlierUsage);
+    const cost = describeCost(usage, earlierUsage);
+    this.line(`\ntokens used: ${tokens}${cached ? ` (input ${cached})` : ""}`, "dim");
+    if (cost) this.line(`estimated cost: ${cost}`, "dim");
   }
 
   private completed(item: ThreadItem): void {

@@ -2,7 +2,7 @@
 import { dirname } from "node:path";
 import type { Config } from "../config/config.ts";
 import type { Host } from "../host/host.ts";
-import type { ModelInfo } from "../model/catalog/catalog.ts";
+import { hasLittleRoom, type ModelInfo } from "../model/catalog/catalog.ts";
 import type { Hook, Skill } from "../protocol/extensions.ts";
 import { hookFiles, skillRoots } from "./locations.ts";
 import type { McpServer } from "./mcp/servers.ts";
@@ -65,7 +65,7 @@ function hooksThatMayRun(hooks: Hook[], bypassTrust: boolean, warnings: string[]
 
 /** A model that gets the short prompt has little room, so it sees a built-in skill only when that is named. */
 async function listingOf(all: Skill[], config: Config, model: ModelInfo, warnings: string[]) {
-  const skills = model.unlisted ? all.filter((skill) => !isBuiltIn(skill)) : all;
+  const skills = hasLittleRoom(model) ? all.filter((skill) => !isBuiltIn(skill)) : all;
   if (skills.length === 0) return undefined;
   return (await import("./skills/prompt.ts")).listSkills(skills, config, model.context_window, warnings);
 }

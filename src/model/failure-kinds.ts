@@ -30,5 +30,5 @@ export function describeFailure(error: unknown): TurnFailure {
   const message = messageOf(error);
   if (!(error instanceof ModelFailure)) return { message };
   const kind = kindOf(error);
-  return kind ? { message, kind, httpStatus: error.status } : { message };
+  return kind ? { message, kind, httpStatus: error.status, resetsAt: error.resetsAt } : { message };
 }

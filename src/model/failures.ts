@@ -27,6 +27,8 @@ export class ModelFailure extends UserError {
   /** The server's own words, if the failure is its answer. */
   reason = "";
   isOutOfQuota = false;
+  /** When the quota returns, in seconds since 1970. */
+  resetsAt?: number;
 
   constructor(
     readonly kind: FailureKind,
@@ -113,7 +115,11 @@ function classify(lead: string, details: Details, otherwise: FailureKind, retryA
   }
   if (is(OUT_OF_QUOTA) || codes.some((code) => OVER_LIMIT.test(code))) {
     const resets = details.resets_at ? ` (it resets at ${new Date(details.resets_at * 1000).toString()})` : "";
-    return Object.assign(new ModelFailure("fatal", message + resets), { codes, isOutOfQuota: true });
+    return Object.assign(new ModelFailure("fatal", message + resets), {
+      codes,
+      isOutOfQuota: true,
+      resetsAt: details.resets_at,
+    });
   }
   const waitMs = retryAfterMs ?? waitNamedIn(details.message);
   return Object.assign(new ModelFailure(is(REFUSED) ? "fatal" : otherwise, message, waitMs), { codes, reason });

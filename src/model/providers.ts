@@ -5,6 +5,7 @@ import { BEDROCK, ProviderSchema, type ProviderSettings, type Settings } from ".
 import { UserError } from "../host/errors.ts";
 import type { Env } from "../host/host.ts";
 import { VERSION } from "../host/identity.ts";
+import { builtInHosted, HOSTED_PROVIDERS } from "./hosted-providers.ts";
 
 export interface Provider extends ProviderSettings {
   id: string;
@@ -49,7 +50,8 @@ function builtInProviders(settings: Settings, env: Env): Record<string, v.InferI
 /** The settings of the chosen provider, built in or configured. `env` affects only a local server's address. */
 export function providerSettings(settings: Settings, env: Env = {}): ProviderSettings {
   const all = { ...settings.model_providers, ...builtInProviders(settings, env) };
-  return v.parse(ProviderSchema, all[settings.model_provider]);
+  const id = settings.model_provider;
+  return v.parse(ProviderSchema, builtInHosted(id, settings) ?? all[id]);
 }
 
 export function chooseProvider(settings: Settings, env: Env): Provider {
@@ -88,5 +90,7 @@ export function credentialVariables(settings: Settings, moreServers: McpServerSe
     ...(server?.bearer_token_env_var ? [server.bearer_token_env_var] : []),
     ...Object.values(server?.env_http_headers ?? {}),
   ]);
-  return ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", BEDROCK_KEY_VARIABLE, ...configured, ...ofServers];
+  const hosted = Object.values(HOSTED_PROVIDERS).map(({ env_key }) => env_key);
+  const builtIn = ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", BEDROCK_KEY_VARIABLE, ...hosted];
+  return [...builtIn, ...configured, ...ofServers];
 }

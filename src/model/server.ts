@@ -12,14 +12,37 @@ const QUERY_TIME_LIMIT_MS = 3000;
 
 export const windowSize = maybe(v.pipe(v.number(), v.integer(), v.minValue(1)));
 
+/** OpenRouter gives US dollars for one token, as text. A router's price is negative, since it depends on the route. */
+const rate = v.pipe(
+  v.string(),
+  v.decimal(),
+  v.transform((text) => Number(text) * 1e6),
+  v.minValue(0),
+);
+
 const Listed = v.object({
-  id: v.string(),
+  // Gemini lists its models under a prefix that requests leave out.
+  id: v.pipe(
+    v.string(),
+    v.transform((id) => id.replace(/^models\/(?=gem|deep-research)/, "")),
+  ),
   owned_by: v.fallback(v.string(), ""),
-  // These are the names that vLLM, OpenRouter, Groq and Mistral give the context size.
+  // These are the names that vLLM, OpenRouter, Groq, Mistral and Anthropic give the context size.
   max_model_len: windowSize,
   context_length: windowSize,
   context_window: windowSize,
   max_context_length: windowSize,
+  max_input_tokens: windowSize,
+  // These are the names that Groq, Anthropic and OpenRouter give the output limit.
+  max_completion_tokens: windowSize,
+  max_tokens: windowSize,
+  top_provider: maybe(v.object({ max_completion_tokens: windowSize })),
+  architecture: maybe(v.object({ input_modalities: v.array(v.string()) })),
+  capabilities: maybe(v.object({ vision: maybe(v.boolean()), function_calling: maybe(v.boolean()) })),
+  supported_parameters: maybe(v.array(v.string())),
+  pricing: maybe(
+    v.object({ prompt: rate, completion: rate, input_cache_read: maybe(rate), input_cache_write: maybe(rate) }),
+  ),
 });
 
 export type ListedModel = v.InferOutput<typeof Listed>;

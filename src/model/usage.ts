@@ -11,6 +11,7 @@ export const NO_USAGE: TokenUsage = {
 
 export function addUsage(a: TokenUsage, b: TokenUsage): TokenUsage {
   const sum = { ...a };
-  for (const key of Object.keys(sum) as (keyof TokenUsage)[]) sum[key] += b[key];
+  for (const key of Object.keys(NO_USAGE) as Exclude<keyof TokenUsage, "cost">[]) sum[key] += b[key];
+  if (b.cost) sum.cost = { usd: (a.cost?.usd ?? 0) + b.cost.usd, tokens: (a.cost?.tokens ?? 0) + b.cost.tokens };
   return sum;
 }

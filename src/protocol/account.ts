@@ -9,21 +9,24 @@ export const AccountStatus = v.object({
   ),
   /** The provider takes the stored sign-in, and there is none that it may use. */
   needsSignIn: flag,
+  /** The provider is a built-in one that takes a key, and has none. */
+  needsKey: v.optional(flag),
   /** The kinds of sign-in that the settings allow. */
   methods: v.array(v.picklist(["chatgpt", "api"])),
 });
 
-/** The stored sign-in, whichever provider is chosen. `advice` says how to use a key that the environment holds. */
+/** The chosen hosted provider's key, or else the stored sign-in. `advice` says how to use a key of the environment. */
 export type LoginStatus = v.InferOutput<typeof LoginStatus>;
 export const LoginStatus = v.variant("type", [
   kind("none", { advice: v.nullable(text) }),
-  kind("apiKey", { maskedKey: text }),
+  kind("apiKey", { maskedKey: text, providerName: v.optional(text) }),
   v.object({ type: v.picklist(["chatgpt", "accessToken"]) }),
 ]);
 
 export type SignIn = v.InferOutput<typeof SignIn>;
 export const SignIn = v.variant("type", [
-  kind("apiKey", { apiKey: text }),
+  /** Without a `provider`, the key is OpenAI's. */
+  kind("apiKey", { apiKey: text, provider: v.optional(text) }),
   kind("accessToken", { accessToken: text }),
   v.object({ type: v.picklist(["chatgpt", "chatgptDeviceCode"]) }),
 ]);
@@ -59,6 +62,10 @@ export type ModelOffer = v.InferOutput<typeof ModelOffer>;
 export const ModelOffer = v.object({
   model: text,
   displayName: text,
+  /** What the model is for, in a few words. */
+  description: v.nullable(text),
+  /** The list price of a million tokens in US dollars, if it is known and no plan pays. */
+  price: v.optional(v.object({ input: number, output: number })),
   /** A hidden model can be named, but menus leave it out. */
   hidden: flag,
   efforts: texts,
@@ -89,4 +96,12 @@ export const ProviderList = v.object({
       aws: v.nullable(v.object({ profile: v.nullable(text), region: v.nullable(text) })),
     }),
   ),
+});
+
+/** `key` is null unless the provider is a built-in one that needs only a key. Its `url` is where to make one. */
+export type ProviderOffer = v.InferOutput<typeof ProviderOffer>;
+export const ProviderOffer = v.object({
+  provider: text,
+  name: text,
+  key: v.nullable(v.object({ variable: text, url: text, found: v.nullable(v.picklist(["environment", "stored"])) })),
 });

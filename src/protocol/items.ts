@@ -56,7 +56,13 @@ const Failure = v.nullable(v.object({ message: text }));
 
 /** `kind` is Codex's name for the cause, such as `usageLimitExceeded`. It is absent unless the provider has failed. */
 export type TurnFailure = v.InferOutput<typeof TurnFailure>;
-export const TurnFailure = v.object({ message: text, kind: v.optional(text), httpStatus: v.optional(number) });
+export const TurnFailure = v.object({
+  message: text,
+  kind: v.optional(text),
+  httpStatus: v.optional(number),
+  /** When a spent limit resets, in seconds since 1970. */
+  resetsAt: v.optional(number),
+});
 
 const OutputPart = v.variant("type", [kind("input_text", { text }), kind("input_image", { image_url: text })]);
 
@@ -139,6 +145,8 @@ const TokenUsage = v.object({
   outputTokens: number,
   reasoningOutputTokens: number,
   totalTokens: number,
+  /** The estimate in US dollars, and how many of the tokens it covers. It is absent if no price is known. */
+  cost: v.optional(v.object({ usd: number, tokens: number })),
 });
 
 /** `last` is the newest request, which tells how full the context is. */

@@ -208,6 +208,7 @@ export const REQUESTS = {
   /** With `served`, a provider other than OpenAI is asked for its own list, which takes longer than the catalogue. */
   "model/list": request({ ...Configured, served: v.optional(flag) }, v.array(account.ModelOffer)),
   "modelProvider/list": request(Configured, account.ProviderList),
+  "model/providers": request(Configured, v.array(account.ProviderOffer)),
   "model/localServers": request(Configured, v.array(account.LocalServer)),
   /** The answer tells the person of a newer release. Nobody is asked unless `check_for_update_on_startup` is set. */
   "update/check": request(Configured, v.nullable(text)),

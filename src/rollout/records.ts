@@ -45,6 +45,7 @@ const StoredUsage = v.object({
   output_tokens: count,
   reasoning_output_tokens: count,
   total_tokens: count,
+  estimated_cost: maybe(v.object({ usd: v.number(), tokens: v.number() })),
 });
 
 const loadUsage = (stored: v.InferOutput<typeof StoredUsage>): TokenUsage => ({
@@ -54,6 +55,7 @@ const loadUsage = (stored: v.InferOutput<typeof StoredUsage>): TokenUsage => ({
   outputTokens: stored.output_tokens,
   reasoningOutputTokens: stored.reasoning_output_tokens,
   totalTokens: stored.total_tokens,
+  ...(stored.estimated_cost && { cost: stored.estimated_cost }),
 });
 
 const storeUsage = (usage: TokenUsage): v.InferOutput<typeof StoredUsage> => ({
@@ -63,6 +65,7 @@ const storeUsage = (usage: TokenUsage): v.InferOutput<typeof StoredUsage> => ({
   output_tokens: usage.outputTokens,
   reasoning_output_tokens: usage.reasoningOutputTokens,
   total_tokens: usage.totalTokens,
+  ...(usage.cost && { estimated_cost: usage.cost }),
 });
 
 const changed = maybe(

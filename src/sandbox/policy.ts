@@ -48,7 +48,7 @@ const SHARED_IN_CODEX_HOME = [
   "AGENTS.md",
 ];
 /** These files may be links to elsewhere, such as a repository of dotfiles. */
-const SECRETS_IN_CODEX_HOME = ["auth.json", ".credentials.json", ".env"];
+const SECRETS_IN_CODEX_HOME = ["auth.json", "provider-keys.json", ".credentials.json", ".env"];
 const CONTROLS_IN_CODEX_HOME = ["config.toml", "hooks.json", "rules"];
 
 /** Where output that was cut for the model is saved. Commands see only what was saved in their folder and profile. */

@@ -1,6 +1,6 @@
 // The table of tools, and which of them a model is offered.
 import type { Config } from "../config/config.ts";
-import type { ModelInfo } from "../model/catalog/catalog.ts";
+import { hasLittleRoom, type ModelInfo } from "../model/catalog/catalog.ts";
 import { TOOL_SEARCH } from "../model/tool-search.ts";
 import { searchesByTool } from "../model/web-search.ts";
 import { wireAbilities } from "../model/wires/index.ts";
@@ -62,7 +62,7 @@ export function builtInTools(config: Config, model: ModelInfo, services: ToolSer
     features.request_permissions_tool && requestPermissionsTool(cwd, services.requestPermissions),
     features.send_message_to_user_async && asksWithoutWaiting && requestUserInputAsyncTool,
     features.send_message_to_user_async && supports("send_message_to_user_async") && sendMessageToUserTool,
-    features.goals && !model.unlisted && [createGoalTool(goals), getGoalTool(goals)],
+    features.goals && !hasLittleRoom(model) && [createGoalTool(goals), getGoalTool(goals)],
     features.goals && updateGoalTool(goals),
     supports("clock") && currentTimeTool,
     features.sleep_tool && supports("clock") && sleepTool,

@@ -4,6 +4,7 @@ import { constants } from "node:os";
 import { messageOf, UserError } from "../host/errors.ts";
 import { printable } from "../host/printable.ts";
 import { shellJoin } from "../host/quote.ts";
+import { describeCost } from "../host/usage-wording.ts";
 import type { Agent, FrontEnd } from "../protocol/agent.ts";
 import type { UserInput } from "../protocol/items.ts";
 import type { ConfigRequest } from "../protocol/settings.ts";
@@ -34,10 +35,12 @@ function summaryOf({ sessions, screen }: Chat): string {
   const count = (tokens: number) => tokens.toLocaleString("en-US");
   const input = inputTokens - cachedInputTokens;
   const cached = cachedInputTokens > 0 ? ` (+ ${count(cachedInputTokens)} cached)` : "";
+  const cost = describeCost(thread.usage?.total);
   const isStored = thread.path && (thread.usage || transcript.items().length > 0);
   const lines = [
     thread.usage &&
       `Token usage: total=${count(input + outputTokens)} input=${count(input)}${cached} output=${count(outputTokens)}`,
+    cost && `Estimated cost: ${cost}`,
     remote && busy && "The turn goes on for as long as the server runs.",
     isStored && `To continue, run: codex resume ${thread.id}${remote ? ` --remote ${shellJoin([remote.name])}` : ""}`,
   ];

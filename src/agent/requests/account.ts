@@ -11,7 +11,9 @@ import {
   storeApiKey,
   storedLogin,
 } from "../../model/auth/login.ts";
+import { currentKey, storeProviderKey } from "../../model/auth/provider-keys.ts";
 import { Connection } from "../../model/connection.ts";
+import { builtInHosted } from "../../model/hosted-providers.ts";
 import { chooseProvider } from "../../model/providers.ts";
 import type {
   AccountStatus,
@@ -25,6 +27,8 @@ import type { Caller } from "../../protocol/agent.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import type { Result } from "../../protocol/requests.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
+
+const maskKey = (key: string): string => (key.length > 24 ? `${key.slice(0, 8)}***${key.slice(-5)}` : "***");
 
 export class Account {
   /** The sign-ins that wait for the person, by id. */
@@ -40,6 +44,10 @@ export class Account {
     const context = this.contextOf(request, caller);
     const { forced_login_method: forced } = context.settings;
     const methods: AccountStatus["methods"] = forced ? [forced] : ["chatgpt", "api"];
+    const id = context.settings.model_provider;
+    const hosted = builtInHosted(id, context.settings);
+    if (hosted)
+      return { account: null, needsSignIn: false, needsKey: !(await currentKey(context, id, hosted)), methods };
     if (!usesLogin(chooseProvider(context.settings, this.host.env)))
       return { account: null, needsSignIn: false, methods };
     const login = await currentLogin(context);
@@ -52,19 +60,24 @@ export class Account {
 
   async loginStatus(request: ConfigRequest, caller: Caller): Promise<LoginStatus> {
     const { env } = this.host;
+    const context = this.contextOf(request, caller);
+    const id = context.settings.model_provider;
+    const hosted = builtInHosted(id, context.settings);
+    const key = hosted && (await currentKey(context, id, hosted));
+    if (key) return { type: "apiKey", maskedKey: maskKey(key), providerName: hosted.name };
     if (env.CODEX_ACCESS_TOKEN?.trim()) return { type: "accessToken" };
-    const login = await storedLogin(this.contextOf(request, caller));
+    const login = await storedLogin(context);
     if (!login) return { type: "none", advice: env.OPENAI_API_KEY?.trim() ? howToSignIn(this.host) : null };
     if (login.mode !== "apikey") return { type: login.mode };
-    const { key } = login;
-    return { type: "apiKey", maskedKey: key.length > 24 ? `${key.slice(0, 8)}***${key.slice(-5)}` : "***" };
+    return { type: "apiKey", maskedKey: maskKey(login.key) };
   }
 
   async signIn(request: ConfigRequest, caller: Caller, way: SignIn): Promise<StartedSignIn> {
     const context = this.contextOf(request, caller);
     switch (way.type) {
       case "apiKey":
-        await storeApiKey(context, way.apiKey.trim());
+        if (way.provider) await storeProviderKey(context, way.provider, way.apiKey.trim());
+        else await storeApiKey(context, way.apiKey.trim());
         return { type: way.type };
       case "accessToken":
         await (await import("../../model/auth/chatgpt/issuer.ts")).storeAccessToken(context, way.accessToken.trim());

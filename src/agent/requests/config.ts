@@ -12,6 +12,8 @@ import { viewOf } from "../../config/view.ts";
 import { findRepository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
 import { modelsOnOffer } from "../../model/catalog/offers.ts";
+import { priceOf } from "../../model/catalog/prices.ts";
+import { purposeOf } from "../../model/catalog/purposes.ts";
 import { Connection } from "../../model/connection.ts";
 import { providerSettings } from "../../model/providers.ts";
 import type { ModelOffer } from "../../protocol/account.ts";
@@ -58,13 +60,19 @@ export async function listModels(
   { originator }: Caller,
   served = false,
 ): Promise<ModelOffer[]> {
-  const { catalog } = await modelsOnOffer(new Connection({ host, settings, originator }));
+  const { catalog, prices } = await modelsOnOffer(new Connection({ host, settings, originator }));
   const models = served
     ? await (await import("../../model/local/served-models.ts")).servedModels(host, settings, catalog)
     : catalog;
+  const priceShown = (slug: string) => {
+    const price = served ? priceOf(prices, slug) : undefined;
+    return price && { input: price.input, output: price.output };
+  };
   return models.map((model) => ({
     model: model.slug,
     displayName: model.display_name ?? model.slug,
+    description: purposeOf(model),
+    price: priceShown(model.slug),
     hidden: model.visibility !== "list",
     efforts: model.supported_reasoning_levels.map(({ effort }) => effort),
     defaultEffort: model.default_reasoning_level ?? null,

@@ -20,11 +20,20 @@ export function rolesOf({ roles }: Config): Role[] {
 }
 
 /** The catalogue's models are on offer only where the thread's own model shows that the provider uses their names. */
+/** A gateway has hundreds of models, whose names would fill the prompt. */
+const MOST_MODELS_OFFERED = 30;
+
 export function modelsToOffer({ config, catalog, model }: ThreadSettings): string[] {
   const isCatalogued = catalog.some(({ slug }) => slug === model.slug);
   const listed = isCatalogued ? catalog.filter(({ visibility }) => visibility === "list") : [];
   const usual = config.settings.agents.default_subagent_model;
-  return [...new Set([...listed.map(({ slug }) => slug), model.slug, ...(usual ? [usual] : [])])];
+  return [
+    ...new Set([
+      ...listed.slice(0, MOST_MODELS_OFFERED).map(({ slug }) => slug),
+      model.slug,
+      ...(usual ? [usual] : []),
+    ]),
+  ];
 }
 
 export function describeTeam(settings: ThreadSettings): string | undefined {

@@ -9,8 +9,10 @@ import { readDocument } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Env, Host } from "../../host/host.ts";
 import type { Secrets } from "../../host/secrets.ts";
-import { chooseModel, type ModelInfo, modelWarnings } from "../../model/catalog/catalog.ts";
+import { storedKeysByVariable } from "../../model/auth/provider-keys.ts";
+import { chooseModel, hasLittleRoom, type ModelInfo, modelWarnings } from "../../model/catalog/catalog.ts";
 import { modelsOnOffer } from "../../model/catalog/offers.ts";
+import type { Prices } from "../../model/catalog/prices.ts";
 import { ModelClient } from "../../model/client.ts";
 import { Connection } from "../../model/connection.ts";
 import { credentialVariables } from "../../model/providers.ts";
@@ -34,6 +36,7 @@ export type ThreadSettings = Readonly<{
   mode: CollaborationMode;
   config: Config;
   catalog: ModelInfo[];
+  prices: Prices;
   model: ModelInfo;
   /** Nothing more is to be learnt of the model from its server. */
   isModelKnown: boolean;
@@ -51,7 +54,7 @@ export type ThreadSettings = Readonly<{
   memories: string | undefined;
   /** The variables that hold credentials, which commands do not get to see. */
   withheld: string[];
-  /** The provider's keys that are in no variable, and must be masked all the same. */
+  /** The providers' keys that are in no variable, and must be masked all the same. */
   providerKeys: Env;
   /** The sign-in is to a ChatGPT plan. */
   hasPlan: boolean;
@@ -78,7 +81,7 @@ const TONES = {
 
 export function baseInstructions({ settings }: Config, model: ModelInfo): string {
   const path = settings.model_instructions_file;
-  const builtIn = model.unlisted ? shortPrompt : systemPrompt;
+  const builtIn = hasLittleRoom(model) ? shortPrompt : systemPrompt;
   const fromCatalog = model.model_messages?.instructions_template || model.base_instructions;
   if (!path && settings.instructions?.trim()) return settings.instructions;
   if (!path) return (fromCatalog || builtIn) + TONES[settings.personality ?? "none"];
@@ -107,7 +110,7 @@ export async function loadSettings(
 ): Promise<ThreadSettings> {
   const config = loadConfig(host, request);
   const connection = new Connection({ host, settings: config.settings, originator: caller.originator });
-  const { catalog, remote } = await modelsOnOffer(connection);
+  const { catalog, prices, remote } = await modelsOnOffer(connection);
   const client = new ModelClient(connection, config, remote);
   if (LOCAL_PROVIDERS.includes(client.provider.id) && !config.settings.model_catalog_json) {
     config.settings.model ??= await (await import("../../model/local/served-models.ts")).firstModel(client.server);
@@ -128,6 +131,7 @@ export async function loadSettings(
     mode,
     config,
     catalog,
+    prices,
     model,
     isModelKnown: !model.unlisted || client.provider.requires_openai_auth,
     client,
@@ -145,7 +149,10 @@ export async function loadSettings(
     extensions,
     memories,
     withheld: credentialVariables(config.settings, extensions.mcpServers),
-    providerKeys: (await connection.credentials.keysToMask?.()) ?? {},
+    providerKeys: {
+      ...(await storedKeysByVariable(connection.caller)),
+      ...(await connection.credentials.keysToMask?.()),
+    },
     hasPlan: (await connection.credentials.hasPlan?.()) ?? false,
     warnings: [...config.warnings, ...modelWarnings(model), ...project.warnings, ...extensions.warnings],
   };

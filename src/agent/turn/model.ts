@@ -1,12 +1,14 @@
 // A turn's requests to the model, whether they ask for a reply, a summary or a judgement.
 
 import { usableContext } from "../../model/catalog/catalog.ts";
+import { priceOf, withCost } from "../../model/catalog/prices.ts";
 import { ModelClient } from "../../model/client.ts";
 import { describeFailure } from "../../model/failure-kinds.ts";
 import { refusedNamespace } from "../../model/failures.ts";
 import { newMessage, textOf, textPart } from "../../model/history.ts";
 import { withRetries } from "../../model/retry.ts";
 import { addUsage, NO_USAGE } from "../../model/usage.ts";
+import { serviceTier } from "../../model/wires/request-parts.ts";
 import type { ModelEvent, Prompt } from "../../model/wires/wire.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import type { TokenUsage } from "../../protocol/items.ts";
@@ -93,7 +95,10 @@ export class TurnModel {
     });
   }
 
-  recordUsage(last: TokenUsage): void {
+  recordUsage(counted: TokenUsage): void {
+    const { model, config, prices } = this.settings;
+    // The list prices are those of the standard tier.
+    const last = withCost(counted, serviceTier(model, config) ? undefined : priceOf(prices, model.slug));
     const total = addUsage(this.log.conversation.usage?.total ?? NO_USAGE, last);
     const usage = { total, last, modelContextWindow: usableContext(this.settings.model) };
     this.log.append(usageRecord(usage));

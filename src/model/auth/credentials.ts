@@ -4,10 +4,12 @@ import { BEDROCK } from "../../config/schema.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Env, Host } from "../../host/host.ts";
 import { lazy } from "../../host/lazy.ts";
+import { builtInHosted, type HostedProvider } from "../hosted-providers.ts";
 import { OPENAI_URL, type Provider } from "../providers.ts";
 import type { Access } from "./access.ts";
 import type { ChatGptSession } from "./chatgpt/session.ts";
 import { type Caller, currentLogin, howToSignIn, requireAllowed } from "./login.ts";
+import { currentKey } from "./provider-keys.ts";
 
 export interface Credentials {
   access(signal?: AbortSignal): Promise<Access>;
@@ -28,6 +30,19 @@ function fromVariable(name: string, provider: Provider, host: Host): Credentials
   if (key) return { access: async () => ({ token: key }) };
   const advice = provider.env_key_instructions ?? "Set it to your API key.";
   throw new UserError(`Provider "${provider.id}" reads its key from ${name}, which is not set. ${advice}`);
+}
+
+/** Reads the key for each request, so that one stored in another window takes effect at once. */
+function fromHostedKey(id: string, hosted: HostedProvider, caller: Caller): Credentials {
+  return {
+    async access() {
+      requireAllowed("apikey", caller.settings);
+      const token = await currentKey(caller, id, hosted);
+      if (token) return { token };
+      const advice = `Run \`codex login --provider ${id}\`, or set ${hosted.env_key}.`;
+      throw new UserError(`There is no key for ${hosted.name}. ${advice}`);
+    },
+  };
 }
 
 function fromCommand(auth: NonNullable<Provider["auth"]>, host: Host): Credentials {
@@ -116,6 +131,8 @@ export function credentialsFor(provider: Provider, caller: Caller): Credentials 
 }
 
 function configuredCredentials(provider: Provider, caller: Caller): Credentials {
+  const hosted = builtInHosted(provider.id, caller.settings);
+  if (hosted) return fromHostedKey(provider.id, hosted, caller);
   if (provider.env_key) return fromVariable(provider.env_key, provider, caller.host);
   if (provider.auth) return fromCommand(provider.auth, caller.host);
   if (usesLogin(provider)) return fromLogin(provider, caller);

@@ -1,4 +1,4 @@
-// Where the text of a sign-in is kept: in auth.json, in the system's keyring, or only in this process.
+// Where the text of a sign-in is kept: in a file, in the system's keyring, or only in this process.
 import { chmodSync, lstatSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../../config/schema.ts";
@@ -19,9 +19,18 @@ export interface LoginStore {
   remove(): Promise<boolean>;
 }
 
+/** One stored text: its file in $CODEX_HOME, and its service in the keyring. */
+interface Slot {
+  file: string;
+  service: string;
+}
+
+const OPENAI_LOGIN: Slot = { file: "auth.json", service: "Codex Auth" };
+export const PROVIDER_KEYS: Slot = { file: "provider-keys.json", service: "Codex Provider Keys" };
+
 const SIGNED_OUT = "{}\n";
 
-export const authPath = (host: Host): string => join(host.codexHome, "auth.json");
+export const authPath = (host: Host): string => join(host.codexHome, OPENAI_LOGIN.file);
 
 /**
  * The sandbox hides a link's target by covering that one file, so a new file in its place would be bare to commands that
@@ -40,8 +49,8 @@ export function writeSecret(path: string, text: string): void {
   }
 }
 
-function inFile(host: Host): LoginStore {
-  const path = authPath(host);
+function inFile(host: Host, { file }: Slot): LoginStore {
+  const path = join(host.codexHome, file);
   return {
     name: path,
     async read() {
@@ -69,9 +78,9 @@ function inFile(host: Host): LoginStore {
 export const keyringFailure = (error: unknown, setting: string): UserError =>
   new UserError(`The system's keyring cannot be used (${messageOf(error)}). Unlock it, or set ${setting} = "file".`);
 
-function inKeyring(host: Host): LoginStore {
+function inKeyring(host: Host, slot: Slot): LoginStore {
   const entry = {
-    service: "Codex Auth",
+    service: slot.service,
     name: `cli|${Bun.SHA256.hash(resolveLinks(host.codexHome), "hex").slice(0, 16)}`,
   };
   const failed = (error: unknown): never => {
@@ -83,16 +92,16 @@ function inKeyring(host: Host): LoginStore {
     read: async () => (await use(() => Bun.secrets.get(entry))) ?? undefined,
     async write(value) {
       await use(() => Bun.secrets.set({ ...entry, value }));
-      await inFile(host).remove();
+      await inFile(host, slot).remove();
     },
-    remove: async () => [await inFile(host).remove(), await use(() => Bun.secrets.delete(entry))].includes(true),
+    remove: async () => [await inFile(host, slot).remove(), await use(() => Bun.secrets.delete(entry))].includes(true),
   };
 }
 
 /** A write to the keyring removes the file, so a file that exists is the newer of the two. */
-function inKeyringOrFile(host: Host): LoginStore {
-  const keyring = inKeyring(host);
-  const file = inFile(host);
+function inKeyringOrFile(host: Host, slot: Slot): LoginStore {
+  const keyring = inKeyring(host, slot);
+  const file = inFile(host, slot);
   return {
     name: "The stored sign-in",
     read: async () => (await file.read()) ?? keyring.read().catch(() => undefined),
@@ -101,29 +110,20 @@ function inKeyringOrFile(host: Host): LoginStore {
   };
 }
 
-class MemoryStore implements LoginStore {
-  readonly name = "The sign-in";
-  private text: string | undefined;
+class TextsInMemory extends Map<Slot, string> {}
 
-  async read(): Promise<string | undefined> {
-    return this.text;
-  }
-
-  async write(text: string): Promise<void> {
-    this.text = text;
-  }
-
-  async remove(): Promise<boolean> {
-    const wasSignedIn = this.text !== undefined;
-    this.text = undefined;
-    return wasSignedIn;
-  }
+function inMemory(host: Host, slot: Slot): LoginStore {
+  const texts = host.instances.of(TextsInMemory);
+  return {
+    name: "The sign-in",
+    read: async () => texts.get(slot),
+    write: async (text) => void texts.set(slot, text),
+    remove: async () => texts.delete(slot),
+  };
 }
-
-const inMemory = (host: Host): LoginStore => host.instances.of(MemoryStore);
 
 const STORES = { file: inFile, keyring: inKeyring, auto: inKeyringOrFile, ephemeral: inMemory };
 
-export function loginStore(host: Host, settings: Settings): LoginStore {
-  return STORES[settings.cli_auth_credentials_store ?? "file"](host);
+export function loginStore(host: Host, settings: Settings, slot = OPENAI_LOGIN): LoginStore {
+  return STORES[settings.cli_auth_credentials_store ?? "file"](host, slot);
 }

@@ -81,8 +81,12 @@ export async function replaceLogin(caller: Caller, file: AuthFile): Promise<void
   await writeLogin(caller, file);
 }
 
-export async function storeApiKey(caller: Caller, key: string): Promise<void> {
-  requireAllowed("apikey", caller.settings);
+export function requireApiKey(key: string, settings: Settings): void {
+  requireAllowed("apikey", settings);
   if (!/^[!-~]+$/.test(key)) throw new UserError("That is not an API key: a key is one word of ASCII characters.");
+}
+
+export async function storeApiKey(caller: Caller, key: string): Promise<void> {
+  requireApiKey(key, caller.settings);
   await replaceLogin(caller, { auth_mode: "apikey", OPENAI_API_KEY: key });
 }

@@ -1,15 +1,18 @@
-// Signing out. The stored sign-in goes whether or not its issuer can be told.
+// Signing out. The stored sign-in and the providers' keys go, whether or not the issuer can be told.
 import { messageOf } from "../../host/errors.ts";
 import type { SignedOut } from "../../protocol/account.ts";
 import { revoke } from "./chatgpt/issuer.ts";
 import { type Caller, lockLogin, storedLogin } from "./login.ts";
 import { loginStore } from "./login-store.ts";
+import { keyStore } from "./provider-keys.ts";
 
 export async function signOut(caller: Caller): Promise<SignedOut> {
   using _lock = await lockLogin(caller);
   // A damaged sign-in has nothing to revoke, and must still be removed.
   const login = await storedLogin(caller).catch(() => undefined);
-  const removed = await loginStore(caller.host, caller.settings).remove();
+  const removed = [await loginStore(caller.host, caller.settings).remove(), await keyStore(caller).remove()].includes(
+    true,
+  );
   try {
     if (login?.mode === "chatgpt") await revoke(caller, login.tokens.refresh_token);
     return { removed, warning: null };

@@ -6,10 +6,15 @@ import { UserError } from "../../host/errors.ts";
 import { parseJson } from "../../host/files.ts";
 import { BUNDLED_MODELS, bedrockModels } from "./bundled-models.ts";
 import { ModelSchema } from "./model-schema.ts";
+import { undated } from "./prices.ts";
 
 export type ModelInfo = v.InferOutput<typeof ModelSchema> & {
-  /** The catalogue lacks the model, so its requests use the plain form. */
+  /** OpenAI's catalogue lacks the model, so its requests use the plain form. */
   unlisted?: boolean;
+  /** The context size of this unlisted model comes from a catalogue, its server or the person, and is no guess. */
+  isWindowKnown?: boolean;
+  /** The model would refuse a reasoning effort. */
+  takesNoEffort?: boolean;
   /** The catalogue lacks the model, but it is OpenAI's, so it is given what all of theirs can take. */
   isAssumed?: boolean;
   /** The size of the model's context, if the server has reported it. */
@@ -41,9 +46,12 @@ export function loadCatalog(settings: Settings): ModelInfo[] {
 /** A dated or prefixed name, such as `openai/gpt-5.5-2026-04-01`, is described by the longest slug that starts it. */
 export function describeModel(catalog: ModelInfo[], slug: string): ModelInfo {
   const name = slug.replace(/^[\w-]+\//, "");
-  const [known] = catalog
-    .filter((model) => slug.startsWith(model.slug) || name.startsWith(model.slug))
-    .sort((a, b) => b.slug.length - a.slug.length);
+  // Among other makers' names, a longer one is another model.
+  const describes = (model: ModelInfo) =>
+    model.unlisted
+      ? [slug, undated(slug)].includes(model.slug)
+      : slug.startsWith(model.slug) || name.startsWith(model.slug);
+  const [known] = catalog.filter(describes).sort((a, b) => b.slug.length - a.slug.length);
   return known ? { ...known, slug } : { ...v.parse(ModelSchema, { slug }), unlisted: true };
 }
 
@@ -73,9 +81,18 @@ export function chooseModel(catalog: ModelInfo[], settings: Settings): ModelInfo
     throw new UserError(`${limit}. Choose another model.`);
   }
   const model = describeModel(catalog, slug);
-  if (model.unlisted && isOpenAiModel(slug, settings)) Object.assign(model, ASSUMED);
+  if (model.unlisted && !model.isWindowKnown && isOpenAiModel(slug, settings)) Object.assign(model, ASSUMED);
+  if (settings.model_context_window) model.isWindowKnown = true;
   const wanted = settings.model_context_window ?? model.context_window;
   return { ...model, context_window: Math.min(wanted, model.max_context_window ?? wanted) };
+}
+
+/** From this size on, the full prompt and the tools for sub-agents and goals take a small share of the context. */
+const ROOMY_WINDOW = 64_000;
+
+/** A model whose context is small, or of unknown size, gets the short prompt and fewer tools. */
+export function hasLittleRoom({ unlisted = false, isWindowKnown, context_window }: ModelInfo): boolean {
+  return unlisted && !(isWindowKnown && context_window >= ROOMY_WINDOW);
 }
 
 /** The part of the context window that a conversation can use. */

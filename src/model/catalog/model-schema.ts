@@ -10,6 +10,7 @@ const ToolOverride = v.nullish(v.object({ description: text, parameters: text })
 export const ModelSchema = v.object({
   slug: v.string(),
   display_name: text,
+  description: text,
   priority: v.nullish(v.number(), 99),
   visibility: v.nullish(v.string(), "list"),
   supported_in_api: v.nullish(v.boolean(), true),

@@ -2,8 +2,10 @@
 
 import { CHATGPT_URL } from "../../config/schema.ts";
 import type { Connection } from "../connection.ts";
+import { hostedIdOf } from "../hosted-providers.ts";
 import { OPENAI_URL } from "../providers.ts";
-import { loadCatalog, type ModelInfo } from "./catalog.ts";
+import { describeModel, loadCatalog, type ModelInfo } from "./catalog.ts";
+import type { Prices } from "./prices.ts";
 import type { CatalogSource, RemoteCatalog } from "./remote-catalog.ts";
 
 /** OpenAI's API lists only names. ChatGPT's backend has the catalogue, and serves it to an API key too. */
@@ -24,11 +26,36 @@ async function catalogSource({ caller, credentials, provider }: Connection): Pro
   return key ? { owner: key, url: url ?? OPENAI_CATALOG_URL, isPublic, isForApiKey: true } : undefined;
 }
 
-export async function modelsOnOffer(connection: Connection): Promise<{ catalog: ModelInfo[]; remote?: RemoteCatalog }> {
-  const { settings } = connection.caller;
-  const source = settings.model_catalog_json ? undefined : await catalogSource(connection);
-  if (!source) return { catalog: loadCatalog(settings) };
+export interface ModelsOnOffer {
+  catalog: ModelInfo[];
+  remote?: RemoteCatalog;
+  /** The list prices. There are none where a plan pays. */
+  prices: Prices;
+}
+
+async function bundledOffer({ caller: { settings }, credentials, provider }: Connection): Promise<ModelsOnOffer> {
+  const hostedId = hostedIdOf(provider);
+  if (!hostedId) {
+    const isBilled = (provider.id === "openai" || provider.base_url === OPENAI_URL) && !(await credentials.hasPlan?.());
+    const prices = isBilled ? (await import("./data/openai-prices.json")).default : {};
+    return { catalog: loadCatalog(settings), prices };
+  }
+  const hosted = await (await import("./hosted-models.ts")).hostedModels(hostedId);
+  // A subscription has an address of its own on the same host.
+  const prices = provider.base_url.includes("/coding/") ? {} : hosted.prices;
+  if (settings.model_catalog_json) return { catalog: loadCatalog(settings), prices };
+  if (provider.wire_api !== "responses") return { catalog: hosted.catalog, prices };
+  // A gateway that speaks Responses serves OpenAI's models in OpenAI's own form.
+  const ofOpenAi = loadCatalog(settings).map((model) => ({ ...model, visibility: "hide" }));
+  const others = hosted.catalog.filter(({ slug }) => describeModel(ofOpenAi, slug).unlisted);
+  return { catalog: [...others, ...ofOpenAi], prices };
+}
+
+export async function modelsOnOffer(connection: Connection): Promise<ModelsOnOffer> {
+  const bundled = await bundledOffer(connection);
+  const source = connection.caller.settings.model_catalog_json ? undefined : await catalogSource(connection);
+  if (!source) return bundled;
   const remote = new (await import("./remote-catalog.ts")).RemoteCatalog(connection, source);
   const served = (await remote.models()).filter((model) => model.supported_in_api || !source.isForApiKey);
-  return { catalog: served.some(({ visibility }) => visibility === "list") ? served : loadCatalog(settings), remote };
+  return { ...bundled, remote, ...(served.some(({ visibility }) => visibility === "list") && { catalog: served }) };
 }

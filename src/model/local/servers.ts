@@ -3,12 +3,15 @@ import * as v from "valibot";
 import type { Settings } from "../../config/schema.ts";
 import type { Host } from "../../host/host.ts";
 import type { LocalServer } from "../../protocol/account.ts";
+import type { Price } from "../catalog/prices.ts";
 import { Connection } from "../connection.ts";
-import { Server, windowSize } from "../server.ts";
+import { type ListedModel, Server, windowSize } from "../server.ts";
 
 export interface ModelFacts {
   /** The context size of the loaded model, which is often far less than it was trained for. */
   window?: number;
+  outputLimit?: number;
+  price?: Price;
   seesImages?: boolean;
   thinks?: boolean;
   cutsPrompts?: boolean;
@@ -142,9 +145,30 @@ export async function describeServed(
   const byOwner = SERVER_KINDS.values().find(({ owner }) => owner === model?.owned_by);
   const kind = byOwner ?? SERVER_KINDS.get(server.provider.id);
   if (kind) return { kind, ...(await kind.facts(server, slug, signal)) };
-  if (model?.id !== slug) return {};
+  return model?.id === slug ? listedFacts(model) : {};
+}
+
+function listedFacts(model: ListedModel): ModelFacts {
+  const { pricing, architecture, capabilities } = model;
   return {
-    window: model.max_model_len ?? model.context_length ?? model.context_window ?? model.max_context_length,
+    window:
+      model.max_model_len ??
+      model.context_length ??
+      model.context_window ??
+      model.max_context_length ??
+      model.max_input_tokens,
+    // Only beside `max_input_tokens` does `max_tokens` surely mean the output.
+    outputLimit:
+      model.max_completion_tokens ??
+      model.top_provider?.max_completion_tokens ??
+      (model.max_input_tokens && model.max_tokens),
+    seesImages: architecture?.input_modalities.includes("image") ?? capabilities?.vision,
+    price: pricing && {
+      input: pricing.prompt,
+      output: pricing.completion,
+      cacheRead: pricing.input_cache_read,
+      cacheWrite: pricing.input_cache_write,
+    },
   };
 }
 

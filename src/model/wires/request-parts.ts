@@ -59,7 +59,7 @@ function nearestEffort(wanted: string, model: ModelInfo): string {
 /** The effort as the person sees it. */
 export function reasoningEffort(model: ModelInfo, { settings }: Config): string | undefined {
   const wanted = settings.model_reasoning_effort ?? model.default_reasoning_level;
-  return wanted ? nearestEffort(wanted, model) : undefined;
+  return wanted && !model.takesNoEffort ? nearestEffort(wanted, model) : undefined;
 }
 
 /** The efforts above `max` are Codex's own, and no API takes them. */

@@ -88,7 +88,7 @@ export const ACCOUNT_METHODS: Methods = {
         .map(({ efforts, defaultEffort, hasFastTier, ...offer }) => ({
           ...offer,
           id: offer.model,
-          description: "",
+          description: offer.description ?? "",
           isDefault: offer.model === first?.model,
           supportedReasoningEfforts: efforts.map((reasoningEffort) => ({ reasoningEffort, description: "" })),
           defaultReasoningEffort: defaultEffort ?? "medium",

@@ -1,6 +1,6 @@
 // What the agent hands down to the tools for sub-agents and goals.
 import type { Config } from "../../config/config.ts";
-import type { ModelInfo } from "../../model/catalog/catalog.ts";
+import { hasLittleRoom, type ModelInfo } from "../../model/catalog/catalog.ts";
 import { wireAbilities } from "../../model/wires/index.ts";
 import type { Goal, GoalChange } from "../../protocol/threads.ts";
 import type { SubAgent } from "../../rollout/subagents.ts";
@@ -45,12 +45,12 @@ export interface Goals {
 }
 
 /**
- * Which tools for sub-agents a model gets. One outside the catalogue may have little room, so it gets them only on
- * request. The mail of `v2` exists only in the Responses API.
+ * Which tools for sub-agents a model gets. One with little room gets them only on request.
+ * The mail of `v2` exists only in the Responses API.
  */
 export function teamVersion(config: Config, model: ModelInfo): "v1" | "v2" | undefined {
   const { settings, features, roles } = config;
-  const isEnabled = settings.agents.enabled ?? (roles.length > 0 || !model.unlisted);
+  const isEnabled = settings.agents.enabled ?? (roles.length > 0 || !hasLittleRoom(model));
   if (!isEnabled || !(features.multi_agent || features.multi_agent_v2)) return undefined;
   const hasMail = !model.unlisted && wireAbilities(settings).carriesAgentMail;
   return hasMail && (features.multi_agent_v2 || model.multi_agent_version === "v2") ? "v2" : "v1";

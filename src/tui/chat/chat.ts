@@ -201,6 +201,10 @@ export class Chat implements MainView {
       withContext: async (input) =>
         this.ui.ide.isOn ? (await import("../ide/context.ts")).withIdeContext(this.ui, input) : input,
       onIdle: (session, turn) => this.sessions.attempt(() => this.dispatcher.onIdle(session, turn)),
+      onLimitSpent: (session, resetsAt) =>
+        this.sessions.attempt(async () =>
+          (await import("../panels/limit-reset.ts")).offerToWait(this.ui, this.panels, session, resetsAt),
+        ),
       onClosed: (threadId) => this.panels.dismiss(threadId),
       onWarning(message) {
         if (warnings.all.includes(message)) return;

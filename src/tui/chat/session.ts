@@ -32,6 +32,8 @@ export interface SessionListener {
   withContext(input: UserInput[]): Promise<UserInput[]>;
   /** The thread is idle. `turn` is the one that completed, if one did. */
   onIdle(session: Session, turn?: RunningTurn): void;
+  /** The turn failed on a limit that resets at this time, in seconds since 1970. */
+  onLimitSpent(session: Session, resetsAt: number): void;
 }
 
 function newestThought(parts: string[]): string | undefined {
@@ -221,6 +223,7 @@ export class Session {
     if (unsentSteers.length > 0 && status !== "failed") this.submit(withoutIdeContext(unsentSteers.flat()));
     else if (status === "completed") this.listener.onIdle(this, turn);
     else this.restoreUnsent(unsentSteers);
+    if (error?.resetsAt) this.listener.onLimitSpent(this, error.resetsAt);
   }
 
   /** After a turn that went wrong, the person decides what becomes of the messages that were to follow it. */

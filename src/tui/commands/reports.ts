@@ -1,10 +1,10 @@
 // /status, /usage, /debug-config and /warnings.
 
 import { VERSION } from "../../host/identity.ts";
+import { describeCacheShare, describeCost } from "../../host/usage-wording.ts";
 import type { LimitWindow } from "../../protocol/account.ts";
-import type { TokenUsage } from "../../protocol/items.ts";
 import { approvalsOf, compactNumber, modelOf, percentOfContextUsed, permissionsOf } from "../status/items.ts";
-import { percentLeft, periodOf, windowsOf } from "../status/limits.ts";
+import { percentLeft, periodOf, timeOfReset, windowsOf } from "../status/limits.ts";
 import { clean, headline, oneLine, shortPath, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Ui } from "../ui.ts";
@@ -27,7 +27,8 @@ export async function status(ui: Ui): Promise<void> {
   const { account } = await ui.agent.request("account/read", { config: ui.config });
   const { usage, contextWindow } = thread;
   const paths = (list: string[]) => list.map((path) => shortPath(path, thread.cwd)).join(", ");
-  const tokens = (kind: keyof TokenUsage) => compactNumber(usage?.total[kind] ?? 0);
+  const tokens = (kind: "inputTokens" | "outputTokens") => compactNumber(usage?.total[kind] ?? 0);
+  const cost = describeCost(usage?.total);
   const facts = {
     Model: modelOf(thread),
     Provider: thread.modelProvider,
@@ -44,7 +45,8 @@ export async function status(ui: Ui): Promise<void> {
     Name: thread.name,
     Thread: thread.id,
     "Forked from": thread.forkedFromId,
-    Tokens: `${tokens("inputTokens")} in (${tokens("cachedInputTokens")} cached), ${tokens("outputTokens")} out`,
+    Tokens: `${tokens("inputTokens")} in (${describeCacheShare(usage?.total) ?? "0 cached"}), ${tokens("outputTokens")} out`,
+    Cost: cost && `about ${cost}`,
     Context: `${100 - percentOfContextUsed(thread)}% left of ${compactNumber(contextWindow)}`,
   };
   printTable(ui, headline("codEx", VERSION), Object.entries(facts));
@@ -54,9 +56,7 @@ export async function status(ui: Ui): Promise<void> {
 function describeLimit(window: LimitWindow): string {
   const left = percentLeft(window);
   const bar = "█".repeat(Math.round((left * BAR_CELLS) / 100)).padEnd(BAR_CELLS, "░");
-  const reset = new Date((window.resetsAt ?? 0) * 1000);
-  const when = `${reset.toDateString().slice(0, 10)} ${reset.toTimeString().slice(0, 5)}`;
-  return `${bar} ${left}% left${window.resetsAt ? `, resets ${when}` : ""}`;
+  return `${bar} ${left}% left${window.resetsAt ? `, resets ${timeOfReset(window.resetsAt)}` : ""}`;
 }
 
 export async function showUsage(ui: Ui): Promise<void> {

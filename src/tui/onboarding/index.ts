@@ -58,8 +58,9 @@ async function fromOverview(screen: Screen, remote: Remote): Promise<Opening | u
 /** Resolves to undefined if the person quits. */
 export async function openFirstThread(screen: Screen, asked: Opening): Promise<Opened | undefined> {
   const { agent } = screen;
-  const { needsSignIn, methods } = await agent.request("account/read", { config: screen.config });
-  if (needsSignIn && !(await (await import("./sign-in.ts")).signIn(screen, methods))) return undefined;
+  const { needsSignIn, needsKey, methods } = await agent.request("account/read", { config: screen.config });
+  if ((needsSignIn || needsKey) && !(await (await import("./sign-in.ts")).welcome(screen, methods, needsKey)))
+    return undefined;
 
   const { remote } = screen.servers;
   const opening = asked.how === "overview" && remote ? await fromOverview(screen, remote) : asked;

@@ -1,14 +1,15 @@
-// The sign-in menu: a table of methods, and the model servers that are running on this machine.
+// The sign-in menu: OpenAI's methods, the hosted providers, and the model servers that are running on this machine.
 import { openInBrowser } from "../../host/browser.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
-import type { AccountStatus, LocalServer, SignIn } from "../../protocol/account.ts";
+import type { AccountStatus, LocalServer, ProviderOffer, SignIn } from "../../protocol/account.ts";
 import { save } from "../settings.ts";
 import { clean, wrap } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Screen } from "../ui.ts";
-import { type Choice, choose } from "../views/menu.ts";
+import { type Choice, choose, type MenuOptions } from "../views/menu.ts";
 import { askText } from "../views/text-input.ts";
 import { waitForBrowserSignIn } from "./browser-sign-in.ts";
+import { chooseProvider, describeKey, ensureKey } from "./providers.ts";
 
 /** A method resolves to false if the person backed out. What it throws is shown in the menu. */
 type SignInMethod = (screen: Screen) => Promise<boolean>;
@@ -27,6 +28,17 @@ function withSecret(title: string, placeholder: string, way: (secret: string) =>
   };
 }
 
+async function makeDefault(screen: Screen, keys: { model_provider: string; model?: string }): Promise<true> {
+  await save(screen, keys);
+  // A profile or a flag may name another provider or model.
+  screen.config = { ...screen.config, flags: { ...screen.config.flags, ...keys } };
+  return true;
+}
+
+async function useProvider(screen: Screen, offer: ProviderOffer | undefined): Promise<boolean> {
+  return !!offer && (await ensureKey(screen, offer)) && makeDefault(screen, { model_provider: offer.provider });
+}
+
 async function useLocalServer(screen: Screen, { provider, name, models, toAddModel }: LocalServer): Promise<boolean> {
   if (models.length === 0) throw new UserError(`${name} has no model. ${toAddModel}`);
   const model = await choose(screen, {
@@ -34,12 +46,7 @@ async function useLocalServer(screen: Screen, { provider, name, models, toAddMod
     subtitle: "It is saved in config.toml as your default. /model changes it.",
     choices: models.map((value) => ({ label: value, value })),
   });
-  if (!model) return false;
-  const keys = { model_provider: provider, model };
-  await save(screen, keys);
-  // A profile or a flag may name another model.
-  screen.config = { ...screen.config, flags: { ...screen.config.flags, ...keys } };
-  return true;
+  return !!model && makeDefault(screen, { model_provider: provider, model });
 }
 
 const keyInEnvironment = (): string => process.env.OPENAI_API_KEY?.trim() ?? "";
@@ -78,24 +85,61 @@ const SIGN_IN_METHODS: (Choice<SignInMethod> & { method: AccountStatus["methods"
   },
 ];
 
-/** Resolves to false if the person quits. */
-export async function signIn(screen: Screen, methods: AccountStatus["methods"]): Promise<boolean> {
-  const offered = SIGN_IN_METHODS.filter(({ method, when }) => methods.includes(method) && (!when || when()));
+function openAiChoices(methods: AccountStatus["methods"]): Choice<SignInMethod>[] {
+  return SIGN_IN_METHODS.filter(({ method, when }) => methods.includes(method) && (!when || when()));
+}
+
+/** A provider whose key is at hand has a line of its own. */
+function hostedChoices(offers: ProviderOffer[]): Choice<SignInMethod>[] {
+  const hosted = offers.filter(({ key }) => key);
+  const ready = hosted
+    .filter(({ key }) => key?.found)
+    .map((offer) => ({
+      label: `Use ${offer.name}`,
+      description: describeKey(offer),
+      value: (screen: Screen) => useProvider(screen, offer),
+    }));
+  const another: Choice<SignInMethod> = {
+    label: "Use another provider",
+    description: "Anthropic, Gemini, DeepSeek and more",
+    value: async (screen) =>
+      useProvider(screen, await chooseProvider(screen, hosted, "It is saved as your default. /model changes it.")),
+  };
+  return hosted.length > 0 ? [...ready, another] : [];
+}
+
+/** Resolves to false if the person backs out. */
+export function signInToOpenAi(screen: Screen, methods: AccountStatus["methods"]): Promise<boolean> {
+  return tryUntilDone(screen, { title: "Sign in to OpenAI", choices: openAiChoices(methods) });
+}
+
+/** Resolves to false if the person quits. With `needsKey`, the saved provider is a hosted one that has lost its key. */
+export async function welcome(screen: Screen, methods: AccountStatus["methods"], needsKey = false): Promise<boolean> {
+  const offers = await screen.agent.request("model/providers", { config: screen.config });
+  const openAi = openAiChoices(methods).map((choice) => ({
+    ...choice,
+    value: async () => (await choice.value(screen)) && (!needsKey || makeDefault(screen, { model_provider: "openai" })),
+  }));
   const servers = await screen.agent.request("model/localServers", { config: screen.config });
   const local = servers.map((server) => ({
     label: `Use ${server.name}`,
     description: "Running on this machine; no account needed",
     value: () => useLocalServer(screen, server),
   }));
-  const choices: Choice<SignInMethod>[] = [...offered, ...local];
+  return tryUntilDone(screen, {
+    title: "Welcome to codEx",
+    subtitle: `${needsKey ? "Your provider has no key. " : ""}Sign in to OpenAI, or choose another provider.`,
+    choices: [...openAi, ...local, ...hostedChoices(offers)],
+    cancelLabel: "quit",
+  });
+}
+
+async function tryUntilDone(screen: Screen, menu: MenuOptions<SignInMethod>): Promise<boolean> {
   let problem = "";
   for (;;) {
     const way = await choose(screen, {
-      title: "Welcome to codEx",
-      subtitle: "Sign in to OpenAI. For another provider or a local model, set model_provider in config.toml.",
+      ...menu,
       body: (width) => (problem ? wrap(style.error(clean(problem)), width) : []),
-      choices,
-      cancelLabel: "quit",
     });
     if (!way) return false;
     try {

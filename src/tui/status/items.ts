@@ -2,6 +2,7 @@
 import { hostname } from "node:os";
 import { basename, sep } from "node:path";
 import { VERSION } from "../../host/identity.ts";
+import { describeCacheShare, describeCost } from "../../host/usage-wording.ts";
 import type { RateLimits } from "../../protocol/account.ts";
 import type { PlanStep } from "../../protocol/items.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
@@ -117,6 +118,11 @@ export const STATUS_ITEMS: Record<string, StatusItem> = {
     description: "Tokens received",
     text: ({ thread }) => tokens(thread.usage?.total.outputTokens, "out"),
   },
+  "cache-share": {
+    description: "The share of the input that was cached",
+    text: ({ thread }) => describeCacheShare(thread.usage?.total),
+  },
+  "estimated-cost": { description: "The cost at list prices", text: ({ thread }) => describeCost(thread.usage?.total) },
   "thread-name": { description: "The thread's name", color: "keyword", text: ({ thread }) => thread.name },
   "thread-title": {
     description: "The thread's name, or else its id",

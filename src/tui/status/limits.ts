@@ -28,3 +28,9 @@ export function limitItem(limits: RateLimits | undefined, length: "short" | "lon
   );
   return window && `${periodOf(window)} ${percentLeft(window)}% left`;
 }
+
+/** `resetsAt` is in seconds since 1970. */
+export function timeOfReset(resetsAt: number): string {
+  const reset = new Date(resetsAt * 1000);
+  return `${reset.toDateString().slice(0, 10)} ${reset.toTimeString().slice(0, 5)}`;
+}
