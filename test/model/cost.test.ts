@@ -79,7 +79,7 @@ test("the chat goes on after a spent limit resets, only if the person accepts an
     await screen.see(/Go on then\?.*enter select/s);
   }
   await meetLimit(-60);
-  await screen.press("2", "enter");
+  await screen.press("2");
   await screen.gone("Go on then?");
   await meetLimit(3600);
   await screen.press("enter");

@@ -1,6 +1,6 @@
 // The built-in providers at their real addresses, which lead to a scripted server in a network of the tests' own.
 import { expect, test } from "bun:test";
-import { statSync } from "node:fs";
+import { cpSync, statSync } from "node:fs";
 import { HOSTED_PROVIDERS } from "../../src/model/hosted-providers.ts";
 import { Box } from "../support/box.ts";
 import { httpError, ScriptedModel } from "../support/model.ts";
@@ -96,6 +96,13 @@ offline(
       await box.run(["logout"]);
       expect(box.has(file)).toBe(false);
       expect((await box.run(["exec", "go"], { status: 1 })).stderr).toContain("codex login --provider deepseek");
+    });
+
+    test("keys that version 1 of their file stored still serve", async () => {
+      const { box, hosted } = await setUp();
+      cpSync(`${import.meta.dir}/../stored/provider-keys-1`, box.codexHome, { recursive: true });
+      await box.run(["exec", "-c", "model_provider=groq", "go"]);
+      expect(hosted.requests[0].headers.authorization).toBe("Bearer gsk-stored-earlier");
     });
 
     test("a bad key, provider or file of keys is named, and changes nothing", async () => {

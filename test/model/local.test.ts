@@ -162,7 +162,7 @@ test("after --oss, /model saves the provider with the model", async () => {
   await screen.press("enter");
   await screen.see("by default");
   const saved = Bun.TOML.parse(box.read(`${box.codexHome}/config.toml`));
-  expect(saved).toMatchObject({ model: "smol.gguf", model_provider: "llamacpp" });
+  expect(saved).toMatchObject({ codex_fork: { model: "smol.gguf", model_provider: "llamacpp" } });
 });
 
 test("a dense prompt is put to Ollama's own API first, and only while it may not fit", async () => {

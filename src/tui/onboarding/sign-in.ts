@@ -129,7 +129,7 @@ export async function welcome(screen: Screen, methods: AccountStatus["methods"],
   return tryUntilDone(screen, {
     title: "Welcome to codEx",
     subtitle: `${needsKey ? "Your provider has no key. " : ""}Sign in to OpenAI, or choose another provider.`,
-    choices: [...openAi, ...local, ...hostedChoices(offers)],
+    choices: [...openAi, ...hostedChoices(offers), ...local],
     cancelLabel: "quit",
   });
 }
