@@ -132,7 +132,7 @@ describe("errors", () => {
     ],
     [
       'model_provider = "p"',
-      '1: model_provider must be one of openai, amazon-bedrock, ollama, lmstudio, llamacpp, not "p".',
+      '1: model_provider must be one of openai, amazon-bedrock, ollama, lmstudio, llamacpp, anthropic, gemini, openrouter, deepseek, mistral, groq, xai, moonshot, zai, not "p".',
     ],
     [
       "\n[model_providers.ollama]",

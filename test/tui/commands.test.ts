@@ -27,7 +27,7 @@ test("/model saves with Enter and not with s, and /fast sets the tier", async ()
   await screen.see("Using GPT-6-Sol high by default");
   await screen.send("/model");
   await screen.see("Choose a model");
-  await screen.press("end", "enter");
+  await screen.press("end", "up", "enter");
   await screen.see("How hard should GPT-5.5");
   await screen.press("up", "s");
   await screen.see("Using GPT-5.5 low for this session");
