@@ -179,6 +179,17 @@ offline(
       expect(prompts[4]).toBeGreaterThan(prompts[1] + 2000);
     });
 
+    test("a gateway's model is known by its name, and its price is not", async () => {
+      const box = new Box({ model: "deepseek/deepseek-v4-pro" });
+      const { stderr } = await box.turn();
+      const tools = JSON.stringify(box.request.body.tools);
+      expect([tools.includes("spawn_agent"), tools.includes("view_image"), stderr.includes("cost")]).toEqual([
+        true,
+        false,
+        false,
+      ]);
+    });
+
     test("the first run notices a key, and /model takes another and moves the thread", async () => {
       const { box, hosted, turns, config } = await setUp();
       box.env.GROQ_API_KEY = "gsk-in-the-environment";

@@ -27,8 +27,16 @@ const DATA: Record<HostedId, () => Promise<{ default: HostedModel[] }>> = {
   zai: () => import("./data/zai.json"),
 };
 
-/** The providers that list models under their makers' own names. */
-const MAKERS: HostedId[] = ["anthropic", "gemini", "deepseek", "xai", "moonshot", "zai", "mistral"];
+/** Whose model a name stands for. */
+const MAKERS: [RegExp, HostedId][] = [
+  [/^claude/, "anthropic"],
+  [/^gemini/, "gemini"],
+  [/^deepseek/, "deepseek"],
+  [/^grok/, "xai"],
+  [/^kimi/, "moonshot"],
+  [/^glm/, "zai"],
+  [/^[a-z]+tral-/, "mistral"],
+];
 
 const DEFAULTS = v.parse(ModelSchema, { slug: "" });
 
@@ -60,9 +68,7 @@ export async function hostedModels(provider: HostedId): Promise<{ catalog: Model
 /** What its maker says of a model that a gateway serves. */
 export async function makersModel(slug: string): Promise<ModelInfo | undefined> {
   const name = undated(slug.replace(/^[\w-]+\//, ""));
-  for (const maker of MAKERS) {
-    const model = (await DATA[maker]()).default.find(({ id }) => id === name);
-    if (model) return infoOf(model);
-  }
-  return undefined;
+  const maker = MAKERS.find(([pattern]) => pattern.test(name))?.[1];
+  const model = maker && (await DATA[maker]()).default.find(({ id }) => id === name);
+  return model && infoOf(model);
 }
