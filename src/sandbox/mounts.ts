@@ -2,7 +2,7 @@
 import { readlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { UserError } from "../host/errors.ts";
-import { ancestors, isInside, resolveLinks } from "../host/paths.ts";
+import { ancestors } from "../host/paths.ts";
 import { type AccessMap, entryAt } from "./access-map.ts";
 import type { LateMount } from "./entry/late-mounts.ts";
 import { needsPlaceholder } from "./placeholders.ts";
@@ -69,18 +69,6 @@ export function mountOptions(map: AccessMap, sources: MountSources): string[] {
   return [...args, ...hiddenFolders.flatMap((path) => ["--remount-ro", path])];
 }
 
-/**
- * Whether a denied path stays denied wherever its folders are moved: a glob denies it by its name alone, all over a
- * writable root. Its folders then need no mounts, and can be renamed as usual.
- */
-function deniedByName(grants: Grant[], map: AccessMap): (path: string) => boolean {
-  const byName = grants.flatMap(({ path, glob = "" }) => {
-    const root = resolveLinks(path);
-    return /^\*\*\/[^/]+$/.test(glob) && map.rules.get(root) === "write" ? { root, glob: new Bun.Glob(glob) } : [];
-  });
-  return (path) => byName.some(({ root, glob }) => isInside(path, root) && glob.match(path.slice(root.length + 1)));
-}
-
 /** The mounts for the map's links and for what its searches have found, parents first. */
 export function lateMounts(map: AccessMap, grants: Grant[]): LateMount[] {
   const denied = [...map.found.values()].filter((access) => access === "deny").length;
@@ -92,10 +80,9 @@ export function lateMounts(map: AccessMap, grants: Grant[]): LateMount[] {
     );
   }
   const kinds = new Map<string, LateMount["kind"]>();
-  const isDeniedByName = deniedByName(grants, map);
   const links = [...map.links].filter((link) => isInWritable(link, map));
   const found = [...map.found].filter(([path]) => map.at(dirname(path)) !== "deny");
-  for (const path of [...links, ...found.map(([path]) => path).filter((path) => !isDeniedByName(path))]) {
+  for (const path of [...links, ...found.map(([path]) => path)]) {
     for (const parent of movableParentsOf(path, map)) if (!map.rules.has(parent)) kinds.set(parent, "pin");
   }
   for (const link of links) kinds.set(link, "pin link");

@@ -35,13 +35,11 @@ test("a file that appears between two commands is hidden from the second", async
   );
 });
 
-test("a folder can be renamed, unless that would take a file out of its glob", async () => {
+test("no folder above a match can be renamed, which would hide it from the search of the next command", async () => {
   const box = new Box();
-  for (const path of ["app/a.env", "keys/id.pem"]) box.write(path, "SECRET");
-  const { output } = openShells(box, denying("**/*.env", "keys/*.pem"));
-  await output("mv app moved; mv keys free");
-  expect([box.has("moved/a.env"), box.has("keys/id.pem")]).toEqual([true, true]);
-  expect(await output("cat */* 2>/dev/null")).toBe("");
+  for (const path of ["app/a.env", "keys/id.pem", "plain/a"]) box.write(path, "SECRET");
+  await openShells(box, denying("**/*.env", "keys/*.pem")).output("mv app moved; mv keys free; mv plain other");
+  expect(fs.readdirSync(box.workspace).sort()).toEqual([".git", "app", "keys", "other"]);
 });
 
 test("a folder that cannot be searched stops no command, and chmod does not open it", async () => {
