@@ -24,6 +24,10 @@ export class LinuxRunner implements Runner {
     return !name || name === this.defaultShell.name ? this.defaultShell : shellAt(name);
   }
 
+  beginTurn(): void {
+    this.sandbox.beginTurn();
+  }
+
   warmUp(): void {
     const { config } = this.context;
     if (config.features.shell_snapshot) this.environmentFor({}).catch(() => {});

@@ -35,7 +35,11 @@ export class LinuxSandbox {
     private readonly closing: AbortSignal,
   ) {}
 
-  /** Each turn has a config of its own, and so a search of its own. A repository that it makes stays writable in it. */
+  /** Each turn has a search of its own, so a repository that it makes stays writable only in it. */
+  beginTurn(): void {
+    this.repositories = undefined;
+  }
+
   findRepositories(config: Config): Promise<string[]> {
     if (this.repositories?.config !== config) {
       const roots = config.permissionProfile === ":read-only" ? [] : config.workspaceRoots;

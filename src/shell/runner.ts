@@ -21,6 +21,7 @@ export interface ShellContext {
 export interface Runner {
   /** Returns the named shell, or the default one. */
   shellFor(name?: string): Shell;
+  beginTurn?(): void;
   /** Does now what the first command would otherwise wait for. That command reports whatever fails here. */
   warmUp(): void;
   /** The PATH that a command of the default shell would start with. */

@@ -45,6 +45,10 @@ export class Shells {
     return pathAsSeenBy(this.defaultShell, given, this.context.config.workspaceRoots);
   }
 
+  beginTurn(): void {
+    this.runner.beginTurn?.();
+  }
+
   warmUp(): void {
     this.runner.warmUp();
   }

@@ -1,6 +1,7 @@
 // Tools must not take the stand-in for a missing .git for a repository.
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
+import { TestFrontEnd } from "../support/agent.ts";
 import { Box, until } from "../support/box.ts";
 import { js, sh } from "../support/model.ts";
 import { openShells } from "../support/shells.ts";
@@ -63,8 +64,9 @@ test.each([
 
 test("a repository that a turn makes is writable in that turn, and read-only in the next", async () => {
   const box = new Box();
-  await box.turn([[sh("git init -q sub")], [sh("git -C sub config a.b c; echo $?")]]);
+  const ui = await new TestFrontEnd(box).open();
+  await ui.turn([[sh("git init -q sub")], [sh("git -C sub config a.b c; echo $?")]]);
   expect(box.outputs[1]).toEndWith("0\n");
-  await box.nextTurn([[sh("touch sub/.git/config")]]);
+  await ui.turn([[sh("touch sub/.git/config")]]);
   expect(box.outputs[2]).toMatch(/Read-only[\s\S]*\[sandbox\] Every .git in the workspace is read-only/);
 });
