@@ -96,9 +96,11 @@ export class AccessMap {
     for (const folder of folders) {
       const root = ancestors(folder).find((above) => this.projectRoots.includes(above));
       if (!root || this.projectRoots.includes(join(root, ".git"))) continue;
-      const paths = [join(folder, ".git"), ...gitDirsNamedIn(folder)].filter((path) => entryAt(path));
-      for (const real of paths.map((path) => this.follow(path))) {
-        if (entryAt(real) && this.at(real) === "write" && !this.rules.has(real)) this.found.set(real, "read");
+      try {
+        this.protect(join(folder, ".git"));
+        for (const path of gitDirsNamedIn(folder)) this.protect(path);
+      } catch {
+        // Git cannot use a `.git` that is unreadable or a loop of links, and one must not stop every command.
       }
     }
     return this;
@@ -116,6 +118,11 @@ export class AccessMap {
     const real = realPathOf(path);
     if (real !== path) for (const link of linksOnTheWayTo(path)) this.links.add(link);
     return pathKey(real);
+  }
+
+  private protect(path: string): void {
+    const real = entryAt(path) && this.follow(path);
+    if (real && entryAt(real) && this.at(real) === "write" && !this.rules.has(real)) this.found.set(real, "read");
   }
 
   private limit(path: string, most: Access): void {

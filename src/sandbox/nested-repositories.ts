@@ -1,7 +1,7 @@
 // Finds the repositories inside a workspace. Git runs what their configuration and hooks name, as it does for the top one.
 import { dirname, join } from "node:path";
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { readTextIfPresent } from "../host/files.ts";
+import { readText } from "../host/files.ts";
 import { entryAt } from "./access-map.ts";
 import { FolderSearch } from "./folder-search.ts";
 
@@ -13,8 +13,13 @@ const RULES = { wants: (name: string) => name === ".git", enters: (name: string)
 
 function submodulesOf(repository: string): string[] {
   const file = join(repository, ".gitmodules");
-  const listed = (entryAt(file)?.isFile() && readTextIfPresent(file)) || "";
-  return [...listed.matchAll(/^\s*path\s*=\s*"?(.+?)"?\s*$/gm)].map(([, path = ""]) => join(repository, path));
+  try {
+    const listed = entryAt(file)?.isFile() ? readText(file) : "";
+    return [...listed.matchAll(/^\s*path\s*=\s*"?(.+?)"?\s*$/gm)].map(([, path = ""]) => join(repository, path));
+  } catch {
+    // Git cannot read the file either.
+    return [];
+  }
 }
 
 export class NestedRepositories {

@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { TestFrontEnd } from "../support/agent.ts";
+import { asUser } from "../support/as-user.ts";
 import { Box, until } from "../support/box.ts";
 import { js, sh } from "../support/model.ts";
 import { openShells } from "../support/shells.ts";
@@ -69,4 +70,16 @@ test("a repository that a turn makes is writable in that turn, and read-only in 
   expect(box.outputs[1]).toEndWith("0\n");
   await ui.turn([[sh("touch sub/.git/config")]]);
   expect(box.outputs[2]).toMatch(/Read-only[\s\S]*\[sandbox\] Every .git in the workspace is read-only/);
+});
+
+test("a nested repository that cannot be read stops no command, and chmod does not open it", async () => {
+  const box = new Box();
+  for (const path of ["closed/.git", "parent/.git/HEAD", "parent/.gitmodules", "loop/file"]) box.write(path, "");
+  fs.symlinkSync(".git", box.path("loop/.git"));
+  const { lines } = await asUser(
+    box,
+    `chmod 0 closed/.git parent/.gitmodules
+    codex sandbox -P :workspace -- sh -c 'chmod 600 closed/.git || touch parent/.git/new || echo ran'`,
+  );
+  expect(lines).toEqual(["ran"]);
 });
