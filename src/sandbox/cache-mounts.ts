@@ -20,6 +20,8 @@ export function cacheMounts(caches: SharedCache[], map: AccessMap): CacheMounts 
   const variables: Record<string, string> = {};
   for (const { path, view, kept, redirect } of caches.filter(({ path }) => isPlainlyReadable(path))) {
     if (!redirect) {
+      // The person may have removed the cache since, and then there is nothing to mount on.
+      if (!entryAt(path)?.isDirectory()) continue;
       mounts.set(path, ["--bind", view, path]);
       for (const each of kept.filter((each) => isPlainlyReadable(each) && entryAt(each)?.isSymbolicLink() === false)) {
         mounts.set(each, ["--ro-bind", each, each]);

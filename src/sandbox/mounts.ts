@@ -29,8 +29,10 @@ const isInWritable = (path: string, map: AccessMap): boolean => path !== "/" && 
 
 /** Each path that bwrap mounts, parents first. */
 function mountPoints(map: AccessMap, { reserve, substitutes }: MountSources): Map<string, Access | undefined> {
+  // Inside a cache's overlay, a path without a mount of its own would be writable.
+  const isSubstituted = (path: string) => ancestors(path).some((above) => substitutes.has(above));
   const ruled = [...map.rules]
-    .filter(([path, access]) => access !== map.at(dirname(path)) || access === "write")
+    .filter(([path, access]) => access !== map.at(dirname(path)) || access === "write" || isSubstituted(path))
     .map(([path]) => path);
   const parents = ruled.flatMap((path) => movableParentsOf(path, map));
   const points = new Map<string, Access | undefined>();

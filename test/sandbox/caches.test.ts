@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { withoutWrites } from "../../src/sandbox/policy.ts";
 import { Box, until } from "../support/box.ts";
 import { sh } from "../support/model.ts";
 import { openShells } from "../support/shells.ts";
@@ -78,4 +79,24 @@ test("the thread's layers go when codEx ends, even by SIGKILL, and with them tho
   child.kill("SIGKILL");
   await until(() => layersOf(box).length === 0);
   expect([box.has("ready"), box.has(inHome(box, ".cache/old"))]).toEqual([true, true]);
+});
+
+test("commands still run after the person has removed a cache", async () => {
+  const box = new Box();
+  box.write(inHome(box, ".npm/old"), "");
+  const { output } = openShells(box);
+  await output("true");
+  fs.rmSync(inHome(box, ".npm"), { recursive: true });
+  expect(await output("echo ran")).toBe("ran\n");
+});
+
+test("a workspace inside a cache is the real one, and is read-only in Plan mode", async () => {
+  const box = new Box();
+  box.workspace = inHome(box, ".cache/project");
+  box.write("old", "");
+  const { output, policy } = openShells(box);
+  await output("touch new");
+  expect(box.has("new")).toBe(true);
+  const sandbox = withoutWrites(policy, { projectRoot: box.workspace, workspaceRoots: [box.workspace] });
+  expect(await output("touch planned ../beside", { sandbox })).toMatch(/^.*planned.*Read-only file system\n$/);
 });
