@@ -3,6 +3,7 @@
 import { isAbsolute, join } from "node:path";
 import { isInside, resolveLinks } from "../host/paths.ts";
 import { entryAt } from "./access-map.ts";
+import { withSavedSettings } from "./tool-settings.ts";
 
 interface CachePlace {
   /** The variable that moves the cache. */
@@ -37,7 +38,8 @@ export interface Cache {
   redirect?: string;
 }
 
-export function findCaches(env: Record<string, string>, home: string): Cache[] {
+export function findCaches(variables: Record<string, string>, home: string): Cache[] {
+  const env = withSavedSettings(variables, home);
   const caches = PLACES.flatMap(({ variable, usual, isNeeded, kept = [] }): Cache[] => {
     const named = variable && (env[variable] || env[variable.toUpperCase()]);
     const given = named || (usual && join(home, usual));

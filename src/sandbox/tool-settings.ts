@@ -1,17 +1,32 @@
 // Settings that make a tool behave in the sandbox as it does outside.
 import { basename, join } from "node:path";
+import { parseEnv } from "node:util";
 import { isFolder, readTextIfPresent } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 
 type Variables = Record<string, string>;
 
+/** Returns `env`, with what `go env -w` and `npm config set` have saved in place of the variables that it lacks. */
+export function withSavedSettings(env: Variables, home: string): Variables {
+  const savedIn = (file: string) => {
+    try {
+      return parseEnv(readTextIfPresent(file) ?? "");
+    } catch {
+      // The tool cannot read the file either.
+      return {};
+    }
+  };
+  const go = savedIn(env.GOENV || join(env.XDG_CONFIG_HOME || join(home, ".config"), "go/env"));
+  const { cache = "" } = savedIn(join(home, ".npmrc"));
+  const saved = Object.entries({ ...go, NPM_CONFIG_CACHE: cache.replace(/^(~|\$\{HOME\})\//, () => `${home}/`) });
+  return { ...env, ...Object.fromEntries(saved.map(([name, value = ""]) => [name, env[name] || value])) };
+}
+
 /** Outside Git, Go takes the folder that stands in for `.git` for a broken repository, and refuses to build. */
 export function withoutVersionStamps(env: Variables, placeholders: string[], { home }: Host): Variables {
   if (!placeholders.some((path) => basename(path) === ".git" && isFolder(path))) return env;
   // The variable replaces what `go env -w` has saved.
-  const saved = readTextIfPresent(env.GOENV || join(env.XDG_CONFIG_HOME || join(home, ".config"), "go/env"));
-  const flags = env.GOFLAGS || saved?.match(/^GOFLAGS=(.*)$/m)?.[1] || "";
-  return { ...env, GOFLAGS: `-buildvcs=false ${flags}`.trim() };
+  return { ...env, GOFLAGS: `-buildvcs=false ${withSavedSettings(env, home).GOFLAGS ?? ""}`.trim() };
 }
 
 /** Programs differ in the names that they read. Their own loopback is never reached through the proxy. */

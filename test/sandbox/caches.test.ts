@@ -100,3 +100,13 @@ test("a workspace inside a cache is the real one, and is read-only in Plan mode"
   const sandbox = withoutWrites(policy, { projectRoot: box.workspace, workspaceRoots: [box.workspace] });
   expect(await output("touch planned ../beside", { sandbox })).toMatch(/^.*planned.*Read-only file system\n$/);
 });
+
+test("a cache that Go's or npm's saved settings have moved is found there", async () => {
+  const box = new Box();
+  for (const name of ["gopath", "npm"]) box.write(inHome(box, `${name}/old`), "");
+  box.write(inHome(box, ".config/go/env"), `GOPATH=${inHome(box, "gopath")}\n`);
+  box.write(inHome(box, ".npmrc"), "; settings\r\n//registry.test/:_authToken=x\r\ncache = ~/npm\r\n");
+  const script = 'touch ~/gopath/new ~/npm/new; echo "[$GOPATH$npm_config_cache]"';
+  expect(await openShells(box).output(script)).toBe("[]\n");
+  expect(box.has(inHome(box, "npm/new"))).toBe(false);
+});
