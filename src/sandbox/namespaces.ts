@@ -2,6 +2,7 @@
 // A holder process makes the namespaces, and each command joins them before its own bubblewrap starts. The holder waits
 // on a pipe, so it removes the thread's folder however codEx ends.
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { messageOf } from "../host/errors.ts";
 import { listFolder, makePrivateFolder } from "../host/files.ts";
@@ -37,7 +38,12 @@ function abandonedIn(parent: string): string[] {
     .filter((folder) => {
       if (Date.now() - (entryAt(folder)?.mtimeMs ?? Date.now()) < ABANDONED_AFTER_MS) return false;
       using handles = new DisposableStack();
-      return tryLockDescriptor(handles.adopt(openSync(folder, "r"), closeSync), "exclusive");
+      try {
+        return tryLockDescriptor(handles.adopt(openSync(folder, "r"), closeSync), "exclusive");
+      } catch {
+        // The folder has just been removed, or is another user's.
+        return false;
+      }
     });
 }
 
@@ -70,6 +76,8 @@ export class ThreadNamespaces {
       return namespaces;
     } catch (error) {
       await namespaces.close();
+      // A holder that never began cannot remove the folder.
+      if (namespaces.folder) await rm(namespaces.folder, { recursive: true, force: true }).catch(() => {});
       throw new Error(messageOf(error).trim());
     }
   }

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { withoutWrites } from "../../src/sandbox/policy.ts";
+import { asUser } from "../support/as-user.ts";
 import { Box, until } from "../support/box.ts";
 import { sh } from "../support/model.ts";
 import { openShells } from "../support/shells.ts";
@@ -109,4 +110,15 @@ test("a cache that Go's or npm's saved settings have moved is found there", asyn
   const script = 'touch ~/gopath/new ~/npm/new; echo "[$GOPATH$npm_config_cache]"';
   expect(await openShells(box).output(script)).toBe("[]\n");
   expect(box.has(inHome(box, "npm/new"))).toBe(false);
+});
+
+test("a layer that cannot be opened, as one left by `sudo codex`, does not cost a thread its own", async () => {
+  const box = new Box();
+  const left = '"$HOME/.codex/tmp/sandboxes/thread-old"';
+  const { lines } = await asUser(
+    box,
+    `mkdir -p ~/.cache ${left}; touch -d 2001-01-01 ${left}; chmod 0 ${left}
+    codex sandbox -P :workspace -- sh -c 'touch ~/.cache/new && echo written'; chmod 700 ${left}`,
+  );
+  expect(lines).toEqual(["written"]);
 });

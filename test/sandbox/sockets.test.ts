@@ -1,6 +1,6 @@
 // A thread's loopback and its commands' Unix sockets: what they open, and what they must still refuse.
 import { expect, test } from "bun:test";
-import { closeSync, openSync } from "node:fs";
+import { closeSync, openSync, readdirSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { canCloseHostSockets } from "../../src/sandbox/entry/landlock.ts";
@@ -136,4 +136,10 @@ test("where namespaces cannot be joined, each command is closed off alone, and t
   await withoutCall(box, 308, ["exec", "go"]);
   expect(box.outputs[0]).toMatch(/Failed to connect[\s\S]*\[sandbox\] Commands cannot share namespaces/);
   expect(await withoutCall(box, 308, ["doctor"])).toContain("each has a loopback of its own");
+});
+
+test("where no sandbox can be built, no folder is left behind", async () => {
+  const box = new Box();
+  await withoutCall(box, 155, ["sandbox", "--", "touch", "ran"]);
+  expect(readdirSync(join(box.codexHome, "tmp/sandboxes"))).toEqual([]);
 });
