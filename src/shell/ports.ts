@@ -22,15 +22,18 @@ function socketsOf(pid: number): string[] {
     }
   };
   const folder = `/proc/${pid}/fd`;
-  return attempt(() => readdirSync(folder)).flatMap((fd) => attempt(() => [readlinkSync(`${folder}/${fd}`)]));
+  return attempt(() => readdirSync(folder))
+    .flatMap((fd) => attempt(() => [readlinkSync(`${folder}/${fd}`)]))
+    .filter((target) => target.startsWith("socket:"));
 }
 
 export function listeningPorts(leader: number): ListeningPort[] {
-  const members = descendantsOf(leader);
-  const sockets = new Set(members.flatMap(socketsOf));
+  const members = descendantsOf(leader).map((pid) => ({ pid, sockets: socketsOf(pid) }));
+  const sockets = new Set(members.flatMap((member) => member.sockets));
   const ports = new Map<number, ListeningPort>();
-  // The leader may be outside the command's network, and the youngest process is not.
-  const rows = ["tcp", "tcp6"].flatMap((table) => readProc(members.at(-1) ?? leader, `net/${table}`).split("\n"));
+  // The leader may be outside the command's network, and a young process may have ended or made a network of its own.
+  const oldest = members.find((member) => member.sockets.length > 0)?.pid ?? leader;
+  const rows = ["tcp", "tcp6"].flatMap((table) => readProc(oldest, `net/${table}`).split("\n"));
   for (const fields of rows.map((row) => row.trim().split(/\s+/))) {
     if (fields[3] !== LISTENING || !sockets.has(`socket:[${fields[9]}]`)) continue;
     const [address = "", hex = ""] = fields[1]?.split(":") ?? [];

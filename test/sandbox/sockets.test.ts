@@ -143,3 +143,12 @@ test("where no sandbox can be built, no folder is left behind", async () => {
   await withoutCall(box, 155, ["sandbox", "--", "touch", "ran"]);
   expect(readdirSync(join(box.codexHome, "tmp/sandboxes"))).toEqual([]);
 });
+
+test("a port is listed though a younger process has a network of its own, as a browser's has", async () => {
+  const box = new Box();
+  const browser = `python3 -c 'import ctypes, time; print(ctypes.CDLL(None).unshare(0x50000000), flush=True); time.sleep(600)'`;
+  const wait = "until curl -s 127.0.0.1:8123 >/dev/null; do sleep 0.05; done";
+  const session = await openShells(box).start(`${SERVE} >/dev/null 2>&1 & ${wait}; ${browser} & wait`);
+  await until(() => session.transcript());
+  expect([session.transcript(), session.launched.ports.list()]).toEqual(["0\n", [8123]]);
+});
