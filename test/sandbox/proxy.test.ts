@@ -95,6 +95,13 @@ offline(
       expect(stderr).toContain("inner.pub.test is at 10.1.2.3, which is a private address");
     });
 
+    test("a program that asks for HTTPS without a tunnel, as some versions of axios do, is told why not", async () => {
+      const box = new Box({ config: configWith('"pub.test" = "allow"') });
+      const script = "curl -s --request-target https://pub.test/ pub.test";
+      const said = await box.run(["sandbox", "-s", "workspace-write", "--", "sh", "-c", script]);
+      expect([said.stdout, said.stderr]).toEqual(Array(2).fill(having("must ask for HTTPS by CONNECT")));
+    });
+
     test("the limited mode lets only plain requests that read through", async () => {
       internet();
       const box = new Box({ config: configWith('"pub.test" = "allow"', ', mode = "limited"') });

@@ -65,7 +65,12 @@ function httpRequest(socket: Socket, head: string): ProxyRequest {
     return { target: targetOf(host, Number(port), "https"), accept, reject };
   }
   const [, origin = "", path = ""] = /^(http:\/\/[^/?#]+)(.*)$/i.exec(address) ?? [];
-  const url = new URL(origin);
+  const url = URL.parse(origin);
+  if (!url) {
+    const message = "The proxy takes only http:// addresses and CONNECT. A program must ask for HTTPS by CONNECT.";
+    reject("failed", message);
+    throw new UserError(message);
+  }
   // The connection closes after one request, since the client's next could be meant for another host.
   const own = [`${method} ${path.replace(/^\/?/, "/")} ${version}`, `Host: ${url.host}`, "Connection: close"];
   const forwarded = `${[...own, ...headers.filter((header) => !HOP_HEADERS.test(header))].join("\r\n")}\r\n\r\n`;

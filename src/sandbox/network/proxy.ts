@@ -3,7 +3,7 @@
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import type { HostFilter } from "../../config/config.ts";
-import { messageOf } from "../../host/errors.ts";
+import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { ThreadNamespaces } from "../namespaces.ts";
 import { type Listener, listen, splice } from "./bridge.ts";
@@ -41,7 +41,10 @@ async function connectFor(client: Socket, request: ProxyRequest, filter: HostFil
 }
 
 async function serve(client: Socket, current: CurrentRules, host: Host): Promise<void> {
-  const request = await readRequest(client).catch(() => void client.destroySoon());
+  const request = await readRequest(client).catch((error) => {
+    if (error instanceof UserError) current()?.gate.report(error.message);
+    client.destroySoon();
+  });
   if (!request) return;
   const rules = current();
   try {
