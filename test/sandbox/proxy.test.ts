@@ -7,7 +7,7 @@ import { ServerClient } from "../support/app-server.ts";
 import { Box, until } from "../support/box.ts";
 import { afterTest } from "../support/cleanup.ts";
 import { having } from "../support/effects.ts";
-import { say, sh } from "../support/model.ts";
+import { call, say, sh } from "../support/model.ts";
 import { offline } from "../support/offline.ts";
 import { Screen, trustedBox } from "../support/screen.ts";
 
@@ -153,6 +153,17 @@ offline(
       expect(ui.questions).toHaveLength(asked);
       expect(ui.questions[0]).toMatchObject({ type: "host", host: "other.test", port: 80 });
       expect(box.read(`${box.codexHome}/rules/default.rules`)).toBe(rules);
+    });
+
+    test("the person is asked about a host that is wanted in a terminal of an earlier turn", async () => {
+      internet();
+      const box = new Box({ config: configWith("") });
+      const ui = await new TestFrontEnd(box).open();
+      await ui.turn([[sh(`read go; ${FETCH}`, { tty: true, yield_time_ms: 250 })]]);
+      ui.answers = [{ decision: "accept" }];
+      const session_id = Number(/session ID (\d+)/.exec(box.outputs[0])[1]);
+      await ui.turn([[call("write_stdin", { session_id, chars: "\n", yield_time_ms: 30_000 })]]);
+      expect([box.outputs[1], ui.questions.length]).toEqual([having("PONG"), 1]);
     });
 
     test("a no reaches the model with its reason, a rule's denial wins, and a yes opens no private address", async () => {

@@ -188,7 +188,7 @@ export class Actions {
         return { type: "command", itemId, argv, cwd, sandboxed, reason, prefix };
       });
       call.signal.throwIfAborted();
-      const hostGate = new CommandGate((target) => this.hosts.refusalOf(target, item));
+      const hostGate = new CommandGate(this.hosts, item);
       return this.startCommand(
         { ...command, itemId, hostGate, sandbox: isSandboxed ? guard.sandbox : undefined },
         call,
@@ -207,7 +207,8 @@ export class Actions {
 
   /** What is typed into a shell is a command too, so it must not slip out of the sandbox through an earlier one. */
   private async useSession({ session, chars, finish }: SessionAction, call: Call): Promise<ToolResult> {
-    const { script, sandbox, cwd, tty } = session.request;
+    const { script, sandbox, cwd, tty, hostGate } = session.request;
+    if (hostGate instanceof CommandGate) hostGate.hosts = this.hosts;
     const guard = this.guard();
     if (tty && chars && chars !== CONTROL_C && (this.config.features.write_stdin_approval || guard.isPlanning)) {
       const argv = ["write_stdin", "--session-id", String(session.id), chars];

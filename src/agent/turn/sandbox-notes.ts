@@ -1,7 +1,9 @@
 // Tells the model why the sandbox has stopped a command, where the command's own output would not.
 import { basename } from "node:path";
+import type { CommandItem } from "../../protocol/items.ts";
 import type { HostGate, Target } from "../../sandbox/network/hosts.ts";
 import type { Session } from "../../shell/terminals.ts";
+import type { HostApprovals } from "./host-approvals.ts";
 
 const MAX_PROBLEMS = 10;
 /** A command's last words say why it failed. */
@@ -11,7 +13,15 @@ const TAIL_LENGTH = 4000;
 export class CommandGate implements HostGate {
   readonly problems = new Set<string>();
 
-  constructor(readonly refusalOf: (target: Target) => Promise<string | undefined>) {}
+  /** `hosts` belongs to the last turn that has used the command. */
+  constructor(
+    public hosts: HostApprovals,
+    private readonly item: CommandItem,
+  ) {}
+
+  refusalOf(target: Target): Promise<string | undefined> {
+    return this.hosts.refusalOf(target, this.item);
+  }
 
   report(problem: string): void {
     if (this.problems.size < MAX_PROBLEMS) this.problems.add(problem);
