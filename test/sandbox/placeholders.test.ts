@@ -83,3 +83,12 @@ test("a nested repository that cannot be read stops no command, and chmod does n
   );
   expect(lines).toEqual(["ran"]);
 });
+
+test("a failure that has another cause is not blamed on the placeholders", async () => {
+  const box = new Box();
+  fs.rmSync(box.path(".git"), { recursive: true });
+  box.write("full/file", "");
+  await box.turn([[sh("rmdir full; git clone ../missing.git copy")]], { args: ["--skip-git-repo-check"] });
+  expect(box.outputs[0]).toMatch(/Directory not empty[\s\S]*missing.git/);
+  expect(box.outputs[0]).not.toContain("placeholders");
+});

@@ -30,7 +30,9 @@ export class CommandGate implements HostGate {
 
 function placeholderNote(placeholders: string[], output: string): string[] {
   const holdsGit = placeholders.some((path) => basename(path) === ".git");
-  const mayBeTheCause = /not (an )?empty/i.test(output) || (holdsGit && /\.git\b|reserved-while/.test(output));
+  // Neither the system's "Directory not empty" nor the end of a repository's address is about a placeholder.
+  const wantsEmptyFolder = /(?<!directory )not (an )?empty/i.test(output);
+  const mayBeTheCause = wantsEmptyFolder || (holdsGit && /\B\.git\b|reserved-while/.test(output));
   if (placeholders.length === 0 || !mayBeTheCause) return [];
   return [
     `While a command runs, the sandbox holds these missing names with placeholders: ${placeholders.join(", ")}. ` +
