@@ -46,8 +46,9 @@ export function findCaches(variables: Record<string, string>, home: string): Cac
     if (!given || !isAbsolute(given) || given.includes(":")) return [];
     const path = resolveLinks(given);
     if (isInside(resolveLinks(home), path)) return [];
-    if (entryAt(path)?.isDirectory()) return [{ path, kept: kept.map((name) => join(path, name)) }];
-    return isNeeded || named ? [{ path, kept: [], redirect: variable }] : [];
+    const cache = { path, kept: kept.map((name) => join(path, name)) };
+    if (entryAt(path)?.isDirectory()) return [cache];
+    return isNeeded || named ? [{ ...cache, redirect: variable }] : [];
   });
   const isCovered = (cache: Cache) =>
     caches.some((other) => !other.redirect && other.path !== cache.path && isInside(cache.path, other.path));

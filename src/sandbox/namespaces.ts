@@ -49,7 +49,7 @@ function abandonedIn(parent: string): string[] {
 
 function mountOverlay({ path, view }: SharedCache): Call {
   const escaped = (text: string) => text.replace(/[\\,:]/g, "\\$&");
-  for (const name of ["upper", "work"]) mkdirSync(join(view, name));
+  for (const name of ["upper", "work"]) mkdirSync(join(view, name), { recursive: true });
   const layers = `lowerdir=${escaped(path)},upperdir=${escaped(view)}/upper,workdir=${escaped(view)}/work`;
   // `volatile` spares a flush of the whole disk at each remount. Without the others, the real cache could not change.
   return ["mount", "overlay", view, "overlay", 0, `${layers},userxattr,volatile,index=off,xino=off`];
@@ -63,6 +63,7 @@ export class ThreadNamespaces {
   folder = "";
   private readonly handles = new Map<Namespace, number>();
   private readonly lifetime = new DisposableStack();
+  private overlaying = Promise.resolve();
   private holder: Bun.Subprocess<"pipe", "pipe", "pipe"> | undefined;
 
   private constructor(private readonly host: Host) {}
@@ -72,7 +73,7 @@ export class ThreadNamespaces {
     const namespaces = new ThreadNamespaces(host);
     try {
       await namespaces.start(caches);
-      await namespaces.tryJoining();
+      await namespaces.runInside([]);
       return namespaces;
     } catch (error) {
       await namespaces.close();
@@ -98,6 +99,22 @@ export class ThreadNamespaces {
     return [{ calls, failure: "Not permitted to join the thread's namespaces." }, { calls: caches ? refresh : [] }];
   }
 
+  /** Overlays the caches that were missing, and that have since been made outside the sandbox. */
+  overlayNewCaches(): Promise<void> {
+    this.overlaying = this.overlaying.then(async () => {
+      for (const cache of this.caches.filter(({ path, redirect }) => redirect && entryAt(path)?.isDirectory())) {
+        const overlay = { ...cache, view: this.overlayViewOf(cache), redirect: undefined };
+        try {
+          await this.runInside([{ calls: [mountOverlay(overlay)], failure: "Cannot mount the overlay." }]);
+          Object.assign(cache, overlay);
+        } catch {
+          this.leaveReadOnly(cache);
+        }
+      }
+    });
+    return this.overlaying;
+  }
+
   async close(): Promise<void> {
     void this.holder?.stdin.end();
     if (this.holder) await settlesWithin(this.holder.exited, REMOVAL_WAIT_MS);
@@ -106,6 +123,15 @@ export class ThreadNamespaces {
 
   private overlays(): SharedCache[] {
     return this.caches.filter(({ redirect }) => !redirect);
+  }
+
+  private overlayViewOf({ view, redirect }: SharedCache): string {
+    return redirect ? join(this.folder, redirect) : view;
+  }
+
+  private leaveReadOnly(cache: SharedCache): void {
+    this.caches.splice(this.caches.indexOf(cache), 1);
+    this.readOnlyCaches.push(cache.path);
   }
 
   private makeFolder(caches: Cache[]): string[] {
@@ -133,7 +159,7 @@ export class ThreadNamespaces {
       ...this.overlays().map(mountOverlay),
       writeText(1, "\n"),
       ["read", 0, new Uint8Array(1), 1],
-      ...this.overlays().map(({ view }): Call => ["umount", view, MNT_DETACH]),
+      ...this.caches.map((cache): Call => ["umount", this.overlayViewOf(cache), MNT_DETACH]),
       ["execve", Bun.which("rm", { PATH: SYSTEM_PATH }) ?? "", ["rm", "-rf", "--", ...toRemove], []],
     ];
     const run = descriptors.runBwrap(bwrap, [...options, String(descriptors.pass(info))], {}, () => [{ calls: hold }]);
@@ -147,16 +173,15 @@ export class ThreadNamespaces {
     }
     const mounts = readFileSync(`${proc}/mountinfo`, "utf8");
     for (const cache of this.overlays()) {
-      if (mounts.includes(`/${basename(this.folder)}/${basename(cache.view)} `)) continue;
-      this.caches.splice(this.caches.indexOf(cache), 1);
-      this.readOnlyCaches.push(cache.path);
+      if (!mounts.includes(`/${basename(this.folder)}/${basename(cache.view)} `)) this.leaveReadOnly(cache);
     }
   }
 
-  private async tryJoining(): Promise<void> {
+  /** Rejects if the namespaces cannot be joined, or if a step fails. */
+  private async runInside(steps: Step[]): Promise<void> {
     using files = new DisposableStack();
     const descriptors = new Descriptors(sandboxPrograms(this.host).enter, files);
-    const trial = descriptors.spawn(this.join(descriptors, { network: true, caches: true }));
-    if ((await trial.exited) !== 0) throw new Error(await trial.stderr.text());
+    const child = descriptors.spawn([...this.join(descriptors, { network: true, caches: true }), ...steps]);
+    if ((await child.exited) !== 0) throw new Error(await child.stderr.text());
   }
 }

@@ -67,6 +67,7 @@ export class LinuxSandbox {
     this.namespaces ??= ThreadNamespaces.open(host, findCaches(request.env, host.home)).catch(messageOf);
     const shared = await this.namespaces;
     const namespaces = typeof shared === "string" ? undefined : shared;
+    await namespaces?.overlayNewCaches();
     const env = { ...request.env, ...(await this.networkVariables(policy, namespaces)) };
     const repositories = await this.findRepositories(config);
     this.closing.throwIfAborted();
@@ -159,7 +160,7 @@ function describeLimits(shared: ThreadNamespaces | string, { network }: SandboxP
   } else if (shared.readOnlyCaches.length > 0) {
     limits.push(
       `These caches are read-only, since the kernel would not overlay them: ${shared.readOnlyCaches.join(", ")}. ` +
-        "That takes Linux 5.11, and a $CODEX_HOME on a local disk.",
+        "That takes Linux 5.11, a $CODEX_HOME on a local disk, and no mount inside the cache.",
     );
   }
   if (!network && !canCloseHostSockets()) {

@@ -122,3 +122,16 @@ test("a layer that cannot be opened, as one left by `sudo codex`, does not cost 
   );
   expect(lines).toEqual(["written"]);
 });
+
+test("a cache that is first made while the thread is open is read and written like any other", async () => {
+  const box = new Box();
+  const { output, shells } = openShells(box);
+  await output("true");
+  for (const path of [".cargo/fetched", ".cargo/bin/tool"]) box.write(inHome(box, path), "warm\n");
+  const script = 'touch ~/.cargo/new; cat ~/.cargo/fetched; echo "[$CARGO_HOME]"; touch ~/.cargo/bin/new';
+  const expected = expect.stringMatching(/^warm\n\[\]\n.*Read-only file system\n$/);
+  expect(await Promise.all([output(script), output(script)])).toEqual([expected, expected]);
+  await shells.close();
+  await until(() => layersOf(box).length === 0);
+  expect(fs.readdirSync(inHome(box, ".cargo")).sort()).toEqual(["bin", "fetched"]);
+});
