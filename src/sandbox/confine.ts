@@ -50,10 +50,13 @@ export interface Surroundings {
 export interface Confined extends EnterCommand {
   /** The id of the sandbox's first process once the command has begun, or undefined if it never did. */
   started: Promise<number | undefined>;
+  /** What the sandbox has said if the command never began. */
+  complaint(): string;
   placeholders: string[];
 }
 
 const ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL".split(" ");
+const STDERR = 2;
 const SIGINT = 2;
 const SIGQUIT = 3;
 const SIGNAL_ACTIONS = { default: 0, ignore: 1 };
@@ -138,6 +141,12 @@ export function confine(program: Program, policy: SandboxPolicy, surroundings: S
   const joining = namespaces?.join(descriptors, { network: !policy.network, caches: caches.hasOverlays }) ?? [];
 
   const env = withoutVersionStamps({ ...program.env, ...caches.variables }, placeholders, host);
+  // Until the command begins, its stderr is set aside, and what the sandbox says goes to a file.
+  const complaint = memoryFile(untilEmpty);
+  const complaintFd = descriptors.pass(complaint);
+  const savedStderr = descriptors.pass(complaint);
+  const copy = (from: number, to: number): Step => ({ calls: [["dup2", from, to]] });
+  const divertStderr = [copy(STDERR, savedStderr), copy(complaintFd, STDERR)];
   const report = openPipe();
   const reportFd = descriptors.pass(untilSpawned.adopt(report.writer, closeSync));
   const started = firstProcess(report.reader, info);
@@ -147,13 +156,15 @@ export function confine(program: Program, policy: SandboxPolicy, surroundings: S
     { calls: [["chdir", cwd]], failure: `Cannot enter ${cwd} in the sandbox.`, status: PATH_CHANGED },
     ...(sockets === "unix" ? [closeHostSockets(descriptors.next)] : []),
     onInterrupts("default"),
+    copy(savedStderr, STDERR),
     { calls: [writeText(reportFd, "\n")] },
     descriptors.closeAll(),
     becomeCommand({ ...program, cwd, env }),
   ]);
   return {
-    ...descriptors.command([...(program.tty ? [onInterrupts("ignore")] : []), ...joining, run]),
+    ...descriptors.command([...(program.tty ? [onInterrupts("ignore")] : []), ...divertStderr, ...joining, run]),
     started,
+    complaint: () => readFileSync(`/proc/self/fd/${complaint}`, "utf8"),
     placeholders,
   };
 }

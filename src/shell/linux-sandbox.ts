@@ -50,14 +50,14 @@ export class LinuxSandbox {
 
   /**
    * Resolves once the program has begun. A path may go while its sandbox is being built, as /tmp/.git does when Codex
-   * runs beside codEx. Nothing of the program has run by then, so it is tried again, unless its streams are the person's.
+   * runs beside codEx. Nothing of the program has run by then, so it is tried again.
    */
   async launch(request: Launch, policy: SandboxPolicy, config: Config, guardian: Guardian): Promise<Launched> {
     for (let attempt = 1; ; attempt++) {
       try {
         return await this.attempt(request, policy, config, guardian);
       } catch (error) {
-        if (attempt === ATTEMPTS || !request.onOutput) throw error;
+        if (attempt === ATTEMPTS) throw error;
       }
     }
   }
@@ -83,16 +83,12 @@ export class LinuxSandbox {
     const attachment = request.attachment === undefined ? "ignore" : memoryFile(untilSpawned, request.attachment);
     const outside = { argv: confined.argv, cwd: "/", env: {}, tty: request.tty, size: request.size };
 
-    // Until the command has begun, any output may be the sandbox's complaint.
-    const early: Uint8Array[] = [];
-    let deliver = (bytes: Uint8Array): unknown => early.push(Uint8Array.from(bytes));
     let spawned: Spawned;
     try {
       const files: (number | "ignore")[] = [attachment, ...confined.files];
-      const hold = (bytes: Uint8Array) => deliver(bytes);
       spawned = request.onError
-        ? spawnOnPipes(outside.argv, { cwd: "/", env: {}, detached: true }, { ...request, onError: hold }, files)
-        : spawn(outside, files, request.onOutput && hold);
+        ? spawnOnPipes(outside.argv, { cwd: "/", env: {}, detached: true }, request, files)
+        : spawn(outside, files, request.onOutput);
     } catch (error) {
       throw failedToStart(messageOf(error), host);
     }
@@ -100,11 +96,9 @@ export class LinuxSandbox {
     const firstProcess = await confined.started;
     if (firstProcess === undefined) {
       const status = await statusOf(spawned);
-      const complaint = Buffer.concat(early).toString();
+      const complaint = confined.complaint();
       throw status === PATH_CHANGED ? new UserError(complaint.trim()) : failedToStart(complaint, host);
     }
-    deliver = request.onError ?? request.onOutput ?? deliver;
-    for (const bytes of early) deliver(bytes);
 
     const { child } = spawned;
     const running = untilEmpty.move();

@@ -4,6 +4,7 @@ import { closeSync, openSync, readdirSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { canCloseHostSockets } from "../../src/sandbox/entry/landlock.ts";
+import { asUser } from "../support/as-user.ts";
 import { Box, EXECUTABLE, PACKAGE, until } from "../support/box.ts";
 import { afterTest } from "../support/cleanup.ts";
 import { say, sh } from "../support/model.ts";
@@ -151,4 +152,10 @@ test("a port is listed though a younger process has a network of its own, as a b
   const session = await openShells(box).start(`${SERVE} >/dev/null 2>&1 & ${wait}; ${browser} & wait`);
   await until(() => session.transcript());
   expect([session.transcript(), session.launched.ports.list()]).toEqual(["0\n", [8123]]);
+});
+
+test("`codex sandbox` gives the reason why it cannot start, once", async () => {
+  const box = new Box();
+  const { stderr } = await asUser(box, "codex sandbox -- true", ["--disable-userns"]);
+  expect(stderr).toMatch(/^error: The sandbox cannot start, so the command did not run: bwrap: [^\n]*namespace/);
 });
