@@ -189,7 +189,7 @@ export function createHandlers(
     "thread/queue/reorder": async (params) => (await queues()).reorder(params),
     "thread/queue/start": async (params) => ({ turnId: await (await queues()).start(params) }),
 
-    "mcpServerStatus/list": (params) => thread(params).mcp.status(),
+    "mcpServerStatus/list": (params) => thread(params).mcp.status(params.awaited),
     "mcpServer/details": (params) => thread(params).mcp.details(params.withResources, closing),
     "mcpServer/tool/call": (params) => thread(params).mcp.callForFrontEnd(params, closing),
     "mcpServer/resource/read": (params) => thread(params).mcp.readResource(params, closing),

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { RateLimits } from "./account.ts";
 import { HookRun } from "./extensions.ts";
 import { flag, kind, number, OfThread, OfTurn, text } from "./fields.ts";
-import { PlanStep, ThreadItem, ThreadUsage, Turn, TurnFailure, UserInput } from "./items.ts";
+import { ItemTimes, PlanStep, ThreadItem, ThreadUsage, Turn, TurnFailure, UserInput } from "./items.ts";
 import { AttachmentKey } from "./organizing.ts";
 import { Goal, ThreadInfo } from "./threads.ts";
 
@@ -20,7 +20,7 @@ const TurnEvent = v.variant("type", [
   kind("turn/plan/updated", { explanation: v.nullable(text), plan: v.array(PlanStep) }),
   // The turn's net diff so far, in Git's format, with each file once. Without snapshots it covers only patches.
   kind("turn/diff/updated", { diff: text }),
-  v.object({ type: v.picklist(["item/started", "item/completed"]), item: ThreadItem }),
+  v.object({ type: v.picklist(["item/started", "item/completed"]), item: ThreadItem, ...ItemTimes.entries }),
   kind("item/delta", { itemId: text, of: v.picklist(["message", "summary", "reasoning", "output"]), delta: text }),
   // The stream broke off inside this item, which will never complete.
   kind("item/abandoned", { itemId: text }),

@@ -2,11 +2,22 @@
 import * as v from "valibot";
 import { flag, jsonObject, number, text, texts } from "./fields.ts";
 
+/** How a client shows a skill. The icons are absolute paths inside the skill's `assets` folder. */
+export type SkillInterface = v.InferOutput<typeof SkillInterface>;
+const SkillInterface = v.object(
+  v.entriesFromList(
+    ["displayName", "shortDescription", "iconSmall", "iconLarge", "brandColor", "defaultPrompt"],
+    v.optional(text),
+  ),
+);
+
 export type Skill = v.InferOutput<typeof Skill>;
 export const Skill = v.object({
   /** A plugin's skills are named `PLUGIN:SKILL`. */
   name: text,
   description: text,
+  shortDescription: v.optional(text),
+  interface: v.optional(SkillInterface),
   /** The path of its SKILL.md, with links resolved. */
   path: text,
   scope: v.picklist(["repo", "user", "system", "admin"]),

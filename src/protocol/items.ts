@@ -40,6 +40,8 @@ export const CommandItem = item("commandExecution", {
   aggregatedOutput: text,
   exitCode: v.nullable(number),
   durationMs: v.nullable(number),
+  /** The id of its session, by which a command of the model's is typed into or stopped. */
+  processId: v.optional(text),
   /** This is set when the person ran the command, with `!`. */
   source: v.optional(v.literal("userShell")),
   ...changesMade,
@@ -121,6 +123,10 @@ export const PlanStep = v.object({ step: text, status: v.picklist(["pending", "i
 export type PlanUpdate = v.InferOutput<typeof PlanUpdate>;
 const PlanUpdate = v.object({ explanation: v.nullable(text), steps: v.array(PlanStep), itemsBefore: number });
 
+/** The times are in milliseconds since 1970. */
+export type ItemTimes = v.InferOutput<typeof ItemTimes>;
+export const ItemTimes = v.partial(v.object({ startedAtMs: number, completedAtMs: number }));
+
 export type Turn = v.InferOutput<typeof Turn>;
 export const Turn = v.object({
   id: text,
@@ -131,6 +137,8 @@ export const Turn = v.object({
   startedAt: v.optional(number),
   completedAt: v.optional(number),
   durationMs: v.optional(number),
+  /** The times of the items that have any, by id. */
+  itemTimes: v.optional(v.record(text, ItemTimes)),
   /** Each update of the plan during this turn, oldest first. */
   plan: v.optional(v.array(PlanUpdate)),
   /** This is absent if the turn changed no file, or took no snapshot. */

@@ -213,7 +213,8 @@ export const REQUESTS = {
   /** The answer tells the person of a newer release. Nobody is asked unless `check_for_update_on_startup` is set. */
   "update/check": request(Configured, v.nullable(text)),
 
-  "mcpServerStatus/list": request(OfThread, v.array(McpServerStatus)),
+  /** This waits only for the server that is named as `awaited` to start. */
+  "mcpServerStatus/list": request({ ...OfThread, awaited: v.optional(text) }, v.array(McpServerStatus)),
   /** This waits for the servers to start, and asks each for its resources if those are wanted. */
   "mcpServer/details": request({ ...OfThread, withResources: flag }, v.array(McpServerDetails)),
   /** These two are the front end's own calls, so nobody is asked and the model does not hear of them. */

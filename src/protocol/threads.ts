@@ -8,10 +8,14 @@ const Identity = { id: text, name: v.nullable(text), cwd: text, branch: v.nullab
 /** These are in seconds since 1970. */
 const Times = { createdAt: number, updatedAt: number };
 
+/** What began a thread: the client's name, its label for the thread, and the release. */
+const Origin = v.partial(v.object({ originator: text, threadSource: text, cliVersion: text })).entries;
+
 /** A loaded thread, and the settings that its next turn will run under. */
 export type ThreadInfo = v.InferOutput<typeof ThreadInfo>;
 export const ThreadInfo = v.object({
   ...Identity,
+  ...Origin,
   /** The path of its rollout, which an ephemeral thread lacks. */
   path: v.nullable(text),
   forkedFromId: v.nullable(text),
@@ -62,6 +66,8 @@ export type ThreadSummary = v.InferOutput<typeof ThreadSummary>;
 export const ThreadSummary = v.object({
   ...Identity,
   ...Times,
+  ...Origin,
+  forkedFromId: v.nullish(text),
   preview: text,
   path: text,
   source: text,

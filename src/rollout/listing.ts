@@ -7,7 +7,7 @@ import { lazy } from "../host/lazy.ts";
 import { withoutIdeContext } from "../protocol/ide-context.ts";
 import type { ThreadPage, ThreadQuery, ThreadSummary } from "../protocol/threads.ts";
 import { currentFiles, type RolloutFile, rolloutsByDay } from "./files.ts";
-import type { Meta } from "./meta.ts";
+import { type Meta, originOf } from "./meta.ts";
 import { nameFinder } from "./names.ts";
 import { originIn, recordsFromStart } from "./read.ts";
 import { loadRecord, type RolloutRecord } from "./records.ts";
@@ -22,7 +22,7 @@ const SCAN_REUSE_MS = 5000;
 const SCAN_SLICE = 500;
 const PREVIEW_LENGTH = 300;
 
-interface Head extends Pick<ThreadSummary, "preview" | "cwd" | "branch" | "modelProvider" | "source"> {
+interface Head extends Omit<ThreadSummary, "id" | "name" | "path" | "createdAt" | "updatedAt" | "archived"> {
   /** A thread is listed if a person began it and said something. */
   isListed: boolean;
 }
@@ -83,6 +83,8 @@ function readHead(codexHome: string, file: RolloutFile): Head {
     if (preview !== undefined || origin?.isSubAgent) break;
   }
   return {
+    ...(meta && originOf(meta)),
+    forkedFromId: meta?.forked_from_id ?? undefined,
     preview: preview ?? "",
     cwd: cwd ?? "",
     branch: meta?.git?.branch ?? null,

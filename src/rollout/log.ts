@@ -127,7 +127,7 @@ export class ThreadLog {
 
   /** Stores what belongs in the transcript. A turn's start and end have records of their own, in turns.ts. */
   recordEvent(turnId: string, event: TurnEvent): void {
-    if (event.type === "item/completed") this.append(itemRecord(this.meta, turnId, event.item));
+    if (event.type === "item/completed") this.append(itemRecord(this.meta, turnId, event.item, event));
     if (event.type === "turn/plan/updated")
       this.append(storeRecord("plan_update", { turn_id: turnId, explanation: event.explanation, plan: event.plan }));
   }

@@ -26,6 +26,10 @@ export const MetaSchema = v.object({
 
 export type Meta = v.InferOutput<typeof MetaSchema>;
 
+export function originOf(meta: Meta): { originator?: string; threadSource?: string; cliVersion?: string } {
+  return { originator: meta.originator, threadSource: meta.thread_source ?? undefined, cliVersion: meta.cli_version };
+}
+
 export function isPaginated(meta: Meta): boolean {
   return meta.history_mode === "paginated";
 }

@@ -169,7 +169,6 @@ const EVENTS = {
       thread_id: threadId,
       turn_id,
       item: storeItem(item),
-      completed_at_ms: Date.now(),
     }),
   ),
   plan_update: verbatim({

@@ -96,6 +96,7 @@ const ITEMS: { [Type in ThreadItem["type"]]: Codec<Fields<Type>> } = {
     v.object({
       command: v.array(text),
       cwd: text,
+      process_id: maybe(text),
       source: v.nullish(text),
       status,
       aggregated_output: v.nullish(text, ""),
@@ -106,6 +107,7 @@ const ITEMS: { [Type in ThreadItem["type"]]: Codec<Fields<Type>> } = {
     (stored): Fields<"commandExecution"> => ({
       argv: stored.command,
       cwd: loadPath(stored.cwd),
+      processId: stored.process_id,
       source: stored.source === "user_shell" ? "userShell" : undefined,
       status: stored.status,
       aggregatedOutput: stored.aggregated_output,
@@ -116,6 +118,7 @@ const ITEMS: { [Type in ThreadItem["type"]]: Codec<Fields<Type>> } = {
     (item) => ({
       command: item.argv,
       cwd: storePath(item.cwd),
+      process_id: item.processId,
       parsed_cmd: [{ type: "unknown", cmd: item.argv.at(-1) }],
       source: item.source === "userShell" ? "user_shell" : "unified_exec_startup",
       status: item.status,

@@ -1,13 +1,24 @@
 // Folds a rollout into what the person sees.
-import type { ThreadItem, Turn, UserInput } from "../protocol/items.ts";
+import * as v from "valibot";
+import { maybe } from "../host/lenient.ts";
+import type { ItemTimes, ThreadItem, Turn, UserInput } from "../protocol/items.ts";
 import { isPaginated, type Meta } from "./meta.ts";
 import { kindOf, loadRecord, type RolloutRecord, storeRecord, type TypedRecord } from "./records.ts";
 import { userTurnStarts } from "./turns.ts";
 
 const ITEM_KINDS = ["item_completed", "user_message", "agent_message", "agent_reasoning"] as const;
 
+/** Each kind of item record holds the times beside its own fields. */
+const StoredTimes = v.object({ started_at_ms: maybe(v.number()), completed_at_ms: v.number() });
+
+export function itemRecord(meta: Meta, turnId: string, item: ThreadItem, times: ItemTimes = {}): RolloutRecord {
+  const { type, payload } = untimedRecord(meta, turnId, item);
+  const { startedAtMs, completedAtMs = Date.now() } = times;
+  return { type, payload: { ...payload, started_at_ms: startedAtMs, completed_at_ms: completedAtMs } };
+}
+
 /** Outside paginated rollouts, Codex shows and lists a thread by its plain message events. */
-export function itemRecord(meta: Meta, turnId: string, item: ThreadItem): RolloutRecord {
+function untimedRecord(meta: Meta, turnId: string, item: ThreadItem): RolloutRecord {
   if (item.type === "agentMessage" && !isPaginated(meta)) return storeRecord("agent_message", item);
   if (item.type === "userMessage" && !isPaginated(meta)) return storeRecord("user_message", item);
   return storeRecord("item_completed", { threadId: meta.id, turn_id: turnId, item });
@@ -35,6 +46,14 @@ export function userInputOf(record: RolloutRecord): UserInput[] | undefined {
 function turnIdAt(records: RolloutRecord[], start: number): string {
   const record = records[start];
   return (record && loadRecord(record, "task_started", "item_completed")?.value.turn_id) ?? `turn-${start}`;
+}
+
+function addItem(turn: Turn, item: ThreadItem, { payload }: RolloutRecord): void {
+  turn.items.push(item);
+  const { success, output } = v.safeParse(StoredTimes, payload);
+  if (!success) return;
+  turn.itemTimes ??= {};
+  turn.itemTimes[item.id] = { startedAtMs: output.started_at_ms, completedAtMs: output.completed_at_ms };
 }
 
 /** A turn that was opened and never closed was cut off, unless it is the one named as running. */
@@ -73,7 +92,7 @@ export function transcriptOf(records: RolloutRecord[], runningTurnId?: string): 
       const { explanation, plan } = loaded.value;
       turn.plan ??= [];
       turn.plan.push({ explanation, steps: plan, itemsBefore: turn.items.length });
-    } else if (loaded.kind !== "turn_aborted") turn.items.push(itemOf(loaded, `item-${index}`));
+    } else if (loaded.kind !== "turn_aborted") addItem(turn, itemOf(loaded, `item-${index}`), record);
   });
   return [...turns.values()];
 }

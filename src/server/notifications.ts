@@ -4,11 +4,12 @@ import * as v from "valibot";
 import { RateLimits } from "../protocol/account.ts";
 import { type AgentEvent, EVENTS_AS_IN_CODEX as RELAYED } from "../protocol/events.ts";
 import { OfThread, OfTurn, text } from "../protocol/fields.ts";
-import { type ThreadItem, ThreadUsage } from "../protocol/items.ts";
+import { type ItemOf, type ItemTimes, ThreadUsage } from "../protocol/items.ts";
 import { OutputChunk } from "../protocol/programs.ts";
 import { Goal } from "../protocol/threads.ts";
 import { RequestId } from "./client.ts";
 import type { ClientHub } from "./hub.ts";
+import { PlanSplitter, splitPlan } from "./plan-splitter.ts";
 import { ActiveSettings, settingsOf } from "./settings.ts";
 import {
   errorFrom,
@@ -49,6 +50,7 @@ export const NOTIFICATIONS: Record<string, v.ObjectEntries> = {
   "item/started": { ...OfTurn, item: Item, startedAtMs: v.number() },
   "item/completed": { ...OfTurn, item: Item, completedAtMs: v.number() },
   "item/agentMessage/delta": Delta,
+  "item/plan/delta": Delta,
   "item/reasoning/summaryTextDelta": { ...Delta, summaryIndex: v.number() },
   "item/reasoning/textDelta": { ...Delta, contentIndex: v.number() },
   "item/commandExecution/outputDelta": Delta,
@@ -64,6 +66,13 @@ export const NOTIFICATIONS: Record<string, v.ObjectEntries> = {
     loginId: text,
     success: v.boolean(),
     error: maybeText,
+  },
+  "mcpServer/startupStatus/updated": {
+    ...OfThread,
+    name: text,
+    status: v.picklist(["starting", "ready", "failed"]),
+    error: maybeText,
+    failureReason: v.nullable(v.literal("reauthenticationRequired")),
   },
   "skills/changed": {},
   "thread/search/partial": { requestId: RequestId, data: v.array(v.object({ thread: Thread, snippet: text })) },
@@ -91,18 +100,28 @@ const DELTAS = {
   output: ["item/commandExecution/outputDelta", {}],
 } as const;
 
+const planIdOf = (messageId: string): string => `${messageId}-plan`;
+
+interface TurnIds {
+  threadId: string;
+  turnId: string;
+}
+
 /** What is remembered of a turn while it runs. */
 interface TurnProgress {
   startedAtMs: number;
   started: Set<string>;
-  answer?: ThreadItem & { type: "agentMessage" };
+  answer?: ItemOf<"agentMessage">;
+  answerTimes?: Record<string, ItemTimes>;
   isReview?: boolean;
+  /** In Plan mode, this has the splitter of each message that is streaming, by id. */
+  splitters?: Map<string, PlanSplitter>;
 }
 
 export class Notifier {
   private readonly turns = new Map<string, TurnProgress>();
 
-  constructor(private readonly hub: Pick<ClientHub, "notify" | "host">) {}
+  constructor(private readonly hub: Pick<ClientHub, "notify" | "host" | "loaded">) {}
 
   /** Codex's clients know a review by two items around it. */
   markReview(threadId: string, turnId: string, review: string): void {
@@ -138,18 +157,30 @@ export class Notifier {
     const send = (method: string, params: object) => this.hub.notify(method, { threadId, turnId, ...params }, threadId);
     const progress = this.turns.get(turnId);
     switch (event.type) {
-      case "turn/started":
-        this.turns.set(turnId, { startedAtMs: Date.now(), started: new Set() });
+      case "turn/started": {
+        const splitters = this.hub.loaded.get(threadId)?.info.mode === "plan" ? new Map() : undefined;
+        this.turns.set(turnId, { startedAtMs: Date.now(), started: new Set(), splitters });
         return void send(event.type, { turn: startedTurn(turnId) });
+      }
       case "item/started":
         progress?.started.add(event.item.id);
-        return void send(event.type, { item: itemFrom(event.item), startedAtMs: Date.now() });
+        if (event.item.type === "agentMessage") progress?.splitters?.set(event.item.id, new PlanSplitter());
+        return void send(event.type, {
+          item: itemFrom(event.item, event),
+          startedAtMs: event.startedAtMs ?? Date.now(),
+        });
       case "item/delta":
+        if (progress?.splitters?.has(event.itemId))
+          return void this.streamApart(event, event.itemId, event.delta, false);
         return void send(DELTAS[event.of][0], { itemId: event.itemId, delta: event.delta, ...DELTAS[event.of][1] });
       case "item/completed": {
-        const { item } = event;
-        this.completeItem(event, itemFrom(item));
-        if (progress && item.type === "agentMessage") progress.answer = item;
+        const { item: whole } = event;
+        const item = progress?.splitters && whole.type === "agentMessage" ? this.completePlan(event, whole) : whole;
+        this.completeItem(event, itemFrom(item, event));
+        if (progress && item.type === "agentMessage") {
+          progress.answer = item;
+          progress.answerTimes = { [item.id]: event };
+        }
         return;
       }
       case "turn/diff/updated":
@@ -169,13 +200,16 @@ export class Notifier {
         return void send("warning", { message: event.message });
       case "turn/completed": {
         const { status, error, unsentSteers } = event;
-        const { answer, isReview, startedAtMs = Date.now() } = progress ?? {};
+        const { answer, answerTimes: itemTimes, isReview, startedAtMs = Date.now() } = progress ?? {};
         const times = {
           startedAt: Math.floor(startedAtMs / 1000),
           completedAt: Math.floor(Date.now() / 1000),
           durationMs: Date.now() - startedAtMs,
         };
-        const turn = turnFrom({ id: turnId, status, error, items: answer ? [answer] : [], ...times }, "summary");
+        const turn = turnFrom(
+          { id: turnId, status, error, items: answer ? [answer] : [], itemTimes, ...times },
+          "summary",
+        );
         if (isReview)
           this.completeItem(event, { type: "exitedReviewMode", id: `${turnId}-exited`, review: answer?.text ?? "" });
         if (turn.error) send("error", { error: turn.error, willRetry: false });
@@ -185,15 +219,38 @@ export class Notifier {
     }
   }
 
+  /** Sends a message's text as its own deltas, and its proposed plan as those of an item beside it. */
+  private streamApart({ threadId, turnId }: TurnIds, messageId: string, delta: string, isLast: boolean): void {
+    const send = (method: string, params: object) => this.hub.notify(method, { threadId, turnId, ...params }, threadId);
+    const progress = this.turns.get(turnId);
+    const id = planIdOf(messageId);
+    for (const { isPlan, text } of progress?.splitters?.get(messageId)?.take(delta, isLast) ?? []) {
+      if (isPlan && !progress?.started.has(id)) {
+        progress?.started.add(id);
+        const startedAtMs = Date.now();
+        send("item/started", { item: { type: "plan", id, text: "", startedAtMs }, startedAtMs });
+      }
+      send(isPlan ? "item/plan/delta" : "item/agentMessage/delta", { itemId: isPlan ? id : messageId, delta: text });
+    }
+  }
+
+  /** Completes the plan that a message proposes, if there is one, and returns the message without it. */
+  private completePlan(event: TurnIds & ItemTimes, message: ItemOf<"agentMessage">): ItemOf<"agentMessage"> {
+    this.streamApart(event, message.id, "", true);
+    const { text, plan } = splitPlan(message.text);
+    const { startedAtMs, completedAtMs } = event;
+    if (plan)
+      this.completeItem(event, { type: "plan", id: planIdOf(message.id), text: plan, startedAtMs, completedAtMs });
+    return { ...message, text };
+  }
+
   /** Clients expect every item to start, even one that is whole at once. */
-  private completeItem(
-    { threadId, turnId }: { threadId: string; turnId: string },
-    item: v.InferOutput<typeof Item>,
-  ): void {
-    const params = { threadId, turnId, item };
-    const now = Date.now();
+  private completeItem({ threadId, turnId }: TurnIds, item: v.InferOutput<typeof Item>): void {
+    const { completedAtMs = Date.now(), startedAtMs = completedAtMs } = item;
+    const send = (method: string, times: ItemTimes, time: ItemTimes) =>
+      this.hub.notify(method, { threadId, turnId, item: { ...item, ...times }, ...time }, threadId);
     const isKnown = this.turns.get(turnId)?.started.delete(item.id) ?? true;
-    if (!isKnown) this.hub.notify("item/started", { ...params, startedAtMs: now }, threadId);
-    this.hub.notify("item/completed", { ...params, completedAtMs: now }, threadId);
+    if (!isKnown) send("item/started", { startedAtMs, completedAtMs: undefined }, { startedAtMs });
+    send("item/completed", { startedAtMs, completedAtMs }, { completedAtMs });
   }
 }

@@ -97,6 +97,7 @@ function approvalRequest(question: Question): ServerRequest<Answer> {
   const command = shellJoin(question.argv);
   const params = {
     ...common,
+    environmentId: "local",
     command,
     cwd: question.cwd,
     commandActions: [{ type: "unknown", command }],

@@ -8,7 +8,7 @@ import { APPROVALS_REVIEWERS, SANDBOX_MODES } from "../protocol/choices.ts";
 import { text } from "../protocol/fields.ts";
 import { type ConfigRequest, CollaborationMode as Mode } from "../protocol/settings.ts";
 import { ThreadInfo } from "../protocol/threads.ts";
-import { maybeText } from "./shapes.ts";
+import { localEnvironment, maybeText } from "./shapes.ts";
 
 const flag = v.optional(v.boolean());
 
@@ -153,7 +153,7 @@ export function settingsOf(host: Host, info: ThreadInfo) {
     },
     sandbox: policyOf(host, info),
     instructionSources: info.instructionFiles,
-    runtimeWorkspaceRoots: [...new Set([cwd, ...(info.config.addDirs ?? [])])],
+    runtimeWorkspaceRoots: localEnvironment(info).runtimeWorkspaceRoots,
   };
 }
 

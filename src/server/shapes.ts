@@ -11,6 +11,7 @@ import * as own from "../protocol/items.ts";
 import { fitsInMessage, TOO_LONG } from "../protocol/message-limit.ts";
 import { GitInfo, Section, type ThreadMetadata } from "../protocol/organizing.ts";
 import { type ThreadInfo, ThreadSummary } from "../protocol/threads.ts";
+import { commandActionsOf } from "./command-actions.ts";
 
 export const maybeText = v.nullish(text);
 export const absolutePath = v.pipe(text, v.check(isAbsolute, "Expected an absolute path"));
@@ -63,15 +64,22 @@ export const inputsFor = (input: own.UserInput[]): own.UserInput[] =>
   input.map((part) => (part.type === "text" ? { ...part, text_elements: [] } : part));
 
 /** An item has the agent's own shape, unless Codex spells it otherwise or only Codex has it. */
-export const Item = v.variant("type", [
+const ItemFields = v.variant("type", [
   ...own.ThreadItem.options.filter(
     ({ entries }) => !["userMessage", "agentMessage", "commandExecution"].includes(entries.type.literal),
   ),
   kind("agentMessage", { id: text, text, phase: maybeText, questions: v.nullish(v.array(own.OpenQuestion)) }),
+  kind("plan", { id: text, text }),
   kind("userMessage", { id: text, content: v.array(Input) }),
-  v.looseObject({ ...v.omit(own.CommandItem, ["argv", "source", "changes"]).entries, command: text }),
+  v.looseObject({
+    ...v.omit(own.CommandItem, ["argv", "source", "changes"]).entries,
+    processId: maybeText,
+    command: text,
+  }),
   v.object({ type: v.picklist(["enteredReviewMode", "exitedReviewMode"]), id: text, review: text }),
 ]);
+
+export const Item = v.intersect([ItemFields, own.ItemTimes]);
 
 /** Codex sends these fields even when they are null, and strict clients check that they are there. */
 const NULLABLE_FIELDS: Partial<Record<own.ThreadItem["type"], string[]>> = {
@@ -82,8 +90,13 @@ const NULLABLE_FIELDS: Partial<Record<own.ThreadItem["type"], string[]>> = {
   webSearch: ["action"],
 };
 
-export function itemFrom(item: own.ThreadItem): v.InferOutput<typeof Item> {
-  const spelled: v.InferOutput<typeof Item> & Record<string, unknown> = { ...respell(item) };
+export function itemFrom(item: own.ThreadItem, times: own.ItemTimes = {}): v.InferOutput<typeof Item> {
+  const { startedAtMs, completedAtMs } = times;
+  const spelled: v.InferOutput<typeof Item> & Record<string, unknown> = {
+    ...respell(item),
+    startedAtMs,
+    completedAtMs,
+  };
   for (const field of NULLABLE_FIELDS[item.type] ?? []) spelled[field] ??= null;
   return spelled;
 }
@@ -93,9 +106,8 @@ function respell(item: own.ThreadItem): v.InferOutput<typeof Item> {
     case "userMessage":
       return { ...item, content: inputsFor(item.content) };
     case "commandExecution": {
-      const { argv, source = "agent", changes: _changes, ...rest } = item;
-      const commandActions = [{ type: "unknown", command: argv.at(-1) }];
-      return { ...rest, source, command: shellJoin(argv), commandActions };
+      const { argv, source = item.processId ? "unifiedExecStartup" : "agent", changes: _changes, ...rest } = item;
+      return { ...rest, source, command: shellJoin(argv), commandActions: commandActionsOf(item) };
     }
     case "mcpToolCall": {
       const { changes: _changes, ...rest } = item;
@@ -123,6 +135,7 @@ export function errorFrom({ message, kind = "other", httpStatus }: own.TurnFailu
 
 export const Turn = v.object({
   ...v.pick(own.Turn, ["id", "status"]).entries,
+  rootTurnId: text,
   error: v.nullable(TurnError),
   items: v.array(Item),
   itemsView: ItemsView,
@@ -133,9 +146,11 @@ export const Turn = v.object({
 export function turnFrom(turn: own.Turn, itemsView: v.InferOutput<typeof ItemsView>): v.InferOutput<typeof Turn> {
   const { id, status, error, items: full } = turn;
   const ends = [full.find(({ type }) => type === "userMessage"), full.findLast(({ type }) => type === "agentMessage")];
-  const items = { full, summary: ends.filter((end) => end !== undefined), notLoaded: [] }[itemsView].map(itemFrom);
+  const shown = { full, summary: ends.filter((end) => end !== undefined), notLoaded: [] }[itemsView];
+  const items = shown.map((item) => itemFrom(item, turn.itemTimes?.[item.id]));
   const { startedAt = null, completedAt = null, durationMs = null } = turn;
-  return { id, status, error: error && errorFrom(error), items, itemsView, startedAt, completedAt, durationMs };
+  const times = { startedAt, completedAt, durationMs };
+  return { id, rootTurnId: id, status, error: error && errorFrom(error), items, itemsView, ...times };
 }
 
 export const startedTurn = (id: string): v.InferOutput<typeof Turn> =>
@@ -150,16 +165,25 @@ export const Status = v.union([
   }),
 ]);
 
+const Environment = v.object({ environmentId: text, cwd: text, runtimeWorkspaceRoots: v.array(text) });
+
+/** A thread runs on the server's machine, which Codex calls `local`. */
+export function localEnvironment({ cwd, config }: ThreadInfo): v.InferOutput<typeof Environment> {
+  return { environmentId: "local", cwd, runtimeWorkspaceRoots: [...new Set([cwd, ...(config.addDirs ?? [])])] };
+}
+
 export const Thread = v.object({
   ...v.pick(ThreadSummary, ["id", "preview", "modelProvider", "createdAt", "updatedAt", "cwd", "source"]).entries,
   sessionId: text,
   forkedFromId: maybeText,
   name: maybeText,
-
+  originator: maybeText,
+  threadSource: maybeText,
+  environments: v.nullable(v.array(Environment)),
+  canAcceptDirectInput: v.nullable(v.boolean()),
   ephemeral: v.boolean(),
   historyMode: v.literal("paginated"),
   model: maybeText,
-
   status: Status,
   path: maybeText,
   cliVersion: text,
@@ -196,12 +220,16 @@ export function threadFrom(
   return {
     ...{ id, name, preview, cwd, createdAt, updatedAt, path, modelProvider, source },
     sessionId: id,
-    forkedFromId: info?.forkedFromId ?? null,
+    forkedFromId: facts.forkedFromId ?? null,
+    originator: facts.originator ?? null,
+    threadSource: facts.threadSource ?? null,
+    environments: info ? [localEnvironment(info)] : null,
+    canAcceptDirectInput: info ? true : null,
     ephemeral: path === null,
     historyMode: "paginated",
     model: info?.model ?? null,
     status: hub.status(id),
-    cliVersion: VERSION,
+    cliVersion: facts.cliVersion ?? VERSION,
     recencyAt: updatedAt,
     reasoningEffort: info?.reasoningEffort ?? null,
     ...{ projectId, section, sectionEnteredAt, parentThreadId: null, agentNickname: null, agentRole: null },

@@ -21,6 +21,8 @@ export interface CommandRequest {
   hostGate?: HostGate;
   /** The item of the transcript that shows the command. */
   itemId?: string;
+  /** An id from `Shells.newSessionId`, if the session's id must be known before it starts. */
+  sessionId?: number;
 }
 
 export interface Shell {

@@ -27,6 +27,10 @@ export class Shells {
     this.runner = runnerFor(this.context);
   }
 
+  newSessionId(): number {
+    return this.nextId++;
+  }
+
   /** Changes the settings of the commands that start from now on. */
   reconfigure(config: Config, withheld: string[]): void {
     Object.assign(this.context, { config, withheld });
@@ -111,7 +115,7 @@ export class Shells {
     if (!isFolder(request.cwd)) throw new UserError(`Cannot run a command in ${request.cwd}: there is no such folder.`);
     const recorder = new OutputRecorder(onOutput, request.wholeOutputMb);
     const launched = await this.runner.runScript(request, (bytes) => recorder.add(bytes));
-    const session = new Session(this.nextId++, request, launched, recorder);
+    const session = new Session(request.sessionId ?? this.newSessionId(), request, launched, recorder);
     this.forgetFinished();
     this.sessions.set(session.id, session);
     return session;

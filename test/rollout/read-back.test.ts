@@ -95,7 +95,7 @@ async function run(ui, { input, steps, ending, compacts }) {
 }
 
 const withoutTimes = (turns) =>
-  turns.map(({ startedAt: _, completedAt: _end, durationMs: _duration, ...turn }) => turn);
+  turns.map(({ startedAt: _, completedAt: _end, durationMs: _duration, itemTimes: _items, ...turn }) => turn);
 
 test("turns of any shape are read back as they were reported, from plain and paginated rollouts", async () => {
   const config = "features.send_message_to_user_async = true\ntools.update_plan.enabled = true";
@@ -116,6 +116,10 @@ test("turns of any shape are read back as they were reported, from plain and pag
     const live = [...earlier, ...turnsFrom(ui.events)];
     const turns = await ui.request("thread/turns/list");
     expect(withoutTimes(turns)).toEqual(withoutTimes(live));
+    for (const { type, turnId, item, startedAtMs, completedAtMs } of ui.events) {
+      if (type !== "item/completed") continue;
+      expect(turns.find(({ id }) => id === turnId).itemTimes[item.id]).toEqual({ startedAtMs, completedAtMs });
+    }
     await ui.agent.close();
     const thread = { idOrName: ui.thread.id };
     const read = await new TestFrontEnd(box).agent.request("thread/read", { thread, includeTurns: true });

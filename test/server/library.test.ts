@@ -65,7 +65,7 @@ test("threads are found by what was said in them, and files by name", async () =
   expect(timeline[3].durationMs).toBeNumber();
   const { item } = timeline[1];
   expect((await ask("thread/items/read", { turnId: turns[1], itemIds: [item.id] })).data).toEqual([
-    { turnId: turns[1], item },
+    { turnId: turns[1], item, startedAtMs: item.startedAtMs, completedAtMs: item.completedAtMs },
   ]);
 
   box.write("src/widget.ts", "");

@@ -1,9 +1,11 @@
 // A loaded thread as a front end sees it.
+
 import { currentBranch, findRepository } from "../../host/git.ts";
 import { usableContext } from "../../model/catalog/catalog.ts";
 import { reasoningEffort, serviceTier } from "../../model/wires/request-parts.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
+import { originOf } from "../../rollout/meta.ts";
 import type { ThreadSettings } from "./settings.ts";
 
 export function describeThread(log: ThreadLog, settings: ThreadSettings, name: string | undefined): ThreadInfo {
@@ -20,6 +22,7 @@ export function describeThread(log: ThreadLog, settings: ThreadSettings, name: s
     id: log.meta.id,
     path: log.path,
     forkedFromId: log.meta.forked_from_id ?? null,
+    ...originOf(log.meta),
     name: name ?? null,
     cwd: config.cwd,
     config: settings.request,

@@ -95,8 +95,11 @@ export class McpLink {
     return Promise.all(extensions.mcpServers.map((server) => detailsOf(server, pool.find(server.name), options)));
   }
 
-  async status(): Promise<McpServerStatus[]> {
-    return (await this.loading)?.status() ?? [];
+  /** Waits first until the server named `awaited` has started or failed. */
+  async status(awaited?: string): Promise<McpServerStatus[]> {
+    const pool = await this.loading;
+    if (awaited) await pool?.find(awaited)?.started;
+    return pool?.status() ?? [];
   }
 
   /** Takes up changed settings, and tries again the servers that have failed. */

@@ -125,9 +125,11 @@ export class Actions {
   }
 
   private async runCommand(action: CommandAction, call: Call): Promise<ToolResult> {
-    const item = startedCommand(call.itemId, this.shells.argvOf(action.command), action.command.cwd);
+    const command = { ...action.command, sessionId: this.shells.newSessionId() };
+    const started = startedCommand(call.itemId, this.shells.argvOf(command), command.cwd);
+    const item: CommandItem = { ...started, processId: String(command.sessionId) };
     const complete = this.start(item);
-    const { session, writer } = await this.launch(action, item, call).catch((error: unknown) => {
+    const { session, writer } = await this.launch({ ...action, command }, item, call).catch((error: unknown) => {
       complete({ status: statusAfter(error), aggregatedOutput: messageOf(error) });
       throw error;
     });

@@ -20,6 +20,8 @@ export class Turn {
   lastReply: string | null = null;
   /** The error with which something outside the loop has failed the turn. */
   failure: unknown;
+  /** The time at which each open item started, by id. */
+  private readonly itemStarts = new Map<string, number>();
   private readonly ending = new AbortController();
   private readonly interruption = new AbortController();
   /** This fires when the turn is interrupted, fails or ends. */
@@ -35,10 +37,22 @@ export class Turn {
     this.threadId = log.meta.id;
   }
 
+  private withTimes(event: TurnEvent): TurnEvent {
+    if (event.type !== "item/started" && event.type !== "item/completed") return event;
+    const now = Date.now();
+    const startedAtMs = this.itemStarts.get(event.item.id) ?? now;
+    if (event.type === "item/started") {
+      this.itemStarts.set(event.item.id, startedAtMs);
+      return { ...event, startedAtMs };
+    }
+    this.itemStarts.delete(event.item.id);
+    return { ...event, startedAtMs, completedAtMs: now };
+  }
+
   /** This never throws, since processes report from callbacks. If the log cannot be written, the turn fails. */
   report(given: TurnEvent): void {
     const { log } = this;
-    const event = log.secrets.maskAll(given);
+    const event = log.secrets.maskAll(this.withTimes(given));
     if (event.type === "item/completed" && event.item.type === "agentMessage") this.lastReply = event.item.text;
     try {
       log.recordEvent(this.id, event);

@@ -11,7 +11,7 @@ import type { Skill } from "../../protocol/extensions.ts";
 import { orWarn } from "../entries.ts";
 import type { SkillRoot } from "../locations.ts";
 import type { Plugin } from "../plugins/installed.ts";
-import { allowsImplicitUse, readSkill } from "./file.ts";
+import { readSkill, readSkillOptions } from "./file.ts";
 import { isSwitchedOn, skillSettings, skillSwitches } from "./settings.ts";
 
 const MAX_DEPTH = 6;
@@ -83,11 +83,11 @@ export function findSkills(
       // A skill's folder is opened to commands, and its text is sent to the model.
       if (plugin && !isInside(path, realpathSync(plugin.root)))
         throw new UserError(`${file} leads outside its plugin.`);
-      const { name: own, description } = readSkill(file, defaults);
+      const { name: own, ...descriptions } = readSkill(file, defaults);
       const name = plugin ? `${plugin.name}:${own}` : own;
       const enabled = isSwitchedOn({ name, path }, switches);
       const pluginId = plugin?.pluginId ?? null;
-      skills.set(path, { name, description, path, scope, pluginId, enabled, isListed: allowsImplicitUse(file) });
+      skills.set(path, { name, ...descriptions, path, scope, pluginId, enabled, ...readSkillOptions(file) });
     });
   }
   return [...skills.values()];

@@ -6,6 +6,7 @@ import { positive, text, texts } from "../../protocol/fields.ts";
 import type { McpServerDetails } from "../../protocol/mcp.ts";
 import { REQUESTS } from "../../protocol/requests.ts";
 import type { ClientHub } from "../hub.ts";
+import { announceMcpStartup } from "../mcp-startup.ts";
 import { type Methods, method } from "../method.ts";
 import { maybeText, Nothing, Paging, pageOf, sliceOf } from "../shapes.ts";
 import { configOf, withThread } from "./lookup.ts";
@@ -32,8 +33,12 @@ function inThread<T>(
   return threadId ? use(threadId) : withThread(hub, {}, use);
 }
 
-function reloadServers({ agent, loaded }: ClientHub): Promise<unknown> {
-  return Promise.all(loaded.keys().map((threadId) => agent.request("config/mcpServer/reload", { threadId })));
+function reloadServers(hub: ClientHub): Promise<unknown> {
+  const reload = async (threadId: string) => {
+    await hub.agent.request("config/mcpServer/reload", { threadId });
+    announceMcpStartup(hub, threadId);
+  };
+  return Promise.all(hub.loaded.keys().map(reload));
 }
 
 /** The threads reconnect first, so that a client that hears of the sign-in finds the server's tools. */

@@ -7,6 +7,7 @@ import { OfThread, text } from "../../protocol/fields.ts";
 import type { Turn } from "../../protocol/items.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { ClientHub, LoadedThread } from "../hub.ts";
+import { announceMcpStartup } from "../mcp-startup.ts";
 import { forwarded, type Methods, method } from "../method.ts";
 import { applySettings, changeFrom, OpenedSettings, settingsOf, ThreadSettings, TurnSettings } from "../settings.ts";
 import { maybeText, Nothing, Thread, threadFrom } from "../shapes.ts";
@@ -33,6 +34,7 @@ async function opened(hub: ClientHub, { info }: LoadedThread, isNew: boolean, ex
   if (isNew) hub.notify("thread/started", { thread: { ...result.thread, turns: [] } });
   for (const message of info.warnings.concat(info.notice ?? []))
     hub.notify("warning", { threadId: info.id, message }, info.id);
+  announceMcpStartup(hub, info.id);
   return result;
 }
 

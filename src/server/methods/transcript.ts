@@ -40,9 +40,18 @@ function paginate<T>(oldestFirst: T[], idOf: (entry: T) => string, { cursor, lim
   };
 }
 
+const maybeTime = v.nullable(v.number());
+const ItemEntry = v.object({ turnId: text, item: Item, startedAtMs: maybeTime, completedAtMs: maybeTime });
+
+function entryFrom(turn: own.Turn, item: own.ThreadItem): v.InferOutput<typeof ItemEntry> {
+  const times = turn.itemTimes?.[item.id];
+  const { startedAtMs = null, completedAtMs = null } = times ?? {};
+  return { turnId: turn.id, item: itemFrom(item, times), startedAtMs, completedAtMs };
+}
+
 /** Codex sends `turnId`, where its schema asks for `turn_id`. */
 function timelineOf(turn: own.Turn): { type: string; turnId: string }[] {
-  const { id: turnId, items, itemsView: _, ...ending } = turnFrom(turn, "full");
+  const { id: turnId, items, itemsView: _, rootTurnId: _root, ...ending } = turnFrom(turn, "full");
   const ids = { turnId, turn_id: turnId };
   const started = { type: "turnStarted", ...ids, startedAt: ending.startedAt };
   const completed = turn.status === "inProgress" ? [] : [{ type: "turnCompleted", ...ids, ...ending }];
@@ -78,25 +87,24 @@ export const TRANSCRIPT_METHODS: Methods = {
 
   "thread/items/list": method({
     params: v.object({ ...OfThread, ...Paging, turnId: maybeText, sortDirection: v.nullish(Direction, "asc") }),
-    result: pageOf(v.object({ turnId: text, item: Item })),
+    result: pageOf(ItemEntry),
     async run(params, { hub }) {
       const { turns } = await readThread(hub, params.threadId, true);
       const entries = turns
         .filter(({ id }) => id === (params.turnId ?? id))
-        .flatMap(({ id: turnId, items }) => items.map((item) => ({ turnId, item: itemFrom(item) })));
-      return paginate(entries, ({ item }) => item.id, params);
+        .flatMap((turn) => turn.items.map((item) => ({ turn, item })));
+      const page = paginate(entries, ({ item }) => item.id, params);
+      return { ...page, data: page.data.map(({ turn, item }) => entryFrom(turn, item)) };
     },
   }),
 
   "thread/items/read": method({
     params: v.object({ ...OfThread, turnId: text, itemIds: v.array(text) }),
-    result: v.object({ data: v.array(v.object({ turnId: text, item: Item })) }),
+    result: v.object({ data: v.array(ItemEntry) }),
     async run({ threadId, turnId, itemIds }, { hub }) {
       const turn = (await readThread(hub, threadId, true)).turns.find(({ id }) => id === turnId);
       const wanted = new Set(itemIds);
-      return {
-        data: (turn?.items ?? []).filter(({ id }) => wanted.has(id)).map((item) => ({ turnId, item: itemFrom(item) })),
-      };
+      return { data: turn?.items.filter(({ id }) => wanted.has(id)).map((item) => entryFrom(turn, item)) ?? [] };
     },
   }),
 

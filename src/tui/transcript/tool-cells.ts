@@ -1,10 +1,12 @@
 // How commands, patches and MCP calls are drawn: a few rows at first, and everything in detail.
+
+import { type Exploration, explorationsOf } from "../../host/explorations.ts";
 import type { CommandItem, FileChange, FileChangeItem, ItemStatus, McpToolCallItem } from "../../protocol/items.ts";
 import { clean, duration, indent, oneLine, plural, truncate, wrap, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import { counts, type DiffLine, linesOf, nameOf, renderLines } from "./diff.ts";
 import type { Cell, EntryOf, RenderOptions } from "./entries.ts";
-import { type Exploration, explorationsOf, paintScript, scriptOf } from "./scripts.ts";
+import { paintScript, scriptOf } from "./scripts.ts";
 
 const OUTPUT_LINES = 4;
 const OWN_OUTPUT_LINES = 50;

@@ -1,11 +1,13 @@
 // A thread's cells, and their rows. Only the cells near what is in sight are laid out, and a change lays out one again,
 // so a frame costs little however long the thread.
+
+import { explorationsOf } from "../../host/explorations.ts";
 import type { TurnEvent } from "../../protocol/events.ts";
 import type { CommandItem, ThreadItem, Turn } from "../../protocol/items.ts";
 import { style } from "../theme.ts";
 import { drawCell } from "./cells.ts";
 import type { Cell, RenderOptions, TranscriptEntry } from "./entries.ts";
-import { explorationsOf, scriptOf } from "./scripts.ts";
+import { scriptOf } from "./scripts.ts";
 
 /** How much of a running command's output is kept, in characters. The finished item brings its own head and tail. */
 const LIVE_OUTPUT = 32_768;

@@ -1,10 +1,11 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { setAppearance, style } from "../../../src/tui/theme.ts";
+import { explorationsOf } from "../../../src/host/explorations.ts";
 import { renderUnifiedDiff } from "../../../src/tui/transcript/diff.ts";
 import { renderMarkdown } from "../../../src/tui/transcript/markdown.ts";
 import { MarkdownStream } from "../../../src/tui/transcript/markdown-stream.ts";
-import { explorationsOf, paintScript } from "../../../src/tui/transcript/scripts.ts";
+import { paintScript } from "../../../src/tui/transcript/scripts.ts";
 import { holds } from "../../support/property.ts";
 
 const page = { width: 40, cwd: "/project", rendering: { math: true, mermaid: true, tables: true, lists: true } };
