@@ -68,6 +68,7 @@ export class ScriptedModel {
   /** Requests for a thread's title are kept apart, and use up no reply. Without a `title`, they get none. */
   titleRequests = [];
   title = undefined;
+  isTitleSchema = (schema) => schema?.properties?.title?.maxLength;
   /** What other paths answer: a JSON value, a Response, or a function from the request's body to either. */
   routes = {};
   otherRequests = [];
@@ -107,7 +108,7 @@ export class ScriptedModel {
     const { pathname: path } = new URL(request.url);
     const seen = { url: request.url, path, headers: request.headers.toJSON(), raw, body };
     if (!/\/(responses|chat\/completions)$/.test(path)) return this.route(seen);
-    if (body.text?.format?.schema?.properties?.title?.maxLength) {
+    if (this.isTitleSchema(body.text?.format?.schema)) {
       this.titleRequests.push(body);
       return respond({ items: [say(JSON.stringify({ title: this.title }))] });
     }

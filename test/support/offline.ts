@@ -18,8 +18,11 @@ export function startOffline(args, { confinement = [], ...options }) {
   return Bun.spawn(command, { env: { ...process.env, CODEX_TEST_OFFLINE: "1" }, stdout: "inherit", ...options });
 }
 
-/** `hosts` replaces /etc/hosts there, and each address in `routes` leads to the loopback. Those tests run as root. */
-export function offline(file, defineTests, { hosts, routes = [] } = {}) {
+/**
+ * `hosts` replaces /etc/hosts there, and each address in `routes` leads to the loopback. Those tests run as root.
+ * `usesSandbox` gives the tests no processes of their own. With `isListed`, they are named even when all of them pass.
+ */
+export function offline(file, defineTests, { hosts, routes = [], usesSandbox = false, isListed = false } = {}) {
   if (IS_OFFLINE) {
     for (const range of routes) execFileSync("ip", ["route", "add", "local", range, "dev", "lo"]);
     return defineTests();
@@ -28,9 +31,8 @@ export function offline(file, defineTests, { hosts, routes = [] } = {}) {
     "its tests pass in a network of their own",
     async () => {
       const asRoot = ["--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL"];
-      const confinement = hosts
-        ? [...asRoot, "--ro-bind", new Box().write("hosts", hosts), "/etc/hosts"]
-        : OWN_PROCESSES;
+      const processes = usesSandbox ? [] : OWN_PROCESSES;
+      const confinement = hosts ? [...asRoot, "--ro-bind", new Box().write("hosts", hosts), "/etc/hosts"] : processes;
       const child = startOffline(["test", "--timeout=60000", file], {
         confinement,
         stderr: "pipe",
@@ -38,6 +40,7 @@ export function offline(file, defineTests, { hosts, routes = [] } = {}) {
       });
       const [report, status] = await Promise.all([child.stderr.text(), child.exited]);
       expect(status, report).toBe(0);
+      if (isListed) console.error(report.replace(/^/gm, "  "));
     },
     TIME_LIMIT_MS,
   );

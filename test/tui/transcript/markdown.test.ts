@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { setAppearance, style } from "../../../src/tui/theme.ts";
 import { explorationsOf } from "../../../src/host/explorations.ts";
+import { setAppearance, style } from "../../../src/tui/theme.ts";
 import { renderUnifiedDiff } from "../../../src/tui/transcript/diff.ts";
 import { renderMarkdown } from "../../../src/tui/transcript/markdown.ts";
 import { MarkdownStream } from "../../../src/tui/transcript/markdown-stream.ts";
