@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
 import { waitAskedBy } from "../host/http.ts";
 import { maybe } from "../host/lenient.ts";
+import type { TokenUsage } from "../protocol/items.ts";
 
 export type FailureKind =
   | "fatal"
@@ -29,6 +30,8 @@ export class ModelFailure extends UserError {
   isOutOfQuota = false;
   /** When the quota returns, in seconds since 1970. */
   resetsAt?: number;
+  /** What a reply that was cut short is billed for. */
+  usage?: TokenUsage;
 
   constructor(
     readonly kind: FailureKind,

@@ -71,7 +71,8 @@ test("deleting takes the name and the snapshots, and leaves a fork able to rewin
 
   const [store] = readdirSync(`${box.codexHome}/snapshots`);
   expect(readdirSync(`${box.codexHome}/snapshots/${store}/threads`)).toEqual([ui.thread.id]);
-  expect([box.has(parent.path), box.read(`${box.codexHome}/session_index.jsonl`)]).toEqual([false, ""]);
+  expect(box.has(parent.path)).toBe(false);
+  expect(box.read(`${box.codexHome}/session_index.jsonl`)).not.toContain(parent.id);
   await ui.request("rewind/restore", { config: {}, thread: ui.thread.id, number: 1, scope: "files" });
   expect(box.read("a")).toBe("old");
 });

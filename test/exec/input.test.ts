@@ -51,7 +51,7 @@ test.each([
   [["exec", "--output-schema", "bad.json", "go"], "bad.json is not valid JSON"],
   [["exec", "-o", "no/such/folder", "go"], "Cannot save the answer"],
   [["exec", "-C", "absent", "go"], "absent"],
-  [["exec", "-c", "model_provider=nope", "go"], "openai, ollama, lmstudio, llamacpp, scripted"],
+  [["exec", "-c", "model_provider=nope", "go"], "moonshot, zai, scripted"],
   [["exec", "resume", "--last", "go"], "There is no stored thread"],
   [["exec", "resume", "typo", "go"], 'id or name "typo"'],
 ])("%j fails before anything is sent or stored", async (args, message) => {

@@ -36,6 +36,12 @@ test("exec counts its own run, and the chat the whole thread, each request at it
   await screen.see(/400K in \(25% cached\), 30K out\n +Cost +about \$0\.4[45]/);
 });
 
+test("a reply that is cut at the output limit is counted too", async () => {
+  const response = { ...billed([]).completed, incomplete_details: { reason: "max_output_tokens" } };
+  const run = await newBox().turn([{ end: { type: "response.incomplete", response } }, billed(done)]);
+  expect(summaryOf(run)).toStartWith("tokens used: 220000\n");
+});
+
 test("a long prompt is billed at its higher rate, and a compaction is counted", async () => {
   const box = newBox();
   const sealed = { type: "compaction", encrypted_content: "sealed" };

@@ -95,12 +95,17 @@ export class TurnModel {
     });
   }
 
-  recordUsage(counted: TokenUsage): void {
+  /** A reply that is not kept adds to the totals, but not to the size of the context. */
+  recordUsage(counted: TokenUsage, isKept = true): void {
     const { model, config, prices } = this.settings;
     // The list prices are those of the standard tier.
     const last = withCost(counted, serviceTier(model, config) ? undefined : priceOf(prices, model.slug));
     const total = addUsage(this.log.conversation.usage?.total ?? NO_USAGE, last);
-    const usage = { total, last, modelContextWindow: usableContext(this.settings.model) };
+    const usage = {
+      total,
+      last: isKept ? last : { ...last, totalTokens: last.inputTokens },
+      modelContextWindow: usableContext(this.settings.model),
+    };
     this.log.append(usageRecord(usage));
     this.turn.report({ type: "usage/updated", usage });
   }

@@ -90,6 +90,7 @@ export async function step(
       }
     }
   } catch (error) {
+    if (error instanceof ModelFailure && error.usage) model.recordUsage(error.usage, false);
     if (error instanceof ModelFailure && error.kind === "outputLimit") {
       inbox.notices.push(newMessage("developer", [textPart(outputLimitNote.trim())]));
     }

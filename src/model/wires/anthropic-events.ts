@@ -151,7 +151,7 @@ export async function* readMessages(stream: AsyncIterable<string>, model: ModelI
   checkReplyFits(usage, model);
   const isPaused = ending.stop_reason === "pause_turn";
   if (!isPaused && !isNormalFinish(ending.stop_reason)) {
-    throw incompleteReply(ending.stop_reason, ending.stop_details?.explanation);
+    throw incompleteReply(ending.stop_reason, usage, ending.stop_details?.explanation);
   }
   yield* blocks.finish();
   yield { type: "completed", usage, endTurn: !isPaused };

@@ -198,7 +198,7 @@ export async function* readChat(stream: AsyncIterable<string>, model: ModelInfo)
   }
   if (!finishReason) return;
   checkReplyFits(usage, model);
-  if (!isNormalFinish(finishReason)) throw incompleteReply(finishReason);
+  if (!isNormalFinish(finishReason)) throw incompleteReply(finishReason, usage);
   // The details of the reasoning are kept on the first call, or else on the message.
   yield* streamed.end(attached(extraContent, calls.length > 0 ? [] : details));
   for (const { index: _, extra_content, ...call } of calls) {

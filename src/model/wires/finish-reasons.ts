@@ -1,4 +1,5 @@
 // Classifies finish reasons. An unknown reason is a failure, so that it never passes for success.
+import type { TokenUsage } from "../../protocol/items.ts";
 import { type FailureKind, ModelFailure } from "../failures.ts";
 
 /** The normal reasons of OpenAI, and of Anthropic, Gemini, Cohere, Together and Hugging Face behind gateways. */
@@ -31,10 +32,12 @@ function kindOf(finishReason: string): FailureKind {
   return FILTERED.includes(finishReason) ? "fatal" : "stream";
 }
 
-export function incompleteReply(finishReason: string, explanation?: string): ModelFailure {
+export function incompleteReply(
+  finishReason: string,
+  usage: TokenUsage | undefined,
+  explanation?: string,
+): ModelFailure {
   const reason = explanation ? `${finishReason}: ${explanation}` : finishReason;
-  return new ModelFailure(
-    kindOf(finishReason.toLowerCase()),
-    `The reply was cut short (${reason.slice(0, MAX_REASON_LENGTH)})`,
-  );
+  const message = `The reply was cut short (${reason.slice(0, MAX_REASON_LENGTH)})`;
+  return Object.assign(new ModelFailure(kindOf(finishReason.toLowerCase()), message), { usage });
 }

@@ -64,6 +64,7 @@ function toUsage(usage: v.InferOutput<typeof Usage>): TokenUsage {
 
 function readEvent(event: v.InferOutput<typeof Event>): ModelEvent | undefined {
   const { type, delta, response, item: raw, summary_index } = event;
+  const usage = response?.usage && toUsage(response.usage);
   switch (type) {
     case "response.output_item.added": {
       const item = readItem(raw);
@@ -86,15 +87,15 @@ function readEvent(event: v.InferOutput<typeof Event>): ModelEvent | undefined {
     case "response.completed":
       // Gateways end every stream with this event, and tell inside it how the reply really ended.
       if (v.is(ReportedError, response?.error)) throw streamFailure(response.error);
-      if (response?.incomplete_details?.reason) throw incompleteReply(response.incomplete_details.reason);
-      if (response?.status && !isNormalFinish(response.status)) throw incompleteReply(response.status);
+      if (response?.incomplete_details?.reason) throw incompleteReply(response.incomplete_details.reason, usage);
+      if (response?.status && !isNormalFinish(response.status)) throw incompleteReply(response.status, usage);
       return {
         type: "completed",
-        usage: response?.usage && toUsage(response.usage),
+        usage,
         endTurn: response?.end_turn ?? true,
       };
     case "response.incomplete":
-      throw incompleteReply(response?.incomplete_details?.reason ?? "no reason given");
+      throw incompleteReply(response?.incomplete_details?.reason ?? "no reason given", usage);
     case "response.failed":
       throw streamFailure(response?.error);
     case "error":
@@ -122,7 +123,7 @@ export async function* readResponses(stream: AsyncIterable<string>, model: Model
       const status = v.is(ItemWithStatus, parsed.output) ? parsed.output.item.status : undefined;
       if (event.type === "itemDone" && event.item.type !== "web_search_call" && isCut(status)) cutStatus = status;
       if (event.type === "completed") checkReplyFits(event.usage, model);
-      if (event.type === "completed" && cutStatus) throw incompleteReply(cutStatus);
+      if (event.type === "completed" && cutStatus) throw incompleteReply(cutStatus, event.usage);
       yield* waiting.splice(0);
       // The stream is read on, because only its ending tells whether the context is full.
       if (cutStatus) continue;
