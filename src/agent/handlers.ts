@@ -121,6 +121,11 @@ export function createHandlers(
     "thread/info": (params) => thread(params).info(),
     "thread/turns/list": (params) => thread(params).transcript(),
     "thread/settings/update": (params) => thread(params).update(params.config, params.mode),
+    "thread/addDir": async (params) =>
+      (await import("./requests/add-dir.ts")).addDir(host, thread(params), params.path),
+    "thread/context/read": async (params) => (await import("./requests/context-usage.ts")).contextUsage(thread(params)),
+    "thread/statusCommand/run": async (params) =>
+      (await import("./requests/status-command.ts")).runStatusCommand(host, thread(params), closing),
     "thread/unsubscribe": ({ threadId }) => threads.close(threadId),
     "thread/compact/start": async (params) => ({ turnId: await thread(params).compact() }),
     "thread/recap": async (params) => (await import("./thread/recap.ts")).recap(thread(params), closing),

@@ -12,6 +12,8 @@ export interface Instructions {
   /** The whole user message. */
   text: string | undefined;
   files: string[];
+  /** What `text` holds of each file, by its path. */
+  textOfFile: Map<string, string>;
   warnings: string[];
 }
 
@@ -46,13 +48,13 @@ function withTruncationNote({ text, isCut }: FileStart, path: string): string {
 
 /** `readInProject` is given the real path of each of the project's files. */
 export function loadInstructions(host: Host, config: Config, readInProject: ReadStart = readStart): Instructions {
-  const files: string[] = [];
+  const textOfFile = new Map<string, string>();
   const warnings: string[] = [];
   const present = (folder: string, names: string[]) => names.map((name) => join(folder, name)).filter(existsSync);
   function read(path: string, readBytes: ReadStart, maxBytes: number): FileStart | undefined {
     try {
       const head = readFileStart(path, maxBytes, readBytes);
-      if (head.text) files.push(path);
+      if (head.text) textOfFile.set(path, head.text);
       // Prose survives a stray byte, where a setting would not.
       if (head.text.includes("\ufffd")) warnings.push(`${path} is not UTF-8 text in places, which read as \ufffd.`);
       return head;
@@ -77,7 +79,7 @@ export function loadInstructions(host: Host, config: Config, readInProject: Read
   let room = limit;
   for (const folder of folders) {
     const [path] = present(folder, [...NAMES, ...fallbacks.filter(Boolean)]);
-    const head = path && !files.includes(path) && read(path, readFollowing, room);
+    const head = path && !textOfFile.has(path) && read(path, readFollowing, room);
     if (!head) continue;
     if (head.isCut) {
       const loss = room ? `cut after ${room} bytes` : "left out";
@@ -89,5 +91,5 @@ export function loadInstructions(host: Host, config: Config, readInProject: Read
 
   const body = [global, project.join("\n\n")].filter(Boolean).join("\n\n--- project-doc ---\n\n");
   const text = body && `# AGENTS.md instructions for ${config.cwd}\n\n<INSTRUCTIONS>\n${body}\n</INSTRUCTIONS>`;
-  return { text: text || undefined, files, warnings };
+  return { text: text || undefined, files: [...textOfFile.keys()], textOfFile, warnings };
 }

@@ -25,6 +25,7 @@ const NOT_FOR_PROJECTS = [
   "mcp_oauth_credentials_store",
   "marketplaces",
   "notify",
+  "tui.status_line_command",
   "profile",
   "profiles",
   "projects",

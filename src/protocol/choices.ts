@@ -43,6 +43,7 @@ export const TUI_SETTINGS = {
   copy_on_select: choice("auto", "always", "never"),
   theme: v.optional(v.string()),
   status_line: v.optional(words),
+  status_line_command: v.optional(v.string()),
   status_line_use_colors: flag(true),
   terminal_title: v.optional(words),
   notifications: v.optional(v.union([v.boolean(), words]), true),

@@ -13,6 +13,7 @@ import { OutputChunk, ProgramRequest, TerminalSize } from "./programs.ts";
 import { Consent, RestoreChoice, RewindPlace, RewindPoint, RewindPreview, RewindResult } from "./rewind.ts";
 import { CollaborationMode, ConfigEdit, ConfigRequest, ConfigView } from "./settings.ts";
 import {
+  ContextUsage,
   Goal,
   GoalChange,
   Occurrence,
@@ -66,6 +67,11 @@ export const REQUESTS = {
   ),
   /** This interrupts the thread's turn, ends its commands and unloads it. */
   "thread/unsubscribe": request(OfThread, nothing),
+  /** This does what `--add-dir` does, from the next turn on. A relative path starts at the thread's folder. */
+  "thread/addDir": request({ ...OfThread, path: text }, v.object({ info: ThreadInfo, folder: text, isWritable: flag })),
+  "thread/context/read": request(OfThread, ContextUsage),
+  /** The result is the first line that `tui.status_line_command` prints. */
+  "thread/statusCommand/run": request(OfThread, text),
   /** Compaction runs as a turn of its own. */
   "thread/compact/start": request(OfThread, Begun),
   /** The model sums the thread up, in a request of its own that adds nothing to the thread. */

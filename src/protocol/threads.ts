@@ -1,6 +1,6 @@
 // Threads, loaded and stored, as a front end sees them.
 import * as v from "valibot";
-import { flag, number, OfThread, positive, text, texts } from "./fields.ts";
+import { flag, integer, number, OfThread, positive, text, texts } from "./fields.ts";
 import { ThreadUsage, UserInput } from "./items.ts";
 import { ApprovalPolicy, CollaborationMode, ConfigRequest } from "./settings.ts";
 
@@ -136,4 +136,36 @@ export const GoalChange = v.object({
   objective: v.nullish(text),
   status: v.nullish(Goal.entries.status),
   tokenBudget: v.nullish(number),
+});
+
+export type ContextPart = v.InferOutput<typeof ContextPart>;
+const ContextPart = v.object({
+  kind: v.picklist([
+    "instructions",
+    "instructionFile",
+    "earlierInstructionFiles",
+    "skills",
+    "memories",
+    "tools",
+    "mcpServer",
+    "summary",
+    "userMessages",
+    "replies",
+    "reasoning",
+    "toolCalls",
+    "toolOutputs",
+  ]),
+  /** The path of an instruction file, or the name of an MCP server. */
+  name: v.optional(text),
+  tokens: integer,
+});
+
+/** What fills a thread's context window. */
+export type ContextUsage = v.InferOutput<typeof ContextUsage>;
+export const ContextUsage = v.object({
+  contextWindow: integer,
+  usedTokens: integer,
+  /** Whether `usedTokens` rests on the provider's count. The parts are always estimates. */
+  isMeasured: flag,
+  parts: v.array(ContextPart),
 });

@@ -64,6 +64,8 @@ export interface HookView {
 }
 
 export interface Tool extends ToolSpec {
+  /** The MCP server that it belongs to. */
+  server?: string;
   /** A model that can search for tools is not told of it up front. */
   deferred?: boolean;
   /** The TypeScript type of `ToolResult.value`, for Code Mode's declarations. */

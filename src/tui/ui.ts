@@ -90,7 +90,7 @@ export interface Ui extends Screen {
   /** How many turns each thread had at its last recap. */
   readonly recappedTurns: Map<string, number>;
   /** The status line as these items would draw it. */
-  statusLine(items: string[]): string;
+  statusLine(items: string[], width?: number): string;
   /** Adds plain text to the transcript. */
   notice(text: string, kind?: "info" | "warning" | "error"): void;
   /** Shows each warning that this run has not shown yet. */

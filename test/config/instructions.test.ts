@@ -10,7 +10,7 @@ const trust = (box, level) => [`projects."${box.workspace}".trust_level=${level}
 
 test("files stack from the user's own down to the working folder", () => {
   const box = new Box();
-  expect(load(box)).toEqual({ text: undefined, files: [], warnings: [] });
+  expect(load(box)).toMatchObject({ text: undefined, files: [], warnings: [] });
   box.write(join(box.codexHome, "AGENTS.override.md"), " \n");
   box.write("a/AGENTS.md", "hidden");
   box.write("../AGENTS.md", "above");
@@ -21,7 +21,7 @@ test("files stack from the user's own down to the working folder", () => {
     box.write("a/b/TEAM.md", "fallback"),
   ];
   const body = "global\n\n--- project-doc ---\n\none\ntwo\n\noverride\n\nfallback";
-  expect(load(box, ['project_doc_fallback_filenames=["TEAM.md"]'], "a/b")).toEqual({
+  expect(load(box, ['project_doc_fallback_filenames=["TEAM.md"]'], "a/b")).toMatchObject({
     text: `# AGENTS.md instructions for ${box.path("a/b")}\n\n<INSTRUCTIONS>\n${body}\n</INSTRUCTIONS>`,
     files,
     warnings: [],
@@ -58,7 +58,11 @@ test.each([
 test("a FIFO is left out, not waited for", async () => {
   const box = new Box();
   await Bun.$`mkfifo ${box.path("AGENTS.md")}`;
-  expect(load(box)).toEqual({ text: undefined, files: [], warnings: [expect.stringContaining("not a regular file")] });
+  expect(load(box)).toMatchObject({
+    text: undefined,
+    files: [],
+    warnings: [expect.stringContaining("not a regular file")],
+  });
 });
 
 test("a folder without AGENTS.md has its CLAUDE.md read, unless other names are set", () => {

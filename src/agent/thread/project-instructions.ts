@@ -23,14 +23,14 @@ export class ProjectInstructions {
     });
   }
 
-  /** The files as they are now, as one text. */
-  read(sandbox: SandboxPolicy): string | undefined {
+  /** The files as they are now. */
+  load(sandbox: SandboxPolicy): Instructions {
     using folders = new HeldFolders();
     return loadInstructions(this.host, this.config, (realPath, maxBytes) => {
       if (!this.readAtStart.has(realPath) && accessTo(sandbox, realPath) === "deny") {
         throw new UserError(`The sandbox forbids reading ${realPath}.`);
       }
       return readStart(folders.reach(realPath), maxBytes, { followsLink: false });
-    }).text;
+    });
   }
 }

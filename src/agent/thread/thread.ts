@@ -14,6 +14,7 @@ import type { BackgroundCommand } from "../../protocol/workspace.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import { storeName, tidyName } from "../../rollout/names.ts";
 import { transcriptOf } from "../../rollout/transcript.ts";
+import type { Toolset } from "../../tools/toolset.ts";
 import type { ReadOnlyGit } from "../../workspace/git.ts";
 import type { GoalStore } from "../goals/store.ts";
 import { TurnLoop } from "../turn/loop.ts";
@@ -233,6 +234,12 @@ export class Thread {
 
   get mcp(): ThreadServices["mcp"] {
     return this.services.mcp;
+  }
+
+  /** The tools that the next turn would have. The turn that is made to choose them never starts. */
+  toolset(): Toolset {
+    const owner = { teamOf: this.owner.teamOf, onModelLoaded() {} };
+    return new TurnLoop(new Turn(this.log, () => {}), this.current, this.services, owner).assemble().tools.toolset;
   }
 
   async reloadMcpServers(): Promise<void> {

@@ -25,7 +25,7 @@ const LONG_ITEM_TOKENS = 1000;
 const SHORT_ITEM_TOKENS = 250;
 const SHORTENED_OUTPUT_TOKENS = 125;
 
-function itemTokens(item: HistoryItem): number {
+export function itemTokens(item: HistoryItem): number {
   let images = 0;
   const textOnly = mapParts(item, (part) => (part.type === "input_image" && ++images ? textPart("") : part));
   return estimateTokens(JSON.stringify(textOnly)) + images * IMAGE_TOKENS;

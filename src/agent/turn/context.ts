@@ -83,10 +83,10 @@ function describeEnvironment({ config, shell }: ThreadSettings): string | undefi
     .join("\n");
 }
 
-const AGENTS_MD: Block = {
+export const AGENTS_MD: Block = {
   role: "user",
   opening: "# AGENTS.md instructions",
-  text: ({ projectInstructions, guard }) => projectInstructions.read(guard.sandbox),
+  text: ({ projectInstructions, guard }) => projectInstructions.load(guard.sandbox).text,
 };
 
 const BLOCKS: Block[] = [

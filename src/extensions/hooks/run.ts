@@ -33,7 +33,10 @@ const McpResult = v.object({
 /** PowerShell would turn a program's status 2 into 1. */
 const KEEP_STATUS = "\nif (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE } else { exit 1 } }";
 
-function invocation({ path, flavour }: Shell, { command, env }: Hook): Pick<ProgramRequest, "argv" | "env"> {
+export function shellInvocation(
+  { path, flavour }: Shell,
+  { command, env }: Pick<Hook, "command" | "env">,
+): Pick<ProgramRequest, "argv" | "env"> {
   // Git Bash would split its command line in a way of its own.
   if (flavour === "git-bash") return { argv: [path, "-c", 'eval "$CODEX_HOOK"'], env: { ...env, CODEX_HOOK: command } };
   if (flavour === "posix") return { argv: [path, "-c", command], env };
@@ -66,7 +69,7 @@ async function perform(hook: Hook, input: object, context: HookContext): Promise
   }
   if (env.PLUGIN_DATA) makePrivateFolder(env.PLUGIN_DATA);
   const job = { cwd: config.cwd, withheld, input: JSON.stringify(input), timeoutSec, signal, onLaunched };
-  return programs.run({ ...job, ...invocation(defaultShellOf(host, config), hook) });
+  return programs.run({ ...job, ...shellInvocation(defaultShellOf(host, config), hook) });
 }
 
 /** Saves a long text where the model's commands can read it, and returns its head and tail. */

@@ -38,6 +38,7 @@ export function serverInstructions(connection: McpConnection): string | undefine
 function toolOf(connection: McpConnection, listed: ListedTool, namespace: string, name: string): Tool {
   const omitted = connection.server.omit_tools_from;
   return {
+    server: connection.server.name,
     namespace,
     namespaceInstructions: serverInstructions(connection),
     name,

@@ -19,7 +19,7 @@ interface BottomPane {
   panels: Panels;
   warnings: Warnings;
   snapshot: Progress | undefined;
-  statusLine: string;
+  statusLine(width: number): string;
   sendsIdeContext: boolean;
 }
 
@@ -52,13 +52,16 @@ function footer(pane: BottomPane, width: number): string[] {
     composer.footer.mode,
     sessions.showsSide && style.mode("Side conversation"),
     sessions.current.thread.mode === "plan" && style.mode("Plan mode"),
-  ];
+  ]
+    .filter(Boolean)
+    .join("  ");
+  const status = statusLine(width - 4 - (modes ? widthOf(modes) + 2 : 0));
   const unseen = style.warning(`⚠ ${plural(warnings.unseen, "warning")}`) + style.dim(" · f2 to view · ");
   const left = hint(pane);
   const right = (warnings.unseen > 0 ? unseen : "") + style.dim(`codEx ${VERSION}`);
   const hasRoom = widthOf(left) + widthOf(right) + 6 <= width;
   return [
-    justify(`  ${statusLine}`, modes.filter(Boolean).join("  "), width - 2),
+    justify(`  ${status}`, modes, width - 2),
     ...(viewport.mode?.render(width) ?? [justify(`  ${left}`, hasRoom ? right : "", width - 2)]),
   ];
 }

@@ -12,6 +12,7 @@ import type { RequestTarget } from "../panels/agent-requests.ts";
 import { Panels } from "../panels/panels.ts";
 import type { InlineFrame } from "../screen/inline.ts";
 import type { MainView, TerminalScreen } from "../screen/screen.ts";
+import { StatusCommand } from "../status/command.ts";
 import { describeGoal } from "../status/goal.ts";
 import { DEFAULT_STATUS_LINE, DEFAULT_TITLE, type Status, title } from "../status/items.ts";
 import { type RenderOptions, renderOptionsFor } from "../transcript/entries.ts";
@@ -36,6 +37,7 @@ export class Chat implements MainView {
   private readonly panels: Panels;
   private readonly ui: Ui;
   private readonly dispatcher: Dispatcher;
+  private readonly statusCommand: StatusCommand;
   private readonly scrollback = new Scrollback();
   private readonly warnings: Warnings = { all: [], unseen: 0 };
   private snapshot: Progress | undefined;
@@ -73,6 +75,7 @@ export class Chat implements MainView {
       status: () => this.status,
       submitText: (text) => this.dispatcher.submitText(text),
     });
+    this.statusCommand = new StatusCommand(this.ui);
     this.dispatcher = new Dispatcher(screen, sessions, panels, composer, this.ui);
   }
 
@@ -84,7 +87,17 @@ export class Chat implements MainView {
     const { thread, plan, turn, branchLines } = this.session;
     const { raw_output_mode: raw, animations } = this.screen.settings;
     const state = this.panels.current ? "Waiting" : turn ? "Working" : "Ready";
-    return { thread, plan, branchLines, state, raw, spinner: spinner(animations), rateLimits: this.rateLimits };
+    const commandOutput = this.statusCommand.textFor(thread.id);
+    return {
+      commandOutput,
+      thread,
+      plan,
+      branchLines,
+      state,
+      raw,
+      spinner: spinner(animations),
+      rateLimits: this.rateLimits,
+    };
   }
 
   fullScreen(): Component | undefined {
@@ -147,16 +160,18 @@ export class Chat implements MainView {
     return renderOptionsFor(this.screen, this.session.thread, width, showsDetail || mode?.needsDetail);
   }
 
-  /** This runs once a frame, so it also updates the title, the branch's line counts and the animation. */
+  /** This runs once a frame, so it also updates the title, the status items that are fetched, and the animation. */
   private bottomPane(width: number): string[] {
     const { screen, sessions, composer, viewport, panels, snapshot, warnings } = this;
     const { status_line = DEFAULT_STATUS_LINE, terminal_title = DEFAULT_TITLE, animations } = screen.settings;
     screen.display.terminal.setTitle(title(terminal_title, this.status));
-    if ([...status_line, ...terminal_title].includes("branch-changes")) void this.session.countBranchLines();
+    const items = [...status_line, ...terminal_title];
+    if (items.includes("branch-changes")) void this.session.countBranchLines();
+    if (screen.settings.status_line_command && items.includes("command")) this.statusCommand.refresh(this.status);
     clearTimeout(this.ticker);
     const isWorking = this.session.turn && !panels.current;
     if (isWorking) this.ticker = setTimeout(() => screen.redraw(), animations ? FRAME_MS : 1000);
-    const statusLine = this.ui.statusLine(status_line);
+    const statusLine = (room: number) => this.ui.statusLine(status_line, room);
     const pane = { screen, sessions, composer, viewport, panels, snapshot, warnings, statusLine };
     return renderBottomPane({ ...pane, sendsIdeContext: this.ui.ide.isOn }, width);
   }

@@ -1,7 +1,8 @@
 // The chat's implementation of the `Ui` that slash commands are given.
 import type { Composer } from "../composer/composer.ts";
 import type { TerminalScreen } from "../screen/screen.ts";
-import { type Status, statusLine } from "../status/items.ts";
+import type { Status } from "../status/items.ts";
+import { statusLine } from "../status/line.ts";
 import { truncate } from "../text.ts";
 import type { Scrollback } from "../transcript/scrollback.ts";
 import type { Viewport } from "../transcript/viewport.ts";
@@ -72,7 +73,7 @@ export function createUi({
         screen.redraw();
       },
     },
-    statusLine: (items) => statusLine(items, status(), settings.status_line_use_colors),
+    statusLine: (items, width) => statusLine(items, status(), settings.status_line_use_colors, width),
     notice: (text, kind) => sessions.current.notice(text, kind),
     warnOnce(texts) {
       for (const text of texts) if (!warnings.all.includes(text)) sessions.current.notice(text, "warning");

@@ -137,6 +137,11 @@ export const COMMANDS: Record<string, SlashCommand> = {
   },
   mention: { description: "Mention a file", allowedInSide: true, run: (ui) => ui.setDraft(textInput("@")) },
   status: { description: "Show settings and token use", allowedInSide: true, run: lazyRun(reports, "status") },
+  context: {
+    description: "Show what fills the context window",
+    allowedInSide: true,
+    run: lazyRun(() => import("./context.ts"), "showContext"),
+  },
   usage: {
     description: "Show what is left of a ChatGPT plan's limits",
     allowedInSide: true,
@@ -154,6 +159,11 @@ export const COMMANDS: Record<string, SlashCommand> = {
     takesText: true,
     needsIdle: true,
     run: lazyRun(threads, "changeFolder"),
+  },
+  "add-dir": {
+    description: "Let the model write to another folder",
+    takesText: true,
+    run: lazyRun(() => import("./add-dir.ts"), "addDir"),
   },
   pwd: { description: "Show the working folder", allowedInSide: true, run: (ui) => ui.notice(ui.thread.cwd) },
   title: {
@@ -188,6 +198,11 @@ export const COMMANDS: Record<string, SlashCommand> = {
   skills: {
     description: "Use a skill, or turn skills on and off",
     run: lazyRun(() => import("./skills.ts"), "browseSkills"),
+  },
+  help: {
+    description: "Show the main keys and every command",
+    allowedInSide: true,
+    run: async (ui) => (await import("./help.ts")).showHelp(ui, COMMANDS),
   },
   hooks: { description: "Review and trust hooks", run: lazyRun(() => import("./hooks.ts"), "browseHooks") },
   plugins: { description: "Install and manage plugins", run: lazyRun(() => import("./plugins.ts"), "browsePlugins") },

@@ -47,9 +47,11 @@ export async function remove(ui: Ui): Promise<void> {
   ui.quit([`Deleted thread ${ui.thread.id}.`, ...warnings].join("\n"));
 }
 
+export const unquoted = (text: string): string => text.replace(/^(["'])(.*)\1$/s, "$2");
+
 /** A path as a person types it: perhaps quoted, perhaps from `~`. */
 export function typedPath(ui: Ui, text: string): string {
-  return resolve(ui.thread.cwd, text.replace(/^(["'])(.*)\1$/s, "$2").replace(/^~(?=$|[/\\])/, homedir));
+  return resolve(ui.thread.cwd, unquoted(text).replace(/^~(?=$|[/\\])/, homedir));
 }
 
 export async function changeFolder(ui: Ui, text: string): Promise<void> {

@@ -35,7 +35,8 @@ function groups(keys: Keymap): Record<string, [key: string, does: string][]> {
   };
 }
 
-export function renderShortcuts(keys: Keymap, width: number): string[] {
+/** The groups of keys, side by side as far as they fit. */
+export function shortcutColumns(keys: Keymap, width: number): string[] {
   const done: string[] = [];
   let rows: string[] = [];
   for (const [title, all] of Object.entries(groups(keys))) {
@@ -50,6 +51,11 @@ export function renderShortcuts(keys: Keymap, width: number): string[] {
     }
     for (const [index, cell] of column.entries()) rows[index] = pad(rows[index] ?? "", left) + cell;
   }
-  const all = [style.bold("Keyboard shortcuts"), "", ...done, ...rows, "", hints(["/keymap", "customize"])];
+  return [...done, ...rows];
+}
+
+export function renderShortcuts(keys: Keymap, width: number): string[] {
+  const more = hints(["/help", "all commands"], ["/keymap", "customize"]);
+  const all = [style.bold("Keyboard shortcuts"), "", ...shortcutColumns(keys, width), "", more];
   return indent(all, "  ").map((row) => truncate(row, width));
 }

@@ -1,5 +1,6 @@
 // Asks whether a command, a patch or an MCP tool may run, a host be reached, or the sandbox be widened. What is asked about shows whole,
 // or else says how much does not, and Yes then leads through the pager first.
+import { sep } from "node:path";
 import { shellJoin } from "../../host/quote.ts";
 import type { Answer, Question } from "../../protocol/questions.ts";
 import type { Action } from "../keys/actions.ts";
@@ -11,6 +12,7 @@ import type { Screen, ViewFactory } from "../ui.ts";
 import { type Choice, Menu, type Shortcut } from "../views/menu.ts";
 import { showPager } from "../views/pager.ts";
 import { askText } from "../views/text-input.ts";
+import { editedFileRows } from "./edited-files.ts";
 
 type Decision = Answer["decision"];
 
@@ -53,9 +55,9 @@ export function subjectOf(question: Question, cwd: string): string {
 }
 
 /** The rows that show the command, edit, call or permission to be approved. */
-function requestRows(question: Question, cwd: string, width: number): string[] {
+function requestRows(question: Question, cwd: string, width: number, room = Infinity): string[] {
   if (question.type === "fileChange") {
-    return question.writes.flatMap((path) => wrapAfter("→ ", style.code(escapeInvisible(shortPath(path, cwd))), width));
+    return editedFileRows(question, (path) => escapeInvisible(shortPath(path, cwd)), width, room);
   }
   if (question.type === "mcpToolCall") {
     const given = Object.entries(question.arguments).map(([name, value]) => `  ${name}: ${JSON.stringify(value)}`);
@@ -81,8 +83,11 @@ function requestRows(question: Question, cwd: string, width: number): string[] {
   return [...named, ...place, ...wrapAfter(style.mode("$ "), paintScript(escapeInvisible(script)), width)];
 }
 
-const reasonRows = ({ reason }: Question, width: number): string[] =>
-  wrapAfter(style.dim("Reason: "), style.italic(clean(reason)), width);
+/** The reason for an edit names files, which are shown as in the list beside it. */
+function reasonRows({ type, reason }: Question, cwd: string, width: number): string[] {
+  const text = type === "fileChange" ? reason.replaceAll(` ${cwd}${sep}`, " ") : reason;
+  return wrapAfter(style.dim("Reason: "), style.italic(clean(text)), width);
+}
 
 function fullRows(question: Question, cwd: string, width: number): string[] {
   const diffs = (question.type === "fileChange" ? question.changes : []).flatMap((change) => {
@@ -90,7 +95,7 @@ function fullRows(question: Question, cwd: string, width: number): string[] {
     const heading = wrapAfter("  ", `${style.bold(nameOf(change, cwd))} ${counts(lines)}`, width);
     return ["", ...heading, ...renderLines(lines, change.path, width)];
   });
-  const rows = [...reasonRows(question, width - 4), "", ...requestRows(question, cwd, width - 4)];
+  const rows = [...reasonRows(question, cwd, width - 4), "", ...requestRows(question, cwd, width - 4)];
   return [...indent(rows, "  "), ...diffs];
 }
 
@@ -128,8 +133,8 @@ export function approval(screen: Screen, question: Question, cwd: string, withdr
   };
 
   function body(width: number, room: number): string[] {
-    const rows = requestRows(question, cwd, width);
-    const why = question.reason ? reasonRows(question, width) : [];
+    const rows = requestRows(question, cwd, width, room);
+    const why = question.reason ? reasonRows(question, cwd, width) : [];
     isCut = rows.length > room;
     if (isCut) {
       const shown = rows.slice(0, Math.max(0, room - 1));

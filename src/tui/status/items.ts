@@ -8,8 +8,7 @@ import type { PlanStep } from "../../protocol/items.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { LineCounts } from "../../protocol/workspace.ts";
 import type { Role } from "../syntax-themes.ts";
-import { oneLine, shortPath } from "../text.ts";
-import { style } from "../theme.ts";
+import { oneLine, shortPath, truncate, widthOf } from "../text.ts";
 import { limitItem } from "./limits.ts";
 
 export interface Status {
@@ -17,6 +16,10 @@ export interface Status {
   state: "Ready" | "Working" | "Waiting";
   plan: PlanStep[];
   raw: boolean;
+  /** The output of `tui.status_line_command`. */
+  commandOutput?: string;
+  /** The columns that the folder may take. */
+  folderWidth?: number;
   branchLines?: LineCounts | null;
   /** The spinner's present frame. */
   spinner: string;
@@ -31,6 +34,15 @@ interface StatusItem {
 }
 
 const LONGEST_FOLDER = 30;
+const SHORTEST_FOLDER = 6;
+
+function folderOf({ thread: { cwd }, folderWidth = Infinity }: Status): string | false {
+  const path = shortPath(cwd);
+  if (widthOf(path) <= Math.min(LONGEST_FOLDER, folderWidth)) return path;
+  const name = oneLine(basename(cwd));
+  if (widthOf(name) + 2 <= folderWidth) return `…${sep}${name}`;
+  return folderWidth >= SHORTEST_FOLDER && truncate(name, folderWidth);
+}
 
 const PERMISSIONS: Record<string, string> = {
   ":read-only": "Read only",
@@ -55,8 +67,6 @@ export function percentOfContextUsed({ usage, contextWindow }: ThreadInfo): numb
 }
 
 const tokens = (count: number | undefined, label: string) => !!count && `${compactNumber(count)} ${label}`;
-const folderOf = ({ cwd }: ThreadInfo) =>
-  shortPath(cwd).length > LONGEST_FOLDER ? `…${sep}${basename(cwd)}` : shortPath(cwd);
 const fast = (thread: ThreadInfo) => thread.serviceTier === "priority" && "fast";
 
 export const modelOf = (thread: ThreadInfo): string =>
@@ -71,7 +81,7 @@ export const STATUS_ITEMS: Record<string, StatusItem> = {
   model: { description: "The model", color: "type", text: ({ thread }) => thread.modelDisplayName },
   reasoning: { description: "The reasoning effort", color: "type", text: ({ thread }) => thread.reasoningEffort },
   "fast-mode": { description: "Shown in Fast mode", color: "type", text: ({ thread }) => fast(thread) },
-  "current-dir": { description: "The folder", color: "string", text: ({ thread }) => folderOf(thread) },
+  "current-dir": { description: "The folder", color: "string", text: folderOf },
   "project-name": { description: "The project", color: "string", text: ({ thread }) => basename(thread.projectRoot) },
   hostname: { description: "This machine", color: "string", text: () => hostname() },
   "git-branch": { description: "The Git branch", color: "function", text: ({ thread }) => thread.branch },
@@ -136,6 +146,7 @@ export const STATUS_ITEMS: Record<string, StatusItem> = {
     text: ({ plan }) =>
       plan.length > 0 && `Tasks ${plan.filter(({ status }) => status === "completed").length}/${plan.length}`,
   },
+  command: { description: "The output of tui.status_line_command", text: ({ commandOutput }) => commandOutput },
   "raw-output": { description: "Shown while output is raw", text: ({ raw }) => raw && "raw output" },
   "codex-version": { description: "The version of codEx", text: () => VERSION },
 };
@@ -155,18 +166,10 @@ export const DEFAULT_STATUS_LINE = [
   "permissions",
   "current-dir",
   "git-branch",
+  "command",
   "thread-name",
 ];
 export const DEFAULT_TITLE = ["activity", "thread-name", "project-name"];
-
-export function statusLine(names: string[], status: Status, colored: boolean): string {
-  const parts = names.flatMap((name) => {
-    const item = STATUS_ITEMS[name];
-    const text = item?.text?.(status);
-    return text ? (colored && item?.color ? style.syntax[item.color] : style.dim)(oneLine(text)) : [];
-  });
-  return parts.join(style.dim(" · "));
-}
 
 export function title(names: string[], status: Status): string {
   const parts = names.flatMap((name) => TITLE_ITEMS[name]?.text?.(status) || []);

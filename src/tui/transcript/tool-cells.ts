@@ -52,8 +52,11 @@ const linesToShow = ({ kind }: FileChange, lines: DiffLine[]): number =>
 
 function foldedDiff(path: string, lines: DiffLine[], limit: number, options: RenderOptions): string[] {
   const part = options.detail || lines.length <= limit + 1 ? lines : lines.slice(0, limit);
-  const rest = part.length < lines.length ? [`    ${more(lines.length - part.length, options)}`] : [];
-  return [...renderLines(part, path, options.width), ...rest];
+  const rows = renderLines(part, path, options.width);
+  // A few long lines, as of minified code, would otherwise fill the screen.
+  const kept = options.detail ? rows : rows.slice(0, 2 * (limit + 1));
+  const hidden = lines.length - part.length + rows.length - kept.length;
+  return hidden > 0 ? [...kept, `    ${more(hidden, options)}`] : kept;
 }
 
 /** The files that changed while a command or an MCP call ran. Together they get the room of one patched file. */

@@ -1,0 +1,51 @@
+// The list of files in an approval of edits. It names the real paths that would be written, whatever the patch calls them.
+import { dirname } from "node:path";
+import type { Question } from "../../protocol/questions.ts";
+import { pad, widthOf, wrapAfter } from "../text.ts";
+import { style } from "../theme.ts";
+import { counts, linesOf } from "../transcript/diff.ts";
+
+type EditQuestion = Extract<Question, { type: "fileChange" }>;
+
+const NOTES = { add: "new ", delete: "deleted ", update: "" };
+const COLUMN_GAP = 2;
+
+function inColumns(cells: string[], width: number): string[] {
+  const cellWidth = cells.reduce((widest, cell) => Math.max(widest, widthOf(cell)), 0) + COLUMN_GAP;
+  const perRow = Math.floor((width + COLUMN_GAP) / cellWidth);
+  if (perRow < 2) return [];
+  return Array.from({ length: Math.ceil(cells.length / perRow) }, (_, row) =>
+    cells
+      .slice(row * perRow, (row + 1) * perRow)
+      .map((cell) => pad(cell, cellWidth))
+      .join("")
+      .trimEnd(),
+  );
+}
+
+/** Each file has a row if `room` allows. Otherwise they stand in columns, at last without their line counts. */
+export function editedFileRows(
+  { writes, changes }: EditQuestion,
+  nameOf: (path: string) => string,
+  width: number,
+  room: number,
+): string[] {
+  const changeAt = new Map(changes.map((change) => [change.path, change]));
+  // A folder that is made for a new file shows in that file's path.
+  const folders = new Set(writes.map((path) => dirname(path)));
+  const files = writes.filter((path) => !folders.has(path) || changeAt.has(path));
+  const names = files.map((path) => style.code(nameOf(path)));
+  const described = files.map((path, index) => {
+    const change = changeAt.get(path);
+    return `${names[index]}${change ? ` ${style.dim(NOTES[change.kind.type])}${counts(linesOf(change))}` : ""}`;
+  });
+  const list = described.flatMap((text) => wrapAfter("→ ", text, width));
+  if (list.length <= room) return list;
+  const layouts = [described, names].map((cells) =>
+    inColumns(
+      cells.map((cell) => `→ ${cell}`),
+      width,
+    ),
+  );
+  return layouts.find((rows) => rows.length > 0 && rows.length <= room) ?? list;
+}
