@@ -49,6 +49,12 @@ export function tidyName(given: string): string {
   return name;
 }
 
+/** A fork keeps its parent's title, with a mark, so that the parent's own name still leads to the parent. */
+export function nameOfFork(parent: string | undefined): string | undefined {
+  const mark = " (fork)";
+  return parent && parent.slice(0, MAX_LENGTH - mark.length).toWellFormed() + mark;
+}
+
 /** Resolves to warnings about Codex's index, which has the name too. */
 export async function storeName(host: Host, layers: Layer[], id: string, name: string): Promise<string[]> {
   using _ = await lockIndex(host.codexHome);

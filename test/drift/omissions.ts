@@ -80,7 +80,8 @@ export const OMISSIONS = {
     "feature ultrafast_mode",
   ],
   "codEx has prompts and screens of its own": [
-    "fact {description,availability_nux,include_skills_usage_instructions,include_plugin_usage_instructions}",
+    "model * description has *",
+    "fact {availability_nux,include_skills_usage_instructions,include_plugin_usage_instructions}",
     "feature {mentions_v2,pets,pets_creation,tui_workspace,omit_skill_descriptions}",
     "feature {model_catalog_in_context,hide_model_catalog_in_context,command_sessions_world_state}",
     "feature {guardian_include_additional_context,guardian_reuse_parent_compaction,untrusted_as_tool_output}",

@@ -106,7 +106,7 @@ test.each([
   await box.turn([[thinking("hm"), run("a")]]);
   const { body } = box.request;
   expect([body.thinking, body.output_config?.effort, refusals(box).length]).toEqual([option, sent, refused]);
-  expect(body.max_tokens).toBe(limits.maxTokens ?? 32_000);
+  expect(body.max_tokens).toBe(limits.maxTokens ?? (model.includes("opus") ? 128_000 : 32_000));
 });
 
 test("the catalogue's output limit is asked for", async () => {

@@ -42,7 +42,7 @@ test.each([0, 5_000_000])(
 
     await ui.request("thread/unsubscribe", { threadId: fork });
     await ui.open("thread/resume", { thread: { idOrName: fork } });
-    expect(ui.thread.name).toBe("a title");
+    expect(ui.thread.name).toBe("a title (fork)");
     await ui.turn();
     expect(said(box)).toEqual(["FIRST", "SECOND", "SUMMARY", "THIRD", "THIRD ANSWER"]);
     await ui.request("rewind/restore", { config: {}, thread: fork, number: 2, scope: "conversation" });

@@ -45,7 +45,7 @@ function faultInMessage(body, { role, content }, index) {
   }
 }
 
-function faultIn(body, { maxTokens = 64_000, thinks = ["enabled", "adaptive"] }) {
+function faultIn(body, { maxTokens = 128_000, thinks = ["enabled", "adaptive"] }) {
   const { max_tokens, thinking, messages, tools = [] } = body;
   if (!(max_tokens <= maxTokens)) {
     return `max_tokens: ${max_tokens} > ${maxTokens}, which is the maximum allowed number of output tokens for claude-20241022`;

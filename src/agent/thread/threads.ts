@@ -12,7 +12,7 @@ import { sideConversationRecords } from "../../rollout/conversation.ts";
 import { rolloutFiles } from "../../rollout/files.ts";
 import { findThread } from "../../rollout/find.ts";
 import { type Origin, type Parent, ThreadLog } from "../../rollout/log.ts";
-import { nameFinder, storeName } from "../../rollout/names.ts";
+import { nameFinder, nameOfFork, storeName } from "../../rollout/names.ts";
 import { readThread } from "../../rollout/read.ts";
 import { MemoryWriter } from "../memories/background.ts";
 import sideNote from "../prompts/side.md" with { type: "text" };
@@ -88,7 +88,7 @@ export class Threads {
       return log;
     });
     const { path, meta } = fork.log;
-    fork.name = nameFinder(codexHome)(meta.forked_from_id ?? meta.id);
+    fork.name = nameOfFork(nameFinder(codexHome)(meta.forked_from_id ?? meta.id));
     if (fork.name && path) await storeName(this.host, [], fork.id, fork.name);
     await inheritPoints(this.host, fork.settings.config, fork.log);
     return fork;

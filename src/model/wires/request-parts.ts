@@ -17,7 +17,7 @@ const DEFAULT_MAX_OUTPUT_TOKENS = 32_000;
 export function maxOutputTokens(model: ModelInfo, quirks: Quirks): number {
   // A server such as vLLM refuses a limit that would not fit in its context beside the prompt.
   const share = Math.ceil((model.served_window ?? Number.POSITIVE_INFINITY) / 4);
-  return quirks.maxOutputTokens ?? model.max_output_tokens ?? Math.min(DEFAULT_MAX_OUTPUT_TOKENS, share);
+  return quirks.maxOutputTokens ?? Math.min(model.max_output_tokens ?? DEFAULT_MAX_OUTPUT_TOKENS, share);
 }
 
 /** Nine letters or digits, which every provider takes as a call's id. */
