@@ -20,7 +20,7 @@ export class Socket {
   private ending: Error | undefined;
   private changed = Promise.withResolvers<void>();
 
-  private constructor(private readonly socket: WebSocket) {
+  private constructor(private readonly socket: Bun.WebSocket) {
     socket.addEventListener("handshake", (event) => {
       if (!v.is(Handshake, event)) return;
       const { statusCode, rawHeaders } = event.data;
@@ -38,7 +38,8 @@ export class Socket {
   static async open(url: URL, headers: Record<string, string>, env: Env, signal: AbortSignal): Promise<Socket> {
     const route = await prepareRoute(url, headers, env);
     const options = { headers: route.headers.toJSON(), proxy: route.proxy };
-    const socket = new Socket(new WebSocket(url.href.replace(/^http/, "ws"), options));
+    // In a copy that npm builds, the global class has the standard type, which lacks what Bun adds.
+    const socket = new Socket(new WebSocket(url.href.replace(/^http/, "ws"), options) as unknown as Bun.WebSocket);
     const close = () => socket.close();
     signal.addEventListener("abort", close);
     if (signal.aborted) close();
