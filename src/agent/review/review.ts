@@ -48,7 +48,8 @@ async function review(loop: TurnLoop, request: Submission, task: string): Promis
   turn.signal.throwIfAborted();
   if (error) throw new UserError(error.message);
   if (!reviewer.answer.trim()) throw new UserError("The reviewer ended without a verdict. Try again.");
-  const text = renderVerdict(reviewer.answer, parent.settings.config.cwd);
+  // Scripts and editors get absolute paths, as from Codex.
+  const text = renderVerdict(reviewer.answer, parent.frontEnd.source === "cli" ? settings.config.cwd : undefined);
   log.remember(newMessage("assistant", [{ type: "output_text", text }]));
   turn.report({ type: "item/completed", item: { type: "agentMessage", id: Bun.randomUUIDv7(), text } });
 }

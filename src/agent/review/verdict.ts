@@ -25,15 +25,19 @@ const Verdict = v.pipe(
   }),
 );
 
-function describe({ title, body, priority, code_location: place }: v.InferOutput<typeof Finding>, cwd: string): string {
+function describe(
+  { title, body, priority, code_location: place }: v.InferOutput<typeof Finding>,
+  cwd?: string,
+): string {
   const rank = typeof priority === "number" && !/^\[P\d\]/.test(title) ? `[P${priority}] ` : "";
   const lines = place?.line_range ? `:${place.line_range.start}-${place.line_range.end}` : "";
   const path = place?.absolute_file_path ?? "";
-  const heading = `- ${rank}${title}${place ? ` — ${isInside(path, cwd) ? relative(cwd, path) : path}${lines}` : ""}`;
+  const heading = `- ${rank}${title}${place ? ` — ${cwd && isInside(path, cwd) ? relative(cwd, path) : path}${lines}` : ""}`;
   return `${heading}\n${body.replace(/^(?=.)/gm, "  ")}`.trimEnd();
 }
 
-export function renderVerdict(answer: string, cwd: string): string {
+/** With `cwd`, the paths inside it are relative. */
+export function renderVerdict(answer: string, cwd?: string): string {
   const verdict = v.safeParse(Verdict, answer.slice(answer.search(/\{\s*"/), answer.lastIndexOf("}") + 1));
   if (!verdict.success) return answer;
   const { findings, overall_correctness, overall_explanation } = verdict.output;
