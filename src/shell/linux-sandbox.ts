@@ -69,7 +69,9 @@ export class LinuxSandbox {
     const namespaces = typeof shared === "string" ? undefined : shared;
     await namespaces?.overlayNewCaches();
     const env = { ...request.env, ...(await this.networkVariables(policy, namespaces)) };
-    const repositories = await this.findRepositories(config);
+    // A command that can write only to temporary folders need not wait for the search.
+    const writesProject = policy.grants.some(({ access, temporary }) => access === "write" && !temporary);
+    const repositories = writesProject ? await this.findRepositories(config) : [];
     this.closing.throwIfAborted();
 
     using untilEmpty = new DisposableStack();
