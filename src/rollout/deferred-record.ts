@@ -30,6 +30,12 @@ export class DeferredRecord implements RolloutRecord {
     readonly outline: { type?: string; message?: string },
   ) {}
 
+  /** Whether the line is a whole compaction that counts. The history that is restated for Codex does not. */
+  static isCompaction(line: Buffer): boolean {
+    const isNamed = HEAD.exec(line.toString("latin1", 0, EDGE_BYTES))?.[3] === "compacted";
+    return isNamed && line.at(-1) === CLOSING_BRACE && !line.includes('"for_codex"');
+  }
+
   /** Returns undefined if the line must be parsed to be understood. */
   static of(line: Buffer, offset: number, source: RecordSource): DeferredRecord | undefined {
     const [, timestamp = "", first, type, kind, emptyMessage] = HEAD.exec(line.toString("latin1", 0, EDGE_BYTES)) ?? [];

@@ -4,11 +4,10 @@ import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { decodeText } from "../host/files.ts";
 import { maybe } from "../host/lenient.ts";
-import { DeferredRecord } from "./deferred-record.ts";
+import { DeferredRecord, type RecordSource } from "./deferred-record.ts";
 import { type RolloutFile, rolloutFiles } from "./files.ts";
 import { FORMAT_VERSION, isSubAgentSource, type Meta } from "./meta.ts";
 import { kindOf, loadRecord, parseRecord, type RolloutRecord } from "./records.ts";
-import { isAddition } from "./turns.ts";
 
 export interface StoredThread {
   meta: Meta;
@@ -49,22 +48,23 @@ export function* linesOf(path: string): Generator<string> {
   for (const [line] of rawLinesOf(path)) yield decodeText(line);
 }
 
+/** The offset of the last compaction, before which records stay in the file. It is 0 if all are to be parsed. */
+function deferredUpTo(source: RecordSource): number {
+  const { path, opened } = source;
+  if ((opened === undefined ? statSync(path) : fstatSync(opened)).size < DEFERRING_FROM_BYTES) return 0;
+  let last = 0;
+  for (const [line, offset] of rawLinesOf(path, opened)) if (DeferredRecord.isCompaction(line)) last = offset;
+  return last;
+}
+
 /** The record on each line. It is null for a blank line, and undefined for a damaged one. */
-function recordsByLine(path: string, opened?: number): (RolloutRecord | null | undefined)[] {
+function* recordsByLine(path: string, opened?: number): Generator<RolloutRecord | null | undefined> {
   const source = { path, opened };
-  const mayDefer = (opened === undefined ? statSync(path) : fstatSync(opened)).size >= DEFERRING_FROM_BYTES;
+  const end = deferredUpTo(source);
   const parse = (text: string) => (text.trim() ? parseRecord(text) : null);
-  const records = Array.from(
-    rawLinesOf(path, opened),
-    ([line, offset]) => (mayDefer && DeferredRecord.of(line, offset, source)) || parse(decodeText(line)),
-  );
-  for (let index = records.length - 1; mayDefer && index >= 0; index--) {
-    const known = records[index];
-    const record = known instanceof DeferredRecord ? known.read() : known;
-    records[index] = record;
-    if (record && isAddition(record) && loadRecord(record, "compacted")) break;
+  for (const [line, offset] of rawLinesOf(path, opened)) {
+    yield (offset < end && DeferredRecord.of(line, offset, source)) || parse(decodeText(line));
   }
-  return records;
 }
 
 /** The file's whole records, read only as far as they are wanted. */

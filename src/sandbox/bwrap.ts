@@ -37,6 +37,11 @@ export function sandboxPrograms(host: Host): { bwrap: number; enter: number } {
   return { bwrap: openProgram(host, "bwrap"), enter: openProgram(host, "enter") };
 }
 
+/** The id of a sandbox's first process, from the file that bwrap was given as `--info-fd`. */
+export function firstProcessIn(info: number): number {
+  return JSON.parse(readFileSync(`/proc/self/fd/${info}`, "utf8"))["child-pid"];
+}
+
 function fixFor(stderr: string, host: Host): string {
   const setting = (name: string) => readTextIfPresent(`/proc/sys/${name.replace(".", "/")}`)?.trim();
   if (/unknown option/i.test(stderr)) return "Build codEx again with bubblewrap 0.10 or later, or install a release.";

@@ -7,10 +7,10 @@ import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { resolveLinks } from "../host/paths.ts";
 import { AccessMap } from "./access-map.ts";
-import { sandboxPrograms } from "./bwrap.ts";
+import { firstProcessIn, sandboxPrograms } from "./bwrap.ts";
 import { cacheMounts } from "./cache-mounts.ts";
 import { DeniedFiles } from "./denied-files.ts";
-import { type Call, type Step, words, writeText } from "./entry/call-list.ts";
+import { type Call, STDERR, type Step, words, writeText } from "./entry/call-list.ts";
 import { assignments, Descriptors, type EnterCommand } from "./entry/descriptors.ts";
 import { canCloseHostSockets, closeHostSockets } from "./entry/landlock.ts";
 import { LATE_MOUNT_OPTIONS, lateMountSteps, PATH_CHANGED } from "./entry/late-mounts.ts";
@@ -56,7 +56,6 @@ export interface Confined extends EnterCommand {
 }
 
 const ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL".split(" ");
-const STDERR = 2;
 const SIGINT = 2;
 const SIGQUIT = 3;
 const SIGNAL_ACTIONS = { default: 0, ignore: 1 };
@@ -75,8 +74,7 @@ function becomeCommand({ argv, cwd, env }: Program): Step {
 }
 
 async function firstProcess(report: number, info: number): Promise<number | undefined> {
-  for await (const _ of drainPipe(report))
-    return JSON.parse(readFileSync(`/proc/self/fd/${info}`, "utf8"))["child-pid"];
+  for await (const _ of drainPipe(report)) return firstProcessIn(info);
   return undefined;
 }
 

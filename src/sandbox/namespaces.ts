@@ -11,10 +11,11 @@ import { tryLockDescriptor } from "../host/lock.ts";
 import { resolveLinks } from "../host/paths.ts";
 import { settlesWithin } from "../host/waiting.ts";
 import { entryAt } from "./access-map.ts";
-import { sandboxPrograms } from "./bwrap.ts";
+import { firstProcessIn, sandboxPrograms } from "./bwrap.ts";
 import type { Cache } from "./caches.ts";
 import { type Call, type Step, writeText } from "./entry/call-list.ts";
 import { Descriptors } from "./entry/descriptors.ts";
+import { MS_REMOUNT } from "./entry/late-mounts.ts";
 import { memoryFile } from "./libc.ts";
 
 /** `view` is where the thread's version of the cache is, in the holder's mount namespace. The missing caches share one. */
@@ -24,7 +25,6 @@ export interface SharedCache extends Cache {
 
 type Namespace = "user" | "net" | "mnt";
 
-const MS_REMOUNT = 0x20;
 const MNT_DETACH = 2;
 /** A folder is locked a moment after it is made. */
 const ABANDONED_AFTER_MS = 60_000;
@@ -167,7 +167,7 @@ export class ThreadNamespaces {
     this.holder.unref();
     if ((await this.holder.stdout.getReader().read()).done) throw new Error(await this.holder.stderr.text());
 
-    const proc = `/proc/${JSON.parse(readFileSync(`/proc/self/fd/${info}`, "utf8"))["child-pid"]}`;
+    const proc = `/proc/${firstProcessIn(info)}`;
     for (const name of ["user", "net", "mnt"] as const) {
       this.handles.set(name, this.lifetime.adopt(openSync(`${proc}/ns/${name}`, "r"), closeSync));
     }

@@ -51,7 +51,7 @@ export interface Step {
 /** A record is nine words: the call's number, six arguments, where its result goes, and where to go on if it fails. */
 export const RECORD_WORDS = 9;
 const RECORD_BYTES = RECORD_WORDS * 8;
-const STDERR = 2;
+export const STDERR = 2;
 
 export const words = (...values: number[]): Uint8Array => new Uint8Array(BigInt64Array.from(values, BigInt).buffer);
 

@@ -17,7 +17,7 @@ const HIDDEN_FILE = "/dev/.hidden-file";
 const HIDDEN_FOLDER = "/dev/.hidden-folder";
 const MS_BIND = 0x1000;
 const MS_REC = 0x4000;
-const MS_REMOUNT = 0x20;
+export const MS_REMOUNT = 0x20;
 /** Read-only, nosuid, nodev and noexec. The kernel refuses a remount that would lift any of these. */
 const MS_STRICTEST = 0xf;
 const CLONE_NEWNS = 0x20000;
