@@ -47,9 +47,17 @@ function abandonedIn(parent: string): string[] {
     });
 }
 
-function mountOverlay({ path, view }: SharedCache): Call {
+/** A `bin` that the machine lacks has no read-only mount, so `go install` would seem to work, and go with the thread. */
+function closeMissingBin({ path, kept }: Cache, layer: string): void {
+  const bin = join(path, "bin");
+  if (kept.includes(bin) && !entryAt(bin)) mkdirSync(join(layer, "bin"), { recursive: true, mode: 0o555 });
+}
+
+function mountOverlay(cache: SharedCache): Call {
+  const { path, view } = cache;
   const escaped = (text: string) => text.replace(/[\\,:]/g, "\\$&");
   for (const name of ["upper", "work"]) mkdirSync(join(view, name), { recursive: true });
+  closeMissingBin(cache, join(view, "upper"));
   const layers = `lowerdir=${escaped(path)},upperdir=${escaped(view)}/upper,workdir=${escaped(view)}/work`;
   // `volatile` spares a flush of the whole disk at each remount. Without the others, the real cache could not change.
   return ["mount", "overlay", view, "overlay", 0, `${layers},userxattr,volatile,index=off,xino=off`];
@@ -143,6 +151,7 @@ export class ThreadNamespaces {
     for (const [index, cache] of caches.entries()) {
       const view = join(this.folder, cache.redirect ? "missing" : String(index));
       mkdirSync(join(view, cache.redirect ?? ""), { recursive: true });
+      if (cache.redirect) closeMissingBin(cache, join(view, cache.redirect));
       this.caches.push({ ...cache, view });
     }
     return [this.folder, ...abandoned];

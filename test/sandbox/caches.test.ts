@@ -135,3 +135,12 @@ test("a cache that is first made while the thread is open is read and written li
   await until(() => layersOf(box).length === 0);
   expect(fs.readdirSync(inHome(box, ".cargo")).sort()).toEqual(["bin", "fetched"]);
 });
+
+test("installing a program fails, and does not seem to work, where the machine has no bin for it yet", async () => {
+  const box = new Box();
+  box.write(inHome(box, "go/pkg/old"), "");
+  const script =
+    'for bin in ~/go/bin "$CARGO_HOME/bin"; do mkdir -p "$bin" && touch "$bin/tool"; done; touch ~/go/pkg/new';
+  expect(await openShells(box).output(script)).toMatch(/^(.*tool.*Permission denied\n){2}$/);
+  expect(box.has(inHome(box, "go/bin"))).toBe(false);
+});
