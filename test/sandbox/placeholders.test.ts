@@ -72,6 +72,18 @@ test("a repository that a turn makes is writable in that turn, and read-only in 
   expect(box.outputs[2]).toMatch(/Read-only[\s\S]*\[sandbox\] Every .git in the workspace is read-only/);
 });
 
+test("asking what fills the context in mid-turn leaves the turn's own repository writable", async () => {
+  const box = new Box();
+  const ui = await new TestFrontEnd(box).open();
+  const waiting = sh("git init -q sub; touch made; until [ -e asked ]; do sleep 0.02; done");
+  const turnId = await ui.start([[waiting], [sh("git -C sub config a.b c; echo $?")]]);
+  await until(() => fs.existsSync(box.path("made")));
+  await ui.request("thread/context/read");
+  box.write("asked", "");
+  await ui.end(turnId);
+  expect(box.outputs[1]).toEndWith("\n0\n");
+});
+
 test("a nested repository that cannot be read stops no command, and chmod does not open it", async () => {
   const box = new Box();
   for (const path of ["closed/.git", "parent/.git/HEAD", "parent/.gitmodules", "loop/file"]) box.write(path, "");

@@ -144,6 +144,7 @@ export class TurnLoop {
     try {
       const window = usableContext(this.settings.model);
       this.services.log.append(turnStartRecord(turn.id, window));
+      this.services.shells.beginTurn();
       await work(this);
     } catch (error) {
       ending = turn.signal.aborted ? { status: "interrupted", error: null } : failed(error);

@@ -88,7 +88,6 @@ export function assembleParts({
         mayAsk && frontEnd.requestUserInput ? (questions, call) => approvals.askUser(questions, call) : undefined,
     }),
   );
-  shells.beginTurn();
   const actions = new Actions(host, turn, config, guard, shells, approvals, tracker);
   const tools = new ToolRunner({
     turn,
