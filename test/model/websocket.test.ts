@@ -89,6 +89,15 @@ describe("what is sent", () => {
     await until(() => box.model.sockets.size === 1);
   });
 
+  test("a turn with a service tier of its own leaves no socket open", async () => {
+    const box = socketBox();
+    const client = await ServerClient.onStdio(box).greet();
+    const threadId = (await client.request("thread/start", {})).thread.id;
+    for (const text of ["ONE", "TWO"]) await client.turn(threadId, text, { serviceTierForTurn: "priority" });
+    expect(transports(box)).toEqual(["socket", "socket"]);
+    await until(() => box.model.sockets.size === 0);
+  });
+
   test("events bring what headers bring over HTTP", async () => {
     const box = socketBox();
     const ui = await new TestFrontEnd(box).open();

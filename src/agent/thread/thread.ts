@@ -131,6 +131,7 @@ export class Thread {
     turn.report({ type: "turn/started" });
     const done = loop.run(work).then((ending) => {
       this.running = undefined;
+      ownSettings?.client.close();
       const steers = this.services.inbox.endTurn();
       const typed = steers.map(({ input }) => input).filter((input) => input.length > 0);
       const unsentSteers = typed.length > 0 ? typed : undefined;
