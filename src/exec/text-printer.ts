@@ -32,7 +32,7 @@ function plainOutput({ aggregatedOutput }: CommandItem): string {
 }
 
 function diffOf({ kind, diff }: FileChange): string {
-  return kind.type === "update" ? diff : diff.replace(/^(?=.|\n)/gm, kind.type === "add" ? "+" : "-");
+  return kind.type === "update" ? diff : diff.replace(/(?<=^|\n)(?=.)/gs, kind.type === "add" ? "+" : "-");
 }
 
 export class TextPrinter implements Printer {

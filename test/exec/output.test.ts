@@ -133,3 +133,10 @@ test("progress ends its last line when the provider reports no usage", async () 
   const { stderr } = await box.turn([{ items: [say("hello")], completed: { usage: undefined } }]);
   expect(stderr).toEndWith("codex\nhello\n");
 });
+
+test("a deleted file with CRLF endings has one mark on each line", async () => {
+  const box = new Box();
+  box.write("dos.txt", "one\r\n\r\ntwo\r\n");
+  const { stderr } = await box.turn([[patch("*** Delete File: dos.txt")]]);
+  expect(stderr).toContain("delete dos.txt\n-one\n-\n-two\n");
+});
