@@ -7,3 +7,12 @@ export function maybe<Schema extends v.GenericSchema>(
 ): v.SchemaWithFallback<v.OptionalSchema<Schema, undefined>, undefined> {
   return v.fallback(v.optional(schema), undefined);
 }
+
+/** The value of JSON text, or undefined if there is no text or it does not fit the schema. */
+export function parseJsonAs<Schema extends v.GenericSchema>(
+  schema: Schema,
+  text: string | undefined,
+): v.InferOutput<Schema> | undefined {
+  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), text);
+  return parsed.success ? parsed.output : undefined;
+}

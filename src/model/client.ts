@@ -151,8 +151,9 @@ export class ModelClient {
     const { connection } = this;
     const isCompressed = this.isChatGpt(exchange.access) && this.config.features.enable_request_compression;
     // Nothing follows a question that is asked without tools, such as for a title, so a socket would save nothing.
-    const isAside = purpose === "turn" && tools.length === 0;
-    if (!connection.usesWebSocket || isAside || exchange.access.sign) return this.http.send(exchange, isCompressed);
+    const isSideRequest = purpose === "turn" && tools.length === 0;
+    if (!connection.usesWebSocket || isSideRequest || exchange.access.sign)
+      return this.http.send(exchange, isCompressed);
     const { WebSocketTransport } = await import("./websocket/transport.ts");
     this.webSocket ??= new WebSocketTransport(connection);
     if (this.webSocket.isBusy) return this.http.send(exchange, isCompressed);

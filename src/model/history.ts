@@ -97,7 +97,9 @@ export function textOf(content: ToolOutput): string {
   return typeof content === "string" ? content : content.map((part) => ("text" in part ? part.text : "")).join("");
 }
 
-export function newMessage(role: Message["role"], content: ContentPart[]): Message {
+export function newMessage(role: Message["role"], given: string | ContentPart[]): Message {
+  const type = role === "assistant" ? "output_text" : "input_text";
+  const content: ContentPart[] = typeof given === "string" ? [{ type, text: given }] : given;
   return { type: "message", id: `msg_${Bun.randomUUIDv7()}`, role, content };
 }
 

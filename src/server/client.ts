@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { checkNesting } from "../host/documents.ts";
 import { messageOf, UserError } from "../host/errors.ts";
+import { parseJsonAs } from "../host/lenient.ts";
 import type { Caller } from "../protocol/agent.ts";
 
 export const MAX_MESSAGE_BYTES: number = 32 * 2 ** 20;
@@ -90,15 +91,12 @@ export class Client {
   /** Answers a message that is too long to read, of which only the two ends are known. */
   refuseOversized(head: string, tail: string, onSkipped?: (why: string) => void): void {
     const why = `is over ${MAX_MESSAGE_BYTES / 2 ** 20} MB long`;
-    const id = v.safeParse(
-      v.pipe(v.string(), v.parseJson(), RequestId),
-      (ID_AT_START.exec(head) ?? ID_AT_END.exec(tail))?.[1],
-    );
+    const id = parseJsonAs(RequestId, (ID_AT_START.exec(head) ?? ID_AT_END.exec(tail))?.[1]);
     // The value that the head breaks off in is the likely cause.
     const field = [...head.matchAll(/"(\w+)"\s*:/g)].at(-1)?.[1] ?? "params";
-    if (!id.success) onSkipped?.(why);
-    else if (!/"(method|params)"\s*:/.test(head)) this.receiver.answer(this, id.output, undefined);
-    else this.refuse(id.output, new UserError(`Invalid request: ${field}: The request ${why}.`));
+    if (id === undefined) onSkipped?.(why);
+    else if (!/"(method|params)"\s*:/.test(head)) this.receiver.answer(this, id, undefined);
+    else this.refuse(id, new UserError(`Invalid request: ${field}: The request ${why}.`));
   }
 
   close(): void {

@@ -1,7 +1,7 @@
 // An active goal starts a turn whenever its thread is idle. It stops by itself when a turn is interrupted, fails or
 // does nothing, so it never spins.
 import { messageOf, UserError } from "../../host/errors.ts";
-import { isToolCall, newMessage, textPart } from "../../model/history.ts";
+import { isToolCall, newMessage } from "../../model/history.ts";
 import type { Goal, GoalChange } from "../../protocol/threads.ts";
 import goalNote from "../prompts/goal.md" with { type: "text" };
 import type { Thread } from "../thread/thread.ts";
@@ -22,7 +22,7 @@ async function runGoalTurn(
   const budget = tokenBudget ? `\nTokens left for it: ${tokenBudget - tokensUsed}` : "";
   const note = `<goal_context>\n${goalNote.trim()}\nThe objective: ${JSON.stringify(objective)}${budget}\n</goal_context>`;
   const text = `Goal: ${objective}`;
-  await loop.runUserTurn({ input: [{ type: "text", text }], text, message: newMessage("user", [textPart(note)]) });
+  await loop.runUserTurn({ input: [{ type: "text", text }], text, message: newMessage("user", note) });
   const store = await thread.goals();
   if (latestCall() === before && store.get()?.status === "active") store.set({ status: "blocked" });
 }

@@ -7,7 +7,7 @@ import { type HookContext, runHook } from "../../extensions/hooks/run.ts";
 import { Programs } from "../../extensions/programs.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { newMessage, textPart } from "../../model/history.ts";
+import { newMessage } from "../../model/history.ts";
 import type { Hook, HookEvent } from "../../protocol/extensions.ts";
 import type { StepTracker } from "../../rewind/turn/tracker.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
@@ -160,7 +160,7 @@ export class HookRunner {
   /** Context waits for a place between two steps. */
   private passOn(turn: Turn, event: HookEvent, answer: HookAnswer): HookAnswer {
     if (answer.message) turn.warn(`${event} hook: ${answer.message}`);
-    if (answer.context) this.inbox.add(newMessage("developer", [textPart(answer.context)]));
+    if (answer.context) this.inbox.add(newMessage("developer", answer.context));
     return answer;
   }
 }

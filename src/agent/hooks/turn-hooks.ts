@@ -1,7 +1,7 @@
 // The points in a turn at which hooks run, and what their answers change.
 import type { HookAnswer } from "../../extensions/hooks/answer.ts";
 import { UserError } from "../../host/errors.ts";
-import { newMessage, textPart } from "../../model/history.ts";
+import { newMessage } from "../../model/history.ts";
 import { flatName } from "../../model/wires/plain-tools.ts";
 import type { HookEvent } from "../../protocol/extensions.ts";
 import type { Approval } from "../../protocol/questions.ts";
@@ -80,7 +80,7 @@ export class TurnHooks {
     if (!block) return false;
     this.hasSentBack = true;
     turn.warn(`A hook sent the model back to work: ${block}`);
-    this.log.remember(newMessage("user", [textPart(`<hook_prompt>\n${block}\n</hook_prompt>`)]));
+    this.log.remember(newMessage("user", `<hook_prompt>\n${block}\n</hook_prompt>`));
     return true;
   }
 

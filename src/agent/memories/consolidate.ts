@@ -1,15 +1,14 @@
-// Folds new summaries and notes into MEMORY.md and its summary. The model changes single sections, so whatever else
-// Codex or the person has written there stays, byte for byte.
-import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import * as v from "valibot";
 import type { MemoryPaths } from "../../config/memories.ts";
+import { readStart } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
 import { decodeText, listFolder, readTextIfPresent, writeAtomically } from "../../host/files.ts";
 import type { Secrets } from "../../host/secrets.ts";
 import { estimateTokens, truncateMiddle } from "../../tools/truncate.ts";
 import instructions from "../prompts/memory-consolidate.md" with { type: "text" };
-import { jsonObjectOf, type MemoryModel } from "./ask.ts";
+import { objectSchema } from "../thread/side-request.ts";
+import type { MemoryModel } from "./ask.ts";
 import { readSummary } from "./context.ts";
 import { redact } from "./redact.ts";
 
@@ -18,10 +17,7 @@ const MAX_SOURCE_BYTES = 64 * 1024;
 const SUMMARY_VERSION = "v1";
 
 const string = { type: "string" };
-const outputSchema = jsonObjectOf({
-  sections: { type: "array", items: jsonObjectOf({ heading: string, text: string }) },
-  summary: string,
-});
+const fields = { sections: { type: "array", items: objectSchema({ heading: string, text: string }) }, summary: string };
 const trimmed = v.pipe(v.string(), v.trim());
 const Reply = v.object({
   sections: v.array(v.object({ heading: v.pipe(trimmed, v.regex(/^.+$/)), text: trimmed })),
@@ -39,10 +35,8 @@ export const hashOf = (text: string): string => Bun.SHA256.hash(text, "hex").sli
 /** Commands write the notes, so a link or a pipe among them must lead nowhere. */
 function readPlainFile(path: string): string | undefined {
   try {
-    using file = new DisposableStack();
-    const fd = file.adopt(openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK), closeSync);
-    const stats = fstatSync(fd);
-    return stats.isFile() && stats.size <= MAX_SOURCE_BYTES ? decodeText(readFileSync(fd)) : undefined;
+    const bytes = readStart(path, MAX_SOURCE_BYTES + 1, { followsLink: false });
+    return bytes && bytes.length <= MAX_SOURCE_BYTES ? decodeText(bytes) : undefined;
   } catch {
     return undefined;
   }
@@ -116,12 +110,8 @@ export async function consolidate(
   const sections = sectionsOf(handbook);
   const shown = new Set(fitting(byRelevance(sections, sources), model.room / 2));
   const listed = sections.map((each) => ({ heading: headingOf(each), text: shown.has(each) ? bodyOf(each) : null }));
-  const reply = await model.ask(
-    instructions,
-    outputSchema,
-    Reply,
-    JSON.stringify({ summary, sections: listed, sources }),
-  );
+  const material = JSON.stringify({ summary, sections: listed, sources });
+  const reply = await model.ask({ instructions, fields, reply: Reply, text: material });
   if (!Bun.deepEquals(read(), [handbook, summary])) throw new UserError("The memories were edited in the meantime.");
 
   for (const { heading: given, text } of reply.sections) {

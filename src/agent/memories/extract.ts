@@ -7,7 +7,6 @@ import type { MemoryPaths } from "../../config/memories.ts";
 import type { Settings } from "../../config/schema.ts";
 import { writeAtomically } from "../../host/files.ts";
 import type { Secrets } from "../../host/secrets.ts";
-import { withoutIdeContext } from "../../protocol/ide-context.ts";
 import type { ThreadItem } from "../../protocol/items.ts";
 import type { ThreadSummary } from "../../protocol/threads.ts";
 import { rolloutFileAt } from "../../rollout/files.ts";
@@ -20,7 +19,8 @@ import { liveRecordsOf } from "../../rollout/turns.ts";
 import { truncateMiddle } from "../../tools/truncate.ts";
 import extensionNote from "../prompts/memory-extension.md" with { type: "text" };
 import instructions from "../prompts/memory-extract.md" with { type: "text" };
-import { jsonObjectOf, type MemoryModel } from "./ask.ts";
+import { messageLine } from "../thread/input.ts";
+import type { MemoryModel } from "./ask.ts";
 import type { CodexState } from "./codex-state.ts";
 import { redact } from "./redact.ts";
 
@@ -30,7 +30,7 @@ const SLICE = 100;
 const ITEM_TOKENS = 2000;
 const SUMMARY_TOKENS = 1500;
 
-const outputSchema = jsonObjectOf({ thread_summary: { type: "string" } });
+const fields = { thread_summary: { type: "string" } };
 const Reply = v.object({ thread_summary: v.pipe(v.string(), v.trim()) });
 
 /** The threads that a person held with this provider, that are idle and not too old. The latest comes first. */
@@ -80,9 +80,7 @@ function textOf(item: ThreadItem): string | undefined {
   if (item.type === "agentMessage") return `Agent: ${item.text}`;
   if (item.type === "commandExecution") return `Command (exit ${item.exitCode}): ${item.argv.at(-1)}`;
   if (item.type === "fileChange") return `Changed: ${item.changes.map(({ path }) => path).join(", ")}`;
-  if (item.type !== "userMessage") return undefined;
-  const parts = withoutIdeContext(item.content).map((part) => (part.type === "text" ? part.text : "[image]"));
-  return `User: ${parts.join("\n")}`;
+  return item.type === "userMessage" ? messageLine(item.content) : undefined;
 }
 
 /** The thread as the model gets it, or undefined if it must stay out of memories. */
@@ -116,7 +114,7 @@ export async function writeThreadSummary(
   model: MemoryModel,
   secrets: Secrets,
 ): Promise<void> {
-  const reply = await model.ask(instructions, outputSchema, Reply, truncateMiddle(excerpt, model.room));
+  const reply = await model.ask({ instructions, fields, reply: Reply, text: truncateMiddle(excerpt, model.room) });
   // While the model was answering, the thread may have been deleted, or been told to stay out of memories.
   const changedAt = statSync(thread.path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
   if (!reply.thread_summary || changedAt / 1000 >= thread.updatedAt + 1) return;

@@ -3,6 +3,7 @@ import * as v from "valibot";
 import type { MemoryPaths } from "../../config/memories.ts";
 import { UserError } from "../../host/errors.ts";
 import { readTextIfPresent, writeAtomically } from "../../host/files.ts";
+import { parseJsonAs } from "../../host/lenient.ts";
 
 const VERSION = 1;
 
@@ -21,11 +22,11 @@ export type Progress = v.InferOutput<typeof Progress>;
 
 /** A damaged file counts as none, since all that it records can be done again. */
 export function readProgress({ progress: path }: MemoryPaths): Progress {
-  const stored = v.safeParse(v.pipe(v.string(), v.parseJson(), v.looseObject({})), readTextIfPresent(path));
-  if (stored.success && Number(stored.output.version) > VERSION) {
+  const stored = parseJsonAs(v.looseObject({}), readTextIfPresent(path));
+  if (Number(stored?.version) > VERSION) {
     throw new UserError(`${path} was written by a newer codEx. Update codEx to write memories.`);
   }
-  return v.parse(Progress, stored.success && v.is(Progress, stored.output) ? stored.output : {});
+  return v.parse(Progress, v.is(Progress, stored) ? stored : {});
 }
 
 export function writeProgress({ progress: path }: MemoryPaths, progress: Progress): void {

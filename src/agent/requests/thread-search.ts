@@ -7,6 +7,7 @@ import { ifReadable, rolloutFileAt } from "../../rollout/files.ts";
 import { readThread } from "../../rollout/read.ts";
 import { transcriptOf } from "../../rollout/transcript.ts";
 import { liveRecordsOf } from "../../rollout/turns.ts";
+import { wordsOf } from "../thread/input.ts";
 import type { StoredThreads } from "./stored-threads.ts";
 
 const THREADS_PER_PAGE = 200;
@@ -14,9 +15,7 @@ const SNIPPET_MARGIN = 60;
 
 function wordsIn(item: ThreadItem): string {
   if (item.type === "agentMessage") return item.text;
-  return item.type === "userMessage"
-    ? item.content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n")
-    : "";
+  return item.type === "userMessage" ? wordsOf(item.content) : "";
 }
 
 export function* occurrencesIn(turns: Turn[], term: string): Generator<Occurrence> {

@@ -1,6 +1,6 @@
 // A code review. The reviewer starts with no knowledge of the conversation, and only its verdict joins the thread.
 import { UserError } from "../../host/errors.ts";
-import { newMessage, textPart } from "../../model/history.ts";
+import { newMessage } from "../../model/history.ts";
 import type { TurnEvent } from "../../protocol/events.ts";
 import type { ReviewTarget } from "../../protocol/workspace.ts";
 import { ThreadLog } from "../../rollout/log.ts";
@@ -42,7 +42,7 @@ async function review(loop: TurnLoop, request: Submission, task: string): Promis
     teamOf: () => Promise.reject(new UserError("A reviewer has no sub-agents.")),
     onEvent: (event) => isShown(event) && turn.report(event),
   };
-  const reviewer = new Delegation(parent, assignee, newMessage("user", [textPart(task)]));
+  const reviewer = new Delegation(parent, assignee, newMessage("user", task));
   const { error } = await reviewer.done;
   addDelegatedUsage(parent, reviewer.spent);
   turn.signal.throwIfAborted();
@@ -50,7 +50,7 @@ async function review(loop: TurnLoop, request: Submission, task: string): Promis
   if (!reviewer.answer.trim()) throw new UserError("The reviewer ended without a verdict. Try again.");
   // Scripts and editors get absolute paths, as from Codex.
   const text = renderVerdict(reviewer.answer, parent.frontEnd.source === "cli" ? settings.config.cwd : undefined);
-  log.remember(newMessage("assistant", [{ type: "output_text", text }]));
+  log.remember(newMessage("assistant", text));
   turn.report({ type: "item/completed", item: { type: "agentMessage", id: Bun.randomUUIDv7(), text } });
 }
 

@@ -1,6 +1,7 @@
 // A reviewer's answer, put into words for the person. No finding is dropped: what cannot be read is shown as it came.
 import { relative } from "node:path";
 import * as v from "valibot";
+import { parseJsonAs } from "../../host/lenient.ts";
 import { isInside } from "../../host/paths.ts";
 
 const Finding = v.object({
@@ -15,15 +16,11 @@ const Finding = v.object({
   ),
 });
 
-const Verdict = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({
-    findings: v.array(Finding),
-    overall_correctness: v.nullish(v.string(), ""),
-    overall_explanation: v.nullish(v.string(), ""),
-  }),
-);
+const Verdict = v.object({
+  findings: v.array(Finding),
+  overall_correctness: v.nullish(v.string(), ""),
+  overall_explanation: v.nullish(v.string(), ""),
+});
 
 function describe(
   { title, body, priority, code_location: place }: v.InferOutput<typeof Finding>,
@@ -38,9 +35,9 @@ function describe(
 
 /** With `cwd`, the paths inside it are relative. */
 export function renderVerdict(answer: string, cwd?: string): string {
-  const verdict = v.safeParse(Verdict, answer.slice(answer.search(/\{\s*"/), answer.lastIndexOf("}") + 1));
-  if (!verdict.success) return answer;
-  const { findings, overall_correctness, overall_explanation } = verdict.output;
+  const verdict = parseJsonAs(Verdict, answer.slice(answer.search(/\{\s*"/), answer.lastIndexOf("}") + 1));
+  if (!verdict) return answer;
+  const { findings, overall_correctness, overall_explanation } = verdict;
   const paragraphs = [
     overall_explanation.trim() || overall_correctness,
     ...findings.map((finding) => describe(finding, cwd)),

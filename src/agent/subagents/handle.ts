@@ -1,7 +1,7 @@
 // One agent's dealings with the rest of its team. All that a model asks for is checked here.
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../host/errors.ts";
-import { newMessage, textPart } from "../../model/history.ts";
+import { newMessage } from "../../model/history.ts";
 import { reasoningEffort } from "../../model/wires/request-parts.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
@@ -149,9 +149,7 @@ class SubAgentHandle implements Team {
 
   private task(recipient: string, message: Payload): HistoryItem {
     if (!message.text.trim()) throw new UserError("The message is empty.");
-    return this.pool.hasMail
-      ? mail("NEW_TASK", this.path, recipient, message)
-      : newMessage("user", [textPart(message.text)]);
+    return this.pool.hasMail ? mail("NEW_TASK", this.path, recipient, message) : newMessage("user", message.text);
   }
 
   /** The caller cannot change what a role sets. */

@@ -32,5 +32,5 @@ export function endNotice({ status, path, thread_id }: SubAgent, hasMail: boolea
     return mail("FINAL_ANSWER", path, path.slice(0, path.lastIndexOf("/")), { text: answer });
   }
   const facts = JSON.stringify({ agent_id: thread_id, status });
-  return newMessage("user", [textPart(`<subagent_notification>\n${facts}\n</subagent_notification>`)]);
+  return newMessage("user", `<subagent_notification>\n${facts}\n</subagent_notification>`);
 }

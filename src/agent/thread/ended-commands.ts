@@ -1,5 +1,5 @@
 // Tells the model, once, of each command that it left running and that has ended since, so that it need not poll.
-import { newMessage, textPart } from "../../model/history.ts";
+import { newMessage } from "../../model/history.ts";
 import type { Message } from "../../protocol/history.ts";
 import type { Session, Shells } from "../../shell/terminals.ts";
 import type { ModelText } from "./model-text.ts";
@@ -16,7 +16,7 @@ function noticeOf(session: Session, exitCode: number | undefined, command: strin
     "</command_ended>",
     "<\\/command_ended>",
   );
-  return newMessage("user", [textPart(`<command_ended>\n${text}\n</command_ended>`)]);
+  return newMessage("user", `<command_ended>\n${text}\n</command_ended>`);
 }
 
 /** The output stays unread, so a script can still get all of it. */

@@ -3,21 +3,18 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { readTextIfPresent, writeAtomically } from "../../host/files.ts";
+import { parseJsonAs } from "../../host/lenient.ts";
+import { listPaths } from "../../host/rewind-wording.ts";
 
 const MAX_NAMES = 8;
 
-const Stored = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({ version: v.literal(1), named: v.array(v.tuple([v.string(), v.array(v.string())])) }),
-);
+const Stored = v.object({ version: v.literal(1), named: v.array(v.tuple([v.string(), v.array(v.string())])) });
 
 /** Returns those of `keys` that are new to this client, and stores that it has been told. */
 function takeUnnamed(path: string, originator: string, keys: string[]): string[] {
   let unnamed = keys;
   try {
-    const stored = v.safeParse(Stored, readTextIfPresent(path));
-    const named = new Map(stored.success ? stored.output.named : []);
+    const named = new Map(parseJsonAs(Stored, readTextIfPresent(path))?.named);
     const before = named.get(originator) ?? [];
     unnamed = keys.filter((key) => !before.includes(key));
     named.set(originator, [...before, ...unnamed]);
@@ -31,6 +28,5 @@ function takeUnnamed(path: string, originator: string, keys: string[]): string[]
 export function ignoredSettingsNotice(codexHome: string, originator: string, keys: string[]): string | undefined {
   const unnamed = takeUnnamed(join(codexHome, "ignored_settings.json"), originator, keys);
   if (unnamed.length === 0) return undefined;
-  const more = unnamed.length > MAX_NAMES ? ` and ${unnamed.length - MAX_NAMES} more` : "";
-  return `No effect in codEx: ${unnamed.slice(0, MAX_NAMES).join(", ")}${more}. \`codex doctor\` lists such settings.`;
+  return `No effect in codEx: ${listPaths(unnamed, MAX_NAMES)}. \`codex doctor\` lists such settings.`;
 }

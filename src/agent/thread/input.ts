@@ -25,8 +25,14 @@ export function typedWordsOf(input: UserInput[]): string {
   return wordsOf(withoutIdeContext(input));
 }
 
-const wordsOf = (input: UserInput[]): string =>
+export const wordsOf = (input: UserInput[]): string =>
   input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+
+/** A message of the person's, as a model is shown it in an excerpt of the thread. */
+export function messageLine(input: UserInput[]): string {
+  const parts = withoutIdeContext(input).map((part) => (part.type === "text" ? part.text : "[image]"));
+  return `User: ${parts.join("\n")}`;
+}
 
 export async function readSubmission(input: UserInput[], cwd: string, toolOutput?: OutsideOutput): Promise<Submission> {
   if (toolOutput && input.length > 0)

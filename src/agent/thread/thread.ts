@@ -302,7 +302,7 @@ export class Thread {
     const isWanted = loop.settings.caller.wantsTitles && this.log.path && !this.name && message.trim();
     if (!isWanted || this.log.conversation.hasUserMessage) return;
     const { suggestTitle } = await import("./title.ts");
-    const title = await suggestTitle(loop.assemble().model, loop.settings.model, message, this.closing.signal);
+    const title = await suggestTitle(this.log, loop.settings, loop.turn.id, message, this.closing.signal);
     if (title && !this.name) await this.rename(title);
   }
 }

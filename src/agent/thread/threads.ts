@@ -4,7 +4,7 @@ import type { Config } from "../../config/config.ts";
 import { ThreadNotFound, UserError } from "../../host/errors.ts";
 import { currentBranch, findRepository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
-import { newMessage, textPart } from "../../model/history.ts";
+import { newMessage } from "../../model/history.ts";
 import type { Caller, FrontEnd } from "../../protocol/agent.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { ThreadChoice, ThreadOptions } from "../../protocol/threads.ts";
@@ -103,7 +103,7 @@ export class Threads {
         ...parent,
         records,
       });
-      log.remember(newMessage("developer", [textPart(sideNote.trim())]));
+      log.remember(newMessage("developer", sideNote.trim()));
       return log;
     });
   }

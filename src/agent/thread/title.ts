@@ -1,30 +1,25 @@
 // Asks the model to name a thread after its first message.
 import * as v from "valibot";
-import type { ModelInfo } from "../../model/catalog/catalog.ts";
+import type { ThreadLog } from "../../rollout/log.ts";
 import { truncateMiddle } from "../../tools/truncate.ts";
 import instructions from "../prompts/title.md" with { type: "text" };
-import type { TurnModel } from "../turn/model.ts";
+import type { ThreadSettings } from "./settings.ts";
+import { sendSideRequest } from "./side-request.ts";
 
 const MAX_LENGTH = 36;
 const MESSAGE_TOKENS = 500;
 
-const outputSchema = {
-  type: "object",
-  properties: { title: { type: "string", minLength: 1, maxLength: MAX_LENGTH } },
-  required: ["title"],
-  additionalProperties: false,
-};
-
-const Reply = v.pipe(v.string(), v.parseJson(), v.object({ title: v.pipe(v.string(), v.maxLength(2 * MAX_LENGTH)) }));
+const fields = { title: { type: "string", minLength: 1, maxLength: MAX_LENGTH } };
+const reply = v.object({ title: v.pipe(v.string(), v.maxLength(2 * MAX_LENGTH)) });
 
 /** A reply that is not a title gives undefined. */
 export async function suggestTitle(
-  asker: TurnModel,
-  model: ModelInfo,
+  log: ThreadLog,
+  settings: ThreadSettings,
+  turnId: string,
   message: string,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const question = { model, instructions, outputSchema };
-  const reply = v.safeParse(Reply, await asker.askApart(question, truncateMiddle(message, MESSAGE_TOKENS), signal));
-  return reply.success ? reply.output.title : undefined;
+  const text = truncateMiddle(message, MESSAGE_TOKENS);
+  return (await sendSideRequest(log, settings, { turnId, instructions, text, fields, reply }, signal))?.title;
 }

@@ -1,7 +1,7 @@
 // `!` commands. They are the person's own: nothing judges or confines them, and rewind is not told of them, so it takes
 // what they write for a change from outside.
 import { messageOf } from "../../host/errors.ts";
-import { newMessage, textPart } from "../../model/history.ts";
+import { newMessage } from "../../model/history.ts";
 import type { Message } from "../../protocol/history.ts";
 import type { CommandItem } from "../../protocol/items.ts";
 import type { Reading } from "../../shell/session.ts";
@@ -19,7 +19,7 @@ function accountOf({ argv, exitCode, durationMs }: CommandItem, output: string):
     `Output:\n${output}`,
     "</result>\n</user_shell_command>",
   ];
-  return newMessage("user", [textPart(lines.join("\n"))]);
+  return newMessage("user", lines.join("\n"));
 }
 
 /** Resolves to the message that tells the model of the command. It never rejects. */

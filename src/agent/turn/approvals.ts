@@ -6,7 +6,6 @@ import type { CallContext } from "../../tools/tool.ts";
 import type { Consents } from "../thread/consents.ts";
 import type { ThreadSettings } from "../thread/settings.ts";
 import { Declined, DeclinedByUser } from "./declined.ts";
-import type { TurnModel } from "./model.ts";
 import type { Turn } from "./turn.ts";
 
 /** Resolves to true if a hook grants the approval, and rejects if one refuses it. */
@@ -21,7 +20,6 @@ export class Approvals {
     private readonly consents: Consents,
     private readonly frontEnd: Pick<FrontEnd, "ask" | "requestUserInput">,
     private readonly log: ThreadLog,
-    private readonly model: TurnModel,
   ) {}
 
   /** Resolves if the action is approved, and otherwise rejects with `Declined`. */
@@ -46,11 +44,11 @@ export class Approvals {
    * `asker` is the log of the turn itself, or of a sub-agent that asks through it.
    */
   decide(approval: Approval, signal: AbortSignal, asker: ThreadLog): Promise<Answer> {
-    const { turn, settings, model, log } = this;
+    const { turn, settings, log } = this;
     const { approvalsReviewer, approvalPolicy } = settings.config;
     if (approvalsReviewer !== "auto_review" || approvalPolicy === "untrusted") return this.askPerson(approval, signal);
     const reviewed = import("./auto-review.ts").then(({ AutoReviewer }) =>
-      new AutoReviewer(turn, settings, model, log).approves(approval, signal, asker),
+      new AutoReviewer(turn, settings, log).approves(approval, signal, asker),
     );
     return turn.questions.track(
       reviewed.then((isApproved) => (isApproved ? { decision: "accept" } : this.askPerson(approval, signal))),

@@ -12,9 +12,9 @@ import { estimateTokens, truncateMiddle } from "../../tools/truncate.ts";
 import basePrompt from "../prompts/auto-review.md" with { type: "text" };
 import policyPreface from "../prompts/auto-review-policy.md" with { type: "text" };
 import type { ThreadSettings } from "../thread/settings.ts";
+import { sendSideRequest } from "../thread/side-request.ts";
 import { isFromPerson } from "./context.ts";
 import { Declined } from "./declined.ts";
-import type { TurnModel } from "./model.ts";
 import type { Turn } from "./turn.ts";
 
 const TIME_LIMIT_MS = 90_000;
@@ -27,12 +27,7 @@ const ANSWER_FORM =
 /** What `exec` was piped beside its prompt, such as a log or an issue, which anyone may have written. */
 const PIPED = /\n\n<stdin>\n.*/s;
 
-const outputSchema = {
-  type: "object",
-  properties: { rationale: { type: "string" }, outcome: { type: "string", enum: ["allow", "deny"] } },
-  required: ["rationale", "outcome"],
-  additionalProperties: false,
-};
+const fields = { rationale: { type: "string" }, outcome: { type: "string", enum: ["allow", "deny"] } };
 
 const Verdict = v.object({ outcome: v.picklist(["allow", "deny"]), rationale: v.optional(v.string(), "") });
 type Verdict = v.InferOutput<typeof Verdict>;
@@ -70,7 +65,6 @@ export class AutoReviewer {
   constructor(
     private readonly turn: Turn,
     private readonly settings: ThreadSettings,
-    private readonly model: TurnModel,
     private readonly log: ThreadLog,
   ) {}
 
@@ -102,9 +96,9 @@ export class AutoReviewer {
     const subagent = { kind: "guardian", parentThreadId: this.turn.threadId } as const;
     const limited = AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT_MS)]);
     const instructions = instructionsFor(this.settings.config.settings);
-    const reply = await this.model.askApart({ model, instructions, outputSchema, subagent }, text, limited);
-    const verdict = v.safeParse(v.pipe(v.string(), v.parseJson(), Verdict), reply);
-    if (!verdict.success) throw new UserError("The reviewer gave no verdict");
-    return verdict.output;
+    const request = { model, subagent, turnId: this.turn.id, instructions, text, fields, reply: Verdict };
+    const verdict = await sendSideRequest(this.log, this.settings, request, limited);
+    if (!verdict) throw new UserError("The reviewer gave no verdict");
+    return verdict;
   }
 }

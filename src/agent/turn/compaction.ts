@@ -45,7 +45,7 @@ function messagesToKeep(history: HistoryItem[], { summary }: Conversation, budge
     const text = textOf(message.content);
     if (text === summary) continue;
     const tokens = itemTokens(message);
-    kept.unshift(tokens <= budget ? message : newMessage("user", [textPart(truncateMiddle(text, budget))]));
+    kept.unshift(tokens <= budget ? message : newMessage("user", truncateMiddle(text, budget)));
     budget -= tokens;
     if (budget <= 0) break;
   }
@@ -58,7 +58,7 @@ function shed(history: HistoryItem[]): HistoryItem[] {
   const huge = history.filter(isFromPerson).find((item) => itemTokens(item) > Math.max(half, SHORT_ITEM_TOKENS));
   if (!huge) return history.slice(Math.ceil(history.length / 4));
   const halved = truncateMiddle(textOf(huge.content), Math.floor(estimateTokens(textOf(huge.content)) / 2));
-  return history.with(history.indexOf(huge), newMessage("user", [textPart(halved)]));
+  return history.with(history.indexOf(huge), newMessage("user", halved));
 }
 
 /** Shortens a history that is too long even to be summarised. Long outputs are cut first. */

@@ -1,6 +1,6 @@
 import { loadPlugins, loadSkills } from "../../extensions/load.ts";
 import { UserError } from "../../host/errors.ts";
-import { newMessage, newOutput, textPart } from "../../model/history.ts";
+import { newMessage, newOutput } from "../../model/history.ts";
 import type { HistoryItem, Message, ToolCall } from "../../protocol/history.ts";
 import type { OutsideOutput } from "../../protocol/items.ts";
 import type { TurnHooks } from "../hooks/turn-hooks.ts";
@@ -85,6 +85,6 @@ export class Intake {
     const warnings: string[] = [];
     const texts = (await import("../../extensions/skills/prompt.ts")).mentionedSkills(text, skills, warnings);
     for (const message of warnings) this.turn.warn(message);
-    return texts.map((skill) => newMessage("user", [textPart(skill)]));
+    return texts.map((skill) => newMessage("user", skill));
   }
 }

@@ -3,7 +3,7 @@
 import { usableContext } from "../../model/catalog/catalog.ts";
 import { describeFailure } from "../../model/failure-kinds.ts";
 import { ModelFailure } from "../../model/failures.ts";
-import { newMessage, textPart } from "../../model/history.ts";
+import { newMessage } from "../../model/history.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import { turnEndRecord, turnStartRecord } from "../../rollout/turns.ts";
 import type { TurnHooks } from "../hooks/turn-hooks.ts";
@@ -78,7 +78,7 @@ export class TurnLoop {
     const hasMoreToDo = await this.stepWithinContext(parts);
     await questions.allClosed();
     if (hasMoreToDo || questions.closedCount === closedBefore) return hasMoreToDo;
-    this.services.inbox.add(newMessage("developer", [textPart(answeredNote.trim())]));
+    this.services.inbox.add(newMessage("developer", answeredNote.trim()));
     return true;
   }
 
@@ -167,7 +167,7 @@ export class TurnLoop {
   private recordEnd(ending: Ending): void {
     const { log, inbox } = this.services;
     log.remember(...inbox.takeItems());
-    if (ending.status === "interrupted") log.remember(newMessage("user", [textPart(interruptedNote.trim())]));
+    if (ending.status === "interrupted") log.remember(newMessage("user", interruptedNote.trim()));
     log.append(turnEndRecord({ id: this.turn.id, ...ending, durationMs: Date.now() - this.turn.startedAt }));
     log.sync();
   }

@@ -1,11 +1,9 @@
-// A turn's requests to the model, whether they ask for a reply, a summary or a judgement.
+// A turn's requests to the model, whether they ask for a reply or a summary.
 
 import { usableContext } from "../../model/catalog/catalog.ts";
 import { priceOf, withCost } from "../../model/catalog/prices.ts";
-import { ModelClient } from "../../model/client.ts";
 import { describeFailure } from "../../model/failure-kinds.ts";
 import { refusedNamespace } from "../../model/failures.ts";
-import { newMessage, textOf, textPart } from "../../model/history.ts";
 import { withRetries } from "../../model/retry.ts";
 import { addUsage, NO_USAGE } from "../../model/usage.ts";
 import { serviceTier } from "../../model/wires/request-parts.ts";
@@ -62,27 +60,6 @@ export class TurnModel {
   private warnOnce(message: string): void {
     if (!this.warned.has(message)) this.turn.warn(message);
     this.warned.add(message);
-  }
-
-  /** Asks a question outside the conversation: one attempt, without tools, as cheap as the model allows. */
-  async askApart(
-    question: Pick<Prompt, "model" | "instructions" | "outputSchema" | "subagent">,
-    text: string,
-    signal: AbortSignal,
-  ): Promise<string> {
-    const { config, client } = this.settings;
-    const settings = {
-      ...config.settings,
-      model_reasoning_effort: question.model.supported_reasoning_levels[0]?.effort,
-    };
-    const history = [newMessage("user", [textPart(this.log.secrets.mask(text))])];
-    // An id of its own keeps the question apart from the thread's prompt cache.
-    const prompt: Prompt = { ...this.prompt([]), ...question, threadId: Bun.randomUUIDv7(), history };
-    let reply = "";
-    for await (const event of new ModelClient(client.connection, { ...config, settings }).stream(prompt, signal)) {
-      if (event.type === "itemDone" && event.item.type === "message") reply = textOf(event.item.content);
-    }
-    return reply;
   }
 
   retrying<T>(attempt: () => Promise<T>): Promise<T> {

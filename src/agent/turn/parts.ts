@@ -57,7 +57,7 @@ export function assembleParts({
   const { config } = settings;
   const guard = () => consents.guardFor(settings, turn.id);
   const model = new TurnModel(turn, log, settings, frontEnd.source !== "exec", outputSchema);
-  const approvals = new Approvals(turn, settings, consents, frontEnd, log, model);
+  const approvals = new Approvals(turn, settings, consents, frontEnd, log);
   const asParent = { host, frontEnd, log, inbox, mcp, consents, turn, settings, approvals, tracker };
   const mayAsk = settings.mode === "plan" || config.features.default_mode_request_user_input;
   const builtIn = lazy(() =>

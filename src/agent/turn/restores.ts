@@ -1,7 +1,7 @@
 // Tells the model of the restores that the folder has seen since its last turn, whoever made them.
 import type { Config } from "../../config/config.ts";
 import type { Host } from "../../host/host.ts";
-import { newMessage, textPart } from "../../model/history.ts";
+import { newMessage } from "../../model/history.ts";
 import { type RestoreNotice, readNotices } from "../../rewind/restore/notices.ts";
 import { workspaceOf } from "../../rewind/workspace.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
@@ -34,5 +34,5 @@ export function tellOfRestores(host: Host, log: ThreadLog, config: Config): void
   const earlier = latest.length > MAX_TOLD ? [`- ${latest.length - MAX_TOLD} earlier restores are not listed.`] : [];
   // A line that repeats stands only where it last came, so that the order still tells how each file ended up.
   const lines = [introduction.trim(), ...earlier, ...[...new Set(latest.slice(-MAX_TOLD).flat().reverse())].reverse()];
-  log.remember(newMessage("developer", [textPart(`<files_rewound>\n${lines.join("\n")}\n</files_rewound>`)]));
+  log.remember(newMessage("developer", `<files_rewound>\n${lines.join("\n")}\n</files_rewound>`));
 }

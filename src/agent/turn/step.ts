@@ -2,7 +2,7 @@
 // were finished stay and their calls run, so a retry never repeats a command.
 import * as v from "valibot";
 import { ModelFailure } from "../../model/failures.ts";
-import { newMessage, textOf, textPart, withOwnIds } from "../../model/history.ts";
+import { newMessage, textOf, withOwnIds } from "../../model/history.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { ThreadItem } from "../../protocol/items.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
@@ -92,7 +92,7 @@ export async function step(
   } catch (error) {
     if (error instanceof ModelFailure && error.usage) model.recordUsage(error.usage, false);
     if (error instanceof ModelFailure && error.kind === "outputLimit") {
-      inbox.notices.push(newMessage("developer", [textPart(outputLimitNote.trim())]));
+      inbox.notices.push(newMessage("developer", outputLimitNote.trim()));
     }
     throw error;
   } finally {

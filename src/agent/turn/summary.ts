@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { readDocument } from "../../host/documents.ts";
 import { ModelFailure } from "../../model/failures.ts";
-import { isToolCall, newMessage, textOf, textPart } from "../../model/history.ts";
+import { isToolCall, newMessage, textOf } from "../../model/history.ts";
 import type { Provider } from "../../model/providers.ts";
 import { wireAbilities } from "../../model/wires/index.ts";
 import type { Prompt } from "../../model/wires/wire.ts";
@@ -53,7 +53,7 @@ function summaryIn(items: HistoryItem[]): HistoryItem {
   const texts = items.flatMap((item) => (item.type === "message" ? textOf(item.content) : []));
   const notes = texts.join("\n").trim();
   if (!notes) throw new ModelFailure("stream", "The model's summary of the conversation was empty");
-  return newMessage("user", [textPart(`${summaryPreface}\n${notes}`)]);
+  return newMessage("user", `${summaryPreface}\n${notes}`);
 }
 
 /** Forbidding calls would spoil the cache as leaving out the tools does, so it waits until the model has made one. */
@@ -63,7 +63,7 @@ async function writtenSummary(
   ownPrompt: string | undefined,
   keepsTools: boolean,
 ): Promise<HistoryItem> {
-  const request = newMessage("user", [textPart(ownPrompt || compactPrompt)]);
+  const request = newMessage("user", ownPrompt || compactPrompt);
   const prompt: Prompt = { ...base, history: [...base.history, request], purpose: "compaction" };
   if (!keepsTools) return requestSummary(model, { ...prompt, tools: [] }, summaryIn);
   const summary = await requestSummary(model, prompt, (items) =>

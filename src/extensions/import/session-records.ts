@@ -1,7 +1,7 @@
 // Turns a session into the records of a rollout. A tool's output stays a tool's output, so the model never takes it
 // for its own words or the user's.
 import type { Secrets } from "../../host/secrets.ts";
-import { newMessage, textPart } from "../../model/history.ts";
+import { newMessage } from "../../model/history.ts";
 import { NO_USAGE } from "../../model/usage.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import { type RolloutRecord, storeRecord } from "../../rollout/records.ts";
@@ -12,8 +12,8 @@ const TOOL_OUTPUT_TOKENS = 1000;
 const MAX_TOOL_NAME = 64;
 
 function historyOf(item: SessionItem, call_id: string): HistoryItem[] {
-  if (item.type === "assistant") return [newMessage("assistant", [{ type: "output_text", text: item.text }])];
-  if (item.type !== "tool") return [newMessage("user", [textPart(item.text)])];
+  if (item.type === "assistant") return [newMessage("assistant", item.text)];
+  if (item.type !== "tool") return [newMessage("user", item.text)];
   const name = item.name.replace(/[^\w-]/g, "_").slice(0, MAX_TOOL_NAME);
   return [
     { type: "function_call", call_id, name, arguments: JSON.stringify(item.input ?? {}) },

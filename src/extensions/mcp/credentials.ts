@@ -6,7 +6,7 @@ import type { Settings } from "../../config/schema.ts";
 import { readDocumentIfPresent } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { maybe } from "../../host/lenient.ts";
+import { maybe, parseJsonAs } from "../../host/lenient.ts";
 import { waitForLock } from "../../host/lock.ts";
 import { removeTemporaryFilesOf } from "../../host/temporary-files.ts";
 import { keyringFailure, writeSecret } from "../../model/auth/login-store.ts";
@@ -24,7 +24,7 @@ const GrantSchema = v.object({
   refresh_token: text,
   scopes: v.nullish(v.array(v.string()), []),
 });
-const JsonTable = v.pipe(v.string(), v.parseJson(), v.record(v.string(), v.unknown()));
+const JsonTable = v.record(v.string(), v.unknown());
 
 export type Grant = v.InferOutput<typeof GrantSchema>;
 
@@ -56,9 +56,8 @@ export class McpCredentials {
     if (this.mode === "disabled") return undefined;
     const filed = v.safeParse(GrantSchema, this.mode === "keyring" ? undefined : this.entries()[this.key]);
     if (filed.success) return filed.output;
-    const secret = v.safeParse(JsonTable, await this.withKeyring((entry) => Bun.secrets.get(entry)));
-    if (!secret.success) return undefined;
-    const kept = v.safeParse(GrantSchema, { ...secret.output, ...Object(secret.output.token_response) });
+    const secret = parseJsonAs(JsonTable, (await this.withKeyring((entry) => Bun.secrets.get(entry))) ?? undefined);
+    const kept = v.safeParse(GrantSchema, { ...secret, ...Object(secret?.token_response) });
     return kept.success ? kept.output : undefined;
   }
 
@@ -86,8 +85,8 @@ export class McpCredentials {
   }
 
   private entries(): Record<string, unknown> {
-    const entries = v.safeParse(JsonTable, readDocumentIfPresent(this.path)?.trim() || "{}");
-    if (entries.success) return entries.output;
+    const entries = parseJsonAs(JsonTable, readDocumentIfPresent(this.path)?.trim() || "{}");
+    if (entries) return entries;
     throw new UserError(`${this.path} does not hold a JSON object. Repair it, or remove it and sign in again.`);
   }
 

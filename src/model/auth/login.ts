@@ -3,6 +3,7 @@ import * as v from "valibot";
 import type { Settings } from "../../config/schema.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
+import { parseJsonAs } from "../../host/lenient.ts";
 import { waitForLock } from "../../host/lock.ts";
 import { resolveLinks } from "../../host/paths.ts";
 import { authPath, loginStore } from "./login-store.ts";
@@ -36,12 +37,12 @@ export async function storedLogin({ host, settings }: Caller): Promise<Login | u
   const store = loginStore(host, settings);
   const stored = await store.read();
   if (stored === undefined) return undefined;
-  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), AuthFile), stored);
+  const file = parseJsonAs(AuthFile, stored);
   // A parser's message could quote the secret.
-  if (!parsed.success) throw new UserError(`${store.name} is damaged. Run \`codex login\` to sign in again.`);
-  const { auth_mode: mode, OPENAI_API_KEY: key, personal_access_token: token, tokens } = parsed.output;
+  if (!file) throw new UserError(`${store.name} is damaged. Run \`codex login\` to sign in again.`);
+  const { auth_mode: mode, OPENAI_API_KEY: key, personal_access_token: token, tokens } = file;
   if (key && (mode ?? "apikey") === "apikey") return { mode: "apikey", key };
-  if (tokens) return { mode: "chatgpt", tokens, file: parsed.output };
+  if (tokens) return { mode: "chatgpt", tokens, file };
   return token ? { mode: "accessToken", token } : undefined;
 }
 
@@ -62,7 +63,8 @@ export function howToSignIn({ env }: Host): string {
 
 export function requireAllowed(mode: Login["mode"], { forced_login_method: forced }: Settings): void {
   if (!forced || (forced === "api") === (mode === "apikey")) return;
-  const [refused, way] = forced === "api" ? ["ChatGPT sign-in is", " --with-api-key"] : ["API keys are", ""];
+  const refused = forced === "api" ? "ChatGPT sign-in is" : "API keys are";
+  const way = forced === "api" ? " --with-api-key" : "";
   throw new UserError(`${refused} turned off by forced_login_method = "${forced}". Run \`codex login${way}\`.`);
 }
 

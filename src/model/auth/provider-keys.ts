@@ -1,6 +1,7 @@
 // The keys of the built-in hosted providers. They are kept apart from auth.json, which Codex rewrites.
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
+import { parseJsonAs } from "../../host/lenient.ts";
 import { builtInHosted, HOSTED_PROVIDERS, type HostedProvider, isHostedId } from "../hosted-providers.ts";
 import { type Caller, lockLogin, requireApiKey } from "./login.ts";
 import { type LoginStore, loginStore, PROVIDER_KEYS } from "./login-store.ts";
@@ -14,10 +15,10 @@ export async function storedKeys(caller: Caller): Promise<Record<string, string>
   const store = keyStore(caller);
   const text = await store.read();
   if (text === undefined) return {};
-  const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), KeysFile), text);
+  const parsed = parseJsonAs(KeysFile, text);
   // A parser's message could quote a key.
-  if (!parsed.success) throw new UserError(`${store.name} is damaged. Remove it, or run \`codex logout\`.`);
-  return parsed.output.keys;
+  if (!parsed) throw new UserError(`${store.name} is damaged. Remove it, or run \`codex logout\`.`);
+  return parsed.keys;
 }
 
 /** The key that requests use: the one in the provider's variable, or else the stored one. */

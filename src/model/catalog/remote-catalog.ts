@@ -4,6 +4,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { readTextIfPresent, writeAtomically } from "../../host/files.ts";
 import { VERSION } from "../../host/identity.ts";
+import { parseJsonAs } from "../../host/lenient.ts";
 import type { Access } from "../auth/access.ts";
 import type { Connection } from "../connection.ts";
 import { ModelFailure } from "../failures.ts";
@@ -50,8 +51,8 @@ export class RemoteCatalog {
 
   /** The list is empty if the provider has no catalogue, or cannot be reached. */
   async models(): Promise<ModelInfo[]> {
-    const stored = v.safeParse(v.pipe(v.string(), v.parseJson(), Cache), readTextIfPresent(this.path));
-    if (stored.success && stored.output.identity === this.identity) this.cache = stored.output;
+    const stored = parseJsonAs(Cache, readTextIfPresent(this.path));
+    if (stored?.identity === this.identity) this.cache = stored;
     // The catalogue of an earlier release lacks the models that this one has brought.
     if (this.cache?.client_version !== VERSION) await this.fetch();
     return readableModels(this.cache?.models ?? []);

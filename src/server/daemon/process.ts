@@ -6,20 +6,17 @@ import { codeOf, UserError } from "../../host/errors.ts";
 import { PRIVATE_FILE, readText, readTextIfPresent, writeAtomically } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { VERSION } from "../../host/identity.ts";
+import { parseJsonAs } from "../../host/lenient.ts";
 import { tryLock } from "../../host/lock.ts";
 
 const POLL_MS = 20;
 const TIMEOUT_MS = 60_000;
 
-const RecordSchema = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({
-    version: v.literal(1),
-    pid: v.pipe(v.number(), v.integer(), v.minValue(2)),
-    appServerVersion: v.string(),
-  }),
-);
+const RecordSchema = v.object({
+  version: v.literal(1),
+  pid: v.pipe(v.number(), v.integer(), v.minValue(2)),
+  appServerVersion: v.string(),
+});
 
 export type DaemonRecord = v.InferOutput<typeof RecordSchema>;
 
@@ -35,8 +32,7 @@ export function daemonFiles({ codexHome }: Host): Record<"commandLock" | "runnin
 }
 
 function readRecord(host: Host): DaemonRecord | undefined {
-  const { success, output } = v.safeParse(RecordSchema, readTextIfPresent(daemonFiles(host).record));
-  return success ? output : undefined;
+  return parseJsonAs(RecordSchema, readTextIfPresent(daemonFiles(host).record));
 }
 
 /** Records that the daemon is listening. */

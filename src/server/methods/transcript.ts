@@ -59,7 +59,7 @@ function timelineOf(turn: own.Turn): { type: string; turnId: string }[] {
 }
 
 /** What a turn's summary leaves out, and a client still shows: the person's steers and the web searches. */
-function asidesOf(item: own.ThreadItem, isPrompt: boolean): object[] {
+function metadataRecordsOf(item: own.ThreadItem, isPrompt: boolean): object[] {
   if (item.type === "webSearch")
     return [{ type: "webSearch", query: item.query, queries: [item.query], links: [], viewedUrl: null }];
   if (item.type !== "userMessage" || isPrompt) return [];
@@ -133,7 +133,7 @@ export const TRANSCRIPT_METHODS: Methods = {
         const prompt = items.find(({ type }) => type === "userMessage");
         return items.flatMap((item) => {
           const firstSeenOrdinal = ordinal++;
-          return asidesOf(item, item === prompt).map((record) => ({
+          return metadataRecordsOf(item, item === prompt).map((record) => ({
             turnId,
             sourceItemId: item.id,
             firstSeenOrdinal,

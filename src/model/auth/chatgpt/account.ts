@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import type { Settings } from "../../../config/schema.ts";
 import { UserError } from "../../../host/errors.ts";
-import { maybe } from "../../../host/lenient.ts";
+import { maybe, parseJsonAs } from "../../../host/lenient.ts";
 import type { Tokens } from "../login.ts";
 
 const text = maybe(v.string());
@@ -22,8 +22,7 @@ const Claims = v.object({ exp: maybe(v.number()), email: text, [ACCOUNT_CLAIM]: 
 
 export function claimsOf(jwt: string): v.InferOutput<typeof Claims> {
   const payload = Buffer.from(jwt.split(".")[1] ?? "", "base64url").toString();
-  const claims = v.safeParse(v.pipe(v.string(), v.parseJson(), Claims), payload);
-  return claims.success ? claims.output : {};
+  return parseJsonAs(Claims, payload) ?? {};
 }
 
 export function accountOf({ id_token, account_id }: Tokens): Account {
