@@ -20,6 +20,6 @@ export function printWarning(message: string | null | undefined): void {
 
 /** Rows of cells as lines, with the cells in columns. */
 export function columns(rows: string[][]): string[] {
-  const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0)) + 2;
-  return rows.map((row) => row.reduce((line, cell, column) => line + cell.padEnd(width(column)), "").trimEnd());
+  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)) + 2);
+  return rows.map((row) => row.reduce((line, cell, column) => line + cell.padEnd(widths?.[column] ?? 0), "").trimEnd());
 }

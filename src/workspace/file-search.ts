@@ -38,7 +38,8 @@ async function listEntries(host: Host, cwd: string): Promise<ListedPath[]> {
 }
 
 export class FileSearch {
-  private listed: { cwd: string; paths: Promise<ListedPath[]> } | undefined;
+  /** The listing of each folder, since a client may search several for each key. */
+  private readonly listings = new Map<string, Promise<ListedPath[]>>();
   private expiry: Timer | undefined;
 
   constructor(private readonly host: Host) {}
@@ -50,14 +51,11 @@ export class FileSearch {
   /** The time runs from when the listing is in hand, so that a slow one is not begun again by the next key. */
   private async pathsIn(cwd: string): Promise<ListedPath[]> {
     clearTimeout(this.expiry);
-    if (this.listed?.cwd !== cwd) this.listed = { cwd, paths: listEntries(this.host, cwd) };
     try {
-      return await this.listed.paths;
+      return await this.listings.getOrInsertComputed(cwd, () => listEntries(this.host, cwd));
     } finally {
       clearTimeout(this.expiry);
-      this.expiry = setTimeout(() => {
-        this.listed = undefined;
-      }, FRESH_MS).unref();
+      this.expiry = setTimeout(() => this.listings.clear(), FRESH_MS).unref();
     }
   }
 }

@@ -5,7 +5,7 @@ import { editConfig } from "../../config/edit.ts";
 import { loadConfig } from "../../config/load.ts";
 import { loadHooks, loadPlugins, loadSkills } from "../../extensions/load.ts";
 import * as catalog from "../../extensions/plugins/catalog.ts";
-import { isSwitchedOn, isSwitchOf, readSkillSettings } from "../../extensions/skills/settings.ts";
+import { coveredBy, readSkillSettings, switchedOnBy } from "../../extensions/skills/settings.ts";
 import type { Host } from "../../host/host.ts";
 import type { Params, Result } from "../../protocol/requests.ts";
 
@@ -21,10 +21,10 @@ export async function switchSkill(
   const file = join(host.codexHome, "config.toml");
   const own = loadConfig(host, { ...config, ignoreUserConfig: false }).layers.filter(({ source }) => source === file);
   const kept = readSkillSettings(own).config.filter(
-    (entry) => entry.path === undefined || !isSwitchOf({ name, path }, entry),
+    (entry) => entry.path === undefined || !coveredBy(entry)({ name, path }),
   );
   // A switch by name stays, since it may cover other skills too.
-  const isOn = isSwitchedOn({ name, path }, kept);
+  const isOn = switchedOnBy(kept)({ name, path });
   const switches = isOn === enabled ? kept : [...kept, { path, enabled }];
   await editConfig(host, [{ keyPath: ["skills", "config"], value: switches.length > 0 ? switches : null }]);
 }

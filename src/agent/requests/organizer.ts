@@ -119,7 +119,7 @@ export class Organizer {
 
   async createProject({ threads: given, metadata, ...fields }: Params<"project/import">): Promise<Project> {
     const members = given ?? [];
-    for (const threadId of members) this.threads.requireStored(threadId);
+    this.threads.requireStored(...members);
     const projectId = Bun.randomUUIDv7();
     const earlier = await this.store.edit(({ projects, threads }) => {
       const same = projects.find(({ idempotencyKey }) => idempotencyKey === fields.idempotencyKey);

@@ -4,6 +4,7 @@ import type { Config } from "../../config/config.ts";
 import { ThreadNotFound, UserError } from "../../host/errors.ts";
 import { currentBranch, findRepository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
+import { lazy } from "../../host/lazy.ts";
 import { newMessage } from "../../model/history.ts";
 import type { Caller, FrontEnd } from "../../protocol/agent.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
@@ -47,12 +48,13 @@ export class Threads {
   }
 
   /** Whatever is stored about a thread goes when its rollout does, so a new thread gets its rollout now. */
-  requireStored(id: string): void {
-    const log = this.find(id)?.log;
-    if (log && !log.path) throw new UserError(`Thread ${id} is ephemeral, so nothing is stored about it.`);
-    if (log) log.append();
-    else if (!rolloutFiles(this.host.codexHome).some(({ threadId }) => threadId === id)) {
-      throw new ThreadNotFound(`No stored thread has the id ${id}.`);
+  requireStored(...ids: string[]): void {
+    const stored = lazy(() => new Set(rolloutFiles(this.host.codexHome).map(({ threadId }) => threadId)));
+    for (const id of ids) {
+      const log = this.find(id)?.log;
+      if (log && !log.path) throw new UserError(`Thread ${id} is ephemeral, so nothing is stored about it.`);
+      if (log) log.append();
+      else if (!stored().has(id)) throw new ThreadNotFound(`No stored thread has the id ${id}.`);
     }
   }
 

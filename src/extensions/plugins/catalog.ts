@@ -139,11 +139,14 @@ export function listPlugins(
   warnings: string[],
   marketplaces: Marketplace[] = listMarketplaces(host, config, warnings),
 ): PluginOffer[] {
-  const offered = marketplaces.flatMap(({ plugins }) => plugins);
+  const offered = Map.groupBy(
+    marketplaces.flatMap(({ plugins }) => plugins),
+    ({ pluginId }) => pluginId,
+  );
   const configured = namesAt(config.layers, ["plugins"]);
   const describe = (pluginId: string): PluginOffer => {
     const name = parsePluginId(pluginId);
-    const entry = offered.find((plugin) => plugin.pluginId === pluginId);
+    const entry = offered.get(pluginId)?.[0];
     const copy = configured.includes(pluginId) ? installedCopy(host, name) : undefined;
     const root = copy?.installedPath ?? (entry && folderOf(entry.source));
     const manifest = root ? orWarn([], () => readManifest(root)) : undefined;
@@ -157,6 +160,6 @@ export function listPlugins(
       installPolicy: entry?.installPolicy ?? "NOT_AVAILABLE",
     };
   };
-  const ids = new Set([...offered.map(({ pluginId }) => pluginId), ...configured]);
+  const ids = new Set([...offered.keys(), ...configured]);
   return [...ids].flatMap((id) => orWarn(warnings, () => describe(id)) ?? []);
 }

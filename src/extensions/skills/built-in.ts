@@ -6,7 +6,7 @@ import type { Config } from "../../config/config.ts";
 import type { Host } from "../../host/host.ts";
 import { bundledResource } from "../../install/layout.ts";
 import type { Skill } from "../../protocol/extensions.ts";
-import { isSwitchedOn, skillSettings, skillSwitches } from "./settings.ts";
+import { skillSettings, skillSwitches } from "./settings.ts";
 
 /** The build puts each description at the top of that skill's SKILL.md. */
 export const BUILT_IN_SKILLS: Record<string, string> = {
@@ -21,12 +21,12 @@ export function builtInSkills(host: Host, config: Config, others: Skill[]): Skil
   const bundled = bundledResource(host, "skills");
   if (!skillSettings(config, []).bundled.enabled || !existsSync(bundled)) return [];
   const folder = realpathSync.native(bundled);
-  const switches = skillSwitches(config, host.home);
+  const isSwitchedOn = skillSwitches(config, host.home);
   return Object.entries(BUILT_IN_SKILLS)
     .filter(([name]) => !others.some((other) => other.name === name))
     .map(([name, description]) => {
       const path = join(folder, name, "SKILL.md");
-      const enabled = isSwitchedOn({ name, path }, switches);
+      const enabled = isSwitchedOn({ name, path });
       return { name, description, path, scope: "system", pluginId: null, enabled, isListed: true };
     });
 }

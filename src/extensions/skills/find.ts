@@ -12,7 +12,7 @@ import { orWarn } from "../entries.ts";
 import type { SkillRoot } from "../locations.ts";
 import type { Plugin } from "../plugins/installed.ts";
 import { readSkill, readSkillOptions } from "./file.ts";
-import { isSwitchedOn, skillSettings, skillSwitches } from "./settings.ts";
+import { skillSettings, skillSwitches } from "./settings.ts";
 
 const MAX_DEPTH = 6;
 const MAX_FOLDERS = 2000;
@@ -68,7 +68,7 @@ export function findSkills(
   warnings: string[],
 ): Skill[] {
   const { bundled } = skillSettings(config, warnings);
-  const switches = skillSwitches(config, home);
+  const isSwitchedOn = skillSwitches(config, home);
   const candidates = [
     ...roots
       .filter(({ scope }) => scope !== "system" || bundled.enabled)
@@ -85,7 +85,7 @@ export function findSkills(
         throw new UserError(`${file} leads outside its plugin.`);
       const { name: own, ...descriptions } = readSkill(file, defaults);
       const name = plugin ? `${plugin.name}:${own}` : own;
-      const enabled = isSwitchedOn({ name, path }, switches);
+      const enabled = isSwitchedOn({ name, path });
       const pluginId = plugin?.pluginId ?? null;
       skills.set(path, { name, ...descriptions, path, scope, pluginId, enabled, ...readSkillOptions(file) });
     });

@@ -46,9 +46,9 @@ function indexOfTurn(turns: Turn[], turnId: string): number {
 
 /** Drops the turns from this index on, as a rewind of the conversation that can be undone. Files stay as they are. */
 async function dropTurnsFrom(hub: ClientHub, thread: string, turns: Turn[], from: number): Promise<void> {
-  const asked = turns.filter(({ items }) => items.some(({ type }) => type === "userMessage"));
-  const number = asked.findIndex((turn) => turns.indexOf(turn) >= from) + 1;
-  if (number === 0) return;
+  const isAsked = ({ items }: Turn) => items.some(({ type }) => type === "userMessage");
+  if (!turns.slice(from).some(isAsked)) return;
+  const number = turns.slice(0, from).filter(isAsked).length + 1;
   await hub.agent.request("rewind/restore", { ...(await placeOf(hub, thread)), number, scope: "conversation" });
 }
 
