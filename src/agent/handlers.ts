@@ -29,6 +29,7 @@ const marketplaces = () => import("../extensions/plugins/marketplaces.ts");
 const memories = () => import("./memories/requests.ts");
 const plugins = () => import("../extensions/plugins/install.ts");
 const promptHistory = () => import("./requests/prompt-history.ts");
+const providers = () => import("./requests/providers.ts");
 const worktrees = () => import("../workspace/worktrees.ts");
 
 /** The requests about settings, sign-in and extensions, which need none of the code that runs threads. */
@@ -47,11 +48,10 @@ export function threadlessHandlers(host: Host, emit: FrontEnd["onEvent"], closin
     "feature/list": ({ config }) => load(config).features,
     "feature/write": async ({ name, enabled }) => (await features()).writeFeature(host, name, enabled),
     "model/list": async ({ config, served }, caller) =>
-      (await configRequests()).listModels(host, load(config), caller, served),
+      (await providers()).listModels(host, load(config), caller, served),
     "modelProvider/list": async ({ config }, caller) =>
-      (await configRequests()).listProviders(host, load(config), caller),
-    "model/providers": async ({ config }, caller) =>
-      (await import("./requests/providers.ts")).listProviders(host, config, caller),
+      (await providers()).configuredProviders(host, load(config), caller),
+    "model/providers": async ({ config }, caller) => (await providers()).listProviders(host, config, caller),
     "model/localServers": async ({ config }) =>
       (await import("../model/local/servers.ts")).runningServers(load(config).settings, host),
     "update/check": async ({ config }) => (await configRequests()).checkForUpdate(host, load(config)),

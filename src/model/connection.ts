@@ -7,13 +7,8 @@ import { ModelFailure } from "./failures.ts";
 import { callerHeaders, callJson, type JsonCall, type JsonReply } from "./json-call.ts";
 import { chooseProvider, endpoint, type Provider, providerHeaders } from "./providers.ts";
 import { RoutingCookies } from "./routing-cookies.ts";
+import { WIRES } from "./wires/index.ts";
 import type { Quirks } from "./wires/quirks.ts";
-
-/** The headers that every request to a provider needs, whether it asks for a reply or for the list of models. */
-function accessHeaders({ wire_api }: Provider, token: string | undefined): Record<string, string> {
-  if (wire_api === "anthropic") return { "anthropic-version": "2023-06-01", ...(token && { "x-api-key": token }) };
-  return token ? { authorization: `Bearer ${token}` } : {};
-}
 
 export class Connection {
   readonly provider: Provider;
@@ -28,7 +23,7 @@ export class Connection {
   constructor(readonly caller: Caller) {
     this.provider = chooseProvider(caller.settings, caller.host.env);
     this.credentials = credentialsFor(this.provider, caller);
-    this.usesWebSocket = this.provider.supports_websockets && this.provider.wire_api === "responses";
+    this.usesWebSocket = this.provider.supports_websockets && WIRES[this.provider.wire_api].abilities.hasWebSocket;
   }
 
   url(path: string, { baseUrl }: Access): URL {
@@ -42,7 +37,7 @@ export class Connection {
       ...providerHeaders(this.provider, this.caller.host.env),
       ...headers,
       ...(residency && { "x-openai-internal-codex-residency": residency }),
-      ...accessHeaders(this.provider, token),
+      ...WIRES[this.provider.wire_api].accessHeaders(token),
     };
   }
 

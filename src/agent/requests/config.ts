@@ -1,4 +1,4 @@
-// The requests about configuration, models and updates. None needs a thread.
+// The requests about configuration and updates. None needs a thread.
 
 import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
@@ -6,18 +6,10 @@ import { readLayer } from "../../config/layer.ts";
 import { loadConfig } from "../../config/load.ts";
 import { PROFILE_OF_MODE } from "../../config/permissions.ts";
 import { mergeRequests } from "../../config/request.ts";
-import { BEDROCK } from "../../config/schema.ts";
 import { mergeTables, valueAt } from "../../config/table.ts";
 import { viewOf } from "../../config/view.ts";
 import { findRepository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
-import { modelsOnOffer } from "../../model/catalog/offers.ts";
-import { priceOf } from "../../model/catalog/prices.ts";
-import { purposeOf } from "../../model/catalog/purposes.ts";
-import { Connection } from "../../model/connection.ts";
-import { providerSettings } from "../../model/providers.ts";
-import type { ModelOffer } from "../../protocol/account.ts";
-import type { Caller } from "../../protocol/agent.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import type { Result } from "../../protocol/requests.ts";
 import type { ConfigEdit, ConfigRequest, ConfigView } from "../../protocol/settings.ts";
@@ -52,57 +44,6 @@ export async function writeConfig(host: Host, edits: ConfigEdit[]): Promise<void
 
 export function trust(host: Host, { projectRoot }: Config): Promise<void> {
   return writeConfig(host, [{ keyPath: ["projects", projectRoot, "trust_level"], value: "trusted" }]);
-}
-
-export async function listModels(
-  host: Host,
-  { settings }: Config,
-  { originator }: Caller,
-  served = false,
-): Promise<ModelOffer[]> {
-  const { catalog, prices } = await modelsOnOffer(new Connection({ host, settings, originator }));
-  const models = served
-    ? await (await import("../../model/local/served-models.ts")).servedModels(host, settings, catalog)
-    : catalog;
-  const priceShown = (slug: string) => {
-    const price = served ? priceOf(prices, slug) : undefined;
-    return price && { input: price.input, output: price.output };
-  };
-  return models.map((model) => ({
-    model: model.slug,
-    displayName: model.display_name ?? model.slug,
-    description: purposeOf(model),
-    price: priceShown(model.slug),
-    hidden: model.visibility !== "list",
-    efforts: model.supported_reasoning_levels.map(({ effort }) => effort),
-    defaultEffort: model.default_reasoning_level ?? null,
-    inputModalities: model.input_modalities,
-    hasFastTier: model.service_tiers.some(({ id }) => id === "priority"),
-    upgrade: model.upgrade?.model ?? null,
-  }));
-}
-
-export async function listProviders(
-  host: Host,
-  { settings, features }: Config,
-  { originator }: Caller,
-): Promise<Result<"modelProvider/list">> {
-  const configured = Object.entries(settings.model_providers).map(([id, provider]) => ({
-    id,
-    name: provider.name || id,
-    baseUrl: provider.base_url ?? null,
-    envKey: provider.env_key ?? null,
-    aws: id === BEDROCK ? { profile: provider.aws?.profile ?? null, region: provider.aws?.region ?? null } : null,
-    hasOtherAuth: Boolean(provider.requires_openai_auth || provider.auth || provider.experimental_bearer_token),
-  }));
-  const hasWebSearch = providerSettings(settings, host.env).wire_api === "responses";
-  const hasPlan = (await new Connection({ host, settings, originator }).credentials.hasPlan?.()) ?? false;
-  return {
-    chosen: settings.model_provider,
-    hasWebSearch,
-    hasImageGeneration: features.image_generation && hasPlan,
-    configured,
-  };
 }
 
 export async function checkForUpdate(host: Host, config: Config): Promise<string | null> {

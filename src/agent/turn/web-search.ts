@@ -1,6 +1,6 @@
 // A search on the model's behalf. Of the thread, the service sees the person's last two messages and the replies between.
 import { textOf } from "../../model/history.ts";
-import { searchWeb } from "../../model/web-search.ts";
+import { searchWeb } from "../../model/search-service.ts";
 import type { HistoryItem, Message } from "../../protocol/history.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import { truncateMiddle } from "../../tools/truncate.ts";

@@ -4,6 +4,7 @@ import { CHATGPT_URL } from "../../config/schema.ts";
 import type { Connection } from "../connection.ts";
 import { hostedIdOf } from "../hosted-providers.ts";
 import { OPENAI_URL } from "../providers.ts";
+import { WIRES } from "../wires/index.ts";
 import { describeModel, loadCatalog, type ModelInfo } from "./catalog.ts";
 import type { Prices } from "./prices.ts";
 import type { CatalogSource, RemoteCatalog } from "./remote-catalog.ts";
@@ -44,8 +45,8 @@ async function bundledOffer({ caller: { settings }, credentials, provider }: Con
   // A subscription has an address of its own on the same host.
   const prices = provider.base_url.includes("/coding/") ? {} : hosted.prices;
   if (settings.model_catalog_json) return { catalog: loadCatalog(settings), prices };
-  if (provider.wire_api !== "responses") return { catalog: hosted.catalog, prices };
-  // A gateway that speaks Responses serves OpenAI's models in OpenAI's own form.
+  if (!WIRES[provider.wire_api].abilities.hasOpenAiTools) return { catalog: hosted.catalog, prices };
+  // On such a wire, a gateway serves OpenAI's models in OpenAI's own form.
   const ofOpenAi = loadCatalog(settings).map((model) => ({ ...model, visibility: "hide" }));
   const others = hosted.catalog.filter(({ slug }) => describeModel(ofOpenAi, slug).unlisted);
   return { catalog: [...others, ...ofOpenAi], prices };

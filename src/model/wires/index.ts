@@ -4,16 +4,42 @@ import { type Provider, providerSettings } from "../providers.ts";
 import { responses } from "./responses.ts";
 import type { Wire, WireAbilities } from "./wire.ts";
 
-const NO_ABILITIES = { carriesAgentMail: false, searchesTools: false, sealsSummaries: false, marksCache: false };
+/** What is known of a wire before its code is loaded. */
+interface WireEntry {
+  abilities: WireAbilities;
+  /** The headers that every request needs, whether it asks for a reply or for the list of models. */
+  accessHeaders(token: string | undefined): Record<string, string>;
+  load(): Wire | Promise<Wire>;
+}
 
-export const WIRES: Record<Provider["wire_api"], { abilities: WireAbilities; load(): Wire | Promise<Wire> }> = {
+const NO_ABILITIES: WireAbilities = {
+  carriesAgentMail: false,
+  searchesTools: false,
+  sealsSummaries: false,
+  marksCache: false,
+  hasOpenAiTools: false,
+  hasWebSocket: false,
+};
+
+const bearer: WireEntry["accessHeaders"] = (token) => ({ ...(token && { authorization: `Bearer ${token}` }) });
+
+export const WIRES: Record<Provider["wire_api"], WireEntry> = {
   responses: {
-    abilities: { ...NO_ABILITIES, carriesAgentMail: true, searchesTools: true, sealsSummaries: true },
+    abilities: {
+      ...NO_ABILITIES,
+      carriesAgentMail: true,
+      searchesTools: true,
+      sealsSummaries: true,
+      hasOpenAiTools: true,
+      hasWebSocket: true,
+    },
+    accessHeaders: bearer,
     load: () => responses,
   },
-  chat: { abilities: NO_ABILITIES, load: async () => (await import("./chat.ts")).chat },
+  chat: { abilities: NO_ABILITIES, accessHeaders: bearer, load: async () => (await import("./chat.ts")).chat },
   anthropic: {
     abilities: { ...NO_ABILITIES, marksCache: true },
+    accessHeaders: (token) => ({ "anthropic-version": "2023-06-01", ...(token && { "x-api-key": token }) }),
     load: async () => (await import("./anthropic.ts")).anthropic,
   },
 };

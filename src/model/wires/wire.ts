@@ -42,6 +42,10 @@ export interface WireAbilities {
   sealsSummaries: boolean;
   /** Requests mark what the provider is to cache, which begins with the tools. */
   marksCache: boolean;
+  /** The API carries OpenAI's models in their own form, with the web search that the provider runs. */
+  hasOpenAiTools: boolean;
+  /** The API can be spoken over a WebSocket. */
+  hasWebSocket: boolean;
 }
 
 /** One model API: how a prompt is encoded, and how the reply is read. */
