@@ -104,7 +104,7 @@ export function createHandlers(
   const attachments = lazy(
     async () => new (await import("./requests/attachments.ts")).Attachments(host.codexHome, threads, emit),
   );
-  const programs = lazy(async () => new (await import("./requests/programs.ts")).Programs(host, closing));
+  const programs = lazy(async () => new (await import("./requests/programs.ts")).FrontEndPrograms(host, closing));
   const fileSearch = lazy(async () => new (await import("../workspace/file-search.ts")).FileSearch(host));
   async function opened(loaded: Thread, { originator }: Caller): Promise<ThreadInfo> {
     const keys = ignoredKeys(loaded.settings.config).map(dottedKey);

@@ -1,5 +1,6 @@
 // The part of the agent that needs no thread. A command that asks for no more starts without loading the turn loop.
 import type { Host } from "../host/host.ts";
+import { ORIGINATOR } from "../host/identity.ts";
 import type { Params, Result } from "../protocol/requests.ts";
 import { type Handlers, threadlessHandlers } from "./handlers.ts";
 
@@ -14,6 +15,6 @@ export function threadlessAgent(host: Host): ThreadlessAgent {
   const handlers: Pick<Handlers, ThreadlessName> = threadlessHandlers(host, () => {}, new AbortController().signal);
   return {
     request: async (name, params) =>
-      ((await handlers[name](params, { originator: "codex_cli_rs" })) ?? null) as Result<typeof name>,
+      ((await handlers[name](params, { originator: ORIGINATOR })) ?? null) as Result<typeof name>,
   };
 }

@@ -4,6 +4,7 @@ import { readSubmission } from "../agent/thread/input.ts";
 import { learnSecrets, loadSettings } from "../agent/thread/settings.ts";
 import { contextUpdates } from "../agent/turn/context.ts";
 import { loadConfig } from "../config/load.ts";
+import { ORIGINATOR } from "../host/identity.ts";
 import { Secrets } from "../host/secrets.ts";
 import { BUNDLED_MODELS } from "../model/catalog/bundled-models.ts";
 import { readableModels } from "../model/catalog/catalog.ts";
@@ -13,13 +14,11 @@ import { defineCommand } from "./command.ts";
 import { printJson } from "./output.ts";
 import { configFlags, configRequest, inputOf, threadFlags, withModelFlags } from "./shared-flags.ts";
 
-const originator = "codex_cli_rs";
-
 const models = defineCommand({
   flags: { bundled: { type: "boolean", description: "Show only the catalogue that is built in" }, ...configFlags },
   async run({ host, flags }) {
     const connect = () =>
-      new Connection({ host, settings: loadConfig(host, configRequest(flags)).settings, originator });
+      new Connection({ host, settings: loadConfig(host, configRequest(flags)).settings, originator: ORIGINATOR });
     const models = flags.bundled ? readableModels(BUNDLED_MODELS) : (await modelsOnOffer(connect())).catalog;
     printJson({ models }, 2);
     return 0;
@@ -30,7 +29,11 @@ const promptInput = defineCommand({
   flags: threadFlags,
   operands: [{ name: "prompt", description: "A first message" }],
   async run({ host, flags, operands: [text] }) {
-    const settings = await loadSettings(host, { originator }, await withModelFlags(host, flags, configRequest(flags)));
+    const settings = await loadSettings(
+      host,
+      { originator: ORIGINATOR },
+      await withModelFlags(host, flags, configRequest(flags)),
+    );
     const input = inputOf(host, flags, text);
     const prompt = input.length > 0 ? [(await readSubmission(input, host.cwd)).message] : [];
     const secrets = new Secrets(settings.config.cwd);

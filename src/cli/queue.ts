@@ -3,7 +3,7 @@
 import { messageOf, UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { defineCommand, type FlagValues, UsageError } from "./command.ts";
-import { print, printStderr } from "./output.ts";
+import { print, printWarning } from "./output.ts";
 import { connectRemote, UNATTENDED, withAgent } from "./remote.ts";
 import { inputOf, remoteFlags, threadFlags } from "./shared-flags.ts";
 
@@ -51,7 +51,7 @@ export const queue = defineCommand({
     print(`Queued message ${id} for thread ${threadId}.`);
     if (!flags.resume) return 0;
     await resumeOnServer(host, flags, threadId).catch((error: unknown) => {
-      printStderr(`warning: The message is queued, but the thread was not resumed. ${messageOf(error)}`);
+      printWarning(` The message is queued, but the thread was not resumed. ${messageOf(error)}`);
     });
     return 0;
   },

@@ -1,5 +1,6 @@
 // Which agent a command works with: one in this process, or with `--remote` a server's.
 import type { Host } from "../host/host.ts";
+import { ORIGINATOR } from "../host/identity.ts";
 import type { Agent, FrontEnd } from "../protocol/agent.ts";
 import type { RemoteAgent } from "../server/remote/agent.ts";
 import { type FlagValues, UsageError } from "./command.ts";
@@ -8,7 +9,7 @@ import type { remoteFlags } from "./shared-flags.ts";
 type RemoteFlags = FlagValues<typeof remoteFlags>;
 
 export const UNATTENDED: FrontEnd = {
-  originator: "codex_cli_rs",
+  originator: ORIGINATOR,
   source: "cli",
   onEvent: () => {},
   ask: async () => ({ decision: "cancel" }),

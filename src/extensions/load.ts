@@ -70,15 +70,13 @@ async function listingOf(all: Skill[], config: Config, model: ModelInfo, warning
   return (await import("./skills/prompt.ts")).listSkills(skills, config, model.context_window, warnings);
 }
 
-/** What the model is told of the skills that are there now. */
+/** The skills that are there now, and turned on. */
+export async function enabledSkills(host: Host, config: Config): Promise<Skill[]> {
+  return (await loadSkills(host, config, await loadPlugins(host, config, []), [])).filter(({ enabled }) => enabled);
+}
+
 export async function loadSkillListing(host: Host, config: Config, model: ModelInfo): Promise<string | undefined> {
-  const skills = await loadSkills(host, config, await loadPlugins(host, config, []), []);
-  return listingOf(
-    skills.filter(({ enabled }) => enabled),
-    config,
-    model,
-    [],
-  );
+  return listingOf(await enabledSkills(host, config), config, model, []);
 }
 
 export async function loadExtensions(

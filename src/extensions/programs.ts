@@ -3,6 +3,7 @@
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
+import { LONGEST_TIMER_MS } from "../host/waiting.ts";
 import { credentialVariables } from "../model/providers.ts";
 import { launchEnvironment } from "../shell/environment.ts";
 import type { Launched } from "../shell/launched.ts";
@@ -10,8 +11,6 @@ import { HeadAndTail } from "../shell/output.ts";
 import { runnerFor } from "../shell/platform.ts";
 import type { Runner } from "../shell/runner.ts";
 import { WHOLE_OUTPUT_MB } from "../shell/session.ts";
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface ProgramRequest {
   argv: string[];
@@ -38,7 +37,7 @@ function collector(): { add(bytes: Uint8Array): void; text: HeadAndTail } {
   return { add: (bytes) => text.add(decoder.decode(bytes, { stream: true })), text };
 }
 
-export class Programs {
+export class Programs implements AsyncDisposable {
   private readonly closing = new AbortController();
   private readonly runner: Runner;
   private readonly running = new Set<Promise<unknown>>();
@@ -64,6 +63,10 @@ export class Programs {
     clearTimeout(timer);
     this.closing.abort();
     await this.runner.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   private async start(job: ProgramRequest): Promise<ProgramResult> {

@@ -15,7 +15,7 @@ export interface HttpRequest {
 const MAX_BODY_MB = 32;
 export const MAX_STREAM_MB = 256;
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+export const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** The user's proxy for an address. Left to itself, Bun would send loopback through it, and bypass a SOCKS proxy in silence. */
 export function proxyOf(url: URL, env: Env): URL | undefined {

@@ -15,3 +15,6 @@ export const VERSION: string = version;
 export const STAMP: BuildStamp = typeof BUILD_STAMP === "undefined" ? {} : BUILD_STAMP;
 /** Programs that launch Codex look for the second line. */
 export const VERSION_TEXT: string = `codEx ${VERSION} (codEx fork${STAMP.repository ? `, ${STAMP.repository}` : ""})\nCompatible with codex-cli ${VERSION}`;
+
+/** The name that a provider is told when no client has given its own. */
+export const ORIGINATOR = "codex_cli_rs";

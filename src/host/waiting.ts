@@ -1,6 +1,6 @@
 // Waiting with a time limit, without leaving a timer or a listener behind.
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Resolves to true once `work` has settled, or to false after `ms` or when `signal` fires. It never rejects. */
 export async function settlesWithin(work: Promise<unknown>, ms: number, signal?: AbortSignal): Promise<boolean> {

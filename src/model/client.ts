@@ -3,6 +3,7 @@ import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
 import { AdaptingRequest } from "./adapting-request.ts";
 import { type Access, secretsOf } from "./auth/access.ts";
+import { undated, unprefixed } from "./catalog/prices.ts";
 import type { RemoteCatalog } from "./catalog/remote-catalog.ts";
 import type { Connection } from "./connection.ts";
 import { type Exchange, type Reply, TURN_STATE } from "./exchange.ts";
@@ -20,11 +21,7 @@ import { knownQuirks } from "./wires/quirks.ts";
 import { serviceTier } from "./wires/request-parts.ts";
 import type { ModelEvent, Prompt, Wire } from "./wires/wire.ts";
 
-/** A gateway's prefix or a snapshot's date does not make another model. */
-function isSameModel(a: string, b: string): boolean {
-  const bare = (name: string) => name.toLowerCase().replace(/^[\w-]+\/|-\d{4}-\d\d-\d\d$/g, "");
-  return bare(a) === bare(b);
-}
+const bareName = (slug: string): string => undated(unprefixed(slug.toLowerCase()));
 
 export class ModelClient {
   readonly provider: Provider;
@@ -184,7 +181,7 @@ export class ModelClient {
     const value = headers.get(TURN_STATE);
     if (value && this.turnState?.turnId !== turnId) this.turnState = { turnId, value };
     const served = headers.get("openai-model");
-    if (served && !isSameModel(served, model.slug)) {
+    if (served && bareName(served) !== bareName(model.slug)) {
       yield { type: "warning", message: `The provider answered with ${served}, in place of ${model.slug}.` };
     }
     const rateLimits = limitsIn(headers);

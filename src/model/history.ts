@@ -148,3 +148,12 @@ export function withoutProviderData(item: HistoryItem): HistoryItem[] {
   if (!("provider_data" in item && item.provider_data)) return [item];
   return item.type === "reasoning" ? [] : [{ ...item, provider_data: undefined }];
 }
+
+/** The address of each image in a message or an output, the oldest first. */
+export function imagesIn(history: HistoryItem[]): string[] {
+  const parts = history.flatMap((item) => {
+    if (item.type === "message") return item.content;
+    return isToolOutput(item) && Array.isArray(item.output) ? item.output : [];
+  });
+  return parts.flatMap((part) => (part.type === "input_image" ? part.image_url : []));
+}

@@ -1,5 +1,6 @@
 // Carries a model request as a POST that server-sent events answer, and keeps the connection for the next one.
 import { bodyOf, httpRequest, sizeGuard } from "../host/http.ts";
+import { settlesWithin } from "../host/waiting.ts";
 import { secretsOf } from "./auth/access.ts";
 import type { Connection } from "./connection.ts";
 import type { Exchange, Reply } from "./exchange.ts";
@@ -26,7 +27,7 @@ export class HttpTransport {
       ...exchange.headers,
       ...(isCompressed && { "content-encoding": "zstd" }),
     };
-    if (this.draining) await Promise.race([this.draining, Bun.sleep(DRAIN_WAIT_MS)]);
+    if (this.draining) await settlesWithin(this.draining, DRAIN_WAIT_MS);
     const closing = new AbortController();
     const abort = () => closing.abort();
     const request = {

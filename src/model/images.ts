@@ -1,6 +1,8 @@
 // Prepares an image for a model. It is decoded first, because a broken one in the history would fail every later request.
 import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
+import type { UserInput } from "../protocol/items.ts";
 
 const MAX_FILE_MB = 50;
 const MAX_PIXELS = 16_383 ** 2;
@@ -43,4 +45,11 @@ export async function loadImage(path: string, detail?: ImageDetail): Promise<str
   } catch (error) {
     throw new UserError(`Cannot use ${path} as an image: ${messageOf(error)}`);
   }
+}
+
+/** Puts the images of a message into it, so that it no longer depends on their files. */
+export function withImagesInline(input: UserInput[], cwd: string): Promise<UserInput[]> {
+  const inline = async (part: UserInput): Promise<UserInput> =>
+    part.type === "localImage" ? { type: "image", url: await loadImage(resolve(cwd, part.path)) } : part;
+  return Promise.all(input.map(inline));
 }

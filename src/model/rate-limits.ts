@@ -32,9 +32,18 @@ export function limitsIn(headers: Headers): RateLimits | undefined {
 const EventWindow = maybe(
   v.object({ used_percent: v.number(), window_minutes: maybe(v.number()), reset_at: maybe(v.number()) }),
 );
+/** An event and the account's usage spell credits alike. */
+export const Credits = v.pipe(
+  v.object({ has_credits: v.boolean(), unlimited: v.boolean(), balance: maybe(v.union([v.string(), v.number()])) }),
+  v.transform(({ has_credits, unlimited, balance }) => ({
+    hasCredits: has_credits,
+    unlimited,
+    balance: balance?.toString() ?? null,
+  })),
+);
 const LimitsEvent = v.object({
   rate_limits: maybe(v.object({ primary: EventWindow, secondary: EventWindow })),
-  credits: maybe(v.object({ has_credits: v.boolean(), unlimited: v.boolean(), balance: maybe(v.string()) })),
+  credits: maybe(Credits),
 });
 
 function windowOf(given: v.InferOutput<typeof EventWindow>): LimitWindow | null {
@@ -49,11 +58,5 @@ function windowOf(given: v.InferOutput<typeof EventWindow>): LimitWindow | null 
 export function limitsInEvent(event: object): RateLimits | undefined {
   const { rate_limits: windows, credits } = v.parse(LimitsEvent, event);
   if (!windows && !credits) return undefined;
-  return {
-    primary: windowOf(windows?.primary),
-    secondary: windowOf(windows?.secondary),
-    credits: credits
-      ? { hasCredits: credits.has_credits, unlimited: credits.unlimited, balance: credits.balance ?? null }
-      : null,
-  };
+  return { primary: windowOf(windows?.primary), secondary: windowOf(windows?.secondary), credits: credits ?? null };
 }

@@ -1,9 +1,10 @@
 // Gives up on a reply that has stopped: one that sends nothing, or one that sends only keep-alives for much longer.
+
+import { LONGEST_TIMER_MS } from "../host/waiting.ts";
 import { ModelFailure } from "./failures.ts";
 
 /** A model may think for long behind a gateway's keep-alives, so they are borne for this many idle timeouts. */
 const KEEP_ALIVE_TIMEOUTS = 4;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const PING = /^\s*(\{\s*"type":\s*"ping"\s*\}\s*)?$/;
 
 export class SilenceWatch {

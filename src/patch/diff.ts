@@ -48,3 +48,6 @@ export function diffOfBytes(before: Buffer, after: Buffer): string {
     (_, from: string, length: string, to: string) => `@@ -${Number(from) + skipped}${length} +${Number(to) + skipped}`,
   );
 }
+
+/** A file's name in the header of a diff, such as `a/name`, in quotes if it could be misread. */
+export const headerName = (name: string): string => (/["\\\p{Cc}]/u.test(name) ? JSON.stringify(name) : name);

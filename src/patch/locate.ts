@@ -43,7 +43,8 @@ function withoutOuterContext({ start, lines }: PlacedHunk): PlacedHunk {
 }
 
 function overlap(one: PlacedHunk, other: PlacedHunk): boolean {
-  const [a, b] = [withoutOuterContext(one), withoutOuterContext(other)];
+  const a = withoutOuterContext(one);
+  const b = withoutOuterContext(other);
   if (a.lines.length === 0 || b.lines.length === 0) return false;
   return a.start === b.start || (a.start < endOf(b) && b.start < endOf(a));
 }

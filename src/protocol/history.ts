@@ -57,7 +57,7 @@ export interface ToolCallOutput {
 }
 
 /** Items that only the provider can read. They are sent back as they came. */
-export interface OpaqueItem {
+interface OpaqueItem {
   type: "web_search_call" | "compaction" | "tool_search_call" | "tool_search_output" | "agent_message";
   id?: string;
 }

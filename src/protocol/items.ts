@@ -120,7 +120,6 @@ export type PlanStep = v.InferOutput<typeof PlanStep>;
 export const PlanStep = v.object({ step: text, status: v.picklist(["pending", "in_progress", "completed"]) });
 
 /** `itemsBefore` counts the turn's items that had completed before this update. */
-export type PlanUpdate = v.InferOutput<typeof PlanUpdate>;
 const PlanUpdate = v.object({ explanation: v.nullable(text), steps: v.array(PlanStep), itemsBefore: number });
 
 /** The times are in milliseconds since 1970. */

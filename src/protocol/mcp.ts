@@ -24,7 +24,6 @@ export const McpServerDetails = v.object({
   authStatus: v.picklist(["unsupported", "not_logged_in", "bearer_token", "o_auth"]),
 });
 
-export type FormOption = v.InferOutput<typeof FormOption>;
 const FormOption = v.object({ const: text, title: v.optional(text) });
 
 /** The part of JSON Schema that MCP allows for one field of a form. */

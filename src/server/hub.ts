@@ -1,5 +1,6 @@
 // Shares one agent among clients: which threads are loaded, who subscribes to each, and who hears of each event.
 import type { Host } from "../host/host.ts";
+import { ORIGINATOR } from "../host/identity.ts";
 import type { Agent, FrontEnd } from "../protocol/agent.ts";
 import type { AgentEvent } from "../protocol/events.ts";
 import type { Params } from "../protocol/requests.ts";
@@ -49,7 +50,7 @@ export class ClientHub {
     this.host = host;
     const onEvent = (event: AgentEvent) => this.relay(event);
     this.frontEnd = {
-      originator: "codex_cli_rs",
+      originator: ORIGINATOR,
       source: "vscode",
       runsQueue: true,
       onEvent,

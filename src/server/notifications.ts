@@ -154,7 +154,7 @@ export class Notifier {
 
   private translateTurnEvent(event: Extract<AgentEvent, { turnId: string }>): void {
     const { threadId, turnId } = event;
-    const send = (method: string, params: object) => this.hub.notify(method, { threadId, turnId, ...params }, threadId);
+    const send = this.senderFor({ threadId, turnId });
     const progress = this.turns.get(turnId);
     switch (event.type) {
       case "turn/started": {
@@ -171,7 +171,7 @@ export class Notifier {
         });
       case "item/delta":
         if (progress?.splitters?.has(event.itemId))
-          return void this.streamApart(event, event.itemId, event.delta, false);
+          return void this.streamSplit(event, event.itemId, event.delta, false);
         return void send(DELTAS[event.of][0], { itemId: event.itemId, delta: event.delta, ...DELTAS[event.of][1] });
       case "item/completed": {
         const { item: whole } = event;
@@ -198,30 +198,31 @@ export class Notifier {
         return void send("error", { error: errorFrom(event), willRetry: true });
       case "warning":
         return void send("warning", { message: event.message });
-      case "turn/completed": {
-        const { status, error, unsentSteers } = event;
-        const { answer, answerTimes: itemTimes, isReview, startedAtMs = Date.now() } = progress ?? {};
-        const times = {
-          startedAt: Math.floor(startedAtMs / 1000),
-          completedAt: Math.floor(Date.now() / 1000),
-          durationMs: Date.now() - startedAtMs,
-        };
-        const turn = turnFrom(
-          { id: turnId, status, error, items: answer ? [answer] : [], itemTimes, ...times },
-          "summary",
-        );
-        if (isReview)
-          this.completeItem(event, { type: "exitedReviewMode", id: `${turnId}-exited`, review: answer?.text ?? "" });
-        if (turn.error) send("error", { error: turn.error, willRetry: false });
-        this.turns.delete(turnId);
-        return void send(event.type, { turn, unsentSteers });
-      }
+      case "turn/completed":
+        return void this.completeTurn(event);
     }
   }
 
+  private completeTurn(event: Extract<AgentEvent, { type: "turn/completed" }>): void {
+    const { turnId, status, error, unsentSteers } = event;
+    const send = this.senderFor(event);
+    const { answer, answerTimes: itemTimes, isReview, startedAtMs = Date.now() } = this.turns.get(turnId) ?? {};
+    const times = {
+      startedAt: Math.floor(startedAtMs / 1000),
+      completedAt: Math.floor(Date.now() / 1000),
+      durationMs: Date.now() - startedAtMs,
+    };
+    const turn = turnFrom({ id: turnId, status, error, items: answer ? [answer] : [], itemTimes, ...times }, "summary");
+    if (isReview)
+      this.completeItem(event, { type: "exitedReviewMode", id: `${turnId}-exited`, review: answer?.text ?? "" });
+    if (turn.error) send("error", { error: turn.error, willRetry: false });
+    this.turns.delete(turnId);
+    send(event.type, { turn, unsentSteers });
+  }
+
   /** Sends a message's text as its own deltas, and its proposed plan as those of an item beside it. */
-  private streamApart({ threadId, turnId }: TurnIds, messageId: string, delta: string, isLast: boolean): void {
-    const send = (method: string, params: object) => this.hub.notify(method, { threadId, turnId, ...params }, threadId);
+  private streamSplit({ threadId, turnId }: TurnIds, messageId: string, delta: string, isLast: boolean): void {
+    const send = this.senderFor({ threadId, turnId });
     const progress = this.turns.get(turnId);
     const id = planIdOf(messageId);
     for (const { isPlan, text } of progress?.splitters?.get(messageId)?.take(delta, isLast) ?? []) {
@@ -236,7 +237,7 @@ export class Notifier {
 
   /** Completes the plan that a message proposes, if there is one, and returns the message without it. */
   private completePlan(event: TurnIds & ItemTimes, message: ItemOf<"agentMessage">): ItemOf<"agentMessage"> {
-    this.streamApart(event, message.id, "", true);
+    this.streamSplit(event, message.id, "", true);
     const { text, plan } = splitPlan(message.text);
     const { startedAtMs, completedAtMs } = event;
     if (plan)
@@ -247,10 +248,13 @@ export class Notifier {
   /** Clients expect every item to start, even one that is whole at once. */
   private completeItem({ threadId, turnId }: TurnIds, item: v.InferOutput<typeof Item>): void {
     const { completedAtMs = Date.now(), startedAtMs = completedAtMs } = item;
-    const send = (method: string, times: ItemTimes, time: ItemTimes) =>
-      this.hub.notify(method, { threadId, turnId, item: { ...item, ...times }, ...time }, threadId);
+    const send = this.senderFor({ threadId, turnId });
     const isKnown = this.turns.get(turnId)?.started.delete(item.id) ?? true;
-    if (!isKnown) send("item/started", { startedAtMs, completedAtMs: undefined }, { startedAtMs });
-    send("item/completed", { startedAtMs, completedAtMs }, { completedAtMs });
+    if (!isKnown) send("item/started", { item: { ...item, startedAtMs, completedAtMs: undefined }, startedAtMs });
+    send("item/completed", { item: { ...item, startedAtMs, completedAtMs }, completedAtMs });
+  }
+
+  private senderFor({ threadId, turnId }: TurnIds): (method: string, params: object) => void {
+    return (method, params) => this.hub.notify(method, { threadId, turnId, ...params }, threadId);
   }
 }

@@ -1,6 +1,7 @@
 // One client on the standard streams, a message to a line.
 import { Outbox } from "../exec/outbox.ts";
 import { STDERR, STDOUT } from "../exec/stdio.ts";
+import { settlesWithin } from "../host/waiting.ts";
 import { END_BYTES, MAX_MESSAGE_BYTES } from "./client.ts";
 import type { Listener } from "./listen.ts";
 import type { AppServer } from "./server.ts";
@@ -50,7 +51,7 @@ export function listenOnStdio(server: AppServer): Listener {
       const answered: Promise<void> = client.receive(line, skip).then(() => void answering.delete(answered));
       answering.add(answered);
     }
-    await Promise.race([Promise.all(answering), Bun.sleep(GRACE_MS)]);
+    await settlesWithin(Promise.all(answering), GRACE_MS);
   }
   return {
     address: "stdio://",

@@ -2,7 +2,7 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../host/errors.ts";
-import { unifiedDiff } from "../patch/diff.ts";
+import { headerName, unifiedDiff } from "../patch/diff.ts";
 import type { LineCounts, UncommittedChanges } from "../protocol/workspace.ts";
 import { entryAt } from "../sandbox/access-map.ts";
 import { MAX_OUTPUT_MB, type ReadOnlyGit, tooLarge } from "./git.ts";
@@ -16,7 +16,7 @@ async function untrackedDiff(git: ReadOnlyGit, leaveOut: (bytes: number) => stri
   const paths = (await git.run("ls-files", "-z", "--others", "--exclude-standard")).split("\0").filter(Boolean);
   let room = MAX_OUTPUT_MB * 2 ** 20;
   function diffOf(path: string): string {
-    const label = (side: string) => (/["\\\p{Cc}]/u.test(path) ? JSON.stringify(`${side}/${path}`) : `${side}/${path}`);
+    const label = (side: string) => headerName(`${side}/${path}`);
     const heading = `diff --git ${label("a")} ${label("b")}\n`;
     const file = join(root, path);
     const stats = entryAt(file);

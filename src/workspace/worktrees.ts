@@ -62,7 +62,7 @@ export async function createWorktree(host: Host, request: ConfigRequest): Promis
   makePrivateFolder(join(host.codexHome, "worktrees"));
   const holder = realpathSync.native(mkdtempSync(join(host.codexHome, "worktrees", "w")));
   const root = join(holder, basename(repository.mainRoot));
-  const programs = new Programs(host, config);
+  await using programs = new Programs(host, config);
   const git = gitThrough(programs, host);
   try {
     const notes = await checkOut(git, repository.root, root);
@@ -73,8 +73,6 @@ export async function createWorktree(host: Host, request: ConfigRequest): Promis
     if (existsSync(root)) await git(repository.root, "worktree", "remove", "--force", root).catch(() => {});
     rmSync(holder, { recursive: true, force: true });
     throw new UserError(`Cannot make a worktree of ${repository.root}: ${messageOf(error)}`);
-  } finally {
-    await programs.close();
   }
 }
 
@@ -83,10 +81,8 @@ export async function listWorktrees(host: Host, request: ConfigRequest): Promise
   const config = loadConfig(host, request);
   const repository = findRepository(config.cwd);
   if (!repository || !config.features.worktrees) return [];
-  const programs = new Programs(host, config);
-  const listing = await gitThrough(programs, host)(repository.root, "worktree", "list", "--porcelain")
-    .catch(() => "")
-    .finally(() => programs.close());
+  await using programs = new Programs(host, config);
+  const listing = await gitThrough(programs, host)(repository.root, "worktree", "list", "--porcelain").catch(() => "");
   const entries = listing.matchAll(/^worktree (.+)\nHEAD (?!0+\n)\w+\n(?:branch refs\/heads\/(.+))?/gm);
   return [...entries]
     .map(([, root = "", branch = null]) => ({ root: resolve(root), branch }))

@@ -34,13 +34,7 @@ export class Attachments {
       return same;
     });
     if (existing) return { attachment: existing, outcome: "existing" };
-    this.emit({
-      type: "thread/attachment/updated",
-      threadId,
-      ...key,
-      attachmentId: attachment.id,
-      operation: "created",
-    });
+    this.announce(threadId, attachment, "created");
     return { attachment, outcome: "created" };
   }
 
@@ -50,14 +44,7 @@ export class Attachments {
       stored.attachments = stored.attachments.filter((each) => each !== found);
       return found;
     });
-    if (removed)
-      this.emit({
-        type: "thread/attachment/updated",
-        threadId,
-        ...key,
-        attachmentId: removed.id,
-        operation: "deleted",
-      });
+    if (removed) this.announce(threadId, removed, "deleted");
   }
 
   owners(key: Key): Result<"thread/attachmentOwner/list"> {
@@ -67,6 +54,11 @@ export class Attachments {
       const isOwner = file && attachmentStore(this.codexHome, threadId).read().attachments.some(hasKey(key));
       return isOwner ? { threadId, archived: file.archived } : [];
     });
+  }
+
+  private announce(threadId: string, attachment: Attachment, operation: "created" | "deleted"): void {
+    const { id: attachmentId, attachmentType, identityKey } = attachment;
+    this.emit({ type: "thread/attachment/updated", threadId, attachmentType, identityKey, attachmentId, operation });
   }
 
   private storeOf(threadId: string) {

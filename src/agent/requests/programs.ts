@@ -44,7 +44,7 @@ class UnreadOutput {
   }
 }
 
-export class Programs {
+export class FrontEndPrograms {
   private readonly running = new Map<string, { launched: Launched; output: UnreadOutput }>();
 
   constructor(

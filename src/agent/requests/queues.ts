@@ -1,9 +1,8 @@
 // The requests about a thread's queued messages. Only starting one needs the thread to be loaded.
 import { rmSync } from "node:fs";
-import { resolve } from "node:path";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { loadImage } from "../../model/images.ts";
+import { withImagesInline } from "../../model/images.ts";
 import type { FrontEnd } from "../../protocol/agent.ts";
 import type { UserInput } from "../../protocol/items.ts";
 import type { Params, Result } from "../../protocol/requests.ts";
@@ -98,9 +97,7 @@ export class Queues {
   /** An image is kept with its message, since the file may be gone when the turn comes. */
   private async storable(input: UserInput[]): Promise<UserInput[]> {
     const { cwd } = this.host;
-    const keep = async (part: UserInput): Promise<UserInput> =>
-      part.type === "localImage" ? { type: "image", url: await loadImage(resolve(cwd, part.path)) } : part;
-    return (await readSubmission(await Promise.all(input.map(keep)), cwd)).input;
+    return (await readSubmission(await withImagesInline(input, cwd), cwd)).input;
   }
 
   private announce(threadId: string): void {

@@ -1,8 +1,8 @@
 // Rewinding a conversation, its files or both. Files go first, since only they can fail, and then nothing has changed.
-import { basename, dirname, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { resolveLinks } from "../../host/paths.ts";
+import { resolveFolder } from "../../host/paths.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import type {
   Consent,
@@ -37,10 +37,7 @@ type Access = "read" | "write";
 
 function selectionOf({ workspace }: RewindTarget, { paths, except, also, hunk, git }: RestoreChoice): Selection {
   // The last name is left as it is, since the path may be a link that is to be restored.
-  const own = (path: string) => {
-    const absolute = resolve(workspace.root, path);
-    return pathIn(workspace.root, join(resolveLinks(dirname(absolute)), basename(absolute)));
-  };
+  const own = (path: string) => pathIn(workspace.root, resolveFolder(resolve(workspace.root, path)));
   if (paths?.length === 0) throw new UserError("`paths` is empty. Name a path, or leave it out to restore everything.");
   return {
     only: paths?.map(own),

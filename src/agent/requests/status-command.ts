@@ -32,14 +32,10 @@ export async function runStatusCommand(host: Host, thread: Thread, signal: Abort
     context_tokens: info.usage?.last.totalTokens ?? 0,
     total_tokens: info.usage?.total.totalTokens ?? 0,
   });
-  const programs = new Programs(host, config);
-  try {
-    const job = { cwd: config.cwd, withheld, input, timeoutSec: TIMEOUT_SECONDS, signal };
-    const { status, stdout, stderr } = await programs.run({ ...job, ...shellInvocation(shell, { command, env: {} }) });
-    const { secrets } = thread.log;
-    if (status !== 0) throw new UserError(`it ended with status ${status}. ${firstLine(secrets.mask(stderr))}`.trim());
-    return firstLine(secrets.mask(stdout));
-  } finally {
-    await programs.close();
-  }
+  await using programs = new Programs(host, config);
+  const job = { cwd: config.cwd, withheld, input, timeoutSec: TIMEOUT_SECONDS, signal };
+  const { status, stdout, stderr } = await programs.run({ ...job, ...shellInvocation(shell, { command, env: {} }) });
+  const { secrets } = thread.log;
+  if (status !== 0) throw new UserError(`it ended with status ${status}. ${firstLine(secrets.mask(stderr))}`.trim());
+  return firstLine(secrets.mask(stdout));
 }

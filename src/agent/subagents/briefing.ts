@@ -19,10 +19,10 @@ export function rolesOf({ roles }: Config): Role[] {
   return [...BUILT_IN.filter(({ name }) => !roles.some((role) => role.name === name)), ...roles];
 }
 
-/** The catalogue's models are on offer only where the thread's own model shows that the provider uses their names. */
 /** A gateway has hundreds of models, whose names would fill the prompt. */
 const MOST_MODELS_OFFERED = 30;
 
+/** The catalogue's models are on offer only where the thread's own model shows that the provider uses their names. */
 export function modelsToOffer({ config, catalog, model }: ThreadSettings): string[] {
   const isCatalogued = catalog.some(({ slug }) => slug === model.slug);
   const listed = isCatalogued ? catalog.filter(({ visibility }) => visibility === "list") : [];

@@ -1,7 +1,7 @@
 // A turn's net diff. Each report repeats the whole of it, so a large one is reported only as it grows by a share of its
 // size, and at the turn's end. All the reports together are then a small multiple of the largest.
 import { relative, sep } from "node:path";
-import { diffOfBytes } from "../../patch/diff.ts";
+import { diffOfBytes, headerName } from "../../patch/diff.ts";
 import type { PathState } from "../../patch/entry.ts";
 import type { Step } from "../../patch/plan.ts";
 
@@ -13,7 +13,7 @@ const bytesOf = (state: PathState | undefined): Buffer | undefined =>
 
 function fileDiff(name: string, before: Buffer | undefined, after: Buffer | undefined): string {
   if (before && after ? before.equals(after) : before === after) return "";
-  const label = (side: string) => (/["\\\p{Cc}]/u.test(name) ? JSON.stringify(`${side}/${name}`) : `${side}/${name}`);
+  const label = (side: string) => headerName(`${side}/${name}`);
   const mode = before && after ? "" : `${before ? "deleted" : "new"} file mode 100644\n`;
   const sides = `--- ${before ? label("a") : "/dev/null"}\n+++ ${after ? label("b") : "/dev/null"}\n`;
   const hunks = diffOfBytes(before ?? Buffer.alloc(0), after ?? Buffer.alloc(0));

@@ -5,7 +5,7 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import { writeAtomically } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import type { Connection } from "../../model/connection.ts";
-import { isToolOutput, textPart } from "../../model/history.ts";
+import { imagesIn, textPart } from "../../model/history.ts";
 import { requestImage } from "../../model/image-generation.ts";
 import { fitImage, loadImage } from "../../model/images.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
@@ -17,11 +17,7 @@ import type { CallContext } from "../../tools/tool.ts";
 import type { Turn } from "./turn.ts";
 
 function latestImages(history: HistoryItem[], count: number): string[] {
-  const images = history
-    .flatMap((item) =>
-      item.type === "message" ? item.content : isToolOutput(item) && Array.isArray(item.output) ? item.output : [],
-    )
-    .flatMap((part) => (part.type === "input_image" ? [part.image_url] : []));
+  const images = imagesIn(history);
   if (images.length >= count) return images.slice(-count);
   throw new UserError(`num_last_images_to_include is ${count}, but the conversation holds ${images.length}.`);
 }

@@ -1,4 +1,4 @@
-import { loadPlugins, loadSkills } from "../../extensions/load.ts";
+import { enabledSkills } from "../../extensions/load.ts";
 import { UserError } from "../../host/errors.ts";
 import { newMessage, newOutput } from "../../model/history.ts";
 import type { HistoryItem, Message, ToolCall } from "../../protocol/history.ts";
@@ -11,6 +11,7 @@ import type { ThreadSettings } from "../thread/settings.ts";
 import { refreshProjectInstructions } from "./context.ts";
 import type { Turn } from "./turn.ts";
 
+/** Records what the model is to read next: the prompt, and all that arrives between two steps. */
 export class Intake {
   constructor(
     private readonly turn: Turn,
@@ -76,11 +77,7 @@ export class Intake {
   /** Skills are looked for afresh, since the last turn may have written one. */
   private async skillsNamedIn(text: string): Promise<Message[]> {
     if (!text.includes("$")) return [];
-    const { host } = this.services;
-    const { config } = this.settings;
-    const skills = (await loadSkills(host, config, await loadPlugins(host, config, []), [])).filter(
-      ({ enabled }) => enabled,
-    );
+    const skills = await enabledSkills(this.services.host, this.settings.config);
     if (skills.length === 0) return [];
     const warnings: string[] = [];
     const texts = (await import("../../extensions/skills/prompt.ts")).mentionedSkills(text, skills, warnings);

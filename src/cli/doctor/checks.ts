@@ -6,6 +6,7 @@ import { ignoredKeys } from "../../config/ignored-keys.ts";
 import { aboutKey } from "../../config/place.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
+import { ORIGINATOR } from "../../host/identity.ts";
 import { MANIFEST, readInstalled } from "../../install/installed.ts";
 import { bundledPathDir, packageFolder } from "../../install/layout.ts";
 import { Connection } from "../../model/connection.ts";
@@ -38,7 +39,7 @@ export function checkInstall(host: Host): Finding {
 }
 
 async function checkSignIn(host: Host, { settings }: Config): Promise<Finding> {
-  const connection = new Connection({ host, settings, originator: "codex_cli_rs" });
+  const connection = new Connection({ host, settings, originator: ORIGINATOR });
   const { id } = connection.provider;
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const { token, sign } = await connection.credentials.access(signal);

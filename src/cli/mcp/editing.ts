@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { editConfig } from "../../config/edit.ts";
 import { readLayer } from "../../config/layer.ts";
 import { type Table, valueAt } from "../../config/table.ts";
-import { isHttp, isWebAddress } from "../../extensions/mcp/servers.ts";
+import { isHttp } from "../../extensions/mcp/servers.ts";
 import { messageOf } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
+import { parseHttpUrl } from "../../model/providers.ts";
 import type { ConfigEdit } from "../../protocol/settings.ts";
 import { type Command, defineCommand, type FlagValues, UsageError } from "../command.ts";
 import { print } from "../output.ts";
@@ -48,7 +49,7 @@ function tableFor(flags: FlagValues<typeof addFlags>, [command, ...args]: string
     return { command, args: args.length > 0 ? args : undefined, env: env && Object.fromEntries(env.map(variableOf)) };
   }
   if (url === undefined) throw new UsageError("Give either --url, or a command after --.");
-  if (!isWebAddress(url)) throw new UsageError("--url must start with http:// or https://.");
+  if (!parseHttpUrl(url)) throw new UsageError("--url must start with http:// or https://.");
   if (env) throw new UsageError("--env does not go with --url.");
   if (client_secret && !client_id) throw new UsageError("--oauth-client-secret needs --oauth-client-id.");
   return {

@@ -7,6 +7,7 @@ import { printable } from "../../host/printable.ts";
 import { leftovers, type RestoreSelection } from "../../host/rewind-wording.ts";
 import type { Agent } from "../../protocol/agent.ts";
 import type { Consent, RestoreChoice, RewindPlace, RewindPreview, RewindResult } from "../../protocol/rewind.ts";
+import { UNATTENDED } from "../remote.ts";
 import { configRequest } from "../shared-flags.ts";
 import { describePlan, printPlan } from "./report.ts";
 import { print, progressLine, type RewindCall } from "./shared.ts";
@@ -31,9 +32,7 @@ export function openSession({ host, flags }: RewindCall): Session {
   const full = (paths?: string[]) => paths?.map((path) => resolve(host.cwd, config.cwd ?? ".", path));
   const progress = progressLine();
   const agent = createAgent(host, {
-    originator: "codex_cli_rs",
-    source: "cli",
-    ask: async () => ({ decision: "decline" }),
+    ...UNATTENDED,
     onEvent: (event) => event.type === "snapshot/progress" && progress.update(event.done, event.total),
   });
   return {

@@ -1,8 +1,8 @@
 // What the rewind commands have in common: their flags, and how they print.
-import { isTerminal, STDERR, STDOUT, write } from "../../exec/stdio.ts";
-import { printable } from "../../host/printable.ts";
+import { isTerminal, STDERR, write } from "../../exec/stdio.ts";
 
 import type { Flags, Invocation } from "../command.ts";
+import { printJson, print as printText } from "../output.ts";
 import { configFlags } from "../shared-flags.ts";
 
 export const rewindFlags = {
@@ -18,7 +18,8 @@ export const rewindFlags = {
 export type RewindCall = Invocation<typeof rewindFlags>;
 
 export function print({ flags }: RewindCall, json: unknown, lines: string[]): void {
-  write(STDOUT, `${flags.json ? JSON.stringify(json) : printable(lines.join("\n"))}\n`);
+  if (flags.json) printJson(json);
+  else printText(lines.join("\n"));
 }
 
 /** A line on the terminal that counts files, and is wiped when the work is done. */

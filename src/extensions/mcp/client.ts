@@ -4,6 +4,7 @@ import { ElicitRequestSchema, ResultSchema } from "@modelcontextprotocol/sdk/typ
 import * as v from "valibot";
 import { checkNesting } from "../../host/documents.ts";
 import { VERSION } from "../../host/identity.ts";
+import { LONGEST_TIMER_MS } from "../../host/waiting.ts";
 import type { Elicitation, ElicitationAnswer } from "../../protocol/mcp.ts";
 import { type ListedTool, ListedToolSchema, PageSchema } from "./listing.ts";
 import type { McpServer } from "./servers.ts";
@@ -13,7 +14,7 @@ export type Elicit = (question: Elicitation, withdrawn: AbortSignal) => Promise<
 /** Request options that leave the time limit to the signal. */
 export const until = (signal: AbortSignal): { signal: AbortSignal; timeout: number } => ({
   signal,
-  timeout: 2 ** 31 - 1,
+  timeout: LONGEST_TIMER_MS,
 });
 
 export function newClient(serverName: string, elicit: Elicit): Client {

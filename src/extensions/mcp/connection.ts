@@ -6,7 +6,9 @@ import type { Config } from "../../config/config.ts";
 import { checkNesting } from "../../host/documents.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
+import { LONGEST_TIMER_MS, settlesWithin } from "../../host/waiting.ts";
 import type { JsonObject } from "../../protocol/history.ts";
+import type { McpServerStatus } from "../../protocol/mcp.ts";
 import { type Elicit, listTools, newClient, until } from "./client.ts";
 import { HttpTransport, httpTransport } from "./http.ts";
 import type { ListedTool } from "./listing.ts";
@@ -99,7 +101,7 @@ export class McpConnection {
       session.openCalls.add(call);
       const result = await call.finally(() => session.openCalls.delete(call));
       // Tools that this call has added belong in the model's very next request.
-      await Promise.race([this.relisted, Bun.sleep(RELIST_MS)]);
+      await settlesWithin(this.relisted, RELIST_MS);
       return checkNesting(result, "Its answer") as JsonObject;
     } catch (error) {
       // A server that has forgotten the session did nothing, so it is safe to ask again in a new one.
@@ -136,7 +138,7 @@ export class McpConnection {
     Object.assign(this, { status: "starting", error: null });
     try {
       // The other calls of a forgotten session are about to be refused, and only then can they be repeated.
-      if (this.session) await Promise.race([Promise.allSettled(this.session.openCalls), Bun.sleep(REFUSAL_MS)]);
+      if (this.session) await settlesWithin(Promise.allSettled(this.session.openCalls), REFUSAL_MS);
       await this.end();
       deadline.signal.throwIfAborted();
       const transport = isHttp(server)
@@ -163,7 +165,7 @@ export class McpConnection {
         // If the new list cannot be had, the old one stands.
         this.relisted = relist().catch(() => {});
       });
-      await orAborted(client.connect(transport, { timeout: until(deadline.signal).timeout }), deadline.signal);
+      await orAborted(client.connect(transport, { timeout: LONGEST_TIMER_MS }), deadline.signal);
       await this.list(client, deadline.signal);
       this.status = "ready";
     } catch (error) {
@@ -187,8 +189,17 @@ export class McpConnection {
   private async end(): Promise<void> {
     const transport = this.session?.transport;
     if (transport instanceof HttpTransport) {
-      await Promise.race([transport.terminateSession().catch(() => {}), Bun.sleep(TERMINATE_MS)]);
+      await settlesWithin(transport.terminateSession(), TERMINATE_MS);
     }
     await transport?.close();
   }
+}
+
+/** A disabled server has no connection. */
+export function statusOf(server: McpServer, connection: McpConnection | undefined): Omit<McpServerStatus, "tools"> {
+  return {
+    name: server.name,
+    status: connection?.status ?? "disabled",
+    error: connection?.error ?? server.disabledReason ?? null,
+  };
 }

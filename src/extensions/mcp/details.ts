@@ -4,6 +4,7 @@ import type { Host } from "../../host/host.ts";
 import type { McpServerDetails } from "../../protocol/mcp.ts";
 import { authStatus } from "./auth-status.ts";
 import type { McpConnection } from "./connection.ts";
+import { statusOf } from "./connection.ts";
 import type { McpServer } from "./servers.ts";
 
 const MAX_PAGES = 100;
@@ -25,7 +26,6 @@ async function listWhole(
   return pages.flat();
 }
 
-/** A disabled server has no connection. */
 export async function detailsOf(
   server: McpServer,
   connection: McpConnection | undefined,
@@ -43,9 +43,7 @@ export async function detailsOf(
       : [];
   const [table, pluginId = null] = server.keyPath ?? [];
   return {
-    name: server.name,
-    status: connection?.status ?? "disabled",
-    error: connection?.error ?? server.disabledReason ?? null,
+    ...statusOf(server, connection),
     tools: connection?.tools ?? [],
     resources: await list("resources/list", "resources"),
     resourceTemplates: await list("resources/templates/list", "resourceTemplates"),

@@ -8,10 +8,12 @@ import {
 import type { Settings } from "../../config/schema.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
+import { settlesWithin } from "../../host/waiting.ts";
+import { parseHttpUrl } from "../../model/providers.ts";
 import { type AuthServer, type Challenge, discoverAuthServer, fetchFor, withTokens } from "./auth-server.ts";
 import { McpCredentials } from "./credentials.ts";
 import { configuredHeaders } from "./http.ts";
-import { type HttpServer, isWebAddress } from "./servers.ts";
+import type { HttpServer } from "./servers.ts";
 
 const SIGN_IN_SECONDS = 300;
 const PROBE_MS = 5000;
@@ -66,7 +68,7 @@ function listen(server: HttpServer, settings: Settings, state: string, seconds: 
   const timer = setTimeout(() => reject(new UserError(`Nobody signed in within ${seconds} s.`)), seconds * 1000);
   async function close(): Promise<void> {
     clearTimeout(timer);
-    await Promise.race([listener.stop(), Bun.sleep(200)]);
+    await settlesWithin(listener.stop(), 200);
     await listener.stop(true);
   }
   return { redirectUri: wanted.href, code, [Symbol.asyncDispose]: close };
@@ -112,7 +114,7 @@ export async function signIn(
   const clientInformation = await clientFor(server, offer, redirectUri, scope);
   const asking = { ...offer, clientInformation, redirectUrl: redirectUri, scope, state };
   const { authorizationUrl, codeVerifier } = await startAuthorization(issuer, asking);
-  if (!isWebAddress(authorizationUrl.href)) throw new UserError(`The sign-in page of ${server.name} is no web page.`);
+  if (!parseHttpUrl(authorizationUrl.href)) throw new UserError(`The sign-in page of ${server.name} is no web page.`);
   show(authorizationUrl.href);
   const proof = { authorizationCode: await callback.code, codeVerifier, redirectUri };
   const tokens = await exchangeAuthorization(issuer, { ...offer, clientInformation, ...proof });

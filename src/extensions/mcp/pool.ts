@@ -4,7 +4,7 @@ import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { McpServerStatus } from "../../protocol/mcp.ts";
 import type { Tool } from "../../tools/tool.ts";
-import { McpConnection, type McpListener } from "./connection.ts";
+import { McpConnection, type McpListener, statusOf } from "./connection.ts";
 import { resourceTools } from "./resources.ts";
 import { searchTool } from "./search.ts";
 import type { McpServer } from "./servers.ts";
@@ -103,9 +103,7 @@ export class McpServerPool {
     return this.servers.map((server) => {
       const connection = this.all.find((each) => each.server === server);
       return {
-        name: server.name,
-        status: connection?.status ?? "disabled",
-        error: connection?.error ?? server.disabledReason ?? null,
+        ...statusOf(server, connection),
         tools: connection?.tools.map(({ name, description }) => ({ name, description })) ?? [],
       };
     });

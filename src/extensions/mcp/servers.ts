@@ -8,6 +8,7 @@ import { aboutKey } from "../../config/place.ts";
 import { type KeyPath, valueAt } from "../../config/table.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
+import { parseHttpUrl } from "../../model/providers.ts";
 import { entryAt, namesAt, orWarn } from "../entries.ts";
 import type { Plugin } from "../plugins/installed.ts";
 
@@ -23,17 +24,13 @@ export type HttpServer = McpServer & { url: string };
 
 export const isHttp = (server: McpServer): server is HttpServer => server.url !== undefined;
 
-export function isWebAddress(text: string): boolean {
-  return /^https?:$/.test(URL.parse(text)?.protocol ?? "");
-}
-
 function readServer(name: string, layers: Layer[]): McpServer {
   const path = ["mcp_servers", name];
   const settings = entryAt(layers, path, McpServerSchema);
   if ((settings.command === undefined) === (settings.url === undefined)) {
     throw new UserError(aboutKey(layers, path, "needs either a command or a url."));
   }
-  if (settings.url !== undefined && !isWebAddress(settings.url)) {
+  if (settings.url !== undefined && !parseHttpUrl(settings.url)) {
     throw new UserError(aboutKey(layers, [...path, "url"], "must start with http:// or https://."));
   }
   return { ...settings, name };

@@ -10,6 +10,7 @@ import { makePrivateFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import { MAX_STREAM_MB } from "../../host/http.ts";
 import { readLines } from "../../host/lines.ts";
+import { settlesWithin } from "../../host/waiting.ts";
 import { coreEnvironment } from "../../shell/environment.ts";
 import { type Service, startService } from "../../shell/service.ts";
 import { markLongNumbers } from "./numbers.ts";
@@ -91,7 +92,7 @@ export class StdioTransport implements Transport {
     this.onclose?.();
     if (!service) return;
     void service.closeInput();
-    await Promise.race([service.child.exited, Bun.sleep(EXIT_GRACE_MS)]);
+    await settlesWithin(service.child.exited, EXIT_GRACE_MS);
     await service.stop();
   }
 

@@ -6,7 +6,7 @@ import { UserError } from "../../host/errors.ts";
 import { parseJson } from "../../host/files.ts";
 import { BUNDLED_MODELS, bedrockModels } from "./bundled-models.ts";
 import { ModelSchema } from "./model-schema.ts";
-import { undated } from "./prices.ts";
+import { undated, unprefixed } from "./prices.ts";
 
 export type ModelInfo = v.InferOutput<typeof ModelSchema> & {
   /** OpenAI's catalogue lacks the model, so its requests use the plain form. */
@@ -45,7 +45,7 @@ export function loadCatalog(settings: Settings): ModelInfo[] {
 
 /** A dated or prefixed name, such as `openai/gpt-5.5-2026-04-01`, is described by the longest slug that starts it. */
 export function describeModel(catalog: ModelInfo[], slug: string): ModelInfo {
-  const name = slug.replace(/^[\w-]+\//, "");
+  const name = unprefixed(slug);
   // Among other makers' names, a longer one is another model.
   const describes = (model: ModelInfo) =>
     model.unlisted

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { HOSTED_PROVIDERS, type HostedId } from "../hosted-providers.ts";
 import type { ModelInfo } from "./catalog.ts";
 import { ModelSchema } from "./model-schema.ts";
-import { type Price, type Prices, undated } from "./prices.ts";
+import { type Price, type Prices, undated, unprefixed } from "./prices.ts";
 
 export interface HostedModel {
   id: string;
@@ -67,7 +67,7 @@ export async function hostedModels(provider: HostedId): Promise<{ catalog: Model
 
 /** What its maker says of a model that a gateway serves. */
 export async function makersModel(slug: string): Promise<ModelInfo | undefined> {
-  const name = undated(slug.replace(/^[\w-]+\//, ""));
+  const name = undated(unprefixed(slug));
   const maker = MAKERS.find(([pattern]) => pattern.test(name))?.[1];
   const model = maker && (await DATA[maker]()).default.find(({ id }) => id === name);
   return model && infoOf(model);

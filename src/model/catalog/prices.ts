@@ -19,6 +19,9 @@ export type Prices = Record<string, Price | undefined>;
 /** A dated name, such as `gpt-5.5-2026-04-01`, means the same model as the name without its date. */
 export const undated = (slug: string): string => slug.replace(/-20\d\d-?\d\d-?\d\d$/, "");
 
+/** A gateway's prefix, as in `openai/gpt-5.5`, does not make another model either. */
+export const unprefixed = (slug: string): string => slug.replace(/^[\w-]+\//, "");
+
 export function priceOf(prices: Prices, slug: string): Price | undefined {
   const name = [slug, undated(slug)].find((each) => Object.hasOwn(prices, each));
   return name === undefined ? undefined : prices[name];

@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import type { Settings } from "../../config/schema.ts";
 import type { Host } from "../../host/host.ts";
+import { ORIGINATOR } from "../../host/identity.ts";
 import type { LocalServer } from "../../protocol/account.ts";
 import type { Price } from "../catalog/prices.ts";
 import { Connection } from "../connection.ts";
@@ -101,9 +102,7 @@ const llamacpp: ServerKind = {
 export const SERVER_KINDS = new Map(Object.entries({ ollama, lmstudio, llamacpp }));
 
 export function serverOf(id: string, settings: Settings, host: Host): Server {
-  return new Server(
-    new Connection({ host, settings: { ...settings, model_provider: id }, originator: "codex_cli_rs" }),
-  );
+  return new Server(new Connection({ host, settings: { ...settings, model_provider: id }, originator: ORIGINATOR }));
 }
 
 export async function modelNames(server: Server): Promise<string[] | undefined> {

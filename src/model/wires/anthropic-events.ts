@@ -106,7 +106,8 @@ class Blocks {
     const block = this.byIndex.get(index);
     if (!block) throw new ModelFailure("stream", "The provider sent a part of a block that it had not begun");
     for (const field of ["text", "thinking", "signature", "partial_json"] as const) block[field] += delta[field];
-    const [field, of] = block.type === "text" ? (["text", "message"] as const) : (["thinking", "summary"] as const);
+    const field = block.type === "text" ? "text" : "thinking";
+    const of = block.type === "text" ? "message" : "summary";
     if (block === this.streaming) {
       if (delta[field]) yield { type: "delta", of, delta: delta[field] };
       return;

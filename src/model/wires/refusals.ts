@@ -1,7 +1,5 @@
-// What a provider's refusal reveals of its quirks, and so how the request can be changed to suit it.
-import type { HistoryItem } from "../../protocol/history.ts";
 import type { ModelFailure } from "../failures.ts";
-import { isToolOutput } from "../history.ts";
+import { imagesIn } from "../history.ts";
 import type { Provider } from "../providers.ts";
 import { fingerprint } from "./adapt.ts";
 import type { Quirks } from "./quirks.ts";
@@ -39,17 +37,9 @@ function refusing({ quirks }: Refused, values: unknown[]): Quirks | undefined {
   return { refusedValues: new Set([...(quirks.refusedValues ?? []), ...values.map(fingerprint)]) };
 }
 
-function imagesIn(history: HistoryItem[]): string[] {
-  const parts = history.flatMap((item) => {
-    if (item.type === "message") return item.content;
-    return isToolOutput(item) && Array.isArray(item.output) ? item.output : [];
-  });
-  return [...new Set(parts.flatMap((part) => (part.type === "input_image" ? part.image_url : [])))];
-}
-
 /** The newest image is the one that the model is working on, so it is the last to go. */
 function dropImages(refused: Refused): Quirks | undefined {
-  const images = imagesIn(refused.prompt.history);
+  const images = [...new Set(imagesIn(refused.prompt.history))];
   return refusing(refused, images.length > 1 ? images.slice(0, -1) : images);
 }
 

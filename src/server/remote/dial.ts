@@ -3,7 +3,8 @@ import { closeSync, openSync } from "node:fs";
 import { resolve } from "node:path";
 import { isMissing, messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
-import { loadImage } from "../../model/images.ts";
+import { LOOPBACK } from "../../host/http.ts";
+import { withImagesInline } from "../../model/images.ts";
 import type { UserInput } from "../../protocol/items.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import { controlSocketPath } from "../listen.ts";
@@ -21,7 +22,6 @@ export interface Endpoint {
 const O_PATH = 0o10000000;
 /** How long a server may take to accept a connection, and then to answer its greeting. */
 export const TIMEOUT_MS = 10_000;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** A socket's server has the same files, but not the same current folder. */
 function socketEndpoint(host: Host, socket: string = controlSocketPath(host)): Endpoint {
@@ -38,11 +38,9 @@ function socketEndpoint(host: Host, socket: string = controlSocketPath(host)): E
 
 /** A port's server may be on another machine, so folders are its own, and images travel in the message. */
 function portEndpoint({ cwd }: Host, url: URL, token: string | undefined): Endpoint {
-  const inline = async (part: UserInput): Promise<UserInput> =>
-    part.type === "localImage" ? { type: "image", url: await loadImage(resolve(cwd, part.path)) } : part;
   const adapt = async ({ input, ...rest }: Params) => ({
     ...rest,
-    input: input && (await Promise.all(input.map(inline))),
+    input: input && (await withImagesInline(input, cwd)),
   });
   return { name: url.origin, target: { url: url.href, token }, adapt };
 }

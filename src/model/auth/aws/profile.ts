@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { readTextIfPresent } from "../../../host/files.ts";
 import type { Host } from "../../../host/host.ts";
 import { maybe } from "../../../host/lenient.ts";
+import { expandHome } from "../../../host/paths.ts";
 
 const text = maybe(v.pipe(v.string(), v.nonEmpty()));
 
@@ -29,7 +30,7 @@ function sectionOf(path: string, name: string): object | undefined {
 /** Returns undefined if neither file has the profile. The credentials file wins over the config file. */
 export function readProfile(name: string, { env, home }: Host): Profile | undefined {
   const pathOf = (given: string | undefined, usual: string) =>
-    given?.replace(/^~(?=[\\/])/, () => home) || join(home, ".aws", usual);
+    given ? expandHome(given, home) : join(home, ".aws", usual);
   const config = pathOf(env.AWS_CONFIG_FILE, "config");
   const sections = [
     name === "default" ? sectionOf(config, name) : undefined,

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, messageOf, UserError } from "../../../host/errors.ts";
 import { httpRequest } from "../../../host/http.ts";
+import { settlesWithin } from "../../../host/waiting.ts";
 import { type Caller, requireAllowed } from "../login.ts";
 import { allowedWorkspaces } from "./account.ts";
 import { apiKeyFor, CLIENT_ID, exchangeCode, issuerUrl, storeTokens } from "./issuer.ts";
@@ -99,7 +100,7 @@ export async function startBrowserSignIn(caller: Caller, signal: AbortSignal): P
   signal.addEventListener("abort", () => reject(signal.reason));
   const done = ended.finally(async () => {
     // The last page gets a moment to leave, but a connection that a browser keeps open is not waited for.
-    await Promise.race([server.stop(), sleep(200)]);
+    await settlesWithin(server.stop(), 200);
     await server.stop(true);
   });
   return { authUrl: authUrl.href, done };

@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { UserError } from "../../../host/errors.ts";
 import type { LimitWindow, RateLimits } from "../../../protocol/account.ts";
 import type { Connection } from "../../connection.ts";
+import { Credits } from "../../rate-limits.ts";
 import type { Access } from "../access.ts";
 import { backendUrl } from "./session.ts";
 
@@ -13,13 +14,7 @@ const Window = v.nullish(
 );
 const Usage = v.object({
   rate_limit: v.nullish(v.object({ primary_window: Window, secondary_window: Window })),
-  credits: v.nullish(
-    v.object({
-      has_credits: v.boolean(),
-      unlimited: v.boolean(),
-      balance: v.nullish(v.union([v.string(), v.number()])),
-    }),
-  ),
+  credits: v.nullish(Credits),
 });
 
 function toWindow(window: v.InferOutput<typeof Window>): LimitWindow | null {
@@ -37,8 +32,6 @@ export async function readRateLimits(connection: Connection): Promise<RateLimits
   return {
     primary: toWindow(limit?.primary_window),
     secondary: toWindow(limit?.secondary_window),
-    credits: credits
-      ? { hasCredits: credits.has_credits, unlimited: credits.unlimited, balance: credits.balance?.toString() ?? null }
-      : null,
+    credits: credits ?? null,
   };
 }
