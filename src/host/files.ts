@@ -51,7 +51,8 @@ export function makePrivateFolder(path: string): void {
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
-function replaceFile(target: string, content: string | Uint8Array, mode: number | undefined): void {
+/** This touches nothing else in the folder, so it also serves for a file of the user's. */
+export function replaceFile(target: string, content: string | Uint8Array, mode?: number): void {
   const temporary = temporaryPathFor(target);
   try {
     fs.writeFileSync(temporary, content, { mode: PRIVATE_FILE, flag: "wx", flush: true });

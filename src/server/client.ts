@@ -82,7 +82,8 @@ export class Client {
         : Object.entries(params ?? {})) {
         checkNesting(value, `Invalid request: ${field}`, 2);
       }
-      this.write(JSON.stringify({ id, result: await this.receiver.request(this, method, params ?? {}, id) }));
+      const answer = await this.receiver.request(this, method, params ?? {}, id);
+      this.write(JSON.stringify({ id, result: answer === undefined ? {} : answer }));
     } catch (error) {
       this.refuse(id, error);
     }

@@ -19,17 +19,21 @@ export interface Method<P extends v.GenericSchema = v.GenericSchema, R extends v
   experimental?: boolean;
   /** The notifications that the method causes are sent after its answer. */
   answersFirst?: boolean;
-  run(params: v.InferOutput<P>, call: Call): Promise<v.InferOutput<R>>;
+  run(params: v.InferOutput<P>, call: Call): Answer<R>;
 }
+
+/** A method that has nothing to say returns nothing, and is answered with `{}`, as in Codex. */
+export type Answer<R extends v.GenericSchema> =
+  Promise<v.InferOutput<R>> | (object extends v.InferOutput<R> ? Promise<void> : never);
 
 export type Methods = Record<string, Method>;
 
 /** Gives `run` the types of its schemas, then forgets them so that all methods fit in one table. */
 export function method<P extends v.GenericSchema, R extends v.GenericSchema>(definition: Method<P, R>): Method {
-  return definition;
+  return definition as unknown as Method;
 }
 
-/** A method that is a request of the agent's, with the same params. Codex answers `{}` where there is nothing to say. */
+/** A method that is a request of the agent's, with the same params. */
 export function forwarded(name: RequestName, hasResult: boolean = REQUESTS[name].result.type !== "null"): Method {
   const { params, result } = REQUESTS[name];
   return {
@@ -38,7 +42,7 @@ export function forwarded(name: RequestName, hasResult: boolean = REQUESTS[name]
     answersFirst: true,
     async run(given, { hub, client }) {
       const answer = await hub.agent.request(name, given as Params<RequestName>, client.caller);
-      return hasResult ? answer : {};
+      return hasResult ? answer : undefined;
     },
   };
 }

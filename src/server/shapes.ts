@@ -243,3 +243,5 @@ export function limitsFrom({ primary, secondary, credits }: RateLimits): RateLim
   const rounded = (window: LimitWindow | null) => window && { ...window, usedPercent: Math.round(window.usedPercent) };
   return { primary: rounded(primary), secondary: rounded(secondary), credits };
 }
+
+export const hookEventFrom = (event: string): string => event.replace(/^./, (first) => first.toLowerCase());

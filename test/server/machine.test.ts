@@ -1,6 +1,6 @@
 // What a client does on the server's machine by itself: files, programs and calls to MCP servers.
 import { expect, test } from "bun:test";
-import { existsSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { listening, ServerClient, withTurns } from "../support/app-server.ts";
 import { Box, until } from "../support/box.ts";
@@ -164,4 +164,15 @@ test("a wrong or oversized request is answered with its field, and changes nothi
   await expect(client.turn(threadId, "go", { outputSchema })).rejects.toThrow("outputSchema");
   await client.turn(threadId, "go");
   expect(box.request.body.model).toBe("gpt-5.5");
+});
+
+test("writing a file leaves the temporary files of other programs beside it", async () => {
+  const box = new Box();
+  const other = `download.${crypto.randomUUID()}.tmp`;
+  box.write("notes.txt", "old");
+  box.write(other, "half");
+  utimesSync(box.path(other), 1, 1);
+  const client = await ServerClient.onStdio(box).greet();
+  await client.request("fs/writeFile", { path: box.path("notes.txt"), dataBase64: btoa("new") });
+  expect([box.read("notes.txt"), box.read(other)]).toEqual(["new", "half"]);
 });

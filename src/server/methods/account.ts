@@ -7,6 +7,8 @@ import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
 import { limitsFrom, maybeText, Nothing, Paging, pageOf, sliceOf } from "../shapes.ts";
 
+const NO_UPGRADE_DETAILS = { upgradeCopy: null, modelLink: null, migrationMarkdown: null, retirementAt: null };
+
 async function readAccount({ agent }: ClientHub) {
   const { account, needsSignIn } = await agent.request("account/read", { config: {} });
   const planType = account?.type === "chatgpt" ? (account.planType ?? "unknown") : undefined;
@@ -64,7 +66,6 @@ export const ACCOUNT_METHODS: Methods = {
     async run(_, { hub, client }) {
       await hub.agent.request("account/logout", { config: {} }, client.caller);
       await announceAccount(hub);
-      return {};
     },
   }),
   "account/rateLimits/read": method({
@@ -92,16 +93,7 @@ export const ACCOUNT_METHODS: Methods = {
           isDefault: offer.model === first?.model,
           supportedReasoningEfforts: efforts.map((reasoningEffort) => ({ reasoningEffort, description: "" })),
           defaultReasoningEffort: defaultEffort ?? "medium",
-          upgradeInfo:
-            offer.upgrade === null
-              ? null
-              : {
-                  model: offer.upgrade,
-                  upgradeCopy: null,
-                  modelLink: null,
-                  migrationMarkdown: null,
-                  retirementAt: null,
-                },
+          upgradeInfo: offer.upgrade === null ? null : { model: offer.upgrade, ...NO_UPGRADE_DETAILS },
           ...{ availabilityNux: null, modelSpecialty: null, defaultServiceTier: null, supportsPersonality: true },
           additionalSpeedTiers: hasFastTier ? ["fast"] : [],
           serviceTiers: hasFastTier ? [{ id: "priority", name: "Fast", description: "" }] : [],

@@ -4,10 +4,10 @@ import * as fs from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import * as v from "valibot";
 import { codeOf, messageOf, UserError } from "../../host/errors.ts";
-import { isFolder, writeAtomically } from "../../host/files.ts";
+import { isFolder, replaceFile } from "../../host/files.ts";
 import { flag, number, text } from "../../protocol/fields.ts";
 import { MAX_MESSAGE_BYTES } from "../client.ts";
-import { type Call, type Methods, method } from "../method.ts";
+import { type Answer, type Call, type Methods, method } from "../method.ts";
 import { absolutePath, base64, few, Nothing } from "../shapes.ts";
 
 /** In base64, a file of this size fills a message. */
@@ -22,18 +22,13 @@ const childName = v.pipe(text, v.regex(/^(?!\.\.?$)[^\\/]+$/, "Expected a plain 
 function onFiles<Entries extends v.ObjectEntries, R extends v.GenericSchema>(
   entries: Entries,
   result: R,
-  run: (params: v.InferOutput<v.ObjectSchema<Entries, undefined>>, call: Call) => Promise<v.InferOutput<R> | undefined>,
+  run: (params: v.InferOutput<v.ObjectSchema<Entries, undefined>>, call: Call) => Answer<R>,
 ) {
+  const refuse = (error: unknown) => Promise.reject(codeOf(error) ? new UserError(messageOf(error)) : error);
   return method({
     params: v.object(entries),
     result,
-    async run(params, call) {
-      try {
-        return (await run(params, call)) ?? {};
-      } catch (error) {
-        throw codeOf(error) ? new UserError(messageOf(error)) : error;
-      }
-    },
+    run: (params, call) => run(params, call).catch(refuse) as Answer<R>,
   });
 }
 
@@ -92,7 +87,7 @@ export const FILE_METHODS: Methods = {
     if (!existsSync(path)) return void (await fs.writeFile(path, bytes));
     // A write that fails halfway must leave the old content.
     await fs.access(path, fs.constants.W_OK);
-    writeAtomically(path, bytes);
+    replaceFile(await fs.realpath(path), bytes);
   }),
   "fs/getMetadata": onFiles(
     At,

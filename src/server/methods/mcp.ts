@@ -83,10 +83,7 @@ export const MCP_METHODS: Methods = {
   "config/mcpServer/reload": method({
     params: Nothing,
     result: Nothing,
-    async run(_, { hub }) {
-      await reloadServers(hub);
-      return {};
-    },
+    run: async (_, { hub }) => void (await reloadServers(hub)),
   }),
 
   "mcpServer/oauth/login": method({

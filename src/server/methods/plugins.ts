@@ -9,7 +9,7 @@ import {
 import { text, texts } from "../../protocol/fields.ts";
 import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { absolutePath, few, maybeText, Nothing } from "../shapes.ts";
+import { absolutePath, few, hookEventFrom, maybeText, Nothing } from "../shapes.ts";
 
 const Place = v.object({
   remoteMarketplaceName: v.nullish(v.never("codEx does not use OpenAI's remote marketplaces. Give marketplacePath")),
@@ -100,10 +100,7 @@ export const PLUGIN_METHODS: Methods = {
             shortDescription: null,
             interface: null,
           })),
-          hooks: hooks.map(({ key, eventName }) => ({
-            key,
-            eventName: eventName.replace(/^./, (first) => first.toLowerCase()),
-          })),
+          hooks: hooks.map(({ key, eventName }) => ({ key, eventName: hookEventFrom(eventName) })),
           ...{ apps: [], appTemplates: [], shareUrl: null, scheduledTasks: null, onboardingSkill: null },
         },
       };
@@ -123,7 +120,7 @@ export const PLUGIN_METHODS: Methods = {
   "plugin/uninstall": method({
     params: v.object({ pluginId: text }),
     result: Nothing,
-    run: (params, { hub }) => applied(hub, hub.agent.request("plugin/uninstall", params)).then(() => ({})),
+    run: async (params, { hub }) => void (await applied(hub, hub.agent.request("plugin/uninstall", params))),
   }),
 
   "marketplace/add": method({

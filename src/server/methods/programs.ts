@@ -109,7 +109,6 @@ function controls(field: IdField) {
         const { started, takesInput } = find(call, named);
         if (!takesInput) throw new UserError(`${field}: The program was started without streamStdin or tty.`);
         await call.hub.agent.request("program/write", { programId: await started, deltaBase64, closeStdin });
-        return {};
       },
     }),
     resize: method({
@@ -119,7 +118,6 @@ function controls(field: IdField) {
         const { started, hasTerminal } = find(call, named);
         if (!hasTerminal) throw new UserError(`${field}: The program was started without tty.`);
         await call.hub.agent.request("program/resize", { programId: await started, size });
-        return {};
       },
     }),
     kill: method({
@@ -127,7 +125,6 @@ function controls(field: IdField) {
       result: Nothing,
       async run(named, call) {
         await call.hub.agent.request("program/kill", { programId: await find(call, named).started });
-        return {};
       },
     }),
   };
@@ -198,7 +195,6 @@ export const PROGRAM_METHODS: Methods = {
       // A failure to start is this request's answer.
       ended.then(tell, () => {});
       await started;
-      return {};
     },
   }),
   "process/writeStdin": { ...unsandboxed.write, experimental: true },

@@ -73,10 +73,7 @@ const threadSearch = (isStreamed: boolean) =>
 const cancelSearch = method({
   params: v.object({ requestId: RequestId }),
   result: Nothing,
-  async run({ requestId }, { client }) {
-    client.threadSearches.get(requestId)?.abort();
-    return {};
-  },
+  run: async ({ requestId }, { client }) => client.threadSearches.get(requestId)?.abort(),
 });
 
 export const SEARCH_METHODS: Methods = {
@@ -90,7 +87,6 @@ export const SEARCH_METHODS: Methods = {
     result: Nothing,
     async run({ sessionId, roots }, { client }) {
       client.fileSearches.set(sessionId, { roots });
-      return {};
     },
   }),
   "fuzzyFileSearch/sessionUpdate": method({
@@ -103,10 +99,9 @@ export const SEARCH_METHODS: Methods = {
       client.fileSearches.set(sessionId, session);
       const files = query ? await findFiles(hub, roots, query) : [];
       // A later query, or a stop, has made this one's results stale.
-      if (client.fileSearches.get(sessionId) !== session) return {};
+      if (client.fileSearches.get(sessionId) !== session) return;
       client.notify("fuzzyFileSearch/sessionUpdated", { sessionId, query, files });
       client.notify("fuzzyFileSearch/sessionCompleted", { sessionId });
-      return {};
     },
     answersFirst: true,
   }),
@@ -115,7 +110,6 @@ export const SEARCH_METHODS: Methods = {
     result: Nothing,
     async run({ sessionId }, { client }) {
       client.fileSearches.delete(sessionId);
-      return {};
     },
   }),
 

@@ -16,7 +16,7 @@ const archiveOrDelete = (name: "thread/archive" | "thread/delete") =>
   method({
     params: v.object(OfThread),
     result: Nothing,
-    run: ({ threadId }, { hub }) => hub.archiveOrDelete(name, threadId).then(() => ({})),
+    run: async ({ threadId }, { hub }) => void (await hub.archiveOrDelete(name, threadId)),
   });
 
 export const STORED_METHODS: Methods = {
@@ -86,7 +86,6 @@ export const STORED_METHODS: Methods = {
     result: Nothing,
     async run(params, { hub }) {
       hub.warn(params.threadId, await hub.agent.request("thread/name/set", params));
-      return {};
     },
   }),
 

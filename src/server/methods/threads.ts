@@ -138,7 +138,6 @@ export const THREAD_METHODS: Methods = {
       // This fails if the thread is not loaded.
       await hub.agent.request("thread/info", params);
       await applySettings(hub.agent, hub.loaded.get(params.threadId)?.info, params);
-      return {};
     },
   }),
 

@@ -67,7 +67,6 @@ export const TURN_METHODS: Methods = {
     async run({ threadId, turnId }, { hub }) {
       if (turnId) expectRunning(hub, threadId, turnId);
       await hub.agent.request("turn/interrupt", { threadId });
-      return {};
     },
   }),
 

@@ -10,7 +10,7 @@ import { REQUESTS } from "../../protocol/requests.ts";
 import type { ConfigRequest } from "../../protocol/settings.ts";
 import type { ClientHub } from "../hub.ts";
 import { type Methods, method } from "../method.ts";
-import { absolutePath, few, maybeText, Nothing } from "../shapes.ts";
+import { absolutePath, few, hookEventFrom, maybeText, Nothing } from "../shapes.ts";
 import { withThread } from "./lookup.ts";
 
 const Folders = v.object({ cwds: v.nullish(few(text)) });
@@ -36,7 +36,7 @@ function hookFrom({ host }: ClientHub, { mcpCall, env: _, ...hook }: Hook, displ
   return {
     ...hook,
     ...(mcpCall ? { handlerType: "mcpTool", server: mcpCall.server, tool: mcpCall.tool } : { handlerType: "command" }),
-    eventName: eventName.replace(/^./, (first) => first.toLowerCase()),
+    eventName: hookEventFrom(eventName),
     sourcePath: resolve(host.cwd, sourcePath),
     source: pluginId ? "plugin" : isManaged ? "system" : written,
     isManaged,
@@ -76,7 +76,6 @@ export const WORKSPACE_METHODS: Methods = {
     async run({ extraRoots }, { hub }) {
       await hub.agent.request("config/defaults/update", { skillRoots: extraRoots });
       hub.notify("skills/changed", {});
-      return {};
     },
   }),
   "hooks/list": method({
