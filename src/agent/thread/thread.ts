@@ -131,7 +131,8 @@ export class Thread {
     turn.report({ type: "turn/started" });
     const done = loop.run(work).then((ending) => {
       this.running = undefined;
-      ownSettings?.client.close();
+      // The turn had settings of its own, or they have changed since it began.
+      if (loop.settings.client !== this.current.client) loop.settings.client.close();
       const steers = this.services.inbox.endTurn();
       const typed = steers.map(({ input }) => input).filter((input) => input.length > 0);
       const unsentSteers = typed.length > 0 ? typed : undefined;
