@@ -120,8 +120,7 @@ export class JsonPrinter implements Printer {
 
   private item(type: string, key: unknown, fields: object | undefined): void {
     if (!fields) return;
-    const id = this.ids.get(key) ?? `item_${this.ids.size}`;
-    this.ids.set(key, id);
+    const id = this.ids.getOrInsert(key, `item_${this.ids.size}`);
     this.line({ type, item: { id, ...fields } });
   }
 

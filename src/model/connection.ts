@@ -23,7 +23,8 @@ export class Connection {
   constructor(readonly caller: Caller) {
     this.provider = chooseProvider(caller.settings, caller.host.env);
     this.credentials = credentialsFor(this.provider, caller);
-    this.usesWebSocket = this.provider.supports_websockets && WIRES[this.provider.wire_api].abilities.hasWebSocket;
+    this.usesWebSocket =
+      this.provider.supports_websockets && WIRES[this.provider.wire_api].abilities.hasWebSocket === true;
   }
 
   url(path: string, { baseUrl }: Access): URL {
@@ -51,6 +52,11 @@ export class Connection {
     return isChatGpt ? this.caller.host.instances.of(RoutingCookies) : undefined;
   }
 
+  authorize(call: JsonCall, access: Access): JsonCall {
+    const headers = { ...call.headers, ...this.cookiesFor(access)?.headerFor(call.url), ...this.headers(access) };
+    return { ...call, headers, secrets: secretsOf(access), sign: access.sign };
+  }
+
   /** A rejected token is renewed, and the call is made once more. */
   async call<T>(
     describe: (access: Access) => JsonCall,
@@ -60,16 +66,10 @@ export class Connection {
   ): Promise<JsonReply<T>> {
     for (let mayRetry = true; ; mayRetry = false) {
       const access = await (isRouted ? this.routedAccess(signal) : this.credentials.access(signal));
-      const cookies = this.cookiesFor(access);
-      const call = describe(access);
-      const headers = { ...call.headers, ...cookies?.headerFor(call.url), ...this.headers(access) };
+      const call = this.authorize({ ...describe(access), signal }, access);
       try {
-        const reply = await callJson(
-          this.caller,
-          { ...call, headers, secrets: secretsOf(access), sign: access.sign, signal },
-          schema,
-        );
-        cookies?.keep(call.url, reply.headers);
+        const reply = await callJson(this.caller, call, schema);
+        this.cookiesFor(access)?.keep(call.url, reply.headers);
         return reply;
       } catch (error) {
         if (!(mayRetry && error instanceof ModelFailure && error.status === 401)) throw error;

@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
 import { waitAskedBy } from "../host/http.ts";
-import { maybe } from "../host/lenient.ts";
+import { maybe, parseJsonAs } from "../host/lenient.ts";
 import type { TokenUsage } from "../protocol/items.ts";
 
 export type FailureKind =
@@ -150,8 +150,7 @@ export function httpFailure(
   if (status >= 300 && status < 400) {
     return new ModelFailure("fatal", `${lead}: redirects are not followed. Set base_url to the final address.`);
   }
-  const json = v.safeParse(JsonText, body);
-  const details = detailsOf(json.success ? json.output : body);
+  const details = detailsOf(parseJsonAs(v.unknown(), body) ?? body);
   // OAuth gives its code in place of a message.
   return Object.assign(classify(lead, details, kindOfStatus(status), waitAskedBy(headers)), {
     status,

@@ -12,8 +12,7 @@ export class RoutingCookies {
   }
 
   keep({ origin }: URL, headers: Headers): void {
-    const cookies = this.byOrigin.get(origin) ?? new Map();
-    this.byOrigin.set(origin, cookies);
+    const cookies = this.byOrigin.getOrInsert(origin, new Map());
     for (const line of headers.getSetCookie()) {
       const [pair = "", ...attributes] = line.split(/\s*;\s*/);
       const name = pair.match(ROUTING_COOKIE)?.[1];

@@ -2,7 +2,6 @@
 
 import * as v from "valibot";
 import { maybe } from "../host/lenient.ts";
-import { secretsOf } from "./auth/access.ts";
 import type { Connection } from "./connection.ts";
 import { ModelFailure } from "./failures.ts";
 import { callJson, type JsonCall, sendJson } from "./json-call.ts";
@@ -93,13 +92,6 @@ export class Server {
   private async prepare(path: string, signal: AbortSignal, body?: object): Promise<JsonCall> {
     const { connection } = this;
     const access = await connection.credentials.access(signal);
-    return {
-      url: connection.url(path, access),
-      headers: connection.headers(access),
-      body,
-      secrets: secretsOf(access),
-      sign: access.sign,
-      signal,
-    };
+    return connection.authorize({ url: connection.url(path, access), body, signal }, access);
   }
 }

@@ -1,3 +1,4 @@
+// Web search in its two forms. In a classic request the provider runs it; a lite model calls a tool, which asks OpenAI.
 import type { Config } from "../config/config.ts";
 import type { ModelInfo } from "./catalog/catalog.ts";
 import type { Prompt } from "./wires/wire.ts";

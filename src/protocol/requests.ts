@@ -56,7 +56,7 @@ const WithDiff = { diff: v.optional(flag) };
 export const REQUESTS = {
   "thread/start": request(ThreadOptions.entries, ThreadInfo),
   "thread/resume": request(Opening, ThreadInfo),
-  /** A loaded thread is forked as it stands, even in mid-turn. `side` makes an ephemeral aside with an empty transcript. */
+  /** A loaded thread is forked as it stands, even in mid-turn. A `side` fork is ephemeral, with an empty transcript. */
   "thread/fork": request({ ...Opening, side: v.optional(flag) }, ThreadInfo),
   "thread/info": request(OfThread, ThreadInfo),
   "thread/turns/list": request(OfThread, v.array(Turn)),
@@ -287,8 +287,7 @@ export const REQUESTS = {
 
   /** The best match comes first. An empty query lists the top of the folder. */
   fuzzyFileSearch: request({ cwd: text, query: text, limit: v.optional(positive) }, v.array(workspace.FileMatch)),
-  /** The prompts are what the person has typed in any thread, oldest first. */
-  /** This gives the newest prompts. For those before them, pass its `earlier` as `before`. */
+  /** This gives the newest prompts of any thread, oldest first. For those before them, pass `earlier` as `before`. */
   "history/list": request(
     { before: v.optional(positive) },
     v.object({ prompts: texts, earlier: v.optional(positive), warnings: texts }),

@@ -81,7 +81,7 @@ export interface Toolset {
 }
 
 export const searchesTools = ({ settings }: Config, model: ModelInfo): boolean =>
-  model.supports_search_tool && wireAbilities(settings).searchesTools;
+  model.supports_search_tool && wireAbilities(settings).searchesTools === true;
 
 /** A model is offered either the search or the tools that it would find. */
 function offeredOf(mcp: Tool[], config: Config, model: ModelInfo): Tool[] {

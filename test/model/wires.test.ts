@@ -14,10 +14,12 @@ test.each([
   ["own", { own: own("chat") }, false],
 ])("the provider %s, among %j, has the abilities of its wire", (model_provider, model_providers, has) => {
   const { settings } = loadConfig(new Box().host, {});
-  expect(wireAbilities({ ...settings, model_provider, model_providers })).toEqual({
-    carriesAgentMail: has,
-    searchesTools: has,
-    sealsSummaries: has,
-    marksCache: false,
-  });
+  const ofResponses = {
+    carriesAgentMail: true,
+    searchesTools: true,
+    sealsSummaries: true,
+    hasOpenAiTools: true,
+    hasWebSocket: true,
+  };
+  expect(wireAbilities({ ...settings, model_provider, model_providers })).toEqual(has ? ofResponses : {});
 });

@@ -1,3 +1,4 @@
+// A request for memories, which goes to the provider of the thread that is open and gives the model no tools.
 import { UserError } from "../../host/errors.ts";
 import { describeModel, type ModelInfo } from "../../model/catalog/catalog.ts";
 import { type SideRequest, sendSideRequest } from "../thread/side-request.ts";

@@ -1,3 +1,5 @@
+// Folds new summaries and notes into MEMORY.md and its summary. The model changes single sections, so whatever else
+// Codex or the person has written there stays, byte for byte.
 import { join, relative } from "node:path";
 import * as v from "valibot";
 import type { MemoryPaths } from "../../config/memories.ts";

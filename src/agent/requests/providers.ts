@@ -85,7 +85,7 @@ export async function configuredProviders(
     aws: id === BEDROCK ? { profile: provider.aws?.profile ?? null, region: provider.aws?.region ?? null } : null,
     hasOtherAuth: Boolean(provider.requires_openai_auth || provider.auth || provider.experimental_bearer_token),
   }));
-  const hasWebSearch = wireAbilities(settings).hasOpenAiTools;
+  const { hasOpenAiTools: hasWebSearch = false } = wireAbilities(settings);
   const hasPlan = (await new Connection({ host, settings, originator }).credentials.hasPlan?.()) ?? false;
   return {
     chosen: settings.model_provider,

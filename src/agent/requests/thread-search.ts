@@ -34,14 +34,8 @@ export function* occurrencesIn(turns: Turn[], term: string): Generator<Occurrenc
 
 function snippetOf(codexHome: string, { path, archived }: ThreadSummary, term: string): string | undefined {
   const file = rolloutFileAt(path, archived);
-  const records =
-    (file &&
-      ifReadable(
-        path,
-        () => readThread(codexHome, file).records,
-        () => {},
-      )) ??
-    [];
+  const ignore = () => {};
+  const records = (file && ifReadable(path, () => readThread(codexHome, file), ignore)?.records) ?? [];
   const [first] = occurrencesIn(transcriptOf(liveRecordsOf(records).records), term);
   return first?.snippet;
 }

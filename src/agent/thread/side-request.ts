@@ -21,24 +21,18 @@ export interface SideRequest<Reply> extends Partial<Pick<Prompt, "model" | "turn
 /** Resolves to undefined if the model's answer does not fit `reply`. */
 export async function sendSideRequest<Reply>(
   log: ThreadLog,
-  { config, client, model: ownModel, subagent: ownPlace }: ThreadSettings,
-  {
-    model = ownModel,
-    subagent = ownPlace,
-    turnId = Bun.randomUUIDv7(),
-    instructions,
-    text,
-    fields,
-    reply,
-  }: SideRequest<Reply>,
+  own: ThreadSettings,
+  request: SideRequest<Reply>,
   signal: AbortSignal,
 ): Promise<Reply | undefined> {
+  const { config, client } = own;
+  const { model = own.model, subagent = own.subagent, turnId = Bun.randomUUIDv7() } = request;
   const prompt: Prompt = {
     model,
-    instructions,
-    history: [newMessage("user", log.secrets.mask(text))],
+    instructions: request.instructions,
+    history: [newMessage("user", log.secrets.mask(request.text))],
     tools: [],
-    outputSchema: objectSchema(fields),
+    outputSchema: objectSchema(request.fields),
     purpose: "turn",
     // An id of its own keeps the request apart from the thread's prompt cache.
     threadId: Bun.randomUUIDv7(),
@@ -51,7 +45,7 @@ export async function sendSideRequest<Reply>(
   for await (const event of new ModelClient(client.connection, { ...config, settings }).stream(prompt, signal)) {
     if (event.type === "itemDone" && event.item.type === "message") answer = textOf(event.item.content);
   }
-  return parseJsonAs(reply, answer);
+  return parseJsonAs(request.reply, answer);
 }
 
 /** A strict output schema must require every property, and allow no other. */

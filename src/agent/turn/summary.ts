@@ -79,7 +79,7 @@ export async function summaryOf(
 ): Promise<HistoryItem> {
   const { compact_prompt: text, experimental_compact_prompt_file: file } = config.settings;
   const ownPrompt = text || (file && readDocument(file).trim()) || undefined;
-  const { sealsSummaries, marksCache } = wireAbilities(config.settings);
+  const { sealsSummaries, marksCache = false } = wireAbilities(config.settings);
   // The provider's own summary would take no notice of the person's `compact_prompt`.
   const isRemote = sealsSummaries && compactsRemotely(client.provider) && !ownPrompt;
   return (isRemote && (await sealedSummary(model, prompt))) || writtenSummary(model, prompt, ownPrompt, marksCache);

@@ -2,16 +2,13 @@
 // leave it waiting until its time limit.
 import { ErrorCode, type JSONRPCMessage, type RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { createParser } from "eventsource-parser";
+import * as v from "valibot";
 import { messageOf } from "../../host/errors.ts";
+import { maybe, parseJsonAs } from "../../host/lenient.ts";
 
 /** The members of a JSON-RPC message that tell a request from an answer. */
-function envelopeOf(json: unknown): { id?: RequestId; method?: string } {
-  try {
-    return Object(JSON.parse(String(json)));
-  } catch {
-    return {};
-  }
-}
+const Envelope = v.object({ id: maybe(v.union([v.string(), v.number()])), method: maybe(v.string()) });
+const envelopeOf = (json: unknown) => parseJsonAs(Envelope, String(json)) ?? {};
 
 const isEventStream = (response: Response): boolean =>
   response.ok && response.headers.get("content-type")?.includes("text/event-stream") === true;

@@ -2,6 +2,7 @@
 import type { Config } from "../../config/config.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
+import { settlesWithin } from "../../host/waiting.ts";
 import type { McpServerStatus } from "../../protocol/mcp.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { McpConnection, type McpListener, statusOf } from "./connection.ts";
@@ -72,11 +73,10 @@ export class McpServerPool {
     const starts = required.map((each) => (fresh.includes(each) ? each.started : each.retry()));
     for (const connection of fresh) connection.wasAwaited = true;
     const { graceMs } = this;
-    const grace = AbortSignal.timeout(graceMs ?? USUAL_GRACE_MS);
     const optional = fresh.map(({ server, started }) =>
       graceMs === 0 || (graceMs === undefined && isNeeded(server))
         ? started
-        : orAborted(started, grace).catch(() => {}),
+        : settlesWithin(started, graceMs ?? USUAL_GRACE_MS),
     );
     await orAborted(Promise.all([...starts, ...optional]), signal);
     const failures = required.filter(({ status }) => status === "failed").map(({ failure }) => failure);

@@ -1,6 +1,7 @@
 // What a call to a server comes to: an item for the person, and an output of bounded size for the model.
 import * as v from "valibot";
 import { messageOf, UserError } from "../../host/errors.ts";
+import { parseJsonAs } from "../../host/lenient.ts";
 import { textPart } from "../../model/history.ts";
 import { fitImage } from "../../model/images.ts";
 import type { ContentPart, JsonObject, ToolOutput } from "../../protocol/history.ts";
@@ -38,15 +39,6 @@ async function imagePart(data: string): Promise<ContentPart> {
   }
 }
 
-/** Text that is not JSON stands for itself. */
-function dataIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
 /** Leaves out the texts that only repeat the data. Python's SDK wraps it as `{result}`, and gives each item a text. */
 function withStructured(texts: string[], structured: unknown): string[] {
   const json = JSON.stringify(structured);
@@ -54,9 +46,10 @@ function withStructured(texts: string[], structured: unknown): string[] {
   const values = Object.values(Object(data));
   const inner = values.length === 1 ? values[0] : data;
   const isNew = (text: string, index: number) => {
-    const said = dataIn(text);
+    const said = parseJsonAs(v.unknown(), text);
     const known = [data, inner, Array.isArray(inner) ? inner[index] : inner];
-    return text.trim() !== "" && !known.some((value) => text === value || Bun.deepEquals(said, value));
+    const isSaid = (value: unknown) => text === value || (said !== undefined && Bun.deepEquals(said, value));
+    return text.trim() !== "" && !known.some(isSaid);
   };
   return [...texts.filter(isNew), json];
 }

@@ -121,14 +121,8 @@ export async function runningServers(settings: Settings, host: Host): Promise<Lo
     if (settings.model_providers[id]) return [];
     const server = serverOf(id, settings, host);
     if (!(await kind.isRunning(server))) return [];
-    return [
-      {
-        provider: id,
-        name: server.provider.name,
-        models: (await modelNames(server)) ?? [],
-        toAddModel: kind.toAddModel,
-      },
-    ];
+    const models = (await modelNames(server)) ?? [];
+    return [{ provider: id, name: server.provider.name, models, toAddModel: kind.toAddModel }];
   });
   return (await Promise.all(found)).flat();
 }

@@ -12,21 +12,11 @@ interface WireEntry {
   load(): Wire | Promise<Wire>;
 }
 
-const NO_ABILITIES: WireAbilities = {
-  carriesAgentMail: false,
-  searchesTools: false,
-  sealsSummaries: false,
-  marksCache: false,
-  hasOpenAiTools: false,
-  hasWebSocket: false,
-};
-
 const bearer: WireEntry["accessHeaders"] = (token) => ({ ...(token && { authorization: `Bearer ${token}` }) });
 
 export const WIRES: Record<Provider["wire_api"], WireEntry> = {
   responses: {
     abilities: {
-      ...NO_ABILITIES,
       carriesAgentMail: true,
       searchesTools: true,
       sealsSummaries: true,
@@ -36,9 +26,9 @@ export const WIRES: Record<Provider["wire_api"], WireEntry> = {
     accessHeaders: bearer,
     load: () => responses,
   },
-  chat: { abilities: NO_ABILITIES, accessHeaders: bearer, load: async () => (await import("./chat.ts")).chat },
+  chat: { abilities: {}, accessHeaders: bearer, load: async () => (await import("./chat.ts")).chat },
   anthropic: {
-    abilities: { ...NO_ABILITIES, marksCache: true },
+    abilities: { marksCache: true },
     accessHeaders: (token) => ({ "anthropic-version": "2023-06-01", ...(token && { "x-api-key": token }) }),
     load: async () => (await import("./anthropic.ts")).anthropic,
   },

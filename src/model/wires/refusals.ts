@@ -1,3 +1,4 @@
+// What a provider's refusal reveals of its quirks, and so how the request can be changed to suit it.
 import type { ModelFailure } from "../failures.ts";
 import { imagesIn } from "../history.ts";
 import type { Provider } from "../providers.ts";

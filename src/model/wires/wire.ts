@@ -35,17 +35,17 @@ export type ModelEvent =
 /** The features that only some APIs have. */
 export interface WireAbilities {
   /** The API has `agent_message` items, in which sub-agents write to each other. */
-  carriesAgentMail: boolean;
+  carriesAgentMail?: boolean;
   /** The API has items for a search among deferred tools. */
-  searchesTools: boolean;
+  searchesTools?: boolean;
   /** The API has `compaction` items, which hold a summary that only the provider can decrypt. */
-  sealsSummaries: boolean;
+  sealsSummaries?: boolean;
   /** Requests mark what the provider is to cache, which begins with the tools. */
-  marksCache: boolean;
+  marksCache?: boolean;
   /** The API carries OpenAI's models in their own form, with the web search that the provider runs. */
-  hasOpenAiTools: boolean;
+  hasOpenAiTools?: boolean;
   /** The API can be spoken over a WebSocket. */
-  hasWebSocket: boolean;
+  hasWebSocket?: boolean;
 }
 
 /** One model API: how a prompt is encoded, and how the reply is read. */
