@@ -1,48 +1,10 @@
-// codEx beside the Codex release that it stands in for. Usage: npm run bench -- codex [PART…]
-import { EXECUTABLE } from "../support/box.ts";
-import { js, patchText, say } from "../support/model.ts";
+import { say } from "../support/model.ts";
 import { relayTo } from "../support/network.ts";
-import { IS_OFFLINE, startOffline } from "../support/offline.ts";
-import { installCodex } from "../support/peers.ts";
-import { trustedBox } from "../support/screen.ts";
 import { WebSocketModel } from "../support/websocket-model.ts";
-import { chatFigure } from "./shared/figures.ts";
-import { alternately, enter, mb, median, ms, ratio, runParts, table, timed } from "./shared/measure.ts";
-import { descendantsOf, memoryOf, peakUntilExit } from "./shared/processes.ts";
+import { bothBoxes, CONFIG, command, eachOf, inChat, newFile, STEPS, waits } from "./shared/beside.ts";
+import { alternately, enter, mb, ms, ratio, runParts, table, timed } from "./shared/measure.ts";
+import { descendantsOf, memoryOf } from "./shared/processes.ts";
 import { SETTLE_MS, writeSources } from "./shared/source-tree.ts";
-
-const CODEX = await installCodex();
-// Codex contacts its vendor when it starts.
-if (!IS_OFFLINE) process.exit(await startOffline(process.argv.slice(1), { stderr: "inherit" }).exited);
-
-/** Codex would otherwise wait on the network that it lacks. */
-const CONFIG = "analytics.enabled = false\nfeatures.plugins = false";
-const STEPS = 20;
-
-const LIMITS = "yield_time_ms: 30000, max_output_tokens: 10000";
-const command = (cmd) => js(`text((await tools.exec_command({ cmd: "${cmd}", ${LIMITS} })).output)`);
-function newFile(count = 1) {
-  const lines = Array.from({ length: count }, () => [`*** Add File: ${crypto.randomUUID()}`, "+new"]).flat();
-  return js(`text(await tools.apply_patch(${JSON.stringify(patchText(...lines))}))`);
-}
-
-/** Runs a turn that makes the calls one by one, and gives the time before each request. A call that fails is no result. */
-async function waits(box, calls, atEnd = () => {}) {
-  const times = [performance.now()];
-  const replies = [...calls, say("done")].map((item) => () => {
-    times.push(performance.now());
-    if (item.type === "message") atEnd(child);
-    return [item];
-  });
-  Object.assign(box.model, { replies, requests: [] });
-  const child = box.start(["exec", ...(box.permissions ?? ["-s", "workspace-write"]), "go"]);
-  await peakUntilExit(child);
-  const failure = box.outputs.find((output) => !output.startsWith("Script completed") || output.includes("bwrap:"));
-  if (failure) throw new Error(failure);
-  return times.slice(1).map((time, n) => time - times[n]);
-}
-
-const eachOf = async (box, call) => median((await waits(box, Array.from({ length: STEPS }, call))).slice(1));
 
 async function fillOnce(box) {
   if (box.request) return;
@@ -53,15 +15,11 @@ async function fillOnce(box) {
 async function withDenyGlobs(box, call) {
   const globs = ["*.env", ".env.*", "*.pem", "*.key", "id_rsa", "secrets/*"].map((glob) => `"**/${glob}" = "deny"`);
   const profile = `permissions.p = { extends = ":workspace", filesystem = { ":workspace_roots" = { ${globs} } } }`;
-  box.permissions = ["-c", profile, "-c", "default_permissions=p"];
+  box.flags = ["-c", profile, "-c", "default_permissions=p"];
   writeSources(box, 100_000);
   for (let n = 0; n < 20; n++) box.write(`services/${n}/app.env`, "SECRET=1");
   await Bun.sleep(SETTLE_MS);
   return eachOf(box, call);
-}
-
-async function inChat(box, then) {
-  return (await chatFigure(box, ["--no-daemon", "-m", "test-model"], "test-model", then)).time;
 }
 
 let row = null;
@@ -69,10 +27,7 @@ let row = null;
 const part =
   (name, runs, measure, format = ms) =>
   async () => {
-    const boxes = [EXECUTABLE, CODEX].map((executable) =>
-      Object.assign(trustedBox({ model: "", config: CONFIG }), { executable }),
-    );
-    const [ours, theirs] = await alternately(runs, boxes, measure);
+    const [ours, theirs] = await alternately(runs, bothBoxes(), measure);
     row ??= table("Measure", "codEx", "Codex", "Ratio");
     row(name, format(ours), format(theirs), ratio(ours, theirs));
   };

@@ -8,6 +8,7 @@ export class ServerClient {
   asked = new Map();
   #read = 0;
   #replies = new Map();
+  #onReply = new Map();
   #endedTurns = new Map();
   /** Hears of each turn's end at once, where `ended` only looks now and then. */
   onTurnEnd = undefined;
@@ -26,7 +27,8 @@ export class ServerClient {
     void (async () => {
       let rest = "";
       for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
-        const lines = (rest + text).split("\n");
+        const lines = text.split("\n");
+        lines[0] = rest + lines[0];
         rest = lines.pop();
         for (const line of lines) client.take(line);
       }
@@ -47,7 +49,10 @@ export class ServerClient {
   take(text) {
     const message = JSON.parse(text);
     this.seen.push(message);
-    if (!message.method) this.#replies.set(message.id, message);
+    if (!message.method) {
+      this.#replies.set(message.id, message);
+      this.#onReply.get(message.id)?.();
+    }
     if (message.method !== "turn/completed") return;
     this.#endedTurns.set(message.params.turn.id, message.params.turn);
     this.onTurnEnd?.(message.params.turn);
@@ -62,7 +67,7 @@ export class ServerClient {
     const id = `r${this.asked.size}`;
     this.asked.set(id, method);
     this.send({ id, method, params });
-    await until(() => this.#replies.has(id));
+    await Promise.race([new Promise((resolve) => this.#onReply.set(id, resolve)), until(() => this.#replies.has(id))]);
     return this.#replies.get(id);
   }
 
