@@ -95,6 +95,8 @@ export function createHandlers(
   const thread = ({ threadId }: { threadId: string }) => threads.get(threadId);
   const git = async (params: { threadId: string }) => thread(params).git();
   const stored = lazy(async () => new (await import("./requests/stored-threads.ts")).StoredThreads(host, threads));
+  const transcript = async ({ threadId }: { threadId: string }) =>
+    threads.find(threadId)?.transcript() ?? (await stored()).transcript(threadId);
   const rewind = lazy(async () => new (await import("./requests/rewind.ts")).Rewinder(host, threads, emit));
   const mcpSignIns = lazy(async () => new (await import("./requests/mcp-sign-in.ts")).McpSignIns(host));
   const queues = lazy(async () => new (await import("./requests/queues.ts")).Queues(host, threads, emit));
@@ -119,7 +121,8 @@ export function createHandlers(
     "thread/fork": async (params, caller) =>
       opened(await threads[params.side ? "startSide" : "fork"](params, caller), caller),
     "thread/info": (params) => thread(params).info(),
-    "thread/turns/list": (params) => thread(params).transcript(),
+    "thread/turns/ids": async (params) => (await transcript(params)).turnIds,
+    "thread/turns/list": async (params) => (await transcript(params)).turns(params.turnIds),
     "thread/settings/update": (params) => thread(params).update(params.config, params.mode),
     "thread/addDir": async (params) =>
       (await import("./requests/add-dir.ts")).addDir(host, thread(params), params.path),
@@ -150,9 +153,7 @@ export function createHandlers(
     "thread/list": async (query) => (await stored()).list(query),
     "thread/search": async (query) => (await threadSearch()).searchThreads(host.codexHome, await stored(), query),
     "thread/occurrences": async (params) => {
-      const turns =
-        threads.find(params.threadId)?.transcript() ??
-        (await stored()).read({ thread: { idOrName: params.threadId }, includeTurns: true }).turns;
+      const turns = (await transcript(params)).turns();
       return (await threadSearch())
         .occurrencesIn(turns, params.searchTerm)
         .drop(params.start)

@@ -59,7 +59,10 @@ export const REQUESTS = {
   /** A loaded thread is forked as it stands, even in mid-turn. A `side` fork is ephemeral, with an empty transcript. */
   "thread/fork": request({ ...Opening, side: v.optional(flag) }, ThreadInfo),
   "thread/info": request(OfThread, ThreadInfo),
-  "thread/turns/list": request(OfThread, v.array(Turn)),
+  /** For this and the next, the thread may also be one that is only stored. */
+  "thread/turns/ids": request(OfThread, v.array(text)),
+  /** Without `turnIds`, the answer is every turn. */
+  "thread/turns/list": request({ ...OfThread, turnIds: v.optional(v.array(text)) }, v.array(Turn)),
   /** `config` is a change, which holds from the next turn on. The files are read again, even without one. */
   "thread/settings/update": request(
     { ...OfThread, config: v.optional(ConfigRequest), mode: v.optional(CollaborationMode) },

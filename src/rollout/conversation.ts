@@ -18,6 +18,8 @@ export interface Conversation {
   /** The text of the latest compaction's summary. */
   summary?: string;
   hasUserMessage: boolean;
+  /** When the latest turn began, and when the latest one with a message from the user did. */
+  startedAt: { turn?: string; userTurn?: string };
   /** The goal as it was last recorded, and the tokens that the whole thread had used by then. */
   goal?: { state: Omit<Goal, "threadId">; threadTokens: number };
 }
@@ -33,7 +35,12 @@ export const goalRecord = (goal: Goal | null, threadTokens: number): RolloutReco
   storeRecord("goal", { goal, thread_tokens: threadTokens });
 
 export function advance(conversation: Conversation, record: RolloutRecord): void {
-  conversation.hasUserMessage ||= isUserMessage(record);
+  const { startedAt } = conversation;
+  if (kindOf(record) === "task_started") startedAt.turn = record.timestamp;
+  if (isUserMessage(record)) {
+    conversation.hasUserMessage = true;
+    startedAt.userTurn = startedAt.turn ?? record.timestamp;
+  }
   const loaded = loadRecord(record, "response_item", "compacted", "token_count", "goal", "provider", "turn_context");
   if (!loaded) return;
   const { kind, value } = loaded;
@@ -72,6 +79,7 @@ export function conversationOf(records: RolloutRecord[]): Conversation {
     measured: { tokens: 0, items: 0 },
     compactions: 0,
     hasUserMessage: false,
+    startedAt: {},
   };
   // Most of a long thread's items and turn contexts have been replaced, and need not be decoded.
   const lastCompaction = records.findLastIndex(

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { decodeText } from "../host/files.ts";
 import { maybe } from "../host/lenient.ts";
-import { DeferredRecord, type RecordSource } from "./deferred-record.ts";
+import { DeferredRecord, RecordSource } from "./deferred-record.ts";
 import { type RolloutFile, rolloutFiles } from "./files.ts";
 import { FORMAT_VERSION, isSubAgentSource, type Meta } from "./meta.ts";
 import { kindOf, loadRecord, parseRecord, type RolloutRecord } from "./records.ts";
@@ -14,14 +14,15 @@ export interface StoredThread {
   /** Every record but the meta lines, from the start of the chain of files. */
   records: RolloutRecord[];
   nextOrdinal: number;
+  /** The list grows if a record that was left in the file turns out to be damaged. */
   warnings: string[];
 }
 
 const CHUNK_BYTES = 64 * 1024;
 const LF = 0x0a;
 
-/** A smaller file is parsed whole, so that every damaged line in it is reported. */
-const DEFERRING_FROM_BYTES = 4 * 2 ** 20;
+/** A smaller file is parsed whole. In a larger one, damage inside a line is reported only once the line is needed. */
+const DEFERRING_FROM_BYTES = 2 * 2 ** 20;
 
 /** The file's lines and their offsets, read only as far as they are wanted. The next line overwrites the last. */
 function* rawLinesOf(path: string, opened?: number): Generator<[line: Buffer, offset: number]> {
@@ -46,25 +47,6 @@ function* rawLinesOf(path: string, opened?: number): Generator<[line: Buffer, of
 /** Each line is decoded by itself: a parsed string keeps alive the text that it was cut from. */
 export function* linesOf(path: string): Generator<string> {
   for (const [line] of rawLinesOf(path)) yield decodeText(line);
-}
-
-/** The offset of the last compaction, before which records stay in the file. It is 0 if all are to be parsed. */
-function deferredUpTo(source: RecordSource): number {
-  const { path, opened } = source;
-  if ((opened === undefined ? statSync(path) : fstatSync(opened)).size < DEFERRING_FROM_BYTES) return 0;
-  let last = 0;
-  for (const [line, offset] of rawLinesOf(path, opened)) if (DeferredRecord.isCompaction(line)) last = offset;
-  return last;
-}
-
-/** The record on each line. It is null for a blank line, and undefined for a damaged one. */
-function* recordsByLine(path: string, opened?: number): Generator<RolloutRecord | null | undefined> {
-  const source = { path, opened };
-  const end = deferredUpTo(source);
-  const parse = (text: string) => (text.trim() ? parseRecord(text) : null);
-  for (const [line, offset] of rawLinesOf(path, opened)) {
-    yield (offset < end && DeferredRecord.of(line, offset, source)) || parse(decodeText(line));
-  }
 }
 
 /** The file's whole records, read only as far as they are wanted. */
@@ -111,16 +93,32 @@ export function readOrigin(file: RolloutFile): ThreadOrigin {
   return recordsOf(file.path).map(originIn).find(Boolean) ?? { isSubAgent: false };
 }
 
-function readFile({ path, threadId }: RolloutFile, endOrdinal: number, opened?: number): StoredThread {
+const skipped = (path: string, lines: number[]): string =>
+  `Skipped damaged ${lines.length > 1 ? "lines" : "line"} ${lines.slice(0, 10).join(", ")}${lines.length > 10 ? "…" : ""} of ${path}.`;
+
+function readFile(
+  { path, threadId }: RolloutFile,
+  endOrdinal: number,
+  warnings: string[],
+  opened?: number,
+): Omit<StoredThread, "warnings"> {
+  const isLarge = (opened === undefined ? statSync(path) : fstatSync(opened)).size >= DEFERRING_FROM_BYTES;
+  const source = new RecordSource(path, opened, (line) => {
+    const warning = skipped(path, [line]);
+    if (!warnings.includes(warning)) warnings.push(warning);
+  });
   let meta: Meta | undefined;
   const records: RolloutRecord[] = [];
   const damaged: number[] = [];
   let nextOrdinal = 0;
   let number = 0;
-  for (const record of recordsByLine(path, opened)) {
+  for (const [line, offset] of rawLinesOf(path, opened)) {
     number++;
-    if (record === undefined) damaged.push(number);
-    if (!record) continue;
+    const record = (isLarge && DeferredRecord.of(line, number, offset, source)) || parseRecord(decodeText(line));
+    if (!record) {
+      if (decodeText(line).trim()) damaged.push(number);
+      continue;
+    }
     if ((record.ordinal ?? -1) >= endOrdinal) break;
     nextOrdinal = Math.max(nextOrdinal, (record.ordinal ?? -1) + 1);
     if (record.type !== "session_meta") records.push(record);
@@ -134,14 +132,14 @@ function readFile({ path, threadId }: RolloutFile, endOrdinal: number, opened?: 
   }
   if (!meta && records.length === 0) throw new UserError(`${path} holds nothing that can be read as a thread.`);
   meta ??= { id: threadId, timestamp: "", cwd: "", history_mode: nextOrdinal > 0 ? "paginated" : undefined };
-  const where = `${damaged.length > 1 ? "lines" : "line"} ${damaged.slice(0, 10).join(", ")}${damaged.length > 10 ? "…" : ""}`;
-  const warnings = damaged.length > 0 ? [`Skipped damaged ${where} of ${path}.`] : [];
-  return { meta: { ...meta, id: threadId }, records, nextOrdinal, warnings };
+  if (damaged.length > 0) warnings.push(skipped(path, damaged));
+  return { meta: { ...meta, id: threadId }, records, nextOrdinal };
 }
 
 /** `opened` is a descriptor of the file, which still reads it after it has been moved or deleted. */
 export function readThread(codexHome: string, file: RolloutFile, opened?: number): StoredThread {
-  const thread = readFile(file, Number.POSITIVE_INFINITY, opened);
+  const warnings: string[] = [];
+  const thread = { ...readFile(file, Number.POSITIVE_INFINITY, warnings, opened), warnings };
   const seen = new Set([file.segmentId]);
   let files: RolloutFile[] | undefined;
   for (let base = thread.meta.history_base; base; ) {
@@ -149,13 +147,12 @@ export function readThread(codexHome: string, file: RolloutFile, opened?: number
     files ??= rolloutFiles(codexHome);
     const baseFile = seen.has(id) ? undefined : files.find(({ segmentId }) => segmentId === id);
     if (!baseFile) {
-      thread.warnings.push(`The start of this thread is missing: it lay in the rollout ${id}, which is gone.`);
+      warnings.push(`The start of this thread is missing: it lay in the rollout ${id}, which is gone.`);
       break;
     }
     seen.add(id);
-    const earlier = readFile(baseFile, end);
+    const earlier = readFile(baseFile, end, warnings);
     thread.records = [...earlier.records, ...thread.records];
-    thread.warnings.push(...earlier.warnings);
     base = earlier.meta.history_base;
   }
   return thread;

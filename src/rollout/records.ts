@@ -17,8 +17,17 @@ export interface RolloutRecord {
   ordinal?: number;
   type: string;
   payload: object;
-  /** What is known of a payload that is still in its file: its `type`, and a `message` that is empty. */
-  outline?: object;
+  /** It is present if the payload is still in its file. */
+  outline?: Outline;
+}
+
+/** The fields that tell where a record belongs. Of a payload that is still in its file, `message` is known only if it is empty. */
+export interface Outline {
+  type?: unknown;
+  message?: unknown;
+  for_codex?: unknown;
+  turn_id?: unknown;
+  item?: unknown;
 }
 
 export function parseRecord(line: string): RolloutRecord | undefined {
@@ -32,8 +41,7 @@ export function parseRecord(line: string): RolloutRecord | undefined {
 }
 
 /** The payload, or as much of it as is known without reading it. */
-export const outlineOf = (record: RolloutRecord): { type?: unknown; message?: unknown; for_codex?: unknown } =>
-  record.outline ?? record.payload;
+export const outlineOf = (record: RolloutRecord): Outline => record.outline ?? record.payload;
 
 const text = v.string();
 const count = v.optional(v.number(), 0);

@@ -2,11 +2,14 @@
 import * as v from "valibot";
 import { maybe } from "../host/lenient.ts";
 import type { ItemTimes, ThreadItem, Turn, UserInput } from "../protocol/items.ts";
+import { inMemory } from "./deferred-record.ts";
 import { isPaginated, type Meta } from "./meta.ts";
-import { kindOf, loadRecord, type RolloutRecord, storeRecord, type TypedRecord } from "./records.ts";
+import { kindOf, loadRecord, outlineOf, type RolloutRecord, storeRecord, type TypedRecord } from "./records.ts";
 import { userTurnStarts } from "./turns.ts";
 
 const ITEM_KINDS = ["item_completed", "user_message", "agent_message", "agent_reasoning"] as const;
+const TURN_KINDS = ["task_complete", "turn_aborted", "plan_update", ...ITEM_KINDS] as const;
+const SHOWN_KINDS = new Set<unknown>(TURN_KINDS);
 
 /** Each kind of item record holds the times beside its own fields. */
 const StoredTimes = v.object({ started_at_ms: maybe(v.number()), completed_at_ms: v.number() });
@@ -56,46 +59,83 @@ function addItem(turn: Turn, item: ThreadItem, { payload }: RolloutRecord): void
   turn.itemTimes[item.id] = { startedAtMs: output.started_at_ms, completedAtMs: output.completed_at_ms };
 }
 
-/** A turn that was opened and never closed was cut off, unless it is the one named as running. */
-export function transcriptOf(records: RolloutRecord[], runningTurnId?: string): Turn[] {
-  const turns = new Map<string | undefined, Turn>();
-  const starts = new Set(userTurnStarts(records));
-  let latest: Turn | undefined;
-  records.forEach((record, index) => {
-    const isStart = kindOf(record) === "task_started";
-    if (isStart || starts.has(index)) {
-      const id = turnIdAt(records, index);
-      const unclosed = id === runningTurnId ? "inProgress" : "interrupted";
-      latest = {
-        id,
-        status: isStart ? unclosed : "completed",
-        error: null,
-        items: [],
-        startedAt: loadRecord(record, "task_started")?.value.started_at,
-      };
-      turns.set(id, latest);
-    }
-    const loaded = loadRecord(record, "task_complete", "turn_aborted", "plan_update", ...ITEM_KINDS);
-    // A background command or script reports under its own turn's id, even during a later turn.
-    const namesTurn = loaded?.kind === "item_completed" || loaded?.kind === "plan_update";
-    const turn = namesTurn ? turns.get(loaded.value.turn_id) : latest;
-    if (!loaded || !turn) return;
-    if (loaded.kind === "task_complete" || loaded.kind === "turn_aborted") {
-      turn.completedAt = loaded.value.completed_at;
-      turn.durationMs = loaded.value.duration_ms;
-      turn.changed = loaded.value.changed;
-    }
-    if (loaded.kind === "task_complete") {
-      turn.error = loaded.value.error ?? null;
-      turn.status = turn.error ? "failed" : "completed";
-    } else if (loaded.kind === "plan_update") {
-      const { explanation, plan } = loaded.value;
-      turn.plan ??= [];
-      turn.plan.push({ explanation, steps: plan, itemsBefore: turn.items.length });
-    } else if (loaded.kind !== "turn_aborted") addItem(turn, itemOf(loaded, `item-${index}`), record);
-  });
-  return [...turns.values()];
+interface TurnRecords {
+  first: RolloutRecord;
+  /** The records that the person sees something of, each with its place in the thread. */
+  shown: [record: RolloutRecord, index: number][];
 }
+
+/** Nothing large is decoded to tell which turn it belongs to. */
+function recordsByTurn(records: RolloutRecord[]): Map<string, TurnRecords> {
+  const turns = new Map<string, TurnRecords>();
+  const starts = new Set(userTurnStarts(records));
+  let latest: TurnRecords | undefined;
+  records.forEach((record, index) => {
+    const kind = kindOf(record);
+    if (kind === "task_started" || starts.has(index)) {
+      latest = { first: record, shown: [] };
+      turns.set(turnIdAt(records, index), latest);
+    }
+    // A background command or script reports under its own turn's id, even during a later turn.
+    const namesTurn = kind === "item_completed" || kind === "plan_update";
+    const turn = namesTurn ? turns.get(String(outlineOf(record).turn_id)) : latest;
+    if (SHOWN_KINDS.has(kind)) turn?.shown.push([record, index]);
+  });
+  return turns;
+}
+
+function addRecord(turn: Turn, record: RolloutRecord, index: number): void {
+  const loaded = loadRecord(record, ...TURN_KINDS);
+  if (!loaded) return;
+  if (loaded.kind === "task_complete" || loaded.kind === "turn_aborted") {
+    turn.completedAt = loaded.value.completed_at;
+    turn.durationMs = loaded.value.duration_ms;
+    turn.changed = loaded.value.changed;
+  }
+  if (loaded.kind === "task_complete") {
+    turn.error = loaded.value.error ?? null;
+    turn.status = turn.error ? "failed" : "completed";
+  } else if (loaded.kind === "plan_update") {
+    const { explanation, plan } = loaded.value;
+    turn.plan ??= [];
+    turn.plan.push({ explanation, steps: plan, itemsBefore: turn.items.length });
+  } else if (loaded.kind !== "turn_aborted") addItem(turn, itemOf(loaded, `item-${index}`), record);
+}
+
+/** The turns of a thread, of which only those that are asked for are decoded. */
+export class Transcript {
+  private readonly byTurn: Map<string, TurnRecords>;
+
+  constructor(
+    records: RolloutRecord[],
+    private readonly runningTurnId?: string,
+  ) {
+    this.byTurn = recordsByTurn(records);
+  }
+
+  get turnIds(): string[] {
+    return [...this.byTurn.keys()];
+  }
+
+  /** An id that the thread lacks is passed over. */
+  turns(ids: string[] = this.turnIds): Turn[] {
+    return ids.flatMap((id) => this.turn(id) ?? []);
+  }
+
+  /** A turn that was opened and never closed was cut off, unless it is the one that is running. */
+  private turn(id: string): Turn | undefined {
+    const { first, shown = [] } = this.byTurn.get(id) ?? {};
+    if (!first) return undefined;
+    const unclosed = id === this.runningTurnId ? "inProgress" : "interrupted";
+    const status = kindOf(first) === "task_started" ? unclosed : "completed";
+    const startedAt = loadRecord(first, "task_started")?.value.started_at;
+    const turn: Turn = { id, status, error: null, items: [], startedAt };
+    for (const [record, index] of shown) for (const whole of inMemory(record)) addRecord(turn, whole, index);
+    return turn;
+  }
+}
+
+export const transcriptOf = (records: RolloutRecord[]): Turn[] => new Transcript(records).turns();
 
 export interface UserTurn {
   id: string;

@@ -4,11 +4,12 @@ import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, UserError } from "../host/errors.ts";
 import { endsMidLine, makePrivateFolder, PRIVATE_FILE } from "../host/files.ts";
-import { inMemory } from "./deferred-record.ts";
+import { DeferredRecord, inMemory } from "./deferred-record.ts";
 import type { RolloutRecord } from "./records.ts";
 
 /** A fork appends a whole thread at once, so it is written in batches to avoid a second copy in memory. */
-const BATCH_CHARACTERS = 64 * 1024;
+const BATCH_BYTES = 256 * 1024;
+const NEWLINE = Buffer.from("\n");
 
 export class RolloutWriter {
   private fd: number | undefined;
@@ -67,15 +68,25 @@ export class RolloutWriter {
 
   private write(fd: number, records: RolloutRecord[]): void {
     const now = new Date().toISOString();
-    let batch = "";
-    for (const record of records.values().flatMap(inMemory)) {
-      const ordinal = this.nextOrdinal === undefined ? undefined : this.nextOrdinal++;
-      batch += `${JSON.stringify({ timestamp: now, ...record, ordinal })}\n`;
-      if (batch.length < BATCH_CHARACTERS) continue;
-      fs.writeFileSync(fd, batch);
-      batch = "";
+    let batch: Buffer[] = [];
+    let bytes = 0;
+    const add = (line: Buffer) => {
+      if (this.nextOrdinal !== undefined) this.nextOrdinal++;
+      batch.push(line, NEWLINE);
+      bytes += line.length;
+      if (bytes < BATCH_BYTES) return;
+      fs.writeFileSync(fd, Buffer.concat(batch));
+      batch = [];
+      bytes = 0;
+    };
+    for (const record of records) {
+      // A fork copies most lines as they are.
+      if (record instanceof DeferredRecord && record.ordinal === this.nextOrdinal) add(record.bytes);
+      else
+        for (const whole of inMemory(record))
+          add(Buffer.from(JSON.stringify({ timestamp: now, ...whole, ordinal: this.nextOrdinal })));
     }
-    fs.writeFileSync(fd, batch);
+    fs.writeFileSync(fd, Buffer.concat(batch));
   }
 
   private closeFile(): void {

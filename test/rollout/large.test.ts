@@ -1,4 +1,4 @@
-// A large rollout is read only from its last compaction on, and must behave as a small one does.
+// The long lines of a large rollout are read only when they are needed, and it must behave as a small one does.
 import { expect, test } from "bun:test";
 import { appendFileSync } from "node:fs";
 import { TestFrontEnd } from "../support/agent.ts";
@@ -6,14 +6,16 @@ import { Box } from "../support/box.ts";
 import { say, sh } from "../support/model.ts";
 import { rolloutsIn } from "../support/rollouts.ts";
 
+const LONG = ", and more".repeat(50);
+
 async function compactedThread(paddingBytes) {
   const box = new Box();
   const ui = await new TestFrontEnd(box).open();
-  await ui.turn([[sh("echo é")], [say("FIRST ANSWER")]], "FIRST");
-  await ui.turn([[say("SECOND ANSWER")]], "SECOND");
+  await ui.turn([[sh("echo é")], [say(`FIRST ANSWER${LONG}`)]], `FIRST${LONG}`);
+  await ui.turn([[say(`SECOND ANSWER${LONG}`)]], "SECOND");
   box.model.replies = [[say("SUMMARY")]];
   await ui.end((await ui.request("thread/compact/start")).turnId);
-  await ui.turn([[say("THIRD ANSWER")]], "THIRD");
+  await ui.turn([[say(`THIRD ANSWER${LONG}`)]], "THIRD");
   const { id } = ui.thread;
   await ui.request("thread/name/set", { name: "a title" });
   await ui.request("thread/unsubscribe");
@@ -31,7 +33,7 @@ test.each([0, 5_000_000])(
     expect(turns[0].items).toMatchObject([
       { type: "userMessage" },
       { aggregatedOutput: "é\n" },
-      { text: "FIRST ANSWER" },
+      { text: `FIRST ANSWER${LONG}` },
     ]);
 
     await ui.open("thread/fork", { thread });
@@ -50,3 +52,28 @@ test.each([0, 5_000_000])(
     expect(said(box)).toEqual(["FIRST", "FIRST ANSWER"]);
   },
 );
+
+test.each([0, 5_000_000])("with %d more bytes, damage inside a line that a turn needs is reported", async (bytes) => {
+  const { box, ui, thread } = await compactedThread(bytes);
+  const [path] = rolloutsIn(box);
+  const lines = box.read(path).split("\n");
+  const index = lines.findIndex((line) => line.includes('"response_item"') && line.includes("THIRD ANSWER"));
+  box.write(path, lines.with(index, lines[index].replace("THIRD ANSWER", '"')).join("\n"));
+  await ui.open("thread/resume", { thread });
+  expect(ui.thread.warnings).toEqual([`Skipped damaged line ${index + 1} of ${path}.`]);
+  await ui.turn();
+  expect(said(box)).toEqual(["FIRST", "SECOND", "SUMMARY", "THIRD"]);
+});
+
+test("a stored thread is read in parts, and again once it has grown", async () => {
+  const { ui, thread } = await compactedThread(5_000_000);
+  const threadId = thread.idOrName;
+  const { turns } = await ui.request("thread/read", { thread, includeTurns: true });
+  expect(await ui.request("thread/turns/ids", { threadId })).toEqual(turns.map(({ id }) => id));
+  const turnIds = [turns[3].id, "unknown", turns[0].id];
+  expect(await ui.request("thread/turns/list", { threadId, turnIds })).toEqual([turns[3], turns[0]]);
+  await ui.open("thread/resume", { thread });
+  await ui.turn();
+  await ui.request("thread/unsubscribe");
+  expect(await ui.request("thread/turns/ids", { threadId })).toHaveLength(turns.length + 1);
+});

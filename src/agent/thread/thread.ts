@@ -6,14 +6,13 @@ import { UserError } from "../../host/errors.ts";
 import { readItem } from "../../model/history.ts";
 import type { AgentEvent } from "../../protocol/events.ts";
 import type { JsonObject } from "../../protocol/history.ts";
-import type { Turn as TranscriptTurn } from "../../protocol/items.ts";
 import type { Params } from "../../protocol/requests.ts";
 import type { CollaborationMode, ConfigRequest } from "../../protocol/settings.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { BackgroundCommand } from "../../protocol/workspace.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
 import { storeName, tidyName } from "../../rollout/names.ts";
-import { transcriptOf } from "../../rollout/transcript.ts";
+import { Transcript } from "../../rollout/transcript.ts";
 import type { Toolset } from "../../tools/toolset.ts";
 import type { ReadOnlyGit } from "../../workspace/git.ts";
 import type { GoalStore } from "../goals/store.ts";
@@ -67,8 +66,8 @@ export class Thread {
     return describeThread(this.log, this.settings, this.name);
   }
 
-  transcript(): TranscriptTurn[] {
-    return transcriptOf(this.log.records, this.turn?.id);
+  transcript(): Transcript {
+    return new Transcript(this.log.records, this.turn?.id);
   }
 
   /** The change is laid over the present settings, whoever has made those. If the result is bad, they stay. */

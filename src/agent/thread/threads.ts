@@ -159,7 +159,8 @@ export class Threads {
     if (loaded) return { meta: loaded.meta, records: loaded.records, warnings: [] };
     const warnings: string[] = [];
     const stored = readThread(codexHome, findThread(codexHome, choice, cwd, warnings));
-    return { ...stored, warnings: [...warnings, ...stored.warnings] };
+    stored.warnings.unshift(...warnings);
+    return stored;
   }
 
   private origin({ cwd, settings }: Config, { threadSource }: ThreadOptions, { originator }: Caller): Origin {

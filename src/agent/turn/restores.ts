@@ -5,7 +5,6 @@ import { newMessage } from "../../model/history.ts";
 import { type RestoreNotice, readNotices } from "../../rewind/restore/notices.ts";
 import { workspaceOf } from "../../rewind/workspace.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
-import { userTurnStarts } from "../../rollout/turns.ts";
 import introduction from "../prompts/files-rewound.md" with { type: "text" };
 
 const MAX_TOLD = 10;
@@ -24,10 +23,10 @@ function linesOf(notice: RestoreNotice, thread: string): string[] {
 }
 
 export function tellOfRestores(host: Host, log: ThreadLog, config: Config): void {
-  const notices = log.conversation.history.length > 0 ? readNotices(workspaceOf(host, config).storeDir) : [];
-  const lastTurn = notices.length > 0 ? log.records[userTurnStarts(log.records).at(-1) ?? -1] : undefined;
-  if (!lastTurn) return;
-  const since = Date.parse(lastTurn.timestamp ?? "");
+  const { hasUserMessage, startedAt } = log.conversation;
+  if (!hasUserMessage) return;
+  const notices = readNotices(workspaceOf(host, config).storeDir);
+  const since = Date.parse(startedAt.userTurn ?? "");
   const told = notices.filter(({ time }) => !(time < since)).map((notice) => linesOf(notice, log.meta.id));
   const latest = told.filter((lines) => lines.length > 0);
   if (latest.length === 0) return;

@@ -11,6 +11,7 @@ import { announceMcpStartup } from "../mcp-startup.ts";
 import { forwarded, type Methods, method } from "../method.ts";
 import { applySettings, changeFrom, OpenedSettings, settingsOf, ThreadSettings, TurnSettings } from "../settings.ts";
 import { maybeText, Nothing, Thread, threadFrom } from "../shapes.ts";
+import { pageOfItems } from "../transcript-pages.ts";
 import { placeOf, readThread } from "./lookup.ts";
 
 const flag = v.nullish(v.boolean());
@@ -18,11 +19,13 @@ const Cursors = { turnsBackwardsCursor: maybeText, itemsBackwardsCursor: maybeTe
 const Opened = v.object({ thread: Thread, ...OpenedSettings, ...Cursors });
 
 async function threadWithCursors(hub: ClientHub, threadId: string, excludeTurns: boolean) {
-  const { turns, ...facts } = await readThread(hub, threadId, true);
+  const { turns, ...facts } = await readThread(hub, threadId, !excludeTurns);
+  const turnIds = await hub.agent.request("thread/turns/ids", { threadId });
+  const lastItem = await pageOfItems(hub.agent, threadId, { limit: 1, sortDirection: "desc" });
   return {
-    thread: threadFrom(hub, facts, excludeTurns ? [] : turns),
-    turnsBackwardsCursor: turns.at(-1)?.id ?? null,
-    itemsBackwardsCursor: turns.flatMap(({ items }) => items).at(-1)?.id ?? null,
+    thread: threadFrom(hub, facts, turns),
+    turnsBackwardsCursor: turnIds.at(-1) ?? null,
+    itemsBackwardsCursor: lastItem.backwardsCursor,
   };
 }
 

@@ -1,6 +1,5 @@
 // A thread's turns and items, in pages.
 import * as v from "valibot";
-import { UserError } from "../../host/errors.ts";
 import { OfThread, text } from "../../protocol/fields.ts";
 import type * as own from "../../protocol/items.ts";
 import { type Methods, method } from "../method.ts";
@@ -11,34 +10,14 @@ import {
   inputsFor,
   itemFrom,
   maybeText,
-  PAGE_SIZE,
   Paging,
   pageOf,
   sliceOf,
   Turn,
   turnFrom,
 } from "../shapes.ts";
+import { pageOfItems, pageOfTurns, paginate } from "../transcript-pages.ts";
 import { readThread } from "./lookup.ts";
-
-interface Paged {
-  cursor?: string | null;
-  limit?: number | null;
-  sortDirection: "asc" | "desc";
-}
-
-/** A cursor is the id of a page's first entry, so it stays good as the thread grows. */
-function paginate<T>(oldestFirst: T[], idOf: (entry: T) => string, { cursor, limit, sortDirection }: Paged) {
-  const entries = sortDirection === "asc" ? oldestFirst : oldestFirst.toReversed();
-  const start = cursor ? entries.findIndex((entry) => idOf(entry) === cursor) : 0;
-  if (start < 0) throw new UserError(`The cursor ${cursor} is not in this thread. Start again without one.`);
-  const end = start + (limit ?? PAGE_SIZE);
-  const cursorOf = (entry: T | undefined) => (entry ? idOf(entry) : null);
-  return {
-    data: entries.slice(start, end),
-    nextCursor: cursorOf(entries[end]),
-    backwardsCursor: cursorOf(entries[start]),
-  };
-}
 
 const maybeTime = v.nullable(v.number());
 const ItemEntry = v.object({ turnId: text, item: Item, startedAtMs: maybeTime, completedAtMs: maybeTime });
@@ -80,7 +59,7 @@ export const TRANSCRIPT_METHODS: Methods = {
     }),
     result: pageOf(Turn),
     async run(params, { hub }) {
-      const page = paginate((await readThread(hub, params.threadId, true)).turns, ({ id }) => id, params);
+      const page = await pageOfTurns(hub.agent, params.threadId, params);
       return { ...page, data: page.data.map((turn) => turnFrom(turn, params.itemsView)) };
     },
   }),
@@ -89,11 +68,7 @@ export const TRANSCRIPT_METHODS: Methods = {
     params: v.object({ ...OfThread, ...Paging, turnId: maybeText, sortDirection: v.nullish(Direction, "asc") }),
     result: pageOf(ItemEntry),
     async run(params, { hub }) {
-      const { turns } = await readThread(hub, params.threadId, true);
-      const entries = turns
-        .filter(({ id }) => id === (params.turnId ?? id))
-        .flatMap((turn) => turn.items.map((item) => ({ turn, item })));
-      const page = paginate(entries, ({ item }) => item.id, params);
+      const page = await pageOfItems(hub.agent, params.threadId, params);
       return { ...page, data: page.data.map(({ turn, item }) => entryFrom(turn, item)) };
     },
   }),
@@ -102,7 +77,7 @@ export const TRANSCRIPT_METHODS: Methods = {
     params: v.object({ ...OfThread, turnId: text, itemIds: v.array(text) }),
     result: v.object({ data: v.array(ItemEntry) }),
     async run({ threadId, turnId, itemIds }, { hub }) {
-      const turn = (await readThread(hub, threadId, true)).turns.find(({ id }) => id === turnId);
+      const [turn] = await hub.agent.request("thread/turns/list", { threadId, turnIds: [turnId] });
       const wanted = new Set(itemIds);
       return { data: turn?.items.filter(({ id }) => wanted.has(id)).map((item) => entryFrom(turn, item)) ?? [] };
     },
