@@ -209,3 +209,18 @@ test("the generated types accept a right request and refuse a wrong one", async 
   const { stdout, exitCode } = await $`${tsc} --noEmit --strict use.ts`.cwd(box.workspace).nothrow().quiet();
   expect([stdout.toString(), exitCode]).toEqual(["", 0]);
 });
+
+test.each(["asc", "desc"])("pages of items run across turns, in the order %s", async (sortDirection) => {
+  const { ask } = await withTurns(Array.from({ length: 12 }, (_, n) => `prompt ${n}`));
+  const all = (await ask("thread/read", { includeTurns: true })).thread.turns.flatMap(({ items }) => ids(items));
+  const pages = [];
+  let cursor = null;
+  do {
+    const page = await ask("thread/items/list", { cursor, sortDirection, limit: pages.length === 0 ? 21 : 2 });
+    pages.push(page.data.map(({ item }) => item.id));
+    cursor = page.nextCursor;
+  } while (cursor);
+  expect(pages.map(({ length }) => length)).toEqual([21, 2, 1]);
+  expect(pages.flat()).toEqual(sortDirection === "asc" ? all : all.toReversed());
+  await expect(ask("thread/items/list", { cursor: "none" })).rejects.toThrow("The cursor none is not in this thread");
+});
