@@ -2,6 +2,7 @@
 // `close`, or this process.
 import type { Config } from "../config/config.ts";
 import { UserError } from "../host/errors.ts";
+import { decodeText } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
 import { LONGEST_TIMER_MS } from "../host/waiting.ts";
 import { credentialVariables } from "../model/providers.ts";
@@ -29,12 +30,6 @@ export interface ProgramResult {
   status: number;
   stdout: string;
   stderr: string;
-}
-
-function collector(): { add(bytes: Uint8Array): void; text: HeadAndTail } {
-  const decoder = new TextDecoder();
-  const text = new HeadAndTail(WHOLE_OUTPUT_MB * 2 ** 20);
-  return { add: (bytes) => text.add(decoder.decode(bytes, { stream: true })), text };
 }
 
 export class Programs implements AsyncDisposable {
@@ -76,15 +71,15 @@ export class Programs implements AsyncDisposable {
     stop.throwIfAborted();
     const host = { ...this.host, env: { ...this.host.env, ...given } };
     const env = launchEnvironment(host, [...credentialVariables(this.config.settings), ...withheld]);
-    const stdout = collector();
-    const stderr = collector();
-    const streams = { input, onOutput: stdout.add, onError: stderr.add };
+    const stdout = new HeadAndTail(WHOLE_OUTPUT_MB * 2 ** 20);
+    const stderr = new HeadAndTail(WHOLE_OUTPUT_MB * 2 ** 20);
+    const streams = { input, onOutput: stdout.add.bind(stdout), onError: stderr.add.bind(stderr) };
     const launched = await this.runner.runProgram({ argv, cwd, env, tty: false, sandbox: undefined, ...streams });
     job.onLaunched?.(launched);
     const stopped = new Promise<void>((resolve) => stop.addEventListener("abort", () => resolve()));
     const status = stop.aborted ? undefined : await Promise.race([launched.exited, stopped]);
-    if (status === 0 && stdout.text.isCut) throw new UserError(`it printed over ${WHOLE_OUTPUT_MB} MB, the limit.`);
-    if (status !== undefined) return { status, stdout: stdout.text.toString(), stderr: stderr.text.toString() };
+    if (status === 0 && stdout.isCut) throw new UserError(`it printed over ${WHOLE_OUTPUT_MB} MB, the limit.`);
+    if (status !== undefined) return { status, stdout: decodeText(stdout.bytes()), stderr: decodeText(stderr.bytes()) };
     await launched.kill();
     throw new UserError(late.aborted ? `it was stopped after ${timeoutSec} s.` : "it was called off.");
   }

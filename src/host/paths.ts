@@ -44,13 +44,12 @@ function linkTarget(path: string): string | undefined {
   }
 }
 
-/** Where a write to an absolute path would land: every link is followed, dangling ones too, and the rest need not exist. */
-export function resolveLinks(path: string): string {
+function followLinks(path: string, targetOf: typeof linkTarget): string {
   let resolved = parse(path).root;
   const pending = path.slice(resolved.length).split(syntax.separators);
   for (let links = 0, name = pending.shift(); name !== undefined; name = pending.shift()) {
     const next = join(resolved, name);
-    const target = linkTarget(next);
+    const target = targetOf(next);
     if (target === undefined) {
       resolved = next;
       continue;
@@ -60,6 +59,15 @@ export function resolveLinks(path: string): string {
     pending.unshift(...target.slice(parse(target).root.length).split(syntax.separators));
   }
   return syntax.onDisk(resolved);
+}
+
+/** Where a write to an absolute path would land: every link is followed, dangling ones too, and the rest need not exist. */
+export const resolveLinks = (path: string): string => followLinks(path, linkTarget);
+
+/** A `resolveLinks` for many paths at one moment. It asks the disk about each name only once. */
+export function linkResolver(): typeof resolveLinks {
+  const targets = new Map<string, string | undefined>();
+  return (path) => followLinks(path, (name) => targets.getOrInsertComputed(name, linkTarget));
 }
 
 /** The real path of the name itself, even if it is a link. */

@@ -1,8 +1,10 @@
 // Where rollouts lie.
+
 import { statSync } from "node:fs";
 import { basename, join, sep } from "node:path";
 import { codeOf, messageOf } from "../host/errors.ts";
 import { listFolder } from "../host/files.ts";
+import { localTime } from "../host/local-time.ts";
 
 export interface RolloutFile {
   path: string;
@@ -19,9 +21,9 @@ const IDS_AT = `${PREFIX}2000-01-01T00-00-00-`.length;
 const ID_LENGTH = 36;
 
 export function newRolloutPath(codexHome: string, threadId: string, now: Date): string {
-  const localTime = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
-  const name = `rollout-${localTime.replaceAll(":", "-")}-${threadId}.jsonl`;
-  return join(codexHome, "sessions", ...localTime.slice(0, 10).split("-"), name);
+  const time = localTime(now);
+  const name = `rollout-${time.replaceAll(":", "-")}-${threadId}.jsonl`;
+  return join(codexHome, "sessions", ...time.slice(0, 10).split("-"), name);
 }
 
 export function rolloutFileAt(path: string, archived: boolean, name = basename(path)): RolloutFile | undefined {

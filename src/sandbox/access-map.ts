@@ -3,7 +3,7 @@
 import { existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isFolder, readText } from "../host/files.ts";
-import { ancestors, pathKey, resolveFolder, resolveLinks } from "../host/paths.ts";
+import { ancestors, linkResolver, pathKey, resolveFolder, resolveLinks } from "../host/paths.ts";
 import { type Access, EVERYWHERE, type Grant } from "./profile.ts";
 
 export interface PathPolicy {
@@ -63,10 +63,13 @@ export class AccessMap {
   /** What searches have found, which may be thousands of paths. All of them exist, and each only takes access away. */
   readonly found = new Map<string, Access>();
   private readonly projectRoots: string[];
+  private readonly resolveLinks = linkResolver();
 
   constructor({ grants, limits }: PathPolicy) {
     // A root that is gone, or has become a link, grants nothing.
-    const roots = grants.filter(({ path, access }) => access === "write" && entryAt(path) && realPathOf(path) === path);
+    const roots = grants.filter(
+      ({ path, access }) => access === "write" && entryAt(path) && this.realPathOf(path) === path,
+    );
     for (const { path } of roots) this.rules.set(pathKey(path), "write");
     for (const { path, access, glob } of grants) {
       if (access === "write" || glob) continue;
@@ -114,8 +117,12 @@ export class AccessMap {
     return this.rules.get(pathKey(EVERYWHERE)) ?? "deny";
   }
 
+  private realPathOf(granted: string): string {
+    return granted === EVERYWHERE ? granted : this.resolveLinks(granted);
+  }
+
   private follow(path: string): string {
-    const real = realPathOf(path);
+    const real = this.realPathOf(path);
     if (real !== path) for (const link of linksOnTheWayTo(path)) this.links.add(link);
     return pathKey(real);
   }

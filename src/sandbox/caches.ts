@@ -1,7 +1,7 @@
 // The folders in which build tools and package managers keep their caches. In the sandbox, each is an overlay: it
 // reads as the real one does, and what a command writes goes to a layer of the thread's own.
 import { isAbsolute, join } from "node:path";
-import { isInside, resolveLinks } from "../host/paths.ts";
+import { isInside, linkResolver } from "../host/paths.ts";
 import { entryAt } from "./access-map.ts";
 import { withSavedSettings } from "./tool-settings.ts";
 
@@ -40,6 +40,7 @@ export interface Cache {
 
 export function findCaches(variables: Record<string, string>, home: string): Cache[] {
   const env = withSavedSettings(variables, home);
+  const resolveLinks = linkResolver();
   const caches = PLACES.flatMap(({ variable, usual, isNeeded, kept = [] }): Cache[] => {
     const named = variable && (env[variable] || env[variable.toUpperCase()]);
     const given = named || (usual && join(home, usual));

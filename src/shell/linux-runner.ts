@@ -30,8 +30,12 @@ export class LinuxRunner implements Runner {
 
   warmUp(): void {
     const { config } = this.context;
-    if (config.features.shell_snapshot) this.environmentFor({}).catch(() => {});
-    if (config.permissionProfile !== ":danger-full-access") this.sandbox.findRepositories(config).catch(() => {});
+    const isSandboxed = config.permissionProfile !== ":danger-full-access";
+    if (isSandboxed) this.sandbox.findRepositories(config).catch(() => {});
+    if (!config.features.shell_snapshot) return;
+    this.environmentFor({})
+      .then(({ env }) => (isSandboxed ? this.sandbox.openNamespaces(env) : undefined))
+      .catch(() => {});
   }
 
   async commandPath(request: Pick<CommandRequest, "login">): Promise<string> {

@@ -48,6 +48,13 @@ export class LinuxSandbox {
     return this.repositories.found;
   }
 
+  /** The first call's variables decide where the caches are. */
+  openNamespaces(env: Launch["env"]): Promise<ThreadNamespaces | string> {
+    this.closing.throwIfAborted();
+    this.namespaces ??= ThreadNamespaces.open(this.host, findCaches(env, this.host.home)).catch(messageOf);
+    return this.namespaces;
+  }
+
   /**
    * Resolves once the program has begun. A path may go while its sandbox is being built, as /tmp/.git does when Codex
    * runs beside codEx. Nothing of the program has run by then, so it is tried again.
@@ -64,8 +71,7 @@ export class LinuxSandbox {
 
   private async attempt(request: Launch, policy: SandboxPolicy, config: Config, guardian: Guardian): Promise<Launched> {
     const { host } = this;
-    this.namespaces ??= ThreadNamespaces.open(host, findCaches(request.env, host.home)).catch(messageOf);
-    const shared = await this.namespaces;
+    const shared = await this.openNamespaces(request.env);
     const namespaces = typeof shared === "string" ? undefined : shared;
     await namespaces?.overlayNewCaches();
     const env = { ...request.env, ...(await this.networkVariables(policy, namespaces)) };

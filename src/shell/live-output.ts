@@ -2,36 +2,39 @@
 // the newest output always arrives.
 import { HeadAndTail } from "./output.ts";
 
-/** This many characters are passed on as they come. */
-const UNTHROTTLED_LENGTH = 2 ** 20;
-/** Of throttled output, each interval passes on this many characters, from the start and the end. */
+/** This many bytes are passed on as they come. */
+const UNTHROTTLED_BYTES = 2 ** 20;
+/** Of throttled output, each interval passes on this many bytes, from the start and the end. */
 const PER_INTERVAL = 2 ** 15;
 const INTERVAL_MS = 100;
 
 export class LiveOutput {
-  private room = UNTHROTTLED_LENGTH;
-  private waiting: HeadAndTail | undefined;
+  private readonly decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  private room = UNTHROTTLED_BYTES;
+  private waiting = new HeadAndTail(PER_INTERVAL);
   private timer: Timer | undefined;
 
   constructor(private readonly show: (text: string) => void) {}
 
-  add(text: string): void {
-    if (!text) return;
-    this.room -= text.length;
-    if (this.room >= 0) {
-      this.show(text);
-      return;
+  add(bytes: Uint8Array): void {
+    this.room -= bytes.length;
+    if (this.room >= 0) this.pass(bytes, true);
+    else {
+      this.waiting.add(bytes);
+      this.timer ??= setTimeout(() => this.flush(true), INTERVAL_MS);
     }
-    this.waiting ??= new HeadAndTail(PER_INTERVAL);
-    this.waiting.add(text);
-    this.timer ??= setTimeout(() => this.flush(), INTERVAL_MS);
   }
 
-  flush(): void {
+  flush(isMoreToCome: boolean): void {
     clearTimeout(this.timer);
-    const text = this.waiting?.toString();
+    const bytes = this.waiting.bytes();
     this.timer = undefined;
-    this.waiting = undefined;
+    this.waiting = new HeadAndTail(PER_INTERVAL);
+    this.pass(bytes, isMoreToCome);
+  }
+
+  private pass(bytes: Uint8Array, stream: boolean): void {
+    const text = this.decoder.decode(bytes, { stream });
     if (text) this.show(text);
   }
 }

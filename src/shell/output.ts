@@ -1,44 +1,46 @@
-// A command's output in bounded memory. The head says what it set out to do, and the tail how it ended.
+// A command's output in bounded memory. The head says what it set out to do, and the tail how it ended. It is kept as
+// bytes, so that what is dropped is never decoded.
 
-/** Truncated text is only good for reading, and nobody reads more characters than this. */
-const TRUNCATED_LENGTH = 2 ** 20;
+/** Truncated output is only good for reading, and nobody reads more than this. */
+const TRUNCATED_BYTES = 2 ** 20;
 
 export class HeadAndTail {
-  private half: number;
-  private head = "";
-  private tail: string[] = [];
-  private tailLength = 0;
-  private length = 0;
+  /** The size of all the output, middle included. */
+  totalBytes = 0;
+  private readonly half: number;
+  private head: Buffer | undefined;
+  private chunks: Uint8Array[] = [];
+  private chunkBytes = 0;
 
-  /** Text of up to `limit` characters is kept whole. */
+  /** Output of up to `limit` bytes is kept whole. */
   constructor(private readonly limit: number) {
-    this.half = limit / 2;
+    this.half = Math.min(limit, TRUNCATED_BYTES) / 2;
   }
 
-  /** Whether the middle has been dropped, so that the text is no longer fit to be used as data. */
+  /** Whether the middle has been dropped, so that the output is no longer fit to be used as data. */
   get isCut(): boolean {
-    return this.length > this.limit;
+    return this.totalBytes > this.limit;
   }
 
-  add(text: string): void {
-    const room = this.half - this.head.length;
-    const rest = text.slice(room);
-    this.length += text.length;
-    this.head += text.slice(0, room);
-    if (rest) this.tail.push(rest);
-    this.tailLength += rest.length;
-    if (this.isCut) {
-      this.half = Math.min(this.half, TRUNCATED_LENGTH / 2);
-      this.head = this.head.slice(0, this.half);
+  add(bytes: Uint8Array): void {
+    this.chunks.push(bytes);
+    this.chunkBytes += bytes.length;
+    this.totalBytes += bytes.length;
+    if (!this.isCut) return;
+    this.head ??= Buffer.concat(this.chunks, this.half);
+    while (this.chunkBytes - (this.chunks[0]?.length ?? 0) >= this.half) {
+      this.chunkBytes -= this.chunks.shift()?.length ?? 0;
     }
-    while (this.tailLength - (this.tail[0]?.length ?? 0) >= this.half) {
-      this.tailLength -= this.tail.shift()?.length ?? 0;
-    }
+  }
+
+  bytes(): Buffer {
+    const kept = Buffer.concat(this.chunks);
+    if (!this.head) return kept;
+    const note = `\n…${this.totalBytes - 2 * this.half} bytes truncated…\n`;
+    return Buffer.concat([this.head, Buffer.from(note), kept.subarray(-this.half)]);
   }
 
   toString(): string {
-    const tail = this.tail.join("").slice(-this.half);
-    const omitted = this.length - this.head.length - tail.length;
-    return `${this.head}${omitted ? `\n…${omitted} characters truncated…\n` : ""}${tail}`.toWellFormed();
+    return this.bytes().toString();
   }
 }

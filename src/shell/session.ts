@@ -28,7 +28,6 @@ export class OutputRecorder {
   private readonly decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   private readonly unreadLimit: number;
   private unread: HeadAndTail;
-  private unreadBytes = 0;
   private live: LiveOutput | undefined;
 
   constructor(onOutput: (text: string) => void, wholeOutputMb: number = WHOLE_OUTPUT_MB) {
@@ -37,32 +36,31 @@ export class OutputRecorder {
     this.unread = new HeadAndTail(this.unreadLimit);
   }
 
-  add(bytes: Uint8Array, stream = true): void {
+  add(bytes: Uint8Array): void {
     this.totalBytes += bytes.length;
     if (!this.live) return;
-    const text = this.decoder.decode(bytes, { stream });
-    this.unreadBytes += bytes.length;
-    this.transcript.add(text);
-    this.unread.add(text);
-    this.live.add(text);
+    this.transcript.add(bytes);
+    this.unread.add(bytes);
+    this.live.add(bytes);
   }
 
   /** Whatever background children print from now on is dropped. */
   finish(): void {
-    this.add(new Uint8Array(), false);
-    this.live?.flush();
+    this.live?.flush(false);
     this.live = undefined;
   }
 
   peek(): Reading {
-    return { text: this.unread.toString(), isCut: this.unread.isCut, totalBytes: this.unreadBytes };
+    const { isCut, totalBytes } = this.unread;
+    return { text: this.unread.toString(), isCut, totalBytes };
   }
 
+  /** A character of which only a part has arrived waits for the next time. */
   take(): Reading {
-    const reading = this.peek();
+    const { isCut, totalBytes } = this.unread;
+    const text = this.decoder.decode(this.unread.bytes(), { stream: this.live !== undefined });
     this.unread = new HeadAndTail(this.unreadLimit);
-    this.unreadBytes = 0;
-    return reading;
+    return { text, isCut, totalBytes };
   }
 }
 

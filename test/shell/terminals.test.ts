@@ -96,7 +96,7 @@ test("a flood keeps its head and tail, and is thinned out on its way to the scre
     expect(kept).toMatch(/^FIRST\n.*truncated.*LAST\n$/s);
     expect(kept.length).toBeWithin(1_048_576, 1_050_000);
   }
-  expect(heard).toContain("characters truncated");
+  expect(heard).toContain("bytes truncated");
   expect(heard.length).toBeLessThan(25_000_000);
 });
 

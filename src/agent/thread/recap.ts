@@ -46,7 +46,10 @@ function excerptOf([first = "", ...rest]: string[], room: number): string {
 
 export async function recap(thread: Thread, signal: AbortSignal): Promise<Result<"thread/recap">> {
   const { log, settings } = thread;
-  const messages = thread.transcript().turns().flatMap(({ items }) => items.flatMap(messageIn));
+  const messages = thread
+    .transcript()
+    .turns()
+    .flatMap(({ items }) => items.flatMap(messageIn));
   if (messages.length === 0) throw new UserError("There is nothing to recap yet.");
   const text = excerptOf(messages, Math.min(CONVERSATION_TOKENS, settings.model.context_window / 2));
   const answer = await sendSideRequest(log, settings, { instructions, text, fields, reply }, signal);

@@ -1,6 +1,7 @@
 // What the model is told about its situation. Earlier items never change, or the prompt cache would miss: a block is
 // appended whenever it differs from the last of its kind in the history.
 
+import { localTime } from "../../host/local-time.ts";
 import type { Secrets } from "../../host/secrets.ts";
 import { newMessage, textOf, textPart } from "../../model/history.ts";
 import { reasoningEffort } from "../../model/wires/request-parts.ts";
@@ -72,7 +73,7 @@ function describeApprovals({ approvalPolicy: policy, sandbox }: Guard): string {
 function describeEnvironment({ config, shell }: ThreadSettings): string | undefined {
   if (!config.settings.include_environment_context) return undefined;
   const now = new Date();
-  const date = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+  const date = localTime(now).slice(0, 10);
   // The zone's name would load the runtime's locale data, which costs more than the rest of this request.
   const timezone = now.toTimeString().slice(9, 17);
   const time = config.settings.include_environment_context_time ? { current_date: date, timezone } : {};

@@ -1,5 +1,7 @@
 // The rewind commands that concern a conversation's points.
+
 import { isTerminal, STDOUT, write } from "../../exec/stdio.ts";
+import { dateAndTime } from "../../host/local-time.ts";
 import { plural } from "../../host/plural.ts";
 import { printable } from "../../host/printable.ts";
 import { listPaths } from "../../host/rewind-wording.ts";
@@ -40,16 +42,11 @@ function choiceIn({ flags, operands: [word, ...paths] }: Invocation<typeof fileF
   return { ...pointIn(word), all, except, also, paths: paths.length > 0 ? paths : undefined };
 }
 
-function localTime(iso: string): string {
-  const date = new Date(iso);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
-}
-
 function pointRows({ number, createdAt, changed, skipped, prompt, isFilesOnly, steps = [] }: RewindPoint): string[] {
   const counts = plural(changed, "file") + (skipped.length > 0 ? `, ${skipped.length} skipped` : "");
   const text = (isFilesOnly ? "(files only) " : "") + prompt.slice(0, 80);
   return [
-    `${String(number).padStart(3)}  ${localTime(createdAt)}  ${counts.padEnd(9)}  ${text}`,
+    `${String(number).padStart(3)}  ${dateAndTime(new Date(createdAt))}  ${counts.padEnd(9)}  ${text}`,
     ...steps.map(
       (step) => `     ${number}.${step.number}  ${[step.cause, listPaths(step.paths)].filter(Boolean).join(": ")}`,
     ),

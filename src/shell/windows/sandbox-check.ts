@@ -34,7 +34,7 @@ export async function checkSandbox(
   const forbidden = join(folder, `${crypto.randomUUID()}.proof`);
   const output = new HeadAndTail(MAX_OUTPUT_LENGTH);
   const script = PROBE_SCRIPTS[shell.flavour] ?? "";
-  const probe = run(script, { CODEX_PROOF: forbidden }, (bytes) => output.add(Buffer.from(bytes).toString()));
+  const probe = run(script, { CODEX_PROOF: forbidden }, (bytes) => output.add(bytes));
   const giveUp = AbortSignal.any([closing, AbortSignal.timeout(TIME_LIMIT_MS)]);
   giveUp.addEventListener("abort", probe.kill);
   const status = await probe.exited;
