@@ -171,7 +171,7 @@ export class Objects implements Disposable {
 
   /** The files that hold the object. */
   pathsOf(id: string): string[] {
-    return this.copiesOf(id).map(({ path }) => path);
+    return Array.from(this.copiesOf(id), ({ path }) => path);
   }
 
   /** Names a loose object by its file, and any other by its id and where it belongs. */
@@ -259,25 +259,24 @@ export class Objects implements Disposable {
     this.writer = undefined;
   }
 
-  private copiesOf(id: string): Copy[] {
-    if (this.written.has(id) && this.loose.sizeOf(id) === undefined) this.finishPack();
+  /** The packs are searched only if the loose copy is not enough. */
+  private *copiesOf(id: string): Generator<Copy> {
     const path = this.loose.pathOf(id);
-    const loose = this.loose.sizeOf(id) === undefined ? [] : [{ path, chunks: () => chunksOfFile(path) }];
-    const packed = this.packs.all.flatMap((pack) => {
+    if (this.loose.sizeOf(id) !== undefined) yield { path, chunks: () => chunksOfFile(path) };
+    else if (this.written.has(id)) this.finishPack();
+    for (const pack of this.packs.all) {
       const entry = pack.find(id);
-      return entry ? { path: pack.path, chunks: () => pack.chunks(entry) } : [];
-    });
-    return [...loose, ...packed];
+      if (entry) yield { path: pack.path, chunks: () => pack.chunks(entry) };
+    }
   }
 
   /** A failure may be an index's fault, so the indexes are checked before the object is called damaged. */
   private findWhole(id: string, read = (copy: Copy) => copy.chunks()): Copy {
-    const copies = this.copiesOf(id);
-    const whole = copies.find((copy) => hashChunks(read(copy)).id === id);
+    const whole = this.copiesOf(id).find((copy) => hashChunks(read(copy)).id === id);
     if (whole) return whole;
     if (this.packs.all.filter((pack) => pack.repairIndex()).length > 0) return this.findWhole(id, read);
     this.written.delete(id);
     this.altered.add(id);
-    throw this.damaged(id, copies.length > 0 ? "has been altered" : "is missing");
+    throw this.damaged(id, this.pathsOf(id).length > 0 ? "has been altered" : "is missing");
   }
 }

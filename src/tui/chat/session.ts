@@ -43,7 +43,7 @@ function newestThought(parts: string[]): string | undefined {
 }
 
 /** Text that streams reads as smoothly at this rate, and a key is drawn at once anyway. */
-const STREAM_FRAME_MS = 30;
+const STREAM_FRAME_MS = 45;
 
 export class Session {
   private pendingFrame: Timer | undefined;

@@ -22,7 +22,7 @@ function reply({ text }: EntryOf<"agentMessage">, options: RenderOptions, cell: 
   if (plan === undefined) {
     const stream = cell.live ? (cell.stream ?? new MarkdownStream(inner)) : cell.stream?.isExact && cell.stream;
     cell.stream = (cell.live && stream) || undefined;
-    return indent(stream ? stream.render(source) : renderMarkdown(source, inner), style.dim("• "));
+    return indent(stream ? stream.render(source, cell.live === true) : renderMarkdown(source, inner), style.dim("• "));
   }
   const card = indent(["", ...renderMarkdown(plan, { ...inner, width: inner.width - 2 }), ""], "  ");
   const parts = [

@@ -36,23 +36,26 @@ function toHtml(code: string, language: string | undefined): string | undefined 
     : undefined;
 }
 
-/** How many of the first lines can be coloured apart from the rest, since they end outside any string or comment. */
-export function separableLines(code: string, language: string | undefined): number {
-  let depth = 0;
-  const isClosed = (toHtml(`${code}\n`, language) ?? `${code.replace(/[^\n]+/g, "")}\n`)
-    .split("\n")
-    .slice(0, -1)
-    .map((line) => {
-      depth += line.split("<span").length - line.split("</span").length;
-      return depth === 0;
-    });
-  return isClosed.lastIndexOf(true) + 1;
-}
-
 /** Colours sanitised code, and returns its rows. `language` is a name or a file's extension. */
 export function highlight(code: string, language: string | undefined): string[] {
   const html = toHtml(code, language);
-  if (html === undefined) return code.split("\n");
+  return html === undefined ? code.split("\n") : paint(html);
+}
+
+/** Colours those of the first lines that no later line can change, since they end outside any string or comment. */
+export function highlightSettled(lines: string[], language: string | undefined): string[] {
+  const code = lines.join("");
+  const html = toHtml(code, language);
+  if (html === undefined) return code.split("\n").slice(0, -1);
+  let depth = 0;
+  const isClosed = html.split("\n", lines.length).map((line) => {
+    depth += line.split("<span").length - line.split("</span").length;
+    return depth === 0;
+  });
+  return paint(html).slice(0, isClosed.lastIndexOf(true) + 1);
+}
+
+function paint(html: string): string[] {
   const open: (Role | undefined)[] = [];
   const painted = html.replace(/<span class="(?:hljs-)?([^"]*)">|<\/span>|[^<\n]+/g, (part, scopes?: string) => {
     if (scopes !== undefined) open.push(ROLE_OF.get(scopes.split(" ").findLast((name) => ROLE_OF.has(name)) ?? ""));

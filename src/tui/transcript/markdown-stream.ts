@@ -1,13 +1,15 @@
 // Markdown that is still arriving. What can no longer change is laid out once, so a frame costs only the newest part.
 // A long block is settled in pieces, and what follows a piece is parsed behind a few lines that restate its context.
 import type { Token, Tokens } from "@earendil-works/pi-tui";
-import { separableLines } from "./highlight.ts";
+import { wrap } from "../text.ts";
+import { highlightSettled } from "./highlight.ts";
 import { cellsOf, languageOf, lex, listItems, type MarkdownOptions, renderBlocks } from "./markdown.ts";
 import { columnWidths, renderTable } from "./table.ts";
 
-/** How many lines an open block has before a piece of it is settled. Code is cut sooner, since colouring is slow. */
+/** How many lines an open block has before a piece of it is settled. Code is settled line by line, since colouring is slow. */
 const PIECE = 40;
-const CODE_PIECE = 4;
+/** A line of code shows once it is whole, or this long, since each new part of it would have it coloured again. */
+const GROWING_CODE_LINE = 160;
 const LIST_ITEM = /^( *)([-*+]|\d+[.)]) /;
 
 /** The block that the rest of the source begins in. */
@@ -27,18 +29,25 @@ export class MarkdownStream {
   private length = 0;
   private examined = 0;
   private context = NO_CONTEXT;
+  /** Whether the last whole line is inside a fence. */
+  private isInCode = false;
+  /** The rows that follow the settled ones. */
+  private open: { upTo: number; rows: string[] } = { upTo: 0, rows: [] };
   /** Whether the rows match a render of the whole. Pieces can differ from it, as in the widths of a table. */
   isExact = true;
 
   constructor(private readonly options: MarkdownOptions) {}
 
   /** `source` extends the source of the call before. */
-  render(source: string): string[] {
+  render(source: string, isGrowing = true): string[] {
     // A line that is still growing may yet turn into another kind of block, so only whole lines settle anything.
     const end = source.lastIndexOf("\n") + 1;
     if (end > this.examined) this.settle(source.slice(this.length, end));
     this.examined = end;
-    return this.settled.concat(this.draw(lex(this.context.source + source.slice(this.length))));
+    const shown = isGrowing && this.isInCode && source.length - end < GROWING_CODE_LINE ? end : source.length;
+    if (shown !== this.open.upTo)
+      this.open = { upTo: shown, rows: this.draw(lex(this.context.source + source.slice(this.length, shown))) };
+    return this.settled.concat(this.open.rows);
   }
 
   /** Draws tokens that begin with the context, without the context's own rows. */
@@ -57,6 +66,7 @@ export class MarkdownStream {
   }
 
   private settle(text: string): void {
+    this.isInCode = false;
     const source = this.context.source + text;
     const tokens = lex(source);
     const last = tokens.findLastIndex((token) => token.type !== "space");
@@ -119,17 +129,16 @@ export class MarkdownStream {
   private settleCode(code: Tokens.Code, [fence = "", ...body]: string[]): void {
     const mark = /^(`{3,}|~{3,})/.exec(fence)?.[0];
     const language = languageOf(code);
-    if (
-      !mark ||
-      language === "mermaid" ||
-      body.length <= CODE_PIECE ||
-      body.some((line) => line.trim().startsWith(mark))
-    )
-      return;
+    if (!mark || body.some((line) => line.trim().startsWith(mark))) return;
+    this.isInCode = true;
+    if (language === "mermaid" || body.length < 2) return;
     const whole = body.slice(0, -1);
-    const count =
-      separableLines(whole.join("").slice(0, -1), language) || (whole.length > 5 * PIECE ? whole.length : 0);
-    if (count > 0) this.settlePiece([fence, ...whole.slice(0, count)], { source: fence }, mark);
+    const coloured = highlightSettled(whole, language);
+    if (coloured.length > 0) {
+      const rows = coloured.flatMap((line) => wrap(line, this.options.width));
+      this.advance(rows, lengthOf([fence, ...whole.slice(0, coloured.length)]), { source: fence });
+      this.isExact = false;
+    } else if (whole.length > 5 * PIECE) this.settlePiece([fence, ...whole], { source: fence }, mark);
   }
 
   private settlePiece(lines: string[], context: Context, ending = ""): void {

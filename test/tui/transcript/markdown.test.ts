@@ -42,7 +42,7 @@ test("however a reply is cut into pieces, it ends up as if it had come whole", (
     fc.property(sources, fc.integer({ min: 1, max: 40 }), (source, step) => {
       const stream = new MarkdownStream(page);
       for (let end = step; end < source.length; end += step) stream.render(source.slice(0, end));
-      const [streamed, whole] = [stream.render(source), renderMarkdown(source, page)];
+      const [streamed, whole] = [stream.render(source, false), renderMarkdown(source, page)];
       expect(stream.isExact ? streamed : plain(streamed)).toEqual(stream.isExact ? whole : plain(whole));
     }),
     100,
@@ -66,7 +66,7 @@ test.each([
   for (const step of [7, 53, 900]) {
     const stream = new MarkdownStream(page);
     for (let end = 0; end < source.length; end += step) stream.render(source.slice(0, end));
-    expect(stream.render(source)).toEqual(renderMarkdown(source, page));
+    expect(stream.render(source, false)).toEqual(renderMarkdown(source, page));
     expect(stream.isExact).toBe(false);
   }
 });
@@ -141,4 +141,13 @@ test("each row of a wrapped link leads to its address, and only web pages and fi
   const targets = styled(() => renderMarkdown(source, { ...page, cwd: "/work" })).match(/(?<=\]8;;)\w[!-~]+/g);
   expect(new Set(targets)).toEqual(new Set([address, "file:///work/src/a%20b.ts", "https://a.b/%1b"]));
   expect(targets.filter((target) => target === address).length).toBeGreaterThan(2);
+});
+
+test("a line of code shows once it is whole or long, or when the reply ends in it", () => {
+  const shown = (rest, isGrowing) =>
+    plain(new MarkdownStream(page).render(`\`\`\`ts\nfirst();\n${rest}`, isGrowing)).replaceAll("\n", "");
+  expect(shown("second(")).toBe("first();");
+  expect(shown("second(", false)).toBe("first();second(");
+  expect(shown("x".repeat(200))).toBe(`first();${"x".repeat(200)}`);
+  expect(shown("```\nProse")).toBe("first();Prose");
 });
