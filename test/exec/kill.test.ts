@@ -2,11 +2,11 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { Box, until } from "../support/box.ts";
-import { cleanUp } from "../support/cleanup.ts";
+import { killAfter, testKills } from "../support/kills.ts";
 import { js, patch, patchText, say, sh, think } from "../support/model.ts";
-import { holds } from "../support/property.ts";
 import { restore, rewind, treeOf } from "../support/rewind.ts";
 import { dialogueIn, rolloutsIn } from "../support/rollouts.ts";
+import { WebSocketModel } from "../support/websocket-model.ts";
 
 const NEW_FILES = Array.from({ length: 40 }, (_, n) => [`*** Add File: new/${n}`, `+${n}`]).flat();
 const EDITS = ["*** Update File: edited", "@@", "-old", "+new", "*** Delete File: deleted", ...NEW_FILES];
@@ -22,43 +22,50 @@ const TURNS = [
   },
 ];
 
-/** The kill comes `delay` milliseconds after the turn's Nth request, where the launch counts as the 0th. */
-const moments = fc.record({
+/** The kill comes `share` percent into the work after the turn's Nth request. The launch counts as the 0th. */
+const momentsAfter = (requests, overSocket = false) => ({
   turn: fc.constantFrom(...TURNS),
   isFirstTurn: fc.boolean(),
   sandbox: fc.constantFrom("workspace-write", "danger-full-access"),
-  request: fc.nat(4),
-  delay: fc.nat(40),
+  overSocket: fc.constant(overSocket),
+  request: fc.constantFrom(...requests),
+  share: fc.nat(100),
 });
 
-async function killTurn(box, { turn, isFirstTurn, sandbox, request, delay }) {
+/** About how many milliseconds of work follow each request. */
+const WORK_AFTER_REQUEST = [80, 40, 60, 20, 15];
+
+async function killTurn(box, { turn, isFirstTurn, sandbox, request, share }) {
   const reached = Promise.withResolvers();
+  if (request === 0) reached.resolve();
   box.model.replies = [...turn.replies, [say("Finished.")]].map((reply, index) => () => {
     if (index + 1 === request) reached.resolve();
     return reply;
   });
-  const child = box.start(["exec", "-s", sandbox, ...(isFirstTurn ? [] : ["resume", "--last"]), "killed"]);
-  if (request > 0) await Promise.race([reached.promise, child.exited]);
-  await Bun.sleep(delay);
-  child.kill("SIGKILL");
-  await child.exited;
+  const args = ["exec", "-s", sandbox, ...(isFirstTurn ? [] : ["resume", "--last"]), "killed"];
+  const hasLanded = await killAfter(box, args, reached.promise, (WORK_AFTER_REQUEST[request] * share) / 100);
   // The guardian removes the sandbox's placeholders a moment after codEx has died.
   await until(() => ![".agents", ".aws", ".codex"].some((name) => box.has(name)));
+  return hasLanded ? `after request ${4 - box.model.replies.length}` : "too late";
 }
 
 const idsOf = (items, suffix) => items.filter(({ type }) => type.endsWith(suffix)).map((item) => item.call_id);
 
 async function survives(moment) {
-  const box = new Box({ model: moment.turn.model });
+  const box = new Box();
+  if (moment.overSocket) box.model = new WebSocketModel();
+  box.configure({ model: moment.turn.model, provider: `supports_websockets = ${moment.overSocket}` });
   for (const name of ["edited", "deleted", "moved", "folder/file"]) box.write(name, "old\n");
   const before = treeOf(box.workspace);
   const earlier = moment.isFirstTurn ? [] : ["go", "done"];
   if (!moment.isFirstTurn) await box.turn();
 
-  await killTurn(box, moment);
+  const place = await killTurn(box, moment);
   const sent = box.request?.body.input ?? [];
-  const wasSent = box.request?.raw.includes('"killed"');
-  if (!wasSent && rolloutsIn(box).length === 0) return expect(treeOf(box.workspace)).toEqual(before);
+  if (sent.length === 0 && rolloutsIn(box).length === 0) {
+    expect(treeOf(box.workspace)).toEqual(before);
+    return "before the thread began";
+  }
 
   await box.nextTurn([], { prompt: "resumed" });
   const { input } = box.request.body;
@@ -74,11 +81,18 @@ async function survives(moment) {
   expect(treeOf(box.workspace)).toEqual(before);
   await box.nextTurn([], { prompt: "rewound" });
   expect(dialogueIn(box)).toEqual([...earlier, "rewound"]);
+  expect(box.model.requests.filter(({ isFrame = false }) => isFrame !== moment.overSocket)).toEqual([]);
+  return place;
 }
 
-test("whenever a turn is killed, its thread resumes and rewinds", async () => {
-  await holds(fc.asyncProperty(fc.noShrink(fc.noBias(moments)), survives).afterEach(cleanUp), 40);
-}, 3_600_000);
+testKills("a thread that is killed as a turn begins or ends resumes and rewinds", 10, momentsAfter([0, 4]), survives);
+testKills("a thread that is killed in or between steps resumes and rewinds", 10, momentsAfter([1, 2, 3]), survives);
+testKills(
+  "a thread that is killed on a WebSocket resumes and rewinds",
+  10,
+  momentsAfter([0, 1, 2, 3, 4], true),
+  survives,
+);
 
 test("a patch that is killed halfway is taken back whole", async () => {
   const box = new Box();
