@@ -25,10 +25,11 @@ export function parseJsonLines<Schema extends v.GenericSchema>(
   });
 }
 
-export function appendJsonLine(path: string, value: object): void {
+export function appendJsonLines(path: string, values: object[]): void {
+  const text = values.map((value) => `${JSON.stringify(value)}\n`).join("");
   const fd = fs.openSync(path, "a+", PRIVATE_FILE);
   try {
-    fs.writeFileSync(fd, `${endsMidLine(fd) ? "\n" : ""}${JSON.stringify(value)}\n`);
+    fs.writeFileSync(fd, endsMidLine(fd) ? `\n${text}` : text);
   } finally {
     fs.closeSync(fd);
   }

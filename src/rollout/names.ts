@@ -6,7 +6,7 @@ import type { Layer } from "../config/layer.ts";
 import { UserError } from "../host/errors.ts";
 import { decodeText, readTextIfPresent, writeAtomically } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
-import { appendJsonLine, readJsonLines } from "../host/json-lines.ts";
+import { appendJsonLines, readJsonLines } from "../host/json-lines.ts";
 import { lazy } from "../host/lazy.ts";
 import { waitForLock } from "../host/lock.ts";
 import { removeTemporaryFilesOf } from "../host/temporary-files.ts";
@@ -58,7 +58,7 @@ export function nameOfFork(parent: string | undefined): string | undefined {
 /** Resolves to warnings about Codex's index, which has the name too. */
 export async function storeName(host: Host, layers: Layer[], id: string, name: string): Promise<string[]> {
   using _ = await lockIndex(host.codexHome);
-  appendJsonLine(indexPath(host.codexHome), { id, thread_name: name, updated_at: new Date().toISOString() });
+  appendJsonLines(indexPath(host.codexHome), [{ id, thread_name: name, updated_at: new Date().toISOString() }]);
   return await indexName(databaseFolders(host, layers), id, name);
 }
 

@@ -5,7 +5,7 @@ import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
 import { decodeText, writeAtomically } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
-import { appendJsonLine, parseJsonLines } from "../../host/json-lines.ts";
+import { appendJsonLines, parseJsonLines } from "../../host/json-lines.ts";
 import { waitForLock } from "../../host/lock.ts";
 import { removeTemporaryFilesOf } from "../../host/temporary-files.ts";
 import type { Params, Result } from "../../protocol/requests.ts";
@@ -79,6 +79,6 @@ export async function appendPrompt(
   if (persistence === "none" || !text.trim()) return;
   const path = historyPath(host);
   using _ = await waitForLock(path, "exclusive");
-  appendJsonLine(path, { session_id: threadId, ts: Math.floor(Date.now() / 1000), text });
+  appendJsonLines(path, [{ session_id: threadId, ts: Math.floor(Date.now() / 1000), text }]);
   if (maxBytes && statSync(path).size > maxBytes) trim(host, path, Math.floor(maxBytes * KEPT_SHARE));
 }

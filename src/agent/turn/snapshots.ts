@@ -5,6 +5,7 @@ import type { Config } from "../../config/config.ts";
 import { messageOf } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { lazy } from "../../host/lazy.ts";
+import { listPaths } from "../../host/rewind-wording.ts";
 import { settlesWithin } from "../../host/waiting.ts";
 import type { ChangeCounts } from "../../protocol/items.ts";
 import { isCancellation, SnapshotFailure, SnapshotWorker } from "../../rewind/snapshot-worker.ts";
@@ -20,13 +21,10 @@ import { canWriteTo, commandWriter } from "./writers.ts";
 
 /** The request to the model leaves first, unless something else delays it by this much. */
 const LONGEST_DELAY_MS = 10;
-const NAMES_SHOWN = 5;
 const REASONS = { large: "over rewind_max_file_mb", unreadable: "unreadable", deep: `over ${MAX_DEPTH} folders deep` };
 
 function describeSkipped(skipped: Uncovered["skipped"]): string {
-  const names = skipped.slice(0, NAMES_SHOWN).map(({ path, why }) => `${path} (${REASONS[why]})`);
-  const more = skipped.length > NAMES_SHOWN ? ` and ${skipped.length - NAMES_SHOWN} more` : "";
-  return `Rewind does not cover ${names.join(", ")}${more}.`;
+  return `Rewind does not cover ${listPaths(skipped.map(({ path, why }) => `${path} (${REASONS[why]})`))}.`;
 }
 
 export class TurnSnapshots {

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { listFolder, makePrivateFolder, PRIVATE_FILE } from "../../host/files.ts";
-import { readJsonLines } from "../../host/json-lines.ts";
+import { appendJsonLines, readJsonLines } from "../../host/json-lines.ts";
 import { texts } from "../../protocol/fields.ts";
 import type { IgnoredFiles } from "../capture/ignored-files.ts";
 import { GitState } from "../git/state.ts";
@@ -72,11 +72,6 @@ const HeldFile = v.object({
 
 const PatchedBeside = v.tuple([StoredPath, Change]);
 
-function appendLines(file: string, lines: unknown[]): void {
-  // The first newline ends any line that a full disk cut short.
-  fs.appendFileSync(file, lines.map((line) => `\n${JSON.stringify(line)}`).join(""), { mode: PRIVATE_FILE });
-}
-
 export class TurnLog {
   readonly path: string;
   private readonly heldPath: string;
@@ -87,7 +82,7 @@ export class TurnLog {
   }
 
   append(records: LogRecord[]): void {
-    appendLines(this.path, records);
+    appendJsonLines(this.path, records);
   }
 
   read(): LogRecord[] {
@@ -102,7 +97,7 @@ export class TurnLog {
       return { folder, path, stats: stats && v.parse(FileStats, stats), content: content?.toString("base64") };
     });
     if (!space.fits(lines.reduce((sum, { content = "" }) => sum + content.length, 0))) return;
-    appendLines(this.heldPath, lines);
+    appendJsonLines(this.heldPath, lines);
     unsaved.clear();
   }
 
@@ -135,7 +130,7 @@ export class TurnLog {
 export function announcePatch(store: Store, thread: string, changes: [string, Change][]): void {
   for (const other of listFolder(store.path(OPEN_FOLDER)).filter((each) => each !== thread)) {
     makePrivateFolder(store.path("threads", other));
-    appendLines(store.path("threads", other, "beside"), changes);
+    appendJsonLines(store.path("threads", other, "beside"), changes);
   }
 }
 

@@ -1,6 +1,6 @@
 // Records an open turn, on the snapshot thread. At each mark it captures the covered folders, and logs the turn's own
 // part of what has changed since the mark before.
-import { CurrentState } from "../capture/current-state.ts";
+import { CurrentState, StoredFiles } from "../capture/current-state.ts";
 import type { IgnoredChange } from "../capture/ignored-files.ts";
 import { fileNode } from "../capture/store-files.ts";
 import { GitReader, gitChangeBetween } from "../git/state.ts";
@@ -52,6 +52,7 @@ export class Recorder implements Disposable {
   uncountedBytes = 0;
   private readonly git: GitReader;
   private readonly recentListings = new RecentListings();
+  private readonly storedFiles = new StoredFiles();
   private readonly writtenByCommands = new Set<string>();
   private heartbeat: Disposable | undefined;
 
@@ -130,10 +131,8 @@ export class Recorder implements Disposable {
     const { workspace, baseline: old, missed } = this;
     const { past, next } = mark;
     const nextPatched = next.patch.map((path) => pathIn(workspace.root, path));
-    const present = new CurrentState(trees, workspace, snapshots[""] ?? "", [
-      ...old.followed.map(([path]) => path),
-      ...nextPatched,
-    ]);
+    const toRead = [...old.followed.map(([path]) => path), ...nextPatched];
+    const present = new CurrentState(trees, workspace, snapshots[""] ?? "", toRead, this.storedFiles);
     const attribution = this.attributionAt(store, mark);
     const changes = changesBetween(trees, old.snapshots, attribution.hasCandidates ? snapshots : {}, this.entry.time);
     const followed = this.follow(changes, present, past);
