@@ -51,3 +51,13 @@ test("a turn of format 1 that was killed is rewound, together with a later turn 
   expect(await restore(box, 1)).toMatchObject({ restored: [".env", "notes"], deleted: ["made"] });
   expect([box.read(".env"), box.read("notes"), storeFiles(box, "**/activity/*")]).toEqual(["KEY=mine\n", "one\n", []]);
 });
+
+// Its turn patched the ignored `.env`, and was killed during `echo two > notes; rm dev.db; touch made; sleep 600`.
+test("a turn of format 2 that was killed is rewound, with the ignored file that only its log holds", async () => {
+  const box = new Box();
+  const files = { ".gitignore": ".env\n*.db\n", ".env": "KEY=\n", notes: "two\n", made: "" };
+  for (const [name, content] of Object.entries(files)) box.write(name, content, 0o644);
+  install(box, "version-2-killed");
+  expect(await restore(box, 1)).toMatchObject({ restored: [".env", "dev.db", "notes"], deleted: ["made"] });
+  expect([".env", "dev.db", "notes"].map((name) => box.read(name))).toEqual(["KEY=mine\n", "rows\n", "one\n"]);
+});
