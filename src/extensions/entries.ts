@@ -4,8 +4,9 @@ import type * as v from "valibot";
 import type { Layer } from "../config/layer.ts";
 import { isTable, type KeyPath, table, valueAt } from "../config/table.ts";
 import { parseLayers } from "../config/validate.ts";
-import { checkNesting, readDocument } from "../host/documents.ts";
+import { readDocument } from "../host/documents.ts";
 import { messageOf, UserError } from "../host/errors.ts";
+import { linesOfJson, parseJsonDocument } from "../host/json-documents.ts";
 import { lazy } from "../host/lazy.ts";
 
 /** Returns undefined, and adds a warning, if `read` fails. */
@@ -20,15 +21,8 @@ export function orWarn<T>(warnings: string[], read: () => T): T | undefined {
 
 export function readJsonLayer(path: string): Layer {
   const text = readDocument(path);
-  const lines = lazy(() => (require("./json-positions.ts") as typeof import("./json-positions.ts")).jsonLines(text));
-  let values: unknown;
-  try {
-    values = checkNesting(JSON.parse(text), path);
-  } catch (error) {
-    if (error instanceof UserError) throw error;
-    const line = orWarn([], lines)?.errorLine;
-    throw new UserError(`${line ? `${path}:${line}` : path} is not valid JSON: ${messageOf(error)}`);
-  }
+  const lines = lazy(() => linesOfJson(text));
+  const values = parseJsonDocument(text, path);
   if (!isTable(values)) throw new UserError(`${path} must hold a JSON object.`);
   return { source: path, folder: dirname(path), values, lineOf: (keys) => lines().lineOf(keys) };
 }

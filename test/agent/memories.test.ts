@@ -70,6 +70,16 @@ test("commands read memories only while they are on, and write only notes", asyn
   expect(readdirSync(paths.notes).sort()).toEqual(["a.md", "b.md"]);
 });
 
+test("a summary reads the same from any editor, and one in another encoding is refused by name", async () => {
+  const { box, paths } = boxWith();
+  box.write(paths.summary, "\ufeffv1\r\nONE\r\nTWO\r\n");
+  await box.turn();
+  expect(box.request.raw).toContain("ONE\\nTWO");
+  box.write(paths.summary, Buffer.from("\ufeffv1\n", "utf16le"));
+  expect((await box.turn()).stderr).toContain("memory_summary.md is not UTF-8 text");
+  expect(box.request.raw).not.toContain("<summary>");
+});
+
 test("citations are not shown, even in part", async () => {
   const frontEnd = await new TestFrontEnd(boxWith().box).open();
   await frontEnd.turn([[say("If a < b, use tabs.\n<oai-mem-citation>\nMEMORY.md:1\n</oai-mem-citation>\n")]]);

@@ -48,7 +48,7 @@ test.each([
   [["exec", " "], "The prompt is empty"],
   [["exec", "-i", "absent.png", "go"], "absent.png as an image: there is no such file"],
   [["exec", "-i", "bad.json", "go"], "bad.json as an image"],
-  [["exec", "--output-schema", "bad.json", "go"], "bad.json is not valid JSON"],
+  [["exec", "--output-schema", "bad.json", "go"], "bad.json:1 is not valid JSON"],
   [["exec", "-o", "no/such/folder", "go"], "Cannot save the answer"],
   [["exec", "-C", "absent", "go"], "absent"],
   [["exec", "-c", "model_provider=nope", "go"], "moonshot, zai, scripted"],

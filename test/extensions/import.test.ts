@@ -180,7 +180,7 @@ test("a bad file is named and costs only itself, and a BOM or CRLF changes nothi
   writeJson(box, ".mcp.json", { mcpServers: servers });
   const warnings = await importAll(box);
   for (const text of [
-    "settings.json is not valid JSON",
+    "settings.json:1 is not valid JSON",
     "critic.md is not UTF-8",
     "line 1 is damaged",
     "old.type",

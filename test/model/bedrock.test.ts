@@ -83,6 +83,31 @@ test("a configured profile wins over the environment, in files as people save th
   expectSigned(box.request, keysOf("WORK"), "us-west-2");
 });
 
+test.each([
+  "[profile work] # mine\nregion = eu-west-1 ; Ireland\n[profile prod] ; careful\nregion = us-east-2",
+  "[profile work]\nregion = eu-west-1\ns3 =\n  x = 1\n\n  region = us-east-2",
+  "[profile work]\ns3 =\n  x = 1\nregion: eu-west-1",
+  '[ profile  "work" ]\n  region = "eu-west-1"\n  [profile prod]\n  region = us-east-2',
+])("a profile has its own region and keys, and no other's: %j", async (config) => {
+  const box = bedrockBox('aws.profile = "work"');
+  box.write(`${box.home}/.aws/config`, config);
+  box.write(
+    `${box.home}/.aws/credentials`,
+    `[work]\n${inFile(keysOf("WORK"))}[prod]# careful\n${inFile(keysOf("PROD"))}`,
+  );
+  await box.turn();
+  expectSigned(box.request, keysOf("WORK"), "eu-west-1");
+});
+
+test.each([
+  [Buffer.from("\ufeff[default]\n", "utf16le"), "credentials is not UTF-8 text"],
+  [`[default]\n[prod\n${inFile(keysOf("PROD"))}`, "credentials:2: this heading lacks its closing bracket"],
+])("a credentials file that cannot be read is refused by name: %#", async (content, words) => {
+  const box = bedrockBox('aws.region = "us-east-1"');
+  box.write(`${box.home}/.aws/credentials`, content);
+  expect((await box.turn([], { status: 1 })).stderr).toContain(words);
+});
+
 test("AWS_PROFILE and AWS_CONFIG_FILE are obeyed", async () => {
   const box = bedrockBox("", { AWS_PROFILE: "work" });
   box.env.AWS_CONFIG_FILE = box.write("elsewhere", `[profile work]\nREGION=us-gov-west-1\n${inFile(keysOf("WORK"))}`);

@@ -106,3 +106,25 @@ test("a patched file of Git's is named, and never restored", async () => {
   await box.turn([[patch("*** Add File: .git/description", "+x")]], { sandbox: "danger-full-access" });
   expect(await restore(box, 1)).toEqual({ ...outcome({}), unprotected: [".git/description"] });
 });
+
+test("a patched ignored file that a later command rewrites, keeping its size and time, is followed", async () => {
+  const box = ignoringBox();
+  box.write("vendor/a", "one\n");
+  const rewrite = sh("touch -r vendor/a stamp; echo six > vendor/a; touch -r stamp vendor/a");
+  await box.turn([[patch("*** Update File: vendor/a", "@@", "-one", "+two")], [sh("sleep 0.05; touch x")], [rewrite]]);
+  await restore(box, "1.3");
+  expect(box.read("vendor/a")).toBe("two\n");
+  await restore(box, 1);
+  expect(box.read("vendor/a")).toBe("one\n");
+});
+
+test("of several settings of the global ignore file, the last counts, as in Git", async () => {
+  const box = new Box();
+  box.write(`${box.home}/.config/git/config`, "[core]\nexcludesFile = ~/first\n");
+  box.write(`${box.home}/.gitconfig`, "[core]\nexcludesFile = ~/second\n[core]\nexcludesFile = ~/third\n");
+  box.write(`${box.home}/third`, "secret\n");
+  box.write("secret", "HIDDEN");
+  box.write("plain", "SHOWN");
+  await rewind(box, "snapshot");
+  expect([holders(box, "HIDDEN").length, holders(box, "SHOWN").length]).toEqual([0, 1]);
+});

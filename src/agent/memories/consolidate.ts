@@ -3,9 +3,9 @@
 import { join, relative } from "node:path";
 import * as v from "valibot";
 import type { MemoryPaths } from "../../config/memories.ts";
-import { readStart } from "../../host/documents.ts";
+import { decodeUtf8, readDocumentBytes, readStart } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
-import { decodeText, listFolder, readTextIfPresent, writeAtomically } from "../../host/files.ts";
+import { decodeText, listFolder, writeAtomically } from "../../host/files.ts";
 import type { Secrets } from "../../host/secrets.ts";
 import { estimateTokens, truncateMiddle } from "../../tools/truncate.ts";
 import instructions from "../prompts/memory-consolidate.md" with { type: "text" };
@@ -103,7 +103,9 @@ export async function consolidate(
   model: MemoryModel,
   secrets: Secrets,
 ): Promise<Source[]> {
-  const read = () => [readTextIfPresent(paths.handbook) ?? "", readSummary(paths)] as const;
+  // The sections that stay are written back as they are, with their line endings.
+  const readHandbook = () => decodeUtf8(readDocumentBytes(paths.handbook) ?? Buffer.alloc(0), paths.handbook);
+  const read = () => [readHandbook(), readSummary(paths)] as const;
   const [handbook, summary] = read();
   const sources = fitting(
     changed.map(({ path, text }) => ({ path, text: text && truncateMiddle(redact(text, secrets), model.room / 4) })),

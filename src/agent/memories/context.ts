@@ -1,13 +1,14 @@
 // What a thread is told of the memories.
 import { type MemoryPaths, memoryPaths } from "../../config/memories.ts";
+import { readDocumentIfPresent } from "../../host/documents.ts";
 import { messageOf } from "../../host/errors.ts";
-import { makePrivateFolder, readTextIfPresent } from "../../host/files.ts";
+import { makePrivateFolder } from "../../host/files.ts";
 import { truncateMiddle } from "../../tools/truncate.ts";
 import guidance from "../prompts/memories.md" with { type: "text" };
 
 const SUMMARY_TOKENS = 2500;
 
-export const readSummary = ({ summary }: MemoryPaths): string => readTextIfPresent(summary) ?? "";
+export const readSummary = ({ summary }: MemoryPaths): string => readDocumentIfPresent(summary) ?? "";
 
 /** This also makes the folder for notes, which must exist before the sandbox can open it. */
 export function loadMemories(codexHome: string, warnings: string[]): string | undefined {

@@ -9,9 +9,10 @@ import { isTerminal, STDERR } from "../../exec/stdio.ts";
 import { TextPrinter } from "../../exec/text-printer.ts";
 import { readDocument } from "../../host/documents.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
-import { isFolder, parseJson } from "../../host/files.ts";
+import { isFolder } from "../../host/files.ts";
 import { findRepository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
+import { parseJsonDocument } from "../../host/json-documents.ts";
 import { resolveLinks } from "../../host/paths.ts";
 import type { Agent } from "../../protocol/agent.ts";
 import type { JsonObject } from "../../protocol/history.ts";
@@ -52,7 +53,7 @@ interface Task {
 }
 
 function readSchema(path: string): JsonObject {
-  const schema = parseJson(readDocument(path, { mayBePipe: true }), path);
+  const schema = parseJsonDocument(readDocument(path, { mayBePipe: true }), path);
   if (typeof schema === "object" && schema !== null && !Array.isArray(schema)) return schema as JsonObject;
   throw new UserError(`${path} is not a JSON Schema: it must hold an object.`);
 }

@@ -4,9 +4,9 @@ import type { Layer } from "../../config/layer.ts";
 import { isTable, type Table } from "../../config/table.ts";
 import { readDocumentIfPresent } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
-import { parseJson } from "../../host/files.ts";
 import { findRepository } from "../../host/git.ts";
 import type { Host } from "../../host/host.ts";
+import { parseJsonDocument } from "../../host/json-documents.ts";
 import { isInside, resolveLinks } from "../../host/paths.ts";
 import type { ImportEntry } from "../../protocol/import.ts";
 
@@ -56,7 +56,7 @@ export function mayBeCommitted({ root }: Scope, target: string): boolean {
 
 /** A missing or blank file counts as an empty object. */
 export function readJsonObject(path: string): Table {
-  const value = parseJson(readDocumentIfPresent(path, { maxMb: MAX_JSON_MB })?.trim() || "{}", path);
+  const value = parseJsonDocument(readDocumentIfPresent(path, { maxMb: MAX_JSON_MB })?.trimEnd() || "{}", path);
   if (!isTable(value)) throw new UserError(`${path} must hold a JSON object.`);
   return value;
 }

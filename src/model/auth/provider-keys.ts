@@ -17,7 +17,8 @@ export async function storedKeys(caller: Caller): Promise<Record<string, string>
   if (text === undefined) return {};
   const parsed = parseJsonAs(KeysFile, text);
   // A parser's message could quote a key.
-  if (!parsed) throw new UserError(`${store.name} is damaged. Remove it, or run \`codex logout\`.`);
+  if (!parsed)
+    throw new UserError(`${store.name} is damaged, or a newer codEx wrote it. Remove it, or run \`codex logout\`.`);
   return parsed.keys;
 }
 

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { BEDROCK, type Settings } from "../../config/schema.ts";
 import { readDocument } from "../../host/documents.ts";
 import { UserError } from "../../host/errors.ts";
-import { parseJson } from "../../host/files.ts";
+import { parseJsonDocument } from "../../host/json-documents.ts";
 import { BUNDLED_MODELS, bedrockModels } from "./bundled-models.ts";
 import { ModelSchema } from "./model-schema.ts";
 import { undated, unprefixed } from "./prices.ts";
@@ -35,7 +35,7 @@ export function readableModels(entries: unknown[]): ModelInfo[] {
 export function loadCatalog(settings: Settings): ModelInfo[] {
   const path = settings.model_catalog_json;
   const catalog = path
-    ? parseJson(readDocument(path), path)
+    ? parseJsonDocument(readDocument(path), path)
     : { models: settings.model_provider === BEDROCK ? bedrockModels() : BUNDLED_MODELS };
   const result = v.safeParse(v.object({ models: v.pipe(v.array(ModelSchema), v.nonEmpty()) }), catalog);
   if (result.success) return result.output.models.sort(byPriority);

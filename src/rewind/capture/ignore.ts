@@ -102,8 +102,8 @@ export function readIgnoreFile(path: string | Buffer, isInTree = true): string {
 }
 
 function globalIgnoreFile({ home, configHome }: Workspace): string {
-  const configs = [join(home, ".gitconfig"), join(configHome, "git/config")].map(readTextIfPresent).join("\n");
-  const named = configs.match(/^\s*excludesfile\s*=\s*"?([^"#;\r\n]+)/im)?.[1]?.trim();
+  const configs = [join(configHome, "git/config"), join(home, ".gitconfig")].map(readTextIfPresent).join("\n");
+  const named = [...configs.matchAll(/^\s*excludesfile\s*=\s*"?([^"#;\r\n]+)/gim)].at(-1)?.[1]?.trim();
   return named ? resolve(home, named.replace(/^~\//, "")) : join(configHome, "git/ignore");
 }
 
