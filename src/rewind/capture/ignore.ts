@@ -5,7 +5,7 @@ import ignore, { type Ignore } from "ignore";
 import { MAX_DOCUMENT_MB, tooLarge } from "../../host/documents.ts";
 import { readTextIfPresent } from "../../host/files.ts";
 import { findRepository, type Repository } from "../../host/git.ts";
-import { ancestors, isInside } from "../../host/paths.ts";
+import { ancestors, expandHome, isInside } from "../../host/paths.ts";
 import { commonDirOf } from "../git/index-file.ts";
 import { absolutePath, childOf, foldersAbove, isOutside, shownPath, systemPath, toBytePath } from "../names.ts";
 import type { Node } from "../store/nodes.ts";
@@ -104,7 +104,7 @@ export function readIgnoreFile(path: string | Buffer, isInTree = true): string {
 function globalIgnoreFile({ home, configHome }: Workspace): string {
   const configs = [join(configHome, "git/config"), join(home, ".gitconfig")].map(readTextIfPresent).join("\n");
   const named = [...configs.matchAll(/^\s*excludesfile\s*=\s*"?([^"#;\r\n]+)/gim)].at(-1)?.[1]?.trim();
-  return named ? resolve(home, named.replace(/^~\//, "")) : join(configHome, "git/ignore");
+  return named ? resolve(home, expandHome(named, home)) : join(configHome, "git/ignore");
 }
 
 /** The user's own ignore file and the repository's, which apply from `folder` down. */

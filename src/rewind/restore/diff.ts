@@ -1,17 +1,20 @@
 // Changes as diffs, in Git's format.
 import { unifiedDiff } from "../../patch/diff.ts";
 import { byPath, isOutside, shownPath } from "../names.ts";
-import { type Change, changesLeaf, isLeaf, type Node } from "../store/nodes.ts";
+import { type Change, changesLeaf, type FileNode, isLeaf, type Node } from "../store/nodes.ts";
 import type { Objects } from "../store/objects.ts";
 
-const MAX_DIFF_BYTES = 4 * 2 ** 20;
+const MAX_COMPARED_BYTES = 4 * 2 ** 20;
 
 /** Returns undefined for content that is not text, or is too long to compare. */
+export function comparableContent(objects: Objects, file: FileNode): Buffer | undefined {
+  const content = file.size > MAX_COMPARED_BYTES ? undefined : objects.read(file.object);
+  return content?.includes(0) ? undefined : content;
+}
+
 export function textOf(objects: Objects, node: Node | undefined): string | undefined {
   if (node?.kind === "link") return shownPath(node.target);
-  if (node?.kind !== "file") return "";
-  const content = node.size > MAX_DIFF_BYTES ? undefined : objects.read(node.object);
-  return content?.includes(0) ? undefined : content?.toString();
+  return node?.kind === "file" ? comparableContent(objects, node)?.toString() : "";
 }
 
 export function hunksOf(objects: Objects, { from, to }: Change): string | undefined {

@@ -2,15 +2,12 @@
 import { UserError } from "../../host/errors.ts";
 import type { Change, FileNode } from "../store/nodes.ts";
 import type { Objects } from "../store/objects.ts";
-import { hunksOf } from "./diff.ts";
-
-const MAX_MERGE_BYTES = 4 * 2 ** 20;
+import { comparableContent, hunksOf } from "./diff.ts";
 
 /** The lines keep their endings and are read as Latin-1, so that any encoding and line ending survives. */
 function linesOf(objects: Objects, file: FileNode): string[] | undefined {
-  if (file.size > MAX_MERGE_BYTES) return undefined;
-  const text = objects.read(file.object).toString("latin1");
-  return text.includes("\0") ? undefined : (text.match(/[^\n]*\n|[^\n]+/g) ?? []);
+  const content = comparableContent(objects, file);
+  return content && (content.toString("latin1").match(/[^\n]*\n|[^\n]+/g) ?? []);
 }
 
 /** Lines that take the place of the base's from `start` up to `end`. */
