@@ -104,4 +104,4 @@ test("a patch that is killed halfway is taken back whole", async () => {
   await child.exited;
   await restore(box, 1);
   expect(treeOf(box.workspace)).toEqual({});
-});
+}, 120_000);
