@@ -1,6 +1,6 @@
 // Reading and writing codEx's own files. A write is all or nothing, and private to the user unless the file was not.
 import * as fs from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { checkNesting } from "./documents.ts";
 import { isMissing, messageOf, UserError } from "./errors.ts";
 import { forbidsReplacing, ifOwner, overwrite } from "./overwrite.ts";
@@ -76,7 +76,7 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
   const target = resolveLinks(path);
   try {
     makePrivateFolder(dirname(target));
-    sweepTemporaryFiles(dirname(path));
+    sweepTemporaryFiles(dirname(target), basename(target));
     replaceFile(target, content, mode);
   } catch (error) {
     throw new UserError(`Cannot write ${path}: ${messageOf(error)}`);

@@ -12,22 +12,23 @@ export function temporaryPathFor(target: string): string {
   return `${target}.${crypto.randomUUID()}.tmp`;
 }
 
-function temporaryNamesIn(folder: string): string[] {
-  return statSync(folder, { throwIfNoEntry: false }) ? readdirSync(folder).filter((name) => SUFFIX.test(name)) : [];
+function temporaryFilesIn(folder: string, of?: string): string[] {
+  const names = statSync(folder, { throwIfNoEntry: false }) ? readdirSync(folder) : [];
+  return names
+    .filter((name) => SUFFIX.test(name) && (!of || name.replace(SUFFIX, "") === of))
+    .map((name) => join(folder, name));
 }
 
 /** Removes every temporary file of `path`. The caller holds the lock that all its writers take. */
 export function removeTemporaryFilesOf(path: string): void {
   const target = resolveLinks(path);
-  for (const name of temporaryNamesIn(dirname(target))) {
-    if (name.replace(SUFFIX, "") === basename(target)) rmSync(join(dirname(target), name), { force: true });
-  }
+  for (const file of temporaryFilesIn(dirname(target), basename(target))) rmSync(file, { force: true });
 }
 
-/** Removes the folder's temporary files that no write can still be using. */
-export function sweepTemporaryFiles(folder: string): void {
+/** Removes the temporary files that no write can still be using: those of the file `name`, or else all in the folder. */
+export function sweepTemporaryFiles(folder: string, name?: string): void {
   try {
-    for (const path of temporaryNamesIn(folder).map((name) => join(folder, name))) {
+    for (const path of temporaryFilesIn(folder, name)) {
       const stats = statSync(path, { throwIfNoEntry: false });
       if (stats && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) rmSync(path, { force: true });
     }

@@ -289,7 +289,11 @@ export const REQUESTS = {
   "import/history/add": request(ImportRecord.entries, nothing),
 
   /** The best match comes first. An empty query lists the top of the folder. */
-  fuzzyFileSearch: request({ cwd: text, query: text, limit: v.optional(positive) }, v.array(workspace.FileMatch)),
+  /** If the folder has not been listed within `waitMs`, the answer is partial, and the caller asks again. */
+  fuzzyFileSearch: request(
+    { cwd: text, query: text, limit: v.optional(positive), waitMs: v.optional(positive) },
+    v.object({ matches: v.array(workspace.FileMatch), isPartial: flag }),
+  ),
   /** This gives the newest prompts of any thread, oldest first. For those before them, pass `earlier` as `before`. */
   "history/list": request(
     { before: v.optional(positive) },

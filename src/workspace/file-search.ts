@@ -3,9 +3,9 @@
 import { join } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import type { Host } from "../host/host.ts";
+import { settlesWithin } from "../host/waiting.ts";
 import { bundledPathDir } from "../install/layout.ts";
-import type { Params } from "../protocol/requests.ts";
-import type { FileMatch } from "../protocol/workspace.ts";
+import type { Params, Result } from "../protocol/requests.ts";
 import { type ListedPath, rankPaths } from "./rank-paths.ts";
 
 const MAX_PATHS = 500_000;
@@ -14,10 +14,9 @@ const SLICE = 4000;
 const FRESH_MS = 3000;
 const LIST_FILES = "--files --null --hidden --no-config --no-require-git --path-separator / --glob !.git".split(" ");
 
-async function listEntries(host: Host, cwd: string): Promise<ListedPath[]> {
+async function listInto(entries: ListedPath[], host: Host, cwd: string): Promise<void> {
   const options = { cwd, env: host.env, stdin: "ignore", stderr: "ignore" } as const;
   await using ripgrep = Bun.spawn([join(bundledPathDir(host), "rg"), ...LIST_FILES], options);
-  const entries: ListedPath[] = [];
   const folders = new Set<string>();
   let rest = "";
   for await (const text of ripgrep.stdout.pipeThrough(new TextDecoderStream())) {
@@ -34,28 +33,34 @@ async function listEntries(host: Host, cwd: string): Promise<ListedPath[]> {
     }
     if (entries.length >= MAX_PATHS) break;
   }
-  return entries;
+}
+
+interface Listing {
+  /** The list grows until `done`. */
+  entries: ListedPath[];
+  done: Promise<void>;
 }
 
 export class FileSearch {
   /** The listing of each folder, since a client may search several for each key. */
-  private readonly listings = new Map<string, Promise<ListedPath[]>>();
+  private readonly listings = new Map<string, Listing>();
   private expiry: Timer | undefined;
 
   constructor(private readonly host: Host) {}
 
-  async search({ cwd, query, limit = 50 }: Params<"fuzzyFileSearch">): Promise<FileMatch[]> {
-    return rankPaths(await this.pathsIn(cwd), query, limit);
-  }
-
-  /** The time runs from when the listing is in hand, so that a slow one is not begun again by the next key. */
-  private async pathsIn(cwd: string): Promise<ListedPath[]> {
+  async search({ cwd, query, limit = 50, waitMs }: Params<"fuzzyFileSearch">): Promise<Result<"fuzzyFileSearch">> {
     clearTimeout(this.expiry);
-    try {
-      return await this.listings.getOrInsertComputed(cwd, () => listEntries(this.host, cwd));
-    } finally {
+    const { entries, done } = this.listings.getOrInsertComputed(cwd, () => {
+      const entries: ListedPath[] = [];
+      return { entries, done: listInto(entries, this.host, cwd) };
+    });
+    // The time runs from when the listing is in hand, so that a slow one is not begun again by the next key.
+    const listed = done.finally(() => {
       clearTimeout(this.expiry);
       this.expiry = setTimeout(() => this.listings.clear(), FRESH_MS).unref();
-    }
+    });
+    const isPartial = waitMs !== undefined && !(await settlesWithin(listed, waitMs));
+    if (!isPartial) await listed;
+    return { matches: await rankPaths(isPartial ? entries.slice() : entries, query, limit), isPartial };
   }
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { utimesSync } from "node:fs";
+import { writeAtomically } from "../../src/host/files.ts";
 import { Box } from "../support/box.ts";
 
 const leftBehind = (box, name) => box.write(`${box.codexHome}/${name}.${crypto.randomUUID()}.tmp`, "sk-left");
@@ -27,4 +28,12 @@ test("a start sweeps abandoned temporary files, but none that a write may be usi
   for (const path of paths.slice(0, 2)) utimesSync(path, 1, 1);
   await box.turn();
   expect(paths.map((path) => box.has(path))).toEqual([false, true, true]);
+});
+
+test("a write removes only its own file's abandoned temporary files", () => {
+  const box = new Box();
+  const [own, other] = ["config.toml", "download"].map((name) => leftBehind(box, name));
+  for (const path of [own, other]) utimesSync(path, 0, 0);
+  writeAtomically(`${box.codexHome}/config.toml`, "");
+  expect([box.has(own), box.has(other)]).toEqual([false, true]);
 });

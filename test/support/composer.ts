@@ -12,7 +12,7 @@ export class Typist {
   /** The keys that the composer left to the screen. */
   passed = [];
 
-  constructor({ keymap = {}, vim = false, history = [], files = [], cwd = "/", env = {}, width = 60 } = {}) {
+  constructor({ keymap = {}, vim = false, history = [], files = [], cwd = "/", env = {}, width = 60, ...more } = {}) {
     this.width = width;
     this.keys = new Keymap(keymap);
     this.composer = new Composer({
@@ -22,7 +22,9 @@ export class Typist {
       usesVim: () => vim,
       commands: () => ["rename", "resume", "quit"].map((name) => ({ name, description: `Does ${name}` })),
       submit: (submission, queue) => this.sent.push(queue ? { ...submission, queue } : submission),
-      searchFiles: async (query) => files.filter((path) => path.includes(query)).map((path) => ({ path })),
+      searchFiles: async (query) => ({
+        matches: files.filter((path) => path.includes(query)).map((path) => ({ path })),
+      }),
       enabledSkills: async () => [],
       history: {
         list: async (end = history.length) => ({
@@ -34,6 +36,7 @@ export class Typist {
       showError: (message) => this.errors.push(message),
       releaseTerminal: (run) => run(),
       requestRender() {},
+      ...more,
     });
   }
 

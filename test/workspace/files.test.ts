@@ -1,6 +1,7 @@
 // File search, prompt history and diffs.
 import { expect, test } from "bun:test";
 import { statSync, symlinkSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { TestFrontEnd } from "../support/agent.ts";
 import { Box } from "../support/box.ts";
 
@@ -9,7 +10,8 @@ test("file search puts names first, and skips .git and what is ignored", async (
   box.write(".gitignore", "build/\n");
   for (const path of ["pics/a.txt", "deep/er/Pic.png", "src/pi_calc.py", ".hidden/epic", "build/pic", ".git/hooks/pic"])
     box.write(path, "");
-  const search = (query) => new TestFrontEnd(box).agent.request("fuzzyFileSearch", { cwd: box.workspace, query });
+  const search = async (query) =>
+    (await new TestFrontEnd(box).agent.request("fuzzyFileSearch", { cwd: box.workspace, query })).matches;
   const found = await search("pic");
   expect(found.map(({ path }) => path)).toEqual([
     "pics",
@@ -76,4 +78,16 @@ test("a long history is read in pages from its end, with no prompt lost, however
   expect(pages.length).toBeGreaterThan(3);
   expect(pages.flatMap((page) => page.prompts)).toEqual(prompts);
   expect(pages.flatMap((page) => page.warnings)).toEqual([expect.stringContaining("line 2901.")]);
+});
+
+test("a search that may not wait answers in part until the folder has been listed", async () => {
+  const box = new Box();
+  box.write("a.txt", "");
+  // ripgrep cannot go on before it has read the ignore rules, which here come through a pipe.
+  Bun.spawnSync(["mkfifo", box.path(".ignore")]);
+  const { agent } = new TestFrontEnd(box);
+  const search = (waitMs) => agent.request("fuzzyFileSearch", { cwd: box.workspace, query: "a.txt", waitMs });
+  expect(await search(1)).toEqual({ matches: [], isPartial: true });
+  await writeFile(box.path(".ignore"), "");
+  expect(await search()).toMatchObject({ matches: [{ path: "a.txt" }], isPartial: false });
 });

@@ -26,10 +26,12 @@ const someText = v.pipe(searchTerm, v.trim(), v.nonEmpty("Expected some text"));
 
 async function findFiles(hub: ClientHub, roots: string[], query: string): Promise<v.InferOutput<typeof FoundFile>[]> {
   const search = async (root: string) =>
-    (await hub.agent.request("fuzzyFileSearch", { cwd: root, query })).map(({ path, isFolder, indices }, rank, all) => {
-      const match_type = isFolder ? "directory" : "file";
-      return { root, path, indices, match_type, file_name: basename(path), score: all.length - rank };
-    });
+    (await hub.agent.request("fuzzyFileSearch", { cwd: root, query })).matches.map(
+      ({ path, isFolder, indices }, rank, all) => {
+        const match_type = isFolder ? "directory" : "file";
+        return { root, path, indices, match_type, file_name: basename(path), score: all.length - rank };
+      },
+    );
   return (await Promise.all(roots.map(search))).flat();
 }
 

@@ -191,7 +191,7 @@ export class Chat implements MainView {
         this.viewport.toEnd();
         this.sessions.attempt(() => this.dispatcher.submit(submission, queue));
       },
-      searchFiles: (query) => agent.request("fuzzyFileSearch", { cwd: this.session.thread.cwd, query }),
+      searchFiles: (query, waitMs) => agent.request("fuzzyFileSearch", { cwd: this.session.thread.cwd, query, waitMs }),
       enabledSkills: async () =>
         (await agent.request("skills/list", { config: this.ui.config })).skills.filter(({ enabled }) => enabled),
       history: {

@@ -2,7 +2,7 @@
 
 import type { Host } from "../../host/host.ts";
 import type { Skill } from "../../protocol/extensions.ts";
-import type { FileMatch } from "../../protocol/workspace.ts";
+import type { Result } from "../../protocol/requests.ts";
 import type { Submission } from "../input.ts";
 import type { Keymap } from "../keys/keymap.ts";
 
@@ -23,7 +23,7 @@ export interface ComposerOptions {
   commands(): CommandName[];
   /** The draft is already cleared, and in the history. `queue` says that the queue key sent it. */
   submit(submission: Submission, queue: boolean): void;
-  searchFiles(query: string): Promise<FileMatch[]>;
+  searchFiles(query: string, waitMs: number): Promise<Result<"fuzzyFileSearch">>;
   enabledSkills(): Promise<Skill[]>;
   /** `list` returns a page of prompts, the oldest first, and is not called until the person opens the history. */
   history: {

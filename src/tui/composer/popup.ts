@@ -27,6 +27,7 @@ interface Suggestion {
 }
 
 const MAX_ROWS = 8;
+const FIRST_WAIT_MS = 15;
 const LONGEST_TOKEN = 300;
 
 function tokenAt({ text, cursor }: TextBuffer): Token | undefined {
@@ -142,14 +143,24 @@ export class Popup {
     Object.assign(this, { suggestions, status, index: 0, first: 0 });
   }
 
-  private async search(token: Token): Promise<void> {
+  /** A large folder is searched again and again as it is listed, each time after a longer wait. */
+  private async search(token: Token, waitMs = FIRST_WAIT_MS): Promise<void> {
     const { options } = this;
     this.skills ??= this.field.isShell ? Promise.resolve([]) : options.enabledSkills().catch(() => []);
-    const searching = token.sigil === "@" ? options.searchFiles(token.query).catch(messageOf) : [];
-    const [found, skills] = await Promise.all([searching, this.skills]);
+    const searching = token.sigil === "@" ? options.searchFiles(token.query, waitMs).catch(messageOf) : undefined;
+    const [found = { matches: [], isPartial: false }, skills] = await Promise.all([searching, this.skills]);
     if (this.token !== token) return;
     if (typeof found === "string") this.setSuggestions([], found);
-    else this.setSuggestions([...found.map(fileSuggestion), ...skillSuggestions(skills, token.query)]);
+    else {
+      const chosen = waitMs > FIRST_WAIT_MS && this.index > 0 ? this.suggestions[this.index]?.value : undefined;
+      const suggestions = [...found.matches.map(fileSuggestion), ...skillSuggestions(skills, token.query)];
+      this.setSuggestions(suggestions, found.isPartial ? "searching…" : undefined);
+      this.index = Math.max(
+        0,
+        suggestions.findIndex(({ value }) => value === chosen),
+      );
+      if (found.isPartial) void this.search(token, waitMs + FIRST_WAIT_MS);
+    }
     options.requestRender();
   }
 }

@@ -165,3 +165,17 @@ test("a draft that was edited wraps as it would afresh", () => {
     200,
   );
 });
+
+test("files show while the folder is being listed, and the chosen one stays chosen", async () => {
+  const answers = [Promise.withResolvers(), Promise.withResolvers()];
+  const waiting = answers.values();
+  const typist = await new Typist({ searchFiles: () => waiting.next().value.promise }).type("@");
+  const answer = (index, paths, isPartial) => {
+    answers[index].resolve({ matches: paths.map((path) => ({ path })), isPartial });
+    return new Promise(setImmediate);
+  };
+  await answer(0, ["b", "c"], true);
+  await typist.type("<down>");
+  await answer(1, ["a", "b", "c"], false);
+  expect(typist.rows.slice(0, 3)).toEqual(["  a", "  b", "› c"]);
+});
