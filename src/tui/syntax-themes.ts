@@ -1,6 +1,6 @@
 // The colours of code. Each palette is that of the editor theme that it is named after.
 
-const ROLES = ["keyword", "string", "number", "comment", "function", "type", "property", "operator"] as const;
+export const ROLES = ["keyword", "string", "number", "comment", "function", "type", "property", "operator"] as const;
 export type Role = (typeof ROLES)[number];
 
 /** One colour for each of ROLES, in order. */

@@ -58,7 +58,7 @@ export function justify(left: string, right: string, width: number): string {
 
 /** Makes a label a link, in a terminal that knows OSC 8. Others show only the label. A URL holds no control code. */
 export function linked(label: string, url: URL): string {
-  return style.appearance.hyperlinks ? hyperlink(label, url.href) : label;
+  return hyperlink(label, url.href);
 }
 
 /** Formats key hints as `enter select · esc back`. A hint whose key is unbound is left out. */

@@ -89,13 +89,15 @@ export interface Ui extends Screen {
   readonly ide: { isOn: boolean; host: Pick<Host, "platform" | "codexHome"> };
   /** How many turns each thread had at its last recap. */
   readonly recappedTurns: Map<string, number>;
+  /** Whether the terminal's background is light. */
+  readonly isLight: boolean;
   /** The status line as these items would draw it. */
   statusLine(items: string[], width?: number): string;
   /** Adds plain text to the transcript. */
   notice(text: string, kind?: "info" | "warning" | "error"): void;
   /** Shows each warning that this run has not shown yet. */
   warnOnce(warnings: string[]): void;
-  /** Adds styled rows to the transcript. They are asked for again when the width or the theme changes. */
+  /** Adds styled rows to the transcript. They are asked for again when the width changes. */
   print(render: (width: number) => string[]): void;
   /** Shows a thread that the agent has loaded, and closes the one before. `clear` empties the screen first. */
   switchTo(thread: ThreadInfo, options?: { isJoined?: boolean; clear?: boolean }): Promise<void>;

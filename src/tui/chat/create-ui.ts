@@ -57,6 +57,9 @@ export function createUi({
     get busy() {
       return sessions.current.busy;
     },
+    get isLight() {
+      return screen.isLight;
+    },
     show,
     redraw: () => screen.redraw(),
     flash: (text) => screen.flash(text),

@@ -3,7 +3,6 @@ import { UserError } from "../../host/errors.ts";
 import { effectiveFrom, reconfigure, save } from "../settings.ts";
 import { DEFAULT_STATUS_LINE, DEFAULT_TITLE, STATUS_ITEMS, TITLE_ITEMS, title } from "../status/items.ts";
 import { defaultTheme, THEME_NAMES } from "../syntax-themes.ts";
-import { style } from "../theme.ts";
 import { highlight } from "../transcript/highlight.ts";
 import type { Ui } from "../ui.ts";
 import { type Checklist, chooseMany } from "../views/checklist.ts";
@@ -66,7 +65,7 @@ export async function chooseTheme(ui: Ui): Promise<void> {
     choices: THEME_NAMES.map((name) => ({
       label: name,
       value: name,
-      current: name === (before ?? defaultTheme(style.isLight)),
+      current: name === (before ?? defaultTheme(ui.isLight)),
     })),
     onHighlight: (theme) => ui.configure({ theme }),
   });

@@ -8,9 +8,9 @@ import {
   TUI_KEYBINDINGS,
   TuiAltScreen,
 } from "@earendil-works/pi-tui";
-import { setAppearance, style } from "../theme.ts";
 import { copyToClipboard } from "./clipboard.ts";
 import { type InlineFrame, InlineScreen } from "./inline.ts";
+import { type Appearance, Palette } from "./palette.ts";
 import { Terminal } from "./terminal.ts";
 
 export interface DisplayContent {
@@ -49,10 +49,19 @@ export class Display {
     this.redraw();
     const adapt = ({ background }: TerminalColors) => {
       this.hasReadTypeahead = true;
-      if (background && !Bun.deepEquals(background, style.appearance.background)) setAppearance({ background });
+      if (background) this.setAppearance({ background });
       this.redraw();
     };
     void this.active?.queryTerminalColors({ timeoutMs: 200, onLateReply: adapt }).then(adapt);
+  }
+
+  /** The rows are the same in any colours, so the renderer is told to write them again. */
+  setAppearance(change: Partial<Appearance>): void {
+    const { appearance } = this.terminal.palette;
+    if (Bun.deepEquals({ ...appearance, ...change }, appearance)) return;
+    this.terminal.palette = new Palette({ ...appearance, ...change });
+    this.inlineScreen?.repaint();
+    if (this.active === this.alternate) this.alternate.requestRender(true);
   }
 
   /** Gives the terminal back as it was found. */

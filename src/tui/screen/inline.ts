@@ -27,6 +27,7 @@ export class InlineScreen extends TuiMainScreen {
   private totalKept = 0;
   private size: string | undefined;
   private wantsEmptyScreen = false;
+  private wantsRepaint = false;
 
   constructor(
     terminal: Terminal,
@@ -38,6 +39,11 @@ export class InlineScreen extends TuiMainScreen {
   /** The next frame starts at the top. What is above it now scrolls away. */
   emptyScreen(): void {
     this.wantsEmptyScreen = true;
+  }
+
+  /** The next frame writes even the rows that have not changed. */
+  repaint(): void {
+    this.wantsRepaint = true;
   }
 
   protected override doRender(): void {
@@ -65,7 +71,8 @@ export class InlineScreen extends TuiMainScreen {
       output += move(at, row) + text;
       at = row;
     };
-    for (const [index, row] of rows.entries()) if (row !== old[index]) writeAt(index, ERASE_ROW + row);
+    for (const [index, row] of rows.entries())
+      if (this.wantsRepaint || row !== old[index]) writeAt(index, ERASE_ROW + row);
     if (old.length > rows.length) writeAt(rows.length, ERASE_DOWN);
     this.cursor = cursor ?? { row: rows.length - 1, col: 0 };
     writeAt(this.cursor.row, `\x1b[${this.cursor.col + 1}G`);
@@ -74,7 +81,7 @@ export class InlineScreen extends TuiMainScreen {
     else this.terminal.hideCursor();
     this.drawn = rows;
     this.size = size;
-    this.wantsEmptyScreen = false;
+    this.wantsEmptyScreen = this.wantsRepaint = false;
   }
 
   protected override beforeTerminalStop({ preserveScreen }: TuiStopOptions): void {

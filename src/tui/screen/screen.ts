@@ -1,14 +1,13 @@
 // The part of the interface that needs no thread: a stack of views over the chat, and the routing of keys.
 // Each key passes `detectPasteBursts` and `Keymap.joinChord`, and goes to the top view or else to the chat.
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Component, getTerminalColorMode } from "@earendil-works/pi-tui";
+import type { Component } from "@earendil-works/pi-tui";
 import type { Agent } from "../../protocol/agent.ts";
 import type { ConfigRequest, TuiSettings } from "../../protocol/settings.ts";
 import { detectPasteBursts } from "../keys/bursts.ts";
 import { Keymap } from "../keys/keymap.ts";
 import { strokeOf } from "../keys/stroke.ts";
 import { clean, truncate } from "../text.ts";
-import { setAppearance } from "../theme.ts";
 import type { Screen, Servers, View, ViewFactory } from "../ui.ts";
 import { copyToClipboard } from "./clipboard.ts";
 import { component, Display, type DisplayContent } from "./display.ts";
@@ -49,14 +48,15 @@ export class TerminalScreen implements Screen {
       handleInput: (data) => (this.mainView || this.hasDrawnView ? this.receive(data) : this.route(data)),
       suspend: () => void this.suspend(),
     });
-    setAppearance({ colors: process.env.NO_COLOR ? "none" : getTerminalColorMode() });
-    // The Linux console would print a link's address as garbage.
-    setAppearance({ hyperlinks: !/^(linux|dumb)/.test(process.env.TERM ?? "") });
     this.configure(settings);
   }
 
   get height(): number {
     return this.display.terminal.rows;
+  }
+
+  get isLight(): boolean {
+    return this.display.terminal.palette.isLight;
   }
 
   get view(): View | undefined {
@@ -72,7 +72,7 @@ export class TerminalScreen implements Screen {
   configure(change: Partial<TuiSettings>): void {
     Object.assign(this.settings, change);
     if (change.keymap) this.keymap.load(change.keymap);
-    if ("theme" in change) setAppearance({ theme: change.theme });
+    if ("theme" in change) this.display.setAppearance({ theme: change.theme });
     this.display.alternate.setCopyOnSelect(this.settings.copy_on_select !== "never");
     this.redraw();
   }

@@ -1,5 +1,6 @@
 // The person's terminal. It outlasts the renderers that take turns on it, and turns its bytes into single keys.
-import { ProcessTerminal } from "@earendil-works/pi-tui";
+import { getTerminalColorMode, ProcessTerminal } from "@earendil-works/pi-tui";
+import { Palette } from "./palette.ts";
 
 const FOCUS_IN = "\x1b[I";
 const FOCUS_OUT = "\x1b[O";
@@ -17,6 +18,11 @@ export class Terminal extends ProcessTerminal {
   /** When the terminal lost the focus. It is undefined while the terminal has it. */
   unfocusedSince: number | undefined;
   isOpen = false;
+  palette = new Palette({
+    colors: process.env.NO_COLOR ? "none" : getTerminalColorMode(),
+    // The Linux console would print a link's address as garbage.
+    hyperlinks: !/^(linux|dumb)/.test(process.env.TERM ?? ""),
+  });
   private renderer: { onInput(data: string): void; onResize(): void } | undefined;
   private title = "";
   private halfCharacter = "";
@@ -50,6 +56,10 @@ export class Terminal extends ProcessTerminal {
 
   override stop(): void {
     this.renderer = undefined;
+  }
+
+  override write(data: string): void {
+    super.write(this.palette.apply(data));
   }
 
   override setTitle(title: string): void {

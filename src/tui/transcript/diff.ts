@@ -97,8 +97,7 @@ function rowsByLine(lines: DiffLine[], path: string, width: number, digits = dig
       marks.get(index) ?? [],
       sign === "+" ? style.addedWords : style.removedWords,
     );
-    // A tint needs the terminal's background. Where that is not known, text without a colour takes that of its sign.
-    const text = style.appearance.background ? coloured : paint(coloured);
+    const text = sign === " " ? coloured : (sign === "+" ? style.addedText : style.removedText)(coloured);
     const rows = wrapAfter(`    ${style.dim(String(number).padStart(digits))} ${paint(sign)}`, text, width);
     return sign === " " ? rows : withBackground(rows, width, sign === "+" ? style.added : style.removed);
   });

@@ -39,7 +39,7 @@ export interface Cell {
   start: number;
 }
 
-/** Everything besides an entry and the styles that decides how it is drawn. */
+/** Everything besides an entry that decides how it is drawn. */
 export interface RenderOptions extends MarkdownOptions {
   detail: boolean;
   /** Raw output has no wrapping marks, bullets or Markdown, so that text can be selected as it was written. */

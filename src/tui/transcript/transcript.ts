@@ -4,7 +4,6 @@
 import { explorationsOf } from "../../host/explorations.ts";
 import type { TurnEvent } from "../../protocol/events.ts";
 import type { CommandItem, ThreadItem, Turn } from "../../protocol/items.ts";
-import { style } from "../theme.ts";
 import { drawCell } from "./cells.ts";
 import type { Cell, RenderOptions, TranscriptEntry } from "./entries.ts";
 import { scriptOf } from "./scripts.ts";
@@ -138,7 +137,7 @@ export class Transcript {
 
   /** Returns the same array for as long as nothing changes. An empty row follows each cell. */
   render(options: RenderOptions, sight: Sight = { above: Infinity, below: 0 }): readonly string[] {
-    const layout = JSON.stringify([options, style.version]);
+    const layout = JSON.stringify(options);
     if (layout !== this.layout) {
       for (const cell of this.cells) Object.assign(cell, { rows: undefined, stream: undefined, start: 0 });
       this.layout = layout;

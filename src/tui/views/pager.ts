@@ -76,7 +76,7 @@ class Pager implements View {
 
   render(width: number, height: number): string[] {
     const { keymap, options } = this;
-    const key = `${width} ${style.version} ${options.version?.()}`;
+    const key = `${width} ${options.version?.()}`;
     if (options.startAtEnd && options.version && this.top + this.room >= this.laidOut.rows.length)
       this.top = Number.POSITIVE_INFINITY;
     if (this.laidOut.key !== key) this.laidOut = { key, rows: options.rows(width) };

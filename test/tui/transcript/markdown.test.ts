@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { explorationsOf } from "../../../src/host/explorations.ts";
-import { setAppearance, style } from "../../../src/tui/theme.ts";
+import { Palette } from "../../../src/tui/screen/palette.ts";
 import { renderUnifiedDiff } from "../../../src/tui/transcript/diff.ts";
 import { renderMarkdown } from "../../../src/tui/transcript/markdown.ts";
 import { MarkdownStream } from "../../../src/tui/transcript/markdown-stream.ts";
@@ -113,13 +113,7 @@ test("a paragraph too long to parse quickly shows as it was written", () => {
 
 /** Draws with the styles of a terminal whose background is unknown. */
 function styled(draw) {
-  const before = style.appearance;
-  setAppearance({ colors: "truecolor", hyperlinks: true });
-  try {
-    return draw().join("\n");
-  } finally {
-    setAppearance({ hyperlinks: false, ...before });
-  }
+  return new Palette({ colors: "truecolor", hyperlinks: true }).apply(draw().join("\n"));
 }
 
 test("a diff marks the words that changed, in an edited line only, and keeps its syntax colours", () => {
