@@ -50,6 +50,10 @@ export function withBackground(rows: readonly string[], width: number, backgroun
   return rows.map((row) => background(pad(truncate(row, width), width)));
 }
 
+/** The bar under the cursor of a list. */
+export const selectedRow = (row: string, width: number): string =>
+  style.bold(style.inverse(style.accent(pad(truncate(Bun.stripANSI(row), width), width))));
+
 /** One row with text at both ends. The left text is truncated first. */
 export function justify(left: string, right: string, width: number): string {
   const room = width - widthOf(right);

@@ -34,8 +34,9 @@ export const style = {
   strike: sgr(9, 29),
   /** The colour of selections and links. */
   accent: foreground("accent"),
-  /** The style of the row under a menu's cursor. */
-  selected: (text: string): string => style.bold(style.inverse(style.accent(text))),
+  link: (text: string): string => style.accent(style.underline(text)),
+  /** The style of a heading in a reply, and of a table's header. */
+  heading: (text: string): string => style.bold(style.syntax.keyword(text)),
   success: foreground("success"),
   error: foreground("error"),
   warning: foreground("warning"),

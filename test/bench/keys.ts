@@ -27,18 +27,17 @@ async function measure(screen, name, stillHolds = () => true) {
   );
 }
 
-/** A reply that never ends, at about 500 tokens a second. */
-function endlessReply() {
+/** A reply that never ends: `start`, and then a piece every 10 ms. */
+function endlessReply(start, pieceOf) {
   const event = (body) => `data: ${JSON.stringify(body)}\n\n`;
   let timer: Timer;
   let n = 0;
   const stream = new ReadableStream({
     start(controller) {
       controller.enqueue(event({ type: "response.output_item.added", item: { ...say(""), id: "endless" } }));
-      timer = setInterval(() => {
-        const delta = ++n % 20 === 0 ? `\n\n\`\`\`ts\nconst n = ${n};\n\`\`\`\n\n` : "some **more** words ";
-        controller.enqueue(event({ type: "response.output_text.delta", delta }));
-      }, 10);
+      const send = (delta) => controller.enqueue(event({ type: "response.output_text.delta", delta }));
+      send(start);
+      timer = setInterval(() => send(pieceOf(++n)), 10);
     },
     cancel: () => clearInterval(timer),
   });
@@ -54,12 +53,36 @@ await screen.turn(
 );
 await measure(screen, "5,000 entries");
 
-box.model.replies = [endlessReply];
-await screen.send("stream");
-await screen.see("const n");
-await measure(screen, "5,000 entries, while a reply streams");
-await screen.press("ctrl-c");
-await screen.see("Interrupted");
+const codeLine = (n) => `const value${n} = compute("text", ${n}); // A comment.\n`;
+const tableRow = (n) => `| cell${n} | **bold** and \`code\` | ${n} |\n`;
+const lines = (count, lineOf) => Array.from({ length: count }, (_, n) => lineOf(n)).join("");
+/** What streams: its name, a text that shows once it has begun, its start and its pieces. */
+const STREAMS = [
+  ["a reply", "const n", "", (n) => (n % 20 ? "some **more** words " : `\n\n\`\`\`ts\nconst n = ${n};\n\`\`\`\n\n`)],
+  ["2,000 lines of code", "compute", `\`\`\`ts\n${lines(2000, codeLine)}`, codeLine],
+  ["a table of 1,000 rows", "bold and code", `| A | B | C |\n|---|---|---|\n${lines(1000, tableRow)}`, tableRow],
+  ["an 80 KB token", "QUJDQUJD", `\`\`\`ts\n${"QUJD".repeat(20_000)}`, () => "QUJD".repeat(5)],
+];
+
+/** Changes the width as a dragged edge does, 20 times a second. */
+async function measureWhileResizing(name) {
+  let step = 0;
+  const timer = setInterval(() => screen.child.terminal.resize(119 - (step++ % 30), 50), 50);
+  await measure(screen, name);
+  clearInterval(timer);
+  screen.resize(120, 50);
+}
+
+await measureWhileResizing("5,000 entries, while the window resizes");
+for (const [name, sign, start, pieceOf] of STREAMS) {
+  box.model.replies = [() => endlessReply(start, pieceOf)];
+  await screen.send("stream");
+  await screen.see(sign);
+  await measure(screen, `5,000 entries, streaming ${name}`);
+  await measureWhileResizing("The same, while the window resizes");
+  await screen.press("ctrl-c");
+  await screen.see(/Interrupted(?!.*to interrupt\))/s);
+}
 
 for (let n = 0; n < 40_000; n++) box.write(`d${n % 500}/f${n}`, `${n} `.repeat(500));
 box.model.replies = [[sh("touch captured")]];

@@ -120,6 +120,16 @@ test("the status line shortens the folder before it cuts the branch", async () =
   await screen.see(/Workspace · feature\/discounts$/m);
 });
 
+test("the status line leaves out a name that has no room to be read", async () => {
+  const screen = await Screen.open(trustedBox(), { columns: 120 });
+  await screen.send("/rename A name that is rather long");
+  await screen.see(/main · A name that is rather long$/m);
+  screen.resize(90, 24);
+  await screen.see(/main · A name that.*…$/m);
+  screen.resize(74, 24);
+  await screen.see(/my project · main$/m);
+});
+
 test("an approval lists 20 files at 80x24, and Yes then needs no pager", async () => {
   const screen = await Screen.open(trustedBox(), { args: ["-s", "read-only"] });
   const files = Array.from({ length: 20 }, (_, index) => `src/parts/part${index}.py`);

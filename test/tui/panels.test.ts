@@ -67,7 +67,7 @@ test("a message that is begun at an open panel goes to the draft, whatever its f
   }
   expect(screen.box.has("../home/made")).toBe(false);
   await screen.press("y", "enter");
-  await screen.see("You approved that this once");
+  await screen.see("You approved this once: ");
   await screen.see("• done");
   expect(screen.box.request.raw).toMatch(/"please".*"wait".*"keep"/);
 });

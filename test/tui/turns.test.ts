@@ -122,7 +122,7 @@ test("an interrupt also stops a command that the person began during the turn", 
   await screen.send("echo mine; sleep 60");
   await screen.see("└ mine");
   await screen.press("ctrl-c");
-  await screen.see(/(Stopped|Failed.*) echo mine/);
+  await screen.see(/Stopped.* echo mine/);
 });
 
 test("a request that is tried again says so in the activity row", async () => {

@@ -101,9 +101,11 @@ function inputRows(pane: BottomPane, width: number, height: number): string[] {
 
 export function renderBottomPane(pane: BottomPane, width: number): string[] {
   const { screen, viewport } = pane;
-  const label = "↓ Back to bottom · esc";
+  const label = " ↓ Back to bottom · esc ";
   const isScrolledUp = !viewport.isAtEnd && !screen.view && !viewport.mode && !pane.panels.current;
-  const backLink = isScrolledUp ? [" ".repeat(Math.max(0, (width - label.length) >> 1)) + style.accent(label)] : [];
+  const backLink = isScrolledUp
+    ? [" ".repeat(Math.max(0, (width - label.length) >> 1)) + style.surface(style.accent(label))]
+    : [];
   const rows = [...backLink, ...inputRows(pane, width, Math.max(1, screen.height - 1 - backLink.length))];
   return rows.slice(-screen.height).map((row) => truncate(row, width));
 }

@@ -157,7 +157,8 @@ export class Chat implements MainView {
 
   private renderOptions(width: number): RenderOptions {
     const { showsDetail, mode } = this.viewport;
-    return renderOptionsFor(this.screen, this.session.thread, width, showsDetail || mode?.needsDetail);
+    const options = renderOptionsFor(this.screen, this.session.thread, width, showsDetail || mode?.needsDetail);
+    return { ...options, foldsWork: this.screen.isFullScreen };
   }
 
   /** This runs once a frame, so it also updates the title, the status items that are fetched, and the animation. */

@@ -143,7 +143,10 @@ export class Session {
 
   apply(event: TurnEvent): void {
     const { transcript } = this;
-    if (event.type === "turn/started") this.turn = { startedAt: performance.now() };
+    if (event.type === "turn/started") {
+      this.turn = { startedAt: performance.now() };
+      transcript.releaseRows();
+    }
     // A command that outlives its turn goes on reporting.
     const turn = this.turn ?? { startedAt: 0 };
     turn.retrying = event.type === "retrying" ? event.message : undefined;
@@ -154,7 +157,8 @@ export class Session {
       case "item/delta": {
         transcript.extend(event);
         const item = transcript.open.get(event.itemId)?.item;
-        turn.thought = item?.type === "reasoning" ? newestThought([...item.content, ...item.summary]) : undefined;
+        if (item?.type === "reasoning") turn.thought = newestThought([...item.content, ...item.summary]);
+        if (item?.type === "agentMessage") turn.thought = undefined;
         break;
       }
       case "item/completed": {
@@ -162,8 +166,10 @@ export class Session {
         transcript.complete(item);
         if (item.type === "reasoning") turn.thought = newestThought(item.summary);
         if (item.type === "agentMessage") turn.reply = item.text;
-        if (item.type === "userMessage" && turn.hasPrompt) this.steers.shift();
-        if (item.type === "userMessage") turn.hasPrompt = true;
+        if (item.type !== "userMessage") break;
+        if (turn.hasPrompt) this.steers.shift();
+        else transcript.foldWork();
+        turn.hasPrompt = true;
         break;
       }
       case "hook/started":

@@ -14,7 +14,7 @@ async function open(ui: Ui, how: How, cwd = ui.config.cwd): Promise<void> {
     ? ui.agent.request("thread/fork", { config, thread: { idOrName: id } })
     : ui.agent.request("thread/start", { config }));
   await ui.switchTo(thread, { isJoined: false });
-  if (how === "fork") ui.notice(`This is a copy. To go back to the original: /resume ${id}`);
+  if (how === "fork") ui.notice(`This is a copy. To go back to the original:\n/resume ${id}`);
 }
 
 async function openInNewWorktree(ui: Ui, how: How): Promise<void> {

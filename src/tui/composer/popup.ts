@@ -4,7 +4,7 @@ import { messageOf } from "../../host/errors.ts";
 import type { Skill } from "../../protocol/extensions.ts";
 import type { FileMatch } from "../../protocol/workspace.ts";
 import { strokeOf } from "../keys/stroke.ts";
-import { hints, oneLine, pad, truncate, widthOf } from "../text.ts";
+import { hints, oneLine, pad, selectedRow, truncate, widthOf } from "../text.ts";
 import { style } from "../theme.ts";
 import { firstShown } from "../views/list.ts";
 import type { TextBuffer } from "./buffer.ts";
@@ -129,7 +129,7 @@ export class Popup {
     const rows = this.suggestions.slice(this.first, this.first + count).map(({ name, detail }, offset) => {
       const label = pad(`${oneLine(name)}  `, Math.floor(column));
       if (this.first + offset !== this.index) return `  ${label}${style.dim(oneLine(detail))}`;
-      return style.accent(style.bold(`› ${label}`) + oneLine(detail));
+      return selectedRow(`› ${label}${oneLine(detail)}`, width);
     });
     return [...rows, ...help].map((row) => truncate(row, width));
   }

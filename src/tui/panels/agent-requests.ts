@@ -5,7 +5,7 @@ import type { Answer, Question, UserAnswers, UserInputRequest } from "../../prot
 import type { Session } from "../chat/session.ts";
 import { textInput } from "../input.ts";
 import type { TerminalScreen } from "../screen/screen.ts";
-import { clean, headline, wrapAfter } from "../text.ts";
+import { clean, headline, oneLine, truncate, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import { nested } from "../transcript/tool-cells.ts";
 import type { Ui } from "../ui.ts";
@@ -21,6 +21,7 @@ export interface RequestTarget {
   session: Session;
 }
 
+const LONGEST_SUBJECT = 46;
 const SCOPES = { accept: "this once", acceptForSession: "for this session", acceptPrefix: "from now on" };
 
 export async function askApproval(
@@ -38,7 +39,10 @@ export async function askApproval(
   const scopes = lastsForTurn(question) ? { ...SCOPES, accept: "for this turn" } : SCOPES;
   if (answer.decision === "decline")
     session.notice(`You declined${answer.reason ? `: ${answer.reason}` : ""}`, "refused");
-  else if (answer.decision !== "cancel") session.notice(`You approved that ${scopes[answer.decision]}`, "approved");
+  else if (answer.decision !== "cancel") {
+    const subject = truncate(oneLine(subjectOf(question, cwd)), LONGEST_SUBJECT);
+    session.notice(`You approved ${scopes[answer.decision]}: ${subject}`, "approved");
+  }
   return answer;
 }
 

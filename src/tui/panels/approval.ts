@@ -1,6 +1,3 @@
-// Asks whether a command, a patch or an MCP tool may run, a host be reached, or the sandbox be widened. What is asked about shows whole,
-// or else says how much does not, and Yes then leads through the pager first.
-import { sep } from "node:path";
 import { shellJoin } from "../../host/quote.ts";
 import type { Answer, Question } from "../../protocol/questions.ts";
 import type { Action } from "../keys/actions.ts";
@@ -12,7 +9,7 @@ import type { Screen, ViewFactory } from "../ui.ts";
 import { type Choice, Menu, type Shortcut } from "../views/menu.ts";
 import { showPager } from "../views/pager.ts";
 import { askText } from "../views/text-input.ts";
-import { editedFileRows } from "./edited-files.ts";
+import { editedFileRows, editReason, filesOf } from "./edited-files.ts";
 
 type Decision = Answer["decision"];
 
@@ -51,7 +48,9 @@ export function subjectOf(question: Question, cwd: string): string {
   if (question.type === "mcpToolCall") return `call ${question.server}.${question.tool}`;
   if (question.type === "permissions") return "widen the sandbox";
   if (question.type === "host") return `reach ${question.host}`;
-  return `edit ${question.writes.map((path) => shortPath(path, cwd)).join(", ")}`;
+  return `edit ${filesOf(question)
+    .map((path) => shortPath(path, cwd))
+    .join(", ")}`;
 }
 
 /** The rows that show the command, edit, call or permission to be approved. */
@@ -83,9 +82,8 @@ function requestRows(question: Question, cwd: string, width: number, room = Infi
   return [...named, ...place, ...wrapAfter(style.mode("$ "), paintScript(escapeInvisible(script)), width)];
 }
 
-/** The reason for an edit names files, which are shown as in the list beside it. */
-function reasonRows({ type, reason }: Question, cwd: string, width: number): string[] {
-  const text = type === "fileChange" ? reason.replaceAll(` ${cwd}${sep}`, " ") : reason;
+function reasonRows(question: Question, cwd: string, width: number): string[] {
+  const text = question.type === "fileChange" ? editReason(question, cwd) : question.reason;
   return wrapAfter(style.dim("Reason: "), style.italic(clean(text)), width);
 }
 

@@ -4,7 +4,7 @@ import { plural } from "../../host/plural.ts";
 import { groupByCause, type RestoreSelection } from "../../host/rewind-wording.ts";
 import type { FilesPreview } from "../../protocol/rewind.ts";
 import { typedText } from "../keys/stroke.ts";
-import { dialog, hints, oneLine, truncate, withBackground } from "../text.ts";
+import { dialog, hints, oneLine, selectedRow, truncate } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Screen } from "../ui.ts";
 import { clampIndex, firstShown, listStep } from "../views/list.ts";
@@ -77,7 +77,7 @@ export function chooseWhatGoesBack(
     const count = uncheckedIn(row);
     const box = `${row.isHeading ? "" : "  "}[${count === 0 ? "x" : count < row.paths.length ? "-" : " "}]`;
     const label = `${box} ${oneLine(row.label)}`;
-    if (row === rows[index]) return withBackground([`› ${label}  ${oneLine(row.note)}`], width, style.selected);
+    if (row === rows[index]) return [selectedRow(`› ${label}  ${oneLine(row.note)}`, width)];
     return [truncate(`  ${row.isHeading ? style.bold(label) : label}  ${style.dim(oneLine(row.note))}`, width)];
   }
 

@@ -3,7 +3,7 @@
 import type { Turn } from "../../protocol/items.ts";
 import type { ThreadSummary } from "../../protocol/threads.ts";
 import { textOf } from "../input.ts";
-import { clean, indent, justify, oneLine, shortPath, truncate, wrap, wrapAfter } from "../text.ts";
+import { clean, indent, justify, oneLine, selectedRow, shortPath, truncate, wrap, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 
 const UNITS = Object.entries({ d: 86_400, h: 3600, m: 60 });
@@ -32,11 +32,11 @@ interface RowOptions {
 
 export function threadRows(thread: ThreadSummary, options: RowOptions, width: number): string[] {
   const { id, cwd, branch, preview } = thread;
-  const title = options.selected ? style.accent(style.bold(titleOf(thread))) : titleOf(thread);
   const time = style.dim(age(thread[options.time]).padEnd(9));
-  const row = `${options.selected ? style.accent("›") : " "} ${time} ${title}`;
+  const row = `${options.selected ? "›" : " "} ${time} ${titleOf(thread)}`;
   const folder = options.showsFolder && !options.comfortable ? truncate(shortPath(cwd), Math.floor(width / 3)) : "";
-  const rows = [justify(row, style.dim(folder), width - 2)];
+  const first = justify(row, style.dim(folder), width - 2);
+  const rows = [options.selected ? selectedRow(first, width) : first];
   if (options.selected && options.expanded) {
     const created = dateAndTime(thread.createdAt);
     const updated = dateAndTime(thread.updatedAt);

@@ -6,6 +6,7 @@ import { textOf } from "../input.ts";
 import { clean, duration, indent, oneLine, shortPath, withBackground, wrap, wrapAfter } from "../text.ts";
 import { type Style, style } from "../theme.ts";
 import type { Cell, EntryOf, NoticeKind, RenderOptions, TranscriptEntry } from "./entries.ts";
+import { foldOf, foldRow } from "./folds.ts";
 import { renderMarkdown } from "./markdown.ts";
 import { MarkdownStream } from "./markdown-stream.ts";
 import { commandCell, exploredCell, mcpCell, nested, patchCell } from "./tool-cells.ts";
@@ -61,6 +62,7 @@ function notice({ kind, text }: EntryOf<"notice">, { width }: RenderOptions): st
     info: [style.dim("•")],
     warning: [style.warning("⚠"), style.warning],
     error: [style.error("■"), style.error],
+    interrupted: [style.warning("■")],
     approved: [style.success("✔")],
     refused: [style.error("✗")],
   };
@@ -114,9 +116,13 @@ const CELLS: { [T in TranscriptEntry["type"]]: (entry: EntryOf<T>, options: Rend
   turnEnd,
 };
 
-export function drawCell(cell: Cell, options: RenderOptions): string[] {
+export function drawCell(cell: Cell, given: RenderOptions): string[] {
+  // The scrollbar covers the last column, which only the background of a message may reach.
+  const options = cell.entry.type === "userMessage" ? given : { ...given, width: given.width - 1 };
   const draw = CELLS[cell.entry.type] as (entry: TranscriptEntry, options: RenderOptions, cell: Cell) => string[];
   if (cell.hidden) return [];
+  const fold = foldOf(cell, options);
+  if (fold) return fold[0] === cell ? [foldRow(fold, options)] : [];
   try {
     return draw(cell.entry, cell.expanded ? { ...options, detail: true } : options, cell);
   } catch {

@@ -45,6 +45,17 @@ export function linesOf({ kind, diff }: FileChange): DiffLine[] {
   return texts.map((text, index) => ({ sign: kind.type === "add" ? "+" : "-", number: index + 1, text }));
 }
 
+/** Keeps one unchanged line on each side of a change. */
+export function withLessContext(lines: DiffLine[]): DiffLine[] {
+  const isChange = (index: number) => lines[index]?.sign === "+" || lines[index]?.sign === "-";
+  const kept: DiffLine[] = [];
+  for (const [index, line] of lines.entries()) {
+    if (line !== GAP && (isChange(index - 1) || isChange(index) || isChange(index + 1))) kept.push(line);
+    else if (kept.length > 0 && kept.at(-1) !== GAP) kept.push(GAP);
+  }
+  return kept.at(-1) === GAP ? kept.slice(0, -1) : kept;
+}
+
 /** The added and removed lines, as `(+2 -1)`. */
 export function counts(lines: DiffLine[]): string {
   const count = (sign: string) => sign + lines.filter((line) => line.sign === sign).length;

@@ -6,7 +6,7 @@ import type { Screen } from "../ui.ts";
 import type { MarkdownOptions } from "./markdown.ts";
 import type { MarkdownStream } from "./markdown-stream.ts";
 
-export type NoticeKind = "info" | "warning" | "error" | "approved" | "refused";
+export type NoticeKind = "info" | "warning" | "error" | "interrupted" | "approved" | "refused";
 
 export type TranscriptEntry =
   | ThreadItem
@@ -21,6 +21,11 @@ export type TranscriptEntry =
 
 export type EntryOf<T extends TranscriptEntry["type"]> = Extract<TranscriptEntry, { type: T }>;
 
+export function itemsOf(entry: TranscriptEntry): ThreadItem[] {
+  if (entry.type === "explored") return entry.commands;
+  return "id" in entry ? [entry] : [];
+}
+
 export interface Cell {
   entry: TranscriptEntry;
   /** Whether the entry is still streaming or running. */
@@ -28,6 +33,8 @@ export interface Cell {
   /** Whether the cell shows in detail even when the transcript does not. */
   expanded?: boolean;
   awaitsApproval?: boolean;
+  /** The run of cells that this one is folded with. The first of them draws the row that stands for all. */
+  fold?: Cell[];
   /** A hidden cell was cleared from the screen, and is still a part of the thread. */
   hidden?: boolean;
   /** The drawn rows, which are absent when the cell must be drawn again. */
@@ -42,6 +49,8 @@ export interface Cell {
 /** Everything besides an entry that decides how it is drawn. */
 export interface RenderOptions extends MarkdownOptions {
   detail: boolean;
+  /** Whether earlier turns' work is folded, which cannot be done to rows in the terminal's scrollback. */
+  foldsWork?: boolean;
   /** Raw output has no wrapping marks, bullets or Markdown, so that text can be selected as it was written. */
   raw: boolean;
   showReasoning: ThreadInfo["showReasoning"];

@@ -59,12 +59,12 @@ function link({ href, text, tokens }: Tokens.Link | Tokens.Image, options: Markd
   if (target) {
     const file = target.replace(/#L(\d+)/, ":$1");
     const onDisk = resolve(options.cwd, expandHome(target.replace(/(#L\d+.*|(:\d+)+)$/, ""), homedir()));
-    const path = linked(style.code(shortPath(file, options.cwd)), pathToFileURL(onDisk));
+    const path = linked(style.link(shortPath(file, options.cwd)), pathToFileURL(onDisk));
     return file.includes(Bun.stripANSI(label)) ? path : `${label} (${path})`;
   }
   // Any other scheme could start a program at one click.
   const url = /^(https?|mailto):/i.test(href) && URL.parse(href);
-  const shown = style.accent(style.underline(oneLine(href)));
+  const shown = style.link(oneLine(href));
   const address = url ? linked(shown, url) : shown;
   return href.endsWith(text) ? address : `${label} (${address})`;
 }
@@ -137,7 +137,7 @@ function block(token: Token, options: MarkdownOptions): string[] {
   const { width } = options;
   switch (token.type) {
     case "heading": {
-      const text = style.bold(`${"#".repeat(token.depth)} ${inline(token.tokens, options)}`);
+      const text = style.heading(`${"#".repeat(token.depth)} ${inline(token.tokens, options)}`);
       return wrap(token.depth === 1 ? style.underline(text) : text, width);
     }
     case "paragraph":

@@ -1,13 +1,13 @@
 // Ways of moving about the transcript with the keys: find, open a tool's cell, and select rows to copy.
 
 import { strokeOf } from "../keys/stroke.ts";
-import { hints, plural } from "../text.ts";
+import { hints, plural, selectedRow, widthOf } from "../text.ts";
 import type { Screen } from "../ui.ts";
 import { Find } from "../views/find.ts";
 import { clampIndex, listStep } from "../views/list.ts";
 import type { Cell, TranscriptEntry } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
-import { markRow, type Viewport } from "./viewport.ts";
+import type { Viewport } from "./viewport.ts";
 
 const TOOL_CELLS: TranscriptEntry["type"][] = ["commandExecution", "explored", "fileChange", "mcpToolCall"];
 
@@ -29,7 +29,10 @@ export function find(viewport: Viewport, transcript: Transcript): void {
       viewport.reveal(row);
     },
     close() {
-      if (found) transcript.invalidate(Object.assign(found, { expanded: true }));
+      if (found) {
+        transcript.unfold(found);
+        transcript.invalidate(Object.assign(found, { expanded: true }));
+      }
       leaveMode(viewport);
     },
   });
@@ -46,7 +49,12 @@ export function pickActivity(screen: Screen, viewport: Viewport, transcript: Tra
     screen.flash("no commands or edits yet");
     return;
   }
-  viewport.mark(cells[index]);
+  const markPicked = () => {
+    const cell = cells[index];
+    if (cell) transcript.unfold(cell);
+    viewport.mark(cell);
+  };
+  markPicked();
   viewport.mode = {
     mark: (rows) => [...rows],
     render: () => [`  ${hints(["↑", "previous"], ["↓", "next"], ["enter", "details"], ["esc", "back"])}`],
@@ -58,7 +66,7 @@ export function pickActivity(screen: Screen, viewport: Viewport, transcript: Tra
         cell.expanded = !cell.expanded;
         transcript.invalidate(cell);
       }
-      viewport.mark(cells[index]);
+      markPicked();
       if (action === "cancel" || screen.keymap.action("global", data) === "focus_activity") leaveMode(viewport);
     },
   };
@@ -74,7 +82,7 @@ export function selectRows(screen: Screen, viewport: Viewport): void {
     mark(rows, top, count) {
       const [from, to] = range();
       return rows.map((row, at) =>
-        at >= Math.max(from, top) && at < Math.min(to, top + count) ? markRow(row, 1) : row,
+        at >= Math.max(from, top) && at < Math.min(to, top + count) ? selectedRow(row, widthOf(row) || 1) : row,
       );
     },
     render: () => [`  ${hints(["↑/↓", "move"], ["space", "start here"], ["enter", "copy"], ["esc", "back"])}`],

@@ -44,5 +44,5 @@ export function renderTable(cells: string[][], alignments: Alignment[], width: n
   const drawn = body.map(draw);
   const between = drawn.some((rows) => rows.length > 1) ? [rule("─")] : [];
   const rows = drawn.flatMap((row, index) => (index > 0 || earlier ? [...between, ...row] : row));
-  return earlier ? rows : [...draw(header.map(style.bold)), rule("━"), ...rows];
+  return earlier ? rows : [...draw(header.map(style.heading)), rule("━"), ...rows];
 }

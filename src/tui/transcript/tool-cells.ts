@@ -4,7 +4,7 @@ import { type Exploration, explorationsOf } from "../../host/explorations.ts";
 import type { CommandItem, FileChange, FileChangeItem, ItemStatus, McpToolCallItem } from "../../protocol/items.ts";
 import { clean, duration, indent, oneLine, plural, truncate, wrap, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
-import { counts, type DiffLine, linesOf, nameOf, renderLines } from "./diff.ts";
+import { counts, type DiffLine, linesOf, nameOf, renderLines, withLessContext } from "./diff.ts";
 import type { Cell, EntryOf, RenderOptions } from "./entries.ts";
 import { paintScript, scriptOf } from "./scripts.ts";
 
@@ -12,8 +12,10 @@ const OUTPUT_LINES = 4;
 const OWN_OUTPUT_LINES = 50;
 const SCRIPT_ROWS = 3;
 const DIFF_LINES = 40;
-/** A new file, or a change of more than `DIFF_LINES`, is folded to this many once it has been made. */
-const FOLDED_LINES = 8;
+/** A new or deleted file, or a change of more than `DIFF_LINES` that has been made, is folded to this many. */
+const FOLDED_LINES = 5;
+/** A shell reports these for a command that was ended by SIGINT, SIGKILL or SIGTERM. */
+const STOPPED_CODES = [130, 137, 143];
 /** A call that changed more files than this shows only some names, until it is expanded. */
 const CHANGED_FILES = 5;
 const CHANGE_VERBS = { add: "Added", delete: "Deleted", update: "Edited" };
@@ -43,12 +45,16 @@ function outputLines(output: string): string[] {
 const shown = (line: string): string => clean(Bun.stripANSI(line));
 
 function verbOf({ status, exitCode, source }: CommandItem): string {
-  if (status === "failed") return exitCode === null ? "Stopped" : `Failed (exit ${exitCode})`;
+  if (status === "failed" && exitCode === null) return "Stopped";
+  if (status === "failed") return `${STOPPED_CODES.includes(exitCode ?? 0) ? "Stopped" : "Failed"} (exit ${exitCode})`;
   return { inProgress: "Running", declined: "Declined", completed: source === "userShell" ? "You ran" : "Ran" }[status];
 }
 
-const linesToShow = ({ kind }: FileChange, lines: DiffLine[]): number =>
-  kind.type === "add" || lines.length > DIFF_LINES ? FOLDED_LINES : DIFF_LINES;
+const linesToShow = ({ kind }: FileChange, lines: DiffLine[], isMade = true): number =>
+  kind.type !== "update" || (isMade && lines.length > DIFF_LINES) ? FOLDED_LINES : DIFF_LINES;
+
+const diffOf = (change: FileChange, { detail }: RenderOptions): DiffLine[] =>
+  detail ? linesOf(change) : withLessContext(linesOf(change));
 
 function foldedDiff(path: string, lines: DiffLine[], limit: number, options: RenderOptions): string[] {
   const part = options.detail || lines.length <= limit + 1 ? lines : lines.slice(0, limit);
@@ -65,7 +71,7 @@ function changeRows(changes: FileChange[] | undefined, options: RenderOptions): 
   const isListOnly = !options.detail && changes.length > CHANGED_FILES;
   const shown = isListOnly ? changes.slice(0, CHANGED_FILES - 1) : changes;
   const rows = shown.flatMap((change) => {
-    const lines = linesOf(change);
+    const lines = diffOf(change, options);
     const name = `${style.bold(CHANGE_VERBS[change.kind.type])} ${nameOf(change, options.cwd)}`;
     const heading = nested(wrap(lines.length > 0 ? `${name} ${counts(lines)}` : name, options.width - 4));
     if (isListOnly || (change.kind.type === "delete" && !options.detail)) return heading;
@@ -100,7 +106,7 @@ export function commandCell(item: CommandItem, options: RenderOptions, { awaitsA
   const isOwn = item.source === "userShell";
   const lines = outputLines(item.aggregatedOutput);
   const limit = isOwn ? OWN_OUTPUT_LINES : OUTPUT_LINES;
-  const tail = lines.length > limit + 1 ? lines.slice(-limit) : lines;
+  const tail = lines.length > limit + 1 ? (isOwn ? lines : lines.filter((line) => line.trim())).slice(-limit) : lines;
   const output = tail.flatMap((line) =>
     isOwn ? wrap(shown(line), width - 4) : style.dim(truncate(shown(line.slice(0, width * 20)), width - 4)),
   );
@@ -135,7 +141,7 @@ export function exploredCell({ commands }: EntryOf<"explored">, options: RenderO
 
 export function patchCell({ changes, status }: FileChangeItem, options: RenderOptions): string[] {
   const { width, cwd } = options;
-  const files = changes.map((change) => ({ change, lines: linesOf(change) }));
+  const files = changes.map((change) => ({ change, lines: diffOf(change, options) }));
   const only = changes.length === 1 ? changes[0] : undefined;
   const completed = CHANGE_VERBS[only?.kind.type ?? "update"];
   const verb = { inProgress: "Proposed", declined: "Declined", failed: "Failed to edit", completed }[status];
@@ -144,12 +150,13 @@ export function patchCell({ changes, status }: FileChangeItem, options: RenderOp
   const bodies = files.flatMap(({ change, lines }, index) => {
     const wasNotMade = status === "declined" || status === "failed";
     const isGone = wasNotMade || (change.kind.type === "delete" && status === "completed");
-    const limit = isGone ? 0 : status === "completed" ? linesToShow(change, lines) : DIFF_LINES;
-    const showsLines = lines.length > 0 && (options.detail || limit > 0 || lines.length === 1);
+    const showsLines = lines.length > 0 && (options.detail || !isGone);
     return [
       ...(index > 0 && showsLines ? [""] : []),
       ...(only ? [] : nested(wrap(`${nameOf(change, cwd)} ${counts(lines)}`, width - 4))),
-      ...foldedDiff(change.path, lines, limit, options),
+      ...(showsLines
+        ? foldedDiff(change.path, lines, linesToShow(change, lines, status === "completed"), options)
+        : []),
     ];
   });
   return [...wrapAfter(bullet(status), heading, width), ...bodies];

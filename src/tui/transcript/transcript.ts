@@ -5,15 +5,19 @@ import { explorationsOf } from "../../host/explorations.ts";
 import type { TurnEvent } from "../../protocol/events.ts";
 import type { CommandItem, ThreadItem, Turn } from "../../protocol/items.ts";
 import { drawCell } from "./cells.ts";
-import type { Cell, RenderOptions, TranscriptEntry } from "./entries.ts";
+import { type Cell, itemsOf, type RenderOptions, type TranscriptEntry } from "./entries.ts";
+import { foldOf, runsOfWork } from "./folds.ts";
 import { scriptOf } from "./scripts.ts";
 
 /** How much of a running command's output is kept, in characters. The finished item brings its own head and tail. */
 const LIVE_OUTPUT = 32_768;
 
+/** How many rows at the end stay laid out from one turn to the next. */
+const KEPT_ROWS = 300;
+
 export const INTERRUPTED: TranscriptEntry = {
   type: "notice",
-  kind: "error",
+  kind: "interrupted",
   text: "Interrupted. Say what to do instead.",
 };
 
@@ -41,6 +45,8 @@ export class Transcript {
   private layout = "";
   private rows: string[] = [];
   private firstStale = 0;
+  /** The index of the first cell that `foldWork` has not looked at. */
+  private firstUnfolded = 0;
 
   constructor(private readonly header: TranscriptEntry) {
     this.add(header);
@@ -56,8 +62,10 @@ export class Transcript {
   load(turns: Turn[]): void {
     this.cells = [];
     this.layout = "";
+    this.firstUnfolded = 0;
     this.add(this.header);
     for (const { items, plan = [], status, error, changed } of turns) {
+      if (items[0]?.type === "userMessage") this.foldWork();
       let placed = 0;
       for (const { explanation, steps, itemsBefore } of plan) {
         for (const item of items.slice(placed, itemsBefore)) this.place(item);
@@ -81,13 +89,33 @@ export class Transcript {
     this.layout = "";
   }
 
+  /** Folds the tool calls so far, as the person's next prompt arrives. */
+  foldWork(): void {
+    for (const run of runsOfWork(this.cells.slice(this.firstUnfolded))) this.setFold(run, run);
+    this.firstUnfolded = this.cells.length;
+  }
+
+  unfold({ fold }: Cell): void {
+    if (fold) this.setFold(fold, undefined);
+  }
+
+  /** Frees the rows that are far from the end. They are laid out again if they come into sight. */
+  releaseRows(): void {
+    const limit = this.rows.length - KEPT_ROWS;
+    for (const [index, cell] of this.cells.entries()) {
+      if (!cell.rows || cell.start + cell.rows.length >= limit) continue;
+      cell.rows = undefined;
+      this.firstStale = Math.min(this.firstStale, index);
+    }
+  }
+
   setAwaitsApproval(itemId: string, awaitsApproval: boolean): void {
     const cell = this.open.get(itemId)?.cell;
     if (cell) this.invalidate(Object.assign(cell, { awaitsApproval }));
   }
 
   items(): ThreadItem[] {
-    return this.cells.flatMap(({ entry }) => (entry.type === "explored" ? entry.commands : "id" in entry ? entry : []));
+    return this.cells.flatMap(({ entry }) => itemsOf(entry));
   }
 
   start(started: ThreadItem): void {
@@ -153,7 +181,10 @@ export class Transcript {
     const rows = this.rows.slice(0, stale[0].start);
     for (const cell of stale) {
       cell.start = rows.length;
-      cell.height = cell.hidden ? 0 : (cell.rows?.length ?? cell.height ?? guessHeight(cell));
+      const fold = foldOf(cell, options);
+      if (cell.hidden) cell.height = 0;
+      else if (fold) cell.height = fold[0] === cell ? 1 : 0;
+      else cell.height = cell.rows?.length ?? cell.height ?? guessHeight(cell);
       for (let row = 0; row < cell.height; row++) rows.push(cell.rows?.[row] ?? "");
       if (cell.height > 0) rows.push("");
     }
@@ -177,10 +208,16 @@ export class Transcript {
     }
   }
 
+  private setFold(cells: Cell[], fold: Cell[] | undefined): void {
+    for (const cell of cells) Object.assign(cell, { fold, rows: undefined });
+    if (cells[0]) this.invalidate(cells[0]);
+  }
+
   private place(item: ThreadItem): Cell {
     if (!explores(item)) return this.add(item);
     const last = this.cells.findLast(({ entry }) => entry.type !== "reasoning");
-    if (last?.entry.type !== "explored" || last.hidden) return this.add({ type: "explored", commands: [item] });
+    if (last?.entry.type !== "explored" || last.hidden || last.fold)
+      return this.add({ type: "explored", commands: [item] });
     last.entry.commands.push(item);
     this.invalidate(last);
     return last;

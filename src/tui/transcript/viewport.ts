@@ -3,7 +3,7 @@
 import { type Component, CURSOR_MARKER, ScrollView, type TuiMouseEvent, VStack } from "@earendil-works/pi-tui";
 import { textOf } from "../input.ts";
 import { component } from "../screen/display.ts";
-import { clean, pad, withBackground } from "../text.ts";
+import { clean, selectedRow, withBackground } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Cell } from "./entries.ts";
 import type { Sight, Transcript } from "./transcript.ts";
@@ -27,9 +27,6 @@ interface ViewportSource {
   click(rows: number, column: number): void;
 }
 
-export const markRow = (row: string, width: number): string =>
-  style.inverse(style.accent(pad(Bun.stripANSI(row), width)));
-
 export class Viewport {
   readonly root: Component;
   mode: ViewportMode | undefined;
@@ -45,7 +42,7 @@ export class Viewport {
 
   constructor(private readonly source: ViewportSource) {
     this.view = new ScrollView(
-      component(() => this.shown),
+      { ...component(() => this.shown), handleMouse: (event) => this.unfoldClicked(event) },
       {
         follow: "end",
         primary: true,
@@ -108,6 +105,16 @@ export class Viewport {
     return { handled: true };
   }
 
+  private unfoldClicked({ type, button, y }: TuiMouseEvent): { handled: true } | undefined {
+    if (type !== "click" || button !== "left") return undefined;
+    const transcript = this.source.transcript();
+    const cell = transcript.cellAt(y);
+    if (!cell?.fold || cell.start !== y) return undefined;
+    transcript.unfold(cell);
+    this.toReveal = cell;
+    return { handled: true };
+  }
+
   private layOut(width: number): true {
     const { source, view, marked } = this;
     const transcript = source.transcript();
@@ -129,7 +136,7 @@ export class Viewport {
     this.shown = this.mode?.mark(this.rows, this.top, this.height) ?? this.rows;
     if (marked) {
       const count = marked.entry.type === "userMessage" ? (marked.rows?.length ?? 0) : 1;
-      const rows = this.shown.slice(marked.start, marked.start + count).map((row) => markRow(row, width));
+      const rows = this.shown.slice(marked.start, marked.start + count).map((row) => selectedRow(row, width));
       this.shown = this.shown.slice(0, marked.start).concat(rows, this.shown.slice(marked.start + count));
     }
     return true;

@@ -1,7 +1,7 @@
 // A list of things to turn on and off, and perhaps to put in order.
 
 import { typedText } from "../keys/stroke.ts";
-import { hints, oneLine, pad, truncate, withBackground, wrapAfter } from "../text.ts";
+import { hints, oneLine, pad, selectedRow, truncate, withBackground, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Screen, ViewFactory } from "../ui.ts";
 import { clampIndex, firstShown, listStep } from "./list.ts";
@@ -62,7 +62,7 @@ export function chooseMany(
         const label = `[${on.has(name) ? "x" : " "}] ${pad(oneLine(name), column)}`;
         const description = items[name]?.description ?? "codEx does not show this";
         return name === names[index]
-          ? style.accent(`› ${style.bold(label)}${description}`)
+          ? selectedRow(`› ${label}${description}`, width)
           : `  ${label}${style.dim(description)}`;
       });
       if (count < names.length) rows.push(style.dim(`  ${index + 1} of ${names.length}`));

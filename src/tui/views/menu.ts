@@ -2,7 +2,7 @@
 
 import type { Keymap } from "../keys/keymap.ts";
 import { typedText } from "../keys/stroke.ts";
-import { clean, headingRows, indent, pad, widthOf, withBackground, wrapAfter } from "../text.ts";
+import { clean, headingRows, indent, pad, selectedRow, widthOf, withBackground, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
 import type { Screen, View, ViewFactory } from "../ui.ts";
 import { clampIndex, firstShown, listStep } from "./list.ts";
@@ -98,13 +98,12 @@ export class Menu<T> implements View {
       const isSelected = index === this.index;
       const marker = `${isSelected ? "›" : " "} ${String(index + 1).padStart(digits)}. `;
       const label = labels[index] ?? "";
-      const name = wrapAfter(marker, isSelected ? Bun.stripANSI(label) : label, width - 2);
-      const text = clean(choices[index]?.description ?? "");
-      const description = isSelected ? text : style.dim(text);
+      const name = wrapAfter(marker, label, width - 2);
+      const description = style.dim(clean(choices[index]?.description ?? ""));
       const isBeside = description && width - column >= NARROWEST_DESCRIPTION;
       const below = description ? wrapAfter(" ".repeat(digits + 4), description, width - 2) : [];
       const rows = isBeside ? wrapAfter(pad(name.join(""), column), description, width - 2) : [...name, ...below];
-      return isSelected ? withBackground(rows, width, style.selected) : rows;
+      return isSelected ? rows.map((row) => selectedRow(row, width)) : rows;
     };
     for (let count = Math.min(MAX_SHOWN, choices.length); ; count--) {
       this.first = Math.min(firstShown(this.first, this.index, count), choices.length - count);

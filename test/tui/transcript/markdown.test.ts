@@ -73,7 +73,9 @@ test.each([
 
 test("no encoding in Markdown becomes a control character", () => {
   const source = "&#27;]2;x&#7; [a](/tmp/%1b%5d2;x%07) [b](file:///tmp/%1b%0a) <https://a.b/%1b>";
-  expect(renderMarkdown(source, page).join("").replaceAll("\x1b[", "")).not.toMatch(/\p{Cc}/u);
+  const rows = renderMarkdown(source, page).join("");
+  const withoutOwnCodes = rows.replaceAll("\x1b[", "").replaceAll("\x1b]8;;", "").replaceAll("\x1b\\", "");
+  expect(withoutOwnCodes).not.toMatch(/\p{Cc}/u);
 });
 
 test("a unified diff names each file, with or without hunks", () => {
