@@ -82,10 +82,8 @@ function requestRows(question: Question, cwd: string, width: number, room = Infi
   return [...named, ...place, ...wrapAfter(style.mode("$ "), paintScript(escapeInvisible(script)), width)];
 }
 
-function reasonRows(question: Question, cwd: string, width: number): string[] {
-  const text = question.type === "fileChange" ? editReason(question, cwd) : question.reason;
-  return wrapAfter(style.dim("Reason: "), style.italic(clean(text)), width);
-}
+const reasonRows = (reason: string, width: number): string[] =>
+  wrapAfter(style.dim("Reason: "), style.italic(clean(reason)), width);
 
 function fullRows(question: Question, cwd: string, width: number): string[] {
   const diffs = (question.type === "fileChange" ? question.changes : []).flatMap((change) => {
@@ -93,7 +91,7 @@ function fullRows(question: Question, cwd: string, width: number): string[] {
     const heading = wrapAfter("  ", `${style.bold(nameOf(change, cwd))} ${counts(lines)}`, width);
     return ["", ...heading, ...renderLines(lines, change.path, width)];
   });
-  const rows = [...reasonRows(question, cwd, width - 4), "", ...requestRows(question, cwd, width - 4)];
+  const rows = [...reasonRows(question.reason, width - 4), "", ...requestRows(question, cwd, width - 4)];
   return [...indent(rows, "  "), ...diffs];
 }
 
@@ -123,6 +121,7 @@ export function approval(screen: Screen, question: Question, cwd: string, withdr
   const title = isCommand
     ? `Run this command${question.sandboxed ? "" : " outside the sandbox"}?`
     : TITLES[question.type];
+  const shortReason = question.type === "fileChange" ? editReason(question, cwd) : question.reason;
   let isCut = false;
   let wasPaged = false;
   const showInFull = () => {
@@ -132,7 +131,7 @@ export function approval(screen: Screen, question: Question, cwd: string, withdr
 
   function body(width: number, room: number): string[] {
     const rows = requestRows(question, cwd, width, room);
-    const why = question.reason ? reasonRows(question, cwd, width) : [];
+    const why = shortReason ? reasonRows(shortReason, width) : [];
     isCut = rows.length > room;
     if (isCut) {
       const shown = rows.slice(0, Math.max(0, room - 1));

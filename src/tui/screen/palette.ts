@@ -45,13 +45,14 @@ function slotsFor({ colors, background, theme }: Appearance, isLight: boolean): 
   // The 256 colours have no faint green or red to mix, so a row takes the nearest that still reads as one.
   const rowTint = (hex: string, amount: number, dark: number, light: number) =>
     colors === "256color" ? `48;5;${isLight ? light : dark}` : tint(hex, amount);
+  const wordTint = isLight ? 0.33 : 0.45;
   return {
     ...text,
     surface: isLight ? tint("#000000", 0.05) : tint("#ffffff", 0.11),
     added: rowTint("#2ea043", 0.18, 22, 194),
     removed: rowTint("#f85149", 0.18, 52, 224),
-    addedWords: rowTint("#2ea043", 0.45, 28, 157),
-    removedWords: rowTint("#f85149", 0.45, 88, 217),
+    addedWords: rowTint("#2ea043", wordTint, 28, 157),
+    removedWords: rowTint("#f85149", wordTint, 88, 217),
     addedText: "39",
     removedText: "39",
   };

@@ -43,7 +43,7 @@ export class Transcript {
   readonly open = new Map<string, { item: ThreadItem; cell: Cell }>();
   /** What the rows were laid out for. */
   private layout = "";
-  private rows: string[] = [];
+  private readonly rows: string[] = [];
   private firstStale = 0;
   /** The index of the first cell that `foldWork` has not looked at. */
   private firstUnfolded = 0;
@@ -163,7 +163,7 @@ export class Transcript {
     this.firstStale = Math.min(this.firstStale, Math.max(0, this.cells.lastIndexOf(cell)));
   }
 
-  /** Returns the same array for as long as nothing changes. An empty row follows each cell. */
+  /** Always returns the same array, since a copy for each frame would bloat the heap. An empty row follows each cell. */
   render(options: RenderOptions, sight: Sight = { above: Infinity, below: 0 }): readonly string[] {
     const layout = JSON.stringify(options);
     if (layout !== this.layout) {
@@ -177,19 +177,19 @@ export class Transcript {
     this.draw(origin - 1, -1, sight.above, options);
 
     const stale = this.cells.slice(this.firstStale);
-    if (!stale[0]) return this.rows;
-    const rows = this.rows.slice(0, stale[0].start);
+    const { rows } = this;
+    let end = stale[0]?.start ?? rows.length;
     for (const cell of stale) {
-      cell.start = rows.length;
+      cell.start = end;
       const fold = foldOf(cell, options);
       if (cell.hidden) cell.height = 0;
       else if (fold) cell.height = fold[0] === cell ? 1 : 0;
       else cell.height = cell.rows?.length ?? cell.height ?? guessHeight(cell);
-      for (let row = 0; row < cell.height; row++) rows.push(cell.rows?.[row] ?? "");
-      if (cell.height > 0) rows.push("");
+      for (let row = 0; row < cell.height; row++) rows[end++] = cell.rows?.[row] ?? "";
+      if (cell.height > 0) rows[end++] = "";
     }
     this.firstStale = this.cells.length;
-    this.rows = rows;
+    rows.length = end;
     return rows;
   }
 
