@@ -63,6 +63,7 @@ export class Chat implements MainView {
       rows: (width, sight) => this.session.transcript.render(this.renderOptions(width), sight),
       bottomPane: (width) => this.bottomPane(width),
       height: () => screen.height,
+      redraw: () => screen.redraw(),
       click: (rows, column) => {
         if (!screen.view && !this.panels.hasFocus && !this.viewport.mode) this.composer.click(rows, column);
       },

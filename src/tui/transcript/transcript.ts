@@ -14,6 +14,7 @@ const LIVE_OUTPUT = 32_768;
 
 /** How many rows at the end stay laid out from one turn to the next. */
 const KEPT_ROWS = 300;
+const LONG_CELL_ROWS = 200;
 
 export const INTERRUPTED: TranscriptEntry = {
   type: "notice",
@@ -29,6 +30,8 @@ export interface Sight {
   cell?: Cell;
   above: number;
   below: number;
+  /** While the window is being resized, a long cell keeps its old rows, since laying it out would hold up the keys. */
+  isResizing?: boolean;
 }
 
 /** A guess at a cell's rows. Empty rows stand in for it until it comes into sight, so that the scrollbar is about right. */
@@ -45,6 +48,8 @@ export class Transcript {
   private layout = "";
   private readonly rows: string[] = [];
   private firstStale = 0;
+  /** The long cells whose rows are those of an earlier width. */
+  private readonly outdated = new Set<Cell>();
   /** The index of the first cell that `foldWork` has not looked at. */
   private firstUnfolded = 0;
 
@@ -167,9 +172,17 @@ export class Transcript {
   render(options: RenderOptions, sight: Sight = { above: Infinity, below: 0 }): readonly string[] {
     const layout = JSON.stringify(options);
     if (layout !== this.layout) {
-      for (const cell of this.cells) Object.assign(cell, { rows: undefined, stream: undefined, start: 0 });
+      for (const cell of this.cells) {
+        cell.start = 0;
+        if ((cell.height ?? 0) > LONG_CELL_ROWS) this.outdated.add(cell);
+        else cell.rows = cell.stream = undefined;
+      }
       this.layout = layout;
       this.firstStale = 0;
+    }
+    if (!sight.isResizing) {
+      for (const cell of this.outdated) this.invalidate(Object.assign(cell, { stream: undefined }));
+      this.outdated.clear();
     }
     const index = sight.cell ? this.cells.lastIndexOf(sight.cell) : -1;
     const origin = index < 0 ? this.cells.length : index;

@@ -23,9 +23,13 @@ interface ViewportSource {
   rows(width: number, sight?: Sight): readonly string[];
   bottomPane(width: number): readonly string[];
   height(): number;
+  redraw(): void;
   /** A click under the transcript, `rows` below the cursor. */
   click(rows: number, column: number): void;
 }
+
+/** A resize is over once the width has stayed the same for this long. */
+const RESIZE_MS = 150;
 
 export class Viewport {
   readonly root: Component;
@@ -39,6 +43,7 @@ export class Viewport {
   private shown: readonly string[] = [];
   private width = 80;
   private toReveal: Cell | undefined;
+  private resizeTimer: Timer | undefined;
 
   constructor(private readonly source: ViewportSource) {
     this.view = new ScrollView(
@@ -115,15 +120,25 @@ export class Viewport {
     return { handled: true };
   }
 
+  private noteResize(): void {
+    clearTimeout(this.resizeTimer);
+    this.resizeTimer = setTimeout(() => {
+      this.resizeTimer = undefined;
+      this.source.redraw();
+    }, RESIZE_MS).unref();
+  }
+
   private layOut(width: number): true {
     const { source, view, marked } = this;
     const transcript = source.transcript();
     const anchor = this.isAtEnd ? undefined : transcript.cellAt(this.top);
     const offset = this.top - (anchor?.start ?? 0);
+    if (width !== this.width && this.rows.length > 0) this.noteResize();
     this.width = width;
     // The margin lets a page of scrolling land on rows that are true. A mode counts rows, so it needs all of them.
     const margin = 2 * source.height();
-    const sight = { cell: this.toReveal ?? anchor, above: margin, below: (this.toReveal ? 0 : offset) + margin };
+    const below = (this.toReveal ? 0 : offset) + margin;
+    const sight = { cell: this.toReveal ?? anchor, above: margin, below, isResizing: !!this.resizeTimer };
     this.rows = source.rows(width, this.mode ? undefined : sight);
     this.bottomRows = source.bottomPane(width);
     view.updateLayout(this.rows.length, Math.max(0, source.height() - this.bottomRows.length - 1), () => {});

@@ -73,6 +73,13 @@ test("rows that were freed are drawn again when they are scrolled to", async () 
   await screen.see(/EARLIEST.*line 1\./s);
 });
 
+test("a long reply is wrapped again once a resize is over", async () => {
+  const screen = await open();
+  await screen.turn("go", [say(`${lines(300, "- ").join("\n")}\n\n${"word ".repeat(13)}LAST`)]);
+  for (const columns of [70, 60, 50]) screen.resize(columns, 24);
+  await screen.see(/^ {2}(word ){4}LAST$/m);
+});
+
 test("the scrollbar covers no text", async () => {
   const screen = await open();
   await screen.turn("go", [say(`${"x".repeat(77)}Z\n\n${lines(40, "- ").join("\n")}`)]);
