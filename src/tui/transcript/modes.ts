@@ -88,7 +88,7 @@ export function selectRows(screen: Screen, viewport: Viewport): void {
     render: () => [`  ${hints(["↑/↓", "move"], ["space", "start here"], ["enter", "copy"], ["esc", "back"])}`],
     handleInput(data) {
       const action = screen.keymap.action("list", data) ?? "";
-      cursor = Math.max(0, Math.min(last(), cursor + (listStep(action, viewport.height) ?? 0)));
+      cursor = clampIndex(last() + 1, cursor + (listStep(action, viewport.height) ?? 0));
       viewport.reveal(cursor);
       if (strokeOf(data)?.endsWith("space")) anchor = cursor;
       if (action === "accept") {
