@@ -1,5 +1,6 @@
 // How the picker draws a stored thread.
 
+import { dateAndTime } from "../../host/local-time.ts";
 import type { Turn } from "../../protocol/items.ts";
 import type { ThreadSummary } from "../../protocol/threads.ts";
 import { textOf } from "../input.ts";
@@ -13,11 +14,6 @@ function age(time: number): string {
   const seconds = Date.now() / 1000 - time;
   const [unit, length] = UNITS.find(([, length]) => seconds >= length) ?? [];
   return length ? `${Math.floor(seconds / length)}${unit} ago` : "now";
-}
-
-function dateAndTime(seconds: number): string {
-  const date = new Date(seconds * 1000);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
 }
 
 export const titleOf = ({ name, preview }: ThreadSummary): string => oneLine(name ?? preview);
@@ -38,8 +34,8 @@ export function threadRows(thread: ThreadSummary, options: RowOptions, width: nu
   const first = justify(row, style.dim(folder), width - 2);
   const rows = [options.selected ? selectedRow(first, width) : first];
   if (options.selected && options.expanded) {
-    const created = dateAndTime(thread.createdAt);
-    const updated = dateAndTime(thread.updatedAt);
+    const created = dateAndTime(new Date(thread.createdAt * 1000));
+    const updated = dateAndTime(new Date(thread.updatedAt * 1000));
     const facts = { id, created, updated, folder: shortPath(cwd), branch, message: preview };
     for (const [label, text] of Object.entries(facts)) {
       if (text) rows.push(...wrapAfter(MARGIN + style.dim(label.padEnd(9)), oneLine(text), width - 2));
