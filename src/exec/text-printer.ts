@@ -21,7 +21,8 @@ const CHANGED_FILES = 20;
 const MARKS = { pending: "[ ]", in_progress: "[>]", completed: "[x]" };
 
 function excerpt(text: string, maxLines: number): string[] {
-  const lines = text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : [];
+  const lines = text ? text.replaceAll("\r\n", "\n").split("\n") : [];
+  if (lines.at(-1) === "") lines.pop();
   if (lines.length <= maxLines) return lines;
   return [...lines.slice(0, maxLines / 2), `… ${lines.length - maxLines} more lines`, ...lines.slice(-maxLines / 2)];
 }

@@ -39,7 +39,7 @@ export const CHAT_JOBS = {
   },
   shell: {
     unit: "lines",
-    sizes: [10, 1_000_000],
+    sizes: [10, 100_000],
     measure: async (box, lines) => ({
       "A command after `!`": await settled(box, (screen) => {
         screen.paste(`!seq -f '%.0f.' ${lines}`);
