@@ -1,6 +1,7 @@
 // The folders in which build tools and package managers keep their caches. In the sandbox, each is an overlay: it
 // reads as the real one does, and what a command writes goes to a layer of the thread's own.
-import { isAbsolute, join } from "node:path";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { isInside, linkResolver } from "../host/paths.ts";
 import { entryAt } from "./access-map.ts";
 import { withSavedSettings } from "./tool-settings.ts";
@@ -12,16 +13,16 @@ interface CachePlace {
   usual?: string;
   /** Tools fail unless they can make this folder. If it is missing, `variable` leads them to one of the thread's. */
   isNeeded?: boolean;
-  /** What the folder holds besides a cache. A write there must fail, and not seem to succeed. */
+  /** What the folder holds besides a cache. A folder ends in a slash. A write there must fail, and not be lost. */
   kept?: string[];
 }
 
 const PLACES: CachePlace[] = [
   { variable: "XDG_CACHE_HOME", usual: ".cache", isNeeded: true },
   { variable: "npm_config_cache", usual: ".npm", isNeeded: true },
-  { variable: "CARGO_HOME", usual: ".cargo", isNeeded: true, kept: ["bin", "config.toml", "credentials.toml"] },
-  { variable: "GOPATH", usual: "go", isNeeded: true, kept: ["bin", "src"] },
-  { variable: "GRADLE_USER_HOME", usual: ".gradle", kept: ["gradle.properties", "init.d"] },
+  { variable: "CARGO_HOME", usual: ".cargo", isNeeded: true, kept: ["bin/", "config.toml", "credentials.toml"] },
+  { variable: "GOPATH", usual: "go", isNeeded: true, kept: ["bin/", "src/"] },
+  { variable: "GRADLE_USER_HOME", usual: ".gradle", kept: ["gradle.properties", "init.d/"] },
   { variable: "BUN_INSTALL_CACHE_DIR", usual: ".bun/install/cache" },
   { variable: "NUGET_PACKAGES", usual: ".nuget/packages" },
   ...[".m2/repository", ".local/share/pnpm/store", ".yarn/berry"].map((usual) => ({ usual })),
@@ -33,7 +34,8 @@ const PLACES: CachePlace[] = [
 export interface Cache {
   /** The real folder, with links resolved. */
   path: string;
-  kept: string[];
+  /** The programs and settings in it, which stay read-only. They need not exist. */
+  kept: { path: string; isFolder: boolean }[];
   /** If the real folder is missing, this variable must name the thread's. */
   redirect?: string;
 }
@@ -47,11 +49,37 @@ export function findCaches(variables: Record<string, string>, home: string): Cac
     if (!given || !isAbsolute(given) || given.includes(":")) return [];
     const path = resolveLinks(given);
     if (isInside(resolveLinks(home), path)) return [];
-    const cache = { path, kept: kept.map((name) => join(path, name)) };
+    const cache = { path, kept: kept.map((name) => ({ path: resolve(path, name), isFolder: name.endsWith("/") })) };
     if (entryAt(path)?.isDirectory()) return [cache];
     return isNeeded || named ? [{ ...cache, redirect: variable }] : [];
   });
-  const isCovered = (cache: Cache) =>
-    caches.some((other) => !other.redirect && other.path !== cache.path && isInside(cache.path, other.path));
-  return caches.filter((cache) => !isCovered(cache));
+  const covers = (outer: Cache, inner: Cache) =>
+    !outer.redirect && outer.path !== inner.path && isInside(inner.path, outer.path);
+  return caches
+    .filter((cache) => !caches.some((other) => covers(other, cache)))
+    .map((cache) => {
+      const covered = caches.filter((other) => covers(cache, other));
+      return { ...cache, kept: [cache, ...covered].flatMap(({ kept }) => kept) };
+    });
+}
+
+/**
+ * Only what exists can be mounted read-only, so `go install` or a new config.toml would seem to work, and go with the
+ * thread. An empty entry without write permission stands in for each in `layer`, the thread's part of the cache.
+ */
+export function reserveMissing(cache: Cache, layer: string): void {
+  for (const { path, isFolder } of cache.kept) {
+    const placeholder = join(layer, relative(cache.path, path));
+    if (entryAt(path) || entryAt(placeholder)) continue;
+    mkdirSync(dirname(placeholder), { recursive: true });
+    if (isFolder) mkdirSync(placeholder, 0o555);
+    else writeFileSync(placeholder, "", { mode: 0o444 });
+  }
+}
+
+/** A file or folder that the person makes later is mounted over its placeholder. A link cannot be, so that one goes. */
+export function revealLinks(cache: Cache, layer: string): void {
+  for (const { path } of cache.kept.filter(({ path }) => entryAt(path)?.isSymbolicLink())) {
+    rmSync(join(layer, relative(cache.path, path)), { recursive: true, force: true });
+  }
 }

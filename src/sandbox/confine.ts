@@ -104,9 +104,9 @@ export function confine(program: Program, policy: SandboxPolicy, surroundings: S
   const map = mapOf(policy, surroundings, announce);
   const cwd = resolveLinks(program.cwd);
   if (map.at(cwd) === "deny") throw new UserError(`Cannot run a command in ${cwd}: the sandbox hides that folder.`);
-  const late = lateMounts(map, policy.grants);
 
   const caches = cacheMounts(policy.writableRoots.length > 0 ? (namespaces?.caches ?? []) : [], map);
+  const late = [...lateMounts(map, policy.grants), ...caches.pins];
   const substitutes = new Map(caches.mounts);
   for (const [path, content] of policy.network ? sshConfigFiles() : []) {
     if (map.at(path) === "read") substitutes.set(path, ["--ro-bind-data", String(descriptors.passText(content)), path]);

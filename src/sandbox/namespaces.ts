@@ -12,7 +12,7 @@ import { resolveLinks } from "../host/paths.ts";
 import { settlesWithin } from "../host/waiting.ts";
 import { entryAt } from "./access-map.ts";
 import { firstProcessIn, sandboxPrograms } from "./bwrap.ts";
-import type { Cache } from "./caches.ts";
+import { type Cache, reserveMissing, revealLinks } from "./caches.ts";
 import { type Call, type Step, writeText } from "./entry/call-list.ts";
 import { Descriptors } from "./entry/descriptors.ts";
 import { MS_REMOUNT } from "./entry/late-mounts.ts";
@@ -47,17 +47,11 @@ function abandonedIn(parent: string): string[] {
     });
 }
 
-/** A `bin` that the machine lacks has no read-only mount, so `go install` would seem to work, and go with the thread. */
-function closeMissingBin({ path, kept }: Cache, layer: string): void {
-  const bin = join(path, "bin");
-  if (kept.includes(bin) && !entryAt(bin)) mkdirSync(join(layer, "bin"), { recursive: true, mode: 0o555 });
-}
-
 function mountOverlay(cache: SharedCache): Call {
   const { path, view } = cache;
   const escaped = (text: string) => text.replace(/[\\,:]/g, "\\$&");
   for (const name of ["upper", "work"]) mkdirSync(join(view, name), { recursive: true });
-  closeMissingBin(cache, join(view, "upper"));
+  reserveMissing(cache, join(view, "upper"));
   const layers = `lowerdir=${escaped(path)},upperdir=${escaped(view)}/upper,workdir=${escaped(view)}/work`;
   // `volatile` spares a flush of the whole disk at each remount. Without the others, the real cache could not change.
   return ["mount", "overlay", view, "overlay", 0, `${layers},userxattr,volatile,index=off,xino=off`];
@@ -107,8 +101,8 @@ export class ThreadNamespaces {
     return [{ calls, failure: "Not permitted to join the thread's namespaces." }, { calls: caches ? refresh : [] }];
   }
 
-  /** Overlays the caches that were missing, and that have since been made outside the sandbox. */
-  overlayNewCaches(): Promise<void> {
+  /** Takes in the caches, and the links in them, that have been made outside the sandbox since the last command. */
+  refreshCaches(): Promise<void> {
     this.overlaying = this.overlaying.then(async () => {
       for (const cache of this.caches.filter(({ path, redirect }) => redirect && entryAt(path)?.isDirectory())) {
         const overlay = { ...cache, view: this.overlayViewOf(cache), redirect: undefined };
@@ -120,6 +114,7 @@ export class ThreadNamespaces {
         }
       }
     });
+    for (const cache of this.overlays()) revealLinks(cache, join(cache.view, "upper"));
     return this.overlaying;
   }
 
@@ -151,7 +146,7 @@ export class ThreadNamespaces {
     for (const [index, cache] of caches.entries()) {
       const view = join(this.folder, cache.redirect ? "missing" : String(index));
       mkdirSync(join(view, cache.redirect ?? ""), { recursive: true });
-      if (cache.redirect) closeMissingBin(cache, join(view, cache.redirect));
+      if (cache.redirect) reserveMissing(cache, join(view, cache.redirect));
       this.caches.push({ ...cache, view });
     }
     return [this.folder, ...abandoned];

@@ -24,20 +24,35 @@ function submodulesOf(repository: string): string[] {
 
 export class NestedRepositories {
   private readonly searches = new Map<string, FolderSearch>();
+  private readonly foundInTurn = new Map<string, Promise<string[]>>();
 
-  /** Resolves to the folders that may hold a `.git`. It stops early once `signal` fires. */
-  async find(roots: string[], signal: AbortSignal): Promise<string[]> {
-    const repositories = new Set(roots);
+  /** A search stops early once `signal` fires. */
+  constructor(private readonly signal: AbortSignal) {}
+
+  /** A turn searches each root once, so a repository that it makes stays writable only in that turn. */
+  beginTurn(): void {
+    this.foundInTurn.clear();
+  }
+
+  /**
+   * Resolves to the folders that may hold a `.git`, in `roots` and in the turn's earlier roots. A turn keeps its
+   * sandbox even if the thread moves to another folder meanwhile.
+   */
+  async find(roots: string[]): Promise<string[]> {
+    for (const root of roots) this.foundInTurn.getOrInsertComputed(root, () => this.search(root));
+    return (await Promise.all(this.foundInTurn.values())).flat();
+  }
+
+  private async search(root: string): Promise<string[]> {
+    const repositories = new Set([root]);
+    const search = this.searches.getOrInsertComputed(root, () => new FolderSearch(root, () => RULES));
     let pausedAt = performance.now();
-    for (const root of roots) {
-      const search = this.searches.getOrInsertComputed(root, () => new FolderSearch(root, () => RULES));
-      for (const { found } of search.folders().take(MAX_FOLDERS)) {
-        for (const path of found) repositories.add(dirname(path));
-        if (performance.now() - pausedAt < SLICE_MS) continue;
-        await letOthersRun();
-        if (signal.aborted) break;
-        pausedAt = performance.now();
-      }
+    for (const { found } of search.folders().take(MAX_FOLDERS)) {
+      for (const path of found) repositories.add(dirname(path));
+      if (performance.now() - pausedAt < SLICE_MS) continue;
+      await letOthersRun();
+      if (this.signal.aborted) break;
+      pausedAt = performance.now();
     }
     return [...new Set([...repositories, ...[...repositories].flatMap(submodulesOf)])];
   }

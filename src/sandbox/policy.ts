@@ -38,20 +38,12 @@ export interface SandboxPolicy extends PathPolicy {
 }
 
 /** The parts of $CODEX_HOME that commands read or run. The rest is hidden. */
-const SHARED_IN_CODEX_HOME = [
-  "skills",
-  "plugins",
-  "hook_outputs",
-  "generated_images",
-  "packages",
-  "worktrees",
-  "AGENTS.md",
-];
+const SHARED_IN_CODEX_HOME = ["skills", "plugins", "packages", "worktrees", "AGENTS.md"];
 /** These files may be links to elsewhere, such as a repository of dotfiles. */
 const SECRETS_IN_CODEX_HOME = ["auth.json", "provider-keys.json", ".credentials.json", ".env"];
 const CONTROLS_IN_CODEX_HOME = ["config.toml", "hooks.json", "rules"];
 
-/** Where output that was cut for the model is saved. Commands see only what was saved in their folder and profile. */
+/** Where long outputs and generated images are saved for commands. Commands see only what was saved in their folder and profile. */
 export function toolOutputsFolder({ cwd, permissionProfile }: Config, { codexHome }: Host): string {
   // The built-in profiles all read the same files.
   const reader = JSON.stringify([cwd, permissionProfile.startsWith(":") ? "" : permissionProfile]);

@@ -10,7 +10,7 @@ import { PATH_CHANGED } from "../sandbox/entry/late-mounts.ts";
 import { memoryFile } from "../sandbox/libc.ts";
 import { ThreadNamespaces } from "../sandbox/namespaces.ts";
 import { NestedRepositories } from "../sandbox/nested-repositories.ts";
-import type { Listener } from "../sandbox/network/bridge.ts";
+import type { Relay } from "../sandbox/network/relay.ts";
 import type { SandboxPolicy } from "../sandbox/policy.ts";
 import { proxyVariables } from "../sandbox/tool-settings.ts";
 import type { Guardian } from "./guardian.ts";
@@ -22,30 +22,27 @@ import { endSandbox, sendSignal, TREE_VARIABLE } from "./process-tree.ts";
 const ATTEMPTS = 4;
 
 export class LinuxSandbox {
-  private readonly nested = new NestedRepositories();
-  private repositories: { config: Config; found: Promise<string[]> } | undefined;
-  /** This resolves to the reason if the machine cannot give them. */
+  private readonly repositories: NestedRepositories;
+  /** The thread's namespaces, or the reason why the machine cannot give them. */
   private namespaces: Promise<ThreadNamespaces | string> | undefined;
-  private proxy: Promise<Listener> | undefined;
+  private proxy: Promise<Relay> | undefined;
   /** The commands that are running on the thread's loopback, oldest first. */
   private readonly onLoopback = new Set<Launch>();
 
   constructor(
     private readonly host: Host,
     private readonly closing: AbortSignal,
-  ) {}
-
-  /** Each turn has a search of its own, so a repository that it makes stays writable only in it. */
-  beginTurn(): void {
-    this.repositories = undefined;
+  ) {
+    this.repositories = new NestedRepositories(closing);
   }
 
+  beginTurn(): void {
+    this.repositories.beginTurn();
+  }
+
+  /** Starts the search that the first command would wait for. */
   findRepositories(config: Config): Promise<string[]> {
-    if (this.repositories?.config !== config) {
-      const roots = config.permissionProfile === ":read-only" ? [] : config.workspaceRoots;
-      this.repositories = { config, found: this.nested.find(roots, this.closing) };
-    }
-    return this.repositories.found;
+    return this.repositories.find(config.permissionProfile === ":read-only" ? [] : config.workspaceRoots);
   }
 
   /** The first call's variables decide where the caches are. */
@@ -73,11 +70,11 @@ export class LinuxSandbox {
     const { host } = this;
     const shared = await this.openNamespaces(request.env);
     const namespaces = typeof shared === "string" ? undefined : shared;
-    await namespaces?.overlayNewCaches();
+    await namespaces?.refreshCaches();
     const env = { ...request.env, ...(await this.networkVariables(policy, namespaces)) };
     // A command that can write only to temporary folders need not wait for the search.
     const writesProject = policy.grants.some(({ access, temporary }) => access === "write" && !temporary);
-    const repositories = writesProject ? await this.findRepositories(config) : [];
+    const repositories = writesProject ? await this.repositories.find(config.workspaceRoots) : [];
     this.closing.throwIfAborted();
 
     using untilEmpty = new DisposableStack();
@@ -147,7 +144,7 @@ export class LinuxSandbox {
     this.proxy ??= import("../sandbox/network/proxy.ts").then(({ startProxy }) =>
       startProxy(namespaces, currentRules, this.host),
     );
-    return proxyVariables((await this.proxy).port);
+    return proxyVariables(await (await this.proxy).start());
   }
 }
 

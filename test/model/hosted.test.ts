@@ -3,6 +3,7 @@ import { expect, test } from "bun:test";
 import { cpSync, statSync } from "node:fs";
 import { HOSTED_PROVIDERS } from "../../src/model/hosted-providers.ts";
 import { Box } from "../support/box.ts";
+import { isInstalled, startKeyring } from "../support/keyring.ts";
 import { httpError, ScriptedModel } from "../support/model.ts";
 import { certify } from "../support/network.ts";
 import { IS_OFFLINE, offline } from "../support/offline.ts";
@@ -95,6 +96,25 @@ offline(
 
       await box.run(["logout"]);
       expect(box.has(file)).toBe(false);
+      expect((await box.run(["exec", "go"], { status: 1 })).stderr).toContain("codex login --provider deepseek");
+    });
+
+    test.if(!!isInstalled)("keys in the keyring are used and masked, reach no file, and go with logout", async () => {
+      const { box, hosted, login, config } = await setUp();
+      box.write(config, `cli_auth_credentials_store = "keyring"\n${box.read(config)}`);
+      await startKeyring(box);
+      await login("groq", { stdin: "gsk-another-0123456789" });
+      await login("deepseek");
+      box.write("../notes", `${KEY} gsk-another-0123456789`);
+      hosted.replies = [running("cat ../notes"), chatReply(), chatReply()];
+      await box.run(["exec", "go"]);
+      await box.run(["exec", "-c", "model_provider=groq", "go"]);
+      const sent = hosted.requests.map(({ headers }) => headers.authorization);
+      expect(sent).toEqual([KEY, KEY, "gsk-another-0123456789"].map((key) => `Bearer ${key}`));
+      expect(hosted.requests[1].raw).toContain("<hidden:$DEEPSEEK_API_KEY> <hidden:$GROQ_API_KEY>");
+      const files = [...new Bun.Glob("**").scanSync({ cwd: box.codexHome, absolute: true, dot: true })];
+      expect(files.filter((path) => box.read(path).includes("-0123456789"))).toEqual([]);
+      await box.run(["logout"]);
       expect((await box.run(["exec", "go"], { status: 1 })).stderr).toContain("codex login --provider deepseek");
     });
 

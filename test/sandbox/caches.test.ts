@@ -144,3 +144,41 @@ test("installing a program fails, and does not seem to work, where the machine h
   expect(await openShells(box).output(script)).toMatch(/^(.*tool.*Permission denied\n){2}$/);
   expect(box.has(inHome(box, "go/bin"))).toBe(false);
 });
+
+test("writing a tool's settings fails, and does not seem to work, where the machine has none yet", async () => {
+  const box = new Box();
+  box.write(inHome(box, ".gradle/caches/old"), "");
+  const files = ['"$CARGO_HOME/config.toml"', "~/.gradle/gradle.properties", "~/.gradle/init.d/own.gradle"];
+  await box.turn([[sh(files.map((file) => `echo x >> ${file}`).join("; "))]]);
+  expect(box.outputs[0]).toMatch(/Output:\n(.*Permission denied\n){3}/);
+  expect(fs.readdirSync(inHome(box, ".gradle"))).toEqual(["caches"]);
+});
+
+test("settings that are links are read, and can be neither written nor replaced", async () => {
+  const box = new Box();
+  for (const path of ["dotfiles/cargo.toml", ".cargo/work.toml"]) box.write(inHome(box, path), "mine\n");
+  fs.symlinkSync("../dotfiles/cargo.toml", inHome(box, ".cargo/config.toml"));
+  fs.symlinkSync("work.toml", inHome(box, ".cargo/credentials.toml"));
+  const tries = 'echo x >> "$f"; sed -i s/mine/x/ "$f"; rm "$f"';
+  await box.turn([[sh(`for f in ~/.cargo/c*.toml; do (${tries}) 2>/dev/null; cat "$f"; done`)]]);
+  expect(box.outputs[0]).toEndWith("Output:\nmine\nmine\n");
+});
+
+test("settings that the person writes or links while the thread is open are found", async () => {
+  const box = new Box();
+  box.write(inHome(box, ".cargo/old"), "");
+  const { output } = openShells(box);
+  await output("cat ~/.cargo/*.toml; ls ~/.cargo/bin");
+  for (const path of [".cargo/config.toml", "dotfiles/token"]) box.write(inHome(box, path), "mine\n");
+  fs.symlinkSync("../dotfiles/token", inHome(box, ".cargo/credentials.toml"));
+  fs.symlinkSync("../dotfiles", inHome(box, ".cargo/bin"));
+  expect(await output("cat ~/.cargo/*.toml ~/.cargo/bin/token")).toBe("mine\n".repeat(3));
+});
+
+test("a tool's settings stay read-only when its folder lies inside another cache", async () => {
+  const box = new Box();
+  box.env.CARGO_HOME = inHome(box, ".cache/cargo");
+  box.write(inHome(box, ".cache/cargo/config.toml"), "");
+  const script = 'cd "$CARGO_HOME"; touch .lock config.toml bin/tool';
+  expect(await openShells(box).output(script)).toMatch(/^.*config.toml.*Read-only file system\n.*tool.*denied\n$/);
+});

@@ -2,9 +2,10 @@
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { TestFrontEnd } from "../support/agent.ts";
+import { ServerClient } from "../support/app-server.ts";
 import { asUser } from "../support/as-user.ts";
 import { Box, until } from "../support/box.ts";
-import { js, sh } from "../support/model.ts";
+import { call, js, outputsIn, sh } from "../support/model.ts";
 import { openShells } from "../support/shells.ts";
 
 function inSubfolder() {
@@ -82,6 +83,36 @@ test("asking what fills the context in mid-turn leaves the turn's own repository
   box.write("asked", "");
   await ui.end(turnId);
   expect(box.outputs[1]).toEndWith("\n0\n");
+});
+
+test.each([
+  ["the model", () => ({ model: "gpt-6-sol" })],
+  ["the folder", (box) => ({ cwd: box.home })],
+])("a change of %s in mid-turn leaves the turn's repositories and saved output as they were", async (_, change) => {
+  const box = new Box({ config: 'sandbox_mode = "workspace-write"' });
+  box.write("old/.git/config", "");
+  const client = await ServerClient.onStdio(box).greet();
+  const threadId = (await client.request("thread/start", {})).thread.id;
+  box.model.replies = [
+    [sh("git init -q new; touch made; until [ -e changed ]; do sleep 0.02; done; seq 100000")],
+    (body) => [sh(`touch new/.git/config old/.git/config; tail -1 ${outputsIn(body)[0].match(/\S+\.txt/)[0]}`)],
+  ];
+  const turnId = await client.begin(threadId, "go");
+  await until(() => box.has("made"));
+  await client.request("thread/settings/update", { threadId, ...change(box) });
+  box.write("changed", "");
+  await client.ended(turnId);
+  expect(box.outputs[1]).toMatch(/Output:\n.*old\/.git.*Read-only file system\n100000\n/);
+});
+
+test("a nested repository stays read-only when a read-only thread is granted its workspace", async () => {
+  const box = new Box({ config: "features.request_permissions_tool = true" });
+  box.write("old/.git/config", "");
+  const ui = await new TestFrontEnd(box).open("thread/start", { config: { flags: { sandbox_mode: "read-only" } } });
+  ui.answers = [{ decision: "accept" }];
+  const permissions = { file_system: { write: [box.workspace] } };
+  await ui.turn([[call("request_permissions", { permissions })], [sh("touch old/source old/.git/config")]]);
+  expect([box.has("old/source"), box.outputs[1]]).toEqual([true, expect.stringContaining("Read-only file system")]);
 });
 
 test("a nested repository that cannot be read stops no command, and chmod does not open it", async () => {

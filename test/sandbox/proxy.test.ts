@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test";
 import { connect } from "node:net";
 import { listen, splice } from "../../src/sandbox/network/bridge.ts";
+import { descendantsOf, readProc } from "../../src/shell/process-tree.ts";
 import { TestFrontEnd } from "../support/agent.ts";
 import { ServerClient } from "../support/app-server.ts";
 import { Box, until } from "../support/box.ts";
@@ -119,15 +120,42 @@ offline(
       const upstream = await listen({ host: "127.0.0.1", port: 0 }, (client) =>
         client.once("data", (head) => {
           heads.push(String(head));
-          client.write("HTTP/1.1 200 OK\r\n\r\n");
-          splice(client, connect(80, "127.0.0.1"));
+          const server = connect(80, "127.0.0.1");
+          if (String(head).startsWith("CONNECT")) client.write("HTTP/1.1 200 OK\r\n\r\n");
+          else server.write(head);
+          splice(client, server);
         }),
       );
       afterTest(() => upstream[Symbol.dispose]());
-      const box = new Box({ config: configWith('"unknown-here.test" = "allow"') });
-      box.env.http_proxy = `http://me:p%40ss@127.0.0.1:${upstream.port}`;
-      await expectAnswers(box, { "unknown-here.test": "PONG", "other.test": "no" });
-      expect(heads).toEqual([expect.stringMatching(`^CONNECT unknown-here.test:80 [^]*Basic ${btoa("me:p@ss")}\r\n`)]);
+      const box = new Box({ config: configWith('"far.test" = "allow"') });
+      box.env.all_proxy = `http://me:p%40ss@127.0.0.1:${upstream.port}`;
+      await expectAnswers(box, {
+        "'far.test/a?b'": "PONG",
+        "-d four far.test": "got 4",
+        "-p far.test": "PONG",
+        "other.test": "no",
+      });
+      expect(heads).toEqual(Array(3).fill(having(`Proxy-Authorization: Basic ${btoa("me:p@ss")}\r\n`)));
+      expect(heads.map((head) => head.split(" HTTP/")[0])).toEqual([
+        "GET http://far.test/a?b",
+        "POST http://far.test/",
+        "CONNECT far.test:80",
+      ]);
+    });
+
+    test("a relay that dies is started again, at the port that running commands know", async () => {
+      internet();
+      const box = new Box({ config: configWith('"other.test" = "allow"') });
+      const again = `until [ -e killed ]; do sleep 0.02; done; ${FETCH} --retry 5 --retry-connrefused 2>/dev/null`;
+      box.model.replies = [[sh(`touch ready; ${again}`, { yield_time_ms: 30_000 })], [sh(FETCH)]];
+      const child = box.start(["exec", "go"]);
+      await until(() => box.has("ready"));
+      const relay = descendantsOf(child.pid).find((pid) => readProc(pid, "cmdline").endsWith("relay\0"));
+      process.kill(relay, "SIGKILL");
+      await until(() => !descendantsOf(child.pid).includes(relay));
+      box.write("killed", "");
+      await child.exited;
+      expect(box.outputs).toEqual([having("PONG"), having("PONG")]);
     });
 
     test("with nobody to ask, the model is told of a host that its command does not name", async () => {

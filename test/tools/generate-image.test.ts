@@ -10,7 +10,10 @@ const GENERATIONS = "/backend-api/codex/images/generations";
 const EDITS = "/backend-api/codex/images/edits";
 const image_url = `data:image/png;base64,${PNG.toBase64()}`;
 const imagegen = (input, more) => call("imagegen", { prompt: "a cat", ...input }, { namespace: "image_gen", ...more });
-const saved = (box) => [...new Bun.Glob("**/*.png").scanSync({ cwd: box.codexHome, absolute: true })];
+const saved = (box) =>
+  [...new Bun.Glob("**/*.png").scanSync({ cwd: box.codexHome, absolute: true })].filter((path) =>
+    path.includes("generated_images"),
+  );
 
 function imageBox(options) {
   const box = new ChatGptBox(options).signIn();
@@ -29,6 +32,17 @@ test("an image is saved, shown to the model, named by exec, and can be copied in
   expect(stderr).toContain(`generated ${saved(box)[0]}`);
   expect(box.request.raw).toContain(image_url);
   expect(box.read("cat.png", null)).toEqual(PNG);
+});
+
+test("commands can read an image in its project, and in no other", async () => {
+  const box = imageBox();
+  await box.turn([[imagegen()]]);
+  const count = sh(`cat ${box.outputs[0].match(/\S+\.png/g).join(" ")} 2>/dev/null | wc -c`);
+  await box.turn([[count]]);
+  expect(box.outputs[0]).toEndWith(`\n${PNG.length}\n`);
+  box.write("other/file", "");
+  await box.turn([[count]], { args: ["-C", "other"] });
+  expect(box.outputs[0]).toEndWith("\n0\n");
 });
 
 test("an edit takes files, or the conversation's latest images", async () => {

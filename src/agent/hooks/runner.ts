@@ -1,5 +1,6 @@
 // Runs the hooks of one event side by side. They may write, so they wait for the turn's snapshot and count as its work.
 // A hook that fails is reported, and blocks nothing.
+
 import type { Config } from "../../config/config.ts";
 import type { HookAnswer } from "../../extensions/hooks/answer.ts";
 import { EVENTS, matches } from "../../extensions/hooks/events.ts";
@@ -11,6 +12,8 @@ import { newMessage } from "../../model/history.ts";
 import type { Hook, HookEvent } from "../../protocol/extensions.ts";
 import type { StepTracker } from "../../rewind/turn/tracker.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
+import { saveToolOutput } from "../../rollout/tool-outputs.ts";
+import { toolOutputsFolder } from "../../sandbox/policy.ts";
 import { truncateMiddle } from "../../tools/truncate.ts";
 import type { Inbox } from "../thread/inbox.ts";
 import type { McpLink } from "../thread/mcp.ts";
@@ -133,13 +136,15 @@ export class HookRunner {
     signal?: AbortSignal,
   ): Promise<HookAnswer> {
     const { eventName, statusMessage, command } = hook;
-    const { host, mcp } = this;
+    const { host, log, mcp } = this;
     const { config, withheld } = settings;
     const run = { id: Bun.randomUUIDv7(), eventName, statusMessage };
     if (!hook.async) turn.report({ type: "hook/started", run });
     try {
       const callMcp: HookContext["callMcp"] = (call, limit) => mcp.call(call, limit);
-      const context = { host, config, programs: this.programs, withheld, callMcp, signal };
+      const save = (text: string) =>
+        saveToolOutput(toolOutputsFolder(config, host), log.meta.id, log.secrets.mask(text));
+      const context = { host, config, programs: this.programs, withheld, callMcp, save, signal };
       const writer = outsideWriter(run.id, command);
       const work = () => runHook(hook, input, context);
       if (!hook.async) return await (tracker()?.during(writer, work) ?? work());

@@ -8,7 +8,7 @@ import type { Fitting } from "../../tools/tool.ts";
 
 export class ModelText {
   constructor(
-    /** Where whole outputs are saved. It changes with the thread's settings. */
+    /** Where whole outputs are saved. The folder depends on the turn's settings. */
     public folder: string,
     private readonly log: ThreadLog,
   ) {}

@@ -56,8 +56,13 @@ export class ThreadServices {
     this.settings = settings;
     learnSecrets(this.log.secrets, this.host, settings);
     this.shells.reconfigure(settings.config, settings.withheld);
-    this.modelText.folder = toolOutputsFolder(settings.config, this.host);
     this.consents.onRulesRead();
+  }
+
+  /** A turn saves its outputs where its own sandbox can read them, even if the thread's settings change meanwhile. */
+  beginTurn({ config }: ThreadSettings): void {
+    this.shells.beginTurn();
+    this.modelText.folder = toolOutputsFolder(config, this.host);
   }
 
   async close(): Promise<void> {

@@ -1,8 +1,9 @@
 // Generates an image on the model's behalf, saves it without overwriting another, and shows it to the model and the person.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import type { Config } from "../../config/config.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
-import { writeAtomically } from "../../host/files.ts";
+import { makePrivateFolder, writeAtomically } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import type { Connection } from "../../model/connection.ts";
 import { imagesIn, textPart } from "../../model/history.ts";
@@ -11,10 +12,19 @@ import { fitImage, loadImage } from "../../model/images.ts";
 import type { HistoryItem } from "../../protocol/history.ts";
 import type { ItemOf } from "../../protocol/items.ts";
 import type { ThreadLog } from "../../rollout/log.ts";
+import { toolOutputsFolder } from "../../sandbox/policy.ts";
 import type { ImageOrder } from "../../tools/generate-image.ts";
 import type { ToolResult } from "../../tools/outcome.ts";
 import type { CallContext } from "../../tools/tool.ts";
 import type { Turn } from "./turn.ts";
+
+interface ImageContext {
+  host: Host;
+  config: Config;
+  turn: Turn;
+  log: ThreadLog;
+  connection: Connection;
+}
 
 function latestImages(history: HistoryItem[], count: number): string[] {
   const images = imagesIn(history);
@@ -29,7 +39,7 @@ function imagePath(folder: string, { callId = "", itemId }: CallContext): string
 }
 
 export async function generateImage(
-  { host, turn, log, connection }: { host: Host; turn: Turn; log: ThreadLog; connection: Connection },
+  { host, config, turn, log, connection }: ImageContext,
   { prompt, isTransparent, paths, latest }: ImageOrder,
   context: CallContext,
 ): Promise<ToolResult> {
@@ -58,9 +68,14 @@ export async function generateImage(
       const path = imagePath(join(host.codexHome, "generated_images", turn.threadId), context);
       writeAtomically(path, bytes);
       savedPath = path;
-      output_hint = `The image is saved as ${path}. If the project needs it, copy it there.`;
+      // That folder holds the images of every project, so it is hidden from commands.
+      const folder = toolOutputsFolder(config, host);
+      const copy = join(folder, `${turn.threadId}-${basename(path)}`);
+      makePrivateFolder(folder);
+      writeAtomically(copy, bytes);
+      output_hint = `If the project needs the image, copy it from ${copy}. The user has it as ${path}, which the sandbox hides.`;
     } catch (error) {
-      output_hint = `The image is in the conversation, but in no file. ${messageOf(error)}`;
+      output_hint = `The image is in the conversation, but in no file that commands can read. ${messageOf(error)}`;
       turn.warn(output_hint);
     }
     context.report({ type: "item/completed", item: { ...item, status: "completed", result, savedPath } });

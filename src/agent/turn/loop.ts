@@ -144,7 +144,7 @@ export class TurnLoop {
     try {
       const window = usableContext(this.settings.model);
       this.services.log.append(turnStartRecord(turn.id, window));
-      this.services.shells.beginTurn();
+      this.services.beginTurn(this.settings);
       await work(this);
     } catch (error) {
       ending = turn.signal.aborted ? { status: "interrupted", error: null } : failed(error);

@@ -72,7 +72,7 @@ export function assembleParts({
       generateImage: settings.hasPlan
         ? async (order, call) =>
             (await import("./image-generation.ts")).generateImage(
-              { host, turn, log, connection: settings.client.connection },
+              { host, config, turn, log, connection: settings.client.connection },
               order,
               call,
             )

@@ -1,10 +1,8 @@
-// Runs one hook in the user's shell or on an MCP server, and reads its answer.
-import { join } from "node:path";
 import * as v from "valibot";
 import type { Config } from "../../config/config.ts";
 import { valueAt } from "../../config/table.ts";
 import { UserError } from "../../host/errors.ts";
-import { makePrivateFolder, writeAtomically } from "../../host/files.ts";
+import { makePrivateFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
 import type { Hook } from "../../protocol/extensions.ts";
 import type { JsonObject } from "../../protocol/history.ts";
@@ -22,6 +20,8 @@ export interface HookContext extends Pick<ProgramRequest, "onLaunched"> {
   withheld: string[];
   /** Resolves to MCP's result. */
   callMcp(call: NonNullable<Hook["mcpCall"]>, signal: AbortSignal): Promise<unknown>;
+  /** Saves a long text for the commands of this project, and returns its path if it could. */
+  save(text: string): string | undefined;
   signal?: AbortSignal;
 }
 
@@ -73,15 +73,14 @@ async function perform(hook: Hook, input: object, context: HookContext): Promise
 }
 
 /** Saves a long text where the model's commands can read it, and returns its head and tail. */
-function spill({ codexHome }: Host, text: string, limit: number): string {
+function spill(text: string, limit: number, save: HookContext["save"]): string {
   if (limit === 0 || estimateTokens(text) <= limit) return text;
-  const path = join(codexHome, "hook_outputs", `${Bun.SHA256.hash(text, "hex")}.txt`);
-  writeAtomically(path, text);
-  return `${truncateMiddle(text, limit)}\nThe whole text is in ${path}`;
+  const path = save(text);
+  return `${truncateMiddle(text, limit)}${path ? `\nThe whole text is in ${path}` : ""}`;
 }
 
 export async function runHook(hook: Hook, input: object, context: HookContext): Promise<HookAnswer> {
   const answer = readAnswer(hook.eventName, await perform(hook, input, context));
-  const cut = (text: string | undefined) => text && spill(context.host, text, hook.contextLimit);
+  const cut = (text: string | undefined) => text && spill(text, hook.contextLimit, context.save);
   return { ...answer, context: cut(answer.context), block: cut(answer.block) };
 }

@@ -9,7 +9,7 @@ import type { HostFilter } from "../../config/config.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Env } from "../../host/host.ts";
 import { proxyOf } from "../../host/http.ts";
-import { takeHead } from "./handshake.ts";
+import { type ProxyRequest, takeHead } from "./handshake.ts";
 import { canonicalHost, isListedIn, isNamedIn, type Target } from "./hosts.ts";
 
 /** The filter, or the person, does not let a command reach a host. */
@@ -46,33 +46,54 @@ export function checkIfAddress({ host }: Target, filter: HostFilter): void {
   if (isIP(host)) checkAddress(host, host, filter);
 }
 
-async function tunnelThrough(proxy: URL, authority: string, signal: AbortSignal): Promise<Socket> {
+function writeHead(socket: Socket, line: string, headers: string[]): void {
+  socket.write(`${[line, ...headers].join("\r\n")}\r\n\r\n`, "latin1");
+}
+
+/** Plain HTTP is sent with its whole address, since many proxies refuse a tunnel to port 80. */
+async function dialThrough(
+  proxy: URL,
+  url: URL,
+  { target, plain }: ProxyRequest,
+  signal: AbortSignal,
+): Promise<Socket> {
   const isSecure = proxy.protocol === "https:";
   const options = { host: canonicalHost(proxy.hostname), port: Number(proxy.port || (isSecure ? 443 : 80)), signal };
   const socket = isSecure ? connectWithTls(options) : connect({ ...options, allowHalfOpen: true });
   await once(socket, isSecure ? "secureConnect" : "connect");
   const credentials = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString("base64");
-  const authorization = proxy.username ? `Proxy-Authorization: Basic ${credentials}\r\n` : "";
-  socket.write(`CONNECT ${authority} HTTP/1.1\r\nHost: ${authority}\r\n${authorization}\r\n`);
+  const authorization = proxy.username ? [`Proxy-Authorization: Basic ${credentials}`] : [];
+  if (plain) {
+    // The password goes first, so that no malformed header of the client's can push it into the body.
+    writeHead(socket, `${plain.method} ${url.origin}${plain.path} ${plain.version}`, [
+      ...authorization,
+      ...plain.headers,
+    ]);
+    return socket;
+  }
+  const authority = `${url.hostname}:${target.port}`;
+  writeHead(socket, `CONNECT ${authority} HTTP/1.1`, [`Host: ${authority}`, ...authorization]);
   const status = (await takeHead(socket)).split(" ")[1];
   if (status === "200") return socket;
   socket.destroy();
   throw new UserError(`The machine's own proxy answered ${Number(status)}.`);
 }
 
-/** `signal` ends the connection, made or not. */
-export async function dial(target: Target, filter: HostFilter, env: Env, signal: AbortSignal): Promise<Socket> {
-  const { host, port, protocol } = target;
-  const authority = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  const upstream = proxyOf(new URL(`${protocol === "http" ? "http" : "https"}://${authority}`), env);
+/** Connects, and sends the head of a plain request. `signal` ends the connection, made or not. */
+export async function dial(request: ProxyRequest, filter: HostFilter, env: Env, signal: AbortSignal): Promise<Socket> {
+  const { target, plain } = request;
+  const { host, port } = target;
+  const url = new URL(`${plain ? "http" : "https"}://${isIPv6(host) ? `[${host}]` : host}:${port}`);
+  const upstream = proxyOf(url, env);
   // Behind a proxy, the machine itself may be unable to look up outside names.
   const addresses = await lookup(host, { all: true }).catch((error) => (upstream ? [] : Promise.reject(error)));
   for (const { address } of addresses) checkAddress(address, host, filter);
-  if (upstream) return tunnelThrough(upstream, authority, signal);
+  if (upstream) return dialThrough(upstream, url, request, signal);
   const socket = connect({
     ...{ host, port, signal, allowHalfOpen: true, noDelay: true, autoSelectFamily: true },
     lookup: (_name, _options, done) => done(null, addresses),
   });
   await once(socket, "connect");
+  if (plain) writeHead(socket, `${plain.method} ${plain.path} ${plain.version}`, plain.headers);
   return socket;
 }

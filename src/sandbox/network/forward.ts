@@ -4,7 +4,7 @@ import { codeOf } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { ThreadNamespaces } from "../namespaces.ts";
 import { bridge } from "./bridge.ts";
-import { startRelay } from "./relay.ts";
+import { Relay } from "./relay.ts";
 
 /** Resolves to the address for a browser. The port is the same if it is free, and it stays open while `owner` lives. */
 export async function forwardPort(
@@ -15,7 +15,7 @@ export async function forwardPort(
 ): Promise<string> {
   const socket = { path: join(namespaces.folder, crypto.randomUUID().slice(0, 8)) };
   using parts = new DisposableStack();
-  parts.use(await startRelay(socket, server, namespaces, host));
+  await parts.use(new Relay(socket, server, namespaces, host)).start();
   const listenAt = (port: number) => bridge({ host: "127.0.0.1", port }, socket);
   const { port } = parts.use(await listenAt(server.port).catch(() => listenAt(0)));
   // Dev servers expect the name localhost, which a browser may take for ::1.

@@ -10,10 +10,18 @@ const SOCKS_CONNECT = 1;
 const SOCKS_REPLIES = { granted: 0, refused: 2, failed: 4, unsupported: 7 };
 const HOP_HEADERS = /^(host|connection|keep-alive|proxy-connection|proxy-authorization):/i;
 
+/** A plain HTTP request, as the server is to get it. */
+interface PlainRequest {
+  method: string;
+  path: string;
+  version: string;
+  headers: string[];
+}
+
 export interface ProxyRequest {
   target: Target;
-  /** For plain HTTP, the request's method, and its head as the server is to get it. Anything else is a tunnel. */
-  plain?: { method: string; head: string };
+  /** A request without this asks for a tunnel. */
+  plain?: PlainRequest;
   accept(): void;
   reject(why: "refused" | "failed", message: string): void;
 }
@@ -52,7 +60,7 @@ function targetOf(name: string, port: number, protocol: Target["protocol"]): Tar
 }
 
 function httpRequest(socket: Socket, head: string): ProxyRequest {
-  const [line = "", ...headers] = head.trimEnd().split(/\r?\n/);
+  const [line = "", ...headers] = head.trimEnd().split(/[\r\n]+/);
   const [method = "", address = "", version = ""] = line.split(" ");
   const reject: ProxyRequest["reject"] = (why, message) => {
     const status = why === "refused" ? "403 Forbidden" : "502 Bad Gateway";
@@ -72,10 +80,11 @@ function httpRequest(socket: Socket, head: string): ProxyRequest {
     throw new UserError(message);
   }
   // The connection closes after one request, since the client's next could be meant for another host.
-  const own = [`${method} ${path.replace(/^\/?/, "/")} ${version}`, `Host: ${url.host}`, "Connection: close"];
-  const forwarded = `${[...own, ...headers.filter((header) => !HOP_HEADERS.test(header))].join("\r\n")}\r\n\r\n`;
+  const own = [`Host: ${url.host}`, "Connection: close"];
+  const others = headers.filter((header) => !HOP_HEADERS.test(header));
+  const plain = { method, path: path.replace(/^\/?/, "/"), version, headers: [...own, ...others] };
   const target = targetOf(url.hostname, Number(url.port || 80), "http");
-  return { target, plain: { method, head: forwarded }, accept() {}, reject };
+  return { target, plain, accept() {}, reject };
 }
 
 /** A request is four bytes, an address of the kind that the fourth names, and a port. */

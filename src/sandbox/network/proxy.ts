@@ -6,11 +6,11 @@ import type { HostFilter } from "../../config/config.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { ThreadNamespaces } from "../namespaces.ts";
-import { type Listener, listen, splice } from "./bridge.ts";
+import { listen, splice } from "./bridge.ts";
 import { checkIfAddress, dial, HostRefused } from "./dial.ts";
 import { type ProxyRequest, readRequest } from "./handshake.ts";
 import type { HostGate } from "./hosts.ts";
-import { startRelay } from "./relay.ts";
+import { Relay } from "./relay.ts";
 
 /** The filter and the gate that hold right now, or undefined if no host may be reached. */
 type CurrentRules = () => { filter: HostFilter; gate: HostGate } | undefined;
@@ -31,10 +31,9 @@ async function connectFor(client: Socket, request: ProxyRequest, filter: HostFil
   // Nothing is looked up before this, since a name alone can carry data out.
   const refusal = await gate.refusalOf(target);
   if (refusal) throw new HostRefused(refusal);
-  const server = await dial(target, filter, host.env, closed.signal);
+  const server = await dial(request, filter, host.env, closed.signal);
   client.off("close", giveUp);
   request.accept();
-  if (plain) server.write(plain.head, "latin1");
   if (!filter.onlyReads) return splice(client, server);
   server.on("error", () => client.destroy()).pipe(client);
   client.on("close", () => server.destroy()).resume();
@@ -59,10 +58,10 @@ async function serve(client: Socket, current: CurrentRules, host: Host): Promise
   }
 }
 
-export async function startProxy(namespaces: ThreadNamespaces, current: CurrentRules, host: Host): Promise<Listener> {
+/** Resolves to the proxy's relay, which is not started yet. Disposing of the relay closes the proxy. */
+export async function startProxy(namespaces: ThreadNamespaces, current: CurrentRules, host: Host): Promise<Relay> {
   using parts = new DisposableStack();
   const socket = { path: join(namespaces.folder, "proxy") };
   parts.use(await listen(socket, (client) => void serve(client, current, host)));
-  const { port } = parts.use(await startRelay({ host: "127.0.0.1", port: 0 }, socket, namespaces, host));
-  return Object.assign(parts.move(), { port });
+  return new Relay({ host: "127.0.0.1", port: 0 }, socket, namespaces, host, parts.move());
 }
