@@ -17,7 +17,7 @@ const USUAL_EFFORTS = ["low", "medium", "high"];
 const EFFORTS = ["minimal", ...USUAL_EFFORTS, "xhigh", "max"];
 
 const RATES = { input: v.number(), output: v.number(), cacheRead: v.number(), cacheWrite: v.number() };
-const Entry = v.object({
+const SourceModel = v.object({
   id: v.string(),
   name: v.string(),
   reasoning: v.boolean(),
@@ -28,19 +28,19 @@ const Entry = v.object({
   thinkingLevelMap: v.optional(v.record(v.string(), v.nullable(v.string())), {}),
   compat: v.optional(v.object({ supportsReasoningEffort: v.optional(v.boolean()) }), {}),
 });
-type Entry = v.InferOutput<typeof Entry>;
+type SourceModel = v.InferOutput<typeof SourceModel>;
 
 /** A rate of zero stands for one that is not known. */
 function ratesOf({ input, output, cacheRead, cacheWrite }: Rates): Rates {
   return { input, output, cacheRead: cacheRead || undefined, cacheWrite: cacheWrite || undefined };
 }
 
-function priceOf({ cost }: Entry): Price | undefined {
+function priceOf({ cost }: SourceModel): Price | undefined {
   const tiers = cost.tiers?.map((tier) => ({ above: tier.inputTokensAbove, ...ratesOf(tier) }));
   return cost.input > 0 ? { ...ratesOf(cost), tiers: tiers?.sort((a, b) => a.above - b.above) } : undefined;
 }
 
-function trim(entry: Entry): HostedModel {
+function trim(entry: SourceModel): HostedModel {
   const { id, name, contextWindow, maxTokens, thinkingLevelMap: levels } = entry;
   const hasEffort = (effort: string) => (effort in levels ? levels[effort] !== null : USUAL_EFFORTS.includes(effort));
   return {
@@ -55,16 +55,16 @@ function trim(entry: Entry): HostedModel {
   };
 }
 
-function chatModels(folder: string, provider: string): Entry[] {
+function chatModels(folder: string, provider: string): SourceModel[] {
   const text = readFileSync(join(folder, "dist/providers/data", `${FILE_NAMES[provider] ?? provider}.json`), "utf8");
   const byApi: Record<string, Record<string, { id: string; type: string }>> = JSON.parse(text);
   const entries = Object.values(byApi).flatMap((models) => Object.values(models));
   const usable = entries.filter(({ id, type }) => type === "chat" && !id.endsWith(":batch"));
   // Within a family, the newest comes first.
-  const family = ({ id }: Entry) => id.replace(/\d.*/, "");
-  const order = (a: Entry, b: Entry) =>
+  const family = ({ id }: SourceModel) => id.replace(/\d.*/, "");
+  const order = (a: SourceModel, b: SourceModel) =>
     family(a).localeCompare(family(b), "en") || b.id.localeCompare(a.id, "en", { numeric: true });
-  return v.parse(v.array(Entry), usable).sort(order);
+  return v.parse(v.array(SourceModel), usable).sort(order);
 }
 
 function write(name: string, [open, close]: "[]" | "{}", lines: string[]): void {

@@ -2,7 +2,7 @@
 import type * as v from "valibot";
 import { type Access, secretsOf } from "./auth/access.ts";
 import { type Credentials, credentialsFor } from "./auth/credentials.ts";
-import type { Caller } from "./auth/login.ts";
+import type { LoginContext } from "./auth/login.ts";
 import { ModelFailure } from "./failures.ts";
 import { callerHeaders, callJson, type JsonCall, type JsonReply } from "./json-call.ts";
 import { chooseProvider, endpoint, type Provider, providerHeaders } from "./providers.ts";
@@ -20,7 +20,7 @@ export class Connection {
   /** This turns false once WebSockets have proved not to work. */
   usesWebSocket: boolean;
 
-  constructor(readonly caller: Caller) {
+  constructor(readonly caller: LoginContext) {
     this.provider = chooseProvider(caller.settings, caller.host.env);
     this.credentials = credentialsFor(this.provider, caller);
     this.usesWebSocket =

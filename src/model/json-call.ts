@@ -4,7 +4,7 @@ import { UserError } from "../host/errors.ts";
 import { bodyOf, httpRequest } from "../host/http.ts";
 import { VERSION } from "../host/identity.ts";
 import type { Access } from "./auth/access.ts";
-import type { Caller } from "./auth/login.ts";
+import type { LoginContext } from "./auth/login.ts";
 import { httpFailure, ModelFailure, transportFailure, withoutSecrets } from "./failures.ts";
 import { requestJson } from "./wires/request-json.ts";
 
@@ -27,7 +27,7 @@ export interface JsonReply<T> {
   headers: Headers;
 }
 
-export function callerHeaders({ host, originator }: Caller): Record<string, string> {
+export function callerHeaders({ host, originator }: LoginContext): Record<string, string> {
   return { originator, "user-agent": `${originator}/${VERSION} (${host.platform}; x86_64) codEx` };
 }
 
@@ -37,7 +37,7 @@ function encode(body: JsonCall["body"]): { type?: string; text?: string } {
 }
 
 /** Resolves to a successful response, whose body is unread. It has no time limit but the signal's. */
-export async function sendJson(caller: Caller, call: JsonCall, signal: AbortSignal): Promise<Response> {
+export async function sendJson(caller: LoginContext, call: JsonCall, signal: AbortSignal): Promise<Response> {
   const { url, secrets = [] } = call;
   const { type, text: body } = encode(call.body);
   const headers = { accept: "*/*", ...callerHeaders(caller), ...(type && { "content-type": type }), ...call.headers };
@@ -52,7 +52,7 @@ export async function sendJson(caller: Caller, call: JsonCall, signal: AbortSign
 }
 
 export async function callJson<T>(
-  caller: Caller,
+  caller: LoginContext,
   call: JsonCall,
   schema: v.GenericSchema<unknown, T>,
 ): Promise<JsonReply<T>> {

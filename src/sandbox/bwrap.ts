@@ -11,7 +11,7 @@ import { SandboxUnavailable } from "./errors.ts";
 /** The descriptor of each open, checked program, by the path that it was opened at. */
 class CheckedPrograms extends Map<string, number> {}
 
-export function unavailable(reason: string, fix: string): SandboxUnavailable {
+function unavailable(reason: string, fix: string): SandboxUnavailable {
   return new SandboxUnavailable(`The sandbox cannot start, so the command did not run: ${reason}\n${fix}`);
 }
 
@@ -32,7 +32,7 @@ function openProgram(host: Host, name: string): number {
   });
 }
 
-/** Their descriptors, which stay open for as long as this process lives. */
+/** The descriptors of the two programs, which stay open for as long as this process lives. */
 export function sandboxPrograms(host: Host): { bwrap: number; enter: number } {
   return { bwrap: openProgram(host, "bwrap"), enter: openProgram(host, "enter") };
 }

@@ -11,7 +11,7 @@ const MISSING_CACHES = "/dev/caches";
 interface CacheMounts {
   /** The options for bwrap, by the path that they mount. */
   mounts: Map<string, string[]>;
-  /** These keep a link among the programs and settings from being replaced. */
+  /** The mounts that keep a link among the programs and settings from being replaced. */
   pins: LateMount[];
   variables: Record<string, string>;
   /** Overlays are found only in the thread's mount namespace. */

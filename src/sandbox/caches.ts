@@ -9,9 +9,9 @@ import { withSavedSettings } from "./tool-settings.ts";
 interface CachePlace {
   /** The variable that moves the cache. */
   variable?: string;
-  /** Where it is otherwise, from the home folder. */
+  /** The path of the cache without that variable, from the home folder. */
   usual?: string;
-  /** Tools fail unless they can make this folder. If it is missing, `variable` leads them to one of the thread's. */
+  /** Tools fail unless they can make the folder. If it is missing, `variable` leads them to one of the thread's. */
   isNeeded?: boolean;
   /** What the folder holds besides a cache. A folder ends in a slash. A write there must fail, and not be lost. */
   kept?: string[];

@@ -32,26 +32,27 @@ export interface Program {
   size?: { cols: number; rows: number };
 }
 
-export interface Surroundings {
+interface ConfineOptions {
   host: Host;
-  /** Without these, a command has a loopback of its own, and caches are read-only. */
+  /** Without the thread's namespaces, a command has a loopback of its own, and caches are read-only. */
   namespaces: ThreadNamespaces | undefined;
   /** The folders in the workspace that may hold a `.git`. */
   repositories: string[];
   /** The variables of bubblewrap itself. */
   outerEnv: Record<string, string>;
-  /** This is called with each placeholder before it is made. */
+  /** `announce` is called with each placeholder before it is made. */
   announce(placeholder: string): void;
-  /** What lasts until the spawn, and what lasts until the sandbox is empty. */
+  /** The owner of what must last until the spawn. */
   untilSpawned: DisposableStack;
+  /** The owner of what must last until the sandbox is empty. */
   untilEmpty: DisposableStack;
 }
 
-export interface Confined extends EnterCommand {
+interface Confined extends EnterCommand {
   /** The id of the sandbox's first process once the command has begun, or undefined if it never did. */
   started: Promise<number | undefined>;
   /** What the sandbox has said if the command never began. */
-  complaint(): string;
+  startError(): string;
   placeholders: string[];
 }
 
@@ -79,8 +80,8 @@ async function firstProcess(report: number, info: number): Promise<number | unde
 }
 
 /** Lays the policy over the disk, with a link in place of each `.git` that a subfolder of a repository lacks. */
-function mapOf(policy: SandboxPolicy, surroundings: Surroundings, announce: (path: string) => void): AccessMap {
-  const { host, repositories, untilEmpty } = surroundings;
+function mapOf(policy: SandboxPolicy, given: ConfineOptions, announce: (path: string) => void): AccessMap {
+  const { host, repositories, untilEmpty } = given;
   for (const { path, access, temporary } of policy.grants) {
     const dotGit = join(path, ".git");
     if (access !== "write" || temporary || policy.writableRoots.includes(dotGit) || !needsLinkPlaceholder(path))
@@ -92,16 +93,16 @@ function mapOf(policy: SandboxPolicy, surroundings: Surroundings, announce: (pat
   return new AccessMap(policy).hide(denied).protectRepositories(repositories);
 }
 
-export function confine(program: Program, policy: SandboxPolicy, surroundings: Surroundings): Confined {
-  const { host, namespaces, untilSpawned, untilEmpty } = surroundings;
+export function confine(program: Program, policy: SandboxPolicy, given: ConfineOptions): Confined {
+  const { host, namespaces, untilSpawned, untilEmpty } = given;
   const { bwrap, enter } = sandboxPrograms(host);
   const descriptors = new Descriptors(enter, untilSpawned);
   const placeholders: string[] = [];
   const announce = (path: string) => {
     placeholders.push(path);
-    surroundings.announce(path);
+    given.announce(path);
   };
-  const map = mapOf(policy, surroundings, announce);
+  const map = mapOf(policy, given, announce);
   const cwd = resolveLinks(program.cwd);
   if (map.at(cwd) === "deny") throw new UserError(`Cannot run a command in ${cwd}: the sandbox hides that folder.`);
 
@@ -140,16 +141,16 @@ export function confine(program: Program, policy: SandboxPolicy, surroundings: S
 
   const env = withoutVersionStamps({ ...program.env, ...caches.variables }, placeholders, host);
   // Until the command begins, its stderr is set aside, and what the sandbox says goes to a file.
-  const complaint = memoryFile(untilEmpty);
-  const complaintFd = descriptors.pass(complaint);
-  const savedStderr = descriptors.pass(complaint);
+  const startError = memoryFile(untilEmpty);
+  const startErrorFd = descriptors.pass(startError);
+  const savedStderr = descriptors.pass(startError);
   const copy = (from: number, to: number): Step => ({ calls: [["dup2", from, to]] });
-  const divertStderr = [copy(STDERR, savedStderr), copy(complaintFd, STDERR)];
+  const divertStderr = [copy(STDERR, savedStderr), copy(startErrorFd, STDERR)];
   const report = openPipe();
   const reportFd = descriptors.pass(untilSpawned.adopt(report.writer, closeSync));
   const started = firstProcess(report.reader, info);
   // A failure before the report is never the command's. The folder is entered last, or it would lie below the mounts.
-  const run = descriptors.runBwrap(bwrap, options, surroundings.outerEnv, () => [
+  const run = descriptors.runBwrap(bwrap, options, given.outerEnv, () => [
     ...lateMountSteps(late, descriptors.next),
     { calls: [["chdir", cwd]], failure: `Cannot enter ${cwd} in the sandbox.`, status: PATH_CHANGED },
     ...(sockets === "unix" ? [closeHostSockets(descriptors.next)] : []),
@@ -162,7 +163,7 @@ export function confine(program: Program, policy: SandboxPolicy, surroundings: S
   return {
     ...descriptors.command([...(program.tty ? [onInterrupts("ignore")] : []), ...divertStderr, ...joining, run]),
     started,
-    complaint: () => readFileSync(`/proc/self/fd/${complaint}`, "utf8"),
+    startError: () => readFileSync(`/proc/self/fd/${startError}`, "utf8"),
     placeholders,
   };
 }

@@ -21,7 +21,7 @@ function searchFor(folder: string, globs: string[]): FolderSearch {
   });
 }
 
-/** It remembers its searches, and so one serves all threads. */
+/** Searches are remembered, so one instance serves all threads. */
 export class DeniedFiles {
   private readonly searches = new Map<string, FolderSearch>();
 

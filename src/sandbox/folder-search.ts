@@ -4,12 +4,12 @@ import { accessSync, constants, lstatSync, readdirSync, type Stats } from "node:
 import { codeOf } from "../host/errors.ts";
 import { isSettled } from "../host/file-times.ts";
 
-/** Given a folder's path from the root, empty or with a final slash, these say which names in it count. */
-export type SearchRules = (folder: string) => { wants(name: string): boolean; enters(name: string): boolean };
+/** Given a folder's path from the root, empty or with a final slash, the rules say which names in it count. */
+type SearchRules = (folder: string) => { wants(name: string): boolean; enters(name: string): boolean };
 
 /** What one folder holds. Its paths are absolute, with a character for each byte. */
 interface Listing {
-  /** These are absent if the folder could change without its time changing. */
+  /** The stats are absent if the folder could change without its time changing. */
   stats?: Pick<Stats, "ino" | "ctimeMs">;
   folders: string[];
   found: string[];

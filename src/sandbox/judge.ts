@@ -33,7 +33,7 @@ export interface Guard {
   isNarrowedByRole?: boolean;
 }
 
-export interface CommandRequest {
+interface CommandToJudge {
   script: string;
   cwd: string;
   /** The kind of shell that will run the script. The default is `posix`. */
@@ -94,7 +94,7 @@ function describeMatchingRule(
   return undefined;
 }
 
-export async function judgeCommand(command: CommandRequest, guard: Guard): Promise<Verdict> {
+export async function judgeCommand(command: CommandToJudge, guard: Guard): Promise<Verdict> {
   const { rules, sandbox } = guard;
   const { flavour = "posix" } = command;
   const dialect = flavour === "posix" ? POSIX : (await import("./windows/dialect.ts")).windowsDialect(flavour);

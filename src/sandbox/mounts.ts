@@ -11,7 +11,7 @@ import type { Access, Grant } from "./profile.ts";
 /** Each needs a mount, and the kernel allows 100,000 in all. */
 const MAX_DENIED_MATCHES = 10_000;
 
-export interface MountSources {
+interface MountSources {
   /** Keeps a folder at a missing path, if it can. */
   reserve(path: string): boolean;
   /** Opens a path, and gives the descriptor that bwrap will find it on. */

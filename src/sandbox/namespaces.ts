@@ -58,8 +58,9 @@ function mountOverlay(cache: SharedCache): Call {
 }
 
 export class ThreadNamespaces {
-  /** The caches that can be written, and those that the kernel could not overlay. */
+  /** The caches that can be written. */
   readonly caches: SharedCache[] = [];
+  /** The paths of the caches that the kernel could not overlay. */
   readonly readOnlyCaches: string[] = [];
   /** A private folder that goes with the thread. Commands cannot see it. */
   folder = "";

@@ -23,7 +23,7 @@ export interface SandboxPolicy extends PathPolicy {
   unrestricted: boolean;
   /** Commands share the machine's network. Otherwise they have only their thread's loopback. */
   network: boolean;
-  /** The hosts that commands reach from there, through the proxy. */
+  /** The hosts that commands reach from their loopback, through the proxy. */
   proxy?: HostFilter;
   /** The writable roots, with links resolved. Parts of them are read-only: ask `accessTo`. */
   writableRoots: string[];

@@ -1,7 +1,7 @@
 // The system calls that would lead out of the sandbox's namespaces, as a classic BPF program for x86-64.
 
 type Instruction = [code: number, skipIfTrue: number, skipIfFalse: number, operand: number];
-type Program = Instruction[];
+type Filter = Instruction[];
 
 const X86_64 = 0xc000003e;
 const X32_BIT = 0x40000000;
@@ -18,11 +18,11 @@ const CONNECTED_TYPES = [1, 5];
 
 const load = (offset: number): Instruction => [0x20, 0, 0, offset];
 const mask = (bits: number): Instruction => [0x54, 0, 0, bits];
-const verdict = (action: number): Program => [[0x06, 0, 0, action]];
+const verdict = (action: number): Filter => [[0x06, 0, 0, action]];
 
 /** Runs `body`, which ends in a verdict, if the loaded value is one of `values`. */
-function whenOneOf(values: number[], body: Program): Program {
-  return values.flatMap((value): Program => [[0x15, 0, body.length, value], ...body]);
+function whenOneOf(values: number[], body: Filter): Filter {
+  return values.flatMap((value): Filter => [[0x15, 0, body.length, value], ...body]);
 }
 
 /** `unix` allows Unix sockets too, and counts on Landlock to keep the machine's own closed. */

@@ -2,33 +2,20 @@
 
 import { closeSync } from "node:fs";
 import { UserError } from "../host/errors.ts";
-import type { Program } from "../sandbox/confine.ts";
 import { drainPipe, memoryFile, openPipe } from "../sandbox/libc.ts";
 import type { Guardian } from "./guardian.ts";
-import {
-  controlsOf,
-  type Launch,
-  type Launched,
-  type Spawned,
-  spawnOnPipes,
-  spawnOnTerminal,
-  statusOf,
-} from "./launched.ts";
+import { controlsOf, type Launch, type Launched, type Spawned, spawnOnStreams, statusOf } from "./launched.ts";
 import { type ListeningPort, listeningPorts } from "./ports.ts";
 import { sendSignal, TREE_VARIABLE } from "./process-tree.ts";
 
-export function spawn(
-  { argv, cwd, env, tty, size }: Program,
-  files: (number | "ignore")[],
-  onOutput: Launch["onOutput"],
-): Spawned {
+/** The program finds the request's attachment on descriptor 3, and `more` on those after it. */
+export function spawn(request: Launch, more: number[] = []): Spawned {
+  const { argv, cwd, env, tty, attachment, onOutput, onError } = request;
+  using untilSpawned = new DisposableStack();
+  const files = [attachment === undefined ? ("ignore" as const) : memoryFile(untilSpawned, attachment), ...more];
   const options = { cwd, env, detached: true };
-  if (!onOutput) {
-    const child = Bun.spawn(argv, { ...options, stdio: ["inherit", "inherit", "inherit", ...files] });
-    return { child, drained: Promise.resolve() };
-  }
-  if (tty)
-    return spawnOnTerminal(argv, { ...options, stdio: ["ignore", "ignore", "ignore", ...files] }, onOutput, size);
+  if (!onOutput || onError || tty) return spawnOnStreams(argv, options, request, files);
+  // One pipe for both streams keeps their order.
   const { reader, writer } = openPipe();
   const drain = async () => {
     for await (const bytes of drainPipe(reader)) onOutput(bytes);
@@ -54,13 +41,8 @@ export function portsOf(pid: number, forward?: (server: ListeningPort) => Promis
 }
 
 export function launchUnconfined(request: Launch, guardian: Guardian): Launched {
-  using files = new DisposableStack();
   const tag = guardian.newTag();
-  const attachment = request.attachment === undefined ? "ignore" : memoryFile(files, request.attachment);
-  const env = { ...request.env, [TREE_VARIABLE]: tag };
-  const spawned = request.onError
-    ? spawnOnPipes(request.argv, { cwd: request.cwd, env, detached: true }, request)
-    : spawn({ ...request, env }, [attachment], request.onOutput);
+  const spawned = spawn({ ...request, env: { ...request.env, [TREE_VARIABLE]: tag } });
   const { child } = spawned;
   guardian.watchSession(child);
   return {

@@ -7,7 +7,7 @@ import { type PipeOptions, spawnPiped } from "./pipes.ts";
 
 export interface Launch extends Program {
   sandbox: SandboxPolicy | undefined;
-  /** Without this, the sandbox's proxy lets the program reach no host. */
+  /** Without a gate, the sandbox's proxy lets the program reach no host. */
   hostGate?: HostGate;
   /** What the program finds on descriptor 3. */
   attachment?: string;
@@ -21,7 +21,7 @@ export interface Launch extends Program {
 }
 
 /** A program's input as bytes, be it a pipe or a terminal, and the size of its terminal. */
-export interface Controls {
+interface Controls {
   write(bytes: Uint8Array): unknown;
   closeInput(): unknown;
   resize(cols: number, rows: number): void;
@@ -65,7 +65,7 @@ export function controlsOf({ child: { terminal }, input }: Spawned): Controls {
   };
 }
 
-export function spawnOnTerminal(
+function spawnOnTerminal(
   argv: string[],
   options: Bun.Spawn.SpawnOptions<"ignore", "ignore", "ignore">,
   onOutput: (bytes: Uint8Array) => void,
@@ -79,7 +79,7 @@ export function spawnOnTerminal(
   return { child, drained };
 }
 
-export function spawnOnPipes(
+function spawnOnPipes(
   argv: string[],
   options: PipeOptions,
   {
@@ -88,7 +88,7 @@ export function spawnOnPipes(
     onOutput,
     onError = onOutput,
   }: Pick<Launch, "input" | "keepsInputOpen" | "onOutput" | "onError">,
-  files: (number | "ignore")[] = [],
+  files: (number | "ignore")[],
 ): Spawned {
   const { child, stdout, stderr, write, closeInput } = spawnPiped(argv, options, files);
   if (input) void write(input);
@@ -101,6 +101,24 @@ export function spawnOnPipes(
     drained: Promise.all([drain(stdout, onOutput), drain(stderr, onError)]),
     input: { write, closeInput },
   };
+}
+
+/** Starts a program on the streams that `request` asks for: codEx's own, a terminal or pipes. */
+export function spawnOnStreams(
+  argv: string[],
+  options: PipeOptions,
+  request: Omit<Launch, "sandbox">,
+  files: (number | "ignore")[] = [],
+): Spawned {
+  const { tty, size, onOutput, onError } = request;
+  if (!onOutput) {
+    const child = Bun.spawn(argv, { ...options, stdio: ["inherit", "inherit", "inherit", ...files] });
+    return { child, drained: Promise.resolve() };
+  }
+  // On Windows, a hidden program has a console of its own, which the person's Ctrl+C does not reach.
+  if (onError || !tty) return spawnOnPipes(argv, { ...options, windowsHide: true }, request, files);
+  if (files.length === 0) return spawnOnTerminal(argv, options, onOutput, size);
+  return spawnOnTerminal(argv, { ...options, stdio: ["ignore", "ignore", "ignore", ...files] }, onOutput, size);
 }
 
 export async function statusOf({ child, drained }: Spawned): Promise<number> {

@@ -7,7 +7,6 @@ import { findCaches } from "../sandbox/caches.ts";
 import { confine } from "../sandbox/confine.ts";
 import { canCloseHostSockets } from "../sandbox/entry/landlock.ts";
 import { PATH_CHANGED } from "../sandbox/entry/late-mounts.ts";
-import { memoryFile } from "../sandbox/libc.ts";
 import { ThreadNamespaces } from "../sandbox/namespaces.ts";
 import { NestedRepositories } from "../sandbox/nested-repositories.ts";
 import type { Relay } from "../sandbox/network/relay.ts";
@@ -15,7 +14,7 @@ import type { SandboxPolicy } from "../sandbox/policy.ts";
 import { proxyVariables } from "../sandbox/tool-settings.ts";
 import type { Guardian } from "./guardian.ts";
 import { portsOf, spawn } from "./launch.ts";
-import { controlsOf, type Launch, type Launched, type Spawned, spawnOnPipes, statusOf } from "./launched.ts";
+import { controlsOf, type Launch, type Launched, type Spawned, statusOf } from "./launched.ts";
 import type { ListeningPort } from "./ports.ts";
 import { endSandbox, sendSignal, TREE_VARIABLE } from "./process-tree.ts";
 
@@ -85,15 +84,10 @@ export class LinuxSandbox {
       announce: (path) => guardian.watchPlaceholder(path),
     });
     if (!policy.network) untilEmpty.adopt(this.onLoopback.add(request), (running) => void running.delete(request));
-    const attachment = request.attachment === undefined ? "ignore" : memoryFile(untilSpawned, request.attachment);
-    const outside = { argv: confined.argv, cwd: "/", env: {}, tty: request.tty, size: request.size };
 
     let spawned: Spawned;
     try {
-      const files: (number | "ignore")[] = [attachment, ...confined.files];
-      spawned = request.onError
-        ? spawnOnPipes(outside.argv, { cwd: "/", env: {}, detached: true }, request, files)
-        : spawn(outside, files, request.onOutput);
+      spawned = spawn({ ...request, argv: confined.argv, cwd: "/", env: {} }, confined.files);
     } catch (error) {
       throw failedToStart(messageOf(error), host);
     }
@@ -101,8 +95,8 @@ export class LinuxSandbox {
     const firstProcess = await confined.started;
     if (firstProcess === undefined) {
       const status = await statusOf(spawned);
-      const complaint = confined.complaint();
-      throw status === PATH_CHANGED ? new UserError(complaint.trim()) : failedToStart(complaint, host);
+      const startError = confined.startError();
+      throw status === PATH_CHANGED ? new UserError(startError.trim()) : failedToStart(startError, host);
     }
 
     const { child } = spawned;

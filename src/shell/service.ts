@@ -4,23 +4,19 @@ import { delimiter, isAbsolute, resolve } from "node:path";
 import { UserError } from "../host/errors.ts";
 import { isFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
-import type { Variables } from "./environment.ts";
+import type { Program } from "../sandbox/confine.ts";
 import { Guardian } from "./guardian.ts";
 import { type PipedProcess, spawnPiped } from "./pipes.ts";
 import { TREE_VARIABLE } from "./process-tree.ts";
 import { helperFor } from "./windows/launch.ts";
 
-interface Program {
-  argv: string[];
-  cwd: string;
-  env: Variables;
-}
+type ServiceProgram = Pick<Program, "argv" | "cwd" | "env">;
 
 export interface Service extends PipedProcess {
   stop(): Promise<void>;
 }
 
-function startOnLinux({ argv, cwd, env }: Program, host: Host): Service {
+function startOnLinux({ argv, cwd, env }: ServiceProgram, host: Host): Service {
   const guardian = new Guardian(host);
   try {
     const piped = spawnPiped(argv, { cwd, env: { ...env, [TREE_VARIABLE]: guardian.newTag() }, detached: true });
@@ -32,7 +28,7 @@ function startOnLinux({ argv, cwd, env }: Program, host: Host): Service {
   }
 }
 
-function startOnWindows(program: Program, host: Host): Service {
+function startOnWindows(program: ServiceProgram, host: Host): Service {
   const { helper, options } = helperFor(
     { ...program, confinement: undefined, isCaptured: true, keepsErrorsApart: true },
     host,
@@ -45,7 +41,7 @@ function startOnWindows(program: Program, host: Host): Service {
   return { ...piped, stop };
 }
 
-export function startService({ argv: [name = "", ...args], cwd, env }: Program, host: Host): Service {
+export function startService({ argv: [name = "", ...args], cwd, env }: ServiceProgram, host: Host): Service {
   if (!isFolder(cwd)) throw new UserError(`There is no folder ${cwd} to run ${name} in.`);
   // A relative entry of PATH would lead into the project.
   const PATH = (env.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);

@@ -52,7 +52,7 @@ export interface McpAction {
   does: "callServer";
   call: Pick<McpToolCallItem, "server" | "tool" | "arguments">;
   mayWrite: boolean;
-  /** This is set if the call needs approval. `keyPath` is where in config.toml a lasting approval would go. */
+  /** A call that needs approval has `approval`. `keyPath` is where in config.toml a lasting approval would go. */
   approval?: { keyPath?: string[] };
   /** `shown` is what the transcript gets. */
   send(): Promise<ToolResult & { shown: McpResult & JsonObject }>;

@@ -64,19 +64,19 @@ export interface HookView {
 }
 
 export interface Tool extends ToolSpec {
-  /** The MCP server that it belongs to. */
+  /** The MCP server that the tool belongs to. */
   server?: string;
-  /** A model that can search for tools is not told of it up front. */
+  /** A model that can search for tools is not told of a deferred tool up front. */
   deferred?: boolean;
   /** The TypeScript type of `ToolResult.value`, for Code Mode's declarations. */
   returns?: string;
-  /** Numbers in its input that a double cannot hold arrive as `JSON.rawJSON`, with every digit. */
+  /** Numbers in the tool's input that a double cannot hold arrive as `JSON.rawJSON`, with every digit. */
   takesExactNumbers?: boolean;
-  /** Among the calls of one reply, it waits for those before it and holds back those after it. */
+  /** Among the calls of one reply, a call of this tool waits for those before it and holds back those after it. */
   runsAlone?: boolean;
-  /** The model calls it directly, even in Code Mode. */
+  /** The model calls the tool directly, even in Code Mode. */
   isDirect?: boolean;
-  /** It is never among the tools of a request, though a search or a script may reach it. */
+  /** The tool is never among the tools of a request, though a search or a script may reach it. */
   isUnlisted?: boolean;
   /** By default, hooks see the tool's name and its input as it is. They are not told of a call that has no view. */
   hookView?(input: unknown): HookView | undefined;

@@ -32,10 +32,10 @@ interface ToolServices {
   team(): Promise<Team>;
   goals(): Promise<Goals>;
   searchWeb: SearchWeb;
-  /** This is absent without a ChatGPT plan. */
+  /** Images cannot be generated without a ChatGPT plan. */
   generateImage: GenerateImage | undefined;
   requestPermissions: RequestPermissions;
-  /** This is absent where the model may not ask. */
+  /** `askUser` is absent where the model may not ask. */
   askUser: AskUser | undefined;
 }
 

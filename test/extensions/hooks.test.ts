@@ -193,6 +193,18 @@ test("a resumed thread and a compaction each start a session, and long context s
   expect(box.outputs[0]).toEndWith("\n8999\n");
 });
 
+test("context that has spilled to a file is masked, and hidden from the commands of other projects", async () => {
+  const box = new Box();
+  box.env.SOME_TOKEN = "tok-0123456789-abcdef";
+  writeHooks(box, { SessionStart: group("seq 9000; echo $SOME_TOKEN") });
+  await box.turn([], { args });
+  const path = /whole text is in ([^"]+)/.exec(box.request.raw)[1];
+  expect(box.read(path)).toEndWith("\n9000\n<hidden:$SOME_TOKEN>");
+  box.write("other/file", "");
+  await box.turn([[sh(`cat ${path}`)]], { args: ["-C", "other"] });
+  expect(box.outputs[0]).toContain("No such file");
+});
+
 test("a hook can be an MCP tool, whose input is filled in from the event", async () => {
   const box = new Box();
   const server = box.write(

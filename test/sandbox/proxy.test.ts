@@ -131,11 +131,13 @@ offline(
       box.env.all_proxy = `http://me:p%40ss@127.0.0.1:${upstream.port}`;
       await expectAnswers(box, {
         "'far.test/a?b'": "PONG",
-        "-d four far.test": "got 4",
+        "-d four -H 'Connection : keep-alive' far.test": "got 4",
+        "-X 'GET\thttp://other.test/' far.test": "no",
         "-p far.test": "PONG",
         "other.test": "no",
       });
       expect(heads).toEqual(Array(3).fill(having(`Proxy-Authorization: Basic ${btoa("me:p@ss")}\r\n`)));
+      expect(heads[1].match(/^connection.*/gim)).toEqual(["Connection: close"]);
       expect(heads.map((head) => head.split(" HTTP/")[0])).toEqual([
         "GET http://far.test/a?b",
         "POST http://far.test/",

@@ -4,6 +4,7 @@ import { closeSync, openSync, readdirSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { canCloseHostSockets } from "../../src/sandbox/entry/landlock.ts";
+import { descendantsOf, readProc } from "../../src/shell/process-tree.ts";
 import { asUser } from "../support/as-user.ts";
 import { Box, EXECUTABLE, PACKAGE, until } from "../support/box.ts";
 import { afterTest } from "../support/cleanup.ts";
@@ -59,6 +60,23 @@ test("an opened port is on the machine's loopback only, carries large replies, a
     expect(await reaches(hostname)).toBe(false);
   await session.kill();
   await until(async () => (await reaches("127.0.0.1")) === false);
+});
+
+test("an opened port still answers after its relay has died", async () => {
+  const box = new Box();
+  const { ports } = (await serving(box, openShells(box), SERVE)).launched;
+  const url = await ports.open(8123);
+  const isRelay = (pid) => readProc(pid, "cmdline").endsWith("relay\0");
+  const relay = descendantsOf(process.pid).find(isRelay);
+  process.kill(relay, "SIGKILL");
+  await until(() => !isRelay(relay));
+  await until(() =>
+    fetch(url).then(
+      ({ ok }) => ok,
+      () => false,
+    ),
+  );
+  expect(descendantsOf(process.pid).filter(isRelay)).toHaveLength(1);
 });
 
 test("/ps shows a server's port, and one key opens it in the browser", async () => {

@@ -143,8 +143,8 @@ export class HookRunner {
     try {
       const callMcp: HookContext["callMcp"] = (call, limit) => mcp.call(call, limit);
       const save = (text: string) =>
-        saveToolOutput(toolOutputsFolder(config, host), log.meta.id, log.secrets.mask(text));
-      const context = { host, config, programs: this.programs, withheld, callMcp, save, signal };
+        log.path ? saveToolOutput(toolOutputsFolder(config, host), log.meta.id, text) : undefined;
+      const context = { host, config, programs: this.programs, withheld, secrets: log.secrets, callMcp, save, signal };
       const writer = outsideWriter(run.id, command);
       const work = () => runHook(hook, input, context);
       if (!hook.async) return await (tracker()?.during(writer, work) ?? work());

@@ -4,13 +4,7 @@ import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { accountOf } from "../../model/auth/chatgpt/account.ts";
 import { usesLogin } from "../../model/auth/credentials.ts";
-import {
-  currentLogin,
-  howToSignIn,
-  type Caller as LoginContext,
-  storeApiKey,
-  storedLogin,
-} from "../../model/auth/login.ts";
+import { currentLogin, howToSignIn, type LoginContext, storeApiKey, storedLogin } from "../../model/auth/login.ts";
 import { currentKey, storeProviderKey } from "../../model/auth/provider-keys.ts";
 import { Connection } from "../../model/connection.ts";
 import { builtInHosted } from "../../model/hosted-providers.ts";

@@ -4,6 +4,7 @@ import { valueAt } from "../../config/table.ts";
 import { UserError } from "../../host/errors.ts";
 import { makePrivateFolder } from "../../host/files.ts";
 import type { Host } from "../../host/host.ts";
+import type { Secrets } from "../../host/secrets.ts";
 import type { Hook } from "../../protocol/extensions.ts";
 import type { JsonObject } from "../../protocol/history.ts";
 import type { Shell } from "../../shell/invocation.ts";
@@ -20,6 +21,7 @@ export interface HookContext extends Pick<ProgramRequest, "onLaunched"> {
   withheld: string[];
   /** Resolves to MCP's result. */
   callMcp(call: NonNullable<Hook["mcpCall"]>, signal: AbortSignal): Promise<unknown>;
+  secrets: Secrets;
   /** Saves a long text for the commands of this project, and returns its path if it could. */
   save(text: string): string | undefined;
   signal?: AbortSignal;
@@ -81,6 +83,6 @@ function spill(text: string, limit: number, save: HookContext["save"]): string {
 
 export async function runHook(hook: Hook, input: object, context: HookContext): Promise<HookAnswer> {
   const answer = readAnswer(hook.eventName, await perform(hook, input, context));
-  const cut = (text: string | undefined) => text && spill(text, hook.contextLimit, context.save);
+  const cut = (text: string | undefined) => text && spill(context.secrets.mask(text), hook.contextLimit, context.save);
   return { ...answer, context: cut(answer.context), block: cut(answer.block) };
 }

@@ -8,7 +8,7 @@ import { builtInHosted, type HostedProvider } from "../hosted-providers.ts";
 import { OPENAI_URL, type Provider } from "../providers.ts";
 import type { Access } from "./access.ts";
 import type { ChatGptSession } from "./chatgpt/session.ts";
-import { type Caller, currentLogin, howToSignIn, requireAllowed } from "./login.ts";
+import { currentLogin, howToSignIn, type LoginContext, requireAllowed } from "./login.ts";
 import { currentKey } from "./provider-keys.ts";
 
 export interface Credentials {
@@ -33,7 +33,7 @@ function fromVariable(name: string, provider: Provider, host: Host): Credentials
 }
 
 /** Reads the key for each request, so that one stored in another window takes effect at once. */
-function fromHostedKey(id: string, hosted: HostedProvider, caller: Caller): Credentials {
+function fromHostedKey(id: string, hosted: HostedProvider, caller: LoginContext): Credentials {
   return {
     async access() {
       requireAllowed("apikey", caller.settings);
@@ -76,7 +76,7 @@ function fromCommand(auth: NonNullable<Provider["auth"]>, host: Host): Credentia
 }
 
 /** Reads the sign-in for each request, so that one made in another window takes effect at once. */
-function fromLogin(provider: Provider, caller: Caller): Credentials {
+function fromLogin(provider: Provider, caller: LoginContext): Credentials {
   let chatGpt: ChatGptSession | undefined;
   // A gateway that stands in for OpenAI may hold the key itself.
   let needsLogin = provider.base_url === OPENAI_URL;
@@ -125,12 +125,12 @@ function fromAws(provider: Provider, host: Host, configured: Credentials): Crede
   return { access, keysToMask, rejected: configured.rejected };
 }
 
-export function credentialsFor(provider: Provider, caller: Caller): Credentials {
+export function credentialsFor(provider: Provider, caller: LoginContext): Credentials {
   const configured = configuredCredentials(provider, caller);
   return provider.id === BEDROCK ? fromAws(provider, caller.host, configured) : configured;
 }
 
-function configuredCredentials(provider: Provider, caller: Caller): Credentials {
+function configuredCredentials(provider: Provider, caller: LoginContext): Credentials {
   const hosted = builtInHosted(provider.id, caller.settings);
   if (hosted) return fromHostedKey(provider.id, hosted, caller);
   if (provider.env_key) return fromVariable(provider.env_key, provider, caller.host);

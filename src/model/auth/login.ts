@@ -8,8 +8,8 @@ import { waitForLock } from "../../host/lock.ts";
 import { resolveLinks } from "../../host/paths.ts";
 import { authPath, loginStore } from "./login-store.ts";
 
-/** Who is asking OpenAI, and under what settings. */
-export interface Caller {
+/** What a sign-in is read and used under: the host, the settings, and the program that asks. */
+export interface LoginContext {
   host: Host;
   settings: Settings;
   originator: string;
@@ -33,7 +33,7 @@ export type Tokens = NonNullable<AuthFile["tokens"]>;
 export type ChatGptLogin = { mode: "chatgpt"; tokens: Tokens; file: AuthFile };
 export type Login = { mode: "apikey"; key: string } | { mode: "accessToken"; token: string } | ChatGptLogin;
 
-export async function storedLogin({ host, settings }: Caller): Promise<Login | undefined> {
+export async function storedLogin({ host, settings }: LoginContext): Promise<Login | undefined> {
   const store = loginStore(host, settings);
   const stored = await store.read();
   if (stored === undefined) return undefined;
@@ -47,7 +47,7 @@ export async function storedLogin({ host, settings }: Caller): Promise<Login | u
 }
 
 /** The sign-in that requests use: one from the environment, or else the stored one. */
-export async function currentLogin(caller: Caller): Promise<Login | undefined> {
+export async function currentLogin(caller: LoginContext): Promise<Login | undefined> {
   const key = caller.host.env.CODEX_API_KEY?.trim();
   const token = caller.host.env.CODEX_ACCESS_TOKEN?.trim();
   if (key) return { mode: "apikey", key };
@@ -69,16 +69,16 @@ export function requireAllowed(mode: Login["mode"], { forced_login_method: force
 }
 
 /** The lock lies beside the link's target, so that homes which link to one auth.json share it. */
-export function lockLogin({ host }: Caller, signal?: AbortSignal): Promise<Disposable> {
+export function lockLogin({ host }: LoginContext, signal?: AbortSignal): Promise<Disposable> {
   return waitForLock(`${resolveLinks(authPath(host))}.lock`, "exclusive", signal);
 }
 
 /** The caller holds the lock. */
-export function writeLogin({ host, settings }: Caller, file: AuthFile): Promise<void> {
+export function writeLogin({ host, settings }: LoginContext, file: AuthFile): Promise<void> {
   return loginStore(host, settings).write(`${JSON.stringify(file, null, 2)}\n`);
 }
 
-export async function replaceLogin(caller: Caller, file: AuthFile): Promise<void> {
+export async function replaceLogin(caller: LoginContext, file: AuthFile): Promise<void> {
   using _lock = await lockLogin(caller);
   await writeLogin(caller, file);
 }
@@ -88,7 +88,7 @@ export function requireApiKey(key: string, settings: Settings): void {
   if (!/^[!-~]+$/.test(key)) throw new UserError("That is not an API key: a key is one word of ASCII characters.");
 }
 
-export async function storeApiKey(caller: Caller, key: string): Promise<void> {
+export async function storeApiKey(caller: LoginContext, key: string): Promise<void> {
   requireApiKey(key, caller.settings);
   await replaceLogin(caller, { auth_mode: "apikey", OPENAI_API_KEY: key });
 }

@@ -2,11 +2,11 @@
 import { messageOf } from "../../host/errors.ts";
 import type { SignedOut } from "../../protocol/account.ts";
 import { revoke } from "./chatgpt/issuer.ts";
-import { type Caller, lockLogin, storedLogin } from "./login.ts";
+import { type LoginContext, lockLogin, storedLogin } from "./login.ts";
 import { loginStore } from "./login-store.ts";
 import { keyStore } from "./provider-keys.ts";
 
-export async function signOut(caller: Caller): Promise<SignedOut> {
+export async function signOut(caller: LoginContext): Promise<SignedOut> {
   using _lock = await lockLogin(caller);
   // A damaged sign-in has nothing to revoke, and must still be removed.
   const login = await storedLogin(caller).catch(() => undefined);

@@ -3,15 +3,15 @@ import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
 import { parseJsonAs } from "../../host/lenient.ts";
 import { builtInHosted, HOSTED_PROVIDERS, type HostedProvider, isHostedId } from "../hosted-providers.ts";
-import { type Caller, lockLogin, requireApiKey } from "./login.ts";
+import { type LoginContext, lockLogin, requireApiKey } from "./login.ts";
 import { type LoginStore, loginStore, PROVIDER_KEYS } from "./login-store.ts";
 
 const KeysFile = v.object({ version: v.literal(1), keys: v.record(v.string(), v.string()) });
 
-export const keyStore = ({ host, settings }: Caller): LoginStore => loginStore(host, settings, PROVIDER_KEYS);
+export const keyStore = ({ host, settings }: LoginContext): LoginStore => loginStore(host, settings, PROVIDER_KEYS);
 
 /** The stored keys, by provider. */
-export async function storedKeys(caller: Caller): Promise<Record<string, string>> {
+export async function storedKeys(caller: LoginContext): Promise<Record<string, string>> {
   const store = keyStore(caller);
   const text = await store.read();
   if (text === undefined) return {};
@@ -23,12 +23,16 @@ export async function storedKeys(caller: Caller): Promise<Record<string, string>
 }
 
 /** The key that requests use: the one in the provider's variable, or else the stored one. */
-export async function currentKey(caller: Caller, id: string, { env_key }: HostedProvider): Promise<string | undefined> {
+export async function currentKey(
+  caller: LoginContext,
+  id: string,
+  { env_key }: HostedProvider,
+): Promise<string | undefined> {
   return caller.host.env[env_key]?.trim() || (await storedKeys(caller))[id];
 }
 
 /** The stored keys by the names of their variables, for masking. A request that needs one reports any fault. */
-export async function storedKeysByVariable(caller: Caller): Promise<Record<string, string>> {
+export async function storedKeysByVariable(caller: LoginContext): Promise<Record<string, string>> {
   // A locked keyring would ask for its password at every start, even of a thread that needs no key.
   const { settings } = caller;
   const needsKey = builtInHosted(settings.model_provider, settings);
@@ -37,7 +41,7 @@ export async function storedKeysByVariable(caller: Caller): Promise<Record<strin
   return Object.fromEntries(keys.map(([id, key]) => [isHostedId(id) ? HOSTED_PROVIDERS[id].env_key : id, key]));
 }
 
-export async function storeProviderKey(caller: Caller, id: string, key: string): Promise<void> {
+export async function storeProviderKey(caller: LoginContext, id: string, key: string): Promise<void> {
   if (!builtInHosted(id, caller.settings)) throw new UserError(`"${id}" is not a built-in provider that takes a key.`);
   requireApiKey(key, caller.settings);
   using _lock = await lockLogin(caller);

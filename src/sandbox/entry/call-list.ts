@@ -8,7 +8,7 @@ export const LIST_FD = 4;
 export const LIST_ADDRESS = 0x600000;
 export const MAX_LIST_BYTES = 2 ** 24;
 
-/** The numbers of x86-64. */
+/** The numbers of the system calls on x86-64. */
 export const SYSTEM_CALLS = {
   read: 0,
   write: 1,
@@ -43,7 +43,7 @@ export type Call = [name: keyof typeof SYSTEM_CALLS, ...args: Argument[]];
 /** Calls that serve one purpose. If one of them fails, the program prints `failure` and exits with `status`. */
 export interface Step {
   calls: Call[];
-  /** Without this, the calls may fail. */
+  /** A step without a failure message goes on after a call that fails. */
   failure?: string;
   status?: number;
 }

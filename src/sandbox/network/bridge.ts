@@ -37,7 +37,7 @@ export async function listen(address: Address, serve: (socket: Socket) => void):
 }
 
 export interface Listener extends Disposable {
-  /** This is 0 for a Unix socket. */
+  /** The port is 0 for a Unix socket. */
   port: number;
 }
 

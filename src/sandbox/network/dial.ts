@@ -64,7 +64,6 @@ async function dialThrough(
   const credentials = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString("base64");
   const authorization = proxy.username ? [`Proxy-Authorization: Basic ${credentials}`] : [];
   if (plain) {
-    // The password goes first, so that no malformed header of the client's can push it into the body.
     writeHead(socket, `${plain.method} ${url.origin}${plain.path} ${plain.version}`, [
       ...authorization,
       ...plain.headers,

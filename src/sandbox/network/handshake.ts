@@ -8,6 +8,9 @@ const MAX_HEAD_BYTES = 2 ** 16;
 const SOCKS = 5;
 const SOCKS_CONNECT = 1;
 const SOCKS_REPLIES = { granted: 0, refused: 2, failed: 4, unsupported: 7 };
+/** Only well-formed lines are passed on, so that the user's own proxy cannot read another host or request into them. */
+const REQUEST_LINE = /^([\w-]+) ([!-~\x80-\xff]+) (HTTP\/1\.[01])$/;
+const HEADER = /^[!-9;-~]+:/;
 const HOP_HEADERS = /^(host|connection|keep-alive|proxy-connection|proxy-authorization):/i;
 
 /** A plain HTTP request, as the server is to get it. */
@@ -20,7 +23,7 @@ interface PlainRequest {
 
 export interface ProxyRequest {
   target: Target;
-  /** A request without this asks for a tunnel. */
+  /** A request that is not plain HTTP asks for a tunnel. */
   plain?: PlainRequest;
   accept(): void;
   reject(why: "refused" | "failed", message: string): void;
@@ -61,7 +64,7 @@ function targetOf(name: string, port: number, protocol: Target["protocol"]): Tar
 
 function httpRequest(socket: Socket, head: string): ProxyRequest {
   const [line = "", ...headers] = head.trimEnd().split(/[\r\n]+/);
-  const [method = "", address = "", version = ""] = line.split(" ");
+  const [, method = "", address = "", version = ""] = REQUEST_LINE.exec(line) ?? [];
   const reject: ProxyRequest["reject"] = (why, message) => {
     const status = why === "refused" ? "403 Forbidden" : "502 Bad Gateway";
     const fields = `Content-Type: text/plain\r\nContent-Length: ${Buffer.byteLength(message) + 1}\r\nConnection: close`;
@@ -81,7 +84,7 @@ function httpRequest(socket: Socket, head: string): ProxyRequest {
   }
   // The connection closes after one request, since the client's next could be meant for another host.
   const own = [`Host: ${url.host}`, "Connection: close"];
-  const others = headers.filter((header) => !HOP_HEADERS.test(header));
+  const others = headers.filter((header) => HEADER.test(header) && !HOP_HEADERS.test(header));
   const plain = { method, path: path.replace(/^\/?/, "/"), version, headers: [...own, ...others] };
   const target = targetOf(url.hostname, Number(url.port || 80), "http");
   return { target, plain, accept() {}, reject };

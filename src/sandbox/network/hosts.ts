@@ -2,7 +2,7 @@
 import type { HOST_PROTOCOLS } from "../../protocol/questions.ts";
 
 export interface Target {
-  /** As `canonicalHost` spells it. */
+  /** The host, as `canonicalHost` spells it. */
   host: string;
   port: number;
   protocol: (typeof HOST_PROTOCOLS)[number];
@@ -12,7 +12,7 @@ export interface Target {
 export interface HostGate {
   /** Resolves to why the host may not be reached, or to undefined if it may. It may ask the person first. */
   refusalOf(target: Target): Promise<string | undefined>;
-  /** This is told why a connection was not made, which many programs do not print. */
+  /** The gate is told why a connection was not made, which many programs do not print. */
   report(problem: string): void;
 }
 

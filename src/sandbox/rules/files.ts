@@ -25,7 +25,7 @@ export async function loadRules(config: Pick<Config, "ruleFolders" | "requiredRu
 /** Each of JSON's escapes means the same in Starlark. */
 const literal = (text: string): string => JSON.stringify(text);
 
-/** Both append an "always allow" rule, which counts from the next `loadRules`. */
+/** An "always allow" rule, for a prefix or for a host, counts from the next `loadRules`. */
 export function allowPrefix(codexHome: string, words: string[]): Promise<void> {
   return appendRule(codexHome, `prefix_rule(pattern=[${words.map(literal).join(", ")}], decision="allow")`);
 }

@@ -12,7 +12,7 @@ export interface PrefixRule {
   justification?: string;
 }
 
-export interface NetworkRule {
+interface NetworkRule {
   /** One name or address, in lower case, with no port, brackets or final dot. */
   host: string;
   protocol: "http" | "https" | "socks5_tcp" | "socks5_udp";

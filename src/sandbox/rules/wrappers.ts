@@ -1,7 +1,7 @@
 // Programs whose job is to run another, and how to find that other in their arguments.
 import { basename } from "node:path";
 
-export interface Wrapped {
+interface Wrapped {
   commands?: string[][];
   scripts?: string[];
   /** Whether the program is a shell that takes its script from its input. */

@@ -5,7 +5,7 @@ import { security } from "../../host/windows/security.ts";
 import { GRANT, MAY_NOT_WRITE, MAY_WRITE, permit, withEntry } from "./permissions.ts";
 import type { Confinement } from "./plan.ts";
 
-const THIS_PROCESS = -1n;
+export const THIS_PROCESS = -1n;
 const TOKEN_ALL_ACCESS = 0xf01ff;
 const GENERIC_ALL = 0x10000000;
 const TOKEN_DEFAULT_DACL = 6;

@@ -6,11 +6,10 @@ import { writeSync } from "node:fs";
 import type { Env } from "../../host/host.ts";
 import { type Handle, must, wide } from "../../host/windows/kernel.ts";
 import { security } from "../../host/windows/security.ts";
-import { desktopFor, restrictedToken } from "../../sandbox/windows/token.ts";
+import { desktopFor, restrictedToken, THIS_PROCESS } from "../../sandbox/windows/token.ts";
 import { type HelperEntry, readEntry } from "./entry.ts";
 import { commandLine } from "./scripts.ts";
 
-const THIS_PROCESS = -1n;
 const SYNCHRONIZE = 0x100000;
 const EXTENDED_LIMITS = 9;
 const KILL_ON_JOB_CLOSE = 0x2000;

@@ -5,15 +5,7 @@ import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import { holdProtectedPaths } from "../../sandbox/windows/placeholders.ts";
 import type { Confinement } from "../../sandbox/windows/plan.ts";
-import {
-  controlsOf,
-  type Launch,
-  type Launched,
-  type Spawned,
-  spawnOnPipes,
-  spawnOnTerminal,
-  statusOf,
-} from "../launched.ts";
+import { controlsOf, type Launch, type Launched, type Spawned, spawnOnStreams, statusOf } from "../launched.ts";
 import { type HelperEntry, writeEntry } from "./entry.ts";
 
 export type WindowsLaunch = Omit<Launch, "sandbox"> & { confinement: Confinement | undefined };
@@ -29,16 +21,10 @@ export function helperFor(wanted: Omit<HelperEntry, "receipts" | "parent">, host
 }
 
 function spawnHelper(request: WindowsLaunch, host: Host): Spawned {
-  const { argv, cwd, env, tty, confinement, onOutput, onError } = request;
+  const { argv, cwd, env, confinement, onOutput, onError } = request;
   const streams = { isCaptured: !!onOutput, keepsErrorsApart: !!onError };
   const { helper, options } = helperFor({ argv, cwd, env, confinement, ...streams }, host);
-  if (!onOutput) {
-    const child = Bun.spawn(helper, { ...options, stdio: ["inherit", "inherit", "inherit"] });
-    return { child, drained: Promise.resolve() };
-  }
-  if (tty) return spawnOnTerminal(helper, options, onOutput, request.size);
-  // A hidden helper has a console of its own, which the person's Ctrl+C does not reach.
-  return spawnOnPipes(helper, { ...options, windowsHide: true }, request);
+  return spawnOnStreams(helper, options, request);
 }
 
 /** `owner` is disposed of when the process has ended. */

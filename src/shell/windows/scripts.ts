@@ -5,13 +5,13 @@ import { quote, refuseNul, type Shell } from "../invocation.ts";
 /** Holds the file's path, which then needs no quoting. */
 export const SCRIPT_VARIABLE = "CODEX_SCRIPT";
 
-export interface ScriptFile {
+interface ScriptFile {
   extension: string;
   content: string;
   argv(path: string): string[];
 }
 
-export interface ScriptOptions {
+interface ScriptOptions {
   /** Git Bash reads the user's profile. PowerShell never does. */
   login: boolean;
   tty: boolean;

@@ -15,7 +15,7 @@ export interface Assignment {
   message: Payload;
   /** A sub-agent without a name is numbered. */
   name?: string;
-  /** How many of the caller's latest turns it knows. */
+  /** How many of the caller's latest turns the sub-agent knows. */
   turns: number;
   role?: string;
   model?: string;

@@ -1,4 +1,4 @@
-// Sub-agents for every other model: known by id, and spoken to in plain messages.
+// Sub-agents for the models without mail, which know them by id and send them plain messages.
 
 import * as v from "valibot";
 import spawnDescription from "../descriptions/spawn-agent.md" with { type: "text" };

@@ -21,5 +21,5 @@ export const LIMITS = {
 export type Limits = typeof LIMITS;
 
 export const MB = 2 ** 20;
-/** This is below what `setTimeout` can count, past which it would fire at once. */
+/** The longest wait is below what `setTimeout` can count, past which it would fire at once. */
 export const LONGEST_WAIT_MS = 24 * 3600 * 1000;

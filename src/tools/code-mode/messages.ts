@@ -26,7 +26,7 @@ export type FromChild =
   | { type: "call"; id: number; name: string; input?: unknown }
   | { type: "store"; key: string; json: string }
   | { type: "yield" }
-  /** These two enclose each stretch of computing, so that the parent can time it. */
+  /** `busy` and `idle` enclose each stretch of computing, so that the parent can time it. */
   | { type: "busy" | "idle" }
   | { type: "done"; error?: string; reusable: boolean };
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, messageOf, UserError } from "../../../host/errors.ts";
 import { httpRequest } from "../../../host/http.ts";
 import { settlesWithin } from "../../../host/waiting.ts";
-import { type Caller, requireAllowed } from "../login.ts";
+import { type LoginContext, requireAllowed } from "../login.ts";
 import { allowedWorkspaces } from "./account.ts";
 import { apiKeyFor, CLIENT_ID, exchangeCode, issuerUrl, storeTokens } from "./issuer.ts";
 
@@ -35,7 +35,7 @@ function tryToServe(port: number, fetch: Handler): Bun.Server<undefined> | undef
 }
 
 /** A busy port is most often held by a sign-in that was left unfinished, which ends when asked. */
-async function serve({ host }: Caller, fetch: Handler): Promise<Bun.Server<undefined>> {
+async function serve({ host }: LoginContext, fetch: Handler): Promise<Bun.Server<undefined>> {
   let server = tryToServe(PORT, fetch);
   if (server) return server;
   const cancel = { method: "GET", headers: {}, signal: AbortSignal.timeout(1000) } as const;
@@ -48,7 +48,7 @@ async function serve({ host }: Caller, fetch: Handler): Promise<Bun.Server<undef
   );
 }
 
-export async function startBrowserSignIn(caller: Caller, signal: AbortSignal): Promise<BrowserSignIn> {
+export async function startBrowserSignIn(caller: LoginContext, signal: AbortSignal): Promise<BrowserSignIn> {
   requireAllowed("chatgpt", caller.settings);
   const authUrl = issuerUrl(caller, "/oauth/authorize");
   const state = randomBytes(32).toString("base64url");

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { UserError } from "../../../host/errors.ts";
 import { ModelFailure } from "../../failures.ts";
 import { callJson } from "../../json-call.ts";
-import { type Caller, requireAllowed } from "../login.ts";
+import { type LoginContext, requireAllowed } from "../login.ts";
 import { CLIENT_ID, exchangeCode, issuerUrl, storeTokens } from "./issuer.ts";
 
 export interface DeviceSignIn {
@@ -21,7 +21,7 @@ const Code = v.object({ device_auth_id: v.string(), user_code: v.string(), inter
 const Approval = v.object({ authorization_code: v.string(), code_verifier: v.string() });
 
 async function awaitApproval(
-  caller: Caller,
+  caller: LoginContext,
   { interval, ...body }: v.InferOutput<typeof Code>,
   signal: AbortSignal,
 ): Promise<void> {
@@ -43,7 +43,7 @@ async function awaitApproval(
   throw new UserError(`The code was not entered within ${VALID_MINUTES} minutes. Sign in again for a new one.`);
 }
 
-export async function startDeviceSignIn(caller: Caller, signal: AbortSignal): Promise<DeviceSignIn> {
+export async function startDeviceSignIn(caller: LoginContext, signal: AbortSignal): Promise<DeviceSignIn> {
   requireAllowed("chatgpt", caller.settings);
   const call = { url: issuerUrl(caller, "/api/accounts/deviceauth/usercode"), body: { client_id: CLIENT_ID }, signal };
   const { value: code } = await callJson(caller, call, Code);

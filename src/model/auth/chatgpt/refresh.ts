@@ -2,7 +2,7 @@
 // read what that one stored.
 import { UserError } from "../../../host/errors.ts";
 import { ModelFailure } from "../../failures.ts";
-import { type Caller, type ChatGptLogin, lockLogin, storedLogin, type Tokens, writeLogin } from "../login.ts";
+import { type ChatGptLogin, type LoginContext, lockLogin, storedLogin, type Tokens, writeLogin } from "../login.ts";
 import { claimsOf } from "./account.ts";
 import { renew } from "./issuer.ts";
 
@@ -21,13 +21,13 @@ function isDue({ tokens, file }: ChatGptLogin): boolean {
   return Date.now() - Date.parse(file.last_refresh ?? "") > LONGEST_WITHOUT_EXPIRY_MS;
 }
 
-async function reread(caller: Caller): Promise<ChatGptLogin> {
+async function reread(caller: LoginContext): Promise<ChatGptLogin> {
   const login = await storedLogin(caller);
   if (login?.mode !== "chatgpt") throw new UserError("The ChatGPT sign-in was removed. Run `codex login`.");
   return login;
 }
 
-async function refresh(caller: Caller, stale: Tokens, signal?: AbortSignal): Promise<Tokens> {
+async function refresh(caller: LoginContext, stale: Tokens, signal?: AbortSignal): Promise<Tokens> {
   using _lock = await lockLogin(caller, signal);
   const { tokens, file } = await reread(caller);
   if (tokens.access_token !== stale.access_token) return tokens;
@@ -49,7 +49,7 @@ async function refresh(caller: Caller, stale: Tokens, signal?: AbortSignal): Pro
 
 /** `rejected` is an access token that the service has refused. */
 export async function freshTokens(
-  caller: Caller,
+  caller: LoginContext,
   login: ChatGptLogin,
   rejected: string | undefined,
   signal?: AbortSignal,

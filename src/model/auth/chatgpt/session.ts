@@ -6,7 +6,7 @@ import { ModelFailure } from "../../failures.ts";
 import { callJson } from "../../json-call.ts";
 import { OPENAI_URL, type Provider, parseHttpUrl } from "../../providers.ts";
 import type { Access } from "../access.ts";
-import type { Caller, Login } from "../login.ts";
+import type { Login, LoginContext } from "../login.ts";
 import { type Account, accountOf, requireAllowedWorkspace } from "./account.ts";
 import { ownerOf } from "./issuer.ts";
 import { freshTokens } from "./refresh.ts";
@@ -27,7 +27,7 @@ class AccountCache {
   readonly owners = new Map<string, Account>();
 }
 
-export function backendUrl({ settings }: Caller, path: string): URL {
+export function backendUrl({ settings }: LoginContext, path: string): URL {
   const url = parseHttpUrl(`${settings.chatgpt_base_url.replace(/\/+$/, "")}/${path}`);
   if (url) return url;
   throw new UserError("chatgpt_base_url must be a URL that starts with http:// or https://.");
@@ -41,7 +41,7 @@ export class ChatGptSession {
 
   constructor(
     private readonly provider: Provider,
-    private readonly caller: Caller,
+    private readonly caller: LoginContext,
   ) {}
 
   async access(login: PlanLogin, signal?: AbortSignal): Promise<Access> {

@@ -4,7 +4,7 @@ import type { Budget } from "./budget.ts";
 import type { Parameter } from "./syntax.ts";
 import { Callable, Dict, Tuple, type Value } from "./values.ts";
 
-/** There is one for each parameter. An optional one that was not given is undefined. */
+/** A call has one argument for each parameter. An optional argument that was not given is undefined. */
 export type Arguments = (Value | undefined)[];
 
 /** The signature lists the parameters, as in `"text start? *rest **named"`. */

@@ -7,7 +7,7 @@ import type { Tokens } from "./tokens.ts";
 
 const AUGMENTED = ["+=", "-=", "*=", "/=", "//=", "%=", "&=", "|=", "^=", "<<=", ">>="];
 
-interface Surroundings {
+interface Enclosing {
   isInLoop?: boolean;
   isInFunction?: boolean;
 }
@@ -29,7 +29,7 @@ export class StatementParser {
   }
 
   /** Reads one statement with a block, or one line of simple ones. */
-  private statements(around: Surroundings): Statement[] {
+  private statements(enclosing: Enclosing): Statement[] {
     const { tokens, expressions } = this;
     const { line } = tokens;
     if (tokens.accept("def")) {
@@ -43,34 +43,34 @@ export class StatementParser {
     if (tokens.accept("for")) {
       const target = expressions.loopTarget();
       const items = expressions.sequence();
-      return [{ kind: "for", line, target, items, body: this.block({ ...around, isInLoop: true }) }];
+      return [{ kind: "for", line, target, items, body: this.block({ ...enclosing, isInLoop: true }) }];
     }
-    if (!tokens.accept("if")) return this.simpleLine(around);
-    const branch = () => ({ condition: expressions.single(), body: this.block(around) });
+    if (!tokens.accept("if")) return this.simpleLine(enclosing);
+    const branch = () => ({ condition: expressions.single(), body: this.block(enclosing) });
     const branches = [branch()];
     while (tokens.accept("elif")) branches.push(branch());
-    return [{ kind: "if", line, branches, otherwise: tokens.accept("else") ? this.block(around) : [] }];
+    return [{ kind: "if", line, branches, otherwise: tokens.accept("else") ? this.block(enclosing) : [] }];
   }
 
-  private block(around: Surroundings): Statement[] {
+  private block(enclosing: Enclosing): Statement[] {
     const { tokens } = this;
     tokens.expect(":");
-    if (!tokens.accept("\n")) return this.simpleLine(around);
+    if (!tokens.accept("\n")) return this.simpleLine(enclosing);
     if (!tokens.accept("indent")) throw new UserError("an indented block must follow the colon");
     const lines: Statement[][] = [];
-    while (!tokens.accept("dedent")) lines.push(this.budget.nested(() => this.statements(around)));
+    while (!tokens.accept("dedent")) lines.push(this.budget.nested(() => this.statements(enclosing)));
     return lines.flat();
   }
 
-  private simpleLine(around: Surroundings): Statement[] {
+  private simpleLine(enclosing: Enclosing): Statement[] {
     const { tokens } = this;
-    const statements = [this.simple(around)];
-    while (tokens.accept(";") && !tokens.sees("\n")) statements.push(this.simple(around));
+    const statements = [this.simple(enclosing)];
+    while (tokens.accept(";") && !tokens.sees("\n")) statements.push(this.simple(enclosing));
     tokens.expect("\n");
     return statements;
   }
 
-  private simple({ isInLoop, isInFunction }: Surroundings): Statement {
+  private simple({ isInLoop, isInFunction }: Enclosing): Statement {
     const { tokens, expressions } = this;
     const { line } = tokens;
     const jump = tokens.accept("pass") ?? (isInLoop && tokens.accept("break", "continue"));
