@@ -70,7 +70,8 @@ export function findCaches(variables: Record<string, string>, home: string): Cac
 export function reserveMissing(cache: Cache, layer: string): void {
   for (const { path, isFolder } of cache.kept) {
     const placeholder = join(layer, relative(cache.path, path));
-    if (entryAt(path) || entryAt(placeholder)) continue;
+    // Cargo warns at every run if it finds a settings file under both of its names.
+    if (entryAt(path) || entryAt(path.replace(/\.toml$/, "")) || entryAt(placeholder)) continue;
     mkdirSync(dirname(placeholder), { recursive: true });
     if (isFolder) mkdirSync(placeholder, 0o555);
     else writeFileSync(placeholder, "", { mode: 0o444 });
