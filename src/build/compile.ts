@@ -60,8 +60,6 @@ export async function compile(
     // The workers are found by their paths under src/. Left to itself, Bun picks another root inside node_modules.
     "--root=src",
     ...["--compile", "--minify", "--format=esm", "--splitting", ...(await flagsFor(target, kind))],
-    // Collecting garbage sooner saves a sixth of the memory, at no cost in time that the benchmarks show.
-    "--compile-exec-argv=--smol",
     // Without these the executable would run a repository's bunfig.toml preload and load its .env.
     ...["--no-compile-autoload-bunfig", "--no-compile-autoload-dotenv"],
     ...["--define", `BUILD_STAMP=${JSON.stringify(stamp)}`, `--outfile=${outfile}`, `--metafile=${metafile}`],
