@@ -54,26 +54,18 @@ function isAt(fd: number, path: string): boolean {
   return fs.fstatSync(fd).ino === entryAt(path)?.ino;
 }
 
-/** Returns whether the folder is gone. */
-function removeIfLast(fd: number, path: string): boolean {
+function release(fd: number, path: string): void {
   try {
     const entry = fs.fstatSync(fd);
-    if (!isMarked(entry) || !tryLockDescriptor(fd, "exclusive") || !isAt(fd, path)) return false;
-    const isEmpty = fs.readdirSync(path).length === 0;
-    if (isEmpty) fs.rmdirSync(path);
-    // Someone outside the sandbox has put it to use, as `git init` does.
-    else fs.fchmodSync(fd, entry.mode & ~STICKY);
-    return isEmpty;
+    if (!isMarked(entry) || !tryLockDescriptor(fd, "exclusive") || !isAt(fd, path)) return;
+    // Someone outside the sandbox may have put it to use, as `git init` does.
+    if (fs.readdirSync(path).length > 0) fs.fchmodSync(fd, entry.mode & ~STICKY);
+    else fs.rmdirSync(path);
   } catch {
     // The placeholder is another user's, and their next command removes it.
-    return false;
+  } finally {
+    fs.closeSync(fd);
   }
-}
-
-function release(fd: number, path: string): void {
-  // The last close of a removed folder frees its blocks, which nothing needs to wait for.
-  if (removeIfLast(fd, path)) fs.close(fd, () => {});
-  else fs.closeSync(fd);
 }
 
 /** Keeps a folder at `path` for as long as `owner` lives. Returns false if none can be made there. */

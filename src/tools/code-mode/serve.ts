@@ -31,7 +31,7 @@ export async function serveScripts(input: ReadableStream<Uint8Array>, outputFd: 
     });
     // The script has ended by now, or waits for a tool. That is the time to drop the last realm, and to make the next.
     next = setImmediate().then(() => {
-      Bun.gc(true);
+      Bun.gc(false);
       return prepare();
     });
   }
