@@ -5,6 +5,10 @@ const args = process.argv.slice(2);
 
 if (args.length === 1 && args[0] === "--version") {
   console.log(VERSION_TEXT);
+} else if (args.length === 1 && args[0] === "code-mode-host") {
+  // A turn's first script waits for this child, which needs no flags and no home.
+  await (await import("./tools/code-mode/serve.ts")).serveScripts(Bun.stdin.stream(), 1);
+  process.exit(0);
 } else {
   const [{ runCli }, { describeHost }] = await Promise.all([import("./cli/root.ts"), import("./host/host.ts")]);
   process.exit(

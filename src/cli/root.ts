@@ -76,11 +76,6 @@ const subcommands: Record<string, Subcommand> = {
     description: "Run a program in the sandbox",
     load: async () => (await import("./sandbox.ts")).sandbox,
   },
-  "code-mode-host": {
-    description: "Run Code Mode scripts",
-    hidden: true,
-    load: async () => (await import("./code-mode-host.ts")).codeModeHost,
-  },
   "process-helper": {
     description: "Help to run commands",
     hidden: true,

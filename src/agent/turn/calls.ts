@@ -75,8 +75,8 @@ export class ToolRunner {
 
   /** Starts what the first call would otherwise wait for. */
   warmUp(): void {
-    this.needs.shells.warmUp();
     if (this.toolset.usesCodeMode) this.needs.codeMode.warmUp();
+    this.needs.shells.warmUp();
   }
 
   find(call: ToolCall): Tool | undefined {

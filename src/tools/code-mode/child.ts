@@ -1,13 +1,12 @@
 // A copy of this executable that runs one script at a time. It holds no secret, and never outlives codEx.
 import { parse } from "node:path";
 import type { Host } from "../../host/host.ts";
-import { HOMELESS, ownExecutable } from "../../install/layout.ts";
+import { ownExecutable } from "../../install/layout.ts";
 import { encodeMessage, type FromChild, readMessages, type ToChild } from "./messages.ts";
 
 const ENVIRONMENT = {
   // A script that spins never notices that its stdin has closed.
   BUN_FEATURE_FLAG_NO_ORPHANS: "1",
-  ...HOMELESS,
 };
 
 export class Child {
