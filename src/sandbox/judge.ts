@@ -60,7 +60,7 @@ const UNTRUSTED: ApprovalReason = { kind: "sandbox_approval", reason: "This fold
 const FORCED_REMOVAL: ApprovalReason = {
   kind: "sandbox_approval",
   reason: "The command removes files by force (rm -f).",
-  advice: "Name what should go, and remove it without -f or -Force.",
+  advice: "Name what should go, and remove it without forcing.",
 };
 
 function decide(

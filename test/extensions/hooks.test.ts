@@ -119,8 +119,9 @@ test.each([
 ])("a guard on edits sees a patch that is sent as a command: %s", async (_, script) => {
   const box = new Box();
   writeHooks(box, { PreToolUse: group("echo NO-EDITS >&2; exit 2", { matcher: "Edit" }) });
-  await box.turn([[sh(script(patchText("*** Add File: a", "+x")))]], { args });
+  const { stderr } = await box.turn([[sh(script(patchText("*** Add File: a", "+x")))]], { args });
   expect([box.outputs, box.has("a")]).toEqual([["A hook blocked this call: NO-EDITS"], false]);
+  expect(stderr).toContain("warning: A hook blocked this call: NO-EDITS");
 });
 
 test("a command that outlasts its call is reviewed when it ends", async () => {

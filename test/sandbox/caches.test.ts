@@ -154,6 +154,12 @@ test("writing a tool's settings fails, and does not seem to work, where the mach
   expect(fs.readdirSync(inHome(box, ".gradle"))).toEqual(["caches"]);
 });
 
+test("Cargo's settings under their older name get no empty twin", async () => {
+  const box = new Box();
+  box.write(inHome(box, ".cargo/config"), "");
+  expect(await openShells(box).output("ls ~/.cargo")).toBe("bin\nconfig\ncredentials.toml\n");
+});
+
 test("settings that are links are read, and can be neither written nor replaced", async () => {
   const box = new Box();
   for (const path of ["dotfiles/cargo.toml", ".cargo/work.toml"]) box.write(inHome(box, path), "mine\n");

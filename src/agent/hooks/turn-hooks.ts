@@ -109,7 +109,7 @@ export class TurnHooks {
     const view = this.scope.settings.extensions.hooks.length > 0 && viewOf(tool, given);
     if (!view) return run(given, async () => false);
     const { block, updatedInput } = await this.fire("PreToolUse", { ...callOf(view, itemId), signal });
-    if (block) throw new Declined(`A hook blocked this call: ${block}`);
+    if (block) this.decline(`A hook blocked this call: ${block}`);
     const input = updatedInput !== undefined && view.rewrite ? view.rewrite(updatedInput) : given;
     const call = callOf(viewOf(tool, input) ?? view, itemId);
     const result = await run(input, (approval) => this.runPermissionHooks(call, approval, signal));
@@ -117,10 +117,16 @@ export class TurnHooks {
     return result;
   }
 
+  /** The person is told too, since a call that never ran leaves nothing else to see. */
+  private decline(message: string): never {
+    this.scope.turn.warn(message);
+    throw new Declined(message);
+  }
+
   private async runPermissionHooks(call: HookedCall, approval: Approval, signal: AbortSignal): Promise<boolean> {
     const input = { ...call.input, tool_use_id: undefined };
     const { block, allows } = await this.fire("PermissionRequest", { ...call, input, signal });
-    if (block) throw new Declined(`A hook refused this: ${block}`);
+    if (block) this.decline(`A hook refused this: ${block}`);
     // The hook has seen the script, and not the program that would run it.
     const isOtherShell = approval.type === "command" && approval.argv[0] !== this.scope.settings.shell.path;
     return allows === true && !isOtherShell;

@@ -6,7 +6,7 @@ import { HAS_STATX } from "./open-folder.ts";
 import { entryCountOf, STAMP_LENGTH, type StatCache } from "./stat-cache.ts";
 
 /** With fewer entries, the scan ends before a second thread pays for its start. */
-const MIN_ENTRIES = 15_000;
+const MIN_ENTRIES = 4000;
 
 export interface StatJob {
   root: string;

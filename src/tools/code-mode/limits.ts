@@ -1,4 +1,4 @@
-// What a cell may use. exec.md states these to the model, and docs/config.md to people.
+// What a cell may use. exec.md states these to the model, and docs/limits.md to people.
 
 export const LIMITS = {
   /** Time spent running the script itself. Waiting for tools and timers is free. */
