@@ -1,5 +1,6 @@
 // The table of commands, and the one place where a failure becomes a message and an exit status.
 
+import { isTerminal, STDOUT } from "../exec/stdio.ts";
 import { codeOf, messageOf, UserError } from "../host/errors.ts";
 import type { Host } from "../host/host.ts";
 import { VERSION_TEXT } from "../host/identity.ts";
@@ -109,7 +110,9 @@ async function dispatch(args: string[], host: Host): Promise<number> {
   const stray = LOCATION_FLAGS.find((name) => name in flags && !(name in command.flags));
   if (stray && !flags.help) throw new UsageError(`codex ${parsed.path.join(" ")} does not take --${stray}.`);
   if (command.run && !flags.help) return command.run({ flags: flags as FlagValues<Flags>, operands, host });
-  const help = (await import("./help.ts")).renderHelp(parsed, process.stdout.columns || 100);
+  // Bun makes `process.stdout` at its first use, which takes as long as all the rest.
+  const width = (isTerminal(STDOUT) && process.stdout.columns) || 100;
+  const help = (await import("./help.ts")).renderHelp(parsed, width);
   (flags.help ? print : printStderr)(help);
   return flags.help ? 0 : 2;
 }
