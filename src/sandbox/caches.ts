@@ -1,9 +1,10 @@
 // The folders in which build tools and package managers keep their caches. In the sandbox, each is an overlay: it
 // reads as the real one does, and what a command writes goes to a layer of the thread's own.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { isInside, linkResolver } from "../host/paths.ts";
 import { entryAt } from "./access-map.ts";
+import { openEntry } from "./libc.ts";
 import { withSavedSettings } from "./tool-settings.ts";
 
 interface CachePlace {
@@ -81,6 +82,13 @@ export function reserveMissing(cache: Cache, layer: string): void {
 /** A file or folder that the person makes later is mounted over its placeholder. A link cannot be, so that one goes. */
 export function revealLinks(cache: Cache, layer: string): void {
   for (const { path } of cache.kept.filter(({ path }) => entryAt(path)?.isSymbolicLink())) {
-    rmSync(join(layer, relative(cache.path, path)), { recursive: true, force: true });
+    using handles = new DisposableStack();
+    try {
+      // Commands write to the layer, so a link on the way could lead out of it.
+      const folder = openEntry(handles, join(layer, relative(cache.path, dirname(path))));
+      rmSync(`/proc/self/fd/${folder}/${basename(path)}`, { recursive: true, force: true });
+    } catch {
+      // A command has removed or replaced the folder, and the placeholder with it.
+    }
   }
 }

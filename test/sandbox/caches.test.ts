@@ -181,6 +181,19 @@ test("settings that the person writes or links while the thread is open are foun
   expect(await output("cat ~/.cargo/*.toml ~/.cargo/bin/token")).toBe("mine\n".repeat(3));
 });
 
+test("a link that a command leaves in its cache never leads codEx to remove a real folder", async () => {
+  const box = new Box();
+  box.env.GOPATH = inHome(box, ".cache/go");
+  box.write(inHome(box, ".cache/old"), "");
+  const tool = box.write(inHome(box, "tools/bin/tool"), "mine\n");
+  const { output } = openShells(box);
+  await output('rm -rf "$GOPATH"; ln -s ~/tools "$GOPATH"');
+  fs.mkdirSync(box.env.GOPATH);
+  fs.symlinkSync(inHome(box, "tools/bin"), join(box.env.GOPATH, "bin"));
+  await output("true").catch(() => {});
+  expect(box.read(tool)).toBe("mine\n");
+});
+
 test("a tool's settings stay read-only when its folder lies inside another cache", async () => {
   const box = new Box();
   box.env.CARGO_HOME = inHome(box, ".cache/cargo");
