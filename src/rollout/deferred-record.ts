@@ -1,6 +1,6 @@
 // A record that stays in its file until something asks for its payload. A turn needs only what follows a thread's last
 // compaction, and a page of the transcript only its own items.
-import { closeSync, openSync, readSync } from "node:fs";
+import { readSync } from "node:fs";
 import { decodeText } from "../host/files.ts";
 import { type Outline, parseRecord, type RolloutRecord } from "./records.ts";
 
@@ -13,22 +13,23 @@ const HEAD =
   /^\{"timestamp": ?"([^"]*)", ?(?:"ordinal": ?(\d+), ?)?"type": ?"(\w+)", ?"payload": ?\{(?:"message": ?("")|"type": ?"(\w+)"(?:,"thread_id":"[\w-]*","turn_id":"([\w-]*)","item":\{"type":"(\w+)")?)?/;
 const TAIL = /\}, ?"ordinal": ?(\d+)\}$/;
 
+/** Returns a descriptor of a rollout, which lasts at least as long as `owner`. */
+export type OpenRollout = (owner: DisposableStack) => number;
+
 /** Reads lines of a rollout again. Neighbours are mostly wanted together, so it reads ahead. */
 export class RecordSource {
   private window = Buffer.alloc(0);
   private start = 0;
 
-  /** `opened` is a descriptor of the file, if one outlasts the records. */
   constructor(
-    private readonly path: string,
-    private readonly opened: number | undefined,
+    private readonly open: OpenRollout,
     readonly onDamage: (lineNumber: number) => void,
   ) {}
 
   bytesAt(offset: number, length: number): Buffer {
     if (offset < this.start || offset + length > this.start + this.window.length) {
       using file = new DisposableStack();
-      const fd = this.opened ?? file.adopt(openSync(this.path, "r"), closeSync);
+      const fd = this.open(file);
       const bytes = Buffer.allocUnsafeSlow(Math.max(length, WINDOW_BYTES));
       this.window = bytes.subarray(0, readSync(fd, bytes, { position: offset }));
       this.start = offset;

@@ -1,10 +1,10 @@
 // Reads a stored thread. A damaged line costs that line and a warning, never the thread.
-import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
 import * as v from "valibot";
 import { UserError } from "../host/errors.ts";
 import { decodeText } from "../host/files.ts";
 import { maybe } from "../host/lenient.ts";
-import { DeferredRecord, RecordSource } from "./deferred-record.ts";
+import { DeferredRecord, type OpenRollout, RecordSource } from "./deferred-record.ts";
 import { type RolloutFile, rolloutFiles } from "./files.ts";
 import { FORMAT_VERSION, isSubAgentSource, type Meta } from "./meta.ts";
 import { kindOf, loadRecord, parseRecord, type RolloutRecord } from "./records.ts";
@@ -25,9 +25,7 @@ const LF = 0x0a;
 const DEFERRING_FROM_BYTES = 2 * 2 ** 20;
 
 /** The file's lines and their offsets, read only as far as they are wanted. The next line overwrites the last. */
-function* rawLinesOf(path: string, opened?: number): Generator<[line: Buffer, offset: number]> {
-  using file = new DisposableStack();
-  const fd = opened ?? file.adopt(openSync(path, "r"), closeSync);
+function* rawLinesOf(fd: number): Generator<[line: Buffer, offset: number]> {
   let buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   for (let offset = 0, filled = 0; ; ) {
     if (filled === buffer.length) buffer = Buffer.concat([buffer], 2 * filled);
@@ -46,7 +44,8 @@ function* rawLinesOf(path: string, opened?: number): Generator<[line: Buffer, of
 
 /** Each line is decoded by itself: a parsed string keeps alive the text that it was cut from. */
 export function* linesOf(path: string): Generator<string> {
-  for (const [line] of rawLinesOf(path)) yield decodeText(line);
+  using file = new DisposableStack();
+  for (const [line] of rawLinesOf(file.adopt(openSync(path, "r"), closeSync))) yield decodeText(line);
 }
 
 /** The file's whole records, read only as far as they are wanted. */
@@ -96,14 +95,25 @@ export function readOrigin(file: RolloutFile): ThreadOrigin {
 const skipped = (path: string, lines: number[]): string =>
   `Skipped damaged ${lines.length > 1 ? "lines" : "line"} ${lines.slice(0, 10).join(", ")}${lines.length > 10 ? "…" : ""} of ${path}.`;
 
+/** The file may be archived or unarchived while its records are held. */
+function openerOf(codexHome: string, file: RolloutFile): OpenRollout {
+  let { path } = file;
+  return (owner) => {
+    if (!existsSync(path)) path = rolloutFiles(codexHome).find((it) => it.segmentId === file.segmentId)?.path ?? path;
+    return owner.adopt(openSync(path, "r"), closeSync);
+  };
+}
+
 function readFile(
   { path, threadId }: RolloutFile,
   endOrdinal: number,
   warnings: string[],
-  opened?: number,
+  open: OpenRollout,
 ): Omit<StoredThread, "warnings"> {
-  const isLarge = (opened === undefined ? statSync(path) : fstatSync(opened)).size >= DEFERRING_FROM_BYTES;
-  const source = new RecordSource(path, opened, (line) => {
+  using file = new DisposableStack();
+  const fd = open(file);
+  const isLarge = fstatSync(fd).size >= DEFERRING_FROM_BYTES;
+  const source = new RecordSource(open, (line) => {
     const warning = skipped(path, [line]);
     if (!warnings.includes(warning)) warnings.push(warning);
   });
@@ -112,7 +122,7 @@ function readFile(
   const damaged: number[] = [];
   let nextOrdinal = 0;
   let number = 0;
-  for (const [line, offset] of rawLinesOf(path, opened)) {
+  for (const [line, offset] of rawLinesOf(fd)) {
     number++;
     const record = (isLarge && DeferredRecord.of(line, number, offset, source)) || parseRecord(decodeText(line));
     if (!record) {
@@ -139,7 +149,9 @@ function readFile(
 /** `opened` is a descriptor of the file, which still reads it after it has been moved or deleted. */
 export function readThread(codexHome: string, file: RolloutFile, opened?: number): StoredThread {
   const warnings: string[] = [];
-  const thread = { ...readFile(file, Number.POSITIVE_INFINITY, warnings, opened), warnings };
+  const openByName = openerOf(codexHome, file);
+  const open: OpenRollout = (owner) => opened ?? openByName(owner);
+  const thread = { ...readFile(file, Number.POSITIVE_INFINITY, warnings, open), warnings };
   const seen = new Set([file.segmentId]);
   let files: RolloutFile[] | undefined;
   for (let base = thread.meta.history_base; base; ) {
@@ -151,7 +163,7 @@ export function readThread(codexHome: string, file: RolloutFile, opened?: number
       break;
     }
     seen.add(id);
-    const earlier = readFile(baseFile, end, warnings);
+    const earlier = readFile(baseFile, end, warnings, openerOf(codexHome, baseFile));
     thread.records = [...earlier.records, ...thread.records];
     base = earlier.meta.history_base;
   }

@@ -55,6 +55,20 @@ test("a reverted fork of an archived thread is read along its chain, and keeps c
   expect((await box.turn([], { args: ["resume", PARENT], status: 1 })).stderr).toContain("is archived");
 });
 
+test.each(["stored", "loaded"])("a %s fork keeps its start when its large parent is archived", async (state) => {
+  const box = new Box();
+  const day = "sessions/2026/01/02";
+  const reply = (letter) => event("agent_message", { message: letter.repeat(2 ** 20) });
+  store(box, day, PARENT, [...turn("A", reply("a")), ...turn("B", reply("b"))]);
+  store(box, day, CHILD, turn("C"), { thread_id: PARENT, end_ordinal_exclusive: 13 });
+  const ui = new TestFrontEnd(box);
+  await (state === "loaded" ? ui.open("thread/resume", { thread: { idOrName: CHILD } }) : ui.open());
+  const before = await ui.request("thread/turns/list", { threadId: CHILD });
+  expect(before.map(({ items }) => items.length)).toEqual([2, 2, 1]);
+  await ui.request("thread/archive", { threadId: PARENT });
+  expect(await ui.request("thread/turns/list", { threadId: CHILD })).toEqual(before);
+});
+
 test("a missing base is reported, not passed over", async () => {
   const box = new Box();
   store(box, "sessions/2026/01/02", CHILD, turn("B"), { thread_id: PARENT, end_ordinal_exclusive: 6 });
