@@ -8,6 +8,7 @@ import { DeferredRecord, type OpenRollout, RecordSource } from "./deferred-recor
 import { type RolloutFile, rolloutFiles } from "./files.ts";
 import { FORMAT_VERSION, isSubAgentSource, type Meta } from "./meta.ts";
 import { kindOf, loadRecord, parseRecord, type RolloutRecord } from "./records.ts";
+import { isUserMessage } from "./turns.ts";
 
 export interface StoredThread {
   meta: Meta;
@@ -124,14 +125,16 @@ function readFile(
   let number = 0;
   for (const [line, offset] of rawLinesOf(fd)) {
     number++;
-    const record = (isLarge && DeferredRecord.of(line, number, offset, source)) || parseRecord(decodeText(line));
+    const deferred = isLarge ? DeferredRecord.of(line, number, offset, source) : undefined;
+    // The user's messages number the rewind points, so one that is damaged must be skipped by every reader alike.
+    const record = deferred && !isUserMessage(deferred) ? deferred : parseRecord(decodeText(line));
     if (!record) {
       if (decodeText(line).trim()) damaged.push(number);
       continue;
     }
     if ((record.ordinal ?? -1) >= endOrdinal) break;
     nextOrdinal = Math.max(nextOrdinal, (record.ordinal ?? -1) + 1);
-    if (record.type !== "session_meta") records.push(record);
+    if (record.type !== "session_meta") records.push(deferred ?? record);
     else {
       meta ??= loadRecord(record, "session_meta")?.value;
       if (!meta) damaged.push(number);

@@ -77,3 +77,19 @@ test("a stored thread is read in parts, and again once it has grown", async () =
   await ui.request("thread/unsubscribe");
   expect(await ui.request("thread/turns/ids", { threadId })).toHaveLength(turns.length + 1);
 });
+
+test.each([0, 5_000_000])(
+  "with %d more bytes, a rewind goes to the listed point after a damaged prompt",
+  async (bytes) => {
+    const { box, ui, thread } = await compactedThread(bytes);
+    const [path] = rolloutsIn(box);
+    box.write(path, box.read(path).replace('"message":"FIRST,', '"message":""FIRST,'));
+    const place = { config: {}, thread: thread.idOrName };
+    const points = await ui.request("rewind/list", place);
+    const { number } = points.find(({ prompt }) => prompt === "THIRD");
+    await ui.request("rewind/restore", { ...place, number, scope: "conversation" });
+    await ui.open("thread/resume", { thread });
+    await ui.turn();
+    expect(said(box)).toEqual(["FIRST", "SECOND", "SUMMARY"]);
+  },
+);
