@@ -30,7 +30,7 @@ interface Storage {
 
 function storageIn(codexHome: string, file: RolloutFile, lock: Disposable, nextOrdinal?: number): Storage {
   const writer = new RolloutWriter(file.path, lock, nextOrdinal);
-  return { writer, reread: () => readThread(codexHome, file, writer.descriptor).records };
+  return { writer, reread: () => readThread(codexHome, file, () => writer.descriptor).records };
 }
 
 export class ThreadLog {

@@ -149,11 +149,11 @@ function readFile(
   return { meta: { ...meta, id: threadId }, records, nextOrdinal };
 }
 
-/** `opened` is a descriptor of the file, which still reads it after it has been moved or deleted. */
-export function readThread(codexHome: string, file: RolloutFile, opened?: number): StoredThread {
+/** `opened` gives any descriptor that is open on the file, which still reads it after it has been moved or deleted. */
+export function readThread(codexHome: string, file: RolloutFile, opened?: () => number | undefined): StoredThread {
   const warnings: string[] = [];
   const openByName = openerOf(codexHome, file);
-  const open: OpenRollout = (owner) => opened ?? openByName(owner);
+  const open: OpenRollout = (owner) => opened?.() ?? openByName(owner);
   const thread = { ...readFile(file, Number.POSITIVE_INFINITY, warnings, open), warnings };
   const seen = new Set([file.segmentId]);
   let files: RolloutFile[] | undefined;

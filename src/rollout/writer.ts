@@ -21,7 +21,7 @@ export class RolloutWriter {
     private nextOrdinal?: number,
   ) {}
 
-  /** The descriptor of the rollout, from the first append on. It is open for reading too. */
+  /** The descriptor of the rollout, from an append until one fails. It is open for reading too. */
   get descriptor(): number | undefined {
     return this.fd;
   }

@@ -1,7 +1,8 @@
 // The long lines of a large rollout are read only when they are needed, and it must behave as a small one does.
 import { expect, test } from "bun:test";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, chmodSync } from "node:fs";
 import { TestFrontEnd } from "../support/agent.ts";
+import { withTurns } from "../support/app-server.ts";
 import { Box } from "../support/box.ts";
 import { say, sh } from "../support/model.ts";
 import { rolloutsIn } from "../support/rollouts.ts";
@@ -93,3 +94,16 @@ test.each([0, 5_000_000])(
     expect(said(box)).toEqual(["FIRST", "SECOND", "SUMMARY"]);
   },
 );
+
+test("a large thread can still be read after a write to it has run out of room", async () => {
+  const box = new Box();
+  const limited = `#!/bin/bash\ntrap "" XFSZ; ulimit -f 4000; exec "${box.executable}" "$@"\n`;
+  box.executable = box.write(`${box.root}/limited`, limited);
+  chmodSync(box.executable, 0o755);
+  box.model.replies = [[say("a".repeat(600_000))], [say("b".repeat(600_000))]];
+  const { ask } = await withTurns(["FIRST", "SECOND"], box);
+  const before = await ask("thread/turns/list");
+  const item = { type: "message", role: "user", content: [{ type: "input_text", text: "c".repeat(2_000_000) }] };
+  await expect(ask("thread/inject_items", { items: [item] })).rejects.toThrow("Cannot store the thread");
+  expect(await ask("thread/turns/list")).toEqual(before);
+});
