@@ -51,7 +51,7 @@ export const queue = defineCommand({
     print(`Queued message ${id} for thread ${threadId}.`);
     if (!flags.resume) return 0;
     await resumeOnServer(host, flags, threadId).catch((error: unknown) => {
-      printWarning(` The message is queued, but the thread was not resumed. ${messageOf(error)}`);
+      printWarning(`The message is queued, but the thread was not resumed. ${messageOf(error)}`);
     });
     return 0;
   },

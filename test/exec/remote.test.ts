@@ -54,5 +54,8 @@ test("queue --resume without a daemon warns, and keeps the message", async () =>
   const box = new Box();
   const id = await storedThread(box);
   const { stdout, stderr } = await box.run(["queue", "--resume", "--thread", id, "--message", "QUEUED"]);
-  expect([stdout, stderr]).toEqual([expect.stringContaining("Queued"), expect.stringContaining("was not resumed")]);
+  expect([stdout, stderr]).toEqual([
+    expect.stringContaining("Queued"),
+    expect.stringContaining("warning: The message is queued, but the thread was not resumed"),
+  ]);
 });
