@@ -79,10 +79,14 @@ export class ThreadLog {
       ...(parentProvider && parentProvider !== meta.model_provider ? [providerRecord(parentProvider)] : []),
       ...(parent?.records ?? []),
     ];
-    return new ThreadLog(meta, records, parent?.warnings ?? [], storage, [
-      storeRecord("session_meta", meta),
-      ...records,
-    ]);
+    const unwritten = [storeRecord("session_meta", meta), ...records];
+    const log = new ThreadLog(meta, records, parent?.warnings ?? [], storage, unwritten);
+    if (parent) {
+      // Some of the records are still in the parent's file, so a fork is stored at once and reads its own from then on.
+      log.append();
+      log.release();
+    }
+    return log;
   }
 
   static open(codexHome: string, file: RolloutFile, ephemeral: boolean): ThreadLog {

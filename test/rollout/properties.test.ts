@@ -81,11 +81,16 @@ class Scene {
   fork({ isLoaded }) {
     const parent = this.log;
     this.log = ThreadLog.create(this.home, ORIGIN, false, isLoaded ? parent : readThread(this.home, fileOf(parent)));
-    this.log.append();
     expect(foldsOf(this.log)).toEqual(foldsOf(parent));
     parent.close();
     rmSync(parent.path);
     this.rewinds = [];
+  }
+
+  /** The long lines of a large file stay in it until they are needed. */
+  enlarge() {
+    appendFileSync(this.log.path, `${" ".repeat(2 * 2 ** 20)}\n`);
+    this.log.release();
   }
 
   /** It checks nothing itself, since looking would read the records again. */
@@ -138,8 +143,8 @@ function expectPaired({ conversation }) {
 
 test("both folds are the same live and reread, through compactions, rewinds, undos and forks", () => {
   const folder = scratchFolder();
-  const property = fc.property(actions, (script) => {
-    const scene = play(folder, [...script, { name: "reopen" }]);
+  const property = fc.property(actions, fc.nat(12), (script, largeFrom) => {
+    const scene = play(folder, [...script.toSpliced(largeFrom, 0, { name: "enlarge" }), { name: "reopen" }]);
     scene.log.close();
     expect(userTurns(scene.log.records).map(({ message }) => message[0].text)).toEqual(scene.prompts);
     expectPaired(scene.log);

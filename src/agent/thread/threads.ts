@@ -83,11 +83,7 @@ export class Threads {
     const { codexHome } = this.host;
     const fork = await this.load(options, caller, (config) => {
       const parent = this.parent(choice, config);
-      const log = ThreadLog.create(codexHome, this.origin(config, options, caller), options.ephemeral ?? false, parent);
-      // A fork is stored even if nothing is said in it.
-      log.append();
-      log.release();
-      return log;
+      return ThreadLog.create(codexHome, this.origin(config, options, caller), options.ephemeral ?? false, parent);
     });
     const { path, meta } = fork.log;
     fork.name = nameOfFork(nameFinder(codexHome)(meta.forked_from_id ?? meta.id));
