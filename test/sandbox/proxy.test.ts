@@ -134,15 +134,34 @@ offline(
         "-d four -H 'Connection : keep-alive' far.test": "got 4",
         "-X 'GET\thttp://other.test/' far.test": "no",
         "-p far.test": "PONG",
+        "-d chunks -H 'Transfer-Encoding: chunked' far.test": "got 6",
         "other.test": "no",
       });
-      expect(heads).toEqual(Array(3).fill(having(`Proxy-Authorization: Basic ${btoa("me:p@ss")}\r\n`)));
+      expect(heads).toEqual(Array(4).fill(having(`Proxy-Authorization: Basic ${btoa("me:p@ss")}\r\n`)));
       expect(heads[1].match(/^connection.*/gim)).toEqual(["Connection: close"]);
       expect(heads.map((head) => head.split(" HTTP/")[0])).toEqual([
         "GET http://far.test/a?b",
         "POST http://far.test/",
         "CONNECT far.test:80",
+        "CONNECT far.test:80",
       ]);
+    });
+
+    test("the machine's own proxy gets nothing that follows a request's body", async () => {
+      const received = Promise.withResolvers();
+      const upstream = await listen({ host: "127.0.0.1", port: 0 }, (client) => {
+        let text = "";
+        client.on("data", (bytes) => {
+          text += bytes;
+          if (text.includes("body")) client.write("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok");
+        });
+        client.on("end", () => received.resolve(text)).on("close", () => received.resolve(text));
+      });
+      afterTest(() => upstream[Symbol.dispose]());
+      const box = new Box({ config: configWith('"far.test" = "allow"') });
+      box.env.all_proxy = `http://127.0.0.1:${upstream.port}`;
+      await expectAnswers(box, { "-H 'Content-Length: 4' -d 'bodyGET http://other.test/' far.test": "ok" });
+      expect(await received.promise).toEndWith("\r\n\r\nbody");
     });
 
     test("a relay that dies is started again, at the port that running commands know", async () => {

@@ -1,6 +1,7 @@
 // Joins sockets, so that what one receives the other sends.
 import { once } from "node:events";
 import { connect, createServer, type Server, type Socket } from "node:net";
+import { Transform } from "node:stream";
 
 export type Address = { path: string } | { host: string; port: number };
 
@@ -15,6 +16,23 @@ export function splice(one: Socket, other: Socket): void {
     if (from.destroyed) to.destroy();
     else from.pipe(to);
   }
+}
+
+/** Like `splice`, but of what the client sends, only the first `bytes` reach the server. */
+export function spliceUpTo(bytes: number, client: Socket, server: Socket): void {
+  let left = bytes;
+  const cut = new Transform({
+    transform(chunk: Buffer, _encoding, done) {
+      const kept = chunk.subarray(0, left);
+      left -= kept.length;
+      done(null, kept);
+    },
+  });
+  server.on("error", () => client.destroy()).pipe(client);
+  client
+    .on("close", () => server.destroy())
+    .pipe(cut)
+    .pipe(server, { end: false });
 }
 
 /** Closing the result ends its connections too. */

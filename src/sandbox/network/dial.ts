@@ -50,7 +50,15 @@ function writeHead(socket: Socket, line: string, headers: string[]): void {
   socket.write(`${[line, ...headers].join("\r\n")}\r\n\r\n`, "latin1");
 }
 
-/** Plain HTTP is sent with its whole address, since many proxies refuse a tunnel to port 80. */
+function writeRequest(socket: Socket, plain: ProxyRequest["plain"], origin = "", more: string[] = []): Socket {
+  if (plain) writeHead(socket, `${plain.method} ${origin}${plain.path} ${plain.version}`, [...more, ...plain.headers]);
+  return socket;
+}
+
+/**
+ * Plain HTTP is sent with its whole address, since many proxies refuse a tunnel to port 80. A request of unknown length
+ * needs the tunnel, or what follows it could ask the proxy for another host.
+ */
 async function dialThrough(
   proxy: URL,
   url: URL,
@@ -63,17 +71,11 @@ async function dialThrough(
   await once(socket, isSecure ? "secureConnect" : "connect");
   const credentials = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString("base64");
   const authorization = proxy.username ? [`Proxy-Authorization: Basic ${credentials}`] : [];
-  if (plain) {
-    writeHead(socket, `${plain.method} ${url.origin}${plain.path} ${plain.version}`, [
-      ...authorization,
-      ...plain.headers,
-    ]);
-    return socket;
-  }
+  if (plain?.bodyBytes !== undefined) return writeRequest(socket, plain, url.origin, authorization);
   const authority = `${url.hostname}:${target.port}`;
   writeHead(socket, `CONNECT ${authority} HTTP/1.1`, [`Host: ${authority}`, ...authorization]);
   const status = (await takeHead(socket)).split(" ")[1];
-  if (status === "200") return socket;
+  if (status === "200") return writeRequest(socket, plain);
   socket.destroy();
   throw new UserError(`The machine's own proxy answered ${Number(status)}.`);
 }
@@ -93,6 +95,5 @@ export async function dial(request: ProxyRequest, filter: HostFilter, env: Env, 
     lookup: (_name, _options, done) => done(null, addresses),
   });
   await once(socket, "connect");
-  if (plain) writeHead(socket, `${plain.method} ${plain.path} ${plain.version}`, plain.headers);
-  return socket;
+  return writeRequest(socket, plain);
 }

@@ -11,6 +11,7 @@ const SOCKS_REPLIES = { granted: 0, refused: 2, failed: 4, unsupported: 7 };
 /** Only well-formed lines are passed on, so that the user's own proxy cannot read another host or request into them. */
 const REQUEST_LINE = /^([\w-]+) ([!-~\x80-\xff]+) (HTTP\/1\.[01])$/;
 const HEADER = /^[!-9;-~]+:/;
+const FRAMING_HEADERS = /^(content-length|transfer-encoding|upgrade):/i;
 const HOP_HEADERS = /^(host|connection|keep-alive|proxy-connection|proxy-authorization):/i;
 
 /** A plain HTTP request, as the server is to get it. */
@@ -19,6 +20,8 @@ interface PlainRequest {
   path: string;
   version: string;
   headers: string[];
+  /** It is absent if the head does not tell where the request ends. */
+  bodyBytes: number | undefined;
 }
 
 export interface ProxyRequest {
@@ -62,6 +65,12 @@ function targetOf(name: string, port: number, protocol: Target["protocol"]): Tar
   return { host, port, protocol };
 }
 
+function bodyBytesOf(headers: string[]): number | undefined {
+  const [only = "Content-Length: 0", second] = headers.filter((header) => FRAMING_HEADERS.test(header));
+  const length = /^content-length: *(\d+) *$/i.exec(only)?.[1];
+  return length && !second ? Number(length) : undefined;
+}
+
 function httpRequest(socket: Socket, head: string): ProxyRequest {
   const [line = "", ...headers] = head.trimEnd().split(/[\r\n]+/);
   const [, method = "", address = "", version = ""] = REQUEST_LINE.exec(line) ?? [];
@@ -85,7 +94,13 @@ function httpRequest(socket: Socket, head: string): ProxyRequest {
   // The connection closes after one request, since the client's next could be meant for another host.
   const own = [`Host: ${url.host}`, "Connection: close"];
   const others = headers.filter((header) => HEADER.test(header) && !HOP_HEADERS.test(header));
-  const plain = { method, path: path.replace(/^\/?/, "/"), version, headers: [...own, ...others] };
+  const plain = {
+    method,
+    path: path.replace(/^\/?/, "/"),
+    version,
+    headers: [...own, ...others],
+    bodyBytes: bodyBytesOf(others),
+  };
   const target = targetOf(url.hostname, Number(url.port || 80), "http");
   return { target, plain, accept() {}, reject };
 }

@@ -6,7 +6,7 @@ import type { HostFilter } from "../../config/config.ts";
 import { messageOf, UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
 import type { ThreadNamespaces } from "../namespaces.ts";
-import { listen, splice } from "./bridge.ts";
+import { listen, splice, spliceUpTo } from "./bridge.ts";
 import { checkIfAddress, dial, HostRefused } from "./dial.ts";
 import { type ProxyRequest, readRequest } from "./handshake.ts";
 import type { HostGate } from "./hosts.ts";
@@ -34,9 +34,9 @@ async function connectFor(client: Socket, request: ProxyRequest, filter: HostFil
   const server = await dial(request, filter, host.env, closed.signal);
   client.off("close", giveUp);
   request.accept();
-  if (!filter.onlyReads) return splice(client, server);
-  server.on("error", () => client.destroy()).pipe(client);
-  client.on("close", () => server.destroy()).resume();
+  const bodyBytes = filter.onlyReads ? 0 : plain?.bodyBytes;
+  if (bodyBytes === undefined) splice(client, server);
+  else spliceUpTo(bodyBytes, client, server);
 }
 
 async function serve(client: Socket, current: CurrentRules, host: Host): Promise<void> {
