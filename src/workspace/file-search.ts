@@ -39,25 +39,25 @@ interface Listing {
   /** The list grows until `done`. */
   entries: ListedPath[];
   done: Promise<void>;
+  expiry?: Timer;
 }
 
 export class FileSearch {
   /** The listing of each folder, since a client may search several for each key. */
   private readonly listings = new Map<string, Listing>();
-  private expiry: Timer | undefined;
 
   constructor(private readonly host: Host) {}
 
   async search({ cwd, query, limit = 50, waitMs }: Params<"fuzzyFileSearch">): Promise<Result<"fuzzyFileSearch">> {
-    clearTimeout(this.expiry);
-    const { entries, done } = this.listings.getOrInsertComputed(cwd, () => {
+    const listing = this.listings.getOrInsertComputed(cwd, () => {
       const entries: ListedPath[] = [];
       return { entries, done: listInto(entries, this.host, cwd) };
     });
+    const { entries, done } = listing;
     // The time runs from when the listing is in hand, so that a slow one is not begun again by the next key.
     const listed = done.finally(() => {
-      clearTimeout(this.expiry);
-      this.expiry = setTimeout(() => this.listings.clear(), FRESH_MS).unref();
+      clearTimeout(listing.expiry);
+      listing.expiry = setTimeout(() => this.listings.delete(cwd), FRESH_MS).unref();
     });
     const isPartial = waitMs !== undefined && !(await settlesWithin(listed, waitMs));
     if (!isPartial) await listed;
