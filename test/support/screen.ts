@@ -1,4 +1,4 @@
-// The compiled executable on a terminal, read through a terminal emulator.
+// The compiled executable on a terminal, read through a terminal emulator that is given only whole frames.
 import { Terminal } from "@xterm/headless";
 import { VERSION } from "../../src/host/identity.ts";
 import { Box, EXECUTABLE, until } from "./box.ts";
@@ -28,6 +28,18 @@ const KEYS = {
   f4: "\x1bOS",
 };
 
+const BEGIN_FRAME = "\x1b[?2026h";
+const END_FRAME = "\x1b[?2026l";
+const CURSOR_QUERY = "\x1b[6n";
+
+/** How much of `output` can be shown without showing a part of a frame. Codex waits for an answer inside a frame. */
+function showableLength(output) {
+  const begin = output.lastIndexOf(BEGIN_FRAME);
+  if (begin > output.lastIndexOf(END_FRAME) && !output.includes(CURSOR_QUERY, begin)) return begin;
+  const last = output.lastIndexOf("\x1b");
+  return last >= 0 && BEGIN_FRAME.startsWith(output.slice(last)) ? last : output.length;
+}
+
 export function bytesOf(key) {
   const [, modifier, letter] = key.match(/^(ctrl|alt)-(.)$/) ?? [];
   if (KEYS[key] || !modifier) return KEYS[key] ?? key;
@@ -52,11 +64,15 @@ export class Screen {
     this.box = box;
     this.emulator = new Terminal({ cols: columns, rows, allowProposedApi: true, scrollback: 10_000 });
     const decoder = new TextDecoder();
+    let held = "";
     const data = (_, bytes) => {
       const text = decoder.decode(bytes, { stream: true });
       this.output += text;
       this.onOutput?.(text);
-      this.emulator.write(bytes);
+      held += text;
+      const length = showableLength(held);
+      this.emulator.write(held.slice(0, length));
+      held = held.slice(length);
     };
     this.child = Bun.spawn([...command, ...args], {
       cwd: box.workspace,

@@ -12,7 +12,6 @@ const saved = ({ box }) => Bun.TOML.parse(box.read(`${box.codexHome}/config.toml
 async function show(screen, command, text) {
   await screen.send(command);
   await screen.see(text);
-  await screen.waitFor(() => !screen.emulator.modes.synchronizedOutputMode, "the end of the frame");
   expect(screen.snapshot).toMatchSnapshot(command);
 }
 

@@ -64,7 +64,7 @@ test("a long resumed thread is whole wherever it is scrolled to, also after a re
     const before = screen.text;
     if (seen.has(40)) return true;
     await screen.press("page-down");
-    await until(() => screen.text !== before && !screen.emulator.modes.synchronizedOutputMode);
+    await until(() => screen.text !== before);
   });
   expect([...seen].slice(0, 41)).toEqual(Array.from({ length: 41 }, (_, n) => n));
 });
