@@ -118,3 +118,17 @@ test("a reply that is arriving during a resize is printed whole, and once", asyn
   expect(numbersAfter("before", screen.scrollback)).toEqual(numbers(40));
   expect(numbersAfter("said", screen.scrollback)).toEqual(numbers(3));
 });
+
+test("a long reply that is arriving is not printed again by each resize", async () => {
+  const box = trustedBox();
+  const { see, send, resize, all } = await inTmux(box, 3);
+  const lines = numbers(60).map((n) => `said-${n} ${"word ".repeat(12)}`);
+  const text = `${lines.join("\n")}\nshort\nlines\nLAST`;
+  box.model.replies = [{ items: [say(text)], stallAfter: 2 + Math.ceil(text.length / 20) }];
+  await send("go");
+  await see("LAST");
+  for (const columns of [50, 120, 60]) await resize(columns, 30);
+  expect(numbersAfter("said", all())).toEqual(numbers(60));
+  expect(all().match(/word/g)).toHaveLength(60 * 12);
+  expect(all()).toMatch(/short\s+lines\s+LAST.*to interrupt/s);
+});

@@ -9,7 +9,12 @@ import type { Transcript } from "./transcript.ts";
 interface Position {
   cell: Cell;
   offset: number;
+  /** The cell's rows that `offset` counts in, where it may since have been wrapped to another width. */
+  rows?: string[];
 }
+
+/** The last rows of a streaming reply, which are drawn again after a resize because they may still change. */
+const OPEN_ROWS = 2;
 
 /** How the next frame continues the last: it keeps `kept` rows, and prints from the position `from`. */
 interface Continuation {
@@ -22,9 +27,26 @@ function positionOf(transcript: Transcript, row: number): Position | undefined {
   return cell && { cell, offset: row - cell.start };
 }
 
+/** A row without what depends on the width: spaces, the marks of a quotation, and rules. */
+const contentOf = (row: string): string => Bun.stripANSI(row).replace(/[\s>━─]/g, "");
+
+/** How many of the first `rows` only repeat `printed`. The count stops where they differ, so no text is passed over. */
+function countRepeated(rows: string[], printed: string[]): number {
+  const text = printed.map(contentOf).join("");
+  let length = 0;
+  for (const [index, row] of rows.entries()) {
+    if (length === text.length) return !row.trim() && printed.at(-1)?.trim() === "" ? index + 1 : index;
+    const content = contentOf(row);
+    if (!text.startsWith(content, length)) return index;
+    length += content.length;
+  }
+  return rows.length;
+}
+
 function rowOf(position: Position | undefined): number {
   if (!position) return 0;
-  const { cell, offset } = position;
+  const { cell, offset, rows } = position;
+  if (rows) return cell.start + countRepeated(cell.rows ?? [], rows.slice(0, offset));
   return cell.start + Math.min(offset, cell.rows?.length ? cell.rows.length + 1 : 0);
 }
 
@@ -33,6 +55,14 @@ function firstGrowing({ cells }: Transcript, top: number): Cell | undefined {
   const latest = cells.findLast(({ entry }) => entry.type !== "reasoning");
   const shown = cells.slice(cells.findLastIndex((cell) => cell.start + (cell.height ?? 0) < top) + 1);
   return shown.find((cell) => cell.live || (cell === latest && cell.entry.type === "explored"));
+}
+
+/** After a resize, a reply goes on from its last rows. Any other cell changes in place, so it is printed afresh. */
+function continuationIn(cell: Cell, from: number, top: number): Continuation {
+  const { start, rows = [], entry } = cell;
+  if (entry.type !== "agentMessage") return { kept: Math.max(top, start) - from, from: { cell, offset: 0 } };
+  const row = Math.max(top, start, start + rows.length - OPEN_ROWS);
+  return { kept: row - from, from: { cell, offset: row - start, rows } };
 }
 
 export class Scrollback {
@@ -58,7 +88,7 @@ export class Scrollback {
     this.printed = Math.max(0, rows.length - from);
     this.next = { kept: top - from, from: positionOf(transcript, top) };
     this.afterResize = growing
-      ? { kept: Math.max(top, growing.start) - from, from: { cell: growing, offset: 0 } }
+      ? continuationIn(growing, from, top)
       : { kept: this.printed, from: last && { cell: last, offset: Number.POSITIVE_INFINITY } };
     const fresh = rows.slice(from).map((row) => truncate(row, options.width));
     return { kept: continuation.kept, rows: fresh.concat(below.slice(-height)) };
