@@ -5,15 +5,19 @@ type Entry = [term: string, description: string];
 
 /** A longer term has its description on the next row. */
 const LONGEST_TERM = 30;
+const STACKED_INDENT = 8;
 
 const wrap = (text: string, width: number): string[] => Bun.wrapAnsi(text, Math.max(20, width)).split("\n");
 
 function section(title: string, entries: Entry[], width: number): string[] {
   const longest = Math.min(LONGEST_TERM, width / 3);
-  const column = 4 + Math.max(0, ...entries.map(([term]) => (term.length > longest ? 0 : term.length)));
+  const fitting = entries.filter(([term]) => term.length <= longest);
+  // Where most terms are too long to stand beside their descriptions, all stand above them.
+  const isStacked = fitting.length < entries.length / 2;
+  const column = isStacked ? STACKED_INDENT : 4 + Math.max(...fitting.map(([term]) => term.length));
   const rows = entries.flatMap(([term, description]) => {
     const [first = "", ...rest] = wrap(description, width - column).map((row) => " ".repeat(column) + row);
-    return term.length > longest
+    return isStacked || term.length > longest
       ? [`  ${term}`, first, ...rest]
       : [`  ${term}${first.slice(term.length + 2)}`, ...rest];
   });

@@ -129,3 +129,10 @@ test("in the scrollback, the end of a rewind is drawn without a key", async () =
   await screen.press("enter");
   await screen.see("Rewound");
 });
+
+test("in a narrow window, --help gives each description the width under its flag", async () => {
+  const screen = new Screen(trustedBox(), { args: ["exec", "--help"], columns: 40, rows: 200 });
+  await screen.see("Show the version");
+  expect(screen.text).toContain("--add-dir <dir>\n        Make another folder writable\n");
+  expect(Math.max(...screen.output.split("\r\n").map((row) => Bun.stringWidth(row)))).toBeLessThanOrEqual(40);
+});
