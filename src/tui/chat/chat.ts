@@ -206,7 +206,7 @@ export class Chat implements MainView {
       },
       showError: (message) => this.session.notice(message, "error"),
       releaseTerminal: (run) => this.screen.releaseTerminal(run),
-      requestRender: () => this.screen.redraw(),
+      requestRender: () => this.screen.display.redrawSoon(),
     });
   }
 

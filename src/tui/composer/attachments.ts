@@ -17,7 +17,8 @@ export class Attachments {
 
   /** What a paste puts in the draft. */
   fold(text: string): string {
-    return text.length > LONG_PASTE && [...text].length > LONG_PASTE ? this.attach({ type: "text", text }) : text;
+    const isLong = text[Symbol.iterator]().drop(LONG_PASTE).next().done === false;
+    return isLong ? this.attach({ type: "text", text }) : text;
   }
 
   /** The label of each placeholder character. Images are numbered as the model will see them. */

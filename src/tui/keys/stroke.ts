@@ -49,6 +49,7 @@ const AMBIGUOUS = new Map([
 
 /** The stroke that the terminal's bytes stand for. */
 export function strokeOf(data: string): string | undefined {
+  if (data.startsWith(PASTE_START)) return undefined;
   const text = typedText(data) ?? data;
   if (/^[A-Z]$/.test(text)) return `shift-${text.toLowerCase()}`;
   if (text[0] === "\x1b" && /^[A-Z]$/.test(text.slice(1))) return `alt-shift-${text.slice(1).toLowerCase()}`;
