@@ -24,8 +24,10 @@ function repository() {
 }
 
 test("a verdict is found inside prose, and what cannot be read is kept", () => {
-  expect(renderVerdict(`See {this}:\n\`\`\`json\n${verdict}\n\`\`\``, "/work")).toBe(rendered);
-  expect(renderVerdict(verdict.replace("/a.py", "/work/src/a.py"), "/work")).toContain("— src/a.py:3-4");
+  expect(renderVerdict(`See {this}:\n\`\`\`json\n${verdict}\n\`\`\``)).toBe(rendered);
+  expect(
+    renderVerdict(verdict.replace("/a.py", "/work/src/a.py"), { cwd: "/work/test", projectRoot: "/work" }),
+  ).toContain("— `../src/a.py:3-4`");
   for (const text of ["Fine.", '{"findings": [{"name": "kept"}]}']) expect(renderVerdict(text, "/work")).toBe(text);
 });
 

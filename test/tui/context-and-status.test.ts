@@ -45,6 +45,14 @@ test("/context sizes each instruction file and MCP server before the first turn"
   expect(box.model.requests).toEqual([]);
 });
 
+test("/context keeps each label on one row in a narrow window, and names a parent folder's file briefly", async () => {
+  const box = trustedBox();
+  box.write("CLAUDE.md", "rule".repeat(100));
+  box.write("app/a.txt", "");
+  const screen = await Screen.open(box, { args: ["-C", "app"], columns: 44 });
+  expect(await contextOf(screen)).toMatchObject({ "../CLAUDE.md": 100, "Built-in tools": expect.any(Number) });
+});
+
 test("/context shares out the provider's count, over --remote too", async () => {
   const box = trustedBox();
   await daemonOf(box)("start");

@@ -49,7 +49,7 @@ async function review(loop: TurnLoop, request: Submission, task: string): Promis
   if (error) throw new UserError(error.message);
   if (!reviewer.answer.trim()) throw new UserError("The reviewer ended without a verdict. Try again.");
   // Scripts and editors get absolute paths, as from Codex.
-  const text = renderVerdict(reviewer.answer, parent.frontEnd.source === "cli" ? settings.config.cwd : undefined);
+  const text = renderVerdict(reviewer.answer, parent.frontEnd.source === "cli" ? settings.config : undefined);
   log.remember(newMessage("assistant", text));
   turn.report({ type: "item/completed", item: { type: "agentMessage", id: Bun.randomUUIDv7(), text } });
 }

@@ -22,25 +22,34 @@ const Verdict = v.object({
   overall_explanation: v.nullish(v.string(), ""),
 });
 
-function describe(
-  { title, body, priority, code_location: place }: v.InferOutput<typeof Finding>,
-  cwd?: string,
-): string {
+type Finding = v.InferOutput<typeof Finding>;
+
+interface Folders {
+  cwd: string;
+  projectRoot: string;
+}
+
+function locationOf(place: NonNullable<Finding["code_location"]>, chat?: Folders): string {
+  const { absolute_file_path: path, line_range: range } = place;
+  const lines = range ? `:${range.start}${chat && range.end === range.start ? "" : `-${range.end}`}` : "";
+  if (!chat) return path + lines;
+  return `\`${isInside(path, chat.projectRoot) ? relative(chat.cwd, path) : path}${lines}\``;
+}
+
+function describe({ title, body, priority, code_location: place }: Finding, chat?: Folders): string {
   const rank = typeof priority === "number" && !/^\[P\d\]/.test(title) ? `[P${priority}] ` : "";
-  const lines = place?.line_range ? `:${place.line_range.start}-${place.line_range.end}` : "";
-  const path = place?.absolute_file_path ?? "";
-  const heading = `- ${rank}${title}${place ? ` — ${cwd && isInside(path, cwd) ? relative(cwd, path) : path}${lines}` : ""}`;
+  const heading = `- ${rank}${title}${place ? ` — ${locationOf(place, chat)}` : ""}`;
   return `${heading}\n${body.replace(/^(?=.)/gm, "  ")}`.trimEnd();
 }
 
-/** With `cwd`, the paths inside it are relative. */
-export function renderVerdict(answer: string, cwd?: string): string {
+/** For the chat, the project's paths are relative, and all are code, since Markdown would make `__init__.py` bold. */
+export function renderVerdict(answer: string, chat?: Folders): string {
   const verdict = parseJsonAs(Verdict, answer.slice(answer.search(/\{\s*"/), answer.lastIndexOf("}") + 1));
   if (!verdict) return answer;
   const { findings, overall_correctness, overall_explanation } = verdict;
   const paragraphs = [
     overall_explanation.trim() || overall_correctness,
-    ...findings.map((finding) => describe(finding, cwd)),
+    ...findings.map((finding) => describe(finding, chat)),
   ];
   return paragraphs.filter(Boolean).join("\n\n") || "No findings.";
 }

@@ -1,5 +1,7 @@
 // /context.
-import type { ContextPart, ContextUsage } from "../../protocol/threads.ts";
+import { relative } from "node:path";
+import { isInside } from "../../host/paths.ts";
+import type { ContextPart, ContextUsage, ThreadInfo } from "../../protocol/threads.ts";
 import { compactNumber } from "../status/items.ts";
 import { headline, oneLine, pad, shortPath, widthOf, wrap, wrapAfter } from "../text.ts";
 import { style } from "../theme.ts";
@@ -26,15 +28,23 @@ const LABELS: Record<ContextPart["kind"], string> = {
   toolOutputs: "Tool outputs",
 };
 
-function labelOf({ kind, name }: ContextPart, cwd: string): string {
+const nameOfFile = (path: string, { cwd, projectRoot }: ThreadInfo): string =>
+  isInside(path, projectRoot) ? oneLine(relative(cwd, path)) : shortPath(path);
+
+function labelOf({ kind, name, tokens }: ContextPart, thread: ThreadInfo): string {
   if (name === undefined) return LABELS[kind];
-  return kind === "instructionFile" ? shortPath(name, cwd) : `${LABELS[kind]} ${oneLine(name)}`;
+  if (kind === "instructionFile") return nameOfFile(name, thread);
+  return `${LABELS[kind]} ${oneLine(name)}${tokens === 0 ? " (on demand)" : ""}`;
 }
 
-function render({ contextWindow, usedTokens, isMeasured, parts }: ContextUsage, cwd: string, width: number): string[] {
+function render(
+  { contextWindow, usedTokens, isMeasured, parts }: ContextUsage,
+  thread: ThreadInfo,
+  width: number,
+): string[] {
   const ordered = Object.keys(LABELS).flatMap((kind) => parts.filter((part) => part.kind === kind));
-  const labels = ordered.map((part) => labelOf(part, cwd));
-  const labelWidth = Math.max(8, Math.min(Math.max(...labels.map(widthOf)), width - FIGURES_WIDTH - BAR_CELLS));
+  const labels = ordered.map((part) => labelOf(part, thread));
+  const labelWidth = Math.max(8, Math.min(Math.max(...labels.map(widthOf)), width - FIGURES_WIDTH));
   const cells = Math.max(0, Math.min(BAR_CELLS, width - FIGURES_WIDTH - labelWidth));
   const largest = Math.max(1, ...parts.map(({ tokens }) => tokens));
   function row(label: string, tokens: number, bar = ""): string[] {
@@ -47,7 +57,7 @@ function render({ contextWindow, usedTokens, isMeasured, parts }: ContextUsage, 
   return [
     headline("Context", `${compactNumber(usedTokens)} of ${compactNumber(contextWindow)} tokens`),
     ...ordered.flatMap((part) =>
-      row(labelOf(part, cwd), part.tokens, style.accent("■".repeat(Math.round((cells * part.tokens) / largest)))),
+      row(labelOf(part, thread), part.tokens, style.accent("■".repeat(Math.round((cells * part.tokens) / largest)))),
     ),
     ...row("Free", Math.max(0, contextWindow - usedTokens)).map(style.bold),
     ...wrapAfter("  ", style.dim(note), width),
@@ -55,7 +65,7 @@ function render({ contextWindow, usedTokens, isMeasured, parts }: ContextUsage, 
 }
 
 export async function showContext(ui: Ui): Promise<void> {
-  const { id: threadId, cwd } = ui.thread;
-  const usage = await ui.agent.request("thread/context/read", { threadId });
-  ui.print((width) => render(usage, cwd, width));
+  const { thread } = ui;
+  const usage = await ui.agent.request("thread/context/read", { threadId: thread.id });
+  ui.print((width) => render(usage, thread, width));
 }

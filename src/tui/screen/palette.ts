@@ -1,8 +1,11 @@
 // Fits styled text to one terminal. Colours follow its background and the theme, and NO_COLOR leaves only their shape.
 import {
   backgroundAnsi,
+  type Color,
+  colorToOklch,
   foregroundAnsi,
   mixColors,
+  oklchColor,
   parseColor,
   type RgbColor,
   rgbColor,
@@ -24,11 +27,20 @@ const SGR = /\x1b\[[\d;]+m/g;
 const HYPERLINK = /\x1b\]8;[^\x07\x1b]*(?:\x07|\x1b\\)/g;
 // biome-ignore-end lint/suspicious/noControlCharactersInRegex: These patterns find escape sequences.
 
+/** The greatest OKLCH lightness of text on a light background. It gives a contrast of about 4.5 against white. */
+const LIGHTEST_TEXT = 0.54;
+
+function darkened(color: Color): Color {
+  const { l, c, h } = colorToOklch(color);
+  return l > LIGHTEST_TEXT + 0.02 ? oklchColor(LIGHTEST_TEXT, c, h) : color;
+}
+
 /** The SGR parameters of each slot. A slot that is left out has no colour. */
 function slotsFor({ colors, background, theme }: Appearance, isLight: boolean): Partial<Record<Slot, string>> {
   const inverseWords = { addedWords: "7", removedWords: "7" };
   if (colors === "none") return inverseWords;
-  const foreground = (hex: string) => foregroundAnsi(parseColor(hex), colors).slice(2, -1);
+  const foreground = (hex: string) =>
+    foregroundAnsi(isLight ? darkened(parseColor(hex)) : parseColor(hex), colors).slice(2, -1);
   const text = {
     ...Object.fromEntries(Object.entries(paletteOf(theme, isLight)).map(([role, hex]) => [role, foreground(hex)])),
     accent: foreground(isLight ? "#1c64c8" : "#63a8f8"),

@@ -1,6 +1,6 @@
 // What a transcript is made of: the thread's items, and what only this screen adds to them.
 
-import type { ChangeCounts, CommandItem, PlanStep, ThreadItem } from "../../protocol/items.ts";
+import type { ChangeCounts, CommandItem, PlanStep, ThreadItem, Turn } from "../../protocol/items.ts";
 import type { ThreadInfo } from "../../protocol/threads.ts";
 import type { Screen } from "../ui.ts";
 import type { MarkdownOptions } from "./markdown.ts";
@@ -24,6 +24,22 @@ export type EntryOf<T extends TranscriptEntry["type"]> = Extract<TranscriptEntry
 export function itemsOf(entry: TranscriptEntry): ThreadItem[] {
   if (entry.type === "explored") return entry.commands;
   return "id" in entry ? [entry] : [];
+}
+
+/** A stored turn's items and plans in the order in which they began, as they stood live. They are stored as they end. */
+export function entriesOf({ items, plan = [], itemTimes = {} }: Turn): TranscriptEntry[] {
+  const updates = Map.groupBy(plan, ({ itemsBefore }) => itemsBefore);
+  const timed: { entry: TranscriptEntry; at: number }[] = [];
+  let now = 0;
+  for (const [index, item] of [...items, undefined].entries()) {
+    for (const { explanation, steps } of updates.get(index) ?? [])
+      timed.push({ entry: { type: "planUpdate", explanation, plan: steps }, at: now });
+    if (!item) break;
+    const { startedAtMs, completedAtMs = 0 } = itemTimes[item.id] ?? {};
+    now = Math.max(now, completedAtMs);
+    timed.push({ entry: item, at: startedAtMs || now });
+  }
+  return timed.sort((a, b) => a.at - b.at).map(({ entry }) => entry);
 }
 
 export interface Cell {

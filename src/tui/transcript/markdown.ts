@@ -1,10 +1,11 @@
 // Markdown as styled rows. The source must be clean; nothing in it is decoded, so it cannot become a control code.
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { Marked, renderLatex, type Token, type Tokens } from "@earendil-works/pi-tui";
 import { lazy } from "../../host/lazy.ts";
-import { expandHome } from "../../host/paths.ts";
+import { expandHome, isInside } from "../../host/paths.ts";
 import type { TuiSettings } from "../../protocol/settings.ts";
 import { indent, linked, oneLine, shortPath, widthOf, wrap } from "../text.ts";
 import { style } from "../theme.ts";
@@ -44,10 +45,23 @@ const parser = lazy(() =>
 
 export const lex = (source: string): Token[] => parser().lexer(source);
 
+/** An empty address, an anchor, a host or a scheme. Neither `C:\a` nor `a.ts:12` begins with a scheme. */
+const NOT_A_FILE = /^($|#|[\\/]{2}|www\.|[a-z][a-z\d+.-]+:(?!\d+([-:]\d+)*$))/i;
+const LINE_SUFFIX = /(#L\d+.*|:\d+([-:]\d+)*)$/;
+const FILE_NAME = /^[\w@./-]{1,200}\.\w+$/;
+
+/** Code that names a file of the working folder, as in `src/a.ts:12`, is a link to it. */
+function codeSpan(text: string, { cwd }: MarkdownOptions): string {
+  const name = text.replace(LINE_SUFFIX, "");
+  const path = FILE_NAME.test(name) && resolve(cwd, name);
+  const isFile = path && isInside(path, cwd) && existsSync(path);
+  return isFile ? linked(style.code(text), pathToFileURL(path)) : style.code(text);
+}
+
 function fileOf(href: string): string | undefined {
   try {
     if (href.startsWith("file://")) return fileURLToPath(href) + new URL(href).hash;
-    return /^(\/(?!\/)|\.\.?\/|~\/|[A-Za-z]:[\\/])/.test(href) ? decodeURIComponent(href) : undefined;
+    return NOT_A_FILE.test(href) ? undefined : decodeURIComponent(href);
   } catch {
     return undefined;
   }
@@ -58,7 +72,7 @@ function link({ href, text, tokens }: Tokens.Link | Tokens.Image, options: Markd
   const label = inline(tokens, options);
   if (target) {
     const file = target.replace(/#L(\d+)/, ":$1");
-    const onDisk = resolve(options.cwd, expandHome(target.replace(/(#L\d+.*|(:\d+)+)$/, ""), homedir()));
+    const onDisk = resolve(options.cwd, expandHome(target.replace(LINE_SUFFIX, ""), homedir()));
     const path = linked(style.link(shortPath(file, options.cwd)), pathToFileURL(onDisk));
     return file.includes(Bun.stripANSI(label)) ? path : `${label} (${path})`;
   }
@@ -81,7 +95,7 @@ function inline(tokens: Token[] | undefined, options: MarkdownOptions): string {
       case "del":
         return token.raw.startsWith("~~") ? style.strike(inner ?? "") : `~${inner}~`;
       case "codespan":
-        return style.code(token.text);
+        return codeSpan(token.text, options);
       case "link":
       case "image":
         return link(token as Tokens.Link, options);

@@ -36,9 +36,10 @@ function bullet(status: ItemStatus): string {
   return `${marks[status]} `;
 }
 
-/** The lines of a command's output, with only the last state of each progress bar. */
+/** The lines of a command's output, without blank ones at its ends, and with only the last state of a progress bar. */
 function outputLines(output: string): string[] {
-  const lines = output.trimEnd() ? output.trimEnd().split(/\r*\n/) : [];
+  const text = output.trimEnd().replace(/^\s*\n/, "");
+  const lines = text ? text.split(/\r*\n/) : [];
   return lines.map((line) => line.slice(line.lastIndexOf("\r") + 1));
 }
 

@@ -5,7 +5,7 @@ import { explorationsOf } from "../../host/explorations.ts";
 import type { TurnEvent } from "../../protocol/events.ts";
 import type { CommandItem, ThreadItem, Turn } from "../../protocol/items.ts";
 import { drawCell } from "./cells.ts";
-import { type Cell, itemsOf, type RenderOptions, type TranscriptEntry } from "./entries.ts";
+import { type Cell, entriesOf, itemsOf, type RenderOptions, type TranscriptEntry } from "./entries.ts";
 import { foldOf, runsOfWork } from "./folds.ts";
 import { scriptOf } from "./scripts.ts";
 
@@ -22,7 +22,7 @@ export const INTERRUPTED: TranscriptEntry = {
   text: "Interrupted. Say what to do instead.",
 };
 
-const explores = (item: ThreadItem): item is CommandItem =>
+const explores = (item: TranscriptEntry): item is CommandItem =>
   item.type === "commandExecution" && !item.source && !!explorationsOf(scriptOf(item.argv));
 
 /** The rows that must be true: so many above the first row of `cell`, and so many from it on. The default cell is the end. */
@@ -69,15 +69,10 @@ export class Transcript {
     this.layout = "";
     this.firstUnfolded = 0;
     this.add(this.header);
-    for (const { items, plan = [], status, error, changed } of turns) {
+    for (const turn of turns) {
+      const { items, status, error, changed } = turn;
       if (items[0]?.type === "userMessage") this.foldWork();
-      let placed = 0;
-      for (const { explanation, steps, itemsBefore } of plan) {
-        for (const item of items.slice(placed, itemsBefore)) this.place(item);
-        placed = itemsBefore;
-        this.add({ type: "planUpdate", explanation, plan: steps });
-      }
-      for (const item of items.slice(placed)) this.place(item);
+      for (const entry of entriesOf(turn)) this.place(entry);
       if (status === "interrupted") this.add(INTERRUPTED);
       if (error) this.add({ type: "notice", kind: "error", text: error.message });
       if (changed) this.add({ type: "turnEnd", changed });
@@ -226,7 +221,7 @@ export class Transcript {
     if (cells[0]) this.invalidate(cells[0]);
   }
 
-  private place(item: ThreadItem): Cell {
+  private place(item: TranscriptEntry): Cell {
     if (!explores(item)) return this.add(item);
     const last = this.cells.findLast(({ entry }) => entry.type !== "reasoning");
     if (last?.entry.type !== "explored" || last.hidden || last.fold)

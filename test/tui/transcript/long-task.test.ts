@@ -136,3 +136,38 @@ test.each([[[]], [["--no-alt-screen"]]])("a theme colours what is already on the
   await screen.press("5");
   await screen.waitFor(() => screen.text.includes("debugger") && screen.cellAt("debugger").getFgColor() === 0xff79c6);
 });
+
+test("a command that outlived its step stands where it began, in a resumed thread too", async () => {
+  const screen = await open({ rows: 50 });
+  const slow = sh("until [ -e go ]; do sleep 0.05; done; touch ended", { yield_time_ms: 250 });
+  const release = sh("touch go; until [ -e ended ]; do sleep 0.05; done");
+  await screen.turn("first", [slow], [say("MEANWHILE"), release], [say("ANSWER")]);
+  const order = /Ran until.*MEANWHILE.*Ran touch go.*ANSWER/s;
+  await screen.see(order);
+  await screen.send("/quit");
+  await screen.child.exited;
+  const resumed = await Screen.open(screen.box, { rows: 50, args: ["resume", "--last"] });
+  await resumed.see("ANSWER");
+  expect(resumed.text).toMatch(order);
+});
+
+test("a command's output starts at its first line that is not blank", async () => {
+  const screen = await open();
+  await screen.turn("go", [sh("printf '\\n \\n  > lint\\n'")], [say("Done")]);
+  expect(screen.text).toContain("└   > lint");
+});
+
+test("a reply's code is a link where it names a file of the folder", async () => {
+  const screen = await open();
+  for (const path of ["src/a.ts", "../outside.ts"]) screen.box.write(path, "");
+  await screen.turn("go", [say("See `src/a.ts:3-4`, `src/none.ts`, `../outside.ts` and `a.length`.")]);
+  const targets = new Set(screen.output.match(/(?<=\]8;;)file:[!-~]+/g));
+  expect(targets).toEqual(new Set([Bun.pathToFileURL(screen.box.path("src/a.ts")).href]));
+});
+
+test("a review's finding names its file as it is spelled, from the working folder", async () => {
+  const screen = await open();
+  const place = { absolute_file_path: screen.box.path("app/__init__.py"), line_range: { start: 3, end: 3 } };
+  await screen.turn("/review all", [say(JSON.stringify({ findings: [{ title: "Wrong", code_location: place }] }))]);
+  expect(screen.text).toMatch(/Wrong — app\/__init__\.py:3$/m);
+});

@@ -2,7 +2,10 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { explorationsOf } from "../../../src/host/explorations.ts";
 import { Palette } from "../../../src/tui/screen/palette.ts";
+import { THEME_NAMES } from "../../../src/tui/syntax-themes.ts";
+import { style } from "../../../src/tui/theme.ts";
 import { renderUnifiedDiff } from "../../../src/tui/transcript/diff.ts";
+import { highlight } from "../../../src/tui/transcript/highlight.ts";
 import { renderMarkdown } from "../../../src/tui/transcript/markdown.ts";
 import { MarkdownStream } from "../../../src/tui/transcript/markdown-stream.ts";
 import { paintScript } from "../../../src/tui/transcript/scripts.ts";
@@ -146,4 +149,34 @@ test("a line of code shows once it is whole or long, or when the reply ends in i
   expect(shown("second(", false)).toBe("first();second(");
   expect(shown("x".repeat(200))).toBe(`first();${"x".repeat(200)}`);
   expect(shown("```\nProse")).toBe("first();Prose");
+});
+
+test.each([
+  ["[a.ts](a.ts:13)", "a.ts:13", "file:///project/a.ts"],
+  ["[the parser](src/a.ts#L2)", "the parser (src/a.ts:2)", "file:///project/src/a.ts"],
+  ["[a.ts](/project/a.ts:3-4)", "a.ts:3-4", "file:///project/a.ts"],
+  ["[top](#top)", "#top", undefined],
+  ["[share](//host/share)", "//host/share", undefined],
+])("the link %s shows as %s", (source, text, target) => {
+  const [row] = renderMarkdown(source, page);
+  expect([plain([row]), row.match(/(?<=\]8;;)\w[!-~]+/)?.[0]]).toEqual([text, target]);
+});
+
+test("a program's operators, calls and types have colours, and those of prose have none", () => {
+  const { operator, type, function: call } = style.syntax;
+  const [row] = highlight("x = Parser.read(a) <= b", "py");
+  expect(row).toBe(`x ${operator("=")} ${type("Parser")}.${call("read")}(a) ${operator("<=")} b`);
+  expect(highlight("Well-known read(a)", "md")).toEqual(["Well-known read(a)"]);
+});
+
+test.each(THEME_NAMES)("every colour of %s can be read on a white background", (theme) => {
+  const palette = new Palette({ colors: "truecolor", background: { r: 255, g: 255, b: 255 }, theme });
+  for (const [role, paint] of Object.entries(style.syntax)) {
+    const channels = palette
+      .apply(paint("x"))
+      .match(/38;2;(\d+);(\d+);(\d+)/)
+      .slice(1);
+    const [r, g, b] = channels.map((value) => ((value / 255 + 0.055) / 1.055) ** 2.4);
+    expect(1.05 / (0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05), role).toBeGreaterThan(4.3);
+  }
 });
