@@ -156,3 +156,10 @@ test("a new file of one very long line is folded", async () => {
   await screen.press("ctrl-t");
   await screen.see("END");
 });
+
+test("/context says why an MCP server whose tools are searched for takes no room", async () => {
+  const screen = await Screen.open(trustedBox({ model: "gpt-6-sol", config: odd() }), { rows: 40 });
+  await screen.send("/mcp");
+  await screen.see("odd ready");
+  expect(await contextOf(screen)).toMatchObject({ "MCP server odd (on demand)": 0 });
+});

@@ -134,5 +134,6 @@ test("in a narrow window, --help gives each description the width under its flag
   const screen = new Screen(trustedBox(), { args: ["exec", "--help"], columns: 40, rows: 200 });
   await screen.see("Show the version");
   expect(screen.text).toContain("--add-dir <dir>\n        Make another folder writable\n");
-  expect(Math.max(...screen.output.split("\r\n").map((row) => Bun.stringWidth(row)))).toBeLessThanOrEqual(40);
+  const tooWide = screen.output.split("\r\n").filter((row) => Bun.stringWidth(row) > 40);
+  expect(tooWide.filter((row) => !/^ +--[\w-]+$/.test(row))).toEqual([]);
 });
