@@ -1,8 +1,10 @@
 // Saves edits to the user's config.toml, one writer at a time, and only if codEx could start with the result.
+
 import { join } from "node:path";
 import { decodeUtf8, readDocumentBytes, withUnixLineEnds } from "../host/documents.ts";
 import { writeAtomically } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
+import { userConfigFile } from "../host/host.ts";
 import { waitForLock } from "../host/lock.ts";
 import type { ConfigEdit } from "../protocol/settings.ts";
 import { placeEdits } from "./fork-defaults.ts";
@@ -15,7 +17,7 @@ import { checkView } from "./view.ts";
 export async function editConfig(
   { codexHome }: Host,
   edits: ConfigEdit[],
-  path = join(codexHome, "config.toml"),
+  path = userConfigFile(codexHome),
 ): Promise<void> {
   using _ = await waitForLock(join(codexHome, "locks", "config.lock"), "exclusive");
   const bytes = readDocumentBytes(path) ?? Buffer.alloc(0);

@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { UserError } from "../host/errors.ts";
 import { isFolder } from "../host/files.ts";
 import type { Host } from "../host/host.ts";
+import { userConfigFile } from "../host/host.ts";
 import { expandHome } from "../host/paths.ts";
 import type { ApprovalPolicy, ConfigRequest } from "../protocol/settings.ts";
 import { checkKeys, checkProviders, warnOfIdleProxy } from "./checks.ts";
@@ -78,7 +79,7 @@ export function loadConfig(host: Host, request: ConfigRequest): Config {
   const warnings: string[] = [];
   const { codexHome, systemConfigDir } = host;
 
-  const user = request.ignoreUserConfig ? undefined : readLayer(join(codexHome, "config.toml"));
+  const user = request.ignoreUserConfig ? undefined : readLayer(userConfigFile(codexHome));
   const base = [
     request.featureDefaults && { source: "the client", values: { features: request.featureDefaults }, folder: cwd },
     readLayer(join(systemConfigDir, "config.toml")),

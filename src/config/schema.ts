@@ -2,6 +2,7 @@
 
 import * as v from "valibot";
 import { maybe } from "../host/lenient.ts";
+import { LONGEST_TIMER_MS } from "../host/waiting.ts";
 import { APPROVALS_REVIEWERS, GRANULAR_APPROVAL, SANDBOX_MODES } from "../protocol/choices.ts";
 import { FeaturesSchema } from "./features.ts";
 import { McpServerSchema, port } from "./mcp-server.ts";
@@ -15,7 +16,7 @@ const positive = v.pipe(v.number(), v.integer(), v.minValue(1));
 /** A timer that is set for longer than this, about 24 days, fires at once. */
 const milliseconds = v.pipe(
   count,
-  v.transform((given) => Math.min(given, 2 ** 31 - 1)),
+  v.transform((given) => Math.min(given, LONGEST_TIMER_MS)),
 );
 const flag = (fallback: boolean) => v.optional(v.boolean(), fallback);
 const choice = <const T extends string[]>(...choices: T) => v.optional(v.picklist(choices));

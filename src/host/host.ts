@@ -45,3 +45,6 @@ export function describeHost(facts: Pick<Host, "platform" | "env" | "cwd" | "exe
 
 /** Where codEx looks for the system's programs. The person's PATH may lead through a folder that the model can write to. */
 export const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin";
+
+/** The user's own settings. */
+export const userConfigFile = (codexHome: string): string => join(codexHome, "config.toml");

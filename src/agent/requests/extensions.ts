@@ -1,5 +1,5 @@
 // The requests that list skills, hooks and plugins, or switch a skill. Each reads the files afresh.
-import { join } from "node:path";
+
 import type { Config } from "../../config/config.ts";
 import { editConfig } from "../../config/edit.ts";
 import { loadConfig } from "../../config/load.ts";
@@ -7,6 +7,7 @@ import { loadHooks, loadPlugins, loadSkills } from "../../extensions/load.ts";
 import * as catalog from "../../extensions/plugins/catalog.ts";
 import { coveredBy, readSkillSettings, switchedOnBy } from "../../extensions/skills/settings.ts";
 import type { Host } from "../../host/host.ts";
+import { userConfigFile } from "../../host/host.ts";
 import type { Params, Result } from "../../protocol/requests.ts";
 
 export async function listSkills(host: Host, config: Config): Promise<Result<"skills/list">> {
@@ -18,7 +19,7 @@ export async function switchSkill(
   host: Host,
   { config, name, path, enabled }: Params<"skills/config/write">,
 ): Promise<void> {
-  const file = join(host.codexHome, "config.toml");
+  const file = userConfigFile(host.codexHome);
   const own = loadConfig(host, { ...config, ignoreUserConfig: false }).layers.filter(({ source }) => source === file);
   const kept = readSkillSettings(own).config.filter(
     (entry) => entry.path === undefined || !coveredBy(entry)({ name, path }),

@@ -1,12 +1,12 @@
 // `codex mcp add` and `remove`, which change one table of the user's config.toml and no other byte.
 
-import { join } from "node:path";
 import { editConfig } from "../../config/edit.ts";
 import { readLayer } from "../../config/layer.ts";
 import { type Table, valueAt } from "../../config/table.ts";
 import { isHttp } from "../../extensions/mcp/servers.ts";
 import { messageOf } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
+import { userConfigFile } from "../../host/host.ts";
 import { parseHttpUrl } from "../../model/providers.ts";
 import type { ConfigEdit } from "../../protocol/settings.ts";
 import { type Command, defineCommand, type FlagValues, UsageError } from "../command.ts";
@@ -30,10 +30,8 @@ const addFlags = {
   ...configFlags,
 } as const;
 
-const userFile = ({ codexHome }: Host): string => join(codexHome, "config.toml");
-
 const isSaved = (host: Host, name: string): boolean =>
-  valueAt(readLayer(userFile(host))?.values, ["mcp_servers", name]) !== undefined;
+  valueAt(readLayer(userConfigFile(host.codexHome))?.values, ["mcp_servers", name]) !== undefined;
 
 function variableOf(pair: string): [string, string] {
   const [, name, value = ""] = pair.match(/^([^=]+)=(.*)$/s) ?? [];
@@ -88,7 +86,11 @@ export const remove: Command = defineCommand({
   async run({ operands: [name = ""], host }) {
     const isThere = isSaved(host, name);
     if (isThere) await editConfig(host, [{ keyPath: ["mcp_servers", name], value: null }]);
-    print(isThere ? `Removed the MCP server ${name}.` : `${userFile(host)} has no MCP server named ${name}.`);
+    print(
+      isThere
+        ? `Removed the MCP server ${name}.`
+        : `${userConfigFile(host.codexHome)} has no MCP server named ${name}.`,
+    );
     return 0;
   },
 });

@@ -1,6 +1,5 @@
 // Which MCP servers a configuration names. A malformed entry is reported and left out, and the rest still load.
 
-import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import type { Layer } from "../../config/layer.ts";
 import { McpServerSchema, type McpServerSettings } from "../../config/mcp-server.ts";
@@ -8,6 +7,7 @@ import { aboutKey } from "../../config/place.ts";
 import { type KeyPath, valueAt } from "../../config/table.ts";
 import { UserError } from "../../host/errors.ts";
 import type { Host } from "../../host/host.ts";
+import { userConfigFile } from "../../host/host.ts";
 import { parseHttpUrl } from "../../model/providers.ts";
 import { entryAt, namesAt, orWarn } from "../entries.ts";
 import type { Plugin } from "../plugins/installed.ts";
@@ -45,7 +45,7 @@ function withinRequirements(server: McpServer, { allowedMcpServers: allowed }: C
 
 /** The servers, in order of name. One in config.toml replaces a plugin's, whose secrets must not mix with its own. */
 export function findServers(host: Host, config: Config, plugins: Plugin[], warnings: string[]): McpServer[] {
-  const own = config.layers.find(({ source }) => source === join(host.codexHome, "config.toml"));
+  const own = config.layers.find(({ source }) => source === userConfigFile(host.codexHome));
   const sources = [
     ...plugins.map(({ servers, pluginId }) => ({ layers: servers, home: ["plugins", pluginId] })),
     { layers: config.layers, home: [] },

@@ -1,5 +1,5 @@
 // Changes as diffs, in Git's format.
-import { unifiedDiff } from "../../patch/diff.ts";
+import { headerName, unifiedDiff } from "../../patch/diff.ts";
 import { byPath, isOutside, shownPath } from "../names.ts";
 import { type Change, changesLeaf, type FileNode, isLeaf, type Node } from "../store/nodes.ts";
 import type { Objects } from "../store/objects.ts";
@@ -36,10 +36,7 @@ function modeLines({ from, to }: Change): string {
 
 /** Without `hunks`, the diff says only that the files differ. */
 export function fileDiff(path: string, change: Change, hunks: string | undefined): string {
-  const nameOn = (side: string) => {
-    const name = isOutside(path) ? shownPath(path) : `${side}/${shownPath(path)}`;
-    return /["\\\p{Cc}]/u.test(name) ? JSON.stringify(name) : name;
-  };
+  const nameOn = (side: string) => headerName(isOutside(path) ? shownPath(path) : `${side}/${shownPath(path)}`);
   const header = `diff --git ${nameOn("a")} ${nameOn("b")}\n${modeLines(change)}`;
   const before = isLeaf(change.from) ? nameOn("a") : "/dev/null";
   const after = isLeaf(change.to) ? nameOn("b") : "/dev/null";

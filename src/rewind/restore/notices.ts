@@ -1,8 +1,10 @@
 // A short list of the folder's latest restores, from which each conversation learns at its next turn what has changed
 // under it. A turn reads it before its first request, so it needs neither the store's lock nor its thread.
+
 import { join } from "node:path";
 import * as v from "valibot";
 import { readTextIfPresent } from "../../host/files.ts";
+import { parseJsonAs } from "../../host/lenient.ts";
 import type { FilesPreview } from "../../protocol/rewind.ts";
 import type { Store } from "../store/store.ts";
 
@@ -25,9 +27,7 @@ const RestoreNotice = v.object({
 });
 
 export function readNotices(storeDir: string): RestoreNotice[] {
-  const text = readTextIfPresent(join(storeDir, FILE));
-  const notices = v.safeParse(v.pipe(v.string(), v.parseJson(), v.array(RestoreNotice)), text);
-  return notices.success ? notices.output : [];
+  return parseJsonAs(v.array(RestoreNotice), readTextIfPresent(join(storeDir, FILE))) ?? [];
 }
 
 export function addNotice(store: Store, movedThread: string | undefined, files: FilesPreview): void {

@@ -1,6 +1,7 @@
-// Reads and hashes files in pieces of bounded size.
+// Writes the store's files, and reads and hashes files in pieces of bounded size.
 import * as fs from "node:fs";
-import { PRIVATE_FILE } from "../../host/files.ts";
+import { dirname } from "node:path";
+import { makePrivateFolder, PRIVATE_FILE } from "../../host/files.ts";
 
 /** Larger content is streamed. */
 export const CHUNK_BYTES = 2 ** 20;
@@ -16,6 +17,18 @@ export function withFile<T>(path: string | Buffer, flags: string | number, use: 
     return use(fd);
   } finally {
     fs.closeSync(fd);
+  }
+}
+
+/** The file appears whole or not at all. Only the holder of the store's lock writes, so one temporary name is enough. */
+export function writeStoreFile(path: string, content: string | Uint8Array, flush = false): void {
+  if (!fs.existsSync(dirname(path))) makePrivateFolder(dirname(path));
+  try {
+    fs.writeFileSync(`${path}.tmp`, content, { mode: PRIVATE_FILE, flush });
+    fs.renameSync(`${path}.tmp`, path);
+  } catch (error) {
+    fs.rmSync(`${path}.tmp`, { force: true });
+    throw error;
   }
 }
 

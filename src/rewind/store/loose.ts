@@ -1,7 +1,9 @@
 // Objects that lie uncompressed in files of their own, which is the quickest way to store a few.
+
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
-import { isFolder, listFolder, makePrivateFolder, PRIVATE_FILE } from "../../host/files.ts";
+import { join } from "node:path";
+import { isFolder, listFolder } from "../../host/files.ts";
+import { writeStoreFile } from "./chunks.ts";
 import { diskSize } from "./disk-space.ts";
 
 const PREFIX_LENGTH = 2;
@@ -27,18 +29,9 @@ export class LooseObjects {
     return fs.statSync(this.pathOf(id), { throwIfNoEntry: false })?.size;
   }
 
-  /** Only the holder of the store's lock writes, so the temporary name need not be unique. */
   write(id: string, content: Uint8Array): void {
-    const path = this.pathOf(id);
-    if (!fs.existsSync(dirname(path))) makePrivateFolder(dirname(path));
     this.prefixes?.add(id.slice(0, PREFIX_LENGTH));
-    try {
-      fs.writeFileSync(`${path}.tmp`, content, { mode: PRIVATE_FILE });
-      fs.renameSync(`${path}.tmp`, path);
-    } catch (error) {
-      fs.rmSync(`${path}.tmp`, { force: true });
-      throw error;
-    }
+    writeStoreFile(this.pathOf(id), content);
   }
 
   remove(id: string): void {

@@ -1,12 +1,15 @@
 // One workspace's snapshots on disk. Whoever holds a `Store` holds its lock, so captures, restores and pruning take
 // turns, across processes too.
+
 import * as fs from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { UserError } from "../../host/errors.ts";
-import { makePrivateFolder, PRIVATE_FILE, readTextIfPresent } from "../../host/files.ts";
+import { PRIVATE_FILE, readTextIfPresent } from "../../host/files.ts";
+import { parseJsonAs } from "../../host/lenient.ts";
 import { tryLock, waitForLock } from "../../host/lock.ts";
 import type { Workspace } from "../workspace.ts";
+import { writeStoreFile } from "./chunks.ts";
 import { Objects } from "./objects.ts";
 import { Trees } from "./trees.ts";
 
@@ -31,25 +34,13 @@ export interface Job {
 }
 
 export function readStoreInfo(dir: string): StoreInfo | undefined {
-  const info = v.safeParse(v.pipe(v.string(), v.parseJson(), StoreInfo), readTextIfPresent(join(dir, "store.json")));
-  return info.success ? info.output : undefined;
+  return parseJsonAs(StoreInfo, readTextIfPresent(join(dir, "store.json")));
 }
 
 /** The time on the clock that stamps files, which runs a few milliseconds behind `Date.now()`. */
 export function fileClock(fd: number): number {
   fs.fchmodSync(fd, PRIVATE_FILE);
   return fs.fstatSync(fd).ctimeMs;
-}
-
-function replaceFile(path: string, content: string | Uint8Array, flush: boolean): void {
-  makePrivateFolder(join(path, ".."));
-  try {
-    fs.writeFileSync(`${path}.tmp`, content, { mode: PRIVATE_FILE, flush });
-    fs.renameSync(`${path}.tmp`, path);
-  } catch (error) {
-    fs.rmSync(`${path}.tmp`, { force: true });
-    throw error;
-  }
 }
 
 export class Store implements Disposable {
@@ -103,7 +94,7 @@ export class Store implements Disposable {
     this.upgrade();
     // The file may name objects that are in the unfinished pack.
     this.objects.finishPack();
-    replaceFile(path, content, flush);
+    writeStoreFile(path, content, flush);
   }
 
   saveInfo(): void {
@@ -128,7 +119,7 @@ export class Store implements Disposable {
   private upgrade(): void {
     if (!this.needsUpgrade) return;
     const info = { ...this.info, version: STORE_VERSION };
-    replaceFile(this.path("store.json"), JSON.stringify(info), true);
+    writeStoreFile(this.path("store.json"), JSON.stringify(info), true);
     this.info = info;
     this.needsUpgrade = false;
   }

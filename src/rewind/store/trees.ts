@@ -1,5 +1,7 @@
 // Folder listings as objects. A snapshot is the id of its root listing, and shares every folder that did not change.
+
 import * as v from "valibot";
+import { parseJsonAs } from "../../host/lenient.ts";
 import { childOf, isOutside, isSafeName } from "../names.ts";
 import { type Change, IGNORED_NODE, isSameNode, Node, ObjectId } from "./nodes.ts";
 import type { Objects } from "./objects.ts";
@@ -121,8 +123,8 @@ export class Trees {
 
   /** Reads an object that holds JSON. */
   parse<Schema extends v.GenericSchema>(id: string, schema: Schema): v.InferOutput<Schema> {
-    const result = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), this.objects.read(id).toString());
-    if (!result.success) throw this.objects.damaged(id, "is not a valid listing");
-    return result.output;
+    const value = parseJsonAs(schema, this.objects.read(id).toString());
+    if (value === undefined) throw this.objects.damaged(id, "is not a valid listing");
+    return value;
   }
 }

@@ -1,10 +1,12 @@
 // Reading and editing the configuration.
-import { join, resolve } from "node:path";
+
+import { resolve } from "node:path";
 import * as v from "valibot";
 import { keyPathOf } from "../../config/request.ts";
 import { isTable } from "../../config/table.ts";
 import { UserError } from "../../host/errors.ts";
 import { readTextIfPresent } from "../../host/files.ts";
+import { userConfigFile } from "../../host/host.ts";
 import { text } from "../../protocol/fields.ts";
 import type { Json } from "../../protocol/history.ts";
 import type { ConfigEdit } from "../../protocol/settings.ts";
@@ -21,7 +23,6 @@ export const Written = v.object({
   overriddenMetadata: v.null(),
 });
 
-const userFile = ({ host }: ClientHub): string => join(host.codexHome, "config.toml");
 const versionOf = (path: string): string => `sha256:${Bun.SHA256.hash(readTextIfPresent(path) ?? "", "hex")}`;
 
 /** An upsert of a table sets each of its keys, and leaves the others. */
@@ -35,7 +36,7 @@ export async function write(
   given: v.InferOutput<typeof Edit>[],
   target: { filePath?: string | null; expectedVersion?: string | null },
 ): Promise<v.InferOutput<typeof Written>> {
-  const filePath = userFile(hub);
+  const filePath = userConfigFile(hub.host.codexHome);
   if (resolve(target.filePath ?? filePath) !== filePath) throw new UserError(`Only ${filePath} can be edited.`);
   if (target.expectedVersion && target.expectedVersion !== versionOf(filePath)) {
     throw new UserError(`${filePath} has changed since it was read. Read it again.`);
@@ -52,7 +53,7 @@ export const CONFIG_METHODS: Methods = {
     async run({ cwd, includeLayers }, { hub }) {
       const config = { cwd: cwd ?? undefined };
       const { merged, user } = await hub.agent.request("config/values", { config });
-      const file = userFile(hub);
+      const file = userConfigFile(hub.host.codexHome);
       const layers = [{ name: { type: "user", file }, version: versionOf(file), config: user }];
       return { config: merged, origins: {}, layers: includeLayers ? layers : null };
     },
