@@ -17,7 +17,6 @@ const { values: options } = parseArgs({
     target: { type: "string", default: NATIVE },
     all: { type: "boolean" },
     quick: { type: "boolean", default: false },
-    "record-order": { type: "boolean" },
     out: { type: "string" },
     repository: { type: "string" },
   },
@@ -54,8 +53,7 @@ async function packageFor(target: Target, repository: string | undefined): Promi
   const resources = await resourcesFor(target);
   const digests = Object.fromEntries(resources.map(({ name, data }) => [basename(name), Bun.SHA256.hash(data, "hex")]));
   const stamp = { repository, digests };
-  const kind = options["record-order"] ? "recording" : options.quick ? "quick" : "release";
-  const { executable, inputs } = await compile(target, stamp, kind);
+  const { executable, inputs } = await compile(target, stamp, options.quick);
   const ripgrep = await npmPackage(`@vscode/${target.ripgrep}`);
   const manifest = {
     ...{ layoutVersion: 1, version, target: target.name, variant: "codex" },

@@ -69,7 +69,6 @@ else if (needsBuild()) run(bun, ["build.ts", "--quick"], aside);
 if (task === "test") run(bun, ["test", "--timeout=30000", ...args]);
 if (task === "bench") run(bun, [`test/bench/${args[0]}.ts`, ...args.slice(1)]);
 if (task === "catalog") run(bun, ["src/build/update-catalog.ts", ...args]);
-if (task === "order") run(bun, ["test/order/record.ts"]);
 if (task === "drift") run(bun, ["test/drift/index.ts", ...args]);
 if (task === "start") {
   // Ctrl+C reaches codEx too, and is for it to handle.

@@ -3,7 +3,6 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { $ } from "bun";
-import { listFolder } from "../host/files.ts";
 import type { STAMP } from "../host/identity.ts";
 import { WORKERS } from "../rewind/workers.ts";
 import type { PackageFile } from "./package.ts";
@@ -13,21 +12,9 @@ const ENTRY_POINTS = ["src/main.ts", ...WORKERS.map((file) => `src/rewind/${file
 /** With bytecode, most runs are over before the JIT would repay its work, so it is held back. */
 const BYTECODE = ["--bytecode", "--compile-jit-policy=8"];
 
-/** Each file lists the functions that one kind of run calls. With those side by side, a start loads fewer pages. */
-export const ORDER_FOLDER = "src/build/order";
-
-/** A `recording` build writes such a file when it runs. */
-export type BuildKind = "release" | "quick" | "recording";
-
-function machineCodeFlags(kind: BuildKind): string[] {
-  const orders = listFolder(join(ROOT, ORDER_FOLDER)).map((name) => `--aot-order=${ORDER_FOLDER}/${name}`);
-  return ["--aot", ...(kind === "recording" ? ["--aot-record-order"] : orders)];
-}
-
-async function flagsFor(target: Target, kind: BuildKind): Promise<string[]> {
-  const quick = kind === "quick";
+async function flagsFor(target: Target, quick: boolean): Promise<string[]> {
   // Machine code is faster to run and smaller in memory, but slow to build, and only for the machine that builds it.
-  if (target.name === NATIVE && !target.exe) return quick ? BYTECODE : machineCodeFlags(kind);
+  if (target.name === NATIVE && !target.exe) return quick ? BYTECODE : ["--aot"];
   const runtime =
     target.name === NATIVE ? process.execPath : join(await npmPackage(`@oven/${target.bun}`), `bin/bun${target.exe}`);
   return [`--target=${target.bun}`, `--compile-executable-path=${runtime}`, ...BYTECODE, ...(quick ? [] : ["--trim"])];
@@ -48,7 +35,7 @@ export function disarmCrashUpload(executable: Buffer): void {
 export async function compile(
   target: Target,
   stamp: typeof STAMP,
-  kind: BuildKind,
+  quick: boolean,
 ): Promise<{ executable: PackageFile; inputs: string[] }> {
   using cleanup = new DisposableStack();
   const scratch = cleanup.adopt(mkdtempSync(join(tmpdir(), "codex-build-")), (path) =>
@@ -59,7 +46,7 @@ export async function compile(
   const flags = [
     // The workers are found by their paths under src/. Left to itself, Bun picks another root inside node_modules.
     "--root=src",
-    ...["--compile", "--minify", "--format=esm", "--splitting", ...(await flagsFor(target, kind))],
+    ...["--compile", "--minify", "--format=esm", "--splitting", ...(await flagsFor(target, quick))],
     // Without these the executable would run a repository's bunfig.toml preload and load its .env.
     ...["--no-compile-autoload-bunfig", "--no-compile-autoload-dotenv"],
     ...["--define", `BUILD_STAMP=${JSON.stringify(stamp)}`, `--outfile=${outfile}`, `--metafile=${metafile}`],
