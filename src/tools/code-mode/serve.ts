@@ -1,6 +1,5 @@
 // The child's main loop: one script at a time, each in a fresh realm that was made while the child was idle.
 import { writeFileSync } from "node:fs";
-import { setImmediate } from "node:timers/promises";
 import { MB } from "./limits.ts";
 import { encodeMessage, type FromChild, readMessages, type ToChild } from "./messages.ts";
 import { Realm } from "./realm.ts";
@@ -17,22 +16,18 @@ export async function serveScripts(input: ReadableStream<Uint8Array>, outputFd: 
   let lastId = 0;
   const prepare = async () => new Script(await Realm.create(), send, stored, () => ++lastId);
   let next = prepare();
-  let running: Script | undefined;
   for await (const message of readMessages<ToChild>(input)) {
+    const script = await next;
     if (message.type === "reply") {
-      running?.settle(message);
+      script.settle(message);
       continue;
     }
     for (const [key, json] of message.stored) stored.set(key, json);
-    running = await next;
-    void running.run(message).then((error) => {
-      running = undefined;
+    void script.run(message).then((error) => {
       send({ type: "done", error, reusable: process.memoryUsage.rss() < RETIRE_AT_MB * MB });
-    });
-    // The script has ended by now, or waits for a tool. That is the time to drop the last realm, and to make the next.
-    next = setImmediate().then(() => {
+      next = prepare();
+      // Realms that are done with would otherwise pile up between collections.
       Bun.gc(false);
-      return prepare();
     });
   }
 }
