@@ -23,7 +23,7 @@ export async function largeFile(megabytes) {
   const stray = patch("*** Update File: large.ts", "@@", " no such line", "-nor this", "+never");
   return {
     "A turn with the patch and its diff": await typical(() => inExec(edit(), "Success")),
-    "A turn whose patch does not match": await typical(() => inExec(stray, "could not find")),
+    "A turn whose patch does not match": await typical(() => inExec(stray, "was not found")),
     "From Enter until the chat shows the diff": await typical(() => {
       box.model.replies = [[edit()], [say("done")]];
       return chatFigure(box, ["-s", "workspace-write"], "context left", (screen) =>
