@@ -26,9 +26,10 @@ function repository() {
 test("a verdict is found inside prose, and what cannot be read is kept", () => {
   expect(renderVerdict(`See {this}:\n\`\`\`json\n${verdict}\n\`\`\``)).toBe(rendered);
   expect(
-    renderVerdict(verdict.replace("/a.py", "/work/src/a.py"), { cwd: "/work/test", projectRoot: "/work" }),
+    renderVerdict(verdict.replace("/a.py", "/repo/src/a.py"), { cwd: "/repo/test", projectRoot: "/repo" }),
   ).toContain("— `../src/a.py:3-4`");
-  for (const text of ["Fine.", '{"findings": [{"name": "kept"}]}']) expect(renderVerdict(text, "/work")).toBe(text);
+  for (const text of ["Fine.", '{"findings": [{"name": "kept"}]}'])
+    expect(renderVerdict(text, { cwd: "/repo", projectRoot: "/repo" })).toBe(text);
 });
 
 test("the reviewer works alone, only its verdict joins the thread, and its writes can be rewound", async () => {
