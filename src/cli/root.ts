@@ -110,7 +110,7 @@ async function dispatch(args: string[], host: Host): Promise<number> {
   const stray = LOCATION_FLAGS.find((name) => name in flags && !(name in command.flags));
   if (stray && !flags.help) throw new UsageError(`codex ${parsed.path.join(" ")} does not take --${stray}.`);
   if (command.run && !flags.help) return command.run({ flags: flags as FlagValues<Flags>, operands, host });
-  // Bun makes `process.stdout` at its first use, which takes as long as all the rest.
+  // Bun makes `process.stdout` at its first use, which takes over a millisecond.
   const width = (isTerminal(STDOUT) && process.stdout.columns) || 100;
   const help = (await import("./help.ts")).renderHelp(parsed, width);
   (flags.help ? print : printStderr)(help);

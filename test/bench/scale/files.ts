@@ -20,7 +20,7 @@ export async function manyFiles(files) {
     return median(times);
   }
   return {
-    "The first results": await typical(() => chatFigure(box, [], "context left", firstResults)),
+    "The first search": await typical(() => chatFigure(box, [], "context left", firstResults)),
     "Each further key": await typical(() => chatFigure(box, [], "context left", furtherKeys)),
   };
 }
