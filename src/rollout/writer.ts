@@ -11,6 +11,13 @@ import type { RolloutRecord } from "./records.ts";
 const BATCH_BYTES = 256 * 1024;
 const NEWLINE = Buffer.from("\n");
 
+/** A fork copies most lines as they are. Returns undefined for a record that must be parsed, and is damaged. */
+function lineOf(record: RolloutRecord, ordinal: number | undefined, now: string): Buffer | undefined {
+  if (record instanceof DeferredRecord && record.ordinal === ordinal) return record.bytes;
+  const [whole] = inMemory(record);
+  return whole && Buffer.from(JSON.stringify({ timestamp: now, ...whole, ordinal }));
+}
+
 export class RolloutWriter {
   private fd: number | undefined;
 
@@ -70,21 +77,16 @@ export class RolloutWriter {
     const now = new Date().toISOString();
     let batch: Buffer[] = [];
     let bytes = 0;
-    const add = (line: Buffer) => {
+    for (const record of records) {
+      const line = lineOf(record, this.nextOrdinal, now);
+      if (!line) continue;
       if (this.nextOrdinal !== undefined) this.nextOrdinal++;
       batch.push(line, NEWLINE);
       bytes += line.length;
-      if (bytes < BATCH_BYTES) return;
+      if (bytes < BATCH_BYTES) continue;
       fs.writeFileSync(fd, Buffer.concat(batch));
       batch = [];
       bytes = 0;
-    };
-    for (const record of records) {
-      // A fork copies most lines as they are.
-      if (record instanceof DeferredRecord && record.ordinal === this.nextOrdinal) add(record.bytes);
-      else
-        for (const whole of inMemory(record))
-          add(Buffer.from(JSON.stringify({ timestamp: now, ...whole, ordinal: this.nextOrdinal })));
     }
     fs.writeFileSync(fd, Buffer.concat(batch));
   }

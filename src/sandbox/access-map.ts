@@ -26,9 +26,12 @@ export function entryAt(path: string | Buffer): Stats | undefined {
   }
 }
 
-export function realPathOf(granted: string): string {
-  return granted === EVERYWHERE ? granted : resolveLinks(granted);
+/** Returns what finds the real path of a grant, following links with `follow`. */
+function grantResolver(follow: typeof resolveLinks): (granted: string) => string {
+  return (granted) => (granted === EVERYWHERE ? granted : follow(granted));
 }
+
+export const realPathOf: (granted: string) => string = grantResolver(resolveLinks);
 
 /** Each link that is followed to reach `path`, which has no loop. */
 export function linksOnTheWayTo(path: string): string[] {
@@ -63,7 +66,7 @@ export class AccessMap {
   /** What searches have found, which may be thousands of paths. All of them exist, and each only takes access away. */
   readonly found = new Map<string, Access>();
   private readonly projectRoots: string[];
-  private readonly resolveLinks = linkResolver();
+  private readonly realPathOf = grantResolver(linkResolver());
 
   constructor({ grants, limits }: PathPolicy) {
     // A root that is gone, or has become a link, grants nothing.
@@ -115,10 +118,6 @@ export class AccessMap {
       if (access) return access;
     }
     return this.rules.get(pathKey(EVERYWHERE)) ?? "deny";
-  }
-
-  private realPathOf(granted: string): string {
-    return granted === EVERYWHERE ? granted : this.resolveLinks(granted);
   }
 
   private follow(path: string): string {
